@@ -1,0 +1,3 @@
+from c50compile.cli.main import main
+
+main()

@@ -1,0 +1,31 @@
+"""The errors that users are meant to read. The command line prints them without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class C50Error(ValueError):
+    """Bad input. The message says what is wrong, where, and what to do."""
+
+
+class LocatedError(C50Error):
+    """A mistake at a known place in a file."""
+
+    def __init__(self, message: str, file: str, line: int, column: int | None = None) -> None:
+        super().__init__(message, file, line, column)
+        self.message, self.file, self.line, self.column = message, file, line, column
+
+    def __str__(self) -> str:
+        column = "" if self.column is None else f":{self.column}"
+        return f"{self.file}:{self.line}{column}: {self.message}"
+
+
+class Unavailable(C50Error):
+    """An engine, compiler or optional package is missing or cannot be reached."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """`; did you mean "income"?` for the known word nearest to `word`, or nothing."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    nearest = difflib.get_close_matches(word.casefold(), by_folded, n=1)
+    return f'; did you mean "{by_folded[nearest[0]]}"?' if nearest else ""

@@ -1,0 +1,15 @@
+"""Sizes past which input is refused. docs/limits.md lists them for users."""
+
+MAX_MODEL_BYTES = 256 * 2**20
+MAX_DEPTH = 10_000
+MAX_NODES = 2_000_000
+MAX_LEVELS = 100_000
+MAX_CLASSES = 1_000
+MAX_INPUTS = 20_000
+MAX_MEMBERS = 2_000
+# Counts are held densely, one for every class at every node.
+MAX_COUNTS = 100_000_000
+# Brackets in a condition, and models inside `otherwise`. Only these two are walked by recursion.
+MAX_NESTING = 32
+# Every whole number up to here is exact as a double.
+MAX_INTEGER = 2**53

@@ -1,0 +1,30 @@
+"""How library code speaks to whoever is waiting, without knowing of terminals.
+
+Notices go to `log`: `info` for what the command line always says, `warning` for what
+a Python caller should see too.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger("c50compile")
+
+Listener = Callable[[str, float], None]
+
+_listeners: list[Listener] = []
+
+
+def report(task: str, done: float) -> None:
+    """Say what share of a long task, from 0 to 1, is done. Cheap, and safe from any thread."""
+    for listener in _listeners:
+        listener(task, done)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    _listeners.append(listener)
+    try:
+        yield
+    finally:
+        _listeners.remove(listener)
