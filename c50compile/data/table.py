@@ -1,0 +1,56 @@
+"""Typed columns: what learners, the scorer and the analyses work on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c50compile.ir.schema import Input, Row, Schema, Target
+
+Floats = NDArray[np.float64]
+Selection = NDArray[np.integer] | NDArray[np.bool_] | slice
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One contiguous array of codes per input (see `ir.schema`). The arrays may be users' own: read only."""
+
+    inputs: tuple[Input, ...]
+    columns: tuple[Floats, ...]
+    row_count: int
+
+    @classmethod
+    def from_rows(cls, inputs: tuple[Input, ...], rows: Sequence[Row]) -> "Table":
+        columns = tuple(
+            np.array([input.encode(row[position]) for row in rows], dtype=np.float64)
+            for position, input in enumerate(inputs)
+        )
+        return cls(inputs, columns, len(rows))
+
+    def rows(self) -> list[Row]:
+        """The rows as plain values. All unseen categories of an input come back as one made-up level."""
+        columns = [map(i.decode, codes.tolist()) for i, codes in zip(self.inputs, self.columns, strict=True)]
+        return list(zip(*columns, strict=True)) if columns else [()] * self.row_count
+
+    def take(self, rows: Selection) -> "Table":
+        columns = tuple(np.ascontiguousarray(column[rows]) for column in self.columns)
+        return Table(self.inputs, columns, len(columns[0] if columns else np.arange(self.row_count)[rows]))
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A table with the right answers. Rows with no answer or no weight are already left out."""
+
+    table: Table
+    target: Target
+    answers: Floats  # A class's position, or for regression the number.
+    weights: Floats | None = None  # Positive and finite; None when all rows count alike.
+
+    @property
+    def schema(self) -> Schema:
+        return Schema(self.target, self.table.inputs)
+
+    def take(self, rows: Selection) -> "Dataset":
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, table=self.table.take(rows), answers=self.answers[rows], weights=weights)

@@ -1,0 +1,74 @@
+"""How scores become a class: decided once, for learners, lowering and every target."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from c50compile.ir.model import Costs
+from c50compile.ir.trees import Leaf, Tree
+
+# Scores this close count as tied. Rounding, whether from a fused multiply-add or another order of
+# sums, is a million times smaller, and the size is odd so that no ratio of counts lands on it.
+TIE = 7.3e-10
+
+# A committee member's confidence 1, as a whole number. Thousandths and all fractions down to
+# fifteenths are exact in it, so real ties stay ties; and a float32 can hold it.
+VOTE_UNIT = 9_009_000
+VOTE_ROUNDING = 0.5003  # Off the half, where exact fractions fall and rounding noise would decide.
+
+
+def whole_vote(confidence: float) -> int:
+    return math.floor(confidence * VOTE_UNIT + VOTE_ROUNDING)
+
+
+def best_class(scores: Sequence[float], favourite: int) -> int:
+    """The class with the highest score: among those tied, the favourite, or else the first."""
+    bar = max(scores) - TIE
+    if scores[favourite] >= bar:
+        return favourite
+    return next(label for label, score in enumerate(scores) if score >= bar)
+
+
+def scaled_costs(costs: Costs) -> Costs:
+    """Costs with the greatest made 1, so that TIE means the same in any currency."""
+    greatest = max(map(max, costs)) or 1.0
+    return tuple(tuple(cost / greatest for cost in row) for row in costs)
+
+
+def choose_class(scores: Sequence[float], favourite: int, costs: Costs | None) -> int:
+    """A tree's class from scores that sum to 1. With costs, the cheapest class that has any score."""
+    if costs is None:
+        return best_class(scores, favourite)
+    scored = [label for label, score in enumerate(scores) if score > TIE] or [0]
+    tolerance = TIE * (max(map(max, costs)) or 1.0)
+    expected = [sum(scores[true] * costs[label][true] for true in scored) for label in scored]
+    bar = min(expected) + tolerance
+    return next(label for label, cost in zip(scored, expected, strict=True) if cost <= bar)
+
+
+def counted_class(tree: Tree, index: int, costs: Costs | None) -> int | None:
+    """The class that a node's counts and the costs give; None if it has no counts."""
+    counts = tree.scoring_counts(index)
+    if counts is None:
+        return None
+    total = sum(counts)
+    return choose_class([count / total for count in counts], tree.favourite, costs)
+
+
+def is_hand_set(tree: Tree, index: int, costs: Costs | None) -> bool:
+    """Whether a class leaf scores as all its weight on its own answer."""
+    leaf = tree.nodes[index]
+    assert isinstance(leaf, Leaf)
+    return leaf.override or leaf.answer != counted_class(tree, index, costs)
+
+
+def labelled_by_counts(tree: Tree, costs: Costs | None) -> Tree:
+    """Give every unmarked leaf the class of its counts. Learners and importers end with this,
+    since any other label would be read as an edit."""
+    nodes = list(tree.nodes)
+    for index, node in enumerate(nodes):
+        if isinstance(node, Leaf) and not node.override:
+            label = counted_class(tree, index, costs)
+            if label is not None and label != node.answer:
+                nodes[index] = replace(node, answer=label)
+    return replace(tree, nodes=tuple(nodes))

@@ -1,0 +1,141 @@
+"""Typed inputs and the target.
+
+A *value* is what users hold: a float, int, bool, str, date or datetime, or None for a gap.
+Its *code* is one double, which is what tables, plans and kernels hold:
+
+    number, float32, integer    the number itself
+    date                        days since 1970-01-01
+    timestamp                   microseconds since 1970-01-01 00:00
+    boolean                     0 or 1
+    category, ordered           the level's position; `len(levels)` for an unseen one
+    a gap                       NaN
+"""
+
+import math
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+from functools import cached_property
+from typing import SupportsFloat, cast
+
+from c50compile.ir.source import Source
+
+Level = str | int  # bool included. One input's levels, or the classes, all have the same type.
+Value = float | int | str | date | datetime
+Row = tuple[Value | None, ...]  # In the order of the schema's inputs.
+
+EPOCH = datetime(1970, 1, 1)
+_MICROSECOND = timedelta(microseconds=1)
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    FLOAT32 = "float32"
+    INTEGER = "integer"
+    CATEGORY = "category"
+    ORDERED = "ordered"
+    BOOLEAN = "boolean"
+    DATE = "date"
+    TIMESTAMP = "timestamp"
+
+    @property
+    def has_levels(self) -> bool:
+        return self in (Kind.CATEGORY, Kind.ORDERED)
+
+    @property
+    def is_discrete(self) -> bool:
+        """Whether its codes name values, as against measuring them."""
+        return self in (Kind.CATEGORY, Kind.ORDERED, Kind.BOOLEAN)
+
+    @property
+    def is_floating(self) -> bool:
+        """Whether its codes can be fractional or infinite."""
+        return self in (Kind.NUMBER, Kind.FLOAT32)
+
+
+def is_gap(value: object) -> bool:
+    return value is None or value == "" or value != value
+
+
+def level_text(level: Level) -> str:
+    """A level or class as it is spelled in a table or a column's name."""
+    return str(level).lower() if isinstance(level, bool) else str(level)
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    kind: Kind
+    levels: tuple[Level, ...] = ()  # Only for category and ordered: all str (never empty) or all int.
+    source: Source | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def positions(self) -> dict[Value, int]:
+        return {level: position for position, level in enumerate(self.levels)}
+
+    @property
+    def code_count(self) -> int:
+        """How many codes a discrete input has, the unseen one included."""
+        return 2 if self.kind is Kind.BOOLEAN else len(self.levels) + 1
+
+    def encode(self, value: Value | None) -> float:
+        if value is None or is_gap(value):
+            return math.nan
+        if self.kind.has_levels:
+            return float(self.positions.get(value, len(self.levels)))
+        if isinstance(value, datetime):
+            return float((value - EPOCH) // _MICROSECOND)
+        if isinstance(value, date):
+            return float((value - EPOCH.date()).days)
+        return float(cast(SupportsFloat, value))
+
+    def decode(self, code: float) -> Value | None:
+        """The value with this code. The unseen code gives a made-up level."""
+        if math.isnan(code):
+            return None
+        match self.kind:
+            case Kind.CATEGORY | Kind.ORDERED:
+                return self.levels[int(code)] if code < len(self.levels) else self.unseen_level
+            case Kind.BOOLEAN:
+                return bool(code)
+            case Kind.INTEGER:
+                return int(code)
+            case Kind.DATE:
+                return EPOCH.date() + timedelta(days=int(code))
+            case Kind.TIMESTAMP:
+                return EPOCH + int(code) * _MICROSECOND
+        return code
+
+    @cached_property
+    def unseen_level(self) -> Level:
+        """Some value of the levels' type that is not one of them."""
+        if self.levels and isinstance(self.levels[0], int):
+            return next(number for number in range(len(self.levels) + 1) if number not in self.positions)
+        text = "unseen"
+        while text in self.positions:
+            text += "_"
+        return text
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    classes: tuple[Level, ...] = ()  # Empty for regression; otherwise all str, all int or all bool.
+    source: Source | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def is_regression(self) -> bool:
+        return not self.classes
+
+
+@dataclass(frozen=True)
+class Schema:
+    target: Target
+    inputs: tuple[Input, ...]
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {input.name: position for position, input in enumerate(self.inputs)}
+
+    def __getitem__(self, name: str) -> Input:
+        return self.inputs[self.positions[name]]

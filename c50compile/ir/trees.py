@@ -1,0 +1,134 @@
+"""Decision trees, held flat so that nothing has to recurse over one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from c50compile.ir.conditions import Condition
+from c50compile.ir.source import Source
+
+Counts = tuple[float, ...]  # Training weight by class; for regression, the one total weight.
+
+EMPTY_WEIGHT = 1e-4  # Below this a node has seen no rows: it takes no share of a gap.
+
+
+@dataclass(frozen=True, slots=True)
+class Leaf:
+    """An answer: a class's position, or for regression the number itself.
+
+    Without counts it has confidence 1. With counts of zero it is *empty*, and scores as the split
+    above it. `override` marks an answer set by hand, which stands whatever the counts say.
+    """
+
+    answer: float
+    counts: Counts | None = None
+    override: bool = False
+    name: str | None = None
+    source: Source | None = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """One way out of a split. Gaps take it if they satisfy its condition.
+
+    An `else` branch also takes every value that satisfies no other branch, but not gaps: its
+    condition is None, or `is missing` if it is to take those too.
+    """
+
+    condition: Condition | None
+    child: int
+    is_else: bool = False
+    source: Source | None = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    """A test of one input. Its branches neither overlap nor leave a declared value out.
+
+    `counts` is given only where it is not the sum over the branches, as in imported C5.0 trees.
+    `soft` holds the bounds of a soft cut, on a split whose branches are `<= cut` and then `> cut`.
+    """
+
+    input: str
+    branches: tuple[Branch, ...]
+    counts: Counts | None = None
+    soft: tuple[float, float] | None = None  # As codes.
+
+
+Node = Leaf | Split
+
+
+@dataclass(frozen=True)
+class Tree:
+    nodes: tuple[Node, ...]  # In reading order: a split, then each branch's subtree in turn.
+    smoothing: Literal["prior", "none"] = "none"
+    favourite: int = 0  # The class that wins ties; after it, the first in order does.
+    source: Source | None = field(default=None, compare=False, repr=False)
+
+    @cached_property
+    def parents(self) -> tuple[int, ...]:
+        """Each node's parent; the root is its own."""
+        parents = [0] * len(self.nodes)
+        for index, node in enumerate(self.nodes):
+            if isinstance(node, Split):
+                for branch in node.branches:
+                    parents[branch.child] = index
+        return tuple(parents)
+
+    @cached_property
+    def counts(self) -> tuple[Counts | None, ...]:
+        """Each node's counts, stated or summed; None where nothing under it has any."""
+        counts = [node.counts for node in self.nodes]
+        for index in reversed(range(len(self.nodes))):
+            node = self.nodes[index]
+            if isinstance(node, Split) and node.counts is None:
+                below = [known for branch in node.branches if (known := counts[branch.child]) is not None]
+                counts[index] = tuple(map(sum, zip(*below, strict=True))) if below else None
+        return tuple(counts)
+
+    @cached_property
+    def weights(self) -> tuple[float, ...]:
+        return tuple(sum(counts or ()) for counts in self.counts)
+
+    @cached_property
+    def reasons(self) -> tuple[str, ...]:
+        """Each node's id: a leaf's name, or `leaf_N` and `split_N`, each counted in reading order."""
+        reasons, leaves, splits = [], 0, 0
+        for node in self.nodes:
+            if isinstance(node, Leaf):
+                leaves += 1
+                reasons.append(node.name or f"leaf_{leaves}")
+            else:
+                splits += 1
+                reasons.append(f"split_{splits}")
+        return tuple(reasons)
+
+    def scoring_counts(self, index: int) -> Counts | None:
+        """The counts that a node scores by: its own, or if it is empty, the nearest above it."""
+        if self.counts[index] is None:
+            return None
+        while self.weights[index] < EMPTY_WEIGHT:
+            if index == 0:
+                return None
+            index = self.parents[index]
+        return self.counts[index]
+
+
+def in_reading_order(nodes: Sequence[Node] | Mapping[int, Node], root: int = 0) -> tuple[Node, ...]:
+    """Renumber the nodes under `root` as a Tree needs them, leaving out those it does not reach."""
+    order, pending = [], [root]
+    while pending:
+        order.append(pending.pop())
+        node = nodes[order[-1]]
+        if isinstance(node, Split):
+            pending.extend(branch.child for branch in reversed(node.branches))
+    position = {old: new for new, old in enumerate(order)}
+
+    def renumbered(node: Node) -> Node:
+        if isinstance(node, Leaf):
+            return node
+        branches = tuple(Branch(b.condition, position[b.child], b.is_else, b.source) for b in node.branches)
+        return replace(node, branches=branches)
+
+    return tuple(renumbered(nodes[old]) for old in order)

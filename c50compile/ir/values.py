@@ -1,0 +1,163 @@
+"""Sets of one input's codes: what a condition on that input comes down to."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Or
+from c50compile.ir.floats import float32_below, last_double_of, to_float32
+from c50compile.ir.schema import Input, Kind, Value
+from c50compile.ir.trees import Split
+
+
+class ValueSet(NamedTuple):
+    """Stretches of the number line, and perhaps the gap.
+
+    `edges` rise, and cut the line into segments that are in and out by turns. An edge belongs to the
+    segment below it, so the only comparison is `code <= edge`. Every segment holds a code that the input
+    can take, so equal sets are equal tuples. A float32 input's edges are placed among doubles: its
+    codes need no rounding first.
+    """
+
+    edges: tuple[float, ...]
+    starts_inside: bool
+    gap: bool
+
+    def has(self, code: float) -> bool:
+        if code != code:
+            return self.gap
+        return self.starts_inside != bool(bisect_left(self.edges, code) & 1)
+
+    def __bool__(self) -> bool:
+        return bool(self.edges) or self.starts_inside or self.gap
+
+    def __invert__(self) -> "ValueSet":
+        return ValueSet(self.edges, not self.starts_inside, not self.gap)
+
+    def __and__(self, other: "ValueSet") -> "ValueSet":
+        few, many = (self, other) if len(self.edges) <= len(other.edges) else (other, self)
+        gap = self.gap and other.gap
+        if not few.edges:
+            return ValueSet(many.edges, many.starts_inside, gap) if few.starts_inside else _NO_CODE[gap]
+        edges: list[float] = []
+        for low, high in few.spans():
+            first, end = 0, bisect_left(many.edges, high)
+            if low is not None:
+                first = bisect_left(many.edges, math.nextafter(low, math.inf))
+                if many.starts_inside != bool(first & 1):
+                    edges.append(low)
+            edges += many.edges[first:end]
+            if high < math.inf and many.starts_inside != bool(end & 1):
+                edges.append(high)
+        return ValueSet(tuple(edges), self.starts_inside and other.starts_inside, gap)
+
+    def __or__(self, other: "ValueSet") -> "ValueSet":
+        return ~(~self & ~other)
+
+    def __sub__(self, other: "ValueSet") -> "ValueSet":
+        return self & ~other
+
+    def with_gap(self, gap: bool) -> "ValueSet":
+        return ValueSet(self.edges, self.starts_inside, gap)
+
+    def spans(self) -> Iterator[tuple[float | None, float]]:
+        """Each stretch as `(low, high)`, meaning `low < code <= high`. None and inf are the open ends."""
+        lows: tuple[float | None, ...] = (None, *self.edges)
+        first = 0 if self.starts_inside else 1
+        return zip(lows[first::2], (*self.edges, math.inf)[first::2], strict=True)
+
+    def codes(self, input: Input) -> list[int]:
+        """The members of a set of a discrete input, the unseen code included."""
+        last = input.code_count - 1
+        return [
+            code
+            for low, high in self.spans()
+            for code in range(0 if low is None else int(low) + 1, int(min(high, last)) + 1)
+        ]
+
+
+NOTHING = ValueSet((), False, False)
+GAP = ValueSet((), False, True)
+KNOWN = ValueSet((), True, False)
+ANYTHING = ValueSet((), True, True)
+_NO_CODE = (NOTHING, GAP)
+
+
+def union(sets: Iterable[ValueSet]) -> ValueSet:
+    """Pairwise, so that thousands of sets take n log n."""
+    pending = list(sets) or [NOTHING]
+    while len(pending) > 1:
+        odd = pending[-1:] if len(pending) % 2 else []
+        pending = [a | b for a, b in zip(pending[::2], pending[1::2], strict=False)] + odd
+    return pending[0]
+
+
+def up_to(input: Input, code: float, *, inclusive: bool = True) -> ValueSet:
+    """The known values that are below a code, or equal to it."""
+    if not inclusive and code == -math.inf:
+        return NOTHING
+    if input.kind is Kind.NUMBER:
+        edge = code if inclusive else math.nextafter(code, -math.inf)
+    elif input.kind is Kind.FLOAT32:
+        single = to_float32(code)
+        if not inclusive and single == -math.inf:
+            return NOTHING
+        edge = last_double_of(single if inclusive else float32_below(single))
+    elif math.isinf(code):
+        return KNOWN if code > 0 else NOTHING
+    else:
+        edge = float(math.floor(code) if inclusive else math.ceil(code) - 1)
+        if edge == code and not inclusive:  # Far-off timestamps are too large for the 1 to count.
+            edge = math.nextafter(code, -math.inf)
+    if input.kind.is_discrete and edge < 0:
+        return NOTHING
+    if edge == math.inf or (input.kind.is_discrete and edge >= input.code_count - 1):
+        return KNOWN
+    return ValueSet((edge + 0.0,), True, False)
+
+
+def exactly(input: Input, code: float) -> ValueSet:
+    return up_to(input, code) - up_to(input, code, inclusive=False)
+
+
+def unseen(input: Input) -> ValueSet:
+    return exactly(input, len(input.levels)) if input.kind.has_levels else NOTHING
+
+
+def values_of(condition: Condition, input: Input) -> ValueSet:
+    """The codes that satisfy a condition which speaks of this one input."""
+    match condition:
+        case Compare(_, "=" | "!=" as operator, value):
+            equal = exactly(input, input.encode(value))
+            return equal if operator == "=" else KNOWN - equal
+        case Compare(_, "<" | "<=" as operator, value):
+            return up_to(input, input.encode(value), inclusive=operator == "<=")
+        case Compare(_, operator, value):
+            return _from(input, value, inclusive=operator == ">=")
+        case Between(_, low, high, includes_low, includes_high):
+            below = up_to(input, input.encode(high), inclusive=includes_high)
+            return _from(input, low, inclusive=includes_low) & below
+        case In(_, values, negated):
+            listed = union(exactly(input, input.encode(value)) for value in values)
+            return KNOWN - listed if negated else listed
+        case IsMissing(_, negated):
+            return KNOWN if negated else GAP
+        case And(parts):
+            return ~union(~values_of(part, input) for part in parts)
+        case Or(parts):
+            return union(values_of(part, input) for part in parts)
+
+
+def _from(input: Input, value: Value, *, inclusive: bool) -> ValueSet:
+    above = (~up_to(input, input.encode(value), inclusive=not inclusive)).with_gap(False)
+    return above - unseen(input) if input.kind.has_levels else above
+
+
+def branch_values(split: Split, input: Input) -> list[ValueSet]:
+    """What each branch takes by its own condition or as `else`, before the `missing` line has its say."""
+    sets = [NOTHING if b.condition is None else values_of(b.condition, input) for b in split.branches]
+    for position, branch in enumerate(split.branches):
+        if branch.is_else:
+            sets[position] |= KNOWN - union(sets)
+    return sets
