@@ -1,0 +1,1 @@
+"""Evaluation, checks, comparison, explanation and reports."""

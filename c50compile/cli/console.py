@@ -1,0 +1,112 @@
+"""Results go to standard output or a file; notices and progress go to standard error."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from c50compile import progress
+from c50compile.output import write_files
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
+FOUND_DIFFERENCE = 1
+
+_QUIET_SECONDS = 1.0  # Quicker work shows no progress.
+_SECONDS_BETWEEN_LINES = 5.0
+
+model_argument = click.argument("model_file", metavar="MODEL", type=click.Path(path_type=Path))
+output_option = click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="Write to this file instead of standard output."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def deliver(result: str | bytes, output: Path | None) -> None:
+    if output is None:
+        click.echo(result.encode() if isinstance(result, str) else result, nl=False)
+    else:
+        write_files({output: result})
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int | Sequence[int] = 1) -> str:
+    """Aligned text. `left` is how many leading columns, or which, are set left; the rest are set right."""
+    from rich.cells import cell_len
+
+    lefts = range(left) if isinstance(left, int) else left
+    lines = [[_printable(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+
+    def padded(position: int, cell: str) -> str:
+        padding = " " * (widths[position] - cell_len(cell))
+        return cell + padding if position in lefts else padding + cell
+
+    return "".join("  ".join(padded(*pair) for pair in enumerate(line)).rstrip() + "\n" for line in lines)
+
+
+def _printable(text: str) -> str:
+    """Users' text must not steer the terminal."""
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+@contextmanager
+def speaking() -> Iterator[None]:
+    """Show the library's notices and progress while a command runs."""
+    display = _Display()
+    progress.log.addHandler(display)
+    level = progress.log.level
+    progress.log.setLevel(logging.INFO)
+    try:
+        with progress.listening(display.advance):
+            yield
+    finally:
+        display.clear()
+        progress.log.setLevel(level)
+        progress.log.removeHandler(display)
+
+
+class _Display(logging.Handler):
+    """A bar on a terminal; elsewhere, a line now and then."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._silent_until = time.monotonic() + _QUIET_SECONDS
+        self._bar: tuple[Progress, TaskID] | None = None
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.clear()
+        click.echo(record.getMessage(), err=True)
+
+    def advance(self, task: str, done: float) -> None:
+        assert self.lock is not None
+        with self.lock:
+            if done >= 1:
+                self.clear()
+            elif time.monotonic() < self._silent_until:
+                return
+            elif sys.stderr.isatty():
+                bar, task_id = self._bar = self._bar or self._started_bar()
+                bar.update(task_id, description=task, completed=done)
+            else:
+                click.echo(f"{task}: {done:.0%}", err=True)
+                self._silent_until = time.monotonic() + _SECONDS_BETWEEN_LINES
+
+    @staticmethod
+    def _started_bar() -> "tuple[Progress, TaskID]":
+        from rich.console import Console
+        from rich.progress import Progress
+
+        bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+        bar.start()
+        return bar, bar.add_task("", total=1)
+
+    def clear(self) -> None:
+        if self._bar is not None:
+            self._bar[0].stop()
+            self._bar = None

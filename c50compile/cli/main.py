@@ -1,0 +1,82 @@
+"""The entry point: finds the command, and turns errors into one line and an exit status."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from c50compile import __version__
+from c50compile.cli import console
+from c50compile.errors import C50Error
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+# Listed here so that --help need not import them.
+SUMMARIES = {
+    "build": "Train, compile to all four targets, and prove that they agree.",
+    "train": "Learn a model from a table.",
+    "predict": "Score a table.",
+    "evaluate": "Measure a model's errors on a table with known answers.",
+    "show": "Describe a model, list its rules, or draw it.",
+    "emit": "Compile a model to Python, SQL, C or ONNX.",
+    "verify": "Run the compiled model for real, and compare every answer.",
+    "import": "Read a model made by C5.0 or See5.",
+    "check": "Find mistakes in a model file.",
+    "fmt": "Lay a model file out in the canonical way.",
+    "diff": "Say where two models decide differently.",
+    "refit": "Recount a model's leaves and rules on new data.",
+    "explain": "Say why rows got their predictions.",
+    "report": "Write a model as one HTML page.",
+    "rank": "Rank columns by what they tell about the target.",
+    "bin": "Find the best cuts of numeric columns.",
+    "compare": "Cross-validate the learners side by side.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(SUMMARIES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in SUMMARIES:
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        command: click.Command = importlib.import_module(f"c50compile.cli.commands.{module}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(SUMMARIES.items()))
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            with console.speaking():
+                super().invoke(ctx)
+        except BrokenPipeError:
+            # The reader, such as `head`, has had enough. Python would complain again when it flushes.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except C50Error as error:
+            self._fail(ctx, str(error))
+        except OSError as error:
+            self._fail(ctx, f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        except MemoryError:
+            self._fail(ctx, "out of memory; use fewer rows or columns, or a larger machine")
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            ctx.exit(INTERRUPTED)
+
+    @staticmethod
+    def _fail(ctx: click.Context, message: str) -> None:
+        click.echo(f"error: {message}", err=True)
+        ctx.exit(BAD_INPUT)
+
+
+@click.group("c50compile", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__)
+def main() -> None:
+    """Learn decision trees and rulesets, and compile them to Python, SQL, C and ONNX.
+
+    Exit status: 0 done, 1 a check found a difference or fault, 2 bad input or could not run.
+    """

@@ -1,0 +1,60 @@
+"""A tree as a row sees it when it has to go down several branches at once."""
+
+from dataclasses import dataclass
+
+from c50compile.ir.model import Costs
+from c50compile.ir.values import ValueSet
+
+
+@dataclass(frozen=True, slots=True)
+class BlendLeaf:
+    scores: tuple[float, ...]  # By class; for regression, the one number.
+    support: float
+
+
+@dataclass(frozen=True, slots=True)
+class BlendArm:
+    values: ValueSet  # These take the arm whole.
+    child: int
+    share: float  # What the arm gets of a gap or unseen category that is in no arm. Can be 0.
+
+
+@dataclass(frozen=True, slots=True)
+class SoftCut:
+    """A known x in neither arm lies between the bounds. Round it to float32 if the input is one. Then
+    the first arm gets `1 - 0.5 * (x - low) / (cut - low)` if `x <= cut`, and otherwise
+    `0.5 * (high - x) / (high - cut)`. The second arm gets the rest."""
+
+    low: float
+    cut: float
+    high: float
+
+
+@dataclass(frozen=True, slots=True)
+class BlendFork:
+    input: int
+    arms: tuple[BlendArm, ...]
+    soft: SoftCut | None = None
+
+
+@dataclass(frozen=True)
+class Blending:
+    """A row enters the root with weight 1. Over the leaves that it reaches, sum in doubles
+
+        S[c] = sum of weight * scores[c]        N = sum of weight * support
+
+    For regression the answer is S[0]. Otherwise, with TIE from `ir.arithmetic`:
+
+    - Without costs the class is `favourite` if its S >= max(S) - TIE, or else the first class whose S is.
+    - With costs, only classes with S > TIE take part. Each costs the sum of S[t] * costs[c][t], and the
+      class is the first within TIE of the cheapest.
+    - P[c] = (N * S[c] + prior[c]) / (N + 1), or S[c] without a prior. The probabilities are P / sum(P).
+    - In a committee, the class gets max(1, floor(P[class] * VOTE_UNIT + VOTE_ROUNDING)) votes.
+
+    TIE dwarfs rounding, so the order of the sums and products cannot be seen in the result.
+    """
+
+    nodes: tuple[BlendFork | BlendLeaf, ...]  # In reading order.
+    favourite: int
+    costs: Costs | None  # Scaled to at most 1.
+    prior: tuple[float, ...] | None  # None too when neither probabilities nor confidence are needed.

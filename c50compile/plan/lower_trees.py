@@ -1,0 +1,105 @@
+"""Lowering one tree."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from c50compile.ir.arithmetic import choose_class, scaled_costs
+from c50compile.ir.conditions import Compare
+from c50compile.ir.floats import to_float32
+from c50compile.ir.model import Definition
+from c50compile.ir.schema import Kind
+from c50compile.ir.trees import EMPTY_WEIGHT, Leaf, Split, Tree
+from c50compile.ir.values import GAP, KNOWN, ValueSet, branch_values, union, unseen, up_to
+from c50compile.plan.blending import BlendArm, BlendFork, Blending, BlendLeaf, SoftCut
+from c50compile.plan.plan import TreePlan
+from c50compile.plan.routes import Blend, Exit
+from c50compile.plan.simplify import simplified_route
+
+# From a leaf's answer, smoothed scores, reason, and whether it was set by hand.
+MakeExit = Callable[[float, list[float], str, bool], Exit]
+
+
+def lower_tree(
+    model: Definition, tree: Tree, make_exit: MakeExit, *, smoothed: bool, reason: bool
+) -> TreePlan:
+    """`smoothed` says whether anything but the tree's own class is needed of it."""
+    lowering = _Lowering(model, tree)
+    nodes: list[BlendFork | BlendLeaf] = []
+    exits: list[Exit] = []
+    for index, node in enumerate(tree.nodes):
+        if isinstance(node, Split):
+            nodes.append(lowering.fork(index, node))
+            exits.append(Blend(tree.reasons[index] if reason else None))
+        else:
+            leaf, hand_set = lowering.leaf(index, node)
+            nodes.append(leaf)
+            scores = lowering.smoothed(leaf) if smoothed else []
+            exits.append(make_exit(node.answer, scores, tree.reasons[index], hand_set))
+    route = simplified_route(nodes, exits, tree.counts, model.schema.inputs)
+    if not any(isinstance(exit, Blend) for exit in route.exits):
+        return TreePlan(route, None)
+    costs = model.costs and scaled_costs(model.costs)
+    return TreePlan(
+        route, Blending(tuple(nodes), tree.favourite, costs, lowering.prior if smoothed else None)
+    )
+
+
+class _Lowering:
+    def __init__(self, model: Definition, tree: Tree) -> None:
+        self.model, self.tree = model, tree
+        self.class_count = len(model.schema.target.classes)
+
+    @cached_property
+    def prior(self) -> tuple[float, ...] | None:
+        counts = self.tree.scoring_counts(0)
+        if counts is None or self.tree.smoothing == "none" or not self.class_count:
+            return None
+        total = sum(counts)
+        return tuple(count / total for count in counts)
+
+    def smoothed(self, leaf: BlendLeaf) -> list[float]:
+        if self.prior is None or not leaf.support:
+            return list(leaf.scores)
+        shares = zip(leaf.scores, self.prior, strict=True)
+        return [(leaf.support * score + share) / (leaf.support + 1) for score, share in shares]
+
+    def leaf(self, index: int, leaf: Leaf) -> tuple[BlendLeaf, bool]:
+        counts = self.tree.scoring_counts(index)
+        support = float(sum(counts or ()))
+        if not self.class_count:
+            return BlendLeaf((float(leaf.answer),), support), False
+        if counts is not None and not leaf.override:
+            scores = tuple([count / support for count in counts])
+            if choose_class(scores, self.tree.favourite, self.model.costs) == leaf.answer:
+                return BlendLeaf(scores, support), False
+        return BlendLeaf(tuple(float(c == leaf.answer) for c in range(self.class_count)), support), True
+
+    def fork(self, index: int, split: Split) -> BlendFork:
+        input, weights = self.model.schema[split.input], self.tree.weights
+        sets = branch_values(split, input)
+        soft = self._soft_cut(split)
+        if soft is not None:
+            sets[0] &= up_to(input, soft.low) | GAP
+            sets[1] &= ~up_to(input, soft.high, inclusive=False)
+        children = [branch.child for branch in split.branches]
+        shares = [weights[c] / weights[index] if weights[c] > EMPTY_WEIGHT else 0.0 for c in children]
+        taker = next((position for position, values in enumerate(sets) if values.gap), None)
+        if taker is None and (self.model.missing == "heaviest" or not any(shares)):
+            taker = max(range(len(children)), key=lambda position: weights[children[position]])
+        if taker is not None:
+            sets[taker] |= self._handled_as_gaps(sets, split)
+            shares = [0.0] * len(shares)
+        arms = tuple(map(BlendArm, sets, children, shares))
+        return BlendFork(self.model.schema.positions[split.input], arms, soft)
+
+    def _handled_as_gaps(self, sets: list[ValueSet], split: Split) -> ValueSet:
+        input = self.model.schema[split.input]
+        return GAP | (unseen(input) & (KNOWN - union(sets))) if input.kind.has_levels else GAP
+
+    def _soft_cut(self, split: Split) -> SoftCut | None:
+        if split.soft is None:
+            return None
+        input, test = self.model.schema[split.input], split.branches[0].condition
+        assert isinstance(test, Compare)
+        codes = (split.soft[0], input.encode(test.value), split.soft[1])
+        return SoftCut(*(map(to_float32, codes) if input.kind is Kind.FLOAT32 else codes))

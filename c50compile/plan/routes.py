@@ -1,0 +1,108 @@
+"""A tree as most rows see it: one path, ending at something worked out in advance."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from c50compile.ir.trees import Counts
+from c50compile.ir.values import ValueSet
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """A finished result. The threshold, if there is one, has been applied."""
+
+    answer: float  # A class's position (an int), or for regression the number.
+    probabilities: tuple[float, ...] | None = None  # None unless wanted.
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Ballot:
+    """What a committee's member adds to the totals: pairs of a class and a positive whole vote."""
+
+    votes: tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Blend:
+    """The row met a gap or a soft cut. Score it afresh, from the root of the tree's `Blending`."""
+
+    reason: str | None = None
+
+
+Exit = Outcome | Ballot | Blend
+
+Step = int  # A fork's position, or when negative `~position` of an exit.
+
+
+@dataclass(frozen=True, slots=True)
+class Arm:
+    values: ValueSet
+    child: Step
+    counts: Counts | None = None  # The training rows that came this way, for comments and layout.
+
+
+@dataclass(frozen=True, slots=True)
+class Fork:
+    """Two or more arms that do not overlap, and that cover every value which can arrive.
+
+    Values that earlier tests have ruled out (often the gap) may be in no arm, or in any. So any one arm can
+    be written as the `else`. Arms that end at the same exit have been merged.
+    """
+
+    input: int
+    arms: tuple[Arm, ...]
+
+    @property
+    def gap_child(self) -> Step | None:
+        """Where a gap goes; None if none can arrive."""
+        return next((arm.child for arm in self.arms if arm.values.gap), None)
+
+    def segments(self) -> tuple[list[float], list[Step]]:
+        """Rising edges, and one child more than edges: a known code takes the child at the first edge
+        that it is `<=`, or the last child. A child can stand several times."""
+        spans = sorted((high, arm.child) for arm in self.arms for _, high in arm.values.spans())
+        edges: list[float] = []
+        children: list[Step] = []
+        for high, child in spans:
+            if children and children[-1] == child:
+                edges[-1] = high
+            else:
+                edges.append(high)
+                children.append(child)
+        return edges[:-1], children
+
+
+@dataclass(frozen=True)
+class Route:
+    """Forks in reading order, each with one parent. Equal exits are shared."""
+
+    root: Step
+    forks: tuple[Fork, ...]
+    exits: tuple[Exit, ...]
+
+    @cached_property
+    def sizes(self) -> tuple[int, ...]:
+        """How many forks each fork's subtree holds, itself included."""
+        sizes = [1] * len(self.forks)
+        for index in reversed(range(len(self.forks))):
+            sizes[index] += sum(sizes[arm.child] for arm in self.forks[index].arms if arm.child >= 0)
+        return tuple(sizes)
+
+    @cached_property
+    def nesting(self) -> tuple[int, ...]:
+        """How deep each fork nests when written in `chain_order`: at most log2 of its leaves."""
+        nesting = [1] * len(self.forks)
+        for index in reversed(range(len(self.forks))):
+            *_, second, deepest = sorted(_of(nesting, arm.child) for arm in self.forks[index].arms)
+            nesting[index] = max(deepest, second + 1)
+        return tuple(nesting)
+
+    def chain_order(self, fork: Fork) -> list[Arm]:
+        """The arms with the one that nests deepest last, to carry on at the same level as an else-if."""
+        last = max(reversed(fork.arms), key=lambda arm: _of(self.nesting, arm.child))
+        return [arm for arm in fork.arms if arm is not last] + [last]
+
+
+def _of(nesting: list[int] | tuple[int, ...], step: Step) -> int:
+    return nesting[step] if step >= 0 else 0

@@ -1,0 +1,46 @@
+"""What every target offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from c50compile.ir.schema import Input, Level, Row, Schema, Value
+from c50compile.plan.plan import Plan
+
+Files = dict[str, str | bytes]  # By path, relative to the output's folder.
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What emitted code said, row by row. An output that the code does not have is None."""
+
+    predictions: Sequence[Level | float | None]  # Class labels, in their own type, or numbers.
+    probabilities: Sequence[Sequence[float]] | None = None
+    reasons: Sequence[str | None] | None = None
+    note: str = ""  # What ran it, such as "SQLite 3.40.1", and anything measured on the way.
+
+
+class Backend(ABC):
+    """A target and its options. Each is a frozen dataclass, whose fields are named as the options are."""
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """Its name in the table that `verify` prints, such as "sql (duckdb)"."""
+
+    @abstractmethod
+    def emit(self, plan: Plan, file_name: str) -> Files:
+        """The first entry is the file to give to `run`: `file_name` itself, unless a folder is wanted.
+        Raises C50Error, saying what would work, if the target cannot keep the model's meaning."""
+
+    @abstractmethod
+    def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
+        """Score rows with an emitted file, in the real engine. The file may be old or edited by hand,
+        so it is the file that tells which outputs there are.
+        Raises Unavailable if there is no engine, and C50Error if the engine rejects the file."""
+
+    def held(self, input: Input, value: Value) -> Value | None:
+        """What a value becomes on its way in: rounded if the target takes float32, say, or the
+        nearest finite number where an engine has no infinity."""
+        return value

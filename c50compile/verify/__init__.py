@@ -1,0 +1,1 @@
+"""Running what was emitted, against the reference evaluator."""
