@@ -1,11 +1,22 @@
 """The options of training. None leaves the choice to the learner."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from c50compile.ir.model import Costs
 
 Algorithm = Literal["c50", "c45", "id3", "cart", "chaid", "prism"]
+Pruning = Literal["pessimistic", "reduce-error", "reduce-loss", "cost-complexity", "none"]
+Binning = Literal["mdlp", "chimerge"]
+
+ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
+DEFAULT_CONFIDENCE = 0.25
+
+_DEFAULT_PRUNING: dict[Algorithm, Pruning] = {
+    "c50": "pessimistic",
+    "c45": "pessimistic",
+    "cart": "cost-complexity",
+}
 
 
 @dataclass(frozen=True)
@@ -25,14 +36,14 @@ class LearnOptions:
     max_rules: int | None = None
 
     # Pruning.
-    prune: str | None = None
+    prune: Pruning | None = None
     confidence: float | None = None
     global_pruning: bool | None = None
 
     # Tests.
     grouping: bool | None = None
     soft_thresholds: bool = False
-    bins: Literal["mdlp", "chimerge"] | None = None
+    bins: Binning | None = None
 
     # C5.0.
     trials: int = 1
@@ -40,5 +51,18 @@ class LearnOptions:
     winnow: bool = False
     utility_order: bool = False
 
+    # CART.
+    alpha: float | None = None  # The price of a leaf. Without it, cross-validation chooses one.
+    prune_folds: int | None = None
+    prune_seed: int | None = None
+
+    significance: float | None = None  # Of CHAID's tests, and ChiMerge's.
+    min_cover: float | None = None  # PRISM.
+
     costs: Costs | None = None
-    class_weights: tuple[float, ...] | None = None  # By class.
+    # By class. `learn` puts them into the weights of the rows, so no learner sees them.
+    class_weights: tuple[float, ...] | Literal["balanced"] | None = None
+
+    @property
+    def pruning(self) -> Pruning:
+        return self.prune or _DEFAULT_PRUNING.get(self.algorithm, "none")

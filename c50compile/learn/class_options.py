@@ -1,0 +1,182 @@
+"""Misclassification costs and class weights, from the forms in which users give them."""
+
+import csv
+import io
+import math
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from c50compile.errors import C50Error, LocatedError, suggestion
+from c50compile.ir.model import Costs
+from c50compile.ir.schema import Target, level_text
+
+_Cell = tuple[int, int, float]  # Predicted class, true class, cost.
+
+_PAIR_FORM = '"PREDICTED,TRUE:COST"'
+_TRUTH_WORDS = ("true", "truth", "actual", "observed")
+
+
+def costs_from(given: Any, target: Target) -> Costs | None:
+    """Costs from a file, text such as `no,yes:5`, a mapping or a matrix. None if all mistakes cost 1."""
+    size = len(target.classes)
+    stated: dict[tuple[int, int], float] = {}
+    for predicted, true, cost in _cells(given, _Classes(target, "--costs")):
+        pair = (
+            f'predicting "{level_text(target.classes[predicted])}" for "{level_text(target.classes[true])}"'
+        )
+        if predicted == true and cost:
+            raise C50Error(f"--costs: {pair} is right, so its cost must be 0, not {cost:g}")
+        if stated.setdefault((predicted, true), cost) != cost:
+            raise C50Error(f"--costs: {pair} is given two different costs")
+    costs = tuple(tuple(stated.get((p, t), float(p != t)) for t in range(size)) for p in range(size))
+    if not any(map(any, costs)):
+        raise C50Error("--costs: every mistake costs 0, so there is nothing to learn")
+    return None if all(cost == (p != t) for (p, t), cost in stated.items()) else costs
+
+
+def class_weights_from(given: Any, target: Target) -> tuple[float, ...]:
+    """Weights by class, from text such as `yes:5`, a mapping, or one number for each class."""
+    classes = _Classes(target, "--class-weights")
+    if isinstance(given, Mapping):
+        pairs = list(given.items())
+    elif texts := _as_texts(given):
+        pairs = [pair for text in texts for pair in _weight_pairs(text, classes)]
+    else:
+        pairs = list(zip(target.classes, classes.one_each(given), strict=True))
+    stated: dict[int, float] = {}
+    for label, text in pairs:
+        weight = classes.number(text)
+        if weight == 0:
+            raise C50Error(f'--class-weights: the weight of "{label}" must be above 0')
+        if stated.setdefault(classes.position(label), weight) != weight:
+            raise C50Error(f'--class-weights: "{label}" is given two different weights')
+    return tuple(stated.get(position, 1.0) for position in range(len(target.classes)))
+
+
+class _Classes:
+    """Finds the target's classes by their spelling, and words an option's errors."""
+
+    def __init__(self, target: Target, option: str) -> None:
+        self.option, self.target = option, target
+        self.positions = {level_text(label): position for position, label in enumerate(target.classes)}
+
+    def find(self, label: Any) -> int | None:
+        if not isinstance(label, str):
+            return self.target.classes.index(label) if label in self.target.classes else self.find(str(label))
+        if isinstance(self.target.classes[0], bool):
+            label = label.lower()
+        spellings = (label, label.strip(), label.strip().strip("\"'"))
+        return next((self.positions[text] for text in spellings if text in self.positions), None)
+
+    def position(self, label: Any) -> int:
+        position = self.find(label)
+        if position is None:
+            text = str(label).strip()
+            hint = suggestion(text, self.positions) or f"; it has {', '.join(list(self.positions)[:12])}"
+            raise C50Error(f'{self.option}: "{text}" is not a class of {self.target.name}{hint}')
+        return position
+
+    def number(self, given: Any) -> float:
+        try:
+            number = float(given)
+        except (TypeError, ValueError):
+            number = math.nan
+        if not 0 <= number < math.inf:
+            raise C50Error(f'{self.option}: "{str(given).strip()}" is not a number of at least 0')
+        return number
+
+    def one_each(self, given: Any) -> list[Any]:
+        items = list(given) if isinstance(given, Iterable) else []
+        if len(items) != len(self.positions):
+            raise C50Error(f"{self.option} needs one entry for each of the {len(self.positions)} classes")
+        return items
+
+
+def _as_texts(given: Any) -> list[str]:
+    """The text, or the texts of a repeated option; nothing if it is something else."""
+    items = given if isinstance(given, list | tuple) else [given]
+    return [os.fspath(item) for item in items] if all(isinstance(i, str | Path) for i in items) else []
+
+
+def _entries(text: str) -> list[str]:
+    """Cut after each number, so that labels may hold commas and semicolons."""
+    entries = re.sub(r"([:=]\s*[-+.\deE]+)\s*(?:[;,\n]\s*|$)", "\\1\0", text).split("\0")
+    return [entry for entry in entries if entry.strip()]
+
+
+def _weight_pairs(text: str, classes: _Classes) -> Iterator[tuple[str, str]]:
+    for entry in _entries(text) or [text]:
+        if not (match := re.fullmatch(r"(.+)[:=]([^:=]+)", entry)):
+            raise C50Error(f'{classes.option}: write "CLASS:WEIGHT" or "balanced", not "{entry}"')
+        yield match[1], match[2]
+
+
+def _cells(given: Any, classes: _Classes) -> Iterator[_Cell]:
+    if hasattr(given, "to_dict") and hasattr(given, "index"):  # A pandas frame, labelled on both sides.
+        given = given.to_dict("index")
+    if isinstance(given, Mapping):
+        for key, value in given.items():
+            if isinstance(value, Mapping):
+                yield from (
+                    (classes.position(key), classes.position(t), classes.number(c)) for t, c in value.items()
+                )
+            elif isinstance(key, tuple) and len(key) == 2:
+                yield classes.position(key[0]), classes.position(key[1]), classes.number(value)
+            else:
+                raise C50Error(f"costs: a key must be a pair (predicted, true), not {key!r}")
+    elif texts := _as_texts(given):
+        for text in texts:
+            if os.path.exists(text):
+                yield from _file_cells(Path(text), classes)
+            elif "," in text:
+                yield from (_pair_cell(entry, classes) for entry in _entries(text))
+            else:
+                raise C50Error(f'--costs: "{text}" is neither a file nor of the form {_PAIR_FORM}')
+    else:
+        for predicted, row in enumerate(classes.one_each(given)):
+            yield from ((predicted, t, classes.number(cost)) for t, cost in enumerate(classes.one_each(row)))
+
+
+def _pair_cell(entry: str, classes: _Classes) -> _Cell:
+    match = re.fullmatch(r"(.+,.+)[:=]([^:=]+)", entry)
+    if not match:
+        raise C50Error(f'--costs: write {_PAIR_FORM}, not "{entry.strip()}"')
+    labels = match[1]
+    halves = [(labels[:at], labels[at + 1 :]) for at, character in enumerate(labels) if character == ","]
+    predicted, true = next((pair for pair in halves if None not in map(classes.find, pair)), halves[0])
+    return classes.position(predicted), classes.position(true), classes.number(match[2])
+
+
+def _file_cells(path: Path, classes: _Classes) -> Iterator[_Cell]:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise C50Error(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    yield from _matrix_cells(text, path, classes)
+
+
+def _matrix_cells(text: str, path: Path, classes: _Classes) -> Iterator[_Cell]:
+    """Rows are predictions and columns the truth, unless the corner cell begins with a word such as `true`."""
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    rows = [(reader.line_num, row) for row in reader if any(cell.strip() for cell in row)]
+    if len(rows) < 2:
+        raise C50Error(f"{path} holds no costs: it needs a header of classes, and a row for each class")
+    line, header = rows[0]
+    corner, *columns = header if len(header) == len(rows[1][1]) else ["", *header]
+    rows_are_truth = corner.strip().lower().startswith(_TRUTH_WORDS)
+    try:
+        across = [classes.position(label) for label in columns]
+        for line, (label, *costs) in rows[1:]:  # noqa: B007
+            if len(costs) != len(across):
+                raise C50Error(f"expected a class and then {len(across)} costs")
+            down = classes.position(label)
+            for column, cost in zip(across, costs, strict=True):
+                if cost.strip():
+                    pair = (column, down) if rows_are_truth else (down, column)
+                    yield (*pair, classes.number(cost))
+    except C50Error as error:
+        raise LocatedError(str(error).removeprefix("--costs: "), str(path), line) from None

@@ -1,0 +1,86 @@
+"""The way in to every learner."""
+
+from dataclasses import replace
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from c50compile.data.table import Dataset
+from c50compile.errors import C50Error
+from c50compile.ir.model import Definition
+from c50compile.ir.schema import Target, level_text
+from c50compile.learn.class_options import class_weights_from, costs_from
+from c50compile.learn.options import LearnOptions
+from c50compile.learn.validation import check_names, check_options, check_value
+
+# Imported when called for, since they bring Numba with them.
+_MODULES = {"c50": "c50.learner"}
+
+
+def options_for(target: Target, **choices: Any) -> LearnOptions:
+    """Checked options from choices as users give them. A choice of None is one not made."""
+    check_names(choices)
+    given = {name: value for name, value in choices.items() if value is not None}
+    for name, value in given.items():
+        check_value(name, value)
+    _check_task(target, given.get("algorithm", "c50"))
+    costs, weights = given.pop("costs", None), given.pop("class_weights", None)
+    options = LearnOptions(**given)
+    named = [name for name in ("missing", "costs", "class_weights") if choices.get(name) is not None]
+    if not target.is_regression:
+        if costs is not None:
+            options = replace(options, costs=costs_from(costs, target))
+        if _is_balanced(weights):
+            options = replace(options, class_weights="balanced")
+        elif weights is not None:
+            options = replace(options, class_weights=class_weights_from(weights, target))
+    check_options(options, regression=target.is_regression, named=named)
+    return options
+
+
+def learn(dataset: Dataset, options: LearnOptions) -> Definition:
+    _check_task(dataset.target, options.algorithm)
+    check_options(options, regression=dataset.target.is_regression)
+    _check_data(dataset)
+    if options.class_weights is not None:
+        dataset, options = _reweighted(dataset, options), replace(options, class_weights=None)
+    module = import_module(f"c50compile.learn.{_MODULES.get(options.algorithm, options.algorithm)}")
+    definition: Definition = getattr(module, f"learn_{options.algorithm}")(dataset, options)
+    return definition
+
+
+def _is_balanced(weights: object) -> bool:
+    words = weights if isinstance(weights, list | tuple) else [weights]
+    return len(words) == 1 and isinstance(words[0], str) and words[0] == "balanced"
+
+
+def _check_task(target: Target, algorithm: str) -> None:
+    if target.is_regression and algorithm != "cart":
+        raise C50Error(
+            f'the target "{target.name}" is read as numbers, and {algorithm} learns classes; '
+            "use --algorithm cart for regression, or --no-regression if its values are classes"
+        )
+
+
+def _check_data(dataset: Dataset) -> None:
+    target = dataset.target
+    if not dataset.table.row_count:
+        raise C50Error(f'there are no rows with a value of "{target.name}" to learn from')
+    if not dataset.table.inputs:
+        raise C50Error(f'there are no columns besides "{target.name}" to learn from')
+    if len(target.classes) == 1:
+        only = level_text(target.classes[0])
+        raise C50Error(f'the target "{target.name}" has only the one value "{only}"; it needs two or more')
+    if target.is_regression and not np.isfinite(dataset.answers).all():
+        raise C50Error(f'the target "{target.name}" holds an infinity; leave those rows out')
+
+
+def _reweighted(dataset: Dataset, options: LearnOptions) -> Dataset:
+    classes = dataset.answers.astype(np.intp)
+    if options.class_weights == "balanced":
+        totals = np.bincount(classes, dataset.weights)
+        weights = totals.sum() / np.count_nonzero(totals) / totals[classes]
+    else:
+        weights = np.array(options.class_weights, dtype=np.float64)[classes]
+    return replace(dataset, weights=weights if dataset.weights is None else weights * dataset.weights)
