@@ -47,7 +47,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--max-rules": {"type": int, "metavar": "N", "help": "Keep the best ruleset with at most N rules."},
     "--prune": {
         "metavar": "METHOD",
-        "help": "pessimistic, reduce-error, reduce-loss, cost-complexity or none. Default: the learner's own.",
+        "help": "pessimistic, reduce-error, reduce-loss, cost-complexity (cart) or none.",
     },
     "--confidence": {"type": float, "help": "Lower values prune harder. Default: 0.25."},
     "--global-pruning/--no-global-pruning": {"help": "The second pass of pruning (c50). Default: on."},

@@ -59,7 +59,7 @@ def _check_task(target: Target, algorithm: str) -> None:
     if target.is_regression and algorithm != "cart":
         raise C50Error(
             f'the target "{target.name}" is read as numbers, and {algorithm} learns classes; '
-            "use --algorithm cart for regression, or --no-regression if its values are classes"
+            "use --algorithm cart for regression, or --classification if its values are classes"
         )
 
 

@@ -1,0 +1,181 @@
+"""Ways of pruning that need only a tree's shape and counts, and so serve every learner.
+
+A shape is each node's parent: the root is node 0 and its own parent, and parents come before their
+children. The answer is a mask of the nodes that become leaves.
+"""
+
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c50compile.data.table import Floats
+from c50compile.ir.model import Costs
+from c50compile.kernels import kernel
+from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
+
+Parents = NDArray[np.integer]
+Mask = NDArray[np.bool_]
+
+_OCCUPIED = 1e-4  # Lighter leaves are empty, and do not count toward a tree's size.
+_NOISE = 1e-10  # Losses closer than this share of the root's are equal.
+
+
+def nodes_to_cut(parents: Parents, counts: Floats, options: LearnOptions) -> Mask | None:
+    """Apply --prune reduce-error or reduce-loss, and then --max-leaves. None if neither is asked for."""
+    cut = None
+    if options.pruning in ("reduce-error", "reduce-loss"):
+        costs = options.costs if options.pruning == "reduce-loss" else None
+        confidence = DEFAULT_CONFIDENCE if options.confidence is None else options.confidence
+        cut = cut_where_better(parents, bounded_losses(counts, costs, confidence))
+    if options.max_leaves is not None:
+        losses = leaf_losses(counts, options.costs)
+        cut = best_within(parents, losses, counts.sum(axis=1), options.max_leaves, cut)
+    return cut
+
+
+def leaf_losses(counts: Floats, costs: Costs | None) -> Floats:
+    """What each node's training rows would cost if it were a leaf."""
+    if costs is None:
+        return np.asarray(counts.sum(axis=1) - counts.max(axis=1))
+    return np.asarray(_losses_by_answer(counts, costs).min(axis=1))
+
+
+def _losses_by_answer(counts: Floats, costs: Costs) -> Floats:
+    # A leaf never answers with a class that it has not seen.
+    unseen = (counts <= 0) & counts.any(axis=1, keepdims=True)
+    return np.where(unseen, np.inf, counts @ np.array(costs).T)
+
+
+def bounded_losses(counts: Floats, costs: Costs | None, confidence: float) -> Floats:
+    """Each node's errors at the top of their two-sided normal interval, times what one costs there."""
+    z = NormalDist().inv_cdf(1 - max(confidence, 1e-6) / 2)
+    weights = counts.sum(axis=1)
+    answers = counts.argmax(axis=1) if costs is None else _losses_by_answer(counts, costs).argmin(axis=1)
+    errors = np.maximum(weights - counts[np.arange(len(counts)), answers], 0)
+    tiny = np.finfo(np.float64).tiny
+    bounds = errors + z * np.sqrt(errors * np.maximum(weights - errors, 0) / np.maximum(weights, tiny))
+    return np.asarray(bounds * (leaf_losses(counts, costs) / np.maximum(errors, tiny)))
+
+
+def cut_where_better(parents: Parents, estimates: Floats) -> Mask:
+    """From the leaves up, cut each subtree whose leaves' estimates exceed its root's own."""
+    own, above = estimates.tolist(), parents.tolist()
+    below = [0.0] * len(above)
+    is_split = _is_split(parents).tolist()
+    cut = np.zeros(len(above), np.bool_)
+    for node in reversed(range(len(above))):
+        cut[node] = is_split[node] and below[node] > own[node]
+        below[above[node]] += below[node] if is_split[node] and not cut[node] else own[node]
+    return cut
+
+
+def best_within(
+    parents: Parents, losses: Floats, weights: Floats, size: int, cut: Mask | None = None
+) -> Mask:
+    """The pruning with the least loss among all that have at most `size` leaves with rows in them.
+
+    A knapsack over the tree (Bohanec and Bratko, 1994). Nodes already `cut` stay so.
+    """
+    is_split = _is_split(parents) if cut is None else _is_split(parents) & ~cut
+    children: list[list[int]] = [[] for _ in parents]
+    for child, parent in enumerate(parents.tolist()):
+        if child and is_split[parent] and weights[child] > _OCCUPIED:
+            children[parent].append(child)
+    answer = np.zeros(len(parents), np.bool_) if cut is None else cut.copy()
+    leaves = [1] * len(parents)
+    for node in reversed(range(len(parents))):
+        leaves[node] = sum(leaves[child] for child in children[node]) or 1
+    if leaves[0] <= size:
+        return answer
+
+    # least[node][k] is the least loss with k leaves; shares[child][k] is that child's part of the k
+    # leaves that it and its earlier siblings have.
+    least: dict[int, Floats] = {}
+    shares: dict[int, NDArray[np.int32]] = {}
+    for node in reversed(range(len(parents))):
+        table = np.zeros(1) if children[node] else np.full(2, np.inf)
+        for child in children[node]:
+            table, shares[child] = _combined(table, least.pop(child), size)
+        table[1] = losses[node]
+        least[node] = table
+    pending = [(0, int(np.argmax(least[0] <= least[0].min() + _NOISE * abs(losses[0]))))]
+    while pending:
+        node, allowance = pending.pop()
+        if allowance == 1:
+            answer[node] |= is_split[node]
+            continue
+        for child in reversed(children[node]):
+            pending.append((child, int(shares[child][allowance])))
+            allowance -= pending[-1][1]
+    return answer
+
+
+def _combined(earlier: Floats, child: Floats, size: int) -> tuple[Floats, NDArray[np.int32]]:
+    """The least sum for each total of leaves, and the child's part in it."""
+    length = min(len(earlier) + len(child) - 1, size + 1)
+    sums, parts = np.full(length, np.inf), np.zeros(length, np.int32)
+    short, long = (child, earlier) if len(child) <= len(earlier) else (earlier, child)
+    for taken in np.flatnonzero(short[:length] < np.inf).tolist():
+        offers = long[: length - taken] + short[taken]
+        better = np.flatnonzero(offers < sums[taken : taken + len(offers)])
+        sums[taken + better] = offers[better]
+        parts[taken + better] = taken if short is child else better
+    return sums, parts
+
+
+def collapse_prices(parents: Parents, losses: Floats, weights: Floats) -> Floats:
+    """For each split, the price per leaf from which it is pruned away; -inf for leaves.
+
+    This is the whole minimal cost-complexity path (Breiman et al., 1984, chapter 3): the best tree at
+    a price keeps the splits that are dearer than it.
+    """
+    later = parents[1:]
+    savings = losses - np.bincount(later, losses[1:], len(parents))
+    savings[savings < _NOISE * abs(losses[0])] = 0
+    added = np.maximum(np.bincount(later, weights[1:] > _OCCUPIED, len(parents)) - 1.0, 1)
+    return _pooled_prices(parents.astype(np.int64), _is_split(parents), savings, added)
+
+
+@kernel
+def _pooled_prices(parents: Parents, is_split: Mask, savings: Floats, added: Floats) -> Floats:
+    """From the leaves up, each split pools with the dearer ones below it, which cannot outlast it."""
+    prices = np.full(len(parents), -np.inf)
+    # Skew heaps of the pools below each node, dearest first. -1 is the empty heap.
+    tops, lefts, rights = np.full(len(parents), -1), np.full(len(parents), -1), np.full(len(parents), -1)
+    for node in range(len(parents) - 1, -1, -1):
+        if not is_split[node]:
+            continue
+        top = tops[node]
+        while top >= 0 and prices[top] > savings[node] / added[node]:
+            savings[node] += savings[top]
+            added[node] += added[top]
+            top = _merged_heaps(lefts[top], rights[top], lefts, rights, prices)
+        prices[node] = savings[node] / added[node]
+        lefts[node] = top
+        if node:
+            tops[parents[node]] = _merged_heaps(tops[parents[node]], node, lefts, rights, prices)
+    for node in range(1, len(parents)):
+        prices[node] = min(prices[node], prices[parents[node]])
+    return prices
+
+
+@kernel
+def _merged_heaps(first: int, second: int, lefts: Parents, rights: Parents, keys: Floats) -> int:
+    top, last = -1, -1
+    while first >= 0 or second >= 0:
+        if first < 0 or (second >= 0 and keys[second] > keys[first]):
+            first, second = second, first
+        if last < 0:
+            top = first
+        else:
+            lefts[last] = first
+        if second < 0:
+            break
+        last, first = first, rights[first]
+        rights[last] = lefts[last]
+    return top
+
+
+def _is_split(parents: Parents) -> Mask:
+    return np.bincount(parents[1:], minlength=len(parents)) > 0
