@@ -1,0 +1,1 @@
+"""Models made by C5.0 and See5."""

@@ -1,0 +1,36 @@
+"""The .costs file: lines of `predicted class, true class: cost`."""
+
+from c50compile.data.c50.items import Item, ItemReader, number_in, quoted
+from c50compile.data.c50.names import Names
+from c50compile.errors import suggestion
+from c50compile.ir.floats import FLOAT32_MAX
+from c50compile.ir.model import Costs
+
+
+def parse_costs(content: bytes, file: str, names: Names, encoding: str) -> Costs | None:
+    """None if every mistake costs 1."""
+    reader = ItemReader(content, file, encoding)
+    positions = {label: position for position, label in enumerate(names.classes)}
+
+    def position_of(item: Item, mark: str) -> int:
+        if item.text not in positions:
+            hint = suggestion(item.text, positions)
+            raise reader.error(f"there is no class {quoted(item.text)} in {names.file}{hint}", item.line)
+        if item.mark != mark:
+            raise reader.error('an entry must read "predicted class, true class: cost"', item.line)
+        return positions[item.text]
+
+    given = {}
+    while reader.has_more():
+        predicted = position_of(reader.item("the predicted class"), ",")
+        true = position_of(reader.item("the true class"), ":")
+        item = reader.item("the cost")
+        cost = number_in(item.text)
+        if cost is None or not 0 <= cost <= FLOAT32_MAX:
+            raise reader.error(f"the cost {quoted(item.text)} is not a number of 0 or more", item.line)
+        if predicted != true:
+            given[predicted, true] = cost
+    if all(cost == 1 for cost in given.values()):
+        return None
+    labels = positions.values()
+    return tuple(tuple(given.get((p, t), float(p != t)) for t in labels) for p in labels)
