@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from c50compile import limits, progress
+from c50compile.data.c50.costs import parse_costs
 from c50compile.data.c50.items import beside, read_bytes
 from c50compile.data.c50.names import Names, read_names_beside
 from c50compile.errors import LocatedError
-from c50compile.importers.c50.costs import parse_costs
 from c50compile.importers.c50.records import Record, Records
 from c50compile.importers.c50.rules import read_rulesets
 from c50compile.importers.c50.trees import read_trees
@@ -62,7 +62,9 @@ def _costs(path: Path, header: list[Record], names: Names, encoding: str, *, nee
         if costs_path.exists():
             progress.log.info(f"{costs_path} is not used, as the model was trained without costs")
     elif costs_path.exists():
-        costs = parse_costs(read_bytes(costs_path, limits.MAX_MODEL_BYTES), str(costs_path), names, encoding)
+        costs = parse_costs(
+            read_bytes(costs_path, limits.MAX_MODEL_BYTES), str(costs_path), names.classes, encoding
+        )
     if flag is not None and costs is None and needed:
         state = "gives none" if costs_path.exists() else "is not in the same folder"
         raise flag.error(

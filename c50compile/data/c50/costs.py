@@ -1,21 +1,22 @@
 """The .costs file: lines of `predicted class, true class: cost`."""
 
+from collections.abc import Sequence
+
 from c50compile.data.c50.items import Item, ItemReader, number_in, quoted
-from c50compile.data.c50.names import Names
 from c50compile.errors import suggestion
 from c50compile.ir.floats import FLOAT32_MAX
 from c50compile.ir.model import Costs
 
 
-def parse_costs(content: bytes, file: str, names: Names, encoding: str) -> Costs | None:
+def parse_costs(content: bytes, file: str, classes: Sequence[str], encoding: str = "utf-8") -> Costs | None:
     """None if every mistake costs 1."""
     reader = ItemReader(content, file, encoding)
-    positions = {label: position for position, label in enumerate(names.classes)}
+    positions = {label: position for position, label in enumerate(classes)}
 
     def position_of(item: Item, mark: str) -> int:
         if item.text not in positions:
             hint = suggestion(item.text, positions)
-            raise reader.error(f"there is no class {quoted(item.text)} in {names.file}{hint}", item.line)
+            raise reader.error(f"there is no class {quoted(item.text)}{hint}", item.line)
         if item.mark != mark:
             raise reader.error('an entry must read "predicted class, true class: cost"', item.line)
         return positions[item.text]
