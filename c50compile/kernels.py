@@ -1,13 +1,58 @@
-"""The one way in which hot loops are compiled."""
+"""The one way in which hot loops are compiled.
+
+A kernel may call others, in any file, but must not take one as an argument: such code cannot be cached.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import intrinsic
+
+from c50compile.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+def _compiled(function: Function, *, cached: bool = True, **options: bool) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    if cached and not numba.config.DISABLE_JIT:
+        dispatcher._cache = KernelCache(function, options)
+    return cast(Function, dispatcher)
+
+
 def kernel(function: Function) -> Function:
     """Compile with Numba on first use, cache the result on disk, and release the GIL while it runs."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compiled(function, _nrt=True)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays and returns none.
+
+    It then counts no references, so it compiles sooner, and threads do not contend for the counts.
+    """
+    return _compiled(function, _nrt=False)
+
+
+def subkernel(function: Function) -> Function:
+    """A lean kernel that only other kernels call. Calling it from Python crashes."""
+    return _compiled(function, cached=False, _nrt=False, no_cpython_wrapper=True)
+
+
+def _trailing_zeros(context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, False))
+
+    return numba.int64(numba.int64), generate
+
+
+def _bits_of(context: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(numba.int64))
+
+    return numba.int64(numba.float64), generate
+
+
+# Single instructions, for use inside kernels.
+trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)
+bits_of: Callable[[float], int] = intrinsic(_bits_of)

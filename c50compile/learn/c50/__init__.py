@@ -1,0 +1,1 @@
+"""C5.0: trees, rulesets, boosting and winnowing."""

@@ -1,0 +1,92 @@
+"""A tree while it is being learned: arrays that kernels can read and change."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c50compile.data.table import Floats
+from c50compile.kernels import lean_kernel, subkernel
+from c50compile.learn.ranking import Ints
+
+NONE = -1
+EMPTY_BELOW = 0.05  # A branch with less weight is not entered, and is an empty leaf.
+
+NODE = np.dtype(
+    [
+        ("column", np.int32),  # The input tested.
+        ("branches", np.int32),  # 0 at a leaf, whose other fields but the label mean nothing.
+        ("child", np.int32),  # The first branch's node. The others follow it.
+        ("cut", np.int32),  # In a cut, ranks up to this one take the first branch and the rest the second.
+        ("route", np.int64),  # NONE in a cut. Otherwise a level takes the branch `routes[route + rank]`.
+        ("gap", np.int32),  # The branch that gaps take, or NONE to share them among all.
+        ("label", np.int32),  # The class. At an empty leaf, that of the node above.
+    ]
+)
+
+Records = NDArray[Any]
+Routes = NDArray[np.int32]
+
+
+class ArrayTree(NamedTuple):
+    """Node 0 is the root, and a node comes before its children. Pruning leaves nodes that nothing reaches."""
+
+    nodes: Records  # Of NODE.
+    counts: Floats  # [node, class]. For regression, the sums of w, w * y and w * y * y.
+    routes: Routes
+
+    def children(self, index: int) -> range:
+        node = self.nodes[index]
+        return range(node["child"], node["child"] + node["branches"])
+
+    def levels_by_branch(self, index: int, size: int) -> Iterator[list[int]]:
+        """The levels that take each branch of a test on a discrete input with `size` levels."""
+        node = self.nodes[index]
+        if node["route"] == NONE:
+            return iter((list(range(node["cut"] + 1)), list(range(node["cut"] + 1, size))))
+        levels: list[list[int]] = [[] for _ in range(node["branches"])]
+        for level, branch in enumerate(self.routes[node["route"] : node["route"] + size].tolist()):
+            levels[branch].append(level)
+        return iter(levels)
+
+    def reading_order(self) -> Ints:
+        """The nodes that the root reaches: a test, then each branch's subtree in turn."""
+        order = np.empty(len(self.nodes), np.int64)
+        return order[: _list_nodes(self.nodes, order, np.empty_like(order))]
+
+    def compacted(self) -> "ArrayTree":
+        """A copy with only the nodes that the root reaches."""
+        kept = np.sort(self.reading_order())
+        nodes = self.nodes[kept]
+        nodes["child"] = np.searchsorted(kept, nodes["child"])
+        return ArrayTree(nodes, self.counts[kept], self.routes)
+
+    def parents(self) -> Ints:
+        """Each node's parent in a compacted tree. The root is its own."""
+        by_child = np.argsort(self.nodes["child"])
+        return np.concatenate([[0], np.repeat(by_child, self.nodes["branches"][by_child])])
+
+
+@subkernel
+def branch_of(node: Any, routes: Routes, rank: int, size: int) -> int:
+    """The branch that a rank takes at a test, or NONE for a gap that is shared out."""
+    if rank == size:
+        return int(node.gap)
+    if node.route == NONE:
+        return int(rank > node.cut)
+    return int(routes[node.route + rank])
+
+
+@lean_kernel
+def _list_nodes(nodes: Records, order: Ints, pending: Ints) -> int:
+    pending[0], waiting, count = 0, 1, 0
+    while waiting:
+        waiting -= 1
+        order[count] = pending[waiting]
+        node = nodes[order[count]]
+        count += 1
+        for branch in range(node.branches):
+            pending[waiting + branch] = node.child + node.branches - 1 - branch
+        waiting += node.branches
+    return count
