@@ -1,3 +1,20 @@
 """Learn decision trees and rulesets, and compile them to Python, SQL, C and ONNX."""
 
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from c50compile.errors import C50Error
+    from c50compile.model import Model, from_c50, from_sklearn, load, loads, train
+
+__all__ = ["C50Error", "Model", "from_c50", "from_sklearn", "load", "loads", "train"]
 __version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> object:
+    """The public names load on first use, so that the command line starts at once."""
+    if name == "measures":
+        return importlib.import_module("c50compile.measures")
+    if name not in __all__:
+        raise AttributeError(f"module 'c50compile' has no attribute {name!r}")
+    return getattr(importlib.import_module("c50compile.model"), name)

@@ -3,7 +3,7 @@
 import logging
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,11 +12,17 @@ import click
 
 from c50compile import progress
 from c50compile.output import write_files
+from c50compile.tables import aligned
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
+    from c50compile.verify.results import Verification
+
 FOUND_DIFFERENCE = 1
+COULD_NOT_RUN = 2
+
+table = aligned
 
 _QUIET_SECONDS = 1.0  # Quicker work shows no progress.
 _SECONDS_BETWEEN_LINES = 5.0
@@ -35,24 +41,11 @@ def deliver(result: str | bytes, output: Path | None) -> None:
         write_files({output: result})
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: int | Sequence[int] = 1) -> str:
-    """Aligned text. `left` is how many leading columns, or which, are set left; the rest are set right."""
-    from rich.cells import cell_len
-
-    lefts = range(left) if isinstance(left, int) else left
-    lines = [[_printable(str(cell)) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-
-    def padded(position: int, cell: str) -> str:
-        padding = " " * (widths[position] - cell_len(cell))
-        return cell + padding if position in lefts else padding + cell
-
-    return "".join("  ".join(padded(*pair) for pair in enumerate(line)).rstrip() + "\n" for line in lines)
-
-
-def _printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
-    return text if text.isprintable() else repr(text)[1:-1]
+def conclude(verification: "Verification") -> None:
+    """Print a verification, and exit with its status."""
+    click.echo(verification)
+    if not verification.passed:
+        sys.exit(FOUND_DIFFERENCE if verification.differs else COULD_NOT_RUN)
 
 
 @contextmanager

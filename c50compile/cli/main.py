@@ -10,7 +10,6 @@ from c50compile import __version__
 from c50compile.cli import console
 from c50compile.errors import C50Error
 
-BAD_INPUT = 2
 INTERRUPTED = 130
 
 # Listed here so that --help need not import them.
@@ -70,7 +69,7 @@ class Commands(click.Group):
     @staticmethod
     def _fail(ctx: click.Context, message: str) -> None:
         click.echo(f"error: {message}", err=True)
-        ctx.exit(BAD_INPUT)
+        ctx.exit(console.COULD_NOT_RUN)
 
 
 @click.group("c50compile", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

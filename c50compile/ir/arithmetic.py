@@ -16,9 +16,19 @@ TIE = 7.3e-10
 VOTE_UNIT = 9_009_000
 VOTE_ROUNDING = 0.5003  # Off the half, where exact fractions fall and rounding noise would decide.
 
+_SOFT_PADDING = 1e-10
+
 
 def whole_vote(confidence: float) -> int:
     return math.floor(confidence * VOTE_UNIT + VOTE_ROUNDING)
+
+
+def soft_slope(width: float, sign: int) -> float:
+    """How fast a row's share falls on one side of a soft cut, where the bound is `width` away.
+    C5.0 pads the lower side (sign 1) and trims the upper (-1), which would swamp a very narrow one."""
+    if width <= 0:
+        return 0.0
+    return 0.5 / (width + sign * _SOFT_PADDING if width > 100 * _SOFT_PADDING else width)
 
 
 def best_class(scores: Sequence[float], favourite: int) -> int:

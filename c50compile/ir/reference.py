@@ -9,7 +9,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from c50compile.ir.arithmetic import TIE, VOTE_UNIT, best_class, choose_class, is_hand_set, whole_vote
+from c50compile.ir.arithmetic import (
+    TIE,
+    VOTE_UNIT,
+    best_class,
+    choose_class,
+    is_hand_set,
+    soft_slope,
+    whole_vote,
+)
 from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Or
 from c50compile.ir.floats import to_float32
 from c50compile.ir.model import (
@@ -94,9 +102,7 @@ class Reference:
         split = tree.nodes[index]
         assert isinstance(split, Split)
         if split.soft is not None and values[split.input] is not None:
-            low = self._soft_share(split, values[split.input])
-            if low is not None:
-                return {split.branches[0].child: low, split.branches[1].child: 1 - low}, True
+            return self._soft_shares(split, values[split.input])
         # An unseen category that finds no branch tries again as a gap.
         for attempt in (values, {split.input: None}):
             for branch in split.branches:
@@ -111,17 +117,18 @@ class Reference:
             return {max(children, key=weights.__getitem__): 1.0}, False
         return {child: weights[child] / weights[index] for child in occupied}, True
 
-    def _soft_share(self, split: Split, value: Value) -> float | None:
-        """The share of the low branch, for a value strictly between a soft cut's bounds."""
-        input, test = self.model.schema[split.input], split.branches[0].condition
-        assert split.soft is not None and isinstance(test, Compare)
-        codes = (*split.soft, input.encode(test.value), input.encode(value))
+    def _soft_shares(self, split: Split, value: Value) -> tuple[dict[int, float], bool]:
+        input, (below, above) = self.model.schema[split.input], split.branches
+        assert split.soft is not None and isinstance(below.condition, Compare)
+        codes = (*split.soft, input.encode(below.condition.value), input.encode(value))
         low, high, cut, code = (_rounded(input, code) for code in codes)
         if not low < code < high:
-            return None
+            return {(below if code <= low else above).child: 1.0}, False
         if code <= cut:
-            return float(1 - 0.5 * (code - low) / (cut - low))
-        return float(0.5 * (high - code) / (high - cut))
+            share = 1 - (code - low) * soft_slope(cut - low, 1)
+        else:
+            share = (high - code) * soft_slope(high - cut, -1)
+        return {below.child: share, above.child: 1 - share}, True
 
     def leaves_reached(self, tree: Tree, values: Values) -> tuple[dict[int, float], int | None]:
         """The leaves that a row ends at, each with its weight; and the first split that blended it."""

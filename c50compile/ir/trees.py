@@ -48,6 +48,7 @@ class Split:
 
     `counts` is given only where it is not the sum over the branches, as in imported C5.0 trees.
     `soft` holds the bounds of a soft cut, on a split whose branches are `<= cut` and then `> cut`.
+    A value at or past a bound goes wholly to that side, and one between them is shared.
     """
 
     input: str

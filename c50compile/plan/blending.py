@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from c50compile.ir.arithmetic import soft_slope
 from c50compile.ir.model import Costs
 from c50compile.ir.values import ValueSet
 
@@ -22,12 +23,20 @@ class BlendArm:
 @dataclass(frozen=True, slots=True)
 class SoftCut:
     """A known x in neither arm lies between the bounds. Round it to float32 if the input is one. Then
-    the first arm gets `1 - 0.5 * (x - low) / (cut - low)` if `x <= cut`, and otherwise
-    `0.5 * (high - x) / (high - cut)`. The second arm gets the rest."""
+    the first arm gets `1 - (x - low) * low_slope` if `x <= cut`, and otherwise `(high - x) * high_slope`.
+    The second arm gets the rest."""
 
     low: float
     cut: float
     high: float
+
+    @property
+    def low_slope(self) -> float:
+        return soft_slope(self.cut - self.low, 1)
+
+    @property
+    def high_slope(self) -> float:
+        return soft_slope(self.high - self.cut, -1)
 
 
 @dataclass(frozen=True, slots=True)

@@ -79,8 +79,8 @@ class _Lowering:
         sets = branch_values(split, input)
         soft = self._soft_cut(split)
         if soft is not None:
-            sets[0] &= up_to(input, soft.low) | GAP
-            sets[1] &= ~up_to(input, soft.high, inclusive=False)
+            low, high = up_to(input, soft.low), ~up_to(input, soft.high, inclusive=False)
+            sets = [low.with_gap(sets[0].gap), (high - low).with_gap(sets[1].gap)]
         children = [branch.child for branch in split.branches]
         shares = [weights[c] / weights[index] if weights[c] > EMPTY_WEIGHT else 0.0 for c in children]
         taker = next((position for position, values in enumerate(sets) if values.gap), None)

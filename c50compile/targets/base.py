@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from c50compile.ir.schema import Input, Level, Row, Schema, Value
 from c50compile.plan.plan import Plan
@@ -23,6 +24,8 @@ class Answers:
 
 class Backend(ABC):
     """A target and its options. Each is a frozen dataclass, whose fields are named as the options are."""
+
+    suffix: ClassVar[str]  # Of the file that it emits, such as ".sql".
 
     @property
     @abstractmethod

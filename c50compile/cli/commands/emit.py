@@ -1,0 +1,55 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from c50compile.cli import c_options, console, onnx_options, sql_options
+from c50compile.cli.target_options import SHARED, TARGET_NAMES, given, output_options, taking
+from c50compile.errors import C50Error
+from c50compile.output import refuse_overwrite, write_files
+
+
+@taking(SHARED, sql_options.EMIT, c_options.EMIT, onnx_options.EMIT)
+@click.command("emit")
+@console.model_argument
+@click.option("--to", "target", type=TARGET_NAMES, help="Needed unless the name after -o tells.")
+@console.output_option
+@output_options
+def command(
+    model_file: Path,
+    target: str | None,
+    output: Path | None,
+    proba: bool,
+    reason: bool,
+    prefix: str,
+    **options: Any,
+) -> None:
+    """Compile MODEL to standalone Python, SQL, C or ONNX."""
+    from c50compile.language.files import read_model
+    from c50compile.language.printer import fingerprint
+    from c50compile.plan.lower import lower
+    from c50compile.plan.plan import Outputs
+    from c50compile.targets.registry import backends, target_of
+
+    target = target or (output and target_of(output))
+    if target is None:
+        raise C50Error("say which target to write: --to python, sql, c or onnx")
+    if output is None and target == "onnx" and sys.stdout.isatty():
+        raise C50Error("ONNX is not text; name a file for it, such as -o model.onnx")
+    options = given(options)
+    if output is None and target == "c":
+        options.setdefault("form", "header")
+    (backend,) = backends([target], **options)
+    model = read_model(model_file)
+    plan = lower(model, Outputs(proba, reason, prefix), fingerprint(model))
+    files = backend.emit(plan, output.name if output else model_file.stem + backend.suffix)
+    if output is not None:
+        paths = {output.parent / name: content for name, content in files.items()}
+        refuse_overwrite(paths, [model_file])
+        write_files(paths)
+    elif len(files) == 1:
+        (content,) = files.values()
+        console.deliver(content, None)
+    else:
+        raise C50Error(f"this form has {len(files)} files; say where to write them with -o")

@@ -1,0 +1,32 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from c50compile.cli import console
+from c50compile.cli.reading import file_options
+from c50compile.data.options import ReadOptions
+from c50compile.output import refuse_overwrite
+
+
+@click.command("evaluate")
+@console.model_argument
+@click.argument("data")
+@console.output_option
+@console.json_option
+@click.option("--weight", metavar="COL", help="Count the rows by this column.")
+@file_options
+def command(
+    model_file: Path, data: str, output: Path | None, as_json: bool, weight: str | None, reading: ReadOptions
+) -> None:
+    """Measure MODEL's errors on DATA, which must hold the target column."""
+    from c50compile.analysis.evaluation import evaluate
+    from c50compile.data.reading import read_labelled
+    from c50compile.language.files import read_model
+
+    refuse_overwrite([output], [model_file, data])
+    model = read_model(model_file)
+    evaluation = evaluate(model, read_labelled(data, model.schema, replace(reading, weight=weight)))
+    text = json.dumps(evaluation.as_dict(), indent=2, ensure_ascii=False) if as_json else str(evaluation)
+    console.deliver(text + "\n", output)

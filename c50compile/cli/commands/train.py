@@ -1,0 +1,59 @@
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from c50compile.cli import console
+from c50compile.cli.learning import learner_options
+from c50compile.cli.reading import training_data_options
+from c50compile.data.options import ReadOptions
+from c50compile.output import refuse_overwrite
+from c50compile.progress import log
+
+
+@click.command("train")
+@click.argument("data", required=False)
+@console.output_option
+@training_data_options
+@learner_options
+@click.option(
+    "--cv", "folds", type=click.IntRange(min=2), metavar="K", help="Also estimate the error on K folds."
+)
+@click.option("--seed", type=int, default=0, help="Of the folds of --cv.")
+@click.option(
+    "--flash-budget", type=click.IntRange(min=1), metavar="BYTES", help="The best model whose C fits."
+)
+@click.option("--cpu", metavar="CORE", help="The core that --flash-budget is measured for.")
+def command(
+    data: str | None,
+    output: Path | None,
+    target: str | None,
+    reading: ReadOptions,
+    choices: dict[str, Any],
+    folds: int | None,
+    seed: int,
+    flash_budget: int | None,
+    cpu: str | None,
+) -> None:
+    """Learn a model from the table DATA, or from standard input if it is -."""
+    from c50compile.analysis.summary import headline
+    from c50compile.data.reading import read_dataset
+    from c50compile.language.printer import to_text
+    from c50compile.training import fit
+
+    refuse_overwrite([output], [data, choices.get("costs")])
+    dataset = read_dataset(data, target, reading)
+    learn = partial(fit, flash_budget=flash_budget, cpu=cpu, **choices)
+    model = learn(dataset)
+    log.info("learned %s from %s rows", headline(model), f"{dataset.table.row_count:,}")
+    if folds is not None:
+        from c50compile.analysis.evaluation import cross_validate
+        from c50compile.learn.folds import stratified_folds
+
+        log.info(
+            "\n%d-fold cross-validation\n%s",
+            folds,
+            cross_validate(dataset, learn, stratified_folds(dataset, folds, seed)),
+        )
+    console.deliver(to_text(model), output)

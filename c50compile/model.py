@@ -1,0 +1,225 @@
+"""The Python API. Options are the command line's, with underscores; heavy libraries load on first use."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import fields
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from c50compile.data.options import ReadOptions
+from c50compile.errors import C50Error, suggestion
+from c50compile.ir.model import Definition
+from c50compile.ir.schema import Level
+from c50compile.language.printer import fingerprint, to_text
+from c50compile.output import write_files
+from c50compile.plan.lower import lower
+from c50compile.plan.plan import Outputs
+from c50compile.targets.base import Files
+from c50compile.targets.registry import backends
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from c50compile.analysis.evaluation import Evaluation
+    from c50compile.prediction import Predictor
+    from c50compile.verify.results import Verification
+
+PathLike = str | os.PathLike[str]
+Data = Any  # A path, a data frame, an array, a dict of columns, or a dict that is one row.
+
+_READING = tuple(field.name for field in fields(ReadOptions))
+_LABELS, _PROBABILITIES, _REASONS = Outputs(), Outputs(probabilities=True), Outputs(reason=True)
+
+
+def train(data: Data = None, target: str | None = None, **options: Any) -> Model:
+    """Learn a model that predicts the column `target`."""
+    from c50compile.data.reading import read_dataset
+    from c50compile.training import fit
+
+    reading = _taken_reading(options, prefer_regression=options.get("algorithm") == "cart")
+    return Model(fit(read_dataset(data, target, reading), **options))
+
+
+def load(path: PathLike) -> Model:
+    """Read a .c50 file."""
+    from c50compile.language.files import read_model
+
+    return Model(read_model(Path(path)))
+
+
+def loads(text: str) -> Model:
+    """Read the text of a .c50 file."""
+    from c50compile.language.parser import parse
+
+    return Model(parse(text))
+
+
+def from_c50(path: PathLike, encoding: str = "utf-8") -> Model:
+    """Import C5.0's .tree or .rules file, which has its .names and .costs beside it."""
+    from c50compile.importers.c50.model import read_c50_model
+
+    return Model(read_c50_model(Path(path), encoding))
+
+
+def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, target: str = "target") -> Model:
+    """Import a fitted tree, forest, or pipeline that ends in one."""
+    from c50compile.importers.sklearn import from_sklearn_estimator
+
+    return Model(from_sklearn_estimator(estimator, feature_names, target))
+
+
+def _taken_reading(options: dict[str, Any], **defaults: Any) -> ReadOptions:
+    """Remove from `options` those that are about reading a table."""
+    return ReadOptions(**defaults | {name: options.pop(name) for name in _READING if name in options})
+
+
+def _reading(options: dict[str, Any]) -> ReadOptions:
+    reading = _taken_reading(options)
+    for name in options:
+        raise C50Error(f'there is no option "{name}" for reading a table{suggestion(name, _READING)}')
+    return reading
+
+
+class Model:
+    """A tree, ruleset or committee. It never changes; `str(model)` is its file's text."""
+
+    def __init__(self, definition: Definition) -> None:
+        self.definition = definition
+        self._predictors: dict[int, Predictor] = {}
+
+    def __reduce__(self) -> tuple[Any, tuple[str]]:
+        return loads, (str(self),)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self.definition == other.definition
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    def __str__(self) -> str:
+        return to_text(self.definition)
+
+    def __repr__(self) -> str:
+        from c50compile.analysis.summary import headline
+
+        return f"<Model of {self.target}: {headline(self.definition)}>"
+
+    @property
+    def target(self) -> str:
+        return self.definition.schema.target.name
+
+    @property
+    def classes(self) -> tuple[Level, ...]:
+        """In the order of `predict_proba`'s columns. Empty for regression."""
+        return self.definition.schema.target.classes
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(input.name for input in self.definition.schema.inputs)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The hash that stands in the header of everything emitted from this model."""
+        return fingerprint(self.definition)
+
+    def save(self, path: PathLike) -> None:
+        write_files({Path(path): str(self)})
+
+    def predict(self, data: Data, **reading: Any) -> NDArray[Any]:
+        """Each row's class, or for regression its number."""
+        return self._predictor(_LABELS, reading).predictions(data)
+
+    def predict_proba(self, data: Data, **reading: Any) -> NDArray[np.float64]:
+        """A row of probabilities for each row, in the order of `classes`."""
+        return self._predictor(_PROBABILITIES, reading).probabilities(data)
+
+    def reason(self, data: Data, **reading: Any) -> NDArray[np.object_]:
+        """The id of the leaf or rule that decided each row."""
+        return self._predictor(_REASONS, reading).reasons(data)
+
+    def _predictor(self, outputs: Outputs, reading: dict[str, Any]) -> Predictor:
+        if not reading and (kept := self._predictors.get(id(outputs))) is not None:
+            return kept
+        from c50compile.prediction import Predictor
+
+        is_usual = not reading
+        predictor = Predictor(lower(self.definition, outputs), _reading(reading))
+        if is_usual:
+            self._predictors[id(outputs)] = predictor
+        return predictor
+
+    def evaluate(self, data: Data, **reading: Any) -> Evaluation:
+        """Measure the errors on a table that holds the target column."""
+        from c50compile.analysis.evaluation import evaluate
+        from c50compile.data.reading import read_labelled
+
+        return evaluate(self.definition, read_labelled(data, self.definition.schema, _reading(reading)))
+
+    def verify(
+        self,
+        data: Data = None,
+        *,
+        to: str | Sequence[str] = (),
+        file: PathLike | Sequence[PathLike] = (),
+        dialect: str | Sequence[str] = (),
+        connect: str | None = None,
+        probes: int | None = None,
+        **options: Any,
+    ) -> Verification:
+        """Run the targets for real, on probe rows and on `data`. The result is true if they all agree."""
+        from c50compile.data.reading import read_rows
+        from c50compile.verify.run import verify
+        from c50compile.verify.subjects import subjects
+
+        shared = {"numbers": options.pop("numbers", None), "connect": connect}
+        reading = _taken_reading(options)
+        files = [Path(path) for path in _listed(file)]
+        checked = subjects(_listed(to), files, _listed(dialect), **shared, **options)
+        rows = [] if data is None else read_rows(data, self.definition.schema, reading)
+        return verify(self.definition, checked, rows, library=not to and not files, most_probes=probes)
+
+    def to_python(self, path: PathLike | None = None, **options: Any) -> str:
+        """A module that needs only the standard library. Like the other three, it takes `proba`, `reason`,
+        `prefix` and its target's options, and also writes the result if given a path."""
+        (text,) = self._emit("python", path, **options).values()
+        assert isinstance(text, str)
+        return text
+
+    def to_sql(self, path: PathLike | None = None, **options: Any) -> str:
+        (text,) = self._emit("sql", path, **options).values()
+        assert isinstance(text, str)
+        return text
+
+    def to_c(self, path: PathLike | None = None, **options: Any) -> dict[str, str]:
+        """The source and header by file name: model.c and model.h, unless `path` names them otherwise."""
+        return {name: str(text) for name, text in self._emit("c", path, **options).items()}
+
+    def to_onnx(self, path: PathLike | None = None, **options: Any) -> bytes:
+        """The serialised graph, as `onnxruntime.InferenceSession` takes it."""
+        (graph,) = self._emit("onnx", path, **options).values()
+        assert isinstance(graph, bytes)
+        return graph
+
+    def _emit(
+        self,
+        target: str,
+        path: PathLike | None,
+        proba: bool = False,
+        reason: bool = False,
+        prefix: str = "",
+        **options: Any,
+    ) -> Files:
+        (backend,) = backends([target], **options)
+        plan = lower(self.definition, Outputs(proba, reason, prefix), self.fingerprint)
+        files = backend.emit(plan, f"model{backend.suffix}" if path is None else Path(path).name)
+        if path is not None:
+            write_files({Path(path).parent / name: content for name, content in files.items()})
+        return files
+
+
+def _listed(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | os.PathLike) else list(given)

@@ -1,0 +1,89 @@
+"""Forks as flat arrays, and the kernels that send rows through them."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c50compile.data.table import Floats
+from c50compile.ir.schema import Input
+from c50compile.kernels import kernel
+from c50compile.plan.routes import Fork, Step
+
+Ints = NDArray[np.int32]
+
+# A test reads one row of a block, and finds its next step at `first`: the gap's, and then either
+# one for every code, or if there is a cut, one for each side of it.
+TEST = np.dtype([("cut", np.float64), ("slot", np.uint32), ("first", np.uint32)])
+_BY_CODE = np.inf
+
+_LANES = 256
+_CODES_PER_SEGMENT = 32  # Past this, a search of the edges takes the place of a table by code.
+
+
+def flattened(
+    forks: Sequence[Fork], inputs: Sequence[Input], slots: Mapping[int, int]
+) -> tuple[NDArray[np.void], Ints]:
+    """Tests and their next steps. Fork i is test i; any further tests that it needs come after the forks."""
+    tests: list[tuple[float, int, int]] = [(0.0, 0, 0)] * len(forks)
+    steps: list[Step] = []
+
+    def search(at: int, slot: int, gap: Step, edges: list[float], children: list[Step]) -> None:
+        middle, first = len(edges) // 2, len(steps)
+        tests[at] = (edges[middle] if edges else -np.inf, slot, first)
+        steps.extend((gap, children[0], children[-1]))
+        halves = (edges[:middle], children[: middle + 1]), (edges[middle + 1 :], children[middle + 1 :])
+        for side, half in enumerate(halves, 1):
+            if half[0]:
+                steps[first + side] = len(tests)
+                tests.append(tests[at])
+                search(len(tests) - 1, slot, gap, *half)
+
+    for at, fork in enumerate(forks):
+        input, (edges, children) = inputs[fork.input], fork.segments()
+        gap = children[0] if fork.gap_child is None else fork.gap_child
+        if (
+            len(edges) > 1
+            and input.kind.is_discrete
+            and input.code_count <= _CODES_PER_SEGMENT * len(children)
+        ):
+            tests[at] = (_BY_CODE, slots[fork.input], len(steps))
+            steps += [gap, *np.take(children, np.searchsorted(edges, np.arange(input.code_count))).tolist()]
+        else:
+            search(at, slots[fork.input], gap, edges, children)
+    return np.array(tests, dtype=TEST), np.array(steps, dtype=np.int32)
+
+
+@kernel
+def next_step(tests: NDArray[np.void], steps: Ints, at: int, block: Floats, row: int) -> int:
+    test = tests[np.uint32(at)]
+    code = block[test.slot, np.uint32(row)]
+    known = code == code
+    by_code = code if known & (test.cut == _BY_CODE) else 0.0
+    offset = np.uint32(known) + np.uint32(code > test.cut) + np.uint32(by_code)
+    return steps[test.first + offset]  # type: ignore[no-any-return]
+
+
+@kernel
+def follow(tests: NDArray[np.void], steps: Ints, root: int, block: Floats) -> NDArray[np.intp]:
+    """The exit that each row ends at. Rows advance together, one test at a time and with no branch
+    to mispredict, so the processor overlaps their loads."""
+    count = block.shape[1]
+    exits = np.empty(count, np.intp)
+    lanes = np.empty((2, _LANES), np.int32)
+    rows, places = lanes[0], lanes[1]
+    for start in range(0, count, _LANES):
+        moving = min(_LANES, count - start)
+        for lane in range(moving):
+            rows[lane], places[lane] = start + lane, root
+            exits[start + lane] = ~root
+        while moving and root >= 0:
+            kept = 0
+            for lane in range(moving):
+                row = rows[lane]
+                step = next_step(tests, steps, places[lane], block, row)
+                exits[np.uint32(row)] = ~step
+                rows[np.uint32(kept)], places[np.uint32(kept)] = row, step
+                kept += step >= 0
+            moving = kept
+    return exits

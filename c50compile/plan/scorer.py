@@ -1,0 +1,239 @@
+"""The library's own fast scorer. Like any target it reads the plan, and `verify` checks it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c50compile.data.table import Floats, Table
+from c50compile.ir.arithmetic import TIE, VOTE_ROUNDING, VOTE_UNIT
+from c50compile.kernels import kernel
+from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
+from c50compile.plan.routes import Ballot, Exit, Outcome
+from c50compile.plan.rules import FirstMatch, RulesMember, Vote
+from c50compile.plan.score_rules import RuleMasks, VoteScorer, Wholes
+from c50compile.plan.score_trees import Positions, TreeScorer, best_classes
+
+_BLOCK_CELLS = 2**17  # So that a block and its scores stay in the processor's cache.
+_FEWEST_BLOCK_ROWS = 1024
+
+
+class Scores(NamedTuple):
+    answers: NDArray[Any]  # Classes' positions, or for regression numbers.
+    probabilities: Floats | None
+    reasons: Positions | None  # Positions in the plan's reasons.
+
+    def take(self, rows: Positions) -> "Scores":
+        answers, probabilities, reasons = self
+        return Scores(
+            answers.take(rows),
+            None if probabilities is None else probabilities.take(rows, axis=0),
+            None if reasons is None else reasons.take(rows),
+        )
+
+    def put(self, rows: Positions | slice, scores: "Scores") -> None:
+        for whole, part in zip(self, scores, strict=True):
+            if whole is not None and part is not None:
+                whole[rows] = part
+
+
+Stage = Callable[[Floats], tuple[Positions, Scores]]  # The rows of a block that it decides, and how.
+Member = Callable[[Floats, Wholes], None]  # Adds its votes to the totals.
+
+
+class Scorer:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.tested = tuple(plan.edges)  # The positions of the inputs that a block holds.
+        self._tested_column = np.array(self.tested, np.intp)[:, None]
+        self._slots = {input: slot for slot, input in enumerate(self.tested)}
+        self._class_count = len(plan.schema.target.classes)
+        self._reasons: dict[str | None, int] = {reason: at for at, reason in enumerate(plan.reasons)}
+        self._stages = [self._vote(s) if isinstance(s, Vote) else self._first_match(s) for s in plan.stages]
+        if isinstance(plan.last, Outcome):
+            self._last = self._constant(plan.last)
+        elif isinstance(plan.last, TreePlan):
+            self._last = self._tree(plan.last)
+        else:
+            self._last = self._committee(plan.last) if self._class_count else self._mean(plan.last)
+
+    def score(self, table: Table) -> Scores:
+        return self.score_columns([table.columns[input] for input in self.tested], table.row_count)
+
+    def score_columns(self, columns: Sequence[Floats], count: int) -> Scores:
+        """Score the codes of the `tested` inputs."""
+
+        def gather(rows: slice) -> Floats:
+            block = np.empty((len(columns), rows.stop - rows.start))
+            for slot, column in enumerate(columns):
+                block[slot] = column[rows]
+            return block
+
+        return self._in_blocks(gather, count)
+
+    def score_matrix(self, matrix: Floats) -> Scores:
+        """Score an array of codes with a column for every input."""
+        if len(matrix) == 1:
+            return self.score_block(matrix.take(self._tested_column))
+        return self.score_columns([matrix[:, input] for input in self.tested], len(matrix))
+
+    def _in_blocks(self, gather: Callable[[slice], Floats], count: int) -> Scores:
+        size = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (len(self.tested) + self._class_count + 1))
+        scores = self._blank(count)
+        for start in range(0, count, size):
+            rows = slice(start, min(count, start + size))
+            scores.put(rows, self.score_block(gather(rows)))
+        return scores
+
+    def score_block(self, block: Floats) -> Scores:
+        """Score a C-ordered array with one line of codes for each of the `tested` inputs."""
+        scores = self._last(block)
+        for stage in reversed(self._stages):
+            scores.put(*stage(block))
+        return scores
+
+    def _blank(self, count: int) -> Scores:
+        outputs = self.plan.outputs
+        return Scores(
+            np.zeros(count, np.intp if self._class_count else np.float64),
+            np.zeros((count, self._class_count)) if outputs.probabilities else None,
+            np.zeros(count, np.intp) if outputs.reason else None,
+        )
+
+    def _tabled(self, exits: Sequence[Exit]) -> Scores:
+        table = self._blank(len(exits))
+        for at, exit in enumerate(exits):
+            if isinstance(exit, Outcome):
+                table.answers[at] = exit.answer
+                if table.probabilities is not None:
+                    table.probabilities[at] = exit.probabilities
+            if table.reasons is not None and not isinstance(exit, Ballot):
+                table.reasons[at] = self._reasons[exit.reason]
+        return table
+
+    def _finished(
+        self, classes: Positions, scores: Callable[[], NDArray[Any]], reasons: Positions | None
+    ) -> Scores:
+        threshold = self.plan.threshold
+        if threshold is None and not self.plan.outputs.probabilities:
+            return Scores(classes, None, reasons)
+        weights = scores()
+        probabilities = weights / weights.sum(axis=1, keepdims=True)
+        if threshold is not None:
+            reached = probabilities[:, threshold.label] >= threshold.probability - TIE
+            classes = np.where(reached, threshold.label, 1 - threshold.label)
+        return Scores(classes, probabilities if self.plan.outputs.probabilities else None, reasons)
+
+    def _constant(self, outcome: Outcome) -> Callable[[Floats], Scores]:
+        table = self._tabled([outcome])
+        return lambda block: table.take(np.zeros(block.shape[1], np.intp))
+
+    def _first_match(self, stage: FirstMatch) -> Stage:
+        masks = RuleMasks([rule.predicate for rule in stage.rules], self._slots)
+        table = self._tabled([rule.outcome for rule in stage.rules])
+
+        def decide(block: Floats) -> tuple[Positions, Scores]:
+            rows, rules = masks.first_fired(block)
+            return rows, table.take(rules)
+
+        return decide
+
+    def _vote(self, stage: Vote) -> Stage:
+        voting = VoteScorer(stage, self._class_count, self._slots)
+        rule_reasons = np.array([self._reasons.get(rule.reason, 0) for rule in stage.rules])
+
+        def decide(block: Floats) -> tuple[Positions, Scores]:
+            tally = voting.tally(block)
+            reasons = rule_reasons[tally.of_winner(tally.strongest)] if self.plan.outputs.reason else None
+            return tally.rows, self._finished(tally.classes, lambda: voting.scores(tally), reasons)
+
+        return decide
+
+    def _tree(self, plan: TreePlan) -> Callable[[Floats], Scores]:
+        tree = TreeScorer(plan, self.plan.schema.inputs, self._slots)
+        table = self._tabled(plan.route.exits)
+
+        def decide(block: Floats) -> Scores:
+            exits = tree.exits(block)
+            scores = table.take(exits)
+            if (rows := tree.blended_rows(exits)) is not None:
+                classes, sums = tree.blender.score(block, rows)
+                blended = self._finished(classes, lambda: sums, None) if self._class_count else None
+                scores.put(rows, blended or Scores(sums[:, 0], None, None))
+            return scores
+
+        return decide
+
+    def _committee_reasons(self, committee: CommitteePlan, count: int) -> Positions | None:
+        return np.full(count, self._reasons[committee.reason]) if self.plan.outputs.reason else None
+
+    def _mean(self, committee: CommitteePlan) -> Callable[[Floats], Scores]:
+        members = [
+            (
+                TreeScorer(member, self.plan.schema.inputs, self._slots),
+                np.array([exit.answer for exit in member.route.exits if isinstance(exit, Outcome)]),
+            )
+            for member in committee.members
+            if isinstance(member, TreePlan)
+        ]
+
+        def decide(block: Floats) -> Scores:
+            total = np.zeros(block.shape[1])
+            for tree, numbers in members:
+                total += numbers.take(tree.exits(block))
+            return Scores(total / len(members), None, self._committee_reasons(committee, len(total)))
+
+        return decide
+
+    def _committee(self, committee: CommitteePlan) -> Callable[[Floats], Scores]:
+        members = [
+            self._tree_member(member) if isinstance(member, TreePlan) else self._rules_member(member)
+            for member in committee.members
+        ]
+
+        def decide(block: Floats) -> Scores:
+            totals = np.zeros((block.shape[1], self._class_count), np.int64)
+            for member in members:
+                member(block, totals)
+            reasons = self._committee_reasons(committee, len(totals))
+            return self._finished(best_classes(totals, committee.favourite), lambda: totals, reasons)
+
+        return decide
+
+    def _tree_member(self, plan: TreePlan) -> Member:
+        tree = TreeScorer(plan, self.plan.schema.inputs, self._slots)
+        ballots = [exit.votes if isinstance(exit, Ballot) else () for exit in plan.route.exits]
+        starts = np.cumsum([0, *map(len, ballots)])
+        votes = np.array([pair for ballot in ballots for pair in ballot], np.int64).reshape(-1, 2)
+
+        def cast(block: Floats, totals: Wholes) -> None:
+            exits = tree.exits(block)
+            _cast_ballots(exits, starts, votes, totals)
+            if (rows := tree.blended_rows(exits)) is not None:
+                classes, scores = tree.blender.score(block, rows)
+                confidences = scores[np.arange(len(rows)), classes]
+                totals[rows, classes] += np.maximum(
+                    1, (confidences * VOTE_UNIT + VOTE_ROUNDING).astype(np.int64)
+                )
+
+        return cast
+
+    def _rules_member(self, member: RulesMember) -> Member:
+        voting = VoteScorer(member.vote, self._class_count, self._slots)
+        ((default_class, default_vote),) = member.default.votes
+
+        def cast(block: Floats, totals: Wholes) -> None:
+            tally = voting.tally(block)
+            totals[:, default_class] += default_vote
+            totals[tally.rows, default_class] -= default_vote
+            totals[tally.rows, tally.classes] += tally.member_votes()
+
+        return cast
+
+
+@kernel
+def _cast_ballots(exits: Positions, starts: Wholes, votes: Wholes, totals: Wholes) -> None:
+    for row in range(len(exits)):
+        for at in range(starts[exits[row]], starts[exits[row] + 1]):
+            totals[row, votes[at, 0]] += votes[at, 1]

@@ -1,0 +1,280 @@
+"""Probe rows: made from the model, so that a fault anywhere in it changes some answer.
+
+Putting a row on each side of a cut is not enough, since the two may well get the same class. So the fast
+scorer searches for a row where the cut matters. It only steers: the right answers come from the reference.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from c50compile.data.table import Floats
+from c50compile.ir.conditions import atoms
+from c50compile.ir.model import Definition, Rule, Ruleset
+from c50compile.ir.schema import Input, Kind, Row, Value
+from c50compile.ir.trees import Split
+from c50compile.plan.lower import available_outputs, lower
+from c50compile.plan.scorer import Scorer, Scores
+from c50compile.verify.codes import Pool, beyond, extremes, is_possible, neighbours
+from c50compile.verify.sites import Box, boxes, overlaps, survey
+
+_SEARCH_ROUNDS = (4, 16, 64, 256, 1024)  # Candidates for each cut that has not been seen to matter yet.
+_SEARCH_CELLS = 2**22  # Of one round's rows.
+_RANDOM_ROWS = 120
+_CONFLICTS = 300
+_LEVELS_PER_SITE = 24
+
+# The reference evaluator's steps (a condition, or a level of a tree) that the probes may take by default.
+_AFFORDABLE_STEPS = 12_000_000
+_MOST_CELLS = 20_000_000
+_FEWEST_PROBES = 1_500
+
+Place = Split | Rule | None
+
+
+@dataclass(frozen=True)
+class Probes:
+    rows: list[Row]
+    places: list[Place]  # The test that each row was made for.
+    possible: int  # More than there are rows, if a large model's probes had to be sampled.
+
+
+def probe_rows(model: Definition) -> list[Row]:
+    return make_probes(model).rows
+
+
+def make_probes(model: Definition, most: int | None = None) -> Probes:
+    """The same probes every time. Past `most`, those beside the cuts themselves are the first to go."""
+    maker = _Maker(model)
+    tiers = maker.tiers()
+    room = _affordable(model) if most is None else most
+    rows: list[Row] = []
+    places: list[Place] = []
+    for tier in tiers:
+        sizes = np.array([len(group.codes) for group in tier], dtype=np.intp)
+        order = maker.random.permutation(len(tier))
+        for at in sorted(order[np.cumsum(sizes[order]) <= room - len(rows)].tolist()):
+            made = maker.rows_of(tier[at])
+            rows += made
+            places += [tier[at].place] * len(made)
+    possible = sum(len(group.codes) for tier in tiers for group in tier)
+    return Probes(rows, places, possible if possible > room else len(rows))
+
+
+def _affordable(model: Definition) -> int:
+    steps = len(model.schema.inputs) // 8
+    for part in model.parts():
+        if isinstance(part, Ruleset):
+            steps += sum(min(2, sum(1 for _ in atoms(rule.condition))) for rule in part.rules)
+        else:
+            steps += 4 * len(part.nodes).bit_length() + len(model.schema.target.classes) // 2
+    return max(
+        _FEWEST_PROBES, min(_AFFORDABLE_STEPS // (steps + 1), _MOST_CELLS // (len(model.schema.inputs) + 1))
+    )
+
+
+@dataclass(frozen=True)
+class _Group:
+    """One base row, with each of some codes in turn at one input. A slot of None leaves the base as it is."""
+
+    base: Floats
+    slot: int | None = None
+    codes: tuple[float, ...] = (0.0,)
+    place: Place = None
+
+
+class _Maker:
+    """Rows are searched for as the columns of a block, which has a line (a slot) for each tested input."""
+
+    def __init__(self, model: Definition) -> None:
+        self.model, self.random, self.survey = model, np.random.default_rng(0), survey(model)
+        self.scorer = Scorer(lower(model, available_outputs(model)))
+        edges: dict[int, set[float]] = {}
+        for site in self.survey.sites:
+            edges.setdefault(site.input, set()).update(site.edges)
+        self.slots = {input: slot for slot, input in enumerate(edges)}
+        self.inputs = [model.schema.inputs[input] for input in edges]
+        self.pools = [Pool(model.schema.inputs[input], edges[input], self.random) for input in edges]
+        self._filler = [input.decode(0.0) for input in model.schema.inputs]
+        self._oddities = 0
+
+    def tiers(self) -> list[list[_Group]]:
+        """Groups of rows, the most telling first."""
+        cuts, beside = [], []
+        sites = self.survey.sites
+        seeds, bases = self._search()
+        for (number, edge), base in bases.items():
+            site = sites[number]
+            slot = self.slots[site.input]
+            input = self.inputs[slot]
+            cuts.append(_Group(base, slot, (edge, beyond(input, edge)), site.place))
+            near = neighbours(input, edge)
+            if edge == site.edges[0]:
+                levels = (
+                    self.random.permutation(input.code_count)[:_LEVELS_PER_SITE]
+                    if input.kind.has_levels
+                    else []
+                )
+                near += [math.nan, *sorted(levels)]
+            beside.append(_Group(base, slot, tuple(near), site.place))
+        for site in sites:
+            if not site.edges:
+                slot = self.slots[site.input]
+                cuts.append(_Group(seeds[:, site.seeds[0]], slot, (math.nan, 0.0), site.place))
+        return [self._general(), cuts, [_Group(row) for row in seeds.T], beside]
+
+    def rows_of(self, group: _Group) -> list[Row]:
+        row = list(self._filler)
+        for (position, slot), code in zip(self.slots.items(), group.base.tolist(), strict=True):
+            row[position] = self._value(self.inputs[slot], code)
+        if group.slot is None:
+            return [tuple(row)]
+        input, rows = self.inputs[group.slot], []
+        position = self.model.schema.positions[input.name]
+        for code in group.codes:
+            if is_possible(input, code):
+                row[position] = self._value(input, float(code))
+                rows.append(tuple(row))
+        return rows
+
+    def _value(self, input: Input, code: float) -> Value | None:
+        """Gaps and unseen categories take turns at their several spellings."""
+        value = input.decode(code)
+        is_text = bool(input.levels) and isinstance(input.levels[0], str)
+        if value is None:
+            self._oddities += 1
+            other = math.nan if input.kind.is_floating else "" if is_text else None
+            return other if self._oddities % 3 == 0 else None
+        if is_text and code == len(input.levels):
+            self._oddities += 1
+            level = str(input.levels[self._oddities // 4 % len(input.levels)])
+            near = (level.swapcase(), level + " ", level[:-1], level.replace("a", "á"))[self._oddities % 4]
+            return near if near and near not in input.positions else value
+        return value
+
+    def _ordinary(self, count: int) -> Floats:
+        return np.array([pool.ordinary(count) for pool in self.pools]).reshape(len(self.pools), count)
+
+    def _score(self, block: Floats) -> Scores:
+        return self.scorer.score_columns(
+            [block[self.slots[input]] for input in self.scorer.tested], block.shape[1]
+        )
+
+    def _seeded(self, copies: int) -> Floats:
+        """`copies` rows for each seed, side by side."""
+        block = self._ordinary(self.survey.seed_count * copies)
+        for seeds, input, values in self.survey.demands:
+            slot = self.slots[input]
+            block[slot, seeds.start * copies : seeds.stop * copies] = self.pools[slot].within(
+                values, len(seeds) * copies
+            )
+        return block
+
+    def _search(self) -> tuple[Floats, dict[tuple[int, float], Floats]]:
+        """A row for each seed, if possible one that it decides; and for each edge of each site, if possible
+        a row whose answer depends on that edge."""
+        sites, seed_count = self.survey.sites, self.survey.seed_count
+        known = {reason: at for at, reason in enumerate(self.scorer.plan.reasons)}
+        wanted = np.array([known.get(reason or "", -1) for reason in self.survey.reasons], dtype=np.intp)
+        seeds, unreached = self._seeded(1), np.flatnonzero(wanted >= 0)
+        open_cuts = [(number, edge) for number, site in enumerate(sites) for edge in site.edges]
+        bases = {cut: seeds[:, sites[cut[0]].seeds[0]].copy() for cut in open_cuts}
+        room = _SEARCH_CELLS // (len(self.slots) + len(self.model.schema.target.classes) + 1)
+        for tries in _SEARCH_ROUNDS:
+            if not open_cuts and not len(unreached):
+                break
+            copies = max(1, min(tries, room // seed_count))
+            block = self._seeded(copies)
+            if len(unreached):
+                candidates = unreached[:, None] * copies + np.arange(copies)
+                reasons = self._score(block[:, candidates.ravel()]).reasons
+                assert reasons is not None
+                reached = reasons.reshape(candidates.shape) == wanted[unreached, None]
+                seeds[:, unreached] = block[:, candidates[np.arange(len(unreached)), reached.argmax(axis=1)]]
+                unreached = unreached[~reached.any(axis=1)]
+            if open_cuts:
+                tries = max(1, min(tries, room // len(open_cuts)))
+                open_cuts = self._settle(open_cuts, block, copies, tries, bases)
+        return seeds, bases
+
+    def _settle(
+        self,
+        cuts: list[tuple[int, float]],
+        block: Floats,
+        copies: int,
+        tries: int,
+        bases: dict[tuple[int, float], Floats],
+    ) -> list[tuple[int, float]]:
+        """Note better base rows for some cuts, and return those that still change no class."""
+        sites = [self.survey.sites[number] for number, _ in cuts]
+        starts, sizes = np.array([(site.seeds.start, len(site.seeds)) for site in sites]).T * copies
+        picks = starts[:, None] + (self.random.random((len(cuts), tries)) * sizes[:, None]).astype(np.intp)
+        slots = [self.slots[site.input] for site in sites]
+        edges = [edge for _, edge in cuts]
+        rows, sides = block[:, picks.ravel()], []
+        for codes in (
+            edges,
+            [beyond(self.inputs[slot], edge) for slot, edge in zip(slots, edges, strict=True)],
+        ):
+            rows[np.repeat(slots, tries), np.arange(rows.shape[1])] = np.repeat(codes, tries)
+            sides.append(self._score(rows))
+        low, high = sides
+        decisive = (low.answers != high.answers).reshape(picks.shape)
+        merit = 2 * decisive
+        if low.probabilities is not None:
+            merit += (low.probabilities != high.probabilities).any(axis=1).reshape(picks.shape)
+        best = picks[np.arange(len(cuts)), merit.argmax(axis=1)]
+        for at in np.flatnonzero(merit.any(axis=1)):
+            bases[cuts[at]] = block[:, best[at]].copy()
+        return [cuts[at] for at in np.flatnonzero(~decisive.any(axis=1))]
+
+    def _general(self) -> list[_Group]:
+        """Rows that belong to no one test: gaps, extremes, rules in conflict, no rule fired, tied votes."""
+        gappy = self._ordinary(_RANDOM_ROWS)
+        gappy[self.random.random(gappy.shape) < np.linspace(0, 1, _RANDOM_ROWS) ** 2] = np.nan
+        rows = [*gappy.T, *self._conflicts().T, *self._rarities().T]
+        groups = [_Group(row) for row in rows]
+        for slot, input in enumerate(self.inputs):
+            groups.append(_Group(self._ordinary(1)[:, 0], slot, tuple(extremes(input))))
+            if input.kind is Kind.CATEGORY:
+                groups.append(_Group(self._ordinary(1)[:, 0], slot, (len(input.levels),) * 4))
+        return groups
+
+    def _conflicts(self) -> Floats:
+        """Rows on which two rules for different classes fire, if possible with equal votes."""
+        rulesets = [part for part in self.model.parts() if isinstance(part, Ruleset) and part.rules]
+        found: list[Box] = []
+        for ruleset in rulesets:
+            rules = sorted(ruleset.rules, key=lambda rule: rule.vote)
+            firsts = self.random.integers(len(rules), size=8 * _CONFLICTS // len(rulesets))
+            seconds = (firsts + self.random.geometric(0.2, len(firsts))) % len(rules)
+            pairs = ((rules[a], rules[b]) for a, b in dict.fromkeys(zip(firsts, seconds, strict=True)))
+            shared = (
+                box
+                for pair in pairs
+                if pair[0].answer != pair[1].answer
+                for box in islice(overlaps(*(boxes(rule.condition, self.model.schema) for rule in pair)), 1)
+            )
+            found += islice(shared, max(1, _CONFLICTS // len(rulesets)))
+        block = self._ordinary(len(found))
+        for row, box in enumerate(found):
+            if row % 2:
+                block[:, row] = np.nan  # Gaps everywhere else keep other rules out of it.
+            for input, values in box.items():
+                block[self.slots[input], row] = self.pools[self.slots[input]].within(values, 1)[0]
+        return block
+
+    def _rarities(self) -> Floats:
+        """Of many random rows, those that are tied and those that get the default."""
+        count = min(20_000, _SEARCH_CELLS // (len(self.slots) + len(self.model.schema.target.classes) + 1))
+        block = self._ordinary(min(count, 200 * self.survey.seed_count))
+        block[self.random.random(block.shape) < np.linspace(-0.2, 0.2, block.shape[1])] = np.nan
+        scores, picked = self._score(block), list[int]()
+        if scores.probabilities is not None and scores.probabilities.shape[1] > 1:
+            second, first = np.sort(scores.probabilities, axis=1)[:, -2:].T
+            picked += np.argsort(first - second, kind="stable")[:60].tolist()
+        if scores.reasons is not None and self.model.stages:
+            picked += np.flatnonzero(scores.reasons == len(self.scorer.plan.reasons) - 1)[:20].tolist()
+        return block[:, picked]

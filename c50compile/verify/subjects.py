@@ -1,0 +1,40 @@
+"""What a verification is to check, from what the user named."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from c50compile.errors import C50Error
+from c50compile.targets.base import Backend
+from c50compile.targets.registry import TARGETS, backends, target_of
+
+
+class Subject(NamedTuple):
+    backend: Backend
+    file: Path | None = None  # Emitted earlier; without one, the model is emitted afresh.
+
+
+def subjects(
+    targets: Sequence[str] = (), files: Sequence[Path] = (), dialects: Sequence[str] = (), **options: Any
+) -> list[Subject]:
+    """The files if there are any, or else the targets; by default all four, with SQL in the two
+    engines that need no server."""
+    wanted: list[tuple[str, Path | None]] = [(_target(file, targets), file) for file in files]
+    wanted = wanted or [(target, None) for target in dict.fromkeys(targets or TARGETS)]
+    names = list(dict.fromkeys(target for target, _ in wanted))
+    chosen: Sequence[str | None] = dialects or [None]
+    if not dialects and not files and "sql" in names and not options.get("connect"):
+        chosen = ("duckdb", "sqlite")
+    by_dialect = [dict(zip(names, backends(names, dialect=d, **options), strict=True)) for d in chosen]
+    return [
+        Subject(made[target], file)
+        for target, file in wanted
+        for made in (by_dialect if target == "sql" else by_dialect[:1])
+    ]
+
+
+def _target(file: Path, targets: Sequence[str]) -> str:
+    target = targets[0] if len(targets) == 1 else target_of(file)
+    if target is None:
+        raise C50Error(f"cannot tell from its name which target {file} is; say so with --to")
+    return target
