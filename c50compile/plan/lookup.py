@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.schema import Input
-from c50compile.kernels import kernel
+from c50compile.kernels import kernel, subkernel
 from c50compile.plan.routes import Fork, Step
 
 Ints = NDArray[np.int32]
@@ -54,7 +54,7 @@ def flattened(
     return np.array(tests, dtype=TEST), np.array(steps, dtype=np.int32)
 
 
-@kernel
+@subkernel
 def next_step(tests: NDArray[np.void], steps: Ints, at: int, block: Floats, row: int) -> int:
     test = tests[np.uint32(at)]
     code = block[test.slot, np.uint32(row)]

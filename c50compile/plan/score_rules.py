@@ -14,7 +14,7 @@ from c50compile.data.table import Floats
 from c50compile.ir.arithmetic import VOTE_UNIT
 from c50compile.ir.model import FULL_VOTE
 from c50compile.ir.values import ValueSet
-from c50compile.kernels import kernel
+from c50compile.kernels import lean_kernel, trailing_zeros
 from c50compile.plan.rules import AllOf, AnyOf, Check, Vote
 from c50compile.plan.score_trees import Positions, best_classes
 
@@ -22,9 +22,6 @@ Words = NDArray[np.uint64]
 Wholes = NDArray[np.int64]
 
 _WORD = 64
-# Multiplying a lone bit by de Bruijn's sequence leaves a distinct number in the top six bits.
-_DE_BRUIJN = 0x03F79D71B4CB0A89
-_BIT_POSITIONS = np.argsort([((_DE_BRUIJN << bit) % 2**_WORD) >> 58 for bit in range(_WORD)])
 
 
 def holds(predicate: Check | AllOf | AnyOf, block: Floats, slots: Mapping[int, int]) -> NDArray[np.bool_]:
@@ -131,7 +128,7 @@ class VoteScorer:
         return np.where(tally.votes > 0, tally.votes, doubt[:, None])
 
 
-@kernel
+@lean_kernel
 def _narrow(slots: Wholes, starts: Wholes, cells: Floats, masks: Words, block: Floats, fired: Words) -> None:
     for row in range(block.shape[1]):
         for at in range(len(slots)):
@@ -148,17 +145,16 @@ def _narrow(slots: Wholes, starts: Wholes, cells: Floats, masks: Words, block: F
                 fired[row, word] &= masks[cell, word]
 
 
-@kernel
+@lean_kernel
 def _count_votes(fired: Words, rows: Positions, rules: Wholes, counts: Wholes, by_class: Wholes) -> None:
     votes, specific, strongest = by_class[0], by_class[1], by_class[2]
     for at in range(len(rows)):
         least_rank = 0
         for word in range(fired.shape[1]):
-            bits = fired[rows[at], word]
+            bits = int(np.int64(fired[rows[at], word]))
             while bits:
-                lowest = bits & (~bits + np.uint64(1))
-                bits ^= lowest
-                rule = word * _WORD + _BIT_POSITIONS[(lowest * np.uint64(_DE_BRUIJN)) >> np.uint64(58)]
+                rule = word * _WORD + trailing_zeros(bits)
+                bits &= bits - 1
                 label, vote, rank = rules[rule, 0], rules[rule, 1], rules[rule, 2]
                 # Rules come by class, the strongest first.
                 if votes[at, label] == 0:

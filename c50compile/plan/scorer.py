@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats, Table
 from c50compile.ir.arithmetic import TIE, VOTE_ROUNDING, VOTE_UNIT
-from c50compile.kernels import kernel
+from c50compile.kernels import lean_kernel
 from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import Ballot, Exit, Outcome
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote
@@ -232,7 +232,7 @@ class Scorer:
         return cast
 
 
-@kernel
+@lean_kernel
 def _cast_ballots(exits: Positions, starts: Wholes, votes: Wholes, totals: Wholes) -> None:
     for row in range(len(exits)):
         for at in range(starts[exits[row]], starts[exits[row] + 1]):
