@@ -68,6 +68,7 @@ def _costs(path: Path, header: list[Record], names: Names, encoding: str, *, nee
     if flag is not None and costs is None and needed:
         state = "gives none" if costs_path.exists() else "is not in the same folder"
         raise flag.error(
-            f"the model decides by costs, but {costs_path.name} {state}; supply the file that it was trained with"
+            f"the model decides by costs, but {costs_path.name} {state}; "
+            "supply the file that it was trained with"
         )
     return costs

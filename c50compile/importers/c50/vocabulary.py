@@ -124,11 +124,10 @@ class Vocabulary:
     def soft_bounds(self, record: Record, attribute: Attribute) -> tuple[float, float] | None:
         if "low" not in record and "high" not in record:
             return None
-        low, cut, high = (to_float32(record.number(key)) for key in ("low", "cut", "high"))
-        if low == cut == high:
-            return None
-        if not low <= cut < high:
-            raise record.error("the cut does not lie between low and high")
+        # Written with one digit fewer than the cut, they need not lie on either side of it.
+        low, high = to_float32(record.number("low")), to_float32(record.number("high"))
+        if low > high:
+            raise record.error("low is above high")
         if attribute.form == "timestamp":
             raise record.error(
                 f"cannot import a soft threshold on the timestamp {quoted(attribute.name)}; "
