@@ -104,7 +104,7 @@ class Model:
         return to_text(self.definition)
 
     def __repr__(self) -> str:
-        from c50compile.analysis.summary import headline
+        from c50compile.ir.size import headline
 
         return f"<Model of {self.target}: {headline(self.definition)}>"
 

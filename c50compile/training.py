@@ -9,7 +9,7 @@ from c50compile.learn.train import learn, options_for
 
 
 def fit(
-    dataset: Dataset, flash_budget: int | None = None, cpu: str | None = None, **choices: Any
+    dataset: Dataset, *, flash_budget: int | None = None, cpu: str | None = None, **choices: Any
 ) -> Definition:
     options = options_for(dataset.target, **choices)
     if flash_budget is None:

@@ -29,7 +29,7 @@ def holds(predicate: Check | AllOf | AnyOf, block: Floats, slots: Mapping[int, i
         return members(predicate.values, block[slots[predicate.input]])
     results = np.array([holds(part, block, slots) for part in predicate.parts], dtype=bool)
     combine = np.all if isinstance(predicate, AllOf) else np.any
-    return combine(results.reshape(-1, block.shape[1]), axis=0)
+    return np.asarray(combine(results.reshape(-1, block.shape[1]), axis=0))
 
 
 def members(values: ValueSet, codes: Floats) -> NDArray[np.bool_]:
@@ -76,7 +76,7 @@ class RuleMasks:
     def first_fired(self, block: Floats) -> tuple[Positions, Positions]:
         """The rows on which a rule fires, and the first that does."""
         fired = self.fired(block)
-        (rows,) = fired.any(axis=1).nonzero()
+        rows = np.flatnonzero(fired.any(axis=1))
         words = (fired[rows] != 0).argmax(axis=1)
         bits = fired[rows, words]
         return rows, words * _WORD + np.bitwise_count(bits ^ (bits - np.uint64(1))) - 1
@@ -101,7 +101,7 @@ class Tally(NamedTuple):
 
     def member_votes(self) -> Wholes:
         thousandth = VOTE_UNIT // FULL_VOTE
-        mean = thousandth * self.of_winner(self.votes) // self.fired
+        mean: Wholes = thousandth * self.of_winner(self.votes) // self.fired
         return np.maximum(mean, thousandth * self.of_winner(self.specific))
 
 
@@ -113,7 +113,7 @@ class VoteScorer:
 
     def tally(self, block: Floats) -> Tally:
         fired = self._masks.fired(block)
-        (rows,) = fired.any(axis=1).nonzero()
+        rows = np.flatnonzero(fired.any(axis=1))
         counts = np.zeros(len(rows), np.int64)
         by_class = np.zeros((3, len(rows), self._class_count), np.int64)
         _count_votes(fired, rows, self._rules, counts, by_class)

@@ -56,7 +56,7 @@ class Blender:
         # For each node: its test (-1 for a leaf), and its range of parts. A fork's parts are its children
         # with their shares; a leaf's are its classes with their scores, and last its support.
         nodes, targets, factors = [], list[int](), list[float]()
-        self._soft = np.full((len(blending.nodes), 6), np.nan)
+        soft = np.full((len(blending.nodes), 6), np.nan)
         for index, node in enumerate(blending.nodes):
             if isinstance(node, BlendLeaf):
                 self._width = len(node.scores) + 1
@@ -65,7 +65,7 @@ class Blender:
                 parts = [(arm.child, arm.share) for arm in node.arms if arm.share or node.soft]
                 if node.soft is not None:
                     rounds = inputs[node.input].kind is Kind.FLOAT32
-                    self._soft[index] = *astuple(node.soft), node.soft.low_slope, node.soft.high_slope, rounds
+                    soft[index] = *astuple(node.soft), node.soft.low_slope, node.soft.high_slope, rounds
             nodes.append(
                 (len(forks) if isinstance(node, BlendFork) else -1, len(targets), len(targets) + len(parts))
             )
@@ -74,13 +74,14 @@ class Blender:
                 forks.append(Fork(node.input, (*arms, Arm(~union(arm.values for arm in arms), _IN_NO_ARM))))
             targets += [target for target, _ in parts]
             factors += [factor for _, factor in parts]
-        self._lookup = flattened(forks, inputs, slots)
-        self._parts = np.array(nodes, np.int32), np.array(targets, np.int32), np.array(factors, np.float64)
+        tests, steps = flattened(forks, inputs, slots)
+        ranges, weights = np.array(nodes, np.int32), np.array(factors, np.float64)
+        self._tables = tests, steps, ranges, np.array(targets, np.int32), weights, soft
 
     def score(self, block: Floats, rows: Positions) -> tuple[Positions, Floats]:
         """The rows' classes and smoothed scores; for regression, the one score is the answer."""
         sums = np.zeros((len(rows), self._width))
-        _blend(*self._lookup, *self._parts, self._soft, block, rows, sums)
+        _blend(*self._tables, block, rows, sums)
         scores, support, blending = sums[:, :-1], sums[:, -1:], self._blending
         if blending.costs is None:
             classes = best_classes(scores, blending.favourite)

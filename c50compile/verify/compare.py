@@ -93,7 +93,7 @@ class Judge:
         return Difference(where, values, *mismatch, node or decision.reason)
 
     def _tested_names(self) -> set[str]:
-        names = set()
+        names = set[str]()
         for part in self.model.parts():
             if isinstance(part, Ruleset):
                 names.update(atom.input for rule in part.rules for atom in atoms(rule.condition))

@@ -112,12 +112,9 @@ class _Maker:
             cuts.append(_Group(base, slot, (edge, beyond(input, edge)), site.place))
             near = neighbours(input, edge)
             if edge == site.edges[0]:
-                levels = (
-                    self.random.permutation(input.code_count)[:_LEVELS_PER_SITE]
-                    if input.kind.has_levels
-                    else []
-                )
-                near += [math.nan, *sorted(levels)]
+                near.append(math.nan)
+                if input.kind.has_levels:
+                    near += self.random.permutation(input.code_count)[:_LEVELS_PER_SITE].tolist()
             beside.append(_Group(base, slot, tuple(near), site.place))
         for site in sites:
             if not site.edges:

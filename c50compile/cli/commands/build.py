@@ -46,8 +46,8 @@ def command(
     They are model.c50, model.py, model.sql, model.c, model.h, model.onnx and report.html.
     """
     from c50compile.analysis.report import report_html
-    from c50compile.analysis.summary import headline
     from c50compile.data.reading import read_dataset
+    from c50compile.ir.size import headline
     from c50compile.language.files import read_model
     from c50compile.language.printer import fingerprint, to_text
     from c50compile.plan.lower import lower

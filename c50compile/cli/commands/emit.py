@@ -32,7 +32,7 @@ def command(
     from c50compile.plan.plan import Outputs
     from c50compile.targets.registry import backends, target_of
 
-    target = target or (output and target_of(output))
+    target = target or (target_of(output) if output else None)
     if target is None:
         raise C50Error("say which target to write: --to python, sql, c or onnx")
     if output is None and target == "onnx" and sys.stdout.isatty():

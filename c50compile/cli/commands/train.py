@@ -37,8 +37,8 @@ def command(
     cpu: str | None,
 ) -> None:
     """Learn a model from the table DATA, or from standard input if it is -."""
-    from c50compile.analysis.summary import headline
     from c50compile.data.reading import read_dataset
+    from c50compile.ir.size import headline
     from c50compile.language.printer import to_text
     from c50compile.training import fit
 

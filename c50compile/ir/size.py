@@ -1,0 +1,51 @@
+"""How large a model is."""
+
+from dataclasses import dataclass
+
+from c50compile.ir.conditions import atoms
+from c50compile.ir.model import Committee, Definition, Ruleset
+from c50compile.ir.trees import Leaf, Tree
+
+# As in C5.0's reports, a leaf with less than this share of a row is not counted.
+_NEXT_TO_EMPTY = 0.05
+
+
+@dataclass(frozen=True)
+class Size:
+    leaves: int  # Those that are not empty.
+    rules: int
+    conditions: int  # Of all rules together.
+    members: int  # 1 unless it ends in a committee.
+
+
+def leaf_count(tree: Tree) -> int:
+    leaves = (node for node in tree.nodes if isinstance(node, Leaf))
+    return sum(leaf.counts is None or sum(leaf.counts) >= _NEXT_TO_EMPTY for leaf in leaves)
+
+
+def size_of(model: Definition) -> Size:
+    rules = [rule for part in model.parts() if isinstance(part, Ruleset) for rule in part.rules]
+    return Size(
+        sum(leaf_count(part) for part in model.parts() if isinstance(part, Tree)),
+        len(rules),
+        sum(1 for rule in rules for _ in atoms(rule.condition)),
+        len(model.last.members) if isinstance(model.last, Committee) else 1,
+    )
+
+
+def headline(model: Definition) -> str:
+    """Such as "2 rules in front of a tree with 14 leaves"."""
+    size, last = size_of(model), model.last
+    in_front = sum(len(stage.rules) for stage in model.stages)
+    if isinstance(last, Leaf):
+        return _counted(in_front, "rule", "rules")
+    contents = [_counted(size.leaves, "leaf", "leaves")] if size.leaves else []
+    if size.rules > in_front:
+        contents.append(_counted(size.rules - in_front, "rule", "rules"))
+    shape = "a tree" if isinstance(last, Tree) else f"a committee of {size.members:,}"
+    behind = f"{shape} with {' and '.join(contents)}" if contents else shape
+    return f"{_counted(in_front, 'rule', 'rules')} in front of {behind}" if in_front else behind
+
+
+def _counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
