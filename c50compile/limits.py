@@ -13,3 +13,6 @@ MAX_COUNTS = 100_000_000
 MAX_NESTING = 32
 # Every whole number up to here is exact as a double.
 MAX_INTEGER = 2**53
+# One count or cost in a model file. Sums of them stay finite, even as float32.
+MAX_WEIGHT = 1e30
+MAX_CELL_CHARACTERS = 2**24

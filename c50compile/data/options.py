@@ -4,6 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from c50compile.errors import C50Error
+
+_CHOICES: dict[str, tuple[object, ...]] = {
+    "decimal": (".", ",", None),
+    "date_order": ("dmy", "mdy", None),
+    "numbers": ("double", "float32"),
+    "regression": (True, False, None),
+}
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -31,3 +40,9 @@ class ReadOptions:
         for name in ("na", "ignore"):
             if isinstance(one := getattr(self, name), str):
                 object.__setattr__(self, name, (one,))
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in choices:
+                words = " or ".join(repr(choice) for choice in choices if choice is not None)
+                raise C50Error(f"{name} must be {words}, not {getattr(self, name)!r}")
+        if not isinstance(self.types, Mapping):
+            raise C50Error('types must map columns to types, as in {"zip": "category"}')

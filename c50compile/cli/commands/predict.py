@@ -1,0 +1,61 @@
+import gzip
+import sys
+from pathlib import Path
+
+import click
+
+from c50compile.cli import console
+from c50compile.cli.reading import file_options
+from c50compile.data.options import ReadOptions
+from c50compile.output import refuse_overwrite, replacing
+
+
+@click.command("predict")
+@console.model_argument
+@click.argument("data")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(path_type=Path),
+    help="Write to this .csv, .csv.gz or .parquet file instead of standard output.",
+)
+@click.option("--proba", is_flag=True, help="Add each class's probability.")
+@click.option("--reason", is_flag=True, help="Add the id of the leaf or rule that decided.")
+@click.option("--keep", metavar="COL", multiple=True, help="Copy this column of DATA into the result.")
+@click.option("--prefix", metavar="TEXT", default="", help="Put this before the name of every output.")
+@file_options
+def command(
+    model_file: Path,
+    data: str,
+    output: Path | None,
+    proba: bool,
+    reason: bool,
+    keep: tuple[str, ...],
+    prefix: str,
+    reading: ReadOptions,
+) -> None:
+    """Score the table DATA, or standard input if it is -. It can be larger than memory."""
+    from c50compile.data.writing import csv_chunks, write_parquet
+    from c50compile.errors import C50Error
+    from c50compile.language.files import read_model
+    from c50compile.plan.lower import lower
+    from c50compile.plan.plan import Outputs
+    from c50compile.streaming import scored
+
+    refuse_overwrite([output], [model_file, data])
+    suffix = "" if output is None else output.suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".ndjson", ".tsv"):
+        raise C50Error(f"predict writes CSV or Parquet; end the name of {output} in .csv or .parquet")
+    plan = lower(read_model(model_file), Outputs(proba, reason, prefix))
+    with scored(plan, data, keep, reading) as (names, types, batches):
+        if output is None:
+            sys.stdout.buffer.writelines(csv_chunks(names, batches))
+            sys.stdout.buffer.flush()
+            return
+        with replacing(output) as scratch:
+            if suffix in (".parquet", ".pq"):
+                write_parquet(scratch, names, types, batches)
+                return
+            with scratch.open("wb") as file:
+                for chunk in csv_chunks(names, batches):
+                    file.write(gzip.compress(chunk, compresslevel=3, mtime=0) if suffix == ".gz" else chunk)

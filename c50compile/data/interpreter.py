@@ -1,0 +1,253 @@
+"""From a source's columns to the codes of known inputs."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c50compile.data import dates, numerals
+from c50compile.data.columns import Column, Measured, Spelled, Unreadable, are_whole
+from c50compile.data.options import ReadOptions
+from c50compile.data.sources.base import Batch, Source
+from c50compile.data.table import Floats
+from c50compile.data.wording import listed, shown
+from c50compile.errors import C50Error
+from c50compile.ir.schema import Input, Kind, Level
+from c50compile.limits import MAX_INTEGER
+from c50compile.progress import log
+
+Flags = NDArray[np.bool_]
+
+_TRUTHS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), 1.0),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), 0.0),
+}
+_EXPECTED = {
+    Kind.NUMBER: "numbers",
+    Kind.FLOAT32: "numbers",
+    Kind.INTEGER: "whole numbers up to 2^53",
+    Kind.CATEGORY: "whole-number codes",
+    Kind.ORDERED: "whole-number codes",
+    Kind.BOOLEAN: "true or false",
+    Kind.DATE: "dates",
+    Kind.TIMESTAMP: "timestamps",
+}
+_ROWS_NAMED = 3
+
+
+class Parsed(NamedTuple):
+    """For each spelling of a column, its code and whether it has none."""
+
+    codes: Floats
+    strays: Flags
+
+    @classmethod
+    def of(cls, codes: list[float | None] | Floats) -> "Parsed":
+        if not isinstance(codes, list):
+            return cls(codes, np.zeros(len(codes), bool))
+        return cls(np.array(codes, np.float64), np.array([code is None for code in codes], bool))
+
+
+class Interpreter:
+    """Reads one source, and remembers from batch to batch how it writes numbers and dates."""
+
+    batch: Batch
+
+    def __init__(self, source: Source, positions: Sequence[int], options: ReadOptions) -> None:
+        self.source, self.options, self._positions = source, options, positions
+        self._na_texts = {str(text).strip() for text in options.na}
+        numbers = (numerals.number_in(text, ".") for text in self._na_texts)
+        self._na_numbers = [number for number in numbers if number is not None and not math.isnan(number)]
+        self._marks: dict[int, str] = {}
+        self._orders: dict[int, str] = {}
+        self._surveyed: Batch | None = None
+        self._short_years: set[int] = set()
+
+    def name(self, position: int) -> str:
+        return shown(self.source.names[position])
+
+    def column(self, position: int) -> Column:
+        try:
+            column = self.batch.column(position)
+        except Unreadable as fault:
+            raise C50Error(
+                f"{self.source.label}: {self.name(position)} holds {fault}; "
+                "convert them to numbers or text, or in training leave the column out with --ignore"
+            ) from None
+        if not self._na_texts:
+            return column
+        if isinstance(column, Measured):
+            return (
+                replace(column, codes=self._without_na(column.codes))
+                if column.kind is Kind.NUMBER
+                else column
+            )
+        pairs = zip(column.texts, column.trimmed, strict=True)
+        return replace(column, texts=["" if bare in self._na_texts else text for text, bare in pairs])
+
+    def _without_na(self, numbers: NDArray[Any]) -> NDArray[Any]:
+        return np.where(np.isin(numbers, self._na_numbers), np.nan, numbers) if self._na_numbers else numbers
+
+    def codes(self, position: int, input: Input, column: Column | None = None) -> NDArray[Any]:
+        """An input's codes. Numbers that were stored as such come back as they are, in their own dtype."""
+        column = self.column(position) if column is None else column
+        if isinstance(column, Measured) and (codes := _measured_codes(column, input.kind)) is not None:
+            return codes
+        spelled = column.spelled()
+        if input.kind.has_levels:
+            return level_codes(self.levels(position, input, spelled), input).take(spelled.rows)
+        return self.strictly(position, input.kind, spelled).take(spelled.rows)
+
+    def levels(self, position: int, input: Input, column: Spelled) -> list[Level | None]:
+        """What each spelling stands for: one of the input's levels, an unseen one, or None for a gap."""
+        if input.levels and not isinstance(input.levels[0], str):
+            numbers = self.strictly(position, input.kind, column).tolist()
+            return [None if math.isnan(n) else int(n) if n.is_integer() else str(n) for n in numbers]
+        known = input.positions
+        meant = column.trimmed if column.loose else column.texts
+        levels: list[Level | None] = [
+            text if text in known else bare or None for text, bare in zip(column.texts, meant, strict=True)
+        ]
+        if (column.loose or not column.all_text) and not known.keys() >= {*levels} - {None}:
+            likeness = _as_typed if column.all_text else _as_stored
+            alike = {likeness(str(level)): level for level in reversed(input.levels)}
+            return [v if v is None or v in known else alike.get(likeness(str(v)), v) for v in levels]
+        return levels
+
+    def strictly(self, position: int, kind: Kind, column: Spelled) -> Floats:
+        """Each spelling's code, where all have to be of one kind."""
+        if kind is Kind.BOOLEAN:
+            codes, strays = truths(column)
+        elif kind in (Kind.DATE, Kind.TIMESTAMP):
+            codes, strays = self.moments(position, column)
+            codes = np.floor(codes / dates.DAY) if kind is Kind.DATE else codes
+        else:
+            codes, strays = self.numbers(position, column)
+        if kind is Kind.INTEGER:
+            for stray in np.flatnonzero(strays):
+                if (seconds := dates.seconds_in(column.trimmed[stray])) is not None:
+                    codes[stray], strays[stray] = seconds, False
+            strays |= (np.floor(codes) < codes) | (np.abs(codes) > MAX_INTEGER)
+        if strays.any():
+            raise self.stray_error(position, column, strays, kind, "correct that, or make it a gap with --na")
+        return codes
+
+    def stray_error(self, position: int, column: Spelled, strays: Flags, kind: Kind, advice: str) -> C50Error:
+        rows = np.flatnonzero(strays[column.rows])
+        found = [
+            f"{shown(column.trimmed[column.rows[row]])} ({self.place(row)})" for row in rows[:_ROWS_NAMED]
+        ]
+        return C50Error(
+            f"{self.source.label}: {self.name(position)} should hold {_EXPECTED[kind]}, "
+            f"but has {listed(found, total=len(rows))}; {advice}"
+        )
+
+    def place(self, row: int | np.integer) -> str:
+        return f"{self.source.place} {self.batch.places[int(row)]}"
+
+    def numbers(self, position: int, column: Spelled) -> Parsed:
+        codes, strays = Parsed.of(numerals.numbers_in(column.trimmed, self._mark(position, column)))
+        return Parsed(self._without_na(codes), strays)
+
+    def _mark(self, position: int, column: Spelled) -> str:
+        """The decimal mark that the column itself proves, or else that the columns beside it do."""
+        if not column.all_text:
+            return "."
+        if mark := self.options.decimal or self._marks.get(position) or numerals.proven_mark(column.trimmed):
+            self._marks[position] = mark
+            return mark
+        if (doubtful := numerals.number_in_doubt(column.trimmed)) is None:
+            return "."
+        if "." in doubtful and self.source.separator is None:
+            return "."
+        marks = set(self._survey()[0].values())
+        if "." in doubtful and self.source.separator != ";" and "," not in marks:
+            return "."
+        if len(marks) == 1 and not ("." in doubtful and self.source.separator == ","):
+            return marks.pop()
+        readings = " or ".join(
+            f"{numerals.number_in(doubtful, mark):.10g} (--decimal {mark})" for mark in ".,"
+        )
+        raise self._doubt(position, column, doubtful, readings)
+
+    def moments(self, position: int, column: Spelled) -> Parsed:
+        first = next(filter(dates.looks_like_date, column.trimmed), "")
+        if dates.has_short_year(first) and position not in self._short_years:
+            self._short_years.add(position)
+            log.warning(f"{self.name(position)} has two-digit years, which are taken to lie in 1969 to 2068")
+        return Parsed.of(dates.moments_in(column.trimmed, self._order(position, column)))
+
+    def _order(self, position: int, column: Spelled) -> str:
+        if (
+            order := self.options.date_order
+            or self._orders.get(position)
+            or dates.proven_order(column.trimmed)
+        ):
+            self._orders[position] = order
+            return order
+        if (doubtful := dates.date_in_doubt(column.trimmed)) is None:
+            return dates.ORDERS[0]
+        if len(orders := set(self._survey()[1].values())) == 1:
+            return orders.pop()
+        raise self._doubt(
+            position, column, doubtful, "day first (--date-order dmy) or month first (--date-order mdy)"
+        )
+
+    def _survey(self) -> tuple[dict[int, str], dict[int, str]]:
+        """The decimal marks and orders of dates that any column proves."""
+        if self._surveyed is not self.batch:
+            self._surveyed = self.batch
+            for position in self._positions:
+                if isinstance(column := self.column(position), Spelled) and column.all_text:
+                    if mark := numerals.proven_mark(column.trimmed):
+                        self._marks.setdefault(position, mark)
+                    if order := dates.proven_order(column.trimmed):
+                        self._orders.setdefault(position, order)
+        return self._marks, self._orders
+
+    def _doubt(self, position: int, column: Spelled, text: str, readings: str) -> C50Error:
+        place = self.place(np.argmax(column.rows == column.trimmed.index(text)))
+        return C50Error(
+            f"{self.source.label}: in {self.name(position)}, {shown(text)} ({place}) could be {readings}; "
+            "say which"
+        )
+
+
+def truths(column: Spelled) -> Parsed:
+    words = map(str.lower, column.trimmed)
+    return Parsed.of([math.nan if numerals.is_gap_word(word) else _TRUTHS.get(word) for word in words])
+
+
+def level_codes(levels: Sequence[Level | None], input: Input) -> Floats:
+    codes: dict[Any, float] = {None: math.nan, **input.positions}
+    return np.fromiter(map(codes.get, levels, repeat(len(input.levels))), np.float64, len(levels))
+
+
+def _measured_codes(column: Measured, kind: Kind) -> NDArray[Any] | None:
+    """None if the values have to be looked at one by one."""
+    if column.kind is Kind.TIMESTAMP:
+        if kind is Kind.DATE:
+            return np.floor(column.codes / dates.DAY)  # type: ignore[no-any-return]
+        return column.codes if kind is Kind.TIMESTAMP else None
+    fits = kind.is_floating or kind is column.kind or (kind is Kind.INTEGER and are_whole(column.codes))
+    return column.codes if fits else None
+
+
+def _as_typed(text: str) -> str:
+    """A cell loses the spaces round it, and macOS may save an accent as a character of its own."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
+def _as_stored(text: str) -> object:
+    """A library that read "007" or "TRUE" from a file has kept the value and lost the spelling."""
+    if text.lower() in ("true", "false"):
+        return text.lower()
+    if text.isascii() and text.isdigit():
+        return text.lstrip("0")
+    number = None if numerals.is_gap_word(text) else numerals.number_in(text, ".")
+    return text if number is None else number

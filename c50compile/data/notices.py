@@ -1,0 +1,81 @@
+"""What is worth saying about a table that was read without fault."""
+
+import logging
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from c50compile.data.wording import counted, listed, shown
+from c50compile.errors import suggestion
+from c50compile.ir.schema import Input, Level, Schema
+from c50compile.progress import log
+
+_MOST_NAMES = 200
+_MANY_LEVELS = 20
+_MOST_SUGGESTED_FROM = 1_000
+_MOST_UNSEEN_KEPT = 1_000
+_QUANTITY = re.compile(r"[-+]?(?!0\d)\d[\d.,]* ?[^\d\s]{0,5}")
+
+
+def report_types(schema: Schema) -> None:
+    if not log.isEnabledFor(logging.INFO):
+        return
+    by_kind = defaultdict(list)
+    for input in schema.inputs:
+        levels = f" ({counted(len(input.levels), 'level')})" if input.kind.has_levels else ""
+        by_kind[input.kind].append(_name(input.name) + levels)
+    for kind, names in by_kind.items():
+        log.info(f"{kind}: {listed(names, _MOST_NAMES)}")
+    classes = len(schema.target.classes)
+    log.info(f"target: {_name(schema.target.name)} ({f'{classes:,} classes' if classes else 'a quantity'})")
+
+
+def _name(name: str) -> str:
+    return name if name.isidentifier() else shown(name)
+
+
+def report_doubtful_levels(name: str, levels: Sequence[Level], *, declared: bool) -> None:
+    texts = [level for level in levels if isinstance(level, str)]
+    alike = defaultdict(list)
+    for text in texts:
+        alike["".join(unicodedata.normalize("NFKC", text).casefold().split())].append(text)
+    if len(alike) < len(texts):
+        groups = [" and ".join(map(shown, group[:3])) for group in alike.values() if len(group) > 1]
+        log.warning(
+            f"{shown(name)} has levels that differ only in case or spacing, "
+            f"and are kept apart: {listed(groups)}"
+        )
+    if not declared and len(texts) > _MANY_LEVELS and all(map(_QUANTITY.fullmatch, texts)):
+        log.warning(
+            f"{shown(name)} is text such as {shown(texts[-1])}, and is read as a category; "
+            "if it is a quantity, store it as plain numbers"
+        )
+
+
+class UnseenTally:
+    """Counts the values that a model was not trained on, over all the batches of a table."""
+
+    def __init__(self) -> None:
+        self._rows: Counter[Input] = Counter()
+        self._values: dict[Input, Counter[Level]] = defaultdict(Counter)
+
+    def add(self, input: Input, values: Sequence[Level | None], counts: Sequence[int]) -> None:
+        known, kept = input.positions, self._values[input]
+        unseen = [
+            (v, n) for v, n in zip(values, counts, strict=True) if n and v is not None and v not in known
+        ]
+        self._rows[input] += sum(rows for _, rows in unseen)
+        for value, rows in unseen:
+            if value in kept or len(kept) < _MOST_UNSEEN_KEPT:
+                kept[value] += rows
+
+    def report(self) -> None:
+        for input, rows in (+self._rows).items():
+            values = [str(value) for value, _ in self._values[input].most_common()]
+            examples = ", ".join(map(shown, values[:3])) + (", ..." if values[3:] else "")
+            levels = [level for level in input.levels if isinstance(level, str) and level.isprintable()]
+            advice = suggestion(values[0], levels) if len(levels) <= _MOST_SUGGESTED_FROM else ""
+            log.warning(
+                f"{shown(input.name)} has an unseen category in {counted(rows, 'row')}: {examples}{advice}"
+            )

@@ -1,0 +1,1 @@
+"""Files, frames and queries, each as named columns that have yet to be typed."""

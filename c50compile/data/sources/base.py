@@ -1,0 +1,85 @@
+"""What every source of rows offers."""
+
+import pickle
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+
+from c50compile.data.columns import Column, Positions, Spelled, Unreadable, concatenated
+
+BATCH_CELLS = 2**20
+_FEWEST_BATCH_ROWS = 1024
+_BYTES_IN_MEMORY = 2**27
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some rows of the columns that were asked for. A column is made when it is called for."""
+
+    places: Positions | range  # Each row's line or number, as the user would count it.
+    column: Callable[[int], Column]
+    exact: Callable[[int], Spelled] | None = None  # A column to be copied, where `column` may round.
+
+    def take(self, rows: Positions) -> "Batch":
+        return Batch(np.asarray(self.places)[rows], lambda position: self.column(position).take(rows))
+
+
+class Source(ABC):
+    label: str  # What messages call it.
+    names: list[str]
+    place = "row"  # What a batch's places count.
+    separator: str | None = None
+    is_sheet = False  # Laid out for people, perhaps with a title and totals.
+    unnamed = False  # Its columns have only positions, and `names` are made up.
+    skips_empty_rows = True  # Whether a row of empty cells is a spreadsheet's padding, or a row of gaps.
+
+    @abstractmethod
+    def batches(self, positions: Sequence[int], copied: Sequence[int] = ()) -> Iterator[Batch]:
+        """All the rows, once, in at least one batch. `copied` are the columns wanted as `exact` text."""
+
+    def stored_type(self, position: int) -> str:
+        """The SQL type that a copy of this column should have."""
+        return "VARCHAR"
+
+
+def rows_per_batch(width: int) -> int:
+    return max(_FEWEST_BATCH_ROWS, BATCH_CELLS // max(4, width))
+
+
+@contextmanager
+def all_rows(source: Source, positions: Sequence[int]) -> Iterator[Batch]:
+    """Every row as one batch. Text takes far more room than its codes will, so it waits on disk."""
+    batches = source.batches(positions)
+    first = list(islice(batches, 2))
+    if len(first) == 1:
+        yield first[0]
+        return
+    with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as store:
+        offsets: dict[int, list[int]] = {position: [] for position in positions}
+        faults: dict[int, Unreadable] = {}
+        places = []
+        for batch in chain(first, batches):
+            places.append(np.asarray(batch.places, np.int64))
+            for position, stored in offsets.items():
+                stored.append(store.tell())
+                try:
+                    pickle.dump(batch.column(position), store)
+                except Unreadable as fault:
+                    faults[position] = fault
+
+        def part(offset: int) -> Column:
+            store.seek(offset)
+            column: Column = pickle.load(store)
+            return column
+
+        def column(position: int) -> Column:
+            if position in faults:
+                raise faults[position]
+            return concatenated([part(offset) for offset in offsets[position]])
+
+        yield Batch(np.concatenate(places), column)
