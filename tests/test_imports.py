@@ -19,7 +19,7 @@ LAYERS = [
     {"plan"},
     {"language", "learn", "importers", "targets"},
     {"verify", "measures", "budget"},
-    {"analysis", "training", "prediction"},
+    {"analysis", "training", "prediction", "streaming"},
     {"model"},
     {"__init__", "sklearn", "spark"},
     {"cli"},

@@ -23,7 +23,7 @@ def lower_tree(
     model: Definition, tree: Tree, make_exit: MakeExit, *, smoothed: bool, reason: bool
 ) -> TreePlan:
     """`smoothed` says whether anything but the tree's own class is needed of it."""
-    lowering = _Lowering(model, tree)
+    lowering = TreeLowering(model, tree)
     nodes: list[BlendFork | BlendLeaf] = []
     exits: list[Exit] = []
     for index, node in enumerate(tree.nodes):
@@ -44,7 +44,7 @@ def lower_tree(
     )
 
 
-class _Lowering:
+class TreeLowering:
     def __init__(self, model: Definition, tree: Tree) -> None:
         self.model, self.tree = model, tree
         self.class_count = len(model.schema.target.classes)
