@@ -33,6 +33,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--grouping/--no-grouping": {"help": "Let categories share a branch. Default: on for c50, off for c45."},
     "--bins": {"metavar": "mdlp|chimerge", "help": "Cut numbers only at the edges of supervised bins."},
+    "--max-bins": {"type": int, "metavar": "N", "help": "For each column. Default: 16 for chimerge."},
     "--min-cases": {
         "type": float,
         "metavar": "N",
@@ -58,6 +59,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "type": float,
         "help": "The level of chi-square tests (chaid, chimerge). Default: 0.05.",
     },
+    "--bonferroni/--no-bonferroni": {"help": "Allow for the ways of merging levels (chaid). Default: on."},
     "--threads": {"type": int, "metavar": "N", "help": "Default: every core, on large data."},
 }
 

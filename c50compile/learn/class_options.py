@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from c50compile.data.c50.costs import parse_costs
 from c50compile.errors import C50Error, LocatedError, suggestion
 from c50compile.ir.model import Costs
 from c50compile.ir.schema import Target, level_text
@@ -151,15 +152,20 @@ def _pair_cell(entry: str, classes: _Classes) -> _Cell:
 
 
 def _file_cells(path: Path, classes: _Classes) -> Iterator[_Cell]:
+    content = path.read_bytes()
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise C50Error(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    yield from _matrix_cells(text, path, classes)
+    first_line = next((line for line in re.sub(r"\|.*", "", text).splitlines() if line.strip()), "")
+    if path.suffix.lower() == ".costs" or re.fullmatch(r".+,.+:\s*[-+.\deE]+\s*", first_line):
+        costs = parse_costs(content, str(path), list(classes.positions)) or ()
+        return ((p, t, cost) for p, row in enumerate(costs) for t, cost in enumerate(row))
+    return _matrix_cells(text, path, classes)
 
 
 def _matrix_cells(text: str, path: Path, classes: _Classes) -> Iterator[_Cell]:
-    """Rows are predictions and columns the truth, unless the corner cell begins with a word such as `true`."""
+    """Rows are predictions and columns the truth, unless the corner cell begins with `true`."""
     delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     rows = [(reader.line_num, row) for row in reader if any(cell.strip() for cell in row)]

@@ -11,12 +11,14 @@ Binning = Literal["mdlp", "chimerge"]
 
 ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
 DEFAULT_CONFIDENCE = 0.25
+DEFAULT_SIGNIFICANCE = 0.05
 
 _DEFAULT_PRUNING: dict[Algorithm, Pruning] = {
     "c50": "pessimistic",
     "c45": "pessimistic",
     "cart": "cost-complexity",
 }
+_DEFAULT_BINNING: dict[Algorithm, Binning] = {"id3": "mdlp", "prism": "mdlp", "chaid": "chimerge"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class LearnOptions:
     grouping: bool | None = None
     soft_thresholds: bool = False
     bins: Binning | None = None
+    max_bins: int | None = None
 
     # C5.0.
     trials: int = 1
@@ -57,6 +60,7 @@ class LearnOptions:
     prune_seed: int | None = None
 
     significance: float | None = None  # Of CHAID's tests, and ChiMerge's.
+    bonferroni: bool | None = None  # CHAID.
     min_cover: float | None = None  # PRISM.
 
     costs: Costs | None = None
@@ -66,3 +70,7 @@ class LearnOptions:
     @property
     def pruning(self) -> Pruning:
         return self.prune or _DEFAULT_PRUNING.get(self.algorithm, "none")
+
+    @property
+    def binning(self) -> Binning | None:
+        return self.bins or _DEFAULT_BINNING.get(self.algorithm)

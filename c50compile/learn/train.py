@@ -45,6 +45,17 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
     _check_data(dataset)
     if options.class_weights is not None:
         dataset, options = _reweighted(dataset, options), replace(options, class_weights=None)
+    if options.binning is None:
+        return _run_learner(dataset, options)
+    from c50compile.learn.binned import binned, unbinned
+    from c50compile.learn.binning import find_bins
+
+    bins = find_bins(dataset, options.binning, significance=options.significance, max_bins=options.max_bins)
+    model = _run_learner(binned(dataset, bins), options)
+    return unbinned(model, bins, dataset.schema) if bins else model
+
+
+def _run_learner(dataset: Dataset, options: LearnOptions) -> Definition:
     module = import_module(f"c50compile.learn.{_MODULES.get(options.algorithm, options.algorithm)}")
     definition: Definition = getattr(module, f"learn_{options.algorithm}")(dataset, options)
     return definition

@@ -20,6 +20,7 @@ _TAKEN_BY: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("global_pruning", "soft_thresholds", "winnow", "utility_order"), ("c50",)),
     **dict.fromkeys(("trials", "early_stopping"), ("c50",)),
     **dict.fromkeys(("alpha", "prune_folds", "prune_seed"), ("cart",)),
+    "bonferroni": ("chaid",),
     "min_cover": ("prism",),
 }
 
@@ -55,6 +56,7 @@ _RANGES: dict[str, _Range] = {
     "max_depth": _whole(1, limits.MAX_DEPTH),
     "max_leaves": _whole(1),
     "max_rules": _whole(1),
+    "max_bins": _whole(2),
     "trials": _whole(1, limits.MAX_MEMBERS),
     "prune_folds": _whole(2, 100),
     "prune_seed": _whole(0),
@@ -63,7 +65,7 @@ _RANGES: dict[str, _Range] = {
     **dict.fromkeys(("min_cases", "min_split", "min_leaf", "min_cover"), _POSITIVE),
     **dict.fromkeys(("min_gain", "alpha"), _NOT_NEGATIVE),
     **dict.fromkeys(("rules", "global_pruning", "grouping", "soft_thresholds"), _SWITCH),
-    **dict.fromkeys(("early_stopping", "winnow", "utility_order"), _SWITCH),
+    **dict.fromkeys(("early_stopping", "winnow", "utility_order", "bonferroni"), _SWITCH),
 }
 
 
@@ -127,6 +129,8 @@ def objection_to(name: str, options: LearnOptions, *, regression: bool) -> str |
             return "does not apply with --alpha, which takes the place of cross-validation"
         case "significance" if algorithm != "chaid" and options.bins != "chimerge":
             return "applies only to chaid, and to --bins chimerge"
+        case "max_bins" if options.binning is None:
+            return "applies only with --bins"
         case "missing" | "soft_thresholds" if options.rules:
             return "applies to trees, and not with --rules"
         case "soft_thresholds" if options.bins is not None:

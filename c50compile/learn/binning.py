@@ -1,0 +1,166 @@
+"""Supervised binning: the cuts of a numeric column that tell most about the class."""
+
+import heapq
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from c50compile import progress
+from c50compile.data.table import Dataset, Floats, Table
+from c50compile.errors import C50Error
+from c50compile.ir.floats import to_float32
+from c50compile.ir.schema import Input, Kind, Value
+from c50compile.ir.values import KNOWN, ValueSet, up_to
+from c50compile.learn.chi_square import merge_neighbours
+from c50compile.learn.options import DEFAULT_SIGNIFICANCE, Binning
+from c50compile.learn.ranking import Codes, Ints, rank
+from c50compile.learn.weights import row_weights
+from c50compile.learn.workers import Workers
+from c50compile.plan.wording import shortest_float32
+
+CHIMERGE_MAX_BINS = 16  # Left to its significance level alone, ChiMerge finds hundreds of bins in noise.
+
+# A column with more distinct values times classes starts from equal runs of neighbouring values.
+_MOST_CELLS = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """Bin i holds the values above cut i - 1, up to and including cut i."""
+
+    input: Input
+    cuts: tuple[Value, ...]
+    counts: Floats  # [bin, class], with a last row for the gaps. Rows weigh 1 on average.
+
+    def numbers(self, column: Floats) -> Floats:
+        """Each code's bin, with gaps left as they are."""
+        edges = np.array([self._up_to(bin).edges[0] for bin in range(len(self.cuts))])
+        numbers = np.searchsorted(edges, column).astype(np.float64)
+        numbers[np.isnan(column)] = np.nan
+        return numbers
+
+    def values(self, bin: int) -> ValueSet:
+        return self._up_to(bin) - self._up_to(bin - 1) if bin else self._up_to(bin)
+
+    def _up_to(self, bin: int) -> ValueSet:
+        return up_to(self.input, self.input.encode(self.cuts[bin])) if bin < len(self.cuts) else KNOWN
+
+
+def find_bins(
+    dataset: Dataset,
+    method: Binning = "mdlp",
+    *,
+    significance: float | None = None,
+    max_bins: int | None = None,
+) -> dict[str, Bins]:
+    """The bins of every numeric, date and timestamp column, by name."""
+    if dataset.target.is_regression:
+        name = dataset.target.name
+        raise C50Error(
+            f'binning needs classes, and "{name}" is read as numbers; if they are, give --classification'
+        )
+    table, weights, found = dataset.table, row_weights(dataset), {}
+    class_count = len(dataset.target.classes)
+    with Workers() as workers:
+        for position, (input, column) in enumerate(zip(table.inputs, table.columns, strict=True)):
+            if input.kind.is_discrete:
+                continue
+            progress.report("binning", position / len(table.inputs))
+            data = rank(
+                Dataset(Table((input,), (column,), table.row_count), dataset.target, dataset.answers), workers
+            )
+            values = data.values_of(0)
+            counts, run = _value_counts(
+                data.cases.ranks[0], len(values), data.cases.labels, weights, class_count
+            )
+            if method == "mdlp":
+                starts = _mdlp_starts(counts[:-1], max_bins or len(counts))
+            else:
+                starts = _chimerge_starts(
+                    counts[:-1], significance or DEFAULT_SIGNIFICANCE, max_bins or CHIMERGE_MAX_BINS
+                )
+            cuts = tuple(
+                _midway(input, *values[start * run - 1 : start * run + 1].tolist()) for start in starts
+            )
+            totals = (
+                np.add.reduceat(counts, [0, *starts, len(counts) - 1]) if len(values) else counts * [[0], [1]]
+            )
+            found[input.name] = Bins(input, cuts, totals)
+    progress.report("binning", 1)
+    return found
+
+
+def _value_counts(
+    ranks: Codes, size: int, labels: Codes, weights: Floats, class_count: int
+) -> tuple[Floats, int]:
+    """Class weights by value and then of the gaps; and how many values each row of them stands for."""
+    run = size * class_count // _MOST_CELLS + 1
+    rows = (size + run - 1) // run
+    places: Ints = ranks.astype(np.int64) if run == 1 else np.where(ranks == size, rows, ranks // run)
+    counts = np.bincount(places * class_count + labels, weights, (rows + 1) * class_count)
+    return counts.reshape(-1, class_count), run
+
+
+def _mdlp_starts(counts: Floats, most: int) -> list[int]:
+    """The first row of every bin but the lowest (Fayyad and Irani, 1993). The best cuts are made first."""
+    below = np.vstack([np.zeros(counts.shape[1]), np.cumsum(counts, axis=0)])
+    starts: list[int] = []
+    offers: list[tuple[float, int, int, int]] = []
+    parts = [(0, len(counts))]
+    while len(starts) + 1 < most:
+        for low, high in parts:
+            if high - low > 1 and (offer := _mdlp_cut(below[low : high + 1] - below[low])):
+                heapq.heappush(offers, (-offer[0], low + offer[1], low, high))
+        if not offers:
+            break
+        _, start, low, high = heapq.heappop(offers)
+        starts.append(start)
+        parts = [(low, start), (start, high)]
+    return sorted(starts)
+
+
+def _mdlp_cut(below: Floats) -> tuple[float, int] | None:
+    """The bits that the best cut saves, and its place; None if it takes more bits to describe."""
+    lower, upper = below[1:], below[-1] - below[1:]
+    lower_bits, upper_bits = _bits(lower), _bits(upper)
+    best = int(np.argmin((lower_bits + upper_bits)[:-1]))
+    saved = float(lower_bits[-1] - lower_bits[best] - upper_bits[best])
+    sides = np.array([lower[-1], lower[best], upper[best]])
+    classes, weights = np.count_nonzero(sides > 1e-9, axis=1), np.maximum(sides.sum(axis=1), 1e-9)
+    whole, low, high = classes * np.array([lower_bits[-1], lower_bits[best], upper_bits[best]]) / weights
+    cost = (
+        math.log2(max(weights[0] - 1, 1)) + math.log2(max(3 ** int(classes[0]) - 2, 1)) - (whole - low - high)
+    )
+    return (saved, best + 1) if classes[0] > 1 and saved > cost else None
+
+
+def _bits(counts: Floats) -> Floats:
+    """Each row's entropy times its weight."""
+    totals = counts @ np.ones(counts.shape[1])
+    logs = np.log2(np.maximum(counts, 1e-300))
+    return np.asarray(totals * np.log2(np.maximum(totals, 1e-300)) - np.einsum("ij,ij->i", counts, logs))
+
+
+def _chimerge_starts(counts: Floats, significance: float, most: int) -> list[int]:
+    """The first row of every bin but the lowest (Kerber, 1992)."""
+    sizes, groups = counts.sum(axis=1), np.arange(len(counts))
+    freedom = max(1, int(np.count_nonzero(counts.sum(axis=0))) - 1)
+    merge_neighbours(counts.copy(), sizes, groups, len(counts), math.log(significance), most, freedom)
+    return [int(start) for start in np.flatnonzero(sizes)[1:]]
+
+
+def _midway(input: Input, low: float, high: float) -> Value:
+    """The cut between two neighbouring codes: their middle, as near as the input's type has one."""
+    if not input.kind.is_floating:
+        value = input.decode(float((int(low) + int(high)) // 2))
+        assert value is not None
+        return value
+    if math.isinf(low) or math.isinf(high):
+        return low if math.isfinite(low) else min(0.0, high - max(1.0, abs(high) / 2))
+    if input.kind is Kind.FLOAT32:
+        middle = to_float32((low + high) / 2)
+        return shortest_float32(middle if middle < high else low)
+    middle = float((Decimal(repr(low)) + Decimal(repr(high))) / 2)
+    return middle if middle < high else low

@@ -1,0 +1,109 @@
+"""A learner's best models at every size, for choosing one that fits a budget."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from typing import overload
+
+import numpy as np
+
+from c50compile import progress
+from c50compile.data.table import Dataset, Floats
+from c50compile.ir.arithmetic import labelled_by_counts
+from c50compile.ir.model import Committee, Definition, Ruleset
+from c50compile.ir.trees import Leaf, Split, Tree, in_reading_order
+from c50compile.learn.cutting import collapse_prices, leaf_losses
+from c50compile.learn.options import LearnOptions
+from c50compile.learn.train import learn
+
+_Maker = Callable[[], Definition]
+
+_SMALLEST_COMMITTEE = 3  # Of two voters, the more confident always wins.
+
+
+class Models(Sequence[Definition]):
+    """Each model is made when it is first asked for, so a binary search makes only a few."""
+
+    def __init__(self, makers: Sequence[_Maker]) -> None:
+        self._makers = makers
+        self._made = cache(lambda position: makers[position]())
+
+    def __len__(self) -> int:
+        return len(self._makers)
+
+    @overload
+    def __getitem__(self, position: int) -> Definition: ...
+    @overload
+    def __getitem__(self, position: slice) -> "Models": ...
+    def __getitem__(self, position: int | slice) -> "Definition | Models":
+        return Models(self._makers[position]) if isinstance(position, slice) else self._made(position)
+
+
+def models_by_size(dataset: Dataset, options: LearnOptions) -> Models:
+    """From the smallest model up to the one that `learn` gives.
+
+    Trees are nested, and gain one test at a time along the minimal cost-complexity path. Rulesets are the
+    best within 1, 2, 3... rules. A committee starts with the sizes of its first member, then gains members.
+    """
+    whole = learn(dataset, options)
+    members = whole.body.members if isinstance(whole.body, Committee) else (whole.body,)
+    first = replace(whole, body=members[0])
+
+    def within(rule_count: int) -> Definition:
+        with progress.hushed():
+            return learn(dataset, replace(options, max_rules=rule_count, trials=1, early_stopping=True))
+
+    def of_members(count: int) -> Definition:
+        assert isinstance(whole.body, Committee)
+        return replace(whole, body=replace(whole.body, members=members[:count]))
+
+    if isinstance(first.body, Ruleset):
+        makers: list[_Maker] = [partial(within, count) for count in range(1, len(first.body.rules))]
+    else:
+        makers = _subtrees(first)
+    if len(members) > 1:
+        makers.append(lambda: first)
+        makers += [partial(of_members, count) for count in range(_SMALLEST_COMMITTEE, len(members))]
+    return Models([*makers, lambda: whole])
+
+
+def _subtrees(model: Definition) -> list[_Maker]:
+    """All but the whole tree."""
+    tree = model.body
+    assert isinstance(tree, Tree)
+    weights = np.array(tree.weights)
+    if model.schema.target.is_regression:
+        answers = _means(tree)
+        losses = (
+            -weights * (answers - answers[0]) ** 2
+        )  # The squared error, less a part that no test changes.
+    else:
+        answers, losses = np.zeros(len(weights)), leaf_losses(np.array(tree.counts), model.costs)
+    prices = collapse_prices(np.array(tree.parents), losses, weights)
+    order = np.argsort(-prices, kind="stable")[: np.count_nonzero(prices > -np.inf)].tolist()
+
+    def with_tests(count: int) -> Definition:
+        nodes = list(tree.nodes)
+        for index in order[count:]:
+            nodes[index] = Leaf(_short(answers[index]), tuple(map(_short, tree.counts[index] or ())))
+        cut = replace(tree, nodes=in_reading_order(nodes))
+        return replace(
+            model, body=cut if model.schema.target.is_regression else labelled_by_counts(cut, model.costs)
+        )
+
+    return [partial(with_tests, count) for count in range(len(order))]
+
+
+def _short(number: float) -> float:
+    """Without the noise that adding up leaves behind."""
+    return float(f"{number:.12g}")
+
+
+def _means(tree: Tree) -> Floats:
+    sums = [0.0] * len(tree.nodes)
+    for index, node in reversed(list(enumerate(tree.nodes))):
+        if isinstance(node, Split):
+            sums[index] = sum(sums[branch.child] for branch in node.branches)
+        else:
+            sums[index] = node.answer * tree.weights[index]
+    return np.asarray(np.array(sums) / np.maximum(tree.weights, np.finfo(np.float64).tiny))
