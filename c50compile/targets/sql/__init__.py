@@ -1,0 +1,1 @@
+"""SQL: one query that scores a table, in eleven dialects."""

@@ -1,0 +1,109 @@
+"""The SQL target."""
+
+import math
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from pathlib import Path
+
+from c50compile.data.databases import dialect_of
+from c50compile.errors import C50Error
+from c50compile.ir.schema import Input, Row, Schema, Value
+from c50compile.plan.plan import Plan
+from c50compile.targets.base import Answers, Backend, Files
+from c50compile.targets.sql.dialect import Dialect
+from c50compile.targets.sql.dialects import dialect_named
+from c50compile.targets.sql.engines import opened
+from c50compile.targets.sql.files import Emitted
+from c50compile.targets.sql.layout import release_breaks
+from c50compile.targets.sql.naming import rows_to_score
+from c50compile.targets.sql.running import score_rows, score_sample
+from c50compile.targets.sql.spelling import Spelling
+from c50compile.targets.sql.statement import Request, statement
+
+FORMS = ("select", "expression", "view")
+DEFAULT_TABLE = "data"
+
+
+@dataclass(frozen=True)
+class SqlBackend(Backend):
+    dialect: str | None = None  # By default that of `connect`, or else duckdb.
+    table: str | None = None  # A name, perhaps with its schema, or a subquery in brackets.
+    where: str | None = None
+    keep: Sequence[str] | str = ()  # By default, every column.
+    form: str | None = None
+    view: str | None = None  # Its name. Giving one chooses the form.
+    connect: str | None = field(default=None, repr=False)
+
+    suffix = ".sql"
+
+    def __post_init__(self) -> None:
+        if self.form not in (None, *FORMS):
+            raise C50Error(f'SQL has no form "{self.form}"; its forms are {", ".join(FORMS)}')
+        if self.view is not None and self.form not in (None, "view"):
+            raise C50Error(f"--view does not go with --form {self.form}")
+        if self.form == "expression" and (self.table or self.where or self.keep):
+            raise C50Error("an expression has no FROM; leave out --table, --where and --keep")
+        name = self._dialect.name
+        if self.connect is not None and dialect_of(self.connect) != name:
+            raise C50Error(
+                f"--connect names a {dialect_of(self.connect)} database, but the dialect is {name}"
+            )
+
+    @property
+    def _dialect(self) -> Dialect:
+        return dialect_named(self.dialect or (dialect_of(self.connect) if self.connect else "duckdb"))
+
+    @property
+    def title(self) -> str:
+        return f"sql ({self._dialect.name})"
+
+    def for_file(self, path: Path) -> "SqlBackend":
+        """With the dialect that a file was written in, unless one was chosen."""
+        return self if self.dialect or self.connect else replace(self, dialect=Emitted.read(path).dialect)
+
+    def text(self, plan: Plan) -> str:
+        form = self.form or ("view" if self.view else "select")
+        keep = [self.keep] if isinstance(self.keep, str) else list(dict.fromkeys(self.keep))
+        table = DEFAULT_TABLE if self.table is None else self.table
+        return statement(plan, self._dialect, Request(form, table, self.where, keep, self.view or "scored"))
+
+    def emit(self, plan: Plan, file_name: str) -> Files:
+        return {file_name: self.text(plan)}
+
+    def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
+        emitted = self._read(path)
+        with opened(self._dialect, self.connect) as engine:
+            return score_rows(engine, emitted, schema, rows)
+
+    def run_in_place(self, source: Plan | Path, schema: Schema, count: int) -> tuple[list[Row], Answers]:
+        """The first rows of the user's own table as the database holds them, and the SQL's answers for them.
+        The table is `table`, or else the one that the file names. Nothing is written."""
+        if self.connect is None:
+            raise C50Error("to check a table in place, name its database with --connect")
+        emitted = self._read(source) if isinstance(source, Path) else Emitted("the query", self.text(source))
+        table = emitted.table
+        if self.table is not None:
+            table = release_breaks(rows_to_score(Spelling(self._dialect), self.table, self.where))
+        if table is None:
+            raise C50Error("an expression names no table; name one with --table")
+        with opened(self._dialect, self.connect) as engine:
+            return score_sample(engine, emitted, schema, table, count)
+
+    def _read(self, path: Path) -> Emitted:
+        emitted = Emitted.read(path)
+        if emitted.dialect not in (None, self._dialect.name):
+            raise C50Error(
+                f"{path} was written for {emitted.dialect}; check it with --dialect {emitted.dialect}"
+            )
+        return emitted
+
+    def held(self, input: Input, value: Value) -> Value | None:
+        dialect = self._dialect
+        if isinstance(value, float) and math.isinf(value) and not dialect.has_infinity:
+            return math.copysign(sys.float_info.max, value)
+        if isinstance(value, date) and dialect.name == "clickhouse":  # Its calendar is shorter.
+            kind = datetime if isinstance(value, datetime) else date
+            return min(max(value, kind(1900, 1, 1)), kind(2299, 12, 31))
+        return value

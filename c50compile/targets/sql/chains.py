@@ -1,0 +1,88 @@
+"""A tree's route as one CASE. At each fork the arm that would nest deepest carries on as an else-if."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from c50compile.ir.schema import Level, level_text
+from c50compile.ir.values import union
+from c50compile.plan.routes import Arm, Fork, Route
+from c50compile.targets.sql.layout import all_of, comment
+from c50compile.targets.sql.readers import Reader, Readers
+
+_FEW_ARMS = 64
+
+
+class _Pending(NamedTuple):
+    """An arm that is still to be written."""
+
+    arm: Arm
+    conditions: tuple[str, ...]  # None for an ELSE.
+    depth: int
+
+
+def chain(
+    route: Route, readers: Readers, values: Sequence[str], nesting: int, labels: Sequence[Level] | None
+) -> str:
+    """The value of the exit that a row reaches. With `labels` it is laid out for reading, with counts."""
+    if route.root < 0:
+        return values[~route.root]
+    lines = ["CASE"]
+    pending: list[_Pending | str] = ["END", *_arms(route, route.root, readers, (), 1)]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            lines.append(item)
+            continue
+        arm, conditions, depth = item
+        margin = " " if labels is None else "  " * depth
+        opening = f"{margin}WHEN {all_of(conditions)} THEN" if conditions else f"{margin}ELSE"
+        if arm.child < 0:
+            if conditions or values[~arm.child] != "NULL":
+                lines.append(f"{opening} {values[~arm.child]}{_remark(arm, labels)}")
+        elif not conditions or depth + route.nesting[arm.child] > nesting:
+            # Where it would nest too deep, the arm's test is repeated before each test below it.
+            pending += _arms(route, arm.child, readers, conditions, depth)
+        else:
+            lines.append(f"{opening} CASE")
+            pending += [f"{margin}END", *_arms(route, arm.child, readers, (), depth + 1)]
+    return "\n".join(lines)
+
+
+def _arms(route: Route, index: int, readers: Readers, above: tuple[str, ...], depth: int) -> list[_Pending]:
+    """A fork's arms, last first."""
+    fork = route.forks[index]
+    reader = readers[fork.input]
+    arms = _ordered(route, fork, reader)
+    tests = [(test,) for test in _tests(arms, reader)] + [()]
+    return [_Pending(arm, (*above, *test), depth) for arm, test in zip(arms, tests, strict=True)][::-1]
+
+
+def _ordered(route: Route, fork: Fork, reader: Reader) -> list[Arm]:
+    """Gaps are taken out of the way just before the first test that they could slip through."""
+    *arms, last = route.chain_order(fork)
+    if last.child < 0:
+        last = max(reversed(fork.arms), key=lambda arm: (arm.values.gap, len(arm.values.edges)))
+        arms = [arm for arm in fork.arms if arm is not last]
+    return [*sorted(arms, key=lambda arm: 1 if arm.values.gap else 2 * reader.admits_gaps(arm.values)), last]
+
+
+def _tests(arms: Sequence[Arm], reader: Reader) -> Iterator[str]:
+    """For each arm but the last, the shorter of "it is this arm" and "it is no later one"."""
+    gap_taken_at = next((at for at, arm in enumerate(arms) if arm.values.gap), -1)
+    for at, arm in enumerate(arms[:-1]):
+        candidates = [arm.values]
+        if arm.values.gap or (len(arm.values.edges) > 1 and len(arms) <= _FEW_ARMS):
+            candidates.append((~union(later.values for later in arms[at + 1 :])).with_gap(arm.values.gap))
+        yield min(
+            (reader.condition(values, gap_can_arrive=at <= gap_taken_at) for values in candidates), key=len
+        )
+
+
+def _remark(arm: Arm, labels: Sequence[Level] | None) -> str:
+    if labels is None or not arm.counts or not any(arm.counts):
+        return ""
+    names = [level_text(label) for label in labels] or ["rows:"]
+    counts = (
+        f"{name} {round(count, 1):.12g}" for name, count in zip(names, arm.counts, strict=True) if count
+    )
+    return "  " + comment(", ".join(counts))

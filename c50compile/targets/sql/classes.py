@@ -1,0 +1,48 @@
+"""Choosing among classes with one GREATEST."""
+
+from collections.abc import Mapping
+
+from c50compile.ir.arithmetic import TIE
+from c50compile.ir.model import Threshold
+from c50compile.ir.schema import Level
+from c50compile.targets.sql.layout import case
+from c50compile.targets.sql.spelling import Spelling
+
+
+class Ranking:
+    """Classes by how they win ties: the favourite has the highest rank, and then the first in order.
+
+    Whole votes are *packed* as `votes * count + rank`. The greatest packed total then holds both the winner
+    and its votes, and no sum has to be written twice.
+    """
+
+    def __init__(self, spelling: Spelling, labels: tuple[Level, ...], favourite: int) -> None:
+        self.spelling, self.count, self.favourite = spelling, len(labels), favourite
+        self.preferred = sorted(range(self.count), key=lambda label: label != favourite)
+        self.ranks = {label: rank for rank, label in enumerate(reversed(self.preferred))}
+        self.labels = labels
+        self.labels_by_rank = [labels[label] for label in reversed(self.preferred)]
+
+    def best(self, scaled_totals: Mapping[int, str]) -> str:
+        """From each class's votes times `count`."""
+        return self.spelling.greatest([f"{total} + {self.ranks[c]}" for c, total in scaled_totals.items()])
+
+    def rank_in(self, packed: str) -> str:
+        return self.spelling.remainder(packed, self.count)
+
+    def votes_in(self, packed: str) -> str:
+        return self.spelling.quotient(packed, self.count)
+
+    def sign(self, label: int) -> int:
+        """Of two classes, one sum will do: the *margin* of the other class over the favourite."""
+        return -1 if label == self.favourite else 1
+
+    def by_margin(self, margin: str, tolerance: str = "0") -> str:
+        favourite, other = (self.spelling.constant(self.labels[label]) for label in self.preferred)
+        return case([(f"{margin} > {tolerance}", other)], favourite)
+
+    def by_threshold(self, threshold: Threshold, probability: str) -> str:
+        """The rank of the class that a threshold gives; NULL if the probability is."""
+        bar = self.spelling.double(threshold.probability - TIE)
+        reached, missed = self.ranks[threshold.label], self.ranks[1 - threshold.label]
+        return case([(f"{probability} >= {bar}", str(reached)), (f"{probability} < {bar}", str(missed))])

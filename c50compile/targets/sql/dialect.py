@@ -1,0 +1,125 @@
+"""What a dialect can say about itself. The defaults are the standard's, or the commonest spelling.
+
+Texts with {braces} are patterns for `str.format`; {x} is the operand.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Names:
+    quotes: str = '""'
+    unqualified_quotes: str | None = None  # Where they must differ from `quotes`.
+    backslashes: bool = False  # Whether a backslash escapes, as against doubling the closing quote.
+    case_blind: bool = True
+    folds_up: bool = False  # Whether a name written without quotes is stored in capitals.
+    longest: int | None = None
+    in_bytes: bool = False  # The unit of `longest`; otherwise characters.
+    truncates: bool = False  # Whether a longer name is cut short, as against refused.
+    forbidden: str | None = None  # A regular expression for what no name may hold.
+
+
+@dataclass(frozen=True)
+class Literals:
+    text: str = "'{x}'"
+    # How awkward text is written: by joining it with `character`s, with backslashes, or whole in `encoded`.
+    escaping: Literal["joined", "backslash", "utf-8", "utf-16"] = "joined"
+    character: str = "CHR({x})"
+    concatenation: str = " || "
+    encoded: str = "'{x}'"
+    exponent: str = "e0"  # What makes a numeral without an exponent a double.
+    double: str = "{x}"
+    exact_parser: bool = True
+    booleans: tuple[str, str] = ("FALSE", "TRUE")
+    date: str = "DATE '{x}'"
+    timestamp: str = "TIMESTAMP '{x}'"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a column, whatever its type, becomes a value that compares as the model means."""
+
+    number: str
+    days: str  # Since 1970, from a date.
+    microseconds: str  # Since 1970, from a timestamp.
+    # Where `number` lets some gaps pose as a number: that number, and the tests that tell them apart.
+    impostor: float | None = None
+    number_known: str = ""
+    number_missing: str = ""
+    lenient_number: str | None = None  # Takes an empty string too, but is too long to write at every test.
+    text: str = "CAST({x} AS VARCHAR)"
+    text_end: str = ""  # What `text` appends, and so must be appended to what it is compared with.
+    empty_is_null: bool = False
+    boolean: str = "CAST({x} AS BOOLEAN)"  # Of the same type as the literal booleans.
+    date: str = "CAST({x} AS DATE)"
+    timestamp: str = "CAST({x} AS TIMESTAMP)"
+
+
+@dataclass(frozen=True)
+class Operators:
+    greatest: str = "GREATEST"
+    quotient: str = "({x} / {y})"
+    remainder: str = "({x} % {y})"
+    wide: str = "CAST({x} AS BIGINT)"
+    floor: str = "CAST(FLOOR({x}) AS BIGINT)"
+    not_in: str = "{x} NOT IN ({items})"
+    long_in: str | None = None  # For more than a few items, where IN would be slow.
+    longest_list: int | None = None
+    # The {key}th of some constant {items}, from 1, and NULL past their end; perhaps by the items' type.
+    pick: str | None = None
+    typed_picks: Mapping[type, str] = field(default_factory=dict)
+    picks_numbers_quickly: bool = True
+
+
+@dataclass(frozen=True)
+class Arrays:
+    """Several doubles in one value, so that a blend is written once for all classes."""
+
+    each: str  # The {x} for {name} from 1 to {count}; {range} is those numbers with commas between.
+    element: str  # By its {key} from 1, or its {index} from 0.
+    heavy_each: str | None = None
+    # To carry several values out of a subquery.
+    pack: str = ""
+    item: str = "{x}"
+    between: str = ","
+
+
+@dataclass(frozen=True)
+class Staging:
+    """How a value is worked out once for a row and given a name.
+
+    A step defines several: it has {names}, their {values}, both as {pairs}, and an {alias}.
+    """
+
+    step: str | None = None  # To follow the table in FROM. Without it, each step is a query over the last.
+    heavy_step: str | None = None  # For a step of a large model.
+    without: str = "EXCEPT"  # As in `SELECT * EXCEPT (a)`.
+    # A row engine pays for every step on every row, so it keeps steps in scalar subqueries.
+    subquery: str | None = None
+    let: str | None = None  # {body}, in which {name} stands for {x}: for an expression, which has no FROM.
+
+
+@dataclass(frozen=True)
+class Limits:
+    nesting: int = 32  # Of a tree's own CASEs, leaving room for those around it.
+    blend_nesting: int = 16
+    text_bytes: int | None = None
+    columns: int | None = None
+
+
+@dataclass(frozen=True)
+class Dialect:
+    name: str
+    product: str
+    reading: Reading
+    staging: Staging
+    names: Names = Names()
+    literals: Literals = Literals()
+    operators: Operators = field(default_factory=Operators)
+    limits: Limits = Limits()
+    arrays: Arrays | None = None
+    table_alias: str = "AS t"
+    large_query_suffix: str = ""
+    has_infinity: bool = True

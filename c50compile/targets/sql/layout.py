@@ -1,0 +1,74 @@
+"""Putting pieces of SQL together."""
+
+from collections.abc import Iterable, Sequence
+
+# Stands for a line break of the user's own until the text is finished, so that indenting leaves it alone.
+_HELD_BREAK = "\0"
+# Engines limit how deep an expression is, and `a + b + c` is as deep as it is long.
+_GROUP = 24
+_LINE = 100
+
+
+def hold_breaks(text: str) -> str:
+    return text.replace("\n", _HELD_BREAK)
+
+
+def release_breaks(text: str) -> str:
+    return text.replace(_HELD_BREAK, "\n")
+
+
+def indented(text: str) -> str:
+    """Long text stays at the margin, since its indentation would count against the engine's limit."""
+    return "  " + (text if len(text) > 10_000 else text.replace("\n", "\n  "))
+
+
+def listed(items: Iterable[str]) -> str:
+    return ",\n".join(map(indented, items))
+
+
+def joined(parts: Sequence[str], operator: str, space: str = " ") -> str:
+    """Parts with an associative operator between them, bracketed in groups."""
+    glue = f"{space}{operator} "
+    while len(parts) > _GROUP:
+        parts = [f"({glue.join(parts[at : at + _GROUP])})" for at in range(0, len(parts), _GROUP)]
+    return glue.join(parts)
+
+
+def total(terms: Sequence[str]) -> str:
+    """A sum that can stand as an operand."""
+    if len(terms) < 2:
+        return terms[0] if terms else "0"
+    return f"({joined(terms, '+', ' ' if sum(map(len, terms)) < _LINE else chr(10))})"
+
+
+def any_of(conditions: Sequence[str]) -> str:
+    return conditions[0] if len(conditions) == 1 else f"({joined(conditions, 'OR')})"
+
+
+def all_of(conditions: Sequence[str]) -> str:
+    return joined(conditions, "AND") or "1 = 1"
+
+
+def case(whens: Sequence[tuple[str, str]], otherwise: str | None = None, subject: str = "") -> str:
+    if not whens:
+        return otherwise or "NULL"
+    clauses = [f"WHEN {condition} THEN {value}" for condition, value in whens]
+    if otherwise is not None:
+        clauses.append(f"ELSE {otherwise}")
+    opening = f"CASE {subject}".rstrip()
+    if subject or len(whens) == 1 or sum(map(len, clauses)) < _LINE:
+        return f"{opening} {' '.join(clauses)} END"
+    return "\n".join((opening, indented("\n".join(clauses)), "END"))
+
+
+def coalesce(values: Sequence[str]) -> str:
+    if len(values) == 1:
+        return values[0]
+    return (
+        f"COALESCE({', '.join(values)})" if sum(map(len, values)) < _LINE else f"COALESCE(\n{listed(values)})"
+    )
+
+
+def comment(text: str) -> str:
+    """Users' text must not end the comment, carry it over a line, or wake a client's variables."""
+    return "-- " + "".join(c if c.isprintable() and c not in "\\$&" else "_" for c in text)

@@ -1,0 +1,88 @@
+"""The names in a query, made to fit an engine."""
+
+import re
+from collections.abc import Sequence
+
+from c50compile.errors import C50Error
+from c50compile.progress import log
+from c50compile.targets.sql.dialect import Dialect
+from c50compile.targets.sql.layout import hold_breaks
+from c50compile.targets.sql.spelling import Spelling
+
+_PART = r"""(?:"(?:[^"]|"")+"|`(?:[^`]|``)+`|\[(?:[^\]]|\]\])+\]|[^."`\[][^.]*)"""
+
+
+def table_name(spelling: Spelling, name: str, option: str) -> str:
+    """`schema.table`, in which a part that holds a dot is quoted, with every part quoted."""
+    if not re.fullmatch(rf"{_PART}(?:\.{_PART})*", name):
+        raise C50Error(f"{option} takes a name, such as customers or sales.customers; it got {name!r}")
+    parts = []
+    for part in re.findall(_PART, name):
+        if part[0] in '"`[':
+            part = part[1:-1].replace(part[-1] * 2, part[-1])
+        elif spelling.dialect.names.folds_up and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_$]*", part):
+            part = part.upper()
+        parts.append(spelling.name(part))
+    return ".".join(parts)
+
+
+def rows_to_score(spelling: Spelling, table: str, where: str | None) -> str:
+    """What stands after FROM. A subquery and a filter are the user's own SQL."""
+    is_query = table.lstrip().startswith("(")
+    source = hold_breaks(table.strip()) if is_query else table_name(spelling, table, "--table")
+    if where is None:
+        return source
+    ending = "\n" if "--" in where or "#" in where else ""  # It may end in a comment.
+    return f"(SELECT * FROM {source} {spelling.dialect.table_alias} WHERE {hold_breaks(where)}{ending})"
+
+
+def stored_name(dialect: Dialect, name: str, spare: int = 0) -> str:
+    """As much of a name as the engine has room for."""
+    names = dialect.names
+    if names.longest is None:
+        return name
+    if names.in_bytes:
+        return name.encode()[: names.longest - spare].decode(errors="ignore")
+    return name[: names.longest - spare]
+
+
+def _identity(dialect: Dialect, name: str) -> str:
+    name = stored_name(dialect, name)
+    return name.lower() if dialect.names.case_blind else name
+
+
+def refuse_unfit_columns(dialect: Dialect, columns: Sequence[str]) -> None:
+    seen: dict[str, str] = {}
+    for column in columns:
+        if stored_name(dialect, column) != column and not dialect.names.truncates:
+            raise C50Error(
+                f'no column in {dialect.product} can be called "{column}", as names there have at most '
+                f"{dialect.names.longest} {'bytes' if dialect.names.in_bytes else 'characters'}; "
+                "rename it in the model"
+            )
+        if (twin := seen.setdefault(_identity(dialect, column), column)) != column:
+            raise C50Error(
+                f'{dialect.product} cannot tell the columns "{twin}" and "{column}" apart; '
+                "rename one of them in the model"
+            )
+
+
+def output_names(dialect: Dialect, wanted: Sequence[str]) -> list[str]:
+    """The names of the outputs hold the classes, which can be too long, or differ only in case."""
+    names: dict[str, str] = {}
+    reserved = {_identity(dialect, name) for name in wanted}
+    for original in wanted:
+        stem = stored_name(dialect, original)
+        stem = name = re.sub(f"\0|{dialect.names.forbidden or chr(0)}", "_", stem)
+        number = 1
+        while (key := _identity(dialect, name)) in names or (
+            key in reserved and key != _identity(dialect, original)
+        ):
+            number += 1
+            name = stored_name(dialect, stem, spare=len(f"_{number}")) + f"_{number}"
+        if name != original:
+            log.warning(
+                "%s cannot take the name %r here, so that output is %r", dialect.product, original, name
+            )
+        names[key] = name
+    return list(names.values())

@@ -1,0 +1,60 @@
+"""Rules' conditions, and sums over the rules that fire."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from c50compile.plan.rules import AllOf, Check
+from c50compile.targets.sql.layout import all_of, any_of, case, total
+from c50compile.targets.sql.readers import Readers
+
+
+class Term(NamedTuple):
+    """A whole number that counts if all the tests hold."""
+
+    tests: tuple[str, ...]
+    gap_tests: tuple[str, ...]  # These seldom fail, so they come last.
+    amount: str
+
+
+def term(predicate: AllOf, readers: Readers, amount: str = "") -> Term:
+    tests: list[str] = []
+    gap_tests: list[str] = []
+    for part in predicate.parts:
+        if isinstance(part, Check):
+            reader = readers[part.input]
+            for test in reader.conjuncts(part.values):
+                (gap_tests if test == reader.known else tests).append(test)
+        else:
+            tests.append(any_of([condition(option, readers) for option in part.parts]))
+    return Term(tuple(tests), tuple(gap_tests), amount)
+
+
+def condition(predicate: AllOf, readers: Readers) -> str:
+    tests, gap_tests, _ = term(predicate, readers)
+    return all_of(tests + gap_tests)
+
+
+def factored_sum(terms: Sequence[Term], nesting: int, zero: str) -> str:
+    """Learned rules share many tests. The commonest is made once, and if it fails its rules are skipped."""
+    parts = []
+    uses = Counter(test for term in terms for test in term.tests)
+    while nesting > 1 and terms and uses and uses[commonest := max(uses, key=uses.__getitem__)] > 1:
+        group = [term for term in terms if commonest in term.tests]
+        terms = [term for term in terms if commonest not in term.tests]
+        uses.subtract(test for term in group for test in term.tests)
+        shared = [
+            test
+            for test in group[0].tests + group[0].gap_tests
+            if all(test in term.tests or test in term.gap_tests for term in group)
+        ]
+        inner = factored_sum([_without(term, shared) for term in group], nesting - 1, zero)
+        parts.append(case([(all_of(shared), inner)], zero))
+    for tests, gap_tests, amount in terms:
+        parts.append(case([(all_of(tests + gap_tests), amount)], zero) if tests or gap_tests else amount)
+    return total(parts)
+
+
+def _without(term: Term, made: Sequence[str]) -> Term:
+    tests, gap_tests = (tuple(test for test in some if test not in made) for some in term[:2])
+    return Term(tests, gap_tests, term.amount)

@@ -1,0 +1,241 @@
+"""Scopes: the ways in which engines let a value be worked out once for a row, and used many times.
+
+The code that writes a model asks a scope to `bind` an expression, and gets back a short one that stands
+for it. What that takes (a lateral join, a query over a query, a lambda) is settled here.
+"""
+
+import itertools
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum
+from typing import NamedTuple
+
+from c50compile.targets.sql.layout import case, coalesce, indented, joined, listed
+from c50compile.targets.sql.spelling import Constant, Spelling
+
+_WORD = re.compile(r"\bc50_\w+")
+_WORTH_A_NAME = 400  # Characters; anything shorter is repeated where a name costs a level of nesting.
+
+
+class Holds(Enum):
+    """The type of a bound value, as MySQL must be told it."""
+
+    WHOLE = "BIGINT"
+    DOUBLE = "DOUBLE"
+    OTHER = "LONGTEXT"
+
+
+class Binding(NamedTuple):
+    name: str
+    value: str
+    holds: Holds
+
+
+class Context:
+    """What all the scopes of one query share."""
+
+    def __init__(self, spelling: Spelling, columns: Iterable[str], *, heavy: bool) -> None:
+        self.spelling, self.dialect, self.heavy = spelling, spelling.dialect, heavy
+        self._taken = {column.casefold() for column in columns}
+        self._numbers = itertools.count(1)
+        self.widest = 0  # The most values that any one scope has named.
+
+    def fresh_name(self, hint: str = "") -> str:
+        stem = "c50_" + re.sub(r"[^a-z0-9]+", "_", hint.lower())[:24].strip("_")
+        name = stem
+        while name == "c50_" or name in self._taken:
+            name = f"{stem.rstrip('_')}_{next(self._numbers)}"
+        self._taken.add(name)
+        return name
+
+
+Build = Callable[["Scope"], list[str]]
+
+
+class Scope(ABC):
+    def __init__(self, context: Context) -> None:
+        self.context, self.spelling, self.dialect = context, context.spelling, context.dialect
+
+    @abstractmethod
+    def bind(self, value: str, holds: Holds = Holds.WHOLE, hint: str = "") -> str:
+        """An expression that stands for `value`, and is cheap to repeat."""
+
+    def look_up(self, key: str, columns: Sequence[Sequence[Constant]]) -> list[str]:
+        """Each column's `key`th constant, from 1; NULL past its end."""
+        if len(columns) > 1 or self.dialect.operators.pick is None:
+            key = self.bind(key, hint="choice")
+        return [self.spelling.pick(key, column) for column in columns]
+
+    def each(self, count: int, value: Callable[[str], str]) -> list[str]:
+        """A double for each number from 1 to `count`, from one expression in which that number varies."""
+        arrays = self.dialect.arrays
+        assert arrays is not None
+        name, numbers = self.context.fresh_name(), ",".join(map(str, range(1, count + 1)))
+        pattern = (self.context.heavy and arrays.heavy_each) or arrays.each
+        return self._elements(pattern.format(name=name, range=numbers, x=value(name)), count)
+
+    def _elements(self, array: str, count: int) -> list[str]:
+        assert self.dialect.arrays is not None
+        array = self.bind(array, Holds.OTHER)
+        return [self.dialect.arrays.element.format(x=array, index=at, key=at + 1) for at in range(count)]
+
+    def apart(self, build: Build, condition: str | None = None) -> list[str]:
+        """Values whose steps are kept to themselves, and are skipped by rows that fail the condition."""
+        inner = Subquery(self.context) if self.dialect.staging.subquery else Inline(self.context)
+        values = build(inner)
+        if len(values) == 1:
+            return [inner.closed(values[0])]
+        arrays = self.dialect.arrays
+        assert arrays is not None
+        items = [arrays.item.format(x=value, key=key) for key, value in enumerate(values, 1)]
+        between = ", ".join(items) if arrays.between == "," else joined(items, arrays.between)
+        packed = inner.closed(arrays.pack.format(items=between))
+        return self._elements(case([(condition, packed)]) if condition else packed, len(values))
+
+    def fallback(self, first: str, build: Build) -> tuple[str, list[str]]:
+        """What stands for `first`, and values that are worked out only for the rows where it is NULL."""
+        return first, self.apart(build, f"{first} IS NULL")
+
+    def or_else(self, first: str, build: Callable[["Scope"], str]) -> str:
+        first, (second,) = self.fallback(first, lambda scope: [build(scope)])
+        return coalesce([first, second])
+
+
+class Steps(Scope):
+    """Each value goes in the first step that follows all those which it uses."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.steps: list[list[Binding]] = []
+        self._step_of: dict[str, int] = {}
+
+    def bind(self, value: str, holds: Holds = Holds.WHOLE, hint: str = "") -> str:
+        if value in self._step_of:
+            return value
+        step = 1 + max((self._step_of.get(word, -1) for word in set(_WORD.findall(value))), default=-1)
+        if step == len(self.steps):
+            self.steps.append([])
+        name = self.context.fresh_name(hint)
+        self.steps[step].append(Binding(name, value, holds))
+        self._step_of[name] = step
+        self.context.widest = max(self.context.widest, len(self._step_of))
+        return name
+
+    def fallback(self, first: str, build: Build) -> tuple[str, list[str]]:
+        if self.dialect.staging.subquery:
+            return super().fallback(first, build)
+        first = self.bind(first)
+        return first, build(Guarded(self, f"{first} IS NULL"))
+
+    def finished(self, value: str) -> str:
+        """A value that no step follows. A large one still gets its own, where steps spare it compiling."""
+        shielded = self.context.heavy and self.dialect.staging.heavy_step and value.count(" WHEN ") > 40
+        return self.bind(value) if shielded else value
+
+    def joins(self) -> list[str]:
+        """The steps as clauses that follow a table."""
+        staging = self.dialect.staging
+        pattern = (self.context.heavy and staging.heavy_step) or staging.step
+        assert pattern is not None
+        return [
+            pattern.format(
+                alias=self.context.fresh_name("step"),
+                first=step[0].name,
+                names=", ".join(binding.name for binding in step),
+                values=listed(map(self._carried, step)),
+                pairs=pairs(step),
+                nulls=", ".join(["NULL"] * len(step)),
+                paths=", ".join(f"{b.name} {b.holds.value} PATH '$[{at}]'" for at, b in enumerate(step)),
+            )
+            for step in self.steps
+        ]
+
+    def _carried(self, binding: Binding) -> str:
+        # JSON inside JSON would be spliced in, and could not be read back as one column.
+        is_json = binding.holds is Holds.OTHER and self.dialect.name == "mysql"
+        return f"CAST({binding.value} AS CHAR)" if is_json else binding.value
+
+
+def pairs(step: Sequence[Binding]) -> str:
+    return listed(f"{binding.value} AS {binding.name}" for binding in step)
+
+
+class Guarded(Scope):
+    """For an engine that works on whole columns, and so passes over a CASE that no row enters."""
+
+    def __init__(self, steps: Steps, condition: str) -> None:
+        super().__init__(steps.context)
+        self._steps, self._condition = steps, condition
+
+    def bind(self, value: str, holds: Holds = Holds.WHOLE, hint: str = "") -> str:
+        if _WORD.fullmatch(value):
+            return value
+        return self._steps.bind(case([(self._condition, value)]), holds, hint)
+
+
+class Subquery(Steps):
+    """Steps inside a scalar subquery."""
+
+    def closed(self, value: str) -> str:
+        value, staging = self.finished(value), self.dialect.staging
+        if not self.steps:
+            return value
+        assert staging.subquery is not None
+        alias = self.context.fresh_name()
+        if staging.step is not None:
+            return staging.subquery.format(body=value, alias=alias, steps="\n".join(self.joins()))
+        queries = [f"{alias}_0 AS (SELECT\n{pairs(self.steps[0])}\n)"]
+        for at, step in enumerate(self.steps[1:]):
+            # An OFFSET stops SQLite from copying the step's expressions into each use.
+            queries.append(
+                f"{alias}_{at + 1} AS (SELECT *,\n{pairs(step)}\nFROM {alias}_{at} LIMIT -1 OFFSET 0)"
+            )
+        return staging.subquery.format(
+            body=value, alias=f"{alias}_{len(queries) - 1}", steps=", ".join(queries)
+        )
+
+
+class Inline(Scope):
+    """Inside one expression: a long value is named by a lambda if there is such a thing, or repeated."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._bindings: list[Binding] = []
+
+    def bind(self, value: str, holds: Holds = Holds.WHOLE, hint: str = "") -> str:
+        if self.dialect.staging.let is None or (len(value) < _WORTH_A_NAME and holds is not Holds.OTHER):
+            return value if _WORD.fullmatch(value) else f"({value})"
+        self._bindings.append(Binding(self.context.fresh_name(hint), value, holds))
+        return self._bindings[-1].name
+
+    def closed(self, value: str) -> str:
+        for binding in reversed(self._bindings):
+            assert self.dialect.staging.let is not None
+            value = self.dialect.staging.let.format(name=binding.name, x=binding.value, body=value)
+        return value
+
+
+class Joins(Scope):
+    """Beside a table in SQLite, which can join on an expression but has no LATERAL."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.clauses: list[str] = []
+
+    def bind(self, value: str, holds: Holds = Holds.WHOLE, hint: str = "") -> str:
+        """json_each can see the tables before it. It takes JSON, so this is for arrays alone."""
+        assert holds is Holds.OTHER
+        alias = self.context.fresh_name("packed")
+        self.clauses.append(f"LEFT JOIN json_each('[' ||\n{indented(value)}\n|| ']') AS {alias}")
+        return f"{alias}.value"
+
+    def look_up(self, key: str, columns: Sequence[Sequence[Constant]]) -> list[str]:
+        alias = self.context.fresh_name("choices")
+        spelled = [[self.spelling.constant(value) for value in column] for column in columns]
+        rows = itertools.zip_longest(*spelled, fillvalue="NULL")
+        values = listed(f"({number}, {', '.join(row)})" for number, row in enumerate(rows, 1))
+        self.clauses.append(
+            f"LEFT JOIN (VALUES\n{values}\n) AS {alias} ON {alias}.column1 =\n{indented(key)}"
+        )
+        return [f"{alias}.column{at}" for at in range(2, len(columns) + 2)]

@@ -1,0 +1,116 @@
+"""Throwaway PostgreSQL and MariaDB servers, reached only by a socket in a private folder."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from c50compile.data.databases import connected, driver
+from c50compile.errors import Unavailable
+
+_START_SECONDS = 60
+
+
+def _program(*names: str) -> str | None:
+    """Debian keeps servers off the PATH."""
+    versions = sorted(Path("/usr/lib/postgresql").glob("[0-9]*/bin"), reverse=True)
+    path = os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", *map(str, versions)])
+    return next(filter(None, (shutil.which(name, path=path) for name in names)), None)
+
+
+def _programs(dialect: str) -> tuple[str, str] | None:
+    """What makes a new database, and what serves it."""
+    if dialect == "postgres":
+        installer = _program("initdb")
+        server = installer and shutil.which("postgres", path=Path(installer).resolve().parent)
+    else:
+        installer, server = _program("mariadb-install-db"), _program("mariadbd")
+    return (installer, server) if installer and server else None
+
+
+def is_installed(dialect: str) -> bool:
+    return _programs(dialect) is not None
+
+
+@contextmanager
+def throwaway_server(dialect: str) -> Iterator[str]:
+    """The URL of a new server with default settings, which is deleted afterwards."""
+    product = "PostgreSQL" if dialect == "postgres" else "MariaDB"
+    driver("psycopg" if dialect == "postgres" else "pymysql", dialect)
+    programs = _programs(dialect)
+    if programs is None:
+        raise Unavailable(f"{product} is not installed; install it, or name a server with --connect")
+    with tempfile.TemporaryDirectory(prefix="c50-") as folder:
+        install, serve, url = (_postgres if dialect == "postgres" else _mariadb)(*programs, folder)
+        log = Path(folder, "log")
+        with log.open("wb") as output:
+            how: dict[str, Any] = {
+                "cwd": folder,
+                "stdin": subprocess.DEVNULL,
+                "stdout": output,
+                "stderr": output,
+            }
+            how |= _unprivileged(folder)
+            if subprocess.run(install, **how).returncode:
+                raise _failure(product, log)
+            server = subprocess.Popen(serve, **how)
+        try:
+            if not _comes_up(server, url):
+                raise _failure(product, log)
+            yield url
+        finally:
+            # Its data is of no value, so it need not be written out. PostgreSQL has children to stop.
+            server.send_signal(signal.SIGQUIT if dialect == "postgres" else signal.SIGKILL)
+            server.wait()
+
+
+def _unprivileged(folder: str) -> dict[str, Any]:
+    """Neither server will run as root."""
+    if os.geteuid() != 0:
+        return {}
+    import pwd
+
+    nobody = pwd.getpwnam("nobody")
+    os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+def _postgres(initdb: str, server: str, folder: str) -> tuple[Sequence[str], Sequence[str], str]:
+    data = ["-D", f"{folder}/data"]
+    return (
+        [initdb, *data, "--username=c50", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"],
+        [server, *data, "-k", folder, "-p", "5432", "-c", "listen_addresses=", "-c", "fsync=off"],
+        f"postgresql://c50@/postgres?host={quote(folder)}&port=5432",
+    )
+
+
+def _mariadb(installer: str, server: str, folder: str) -> tuple[Sequence[str], Sequence[str], str]:
+    common = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", "--innodb-log-file-size=8M"]
+    return (
+        [installer, *common, "--auth-root-authentication-method=normal", "--skip-name-resolve"],
+        [server, *common, f"--socket={folder}/socket", "--skip-networking", "--character-set-server=utf8mb4"],
+        f"mysql://root@/test?unix_socket={quote(folder)}/socket",
+    )
+
+
+def _comes_up(server: "subprocess.Popen[bytes]", url: str) -> bool:
+    deadline = time.monotonic() + _START_SECONDS
+    while server.poll() is None and time.monotonic() < deadline:
+        try:
+            with connected(url):
+                return True
+        except Unavailable:
+            time.sleep(0.05)
+    return False
+
+
+def _failure(product: str, log: Path) -> Unavailable:
+    said = " ".join(log.read_text(errors="replace").strip().splitlines()[-2:])
+    return Unavailable(f"{product} would not start ({said}); name a server with --connect")

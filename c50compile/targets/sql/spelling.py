@@ -1,0 +1,197 @@
+"""Names, constants and operators as a dialect writes them."""
+
+import math
+import re
+from collections.abc import Sequence
+from datetime import date, datetime
+from fractions import Fraction
+
+from c50compile.errors import C50Error
+from c50compile.ir.schema import Level
+from c50compile.targets.sql.dialect import Dialect
+from c50compile.targets.sql.layout import any_of, case, hold_breaks
+
+Constant = Level | float
+
+INT32_MAX = 2**31 - 1
+_MOST_ARGUMENTS = 100  # SQLite takes 127, and SQL Server 254.
+_SHORT_LIST = 4
+_WIDEST_SEARCH = 16
+_STEP = 2**62
+
+# Control characters, which editors and clients change, and the signs of clients' variables.
+_CONTROL = re.compile(r"([\x00-\x1f\x7f]|\$(?=[({]))")
+_NEEDS_BACKSLASH = re.compile(r"[\x00-\x1f\x7f\\']|\$(?=\{)")
+_PLAIN = re.compile(r"[ -%'-\[\]-~]*")  # Printable ASCII, but for & and the backslash.
+
+
+class Spelling:
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self._literals, self._operators = dialect.literals, dialect.operators
+
+    def name(self, name: str, *, qualified: bool = True) -> str:
+        names = self.dialect.names
+        if found := re.search(f"\0|{names.forbidden or chr(0)}", name):
+            raise C50Error(
+                f"{self.dialect.product} allows no {found[0]!r} there in a name: {name!r}; rename it"
+            )
+        opening, closing = tuple(names.quotes if qualified else names.unqualified_quotes or names.quotes)
+        if names.backslashes:
+            name = name.replace("\\", "\\\\").replace(closing, "\\" + closing).replace("\n", "\\n")
+        else:
+            name = name.replace(closing, closing * 2)
+        return hold_breaks(opening + name + closing)
+
+    def text(self, text: str) -> str:
+        literals = self._literals
+        if "\0" in text and self.dialect.name == "postgres":
+            raise C50Error(f"PostgreSQL's text cannot hold a NUL character, as {text!r} does; rename it")
+        if literals.escaping == "backslash":
+            escaped = _NEEDS_BACKSLASH.sub(self._backslashed, text)
+            return (literals.text if escaped == text else literals.encoded).format(x=escaped)
+        if literals.escaping == "joined":
+            pieces = [
+                literals.character.format(x=ord(piece)) if at % 2 else self._quoted(piece)
+                for at, piece in enumerate(_CONTROL.split(text))
+                if piece or not text
+            ]
+            return pieces[0] if len(pieces) == 1 else f"({literals.concatenation.join(pieces)})"
+        if _PLAIN.fullmatch(text):
+            return self._quoted(text)
+        if literals.escaping == "utf-8":
+            return literals.encoded.format(x=text.encode().hex())
+        return literals.encoded.format(x="\\" + text.encode("utf-16-be").hex("\\", -2))
+
+    def _quoted(self, text: str) -> str:
+        return self._literals.text.format(x=text.replace("'", "''"))
+
+    def _backslashed(self, found: re.Match[str]) -> str:
+        if found[0] == "'":
+            # PostgreSQL can be set to refuse \', and elsewhere '' is two strings.
+            return "''" if self.dialect.name == "postgres" else "\\'"
+        return "\\\\" if found[0] == "\\" else f"\\u{ord(found[0]):04x}"
+
+    def whole(self, number: int) -> str:
+        return str(number) if abs(number) <= INT32_MAX else self.wide(str(number))
+
+    def double(self, number: float) -> str:
+        """A constant whose type is double."""
+        return self._literals.double.format(x=self._numeral(number))
+
+    def number(self, number: float) -> str:
+        """A constant that meets a double, and so can be written as a whole number if it is one."""
+        return str(int(number)) if _is_small_whole(number) else self.double(number)
+
+    def _numeral(self, number: float) -> str:
+        if not self._literals.exact_parser and not _survives_rough_parser(number):
+            return _exactly(number)
+        digits = repr(number + 0.0).removesuffix(".0")
+        return digits if "e" in digits else digits + self._literals.exponent
+
+    def bound(self, number: float) -> str:
+        """A constant that a double is compared with, or that is cast to one."""
+        if self.dialect.name == "postgres":  # It makes a double of the decimal, once and exactly.
+            return self._numeral(number)
+        return self.number(number)
+
+    def moment(self, moment: date) -> str:
+        if isinstance(moment, datetime):
+            return self._literals.timestamp.format(x=moment.isoformat(" ", "microseconds"))
+        return self._literals.date.format(x=moment.isoformat())
+
+    def constant(self, value: Constant) -> str:
+        if isinstance(value, str):
+            return self.text(value)
+        if isinstance(value, bool):
+            return self._literals.booleans[value]
+        return self.whole(value) if isinstance(value, int) else self.double(value)
+
+    def member(self, value: str, items: Sequence[str], *, negated: bool = False) -> str:
+        if len(items) == 1:
+            return f"{value} {'<>' if negated else '='} {items[0]}"
+        operators, between = self._operators, ", " if len(items) < 8 else ","
+        if operators.long_in and len(items) > _SHORT_LIST:
+            return "NOT " * negated + operators.long_in.format(x=value, items=between.join(items))
+        size = operators.longest_list or len(items)
+        pattern = operators.not_in if negated else "{x} IN ({items})"
+        tests = [
+            pattern.format(x=value, items=between.join(items[at : at + size]))
+            for at in range(0, len(items), size)
+        ]
+        return " AND ".join(tests) if negated else any_of(tests)
+
+    def pick(self, key: str, values: Sequence[Constant]) -> str:
+        """The `key`th of some constants, from 1; NULL for any other key."""
+        if self._operators.pick is None:
+            return _search(key, [self.constant(value) for value in values], 1)
+        kind = type(values[0])
+        if kind is float and not all(_is_small_whole(float(value)) for value in values):
+            items = [self.bound(float(value)) for value in values]
+        else:
+            items = [self.constant(value) for value in values]
+        pattern = self._operators.typed_picks.get(kind, self._operators.pick)
+        return pattern.format(key=key, items=(", " if len(items) < 8 else ",").join(items))
+
+    def pick_or_zero(self, key: str, numbers: Sequence[float]) -> str:
+        """As `pick`, in the fewest characters, for a key that is in range and a result that meets a double."""
+        operators = self._operators
+        whens = [(str(at), self.number(number)) for at, number in enumerate(numbers, 1) if number]
+        ways = [case(whens, "0", key)]
+        if operators.pick and operators.picks_numbers_quickly and len(numbers) < 10 * len(whens):
+            pattern = operators.typed_picks.get(float, operators.pick)
+            ways.append(pattern.format(key=key, items=",".join(map(self.bound, numbers))))
+        return min(ways, key=len)
+
+    def greatest(self, values: Sequence[str]) -> str:
+        """Engines disagree on a NULL among the values, so all must be NULL or none."""
+        while len(values) > 1:
+            groups = [values[at : at + _MOST_ARGUMENTS] for at in range(0, len(values), _MOST_ARGUMENTS)]
+            values = [f"{self._operators.greatest}({', '.join(g)})" if len(g) > 1 else g[0] for g in groups]
+        return values[0]
+
+    def quotient(self, whole: str, divisor: int | str) -> str:
+        return self._operators.quotient.format(x=whole, y=divisor)
+
+    def remainder(self, whole: str, divisor: int) -> str:
+        return self._operators.remainder.format(x=whole, y=divisor)
+
+    def wide(self, whole: str) -> str:
+        return self._operators.wide.format(x=whole)
+
+    def floor(self, positive: str) -> str:
+        return self._operators.floor.format(x=positive)
+
+
+def _is_small_whole(number: float) -> bool:
+    return abs(number) <= INT32_MAX and number == int(number)
+
+
+def _search(key: str, items: Sequence[str], first: int) -> str:
+    if len(items) <= _WIDEST_SEARCH:
+        return case([(str(first + at), item) for at, item in enumerate(items)], None, key)
+    size = max(_WIDEST_SEARCH // 2, -(-len(items) // _WIDEST_SEARCH))
+    starts = range(0, len(items), size)
+    return case(
+        [(f"{key} < {first + at + size}", _search(key, items[at : at + size], first + at)) for at in starts]
+    )
+
+
+def _survives_rough_parser(number: float) -> bool:
+    """Whether the shortest numeral is well clear of halfway to the next double."""
+    if number == 0 or _is_small_whole(number):
+        return True
+    if not 1e-60 < abs(number) < 1e60:
+        return False
+    spacing = abs(number) - math.nextafter(abs(number), 0)
+    return abs(float(Fraction(repr(number)) - Fraction(number))) < 0.48 * spacing
+
+
+def _exactly(number: float) -> str:
+    """A long numeral of moderate size, scaled by powers of two, which lose nothing."""
+    scaling = ""
+    while abs(number) <= 1e-60:
+        number, scaling = number * _STEP, f"{scaling} / {_STEP}"
+    while abs(number) >= 1e60:
+        number, scaling = number / _STEP, f"{scaling} * {_STEP}"
+    return f"({number:.17e}{scaling})" if scaling else f"{number:.17e}"

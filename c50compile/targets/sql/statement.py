@@ -1,0 +1,145 @@
+"""The whole text: a SELECT, a view or a bare expression, fitted to the engine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from c50compile import __version__
+from c50compile.errors import C50Error
+from c50compile.ir.schema import level_text
+from c50compile.plan.plan import CommitteePlan, Plan, refuse_collisions
+from c50compile.plan.rules import Vote
+from c50compile.rendering import render
+from c50compile.targets.sql.dialect import Dialect
+from c50compile.targets.sql.layout import comment, listed, release_breaks
+from c50compile.targets.sql.naming import output_names, refuse_unfit_columns, rows_to_score, table_name
+from c50compile.targets.sql.outputs import outputs
+from c50compile.targets.sql.readers import Readers
+from c50compile.targets.sql.scopes import Context, Inline, Joins, Scope, Steps, pairs
+from c50compile.targets.sql.spelling import Spelling
+
+# Sizes in tests. Up to the first a model is laid out for reading; from the second it is heavy to compile.
+_READABLE = 400
+_HEAVY = 100
+_LARGE_QUERY = 50_000  # Characters.
+_MOST_LISTED = 60
+
+
+@dataclass(frozen=True)
+class Request:
+    form: str
+    table: str
+    where: str | None
+    keep: Sequence[str]
+    view: str
+
+
+def statement(plan: Plan, dialect: Dialect, request: Request) -> str:
+    writer = _Writer(plan, dialect, request)
+    body = writer.expression() if request.form == "expression" else writer.select()
+    text = release_breaks(render("sql/model.sql.j2", version=__version__, body=body, **writer.header()))
+    _refuse_oversize(plan, dialect, len(text.encode()), writer.context.widest + len(writer.names))
+    return text
+
+
+class _Writer:
+    def __init__(self, plan: Plan, dialect: Dialect, request: Request) -> None:
+        self.plan, self.dialect, self.request, self.spelling = plan, dialect, request, Spelling(dialect)
+        self.tested = [plan.schema.inputs[position] for position in plan.edges]
+        refuse_unfit_columns(dialect, [*(input.name for input in self.tested), *request.keep])
+        self.names = output_names(dialect, plan.outputs.column_names(plan.schema))
+        self.columns = [*(input.name for input in plan.schema.inputs), plan.schema.target.name]
+        tests = sum(1 for _ in plan.value_sets())
+        self.readable = tests <= _READABLE
+        self.context = Context(
+            self.spelling, [*self.columns, *request.keep, *self.names], heavy=tests > _HEAVY
+        )
+
+    def header(self) -> dict[str, object]:
+        plan, target = self.plan, self.plan.schema.target
+        answers = _some([level_text(label) for label in target.classes]) or "a number"
+        is_view = self.request.form == "view"
+        return {
+            "dialect": self.dialect.name,
+            "fingerprint": plan.fingerprint,
+            "predicts": comment(f"Predicts {target.name}: {answers}"),
+            "reads": comment(f"Reads: {_some([f'{i.name} ({i.kind})' for i in self.tested]) or 'nothing'}"),
+            "view": table_name(self.spelling, self.request.view, "--view") if is_view else None,
+        }
+
+    def _readers(self, *, qualified: bool, lenient: bool = False) -> Readers:
+        return Readers.of_columns(self.spelling, self.plan.schema, qualified=qualified, lenient=lenient)
+
+    def _outputs(self, scope: Scope, readers: Readers) -> list[str]:
+        return outputs(self.plan, scope, readers, readable=self.readable)
+
+    def expression(self) -> str:
+        if len(self.names) > 1:
+            raise C50Error(
+                "an expression has one value; leave out --proba and --reason, or use --form select"
+            )
+        readers = self._readers(qualified=False)
+        return Inline(self.context).apart(lambda scope: self._outputs(scope, readers))[0]
+
+    def select(self) -> str:
+        keep, staging = self.request.keep, self.dialect.staging
+        # An output would hide a column from the model even if that column is not kept.
+        refuse_collisions(self.names, [*keep, *(i.name for i in self.tested)] if keep else self.columns)
+        kept = ", ".join(f"t.{self.spelling.name(column)}" for column in keep) or "t.*"
+        queries, joins = [], []
+        if staging.step is None and staging.subquery is not None:
+            values, joins = self._in_sqlite()
+        else:
+            steps = Steps(self.context)
+            readers = self._readers(qualified=True, lenient=staging.subquery is None)
+            if staging.subquery is None:
+                readers = readers.bound(steps, named=self.readable)
+            values = [steps.finished(value) for value in self._outputs(steps, readers)]
+            if staging.step is not None:
+                joins = steps.joins()
+            elif steps.steps:
+                queries = [(self.context.fresh_name("step"), pairs(step)) for step in steps.steps]
+                private = ", ".join(binding.name for step in steps.steps for binding in step)
+                kept += "" if keep else f" {staging.without} ({private})"
+        named = listed(
+            f"{value} AS {self.spelling.name(name)}" for value, name in zip(values, self.names, strict=True)
+        )
+        text = render(
+            "sql/select.sql.j2",
+            rows=rows_to_score(self.spelling, self.request.table, self.request.where),
+            alias=self.dialect.table_alias,
+            queries=queries,
+            kept=kept,
+            outputs=named,
+            joins=joins,
+        )
+        return (text + self.dialect.large_query_suffix * (len(text) > _LARGE_QUERY)).rstrip("\n")
+
+    def _in_sqlite(self) -> tuple[list[str], list[str]]:
+        """Beside the table it can only look constants up. Anything more is done in a subquery."""
+        plan, scope, readers = self.plan, Joins(self.context), self._readers(qualified=True)
+        counts_votes = isinstance(plan.last, CommitteePlan) or any(isinstance(s, Vote) for s in plan.stages)
+        if counts_votes:
+            return scope.apart(lambda inner: self._outputs(inner, readers)), scope.clauses
+        return self._outputs(scope, readers), scope.clauses
+
+
+def _some(items: Sequence[str]) -> str:
+    more = f" and {len(items) - _MOST_LISTED:,} more" if len(items) > _MOST_LISTED else ""
+    return ", ".join(items[:_MOST_LISTED]) + more
+
+
+def _refuse_oversize(plan: Plan, dialect: Dialect, size: int, columns: int) -> None:
+    limits = dialect.limits
+    if limits.text_bytes is not None and size > limits.text_bytes:
+        excess = f"is {size:,} bytes, {size - limits.text_bytes:,} more than the {limits.text_bytes:,}"
+    elif limits.columns is not None and columns > limits.columns:
+        excess = f"needs {columns:,} columns, {columns - limits.columns:,} more than the {limits.columns:,}"
+    else:
+        return
+    remedies = []
+    if any(tree.blending for tree in plan.trees):
+        remedies.append("write `missing heaviest` in the model, or train with --missing heaviest")
+    if plan.outputs.probabilities or plan.outputs.reason:
+        remedies.append("leave out --proba and --reason")
+    remedies.append("train a smaller model with --max-leaves, --max-rules or fewer --trials")
+    raise C50Error(f"this SQL {excess} that {dialect.product} takes; {'; or '.join(remedies)}")

@@ -1,0 +1,16 @@
+import pytest
+
+from c50compile.errors import Unavailable
+from c50compile.targets.sql.dialects import DIALECTS
+from c50compile.targets.sql.engines import RUNNABLE, opened
+from tests.support.engines import require
+
+
+@pytest.fixture(params=RUNNABLE)
+def dialect(request):
+    """The name of each dialect whose engine can be run. Servers and Spark start once for the whole run."""
+    try:
+        with opened(DIALECTS[request.param]):
+            return request.param
+    except Unavailable as absence:
+        require(False, f"the engine for {request.param} ({absence})")
