@@ -37,7 +37,7 @@ def contingency(
     values: Iterable[Hashable], classes: Iterable[Hashable], weights: ArrayLike | None = None
 ) -> NDArray[np.float64]:
     """The table of two columns. Values and classes are in order of first appearance; gaps are one value."""
-    rows, columns = _numbered(values), _numbered(classes)
+    rows, columns = numbered(values)[0], numbered(classes)[0]
     weighing = np.ones(len(rows)) if weights is None else _counts(weights, 1)
     if not len(rows) == len(columns) == len(weighing) > 0:
         raise C50Error("values, classes and weights must be columns of one length, and not empty")
@@ -104,10 +104,11 @@ def kl_divergence(distribution: ArrayLike, reference: ArrayLike) -> float:
     return max(0.0, float(shares @ np.log2(shares / assumed))) if assumed.all() else math.inf
 
 
-def _numbered(column: Iterable[Hashable]) -> NDArray[np.intp]:
+def numbered(column: Iterable[Hashable]) -> tuple[NDArray[np.intp], list[Hashable]]:
+    """Each item's place among the column's distinct items, and those items. NaN counts as None."""
     numbers: dict[Hashable, int] = {}
     items = (None if isinstance(item, float | np.floating) and item != item else item for item in column)
-    return np.array([numbers.setdefault(item, len(numbers)) for item in items], np.intp)
+    return np.array([numbers.setdefault(item, len(numbers)) for item in items], np.intp), list(numbers)
 
 
 def _counts(given: ArrayLike, dimensions: int) -> _Counts:

@@ -57,9 +57,9 @@ def find_bins(
 ) -> dict[str, Bins]:
     """The bins of every numeric, date and timestamp column, by name."""
     if dataset.target.is_regression:
-        name = dataset.target.name
         raise C50Error(
-            f'binning needs classes, and "{name}" is read as numbers; if they are, give --classification'
+            f'the target "{dataset.target.name}" is read as numbers, and this needs classes; '
+            "give --classification if its values are classes"
         )
     table, weights, found = dataset.table, row_weights(dataset), {}
     class_count = len(dataset.target.classes)

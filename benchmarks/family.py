@@ -1,0 +1,223 @@
+"""ID3, C4.5, CART, CHAID and PRISM beside their peers: python -m benchmarks.family DATA_FOLDER [--fidelity]
+
+Needs Weka with a JDK, R with rpart and jsonlite, scikit-learn, and the CHAID package.
+"""
+
+import argparse
+import pickle
+import re
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import c50compile
+from benchmarks import family_peers as peers
+from benchmarks.common import (
+    CLASSIFICATION_SETS,
+    FOLDS,
+    REGRESSION_SETS,
+    best_seconds,
+    geometric_mean,
+    load,
+    print_table,
+    split,
+)
+from c50compile.learn.options import ALGORITHMS
+
+SPEED_SETS = ("adult", "letter", "flights")
+
+
+class Match(NamedTuple):
+    """Our settings and a peer's that mean the same."""
+
+    name: str
+    choices: dict[str, Any]
+    peer: peers.Peer
+    takes_gaps: bool = True
+    cp: float | None = None  # rpart's price of a leaf, as a share of the root's error.
+    is_timed: bool = True
+
+
+_CART = {"algorithm": "cart", "min_split": 20, "min_leaf": 7}
+_RPART = "minsplit = 20, minbucket = 7, maxcompete = 0"
+
+MATCHES = (
+    Match("id3, Weka Id3", {"algorithm": "id3"}, partial(peers.weka, "trees.Id3", binned=True), False),
+    Match("c45, Weka J48", {"algorithm": "c45"}, partial(peers.weka, "trees.J48")),
+    Match(
+        "cart unpruned, scikit-learn",
+        _CART | {"prune": "none"},
+        partial(peers.scikit_learn, {"min_samples_split": 20, "min_samples_leaf": 7}),
+    ),
+    Match(
+        "cart at cp 0.001, rpart",
+        _CART,
+        partial(peers.rpart, f"{_RPART}, cp = 0.001, xval = 0, maxsurrogate = 0"),
+        takes_gaps=False,
+        cp=0.001,
+    ),
+    Match(
+        "cart cross-validated, rpart",
+        _CART,
+        partial(peers.rpart, f"{_RPART}, cp = 0, xval = 10"),
+        is_timed=False,
+    ),
+    Match(
+        "chaid, CHAID package",
+        {"algorithm": "chaid", "max_depth": 3, "min_split": 61, "min_leaf": 30, "bonferroni": False},
+        partial(peers.chaid_package, {"max_depth": 3, "min_parent_node_size": 60, "min_child_node_size": 30}),
+    ),
+    Match(
+        "prism, Weka Prism",
+        {"algorithm": "prism", "min_cover": 1},
+        partial(peers.weka, "rules.Prism", binned=True),
+        takes_gaps=False,
+    ),
+)
+
+
+def trainer(match: Match, train: pd.DataFrame) -> Callable[[], "c50compile.Model"]:
+    choices, regression = match.choices, train.y.dtype != "category"
+    if match.cp is not None:
+        root_error = train.y.var(ddof=0) if regression else 1 - train.y.value_counts().max() / len(train)
+        choices = choices | {"alpha": match.cp * root_error}
+    return partial(c50compile.train, train, target="y", regression=regression, threads=1, **choices)
+
+
+def peer_fits(match: Match, pairs: peers.Pairs, seconds: float, limit: int) -> list[peers.Fit] | None:
+    try:
+        with peers.patience(limit):
+            return match.peer(pairs, seconds)
+    except TimeoutError:
+        return None
+
+
+def speed(folder: Path, matches: list[Match], limit: int) -> None:
+    lines = []
+    for match in matches:
+        ratios = []
+        for name in SPEED_SETS:
+            train, test = split(peers.coded(load(folder, name), gaps=match.takes_gaps), 0)
+            work = trainer(match, train)
+            work()
+            ours = best_seconds(work, budget=1, clock=time.process_time)
+            if fits := peer_fits(match, [(train, test[:1])], 2, limit):
+                ratios.append(fits[0].seconds / ours)
+                lines.append((match.name, name, ours, fits[0].seconds, ratios[-1]))
+            else:
+                lines.append((match.name, name, ours, f"over {limit}", None))
+        lines.append((match.name, "geometric mean", None, None, geometric_mean(ratios) if ratios else None))
+    header = ("learner, peer", "set", "ours (s)", "peer (s)", "times as fast")
+    print_table(header, lines, "Training on one thread, ours from a data frame")
+
+
+def many_levels() -> None:
+    random, rows = np.random.default_rng(0), 50_000
+    levels, numbers = random.integers(2_000, size=rows), random.normal(size=(rows, 4))
+    signal = random.normal(size=2_000)[levels] + numbers[:, 0] * numbers[:, 1] + random.normal(size=rows)
+    frame = pd.DataFrame(numbers, columns=list("abcd")).assign(
+        shop=[f"s{level}" for level in levels], region=random.choice(list("nesw"), rows)
+    )
+    lines = []
+    for algorithm in ALGORITHMS:
+        seconds = []
+        for class_count in (2, 10):
+            labelled = frame.assign(y=pd.qcut(signal, class_count, labels=list("abcdefghij")[:class_count]))
+            c50compile.train(labelled[:500], target="y", algorithm=algorithm)
+            start = time.process_time()
+            c50compile.train(labelled, target="y", algorithm=algorithm, threads=1)
+            seconds.append(time.process_time() - start)
+        lines.append((algorithm, *seconds))
+    print_table(
+        ("learner", "2 classes (s)", "10 classes (s)"), lines, "50,000 rows with a column of 2,000 levels"
+    )
+
+
+def is_same_model(model: "c50compile.Model", fit: peers.Fit, train: pd.DataFrame) -> bool:
+    """Trees are the same if they score every training row alike; rules, if they test the same columns."""
+    if stages := model.definition.stages:
+        ours = [
+            (re.findall(r"input='(x\d+)'", repr(rule.condition)), int(rule.answer))
+            for rule in stages[0].rules
+        ]
+        theirs = [
+            (re.findall(r"x\d+", tests), int(label))
+            for tests, label in re.findall(r"If (.*?) then v(\d+)", fit.text, re.S)
+        ]
+        return ours == theirs
+    scores = model.predict_proba(train) if train.y.dtype == "category" else model.predict(train)
+    return bool(np.allclose(np.asarray(scores).reshape(len(train), -1), fit.scores[: len(train)], atol=2e-3))
+
+
+def errors(model: "c50compile.Model", fit: peers.Fit, train: pd.DataFrame, test: pd.DataFrame) -> list[float]:
+    """Ours and the peer's. Where it gives no answer, it is credited with the commonest class."""
+    ours, scores = np.asarray(model.predict(test)), fit.scores[len(train) :]
+    if test.y.dtype != "category":
+        return [float(np.sqrt(np.mean((answers - test.y) ** 2))) for answers in (ours, scores[:, 0])]
+    theirs = test.y.cat.categories[
+        np.where(scores.any(axis=1), scores.argmax(axis=1), train.y.cat.codes.mode()[0])
+    ]
+    return [100 * float(np.mean(answers != test.y.to_numpy())) for answers in (ours, theirs)]
+
+
+def fidelity(folder: Path, match: Match, names: list[str], limit: int, cache: Path | None) -> None:
+    lines = []
+    for name in names:
+        if name in REGRESSION_SETS and match.choices["algorithm"] != "cart":
+            continue
+        frame = peers.coded(load(folder, name), gaps=match.takes_gaps)
+        pairs = [split(frame, fold) for fold in range(1 if name == "flights" else FOLDS)]
+        saved = cache and cache / f"{match.name} {name}.pickle"
+        fits = (
+            pickle.loads(saved.read_bytes())
+            if saved and saved.exists()
+            else peer_fits(match, pairs, 0, limit)
+        )
+        if saved:
+            saved.write_bytes(pickle.dumps(fits))
+        if fits is None:
+            lines.append((name, None, None, f"over {limit} s", None))
+            continue
+        runs = [
+            (trainer(match, train)(), fit, train, test)
+            for fit, (train, test) in zip(fits, pairs, strict=True)
+        ]
+        ours, theirs = np.mean([errors(*run) for run in runs], axis=0).tolist()
+        same = f"{sum(is_same_model(*run[:3]) for run in runs)} of {len(runs)}"
+        if name in REGRESSION_SETS:
+            lines.append((f"{name} (RMSE)", same, ours, theirs, f"{ours / theirs - 1:+.1%}"))
+        else:
+            lines.append((name, same, ours, theirs, ours - theirs))
+    if rates := [line[2:] for line in lines if isinstance(line[4], float)]:
+        lines.append(("mean of the error rates", None, *np.mean(rates, axis=0).tolist()))
+    print_table(("set", "same model", "our error", "peer's error", "difference"), lines, match.name)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--fidelity", action="store_true", help="compare models and errors, not speed (slow)")
+    parser.add_argument("--only", help="the matches whose name holds this text")
+    parser.add_argument("--sets", nargs="+", default=[*CLASSIFICATION_SETS, *REGRESSION_SETS])
+    parser.add_argument("--patience", type=int, help="seconds to wait for a peer on one set")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the peers' fits for --fidelity")
+    arguments = parser.parse_args()
+    matches = [match for match in MATCHES if (arguments.only in match.name if arguments.only else True)]
+    if arguments.fidelity:
+        for match in matches:
+            fidelity(arguments.folder, match, arguments.sets, arguments.patience or 120, arguments.cache)
+    else:
+        speed(
+            arguments.folder, [m for m in matches if m.is_timed or arguments.only], arguments.patience or 20
+        )
+        if not arguments.only:
+            many_levels()
+
+
+if __name__ == "__main__":
+    main()
