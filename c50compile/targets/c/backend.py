@@ -1,0 +1,194 @@
+"""The C target: its options, and the files that it writes."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePath
+
+from c50compile import progress
+from c50compile.errors import C50Error, Unavailable, suggestion
+from c50compile.ir.floats import to_float32
+from c50compile.ir.schema import Input, Kind, Row, Schema, Value
+from c50compile.plan.plan import Plan
+from c50compile.rendering import render
+from c50compile.targets.base import Answers, Backend, Files
+from c50compile.targets.c import spelling
+from c50compile.targets.c.footprint import Footprint, estimated, measured, stack_bound
+from c50compile.targets.c.headers import read_header
+from c50compile.targets.c.interface import Interface, Storage
+from c50compile.targets.c.program import Program
+from c50compile.targets.c.running import Harness
+from c50compile.targets.c.toolchains import CORES, host_compiler, words
+
+_CHOICES = {
+    "optimize": ("size", "speed"),
+    "numbers": ("double", "float32"),
+    "integers": ("int64", "int32", "int16"),
+    "form": ("source", "header", "arduino"),
+    "cpu": tuple(CORES),
+}
+_LONG_SOURCE_BYTES = 100_000  # Optimising more than this would keep `verify` waiting.
+
+
+@dataclass(frozen=True)
+class CBackend(Backend):
+    optimize: str | None = None  # None gives plain ifs.
+    numbers: str = "double"
+    integers: str = "int64"
+    form: str | None = None  # None is a source and its header, unless the file is named as a header.
+    cpu: str | None = None
+    fpu: bool | None = None  # None leaves it to the preprocessor.
+    batch: bool = False
+    self_test: bool = False
+    cc: str | None = None
+    cflags: str | None = None
+
+    suffix = ".c"
+
+    def __post_init__(self) -> None:
+        for option, choices in _CHOICES.items():
+            if (value := getattr(self, option)) is not None and value not in choices:
+                hint = suggestion(str(value), choices) or f"; use one of {', '.join(choices)}"
+                raise C50Error(f'"{value}" is no choice of --{option} for C{hint}')
+        if self.cc is not None and self.cpu is not None:
+            raise C50Error("--cc names a compiler for this machine, and --cpu has its own; give only one")
+
+    @property
+    def title(self) -> str:
+        return f"c ({self.cpu})" if self.cpu else "c"
+
+    def held(self, input: Input, value: Value) -> Value | None:
+        narrows = self.numbers == "float32" and input.kind is Kind.NUMBER
+        return to_float32(value) if narrows and isinstance(value, int | float) else value
+
+    def emit(self, plan: Plan, file_name: str) -> Files:
+        emission = _Emission(self, plan, PurePath(file_name))
+        files = emission.files(self.form or ("header" if file_name.endswith((".h", ".hpp")) else "source"))
+        if progress.log.isEnabledFor(logging.INFO) and not progress.log.filters:  # Measuring takes a while.
+            progress.log.info("The model takes %s.", emission.footprint())
+        return files
+
+    def footprint(self, plan: Plan) -> Footprint:
+        """The flash and stack of the predicting functions, with the library routines that they need."""
+        return _Emission(replace(self, self_test=False), plan, PurePath("model.c")).footprint()
+
+    def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
+        header = read_header(path)
+        members = header.members_for(schema)
+        if self.numbers != "float32" and any(
+            i.kind is Kind.NUMBER and m.c_type == "float" for i, m in members
+        ):
+            raise Unavailable(f"{path} takes its numbers as float32; check it with --numbers float32")
+        harness, flags = Harness(header, schema), words(self.cflags or "", "--cflags")
+        if self.cpu is None:
+            is_long = (header.source or header.path).stat().st_size > _LONG_SOURCE_BYTES
+            return harness.on_host(host_compiler(self.cc), ["-O0" if is_long else "-O1", *flags], rows)
+        if CORES[self.cpu].emulated_as is None:
+            raise Unavailable(f"{self.cpu} is not emulated; emit with --self-test, and run that on the board")
+        return harness.emulated(CORES[self.cpu], [self.level, *flags], rows)
+
+    @property
+    def level(self) -> str:
+        return "-O2" if self.optimize == "speed" else "-Os"
+
+
+class _Emission:
+    def __init__(self, options: CBackend, plan: Plan, file: PurePath) -> None:
+        self._options, self._file = options, file
+        prefix = spelling.prefix_of(file.stem)
+        self._interface = interface = Interface(plan, prefix, options.numbers, options.integers)
+        self._is_avr = options.cpu is not None and CORES[options.cpu].is_avr
+        # Masks trade flash for time, and an AVR has none to spare.
+        optimize = None if self._is_avr and options.optimize == "speed" else options.optimize
+        self._program = program = Program(plan, interface, optimize, options.batch)
+        texts = [*interface.class_texts, *plan.reasons]
+        texts += [level for input in plan.schema.inputs for level in input.levels if isinstance(level, str)]
+        self._values: dict[str, object] = {
+            "p": prefix,
+            "P": interface.upper,
+            "interface": interface,
+            "program": program,
+            "outputs": plan.outputs,
+            "result": interface.result_type,
+            "target": spelling.comment(plan.schema.target.name),
+            "fingerprint": spelling.comment(plan.fingerprint),
+            "fpu": options.fpu,
+            "vectors": None,
+            "needs_double": self._need_of_doubles(),
+            "has_overlong_text": any(map(spelling.is_overlong, texts)),
+            "comment": spelling.comment,
+            "string": spelling.string,
+            "unsigned": spelling.unsigned,
+            "take": partial(program.tables.taking, "&at"),
+        }
+        if options.self_test:
+            from c50compile.targets.c.vectors import vectors  # It loads NumPy and Numba.
+
+            self._values["vectors"], self._values["noise"] = vectors(plan, interface)
+
+    def _need_of_doubles(self) -> str | None:
+        """What to tell someone whose compiler has only a 32-bit double."""
+        interface, program = self._interface, self._program
+        if program.computes_in_doubles or (
+            interface.result_type == "double" and self._options.numbers != "double"
+        ):
+            cure = "train with --missing heaviest and no soft thresholds, and emit with --numbers float32"
+            if program.blends is None:
+                cure = "its numbers span too wide a range for any less, so rescale the target"
+        elif interface.result_type == "double" or any(f.storage is Storage.DOUBLE for f in interface.tested):
+            cure = "emit it with --numbers float32"
+        else:
+            return None
+        if self._is_avr:
+            raise C50Error(f"this model needs a 64-bit double, which {self._options.cpu} lacks; {cure}")
+        return f"this model needs a 64-bit double; {cure}"
+
+    def files(self, form: str) -> Files:
+        file, prefix = self._file, self._interface.prefix
+        if form == "header":
+            return {str(file): render("c/header.h.j2", **self._with_code("static inline ", file.name))}
+        source, header = file, file.with_suffix(".h")
+        if form == "arduino":
+            library = file.with_suffix("") if file.suffix in (".c", ".h") else file
+            source, header = library / "src" / f"{prefix}.c", library / "src" / f"{prefix}.h"
+        if source == header:
+            raise C50Error(f"{file} is named as a header; name the source file, such as {file.stem}.c")
+        if re.search(r"""["'\\\x00-\x1f]|\?\?""", header.name):
+            raise C50Error(f"C cannot include a file named {header.name!r}; choose a plainer name")
+        values = self._with_code("", header.name)
+        files: Files = {
+            str(source): render("c/source.c.j2", **values),
+            str(header): render("c/header.h.j2", **values),
+        }
+        if form == "arduino":
+            files[str(library / "library.properties")] = render("c/library.properties.j2", **values)
+            files[str(library / "examples" / "Predict" / "Predict.ino")] = render("c/sketch.ino.j2", **values)
+        return files
+
+    def _with_code(self, linkage: str, header: str) -> dict[str, object]:
+        values = self._values | {"linkage": linkage, "header": header}
+        values["code"] = self._program.code(values)
+        return values | {
+            "stack_bytes": stack_bound(self._program),
+            "batch_stack_bytes": self._program.batch_stack,
+        }
+
+    def footprint(self) -> Footprint:
+        cpu = self._options.cpu
+        if cpu is not None and CORES[cpu].is_installed:
+            values = self._with_code("", "model.h")
+            files: Files = {
+                "model.c": render("c/source.c.j2", **values),
+                "model.h": render("c/header.h.j2", **values),
+            }
+            return measured(files, cpu, CORES[cpu], self._options.level)
+        if not self._program.used:
+            self._with_code("", "model.h")
+        why = (
+            "name a core with --cpu to measure it"
+            if cpu is None
+            else f"{CORES[cpu].tools}gcc is not installed"
+        )
+        return estimated(self._program, why)

@@ -1,0 +1,106 @@
+"""Trees as one table of like nodes, for many rows to go down together with no branch to mispredict.
+
+A node sends a row to `next + (value * sign >= cut)`. That is false for a gap, so the sign decides where gaps
+go. A leaf has the sign 0 and leads to itself.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from c50compile.ir.floats import float32_above, float32_at_most
+from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
+from c50compile.plan.routes import Ballot, Exit, Step
+from c50compile.targets.c.interface import Interface, Storage
+from c50compile.targets.c.questions import Cut, binary_tree
+from c50compile.targets.c.spelling import float_literal, unsigned_type
+from c50compile.targets.c.tables import Array
+
+_MOST_ROWS = 256
+_MOST_STACK_BYTES = 32 * 1024
+_LANES = 4  # Rows of votes are padded to this, so that compilers add them as vectors.
+_LEAST_FORKS = 100  # A processor learns the branches of a smaller tree.
+_MOST_DENSE_VOTES = 2**20
+
+
+@dataclass(frozen=True)
+class Batches:
+    c_type: str
+    arrays: Sequence[Array]
+    roots: Sequence[int]
+    has_infinity: bool
+    row_width: int = 0  # Of a row of votes.
+
+
+def block_size(bytes_per_row: int) -> int:
+    return max(8, min(_MOST_ROWS, _MOST_STACK_BYTES // bytes_per_row))
+
+
+def can_batch(plan: Plan, interface: Interface) -> bool:
+    storages = {field.storage for field in interface.tested}
+    if plan.stages or len(storages) != 1 or not storages.pop().is_floating:
+        return False
+    if isinstance(plan.last, CommitteePlan):
+        routed = all(isinstance(member, TreePlan) and not member.blending for member in plan.last.members)
+        votes = sum(len(tree.route.exits) for tree in plan.trees) * len(interface.classes)
+        if not routed or plan.threshold or votes > _MOST_DENSE_VOTES:
+            return False
+    return sum(len(tree.route.forks) for tree in plan.trees) >= _LEAST_FORKS
+
+
+def batches(plan: Plan, interface: Interface, number: Callable[[Exit], int]) -> Batches:
+    storage = interface.tested[0].storage
+    nodes: list[str] = []
+    exits: list[int] = []
+    roots = []
+    for route in (tree.route for tree in plan.trees):
+        tree = binary_tree(route, plan.schema.inputs)
+        roots.append(len(nodes))
+        # Breadth first, so that the nodes which most rows visit lie together.
+        steps: list[Step] = [tree.root]
+        children: dict[Step, int] = {}
+        for step in steps:
+            exits.append(0 if step >= 0 else number(route.exits[~step]))
+            if step < 0:
+                nodes.append(f"{{0, 1, {interface.upper}_AT({interface.tested[0].name}), {len(nodes)}}}")
+                continue
+            cut, no, yes = tree.nodes[step]
+            assert isinstance(cut, Cut)
+            if step not in children:
+                children[step] = roots[-1] + len(steps)
+                steps += (yes, no) if cut.gap else (no, yes)
+            sign, bound = _comparison(cut, storage)
+            literal = _literal(bound, storage, interface.upper)
+            offset = f"{interface.upper}_AT({interface.fields[cut.input].name})"
+            nodes.append(f"{{{sign}, {literal}, {offset}, {children[step]}}}")
+    table = Array("nodes", f"{interface.prefix}_node", nodes, storage.bits // 4 + 8)
+    exit_type = unsigned_type(max(exits))
+    ends = Array("node_exits", exit_type, list(map(str, exits)), int(exit_type[4:-2]) // 8)
+    return Batches(storage.c_type, (table, ends), roots, any("_INFINITY" in node for node in nodes))
+
+
+def by_class(plan: Plan, interface: Interface) -> Batches:
+    """For a committee whose leaves each pick a row of votes by class."""
+    ballots = dict.fromkeys(exit for tree in plan.trees for exit in tree.route.exits)
+    walk = batches(plan, interface, {ballot: row for row, ballot in enumerate(ballots)}.__getitem__)
+    width = len(interface.classes) + -len(interface.classes) % _LANES
+    rows = (dict(ballot.votes) for ballot in ballots if isinstance(ballot, Ballot))
+    votes = Array(
+        "dense_votes", "uint32_t", [str(row.get(label, 0)) for row in rows for label in range(width)], 4
+    )
+    return replace(walk, arrays=(*walk.arrays, votes), row_width=width)
+
+
+def _comparison(cut: Cut, storage: Storage) -> tuple[int, float]:
+    if cut.edge is None:
+        return 1, -math.inf
+    edge = float32_at_most(cut.edge) if storage is Storage.FLOAT else cut.edge
+    if not cut.gap:
+        return -1, -edge
+    return 1, float32_above(edge) if storage is Storage.FLOAT else math.nextafter(edge, math.inf)
+
+
+def _literal(number: float, storage: Storage, upper: str) -> str:
+    if math.isinf(number):
+        return f"{'-' * (number < 0)}{upper}_INFINITY"
+    return float_literal(number) if storage is Storage.FLOAT else repr(number)

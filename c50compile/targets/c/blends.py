@@ -1,0 +1,161 @@
+"""Blended trees as strings of bits, for the part `blend` to read.
+
+Classes are blended in fixed point, with 62 bits after the point, which needs no FPU and no 64-bit double.
+Regression, soft cuts and vast weights need the range of doubles.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from c50compile.ir.arithmetic import TIE
+from c50compile.ir.schema import Schema
+from c50compile.plan.blending import BlendFork, Blending, BlendLeaf
+from c50compile.targets.c.packing import Questions
+from c50compile.targets.c.questions import Clauses, Cut, Question, clauses_of
+from c50compile.targets.c.spelling import unsigned
+from c50compile.targets.c.tables import Bits, Tables, double_bits, width_of
+
+POINT = 62
+_SAFE_BITS = 38  # Errors below 2 ** -38 are hundreds of times smaller than TIE.
+_MOST_FIXED_SUPPORT = 2**24
+_MOST_FIXED_WEIGHT = 1.9
+_ROUNDING = 1e-14
+_LENGTH_BITS = 5
+_ZERO, _REST, _STATED = ((kind, 2) for kind in range(3))
+
+
+class Blends:
+    def __init__(self, blendings: Sequence[Blending], schema: Schema) -> None:
+        self._blendings, self._schema = blendings, schema
+        nodes = [node for blending in blendings for node in blending.nodes]
+        self._forks = [node for node in nodes if isinstance(node, BlendFork)]
+        self._clauses: dict[tuple[int, object], Clauses] = {}
+        for fork in self._forks:
+            for arm in fork.arms:
+                if (fork.input, arm.values) not in self._clauses:
+                    input = schema.inputs[fork.input]
+                    self._clauses[fork.input, arm.values] = clauses_of(fork.input, input, arm.values)
+        self.smooths = any(blending.prior is not None for blending in blendings)
+        self.has_soft_cuts = any(fork.soft for fork in self._forks)
+        self.class_bits = max(0, len(schema.target.classes) - 1).bit_length()
+        supports = [node.support for node in nodes if isinstance(node, BlendLeaf)] if self.smooths else [0.0]
+        weights, roundings = zip(*map(_worst_case, blendings), strict=True)
+        self.is_fixed = not (
+            schema.target.is_regression
+            or self.has_soft_cuts
+            or max(supports) > _MOST_FIXED_SUPPORT
+            or max(weights) > _MOST_FIXED_WEIGHT
+        )
+        self._fraction_bits = min(POINT, _SAFE_BITS + max(roundings).bit_length())
+        self.number_bits = self._fraction_bits + 1 if self.is_fixed else 64
+        self.number_shift = POINT - self._fraction_bits
+        # Supports are scaled down so that their weighted sum, and the prior's 1, fit.
+        whole_bits = int(max(supports)).bit_length()
+        self._support_point = 0 if all(map(float.is_integer, supports)) else POINT - 2 - whole_bits
+        self.support_bits = whole_bits + self._support_point
+        self.support_shift = POINT - 2 - self.support_bits
+        self.unit_support = self.literal(2.0 ** -(whole_bits + 2) if self.is_fixed else 1.0)
+        self.one, self.tie = self.literal(1.0), self.literal(TIE)
+        self.depth = 1
+        self.roots: list[int] = []
+        self.costs_at: int | None = None
+
+    def literal(self, number: float) -> str:
+        return unsigned(round(math.ldexp(number, POINT))) if self.is_fixed else repr(number)
+
+    def questions(self) -> Iterator[Question]:
+        for fork in self._forks:
+            for arm in fork.arms:
+                yield from (
+                    part.question for clause in self._clauses[fork.input, arm.values] for part in clause
+                )
+            if fork.soft:
+                yield Cut(fork.input, None, True)
+
+    def write(self, questions: Questions, tables: Tables) -> None:
+        if (costs := self._blendings[0].costs) is not None:
+            self.costs_at = tables.append(self._number(cost) for row in costs for cost in row)
+        conditions = {key: questions.condition(clauses) for key, clauses in self._clauses.items()}
+        for blending in self._blendings:
+            head = [(blending.favourite, self.class_bits)]
+            if self.smooths:
+                head += [(blending.prior is not None, 1), *map(self._number, blending.prior or ())]
+            self.roots.append(tables.append([*head, *self._tree(blending, conditions, questions)]))
+
+    def _tree(
+        self, blending: Blending, conditions: dict[tuple[int, object], list[Bits]], questions: Questions
+    ) -> Iterator[Bits]:
+        """A fork is a 1 and its arms, the largest last so that few forks are ever open at once. An arm is its
+        condition, its share, the length of its subtree (0 for the last), and the subtree."""
+        count = len(blending.nodes)
+        lengths, depths = [0] * count, [0] * count
+        contents: list[list[list[Bits] | int]] = [[] for _ in range(count)]
+        for index in reversed(range(count)):
+            node, content = blending.nodes[index], contents[index]
+            if isinstance(node, BlendLeaf):
+                content.append([(0, 1), *self._leaf(node)])
+            else:
+                arms = sorted(node.arms, key=lambda arm: (depths[arm.child], lengths[arm.child]))
+                content.append([(1, 1), *self._soft_cut(node, arms[0] is not node.arms[0], questions)])
+                for arm, share in zip(arms, self._shares([arm.share for arm in arms]), strict=True):
+                    length = 0 if arm is arms[-1] else lengths[arm.child]
+                    skip = [(length.bit_length(), _LENGTH_BITS), (length, length.bit_length())]
+                    content += [[*conditions[node.input, arm.values], *share, *skip], arm.child]
+                depths[index] = max(1, *(depths[arm.child] + (arm is not arms[-1]) for arm in arms))
+            lengths[index] = sum(
+                lengths[part] if isinstance(part, int) else width_of(part) for part in content
+            )
+        self.depth = max(self.depth, depths[0])
+        pending: list[list[Bits] | int] = [0]
+        while pending:
+            part = pending.pop()
+            if isinstance(part, int):
+                pending += reversed(contents[part])
+            else:
+                yield from part
+
+    def _soft_cut(self, fork: BlendFork, swapped: bool, questions: Questions) -> list[Bits]:
+        if (soft := fork.soft) is None:
+            return [(0, int(self.has_soft_cuts))]
+        numbers = map(double_bits, (soft.low, soft.low_slope, soft.cut, soft.high, soft.high_slope))
+        is_gap = questions.bits(Cut(fork.input, None, True))
+        return [(1, 1), is_gap, questions.slot_of_cuts(fork.input), *numbers, (swapped, 1)]
+
+    def _leaf(self, leaf: BlendLeaf) -> list[Bits]:
+        """Its support, then for each class with a score: the class, the score, and whether more follow."""
+        if self._schema.target.is_regression:
+            return [double_bits(leaf.scores[0])]
+        fields = []
+        if self.smooths:
+            whole = round(math.ldexp(leaf.support, self._support_point))
+            fields.append((whole, self.support_bits) if self.is_fixed else double_bits(leaf.support))
+        labels = [label for label, score in enumerate(leaf.scores) if score]
+        for label, share in zip(labels, self._shares([leaf.scores[label] for label in labels]), strict=True):
+            fields += [(label, self.class_bits), *share, (label != labels[-1], 1)]
+        return fields
+
+    def _shares(self, shares: Sequence[float]) -> list[list[Bits]]:
+        """The last of shares that add up to 1 need not be stored, unless it is so small as to lose its digits."""
+        stored = [[_STATED, self._number(share)] if share else [_ZERO] for share in shares]
+        if shares[-1] > 1e-3 and abs(math.fsum(shares) - 1) < _ROUNDING:
+            stored[-1] = [_REST]
+        return stored
+
+    def _number(self, number: float) -> Bits:
+        if self.is_fixed:
+            return round(math.ldexp(number, self._fraction_bits)), self.number_bits
+        return double_bits(number)
+
+
+def _worst_case(blending: Blending) -> tuple[float, int]:
+    """The greatest weight that a row can come to, and the most stored numbers whose errors can add up."""
+    weights, roundings = [1.0] * len(blending.nodes), [0] * len(blending.nodes)
+    for index in reversed(range(len(blending.nodes))):
+        node = blending.nodes[index]
+        if isinstance(node, BlendLeaf):
+            roundings[index] = len(node.scores)
+        else:
+            spread = sum(arm.share * weights[arm.child] for arm in node.arms)
+            weights[index] = max(spread, *(weights[arm.child] for arm in node.arms))
+            roundings[index] = len(node.arms) + max(roundings[arm.child] for arm in node.arms)
+    return weights[0], roundings[0]

@@ -1,0 +1,217 @@
+"""Trees and rules as the `if` statements that a person would write."""
+
+import math
+import sys
+from collections.abc import Callable, Iterator, Sequence
+
+from c50compile.ir.floats import FLOAT32_MAX, float32_above, float32_at_most
+from c50compile.ir.schema import Kind, level_text
+from c50compile.ir.values import ValueSet
+from c50compile.plan.comparisons import spelled
+from c50compile.plan.routes import Arm, Fork, Route, Step
+from c50compile.plan.rules import AllOf, AnyOf, Check
+from c50compile.targets.c.interface import Field, Interface, Storage
+from c50compile.targets.c.spelling import comment, float_literal, unsigned
+from c50compile.targets.c.tables import Tables
+
+INDENT = "    "
+_MOST_LISTED = 3  # A larger set is a bit test.
+_MOST_NAMED = 8  # In the comment beside a bit test.
+_LEAST_CASES = 4
+_LONG_CONDITION = 90
+
+
+class Branches:
+    def __init__(self, interface: Interface) -> None:
+        self._interface = interface
+        self._set_bytes = bytearray()
+        self._set_starts: dict[bytes, int] = {}
+        self.test_count = 0
+
+    def add_lookups(self, tables: Tables) -> None:
+        if self._set_bytes:
+            tables.numbers("set_byte", "Sets of levels, a bit for each.", self._set_bytes, plain=True)
+
+    def tree(self, route: Route, returning: Callable[[int], str]) -> list[str]:
+        """Each fork's deepest arm carries on at the same level, so that nesting stays shallow."""
+        returns = [returning(exit) for exit in range(len(route.exits))]
+        lines: list[str] = []
+        pending: list[str | tuple[Step, str]] = [(route.root, "")]
+        while pending:
+            item = pending.pop()
+            if isinstance(item, str):
+                lines.append(item)
+            elif item[0] < 0:
+                lines.append(item[1] + returns[~item[0]])
+            else:
+                fork, indent = route.forks[item[0]], item[1]
+                *arms, last = route.chain_order(fork)
+                is_wide = (
+                    self._interface.fields[fork.input].storage is Storage.LEVEL and len(arms) >= _LEAST_CASES
+                )
+                parts = (
+                    self._switch(fork, arms, last, indent)
+                    if is_wide
+                    else self._ifs(fork, arms, returns, indent)
+                )
+                pending += reversed([*parts, (last.child, indent)])
+        return lines
+
+    def _ifs(
+        self, fork: Fork, arms: Sequence[Arm], returns: Sequence[str], indent: str
+    ) -> Iterator[str | tuple[Step, str]]:
+        gap_arrives = fork.gap_child is not None
+        for arm in arms:
+            test = f"{indent}if ({self.condition(fork.input, arm.values, gap_arrives)})"
+            if arm.child < 0:
+                yield f"{test} {returns[~arm.child]}"
+            else:
+                yield from (f"{test} {{", (arm.child, indent + INDENT), f"{indent}}}")
+
+    def _switch(
+        self, fork: Fork, arms: Sequence[Arm], last: Arm, indent: str
+    ) -> Iterator[str | tuple[Step, str]]:
+        field = self._interface.fields[fork.input]
+        unseen = len(field.input.levels)
+        default = next((arm for arm in arms if arm.values.has(unseen)), last)
+        self.test_count += len(arms)
+        yield f"{indent}switch (row->{field.member}) {{"
+        for arm in (*arms, last):
+            if arm is default:
+                yield f"{indent}default:"
+            else:
+                yield from (f"{indent}case {field.constants[key]}:" for key in _keys(field, arm.values))
+            yield f"{indent}{INDENT}break;" if arm is last else (arm.child, indent + INDENT)
+        yield f"{indent}}}"
+
+    def rule(self, predicate: AllOf, action: str) -> list[str]:
+        if not predicate.parts:
+            return [action]
+        terms = [self._term(part) for part in predicate.parts]
+        if len(terms) > 1:
+            terms = [_bracketed(term, "||") for term in terms]
+        joint = " && " if sum(map(len, terms)) < _LONG_CONDITION else f"\n{INDENT}&& "
+        return [*f"if ({joint.join(terms)}) {{".split("\n"), INDENT + action, "}"]
+
+    def _term(self, part: Check | AllOf | AnyOf) -> str:
+        if isinstance(part, Check):
+            return self.condition(part.input, part.values)
+        terms = [self._term(inner) for inner in part.parts]
+        return _all(terms) if isinstance(part, AllOf) else _any(terms)
+
+    def condition(self, input: int, values: ValueSet, gap_arrives: bool = True) -> str:
+        field = self._interface.fields[input]
+        self.test_count += 1 if field.storage.is_discrete else len(values.edges) or 1
+        if field.storage.is_floating:
+            return self._floating(field, values)
+        if field.storage is Storage.LEVEL:
+            return self._levels(field, values)
+        if field.storage is Storage.BOOLEAN:
+            tests = [("< 0", "== 0", "> 0")[key] for key in _keys(field, values)]
+            return _any([f"row->{field.member} {test}" for test in tests])
+        return _whole(field, values, gap_arrives)
+
+    def _floating(self, field: Field, values: ValueSet) -> str:
+        """Every comparison is false for a gap, so a set that holds the gap is written as the rest, negated."""
+        upper, single = self._interface.upper, field.storage is Storage.FLOAT
+        suffix, value = "F" * single, f"row->{field.member}"
+        if not values.edges:
+            return f"{'!' * values.starts_inside}{upper}_ISNAN{suffix}({value})"
+        if values.gap:
+            rest = self._floating(field, ~values)
+            return f"!({rest})" if len(values.edges) > 1 else f"!{rest}"
+
+        def compared(edge: float, signs: tuple[str, str]) -> str:
+            strict, literal = _float_cut(edge) if single else _double_cut(edge)
+            return f"{upper}_{signs[strict]}{suffix}({value}, {literal})"
+
+        spans = []
+        for low, high in values.spans():
+            above = [] if low is None else [compared(low, ("GT", "GE"))]
+            spans.append(_all(above + ([] if high == math.inf else [compared(high, ("LE", "LT"))])))
+        return _any(spans)
+
+    def _levels(self, field: Field, values: ValueSet) -> str:
+        """Numbers that are no level's count as unseen, so a set that holds it is written as the rest, negated."""
+        negated, value = values.has(len(field.input.levels)), f"row->{field.member}"
+        keys = _keys(field, ~values if negated else values)
+        if len(keys) <= _MOST_LISTED:
+            tests = [f"{value} {'!=' if negated else '=='} {field.constants[key]}" for key in keys]
+            return _all(tests) if negated else _any(tests)
+        if field.input.kind is Kind.ORDERED and keys[-1] - keys[0] + 1 == len(keys):
+            first, last = field.constants[keys[0]], field.constants[keys[-1]]
+            return (
+                f"{value} < {first} || {value} > {last}"
+                if negated
+                else f"{value} >= {first} && {value} <= {last}"
+            )
+        mask, prefix = sum(1 << key for key in keys), self._interface.prefix
+        if keys[-1] < 32:
+            test = f"{prefix}_in_mask({value}, 0x{mask:X}u)"
+        else:
+            data = mask.to_bytes(keys[-1] // 8 + 1, "little")
+            if data not in self._set_starts:
+                self._set_starts[data] = len(self._set_bytes)
+                self._set_bytes += data
+            test = f"{prefix}_in_set({value}, {unsigned(self._set_starts[data])}, {unsigned(len(data))})"
+        named = [level_text(field.input.levels[key - 1]) if key else "a gap" for key in keys[:_MOST_NAMED]]
+        more = f" and {len(keys) - _MOST_NAMED} more" if len(keys) > _MOST_NAMED else ""
+        return f"{'!' * negated}{test} /* {comment(', '.join(named))}{more} */"
+
+
+def _keys(field: Field, values: ValueSet) -> list[int]:
+    return [0] * values.gap + [code + 1 for code in values.codes(field.input)]
+
+
+def _whole(field: Field, values: ValueSet, gap_arrives: bool) -> str:
+    """A gap is the type's least number, so it falls in the lowest span unless it is kept out."""
+    value, spans = f"row->{field.member}", []
+    if values.gap and not values.starts_inside:
+        spans.append(f"{value} == {field.missing}")
+    for low, high in values.spans():
+        first = None if low is None else field.storage.whole_cut(low) + 1
+        last = None if high == math.inf else field.storage.whole_cut(high)
+        tests = [] if last is None else [f"{value} <= {last}{_meaning(field, high)}"]
+        if low is not None and first is not None:
+            above = f"{value} > {first - 1}{_meaning(field, low)}"
+            tests = [f"{value} == {last}{_meaning(field, high)}"] if first == last else [above, *tests]
+        elif not values.gap and (gap_arrives or not tests):
+            tests.append(f"{value} != {field.missing}")
+        spans.append(_all(tests))
+    return _any(spans)
+
+
+def _meaning(field: Field, edge: float) -> str:
+    if field.input.kind not in (Kind.DATE, Kind.TIMESTAMP):
+        return ""
+    try:
+        return f" /* {field.input.decode(edge)} */"
+    except OverflowError:  # The edge before the first day, or after the last.
+        return ""
+
+
+def _double_cut(edge: float) -> tuple[bool, str]:
+    strict, constant = (True, -sys.float_info.max) if edge == -math.inf else spelled(edge)
+    return strict, repr(constant + 0.0)
+
+
+def _float_cut(edge: float) -> tuple[bool, str]:
+    cut = float32_at_most(edge)
+    if cut == FLOAT32_MAX:
+        return False, float_literal(cut)
+    above = float_literal(float32_above(cut))
+    if cut == -math.inf or len(above) + 3 < len(float_literal(cut)):
+        return True, above
+    return False, float_literal(cut)
+
+
+def _bracketed(term: str, operator: str) -> str:
+    return f"({term})" if f" {operator} " in term else term
+
+
+def _all(terms: Sequence[str]) -> str:
+    return terms[0] if len(terms) == 1 else " && ".join(_bracketed(term, "||") for term in terms) or "1"
+
+
+def _any(terms: Sequence[str]) -> str:
+    return terms[0] if len(terms) == 1 else " || ".join(_bracketed(term, "&&") for term in terms) or "0"

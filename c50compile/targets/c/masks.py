@@ -1,0 +1,94 @@
+"""Large rulesets as bit masks: each input's value picks the mask of the rules that it allows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from c50compile.ir.values import ValueSet
+from c50compile.plan.rules import AllOf, Check
+from c50compile.targets.c.interface import Field, Interface, Storage
+from c50compile.targets.c.tables import Tables
+
+_LEAST_RULES = 32
+_MOST_BYTES = 4 * 2**20
+_WORDS_AT_ONCE = 4  # A vector register's worth.
+
+
+@dataclass(frozen=True)
+class Search:
+    """One input's stretches: the first holds the gap alone, and each ends at a key."""
+
+    field: Field
+    first_edge: int
+    count: int
+    first_word: int
+
+
+@dataclass(frozen=True)
+class MaskedRules:
+    words: int
+    searches: list[Search]
+
+
+class Masks:
+    def __init__(self, interface: Interface) -> None:
+        self._fields = interface.fields
+        self._edges: dict[Storage, list[int]] = {}
+        self._words: list[int] = []
+        self.most_words = 0
+
+    def add(self, predicates: Sequence[AllOf]) -> MaskedRules | None:
+        """None if plain ifs would be as quick, or the masks too large."""
+        by_input: dict[int, list[tuple[int, ValueSet]]] = {}
+        for rule, predicate in enumerate(predicates):
+            for part in predicate.parts:
+                if not isinstance(part, Check):
+                    return None
+                by_input.setdefault(part.input, []).append((1 << rule, part.values))
+        words = -(-len(predicates) // 32)
+        if words > 2:
+            words += -words % _WORDS_AT_ONCE
+        edges = {
+            input: sorted({edge for _, values in tests for edge in values.edges})
+            for input, tests in sorted(by_input.items())
+        }
+        size = 4 * (len(self._words) + words * sum(len(alike) + 2 for alike in edges.values()))
+        steps = sum(len(alike).bit_length() + 2 + words / _WORDS_AT_ONCE for alike in edges.values())
+        if len(predicates) < _LEAST_RULES or not 0 < steps < 5 * len(predicates) or size > _MOST_BYTES:
+            return None
+        self.most_words = max(self.most_words, words)
+        searches = [
+            self._search(input, edges[input], by_input[input], len(predicates), words) for input in edges
+        ]
+        return MaskedRules(words, searches)
+
+    def _search(
+        self,
+        input: int,
+        edges: Sequence[float],
+        tests: Sequence[tuple[int, ValueSet]],
+        rules: int,
+        words: int,
+    ) -> Search:
+        field = self._fields[input]
+        keys = self._edges.setdefault(field.storage, [])
+        search = Search(field, len(keys), len(edges) + 2, len(self._words))
+        keys += [0, *map(field.storage.key, edges)]
+        everything = (1 << rules) - 1
+        flips = dict.fromkeys(edges, 0)
+        for bit, values in tests:
+            for edge in values.edges:
+                flips[edge] |= bit
+        masks = [
+            everything - sum(bit for bit, values in tests if not values.gap),
+            everything - sum(bit for bit, values in tests if not values.starts_inside),
+        ]
+        for flip in flips.values():
+            masks.append(masks[-1] ^ flip)
+        self._words += [mask >> 32 * word & 0xFFFFFFFF for mask in masks for word in range(words)]
+        return search
+
+    def add_lookups(self, tables: Tables) -> None:
+        for storage, keys in self._edges.items():
+            tables.numbers(f"{storage}_edge", "The keys at which each input's stretches end.", keys)
+        if self._words:
+            tables.numbers("mask", "For each stretch, a bit for every rule that it allows.", self._words)

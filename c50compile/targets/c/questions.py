@@ -1,0 +1,116 @@
+"""Forks and value sets broken down into the yes-or-no questions that tables can hold."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from c50compile.ir.schema import Input
+from c50compile.ir.values import ValueSet, union
+from c50compile.plan.routes import Arm, Fork, Route, Step
+
+_MOST_ARMS_BY_SETS = 8  # Each set costs a bit a level, so wider forks search the codes instead.
+
+
+class Cut(NamedTuple):
+    """Is the code `<= edge`? No known code is below an edge of None."""
+
+    input: int
+    edge: float | None
+    gap: bool  # The answer for a gap.
+
+
+class Among(NamedTuple):
+    """Is the code one of these? The unseen one never is."""
+
+    input: int
+    codes: tuple[int, ...]
+    gap: bool
+
+
+Question = Cut | Among
+
+
+class Node(NamedTuple):
+    question: Question
+    no: Step
+    yes: Step
+
+
+@dataclass(frozen=True)
+class BinaryTree:
+    """Children come before their parents, and a node can have several parents. Exits are the route's."""
+
+    root: Step
+    nodes: list[Node]
+
+
+class Literal(NamedTuple):
+    question: Question
+    negated: bool
+
+
+Clauses = list[list[Literal]]  # Every clause must have a literal that holds.
+
+
+def clauses_of(position: int, input: Input, values: ValueSet) -> Clauses:
+    if input.kind.is_discrete:
+        return [[_membership(position, input, values)]]
+    if not values.edges:
+        return [[Literal(Cut(position, None, values.gap != values.starts_inside), values.starts_inside)]]
+    clauses = []
+    for low, high in (~values).spans():
+        below = [] if low is None else [Literal(Cut(position, low, values.gap), False)]
+        above = [] if high == math.inf else [Literal(Cut(position, high, not values.gap), True)]
+        clauses.append(below + above)
+    return clauses
+
+
+def _membership(position: int, input: Input, values: ValueSet) -> Literal:
+    negated = values.has(input.code_count - 1)
+    listed = ~values if negated else values
+    return Literal(Among(position, tuple(listed.codes(input)), listed.gap), negated)
+
+
+def binary_tree(route: Route, inputs: Sequence[Input]) -> BinaryTree:
+    nodes: list[Node] = []
+    starts: dict[Step, Step] = {}
+
+    def ask(question: Question, no: Step, yes: Step) -> Step:
+        nodes.append(Node(question, no, yes))
+        return len(nodes) - 1
+
+    # Both halve their work, so they go only a few calls deep.
+    def by_sets(position: int, arms: Sequence[Arm]) -> Step:
+        if len(arms) == 1:
+            return starts.get(arms[0].child, arms[0].child)
+        halves = arms[: len(arms) // 2], arms[len(arms) // 2 :]
+        question, negated = _membership(position, inputs[position], union(arm.values for arm in halves[0]))
+        first, second = (by_sets(position, half) for half in halves)
+        return ask(question, first, second) if negated else ask(question, second, first)
+
+    def by_cuts(position: int, edges: Sequence[float | None], children: Sequence[Step], gap_at: int) -> Step:
+        if not edges:
+            return starts.get(children[0], children[0])
+        half = (len(edges) + 1) // 2
+        low = by_cuts(position, edges[: half - 1], children[:half], gap_at)
+        high = by_cuts(position, edges[half:], children[half:], gap_at - half)
+        return ask(Cut(position, edges[half - 1], gap_at < half), high, low)
+
+    for index in reversed(range(len(route.forks))):
+        fork = route.forks[index]
+        if inputs[fork.input].kind.is_discrete and len(fork.arms) <= _MOST_ARMS_BY_SETS:
+            starts[index] = by_sets(fork.input, fork.arms)
+        else:
+            starts[index] = by_cuts(fork.input, *_segments_with_gap(fork))
+    return BinaryTree(starts.get(route.root, route.root), nodes)
+
+
+def _segments_with_gap(fork: Fork) -> tuple[Sequence[float | None], Sequence[Step], int]:
+    edges, children = fork.segments()
+    gap_child = fork.gap_child
+    if gap_child is None:
+        return edges, children, 0
+    if gap_child in children:
+        return edges, children, children.index(gap_child)
+    return [None, *edges], [gap_child, *children], 0

@@ -1,0 +1,139 @@
+"""Constant data: plain arrays, or fields of any width packed into one string of bits."""
+
+import struct
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+
+from c50compile.errors import C50Error
+from c50compile.targets.c.spelling import unsigned, unsigned_type
+
+Bits = tuple[int, int]  # A value and its width.
+
+_LINE_WIDTH = 100
+_POOL_READER_BITS = 200  # About the code that a second lookup costs.
+
+
+def width_of(fields: Iterable[Bits]) -> int:
+    return sum(width for _, width in fields)
+
+
+def double_bits(number: float) -> Bits:
+    return int.from_bytes(struct.pack(">d", number)), 64
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Numbers stored as their distance from the least, without the low bits that are always zero."""
+
+    base: int
+    shift: int
+    width: int
+    c_type: str
+
+    @classmethod
+    def of(cls, values: Sequence[int]) -> "Scale":
+        base, greatest = min(values), max(values)
+        used = reduce(or_, (value - base for value in values))
+        shift = (used & -used).bit_length() - 1 if used else 0
+        return cls(base, shift, (used >> shift).bit_length(), unsigned_type(greatest, 32))
+
+    def stored(self, value: int) -> int:
+        return (value - self.base) >> self.shift
+
+    def restoring(self, stored: str) -> str:
+        scaled = f"(({self.c_type}){stored} << {self.shift})" if self.shift else stored
+        return f"{scaled} + {unsigned(self.base)}" if self.base else scaled
+
+
+@dataclass(frozen=True)
+class Array:
+    name: str
+    c_type: str
+    items: Sequence[str]
+    item_bytes: int
+
+    @property
+    def lines(self) -> list[str]:
+        count = max(1, _LINE_WIDTH // (max(map(len, self.items)) + 2))
+        return [", ".join(self.items[at : at + count]) + "," for at in range(0, len(self.items), count)]
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A C function from `at`, a position, to the number there."""
+
+    name: str
+    note: str
+    c_type: str
+    expression: str
+    array: Array | None = None
+    start: str | None = None  # For packed numbers, where their bits are.
+
+
+class Tables:
+    def __init__(self, prefix: str, packed: bool) -> None:
+        self.prefix, self.packed = prefix, packed
+        self.lookups: list[Lookup] = []
+        self.bit_count = 0
+        self.takes_32_bits = False
+        self._bits: list[str] = []
+
+    @property
+    def byte_count(self) -> int:
+        arrays = [lookup.array for lookup in self.lookups if lookup.array]
+        return (self.bit_count + 7) // 8 + sum(len(array.items) * array.item_bytes for array in arrays)
+
+    def append(self, fields: Iterable[Bits]) -> int:
+        """Add to the string of bits, each field low bit first. Returns where they start."""
+        start = self.bit_count
+        self._bits.append("".join([f"{value:0{width}b}"[::-1] for value, width in fields if width]))
+        self.bit_count += len(self._bits[-1])
+        if self.bit_count >= 2**32:
+            raise C50Error("the model's tables are too large for C; use a smaller model")
+        return start
+
+    def data(self) -> Array:
+        # A reader may look up to three bits past the last field.
+        data = int("0" + "".join(self._bits)[::-1], 2).to_bytes((self.bit_count + 3) // 8 + 1, "little")
+        return Array("data", "uint8_t", [f"0x{byte:02X}" for byte in data], 1)
+
+    def taking(self, cursor: str, width: int) -> str:
+        """The call that reads a field, given a pointer to its position."""
+        self.takes_32_bits |= width == 32
+        return f"{self.prefix}_take{'_wide' * (width > 32)}({cursor}, {width})"
+
+    def numbers(self, name: str, note: str, values: Sequence[int], *, plain: bool = False) -> None:
+        """Define `name(at)` over unsigned numbers, in the cheapest way that they allow."""
+        values = values or [0]
+        c_type = unsigned_type(max(values), 32)
+        if min(values) == max(values):
+            self.lookups.append(Lookup(name, note, c_type, unsigned(values[0])))
+        elif all(value == at for at, value in enumerate(values)):
+            self.lookups.append(Lookup(name, note, c_type, "at"))
+        elif self.packed and not plain:
+            self._pack(name, note, values)
+        else:
+            stored = unsigned_type(max(values))
+            items = [str(value) if value < 2**15 else unsigned(value) for value in values]
+            self.array(name, note, Array(name, stored, items, int(stored[4:-2]) // 8), c_type)
+
+    def array(self, name: str, note: str, array: Array, c_type: str | None = None) -> None:
+        read = f"{self.prefix.upper()}_READ({array.c_type}, {self.prefix}_{name}_table[at])"
+        self.lookups.append(Lookup(name, note, c_type or array.c_type, read, array))
+
+    def _pack(self, name: str, note: str, values: Sequence[int]) -> None:
+        scale, distinct = Scale.of(values), sorted(set(values))
+        pooled = len(values) * (len(distinct) - 1).bit_length() + len(distinct) * scale.width
+        if pooled + _POOL_READER_BITS < len(values) * scale.width:
+            positions = {value: at for at, value in enumerate(distinct)}
+            self._pack(f"{name}_pool", "The distinct numbers of the next lookup.", distinct)
+            self._pack(f"{name}_place", "Their places in the pool.", [positions[value] for value in values])
+            call = f"{self.prefix}_{name}_pool({self.prefix}_{name}_place(at))"
+            self.lookups.append(Lookup(name, note, scale.c_type, call))
+            return
+        start = self.append((scale.stored(value), scale.width) for value in values)
+        read = scale.restoring(self.taking("&at", scale.width))
+        place = f"at * {scale.width}u" + (f" + {unsigned(start)}" if start else "")
+        self.lookups.append(Lookup(name, note, scale.c_type, read, start=place))

@@ -1,0 +1,99 @@
+"""Compilers, and the cores that they build for."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from c50compile.errors import C50Error, Unavailable
+
+_MOST_LINES = 6
+
+
+@dataclass(frozen=True)
+class Core:
+    tools: str  # What the names of its gcc and binutils start with.
+    flags: tuple[str, ...]
+    packages: str  # Debian's.
+    emulated_as: str | None = None  # Unicorn's name.
+
+    @property
+    def is_avr(self) -> bool:
+        return self.tools == "avr-"
+
+    @property
+    def is_installed(self) -> bool:
+        return shutil.which(f"{self.tools}gcc") is not None
+
+    @property
+    def compiler(self) -> list[str]:
+        if not self.is_installed:
+            raise Unavailable(f"{self.tools}gcc is not installed; on Debian, install {self.packages}")
+        return [f"{self.tools}gcc", *self.flags, "-ffunction-sections", "-fdata-sections"]
+
+    def linking(self, roots: Sequence[str]) -> list[str]:
+        """Flags for an image of these functions and all that they need, library routines included."""
+        library = [] if self.is_avr else ["--specs=nano.specs"]
+        kept = [f"-Wl,-u,{root}" for root in roots]
+        return [*library, "-nostartfiles", "-Wl,--gc-sections", f"-Wl,-e,{roots[0]}", *kept]
+
+
+def _cortex(name: str, emulated_as: str, fpu: str | None = None) -> Core:
+    floats = ("-mfloat-abi=hard", f"-mfpu={fpu}") if fpu else ("-mfloat-abi=soft",)
+    packages = "gcc-arm-none-eabi and libnewlib-arm-none-eabi"
+    return Core("arm-none-eabi-", (f"-mcpu={name}", "-mthumb", *floats), packages, emulated_as)
+
+
+CORES = {
+    "cortex-m0": _cortex("cortex-m0", "CORTEX_M0"),
+    "cortex-m0plus": _cortex("cortex-m0plus", "CORTEX_M0"),
+    "cortex-m3": _cortex("cortex-m3", "CORTEX_M3"),
+    "cortex-m4": _cortex("cortex-m4", "CORTEX_M4", "fpv4-sp-d16"),
+    "cortex-m7": _cortex("cortex-m7", "CORTEX_M7", "fpv5-d16"),
+    "atmega328p": Core("avr-", ("-mmcu=atmega328p",), "gcc-avr and avr-libc"),
+}
+
+
+def words(text: str, option: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise C50Error(f"cannot read {option}: {error}") from error
+
+
+def host_compiler(named: str | None) -> list[str]:
+    if chosen := words(named or os.environ.get("CC", ""), "the compiler's name"):
+        if shutil.which(chosen[0]) is None:
+            raise Unavailable(f'the C compiler "{chosen[0]}" was not found')
+        return chosen
+    for name in ("cc", "gcc", "clang"):
+        if shutil.which(name):
+            return [name]
+    raise Unavailable("no C compiler was found; install gcc or clang, or name one with --cc")
+
+
+def execute(command: Sequence[str | Path], failure: str, folder: Path | None = None) -> str:
+    """A program's output. If it fails, the error starts with `failure` and quotes its first complaints."""
+    done = subprocess.run(
+        command, capture_output=True, text=True, errors="replace", cwd=folder, stdin=subprocess.DEVNULL
+    )
+    if done.returncode:
+        lines = done.stderr.splitlines()
+        complaints = [line for line in lines if "error" in line.lower()] or lines
+        detail = "\n".join(complaints[:_MOST_LINES]) or f"exit status {done.returncode}"
+        raise C50Error(f"{failure}: {detail}")
+    return done.stdout
+
+
+def version(compiler: Sequence[str]) -> str:
+    number = execute([*compiler, "-dumpversion"], "the compiler does not run").strip()
+    return f"{Path(compiler[0]).name} {number}"
+
+
+def flash_bytes(core: Core, image: Path) -> int:
+    """Code, constants, and the first values of variables."""
+    text, data, *_ = execute([f"{core.tools}size", image], "cannot measure the image").splitlines()[1].split()
+    return int(text) + int(data)
