@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from c50compile.targets.onnx.backend import OnnxBackend
 
 import c50compile
 from benchmarks.common import print_table
@@ -32,7 +33,6 @@ from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.targets.base import Answers, Backend
 from c50compile.targets.c.backend import CBackend
-from c50compile.targets.onnx.backend import OnnxBackend
 from c50compile.targets.python.backend import PythonBackend
 from c50compile.targets.sql.backend import SqlBackend
 

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 import pytest
+from c50compile.targets.onnx.backend import OnnxBackend
 
 from c50compile.errors import C50Error, LocatedError
 from c50compile.importers.c50.model import read_c50_model
@@ -14,7 +15,6 @@ from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Kind
 from c50compile.language.files import read_model
 from c50compile.targets.c.backend import CBackend
-from c50compile.targets.onnx.backend import OnnxBackend
 from c50compile.targets.python.backend import PythonBackend
 from c50compile.targets.sql.backend import SqlBackend
 from tests.support.agreement import assert_agrees
@@ -217,6 +217,7 @@ def test_the_names_file_is_needed_and_never_overwritten(tmp_path):
 
 
 def test_a_deep_tree_needs_no_recursion(tmp_path):
-    test = 'type="2" class="no" freq="9,1" att="x" forks="3" cut="{}"\ntype="0" class="no"\ntype="0" class="no" freq="1,0"\n'
+    test = 'type="2" class="no" freq="9,1" att="x" forks="3" cut="{}"\n'
+    test += 'type="0" class="no"\ntype="0" class="no" freq="1,0"\n'
     model = imported(tmp_path, "".join(map(test.format, range(3000))) + 'type="0" class="yes" freq="0,1"\n')
     assert Reference(model).decide((1e6, None)).reason == "leaf_3001"

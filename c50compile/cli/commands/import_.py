@@ -1,5 +1,3 @@
-"""c50compile import"""
-
 from pathlib import Path
 
 import click

@@ -1,0 +1,159 @@
+"""A model's rules and leaves as a table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from c50compile.analysis.outline import Line, Part, parts_of, weight_text
+from c50compile.errors import Unavailable
+from c50compile.ir.conditions import Condition, Or, all_of
+from c50compile.ir.model import Definition
+from c50compile.ir.schema import level_text
+from c50compile.ir.trees import Leaf, Tree
+from c50compile.ir.values import ANYTHING, ValueSet, branch_values
+from c50compile.language.printer import condition_text
+from c50compile.plan.wording import condition_for
+from c50compile.tables import aligned
+
+if TYPE_CHECKING:
+    from c50compile.data.table import Dataset
+
+_STYLES = {"confidence": ".3f", "lift": ".2f", "coverage": ".2%", "precision": ".3f", "recall": ".3f"}
+TEXT_COLUMNS = ("id", "condition", "class")
+
+
+@dataclass(frozen=True, repr=False)
+class Listing:
+    """One row for each rule, leaf and default. A figure that is not known is None."""
+
+    columns: tuple[str, ...]
+    rows: list[tuple[Any, ...]]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def records(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+    def to_csv(self) -> str:
+        from c50compile.data.writing import csv_text
+
+        return csv_text([self.columns, *self.rows])
+
+    def to_pandas(self) -> Any:
+        return self._frame("pandas")
+
+    def to_polars(self) -> Any:
+        return self._frame("polars")
+
+    def _frame(self, library: str) -> Any:
+        import narwhals
+
+        columns = {name: [row[at] for row in self.rows] for at, name in enumerate(self.columns)}
+        try:
+            return narwhals.from_dict(columns, backend=narwhals.Implementation(library)).to_native()
+        except ImportError as error:
+            raise Unavailable(
+                f"{library} is not installed; pip install {library}, or use records()"
+            ) from error
+
+    def __repr__(self) -> str:
+        # The condition is long, so it goes last.
+        columns = sorted(self.columns, key=lambda name: name == "condition")
+        rows = ([cell_text(name, record[name]) for name in columns] for record in self.records())
+        return aligned(
+            columns, rows, left=[at for at, name in enumerate(columns) if name in TEXT_COLUMNS]
+        ).rstrip()
+
+
+def cell_text(column: str, value: Any) -> str:
+    if value is None:
+        return "-"
+    if column in TEXT_COLUMNS:
+        return level_text(value)
+    return weight_text(value) if column == "cover" else format(value, _STYLES.get(column, ".7g"))
+
+
+def list_rules(model: Definition, dataset: "Dataset | None" = None, member: int | None = None) -> Listing:
+    """With a dataset, also how each rule or leaf does on it."""
+    parts, classes = parts_of(model), model.schema.target.classes
+    chosen = {part.member for part in parts_of(model, member)}
+    numbered = chosen != {None}
+    columns = ["member"] * numbered + ["id", "condition"]
+    columns += ["class", "cover", "confidence", "lift"] if classes else ["value", "cover"]
+    measured = None
+    if dataset is not None:
+        columns += ["coverage", "precision", "recall"] if classes else ["coverage", "rmse"]
+        measured = _measured(parts, dataset)
+    rows = []
+    for part in parts:
+        for index, line, condition in _deciding_lines(part) if part.member in chosen else ():
+            assert line.answer is not None
+            row: list[Any] = [*[part.member] * numbered, line.id, condition]
+            row += [classes[int(line.answer)] if classes else float(line.answer), _tidy(line.cover)]
+            row += [_tidy(line.confidence), _tidy(line.lift)] if classes else []
+            if measured is not None:
+                row += measured.get((part, index), (0.0, None, 0.0) if classes else (0.0, None))
+            rows.append(tuple(row))
+    return Listing(tuple(columns), rows)
+
+
+def _tidy(figure: float | None) -> float | None:
+    return None if figure is None else float(f"{figure:.10g}")
+
+
+def _deciding_lines(part: Part) -> Iterator[tuple[int, Line, str]]:
+    if isinstance(part.body, Tree):
+        for index, condition in leaf_conditions(part.model, part.body):
+            yield index, part.lines[index], condition
+    else:
+        yield from ((index, line, line.test) for index, line in enumerate(part.lines))
+
+
+def leaf_conditions(model: Definition, tree: Tree) -> Iterator[tuple[int, str]]:
+    """Each leaf's path, with the tests of one input joined into one."""
+    pending: list[tuple[int, dict[str, tuple[ValueSet, Condition, str]]]] = [(0, {})]
+    while pending:
+        index, path = pending.pop()
+        node = tree.nodes[index]
+        if isinstance(node, Leaf):
+            if len(path) == 1 or any(isinstance(condition, Or) for _, condition, _ in path.values()):
+                yield index, condition_text(all_of([condition for _, condition, _ in path.values()]))
+            else:
+                yield index, " and ".join([text for _, _, text in path.values()]) or "always"
+            continue
+        input = model.schema[node.input]
+        before = path[node.input][0] if node.input in path else ANYTHING
+        for branch, own in reversed(list(zip(node.branches, branch_values(node, input), strict=True))):
+            values, written = own & before, None if branch.is_else else branch.condition
+            condition = written if written is not None and values == own else condition_for(values, input)
+            pending.append(
+                (branch.child, path | {node.input: (values, condition, condition_text(condition))})
+            )
+
+
+def _measured(parts: list[Part], dataset: "Dataset") -> dict[tuple[Part, int], tuple[float | None, ...]]:
+    """For the lines that rows reach: their share of all rows, then precision and recall, or the error."""
+    import numpy as np
+
+    from c50compile.analysis.flow import visits
+
+    answers, class_count = dataset.answers, len(dataset.target.classes)
+    weights = np.ones(len(answers)) if dataset.weights is None else dataset.weights
+    total = float(weights.sum())
+    class_totals = np.bincount(answers.astype(np.intp), weights, class_count) if class_count else np.empty(0)
+    figures: dict[tuple[Part, int], tuple[float | None, ...]] = {}
+    for part, line, rows, shares in visits(parts, dataset.table):
+        answer = part.lines[line].answer
+        if answer is None:
+            continue
+        own = weights[rows] if shares is None else weights[rows] * shares
+        if not (covered := float(own.sum())):
+            continue
+        if class_count:
+            right, possible = float(own[answers[rows] == answer].sum()), float(class_totals[int(answer)])
+            quality = [right / covered, right / possible if possible else None]
+        else:
+            quality = [float(np.average((answers[rows] - answer) ** 2, weights=own)) ** 0.5]
+        figures[part, line] = tuple(map(_tidy, (covered / total, *quality)))
+    return figures

@@ -1,0 +1,70 @@
+import json
+import re
+from pathlib import Path
+
+import click
+
+from c50compile.cli import console
+from c50compile.cli.reading import file_options
+from c50compile.data.options import ReadOptions
+from c50compile.errors import C50Error
+from c50compile.output import refuse_overwrite
+from c50compile.progress import log
+
+_ROWS_BY_DEFAULT = 1000
+_STRETCH = re.compile(r" *([0-9]{1,18}) *(?:- *([0-9]{1,18}) *)?")
+
+
+@click.command("explain")
+@console.model_argument
+@click.argument("data")
+@console.output_option
+@console.json_option
+@click.option(
+    "--rows",
+    "--row",
+    "chosen",
+    multiple=True,
+    metavar="LIST",
+    help=f"Such as 3,10-12, or all. Row 1 is the first under the header. [the first {_ROWS_BY_DEFAULT:,}]",
+)
+@file_options
+def command(
+    model_file: Path,
+    data: str,
+    output: Path | None,
+    as_json: bool,
+    chosen: tuple[str, ...],
+    reading: ReadOptions,
+) -> None:
+    """Say why MODEL gives the rows of DATA their predictions: the path through a tree, or the votes."""
+    from c50compile.analysis.explanation import explain
+    from c50compile.data.reading import read_rows
+    from c50compile.language.files import read_model
+
+    refuse_overwrite([output], [model_file, data])
+    model = read_model(model_file)
+    rows = read_rows(data, model.schema, reading)
+    numbers = _row_numbers(",".join(chosen), len(rows))
+    explanations = explain(model, [rows[number - 1] for number in numbers], numbers)
+    if as_json:
+        text = json.dumps([each.as_dict() for each in explanations], indent=2, ensure_ascii=False) + "\n"
+    else:
+        text = "\n".join(f"{each}\n" for each in explanations)
+    console.deliver(text, output)
+    if not chosen and len(numbers) < len(rows):
+        log.info(f"these are the first {len(numbers):,} of {len(rows):,} rows; choose others with --rows")
+
+
+def _row_numbers(chosen: str, count: int) -> list[int]:
+    if chosen in ("", "all"):
+        return list(range(1, (count if chosen else min(count, _ROWS_BY_DEFAULT)) + 1))
+    numbers: list[int] = []
+    for part in chosen.split(","):
+        stretch = _STRETCH.fullmatch(part)
+        if stretch is None or (first := int(stretch[1])) > (last := int(stretch[2] or first)):
+            raise C50Error(f"--rows takes numbers and rising ranges, such as 3,10-12, or all; not {part!r}")
+        if first < 1 or last > count:
+            raise C50Error(f"there is no row {last if first else 0}; the table's rows are 1 to {count}")
+        numbers += range(first, last + 1)
+    return numbers

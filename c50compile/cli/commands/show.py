@@ -1,0 +1,116 @@
+import json
+from pathlib import Path
+
+import click
+
+from c50compile.cli import console
+from c50compile.cli.reading import file_options
+from c50compile.data.options import ReadOptions
+from c50compile.errors import C50Error
+from c50compile.ir.model import Definition
+from c50compile.output import refuse_overwrite
+
+_FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".svg": "svg", ".dot": "dot", ".gv": "dot"}
+
+
+@click.command("show")
+@console.model_argument
+@click.argument("data", required=False)
+@console.output_option
+@console.json_option
+@click.option("--rules", "as_table", is_flag=True, help="List the rules or leaves as a table.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(list(dict.fromkeys(_FORMATS.values()))),
+    help="csv is the table of rules; svg and dot draw the tree. [by the ending of -o, or text]",
+)
+@click.option("--member", type=int, metavar="N", help="Show this member of a committee.")
+@click.option(
+    "--depth", type=click.IntRange(min=0), metavar="N", help="Show a tree only this many tests deep."
+)
+@file_options
+def command(
+    model_file: Path,
+    data: str | None,
+    output: Path | None,
+    as_json: bool,
+    as_table: bool,
+    form: str | None,
+    member: int | None,
+    depth: int | None,
+    reading: ReadOptions,
+) -> None:
+    """Describe MODEL, list its rules, or draw it.
+
+    With DATA, attribute usage is measured on it, and --rules adds each rule's coverage, precision and recall.
+    """
+    from c50compile.language.files import read_model
+
+    refuse_overwrite([output], [model_file, data])
+    if as_json and form not in (None, "json"):
+        raise C50Error(f"give --json or --format {form}, not both")
+    form = "json" if as_json else form or _FORMATS.get(output.suffix.lower() if output else "", "text")
+    model = read_model(model_file)
+    if form in ("svg", "dot"):
+        _refuse("a picture", {"DATA": data, "--rules": as_table or None})
+        text = _picture(model, form, member, depth)
+    elif as_table or form == "csv":
+        _refuse("the table of rules", {"--depth": depth})
+        text = _table(model, data, reading, form, member)
+    else:
+        if form == "json":
+            _refuse("the summary in JSON", {"--member": member, "--depth": depth})
+        text = _description(model, data, reading, form, member, depth)
+    console.deliver(text, output)
+
+
+def _refuse(result: str, options: dict[str, object]) -> None:
+    for name, value in options.items():
+        if value is not None:
+            raise C50Error(f"{name} has no bearing on {result}; leave it out")
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+def _picture(model: Definition, form: str, member: int | None, depth: int | None) -> str:
+    from c50compile.analysis.pictures import to_dot, to_svg
+
+    return (to_svg if form == "svg" else to_dot)(model, member, depth)
+
+
+def _table(model: Definition, data: str | None, reading: ReadOptions, form: str, member: int | None) -> str:
+    from c50compile.analysis.listing import list_rules
+
+    dataset = None
+    if data is not None:
+        from c50compile.data.reading import read_labelled
+
+        dataset = read_labelled(data, model.schema, reading)
+    listing = list_rules(model, dataset, member)
+    return (
+        listing.to_csv() if form == "csv" else _json(listing.records()) if form == "json" else f"{listing}\n"
+    )
+
+
+def _description(
+    model: Definition,
+    data: str | None,
+    reading: ReadOptions,
+    form: str,
+    member: int | None,
+    depth: int | None,
+) -> str:
+    from c50compile.analysis.summary import outline_text, summarise
+
+    table = None
+    if data is not None:
+        from c50compile.data.reading import read_table
+
+        table = read_table(data, model.schema, reading)
+    summary = summarise(model, table)
+    return (
+        _json(summary.as_dict()) if form == "json" else f"{summary}\n\n{outline_text(model, member, depth)}"
+    )

@@ -1,0 +1,173 @@
+"""From a pruned tree to a ruleset."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c50compile import progress
+from c50compile.data.table import Floats
+from c50compile.ir.conditions import Between, Compare, Condition, all_of, one_of
+from c50compile.ir.model import FULL_VOTE, Rule, Ruleset
+from c50compile.ir.trees import Leaf
+from c50compile.learn.bitsets import packed
+from c50compile.learn.c50.rules.ballot import Ballot, decide
+from c50compile.learn.c50.rules.branches import Branches, Coding, Levels, branches_of, is_ordered
+from c50compile.learn.c50.rules.candidates import Candidates, find_candidates
+from c50compile.learn.c50.rules.dropping import Trial
+from c50compile.learn.c50.rules.selection import Selection
+from c50compile.learn.c50.settings import Settings
+from c50compile.learn.conversion import rounded
+from c50compile.learn.cuts import cut_value, level_values
+from c50compile.learn.nodes import NONE, ArrayTree
+from c50compile.learn.ranking import Ints, Ranked, Weights
+from c50compile.learn.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    """A ruleset; and for boosting, which alone asks, how it decides each training row."""
+
+    ruleset: Ruleset
+    _ballot: Ballot
+    _group_of: Ints
+    _covers: Weights
+
+    @cached_property
+    def _decisions(self) -> tuple[Ints, Ints]:
+        classes = np.empty(len(self._ballot.labels), np.int64)
+        votes = np.full_like(classes, FULL_VOTE // 2)
+        decide(self._ballot, self._covers, self.ruleset.favourite, classes, votes)
+        return classes, votes
+
+    @property
+    def predicted(self) -> NDArray[np.int32]:
+        return self._decisions[0].astype(np.int32)[self._group_of]
+
+    @property
+    def confidence(self) -> Weights:
+        return (self._decisions[1] / FULL_VOTE).astype(np.float32)[self._group_of]
+
+
+class RuleLearner:
+    """Serves all the trials of one fit."""
+
+    def __init__(self, data: Ranked, settings: Settings, workers: Workers) -> None:
+        self._data, self._settings, self._workers = data, settings, workers
+        self._class_rows = np.array([packed(data.cases.labels == c) for c in range(data.class_count)])
+        # With two classes the weights have already taken the costs in, unless one of those is 0.
+        self._costs = settings.costs if (settings.multipliers == 1).all() else None
+        if data.class_count == 2 and self._costs is not None and self._costs[0, 1] == self._costs[1, 0]:
+            self._costs = None
+        self._coding: Coding | None = None
+        self._cut = cache(self._cut_condition)
+
+    def learn(self, tree: ArrayTree, weights: Weights) -> Learned:
+        """`tree` must be compacted."""
+        settings, options, trial = self._settings, self._settings.options, self._trial(weights)
+        self._coding = self._coding or Coding(self._data, int(np.count_nonzero(settings.usable)), tree)
+        branches = branches_of(tree, self._data, self._coding)
+        candidates = find_candidates(trial, branches, self._coding, self._workers, trim=settings.grouping)
+
+        selection = Selection(candidates, trial, self._expected_error_rate(tree))
+        selection.search(settings.min_cases)
+        if options.max_rules is not None and np.count_nonzero(selection.selected) > options.max_rules:
+            default = selection.shrink(options.max_rules)
+        else:
+            default = self._default(selection.uncovered(), trial)
+        order = selection.by_utility() if options.utility_order else selection.by_class_and_vote()
+
+        uncovered = tuple(map(rounded, (selection.uncovered() / settings.multipliers).tolist()))
+        ruleset = Ruleset(self._rules(candidates, branches, order), Leaf(default, uncovered))
+        progress.report("making rules", 1)
+        return Learned(ruleset, selection.ballot, selection.group_of, candidates.statistics["cover"].copy())
+
+    def _trial(self, weights: Weights) -> Trial:
+        data = self._data
+        class_weights = np.bincount(data.cases.labels, weights, data.class_count)
+        losses = 1 - np.eye(data.class_count)
+        if self._costs is not None:
+            # Scaled toward an average of 1, which is what an uncovered row loses.
+            priors = class_weights / data.row_count
+            average = (priors * (self._costs @ priors) / np.maximum(1 - priors, 1e-9)).sum()
+            losses = self._costs / ((average + 1) / 2)
+        multipliers = self._settings.multipliers
+        is_plain = self._costs is None and bool((weights == 1).all() and (multipliers == 1).all())
+        cases = data.cases
+        return Trial(
+            cases.ranks, cases.labels, weights, losses, class_weights, multipliers, self._class_rows, is_plain
+        )
+
+    def _expected_error_rate(self, tree: ArrayTree) -> float:
+        """The tree's own, which sets the price of a mistake. What counts as its errors follows C5.0."""
+        data, settings = self._data, self._settings
+        errors = tree.counts.sum(axis=1) - tree.counts[np.arange(len(tree.nodes)), tree.nodes["label"]]
+        counted = np.flatnonzero(tree.nodes["branches"] == 0)
+        if not settings.options.soft_thresholds:
+            counted = counted if settings.costs is None else np.array([0])
+        elif settings.costs is None or data.class_count > 2:
+            counted = self._leaves_clear_of_gaps(tree)
+        rate = (errors[counted].sum() + max(1, data.class_count - 1)) / (data.row_count + data.class_count)
+        return 0.45 if rate > 0.5 else float(rate)
+
+    def _leaves_clear_of_gaps(self, tree: ArrayTree) -> Ints:
+        """The leaves below no test at which a training row has a gap."""
+        cases, leaves, pending = self._data.cases, [], [(0, np.arange(self._data.row_count))]
+        while pending:
+            index, rows = pending.pop()
+            node = tree.nodes[index]
+            if not node["branches"]:
+                leaves.append(index)
+            elif ((ranks := cases.ranks[node["column"], rows]) < cases.sizes[node["column"]]).all():
+                ways = ranks > node["cut"] if node["route"] == NONE else tree.routes[node["route"] + ranks]
+                pending += [(child, rows[ways == way]) for way, child in enumerate(tree.children(index))]
+        return np.array(leaves, np.int64)
+
+    def _default(self, uncovered: Floats, trial: Trial) -> int:
+        shares = (uncovered + 1) / (uncovered.sum() + 2.001) + trial.class_weights / self._data.row_count
+        return int(np.argmax(shares) if self._costs is None else np.argmin(self._costs @ shares))
+
+    def _rules(self, candidates: Candidates, branches: Branches, order: list[int]) -> tuple[Rule, ...]:
+        records = branches.records
+        places = np.argsort(np.lexsort((records["cut"], records["column"]))).tolist()
+        columns, cuts, lows = (records[field].tolist() for field in ("column", "cut", "low"))
+
+        def condition(rule: int, at: int) -> Condition:
+            if at in branches.sets:
+                return self._set_condition(columns[at], candidates.trimmed.get((rule, at), branches.sets[at]))
+            return self._cut(columns[at], cuts[at], lows[at] > 0)
+
+        figures = (candidates.statistics[field][order].tolist() for field in ("cover", "correct", "lift"))
+        return tuple(
+            Rule(
+                all_of(
+                    [
+                        condition(rule, at)
+                        for at in sorted(candidates.conditions[rule], key=places.__getitem__)
+                    ]
+                ),
+                label,
+                rounded(cover),
+                rounded(correct),
+                lift=float(f"{lift:.3g}"),
+            )
+            for rule, label, cover, correct, lift in zip(
+                order, candidates.labels[order].tolist(), *figures, strict=True
+            )
+        )
+
+    def _cut_condition(self, column: int, cut: int, above: bool) -> Condition:
+        name = self._data.schema.inputs[column].name
+        return Compare(name, ">" if above else "<=", cut_value(self._data, column, cut))
+
+    def _set_condition(self, column: int, levels: Levels) -> Condition:
+        input = self._data.schema.inputs[column]
+        values, low, high = level_values(input), levels[0], levels[-1]
+        if not is_ordered(self._data, column) or low == high or high - low >= len(levels):
+            return one_of(input.name, tuple(values[level] for level in levels))
+        if low == 0:
+            return Compare(input.name, "<=", values[high])
+        if high == len(values) - 1:
+            return Compare(input.name, ">=", values[low])
+        return Between(input.name, values[low], values[high], includes_low=True)
