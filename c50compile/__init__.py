@@ -13,8 +13,8 @@ __version__ = "0.1.0"
 
 def __getattr__(name: str) -> object:
     """The public names load on first use, so that the command line starts at once."""
-    if name == "measures":
-        return importlib.import_module("c50compile.measures")
+    if name in ("binning", "measures"):
+        return importlib.import_module(f"c50compile.{name}")
     if name not in __all__:
         raise AttributeError(f"module 'c50compile' has no attribute {name!r}")
     return getattr(importlib.import_module("c50compile.model"), name)

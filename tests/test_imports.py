@@ -18,7 +18,7 @@ LAYERS = [
     {"data"},
     {"plan"},
     {"language", "learn", "importers", "targets"},
-    {"verify", "measures", "budget"},
+    {"verify", "measures", "binning", "budget"},
     {"analysis", "training", "prediction", "streaming"},
     {"model"},
     {"__init__", "sklearn", "spark"},

@@ -9,6 +9,11 @@ TARGET_NAMES = click.Choice(["python", "sql", "c", "onnx"])
 
 SHARED = [
     click.Option(
+        ["--form"],
+        metavar="FORM",
+        help="SQL: select (the default), expression or view. C: source (the default), header or arduino.",
+    ),
+    click.Option(
         ["--optimize"], type=click.Choice(["size", "speed"]), help="C: what to favour over readability."
     ),
     click.Option(

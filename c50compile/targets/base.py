@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
+from c50compile.errors import Unavailable
 from c50compile.ir.schema import Input, Level, Row, Schema, Value
 from c50compile.plan.plan import Plan
 
@@ -42,6 +43,14 @@ class Backend(ABC):
         """Score rows with an emitted file, in the real engine. The file may be old or edited by hand,
         so it is the file that tells which outputs there are.
         Raises Unavailable if there is no engine, and C50Error if the engine rejects the file."""
+
+    def for_file(self, path: Path) -> "Backend":
+        """The backend that can run a file emitted earlier, where only the file can tell."""
+        return self
+
+    def run_in_place(self, source: Plan | Path, schema: Schema, count: int) -> tuple[list[Row], Answers]:
+        """Some rows of the user's own table, as its database holds them, and the answers given there."""
+        raise Unavailable(f"{self.title} does not run in a database")
 
     def held(self, input: Input, value: Value) -> Value | None:
         """What a value becomes on its way in: rounded if the target takes float32, say, or the

@@ -44,7 +44,7 @@ def verify(
         runs = [partial(_run_library, plan) for plan in plans()]
         results.append(_check("library", runs, judge, rows, probes, list))
     for at, subject in enumerate(subjects):
-        backend, file = subject if isinstance(subject, Subject) else Subject(subject)
+        backend, file, sample = subject if isinstance(subject, Subject) else Subject(subject)
         progress.report(f"checking {backend.title}", at / len(subjects))
         with tempfile.TemporaryDirectory(prefix="c50compile-") as folder:
             try:
@@ -56,13 +56,21 @@ def verify(
             results.append(
                 _check(backend.title, runs, judge, rows, probes, partial(_held, backend, model.schema))
             )
+        if sample:
+            results.append(_check_in_place(backend, file or plans()[-1], sample, judge))
     progress.report("checking", 1)
     return Verification(tuple(results), len(rows), len(probes.rows), probes.possible)
 
 
-def check_answers(model: Definition, title: str, rows: Sequence[Row], answers: Answers) -> TargetResult:
-    """Judge answers that were worked out elsewhere, such as on a table in the user's database."""
-    return _check(title, [lambda _: answers], Judge(model), rows, Probes([], [], 0), list)
+def _check_in_place(backend: Backend, source: Plan | Path, count: int, judge: Judge) -> TargetResult:
+    title = f"{backend.title} on your table"
+    try:
+        rows, answers = backend.run_in_place(source, judge.model.schema, count)
+    except C50Error as failure:
+        return TargetResult(title, Status.NOT_CHECKED, note=str(failure))
+    if not rows:
+        return TargetResult(title, Status.NOT_CHECKED, note="the table has no rows")
+    return _check(title, [lambda _: answers], judge, rows, Probes([], [], 0), list)
 
 
 def _free_prefix(schema: Schema) -> str:

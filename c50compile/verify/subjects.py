@@ -8,17 +8,27 @@ from c50compile.errors import C50Error
 from c50compile.targets.base import Backend
 from c50compile.targets.registry import TARGETS, backends, target_of
 
+_DEFAULT_SAMPLE = 10_000
+
 
 class Subject(NamedTuple):
     backend: Backend
     file: Path | None = None  # Emitted earlier; without one, the model is emitted afresh.
+    sample: int = 0  # How many rows of the user's table to check too, in its database.
 
 
 def subjects(
-    targets: Sequence[str] = (), files: Sequence[Path] = (), dialects: Sequence[str] = (), **options: Any
+    targets: Sequence[str] = (),
+    files: Sequence[Path] = (),
+    dialects: Sequence[str] = (),
+    sample: int | None = None,
+    **options: Any,
 ) -> list[Subject]:
     """The files if there are any, or else the targets; by default all four, with SQL in the two
     engines that need no server."""
+    if (sample or options.get("table")) and not (options.get("table") and options.get("connect")):
+        raise C50Error("to check a sample of your own table, give both --connect and --table")
+    in_place = (sample or _DEFAULT_SAMPLE) if options.get("table") else 0
     wanted: list[tuple[str, Path | None]] = [(_target(file, targets), file) for file in files]
     wanted = wanted or [(target, None) for target in dict.fromkeys(targets or TARGETS)]
     names = list(dict.fromkeys(target for target, _ in wanted))
@@ -27,7 +37,9 @@ def subjects(
         chosen = ("duckdb", "sqlite")
     by_dialect = [dict(zip(names, backends(names, dialect=d, **options), strict=True)) for d in chosen]
     return [
-        Subject(made[target], file)
+        Subject(
+            made[target].for_file(file) if file else made[target], file, in_place if target == "sql" else 0
+        )
         for target, file in wanted
         for made in (by_dialect if target == "sql" else by_dialect[:1])
     ]

@@ -69,7 +69,7 @@ def command(
             files |= backend.emit(plan, f"model{backend.suffix}")
     files["report.html"] = report_html(model, dataset)
     paths = {folder / name: content for name, content in files.items()}
-    refuse_overwrite(paths, [data, choices.get("costs")])
+    refuse_overwrite(paths, [data, *choices.get("costs", ())])
     write_files(paths)
     log.info("wrote %s to %s\n", ", ".join(files), folder)
 

@@ -42,7 +42,7 @@ def command(
     from c50compile.language.printer import to_text
     from c50compile.training import fit
 
-    refuse_overwrite([output], [data, choices.get("costs")])
+    refuse_overwrite([output], [data, *choices.get("costs", ())])
     dataset = read_dataset(data, target, reading)
     learn = partial(fit, flash_budget=flash_budget, cpu=cpu, **choices)
     model = learn(dataset)

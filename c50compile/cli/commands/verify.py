@@ -27,6 +27,9 @@ from c50compile.data.options import ReadOptions
     "--dialect", "dialects", metavar="NAME", multiple=True, help="Can be repeated. [duckdb and sqlite]"
 )
 @click.option("--probes", type=click.IntRange(min=1), metavar="N", help="The most probe rows to try.")
+@click.option(
+    "--sample", type=click.IntRange(min=1), metavar="N", help="How many rows of --table to check. [10000]"
+)
 @file_options
 def command(
     model_file: Path,
