@@ -50,22 +50,26 @@ class ArrayTree(NamedTuple):
             levels[branch].append(level)
         return iter(levels)
 
-    def reading_order(self) -> Ints:
-        """The nodes that the root reaches: a test, then each branch's subtree in turn."""
+    def reading_order(self, *, mirrored: bool = False) -> Ints:
+        """The nodes that the root reaches: a test, then each branch's subtree in turn, or from the last."""
         order = np.empty(len(self.nodes), np.int64)
-        return order[: _list_nodes(self.nodes, order, np.empty_like(order))]
+        return order[: _list_nodes(self.nodes, mirrored, order, np.empty_like(order))]
 
     def compacted(self) -> "ArrayTree":
         """A copy with only the nodes that the root reaches."""
         kept = np.sort(self.reading_order())
-        nodes = self.nodes[kept]
+        nodes = self.nodes.take(kept)
         nodes["child"] = np.searchsorted(kept, nodes["child"])
         return ArrayTree(nodes, self.counts[kept], self.routes)
 
     def parents(self) -> Ints:
-        """Each node's parent in a compacted tree. The root is its own."""
-        by_child = np.argsort(self.nodes["child"])
-        return np.concatenate([[0], np.repeat(by_child, self.nodes["branches"][by_child])])
+        """Each node's parent. The root has 0, as have the nodes that it does not reach."""
+        reached = self.reading_order()
+        branches, first = self.nodes["branches"][reached], self.nodes["child"][reached]
+        children = np.repeat(first - (branches.cumsum() - branches), branches) + np.arange(branches.sum())
+        parents = np.zeros(len(self.nodes), np.int64)
+        parents[children] = np.repeat(reached, branches)
+        return parents
 
 
 @subkernel
@@ -79,7 +83,7 @@ def branch_of(node: Any, routes: Routes, rank: int, size: int) -> int:
 
 
 @lean_kernel
-def _list_nodes(nodes: Records, order: Ints, pending: Ints) -> int:
+def _list_nodes(nodes: Records, mirrored: bool, order: Ints, pending: Ints) -> int:
     pending[0], waiting, count = 0, 1, 0
     while waiting:
         waiting -= 1
@@ -87,6 +91,6 @@ def _list_nodes(nodes: Records, order: Ints, pending: Ints) -> int:
         node = nodes[order[count]]
         count += 1
         for branch in range(node.branches):
-            pending[waiting + branch] = node.child + node.branches - 1 - branch
+            pending[waiting + branch] = node.child + (branch if mirrored else node.branches - 1 - branch)
         waiting += node.branches
     return count

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Self, TypeVar
 
 Task = TypeVar("Task")
@@ -16,14 +16,21 @@ class Workers:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.count = threads or cores or 1
         self._pool = ThreadPoolExecutor(self.count)
+        self._is_stopping = False
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         if self.count == 1 or len(tasks) < 2:
             return [function(task) for task in tasks]
         return list(self._pool.map(function, tasks))
 
+    def check_stop(self) -> None:
+        """A long task calls this now and then, so that it ends soon after Ctrl-C."""
+        if self._is_stopping:
+            raise CancelledError
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._is_stopping = True
         self._pool.shutdown(cancel_futures=True)

@@ -1,0 +1,190 @@
+"""C5.0's value groups: levels are merged two at a time, and the best partition on the way is the test."""
+
+from typing import Any
+
+import numpy as np
+
+from c50compile.data.table import Floats
+from c50compile.kernels import subkernel
+from c50compile.learn.counting import Tally
+from c50compile.learn.entropy import NodeTotals, lg, split_info, x_lg_x
+from c50compile.learn.nodes import NONE, Routes
+from c50compile.learn.ranking import Ints
+
+_TINY = 1e-4
+_ALIKE = 0.001  # Class proportions this close look the same.
+
+
+@subkernel
+def group_levels(
+    tally: Tally, present: int, node: NodeTotals, min_cases: float, min_leaf: float, route: Routes, test: Any
+) -> int:
+    """Offer the best grouping of a tabulated column, and give its number of branches.
+
+    A group goes by the row of the table that holds its earliest level. Merging uses the table up.
+    """
+    table, classes = tally.table, node.classes
+    weights, masses, floors, partitions = tally.spare[0], tally.spare[1], tally.spare[2], tally.spare[3]
+    groups, joined, joined_at = tally.spare_ints[0], tally.spare_ints[1], tally.spare_ints[2]
+    count, gain, heaviest = 0, node.mass, 0.0
+    for row in range(present):
+        weights[row], masses[row] = _merged(table, row, row, 0.0, classes)
+        gain -= masses[row]
+        heaviest = max(heaviest, weights[row])
+        floors[row], joined_at[row] = 0.0, 0
+        if weights[row] > _TINY:
+            groups[count] = row
+            count += 1
+    if count < 2 or np.float32(heaviest) < min_cases or gain < _TINY * node.weight / 2:
+        return 0
+    levels, big_from = count, min_cases - _TINY
+    _count_partitions(levels, partitions)
+
+    best_score, best_count, looking_alike = -np.inf, 0, False
+    while True:
+        terms, big, lightest = 0.0, 0, np.inf
+        for position in range(count):
+            weight = weights[groups[position]]
+            terms += x_lg_x(weight)
+            big += weight >= big_from
+            lightest = min(lightest, weight)
+        bits = (levels - count + looking_alike) * lg(np.float64(count))
+        if partitions[count] < np.inf:
+            bits = lg(partitions[count])
+        info = split_info(node, terms)
+        score = (gain - bits) / node.weight / info
+        if info > 0 and score >= best_score and lightest >= min_leaf and (big >= 2 or not looking_alike):
+            best_score, best_count = score, count
+            test.gain, test.info = gain / node.weight - bits / node.known, info
+
+        looking_alike = False
+        if count == levels:
+            count = _merge_look_alikes(tally, count, classes)
+            looking_alike = count < levels
+            if looking_alike:
+                continue
+        if count <= 2:
+            break
+        first, second, loss = _cheapest_pair(tally, count, node, gain, big_from if big == 2 else np.inf)
+        if first == NONE:
+            break
+        kept, gone = groups[first], groups[second]
+        gain -= loss
+        _merge(tally, kept, gone, count, classes)
+        count -= 1
+        for position in range(second, count):
+            groups[position] = groups[position + 1]
+        floors[kept] = 0.0
+        for position in range(first):
+            other = groups[position]
+            if floors[other] > 0:
+                floors[other] = min(floors[other], _loss(table, masses, other, kept, classes))
+
+    if best_count >= 2:
+        test.branches = best_count + (levels < len(route))
+        _write_route(tally, present, best_count, joined, joined_at, route)
+    return int(test.branches)
+
+
+@subkernel
+def _merged(table: Floats, row: int, other: int, share: float, classes: int) -> tuple[float, float]:
+    """The weight and mass of a row of the table with a share of another."""
+    weight = terms = 0.0
+    for label in range(classes):
+        amount = table[np.uint64(row), label] + share * table[np.uint64(other), label]
+        weight += amount
+        terms += x_lg_x(amount)
+    return weight, x_lg_x(weight) - terms
+
+
+@subkernel
+def _loss(table: Floats, masses: Floats, row: int, other: int, classes: int) -> float:
+    """The mass that merging two groups would add."""
+    return float(_merged(table, row, other, 1.0, classes)[1] - masses[row] - masses[other])
+
+
+@subkernel
+def _merge(tally: Tally, kept: int, gone: int, count: int, classes: int) -> None:
+    """Merge two of `count` groups, and note that it was done."""
+    for label in range(classes):
+        tally.table[kept, label] += tally.table[gone, label]
+    tally.spare[0, kept], tally.spare[1, kept] = _merged(tally.table, kept, kept, 0.0, classes)
+    tally.spare_ints[1, gone], tally.spare_ints[2, gone] = kept, count
+
+
+@subkernel
+def _merge_look_alikes(tally: Tally, count: int, classes: int) -> int:
+    table, weights, groups = tally.table, tally.spare[0], tally.spare_ints[0]
+    first = 0
+    while first < count:
+        kept, left = groups[first], first + 1
+        for position in range(first + 1, count):
+            other, label = groups[position], 0
+            limit = _ALIKE * weights[kept] * weights[other]
+            while label < classes and (
+                abs(table[kept, label] * weights[other] - table[other, label] * weights[kept]) <= limit
+            ):
+                label += 1
+            if label == classes:
+                _merge(tally, kept, other, count - (position - left), classes)
+            else:
+                groups[left] = other
+                left += 1
+        first, count = first + 1, left
+    return count
+
+
+@subkernel
+def _cheapest_pair(
+    tally: Tally, count: int, node: NodeTotals, gain: float, apart_from: float
+) -> tuple[int, int, float]:
+    """The positions of the groups to merge next, and the loss. Two as heavy as `apart_from` stay apart.
+
+    Pairs are taken in order, and one displaces the leader only by a clear margin. A group's *floor*
+    is no more than its least loss with any later group, so most groups need not be looked at.
+    """
+    weights, masses, floors, groups = tally.spare[0], tally.spare[1], tally.spare[2], tally.spare_ints[0]
+    best_first, best_second, best_loss, bar = NONE, NONE, 0.0, gain - 1e-11 * node.weight
+    for first in range(count - 1):
+        row = groups[first]
+        if floors[row] >= bar:
+            continue
+        floor = np.inf
+        for second in range(first + 1, count):
+            other = groups[second]
+            loss = _loss(tally.table, masses, row, other, node.classes)
+            floor = min(floor, loss)
+            if loss < bar and min(weights[row], weights[other]) < apart_from:
+                best_first, best_second, best_loss, bar = first, second, loss, loss - _TINY * node.weight
+                if bar <= 0:
+                    return best_first, best_second, best_loss
+        floors[row] = floor
+    return best_first, best_second, best_loss
+
+
+@subkernel
+def _count_partitions(levels: int, partitions: Floats) -> None:
+    """Stirling's numbers of the second kind: the ways to make each number of groups. Some may overflow."""
+    partitions[1] = 1.0
+    for size in range(2, levels + 1):
+        partitions[size] = 1.0
+        for groups in range(size - 1, 1, -1):
+            partitions[np.uint64(groups)] = (
+                partitions[np.uint64(groups - 1)] + groups * partitions[np.uint64(groups)]
+            )
+
+
+@subkernel
+def _write_route(
+    tally: Tally, present: int, count: int, joined: Ints, joined_at: Ints, route: Routes
+) -> None:
+    """Replay the merges down to `count` groups. Levels that the node lacks take one more branch."""
+    for level in range(len(route)):
+        route[level] = count
+    branch = 0
+    for row in range(present):
+        if joined_at[row] > count:
+            route[tally.levels[row]] = route[tally.levels[joined[row]]]
+        elif tally.spare[0, row] > _TINY:
+            route[tally.levels[row]] = branch
+            branch += 1

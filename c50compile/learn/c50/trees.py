@@ -1,0 +1,108 @@
+"""One C5.0 tree: grown, pruned locally and then globally, given its costs, and tidied."""
+
+import numpy as np
+
+from c50compile.learn.c50.classifying import Classifier
+from c50compile.learn.c50.global_pruning import leaf_errors, prune_globally
+from c50compile.learn.c50.judge import C50Judge, Criteria, kinds_of_test
+from c50compile.learn.c50.pruning import Pessimism, collapse, prune
+from c50compile.learn.c50.settings import Settings
+from c50compile.learn.c50.tidying import tidied
+from c50compile.learn.cutting import nodes_to_cut
+from c50compile.learn.growth import Grower, Stopping
+from c50compile.learn.nodes import EMPTY_BELOW, ArrayTree
+from c50compile.learn.ranking import Ranked, Weights
+from c50compile.learn.workers import Workers
+
+_PURE = 0.999
+_MANY_BRANCHES = 10
+
+
+class TreeLearner:
+    """`row_count` is given where only some rows will have weight, as if they were all the data."""
+
+    def __init__(
+        self, data: Ranked, settings: Settings, workers: Workers, row_count: int | None = None
+    ) -> None:
+        self.data, self.settings, self.workers = data, settings, workers
+        row_count = row_count or data.row_count
+        self._kinds = kinds_of_test(data, settings.usable, settings.grouping, row_count)
+        options = settings.options
+        # Small data sets filter tests by the mean gain, and large ones by description length.
+        largeness = min(1.0, max(0.0, (row_count // data.class_count - 500) / 500))
+        self.criteria = Criteria(
+            min_cases=settings.min_cases,
+            min_leaf=float(options.min_leaf or 0),
+            min_gain=float(options.min_gain or 0),
+            mean_share=1 - largeness,
+            naming_share=0.9 * largeness,
+            leaves_per_weight=np.inf,
+        )
+        stopping = Stopping(options.max_depth, 0.0, _PURE, _MANY_BRANCHES - (not settings.grouping))
+        judge = C50Judge(data, self._kinds, self.criteria)
+        self._grower = Grower(data, judge, stopping, workers, units=1 / settings.multipliers)
+
+    def learn(
+        self,
+        weights: Weights,
+        *,
+        growing_weights: Weights | None = None,
+        leaves_per_weight: float | None = None,
+        task: str | None = "Growing the tree",
+    ) -> ArrayTree:
+        """The later trials of boosting cap their size by `leaves_per_weight`, and may grow on fewer rows."""
+        is_first = leaves_per_weight is None
+        criteria = self.criteria if is_first else self.criteria._replace(leaves_per_weight=leaves_per_weight)
+        self.grow(weights if growing_weights is None else growing_weights, criteria, task)
+        tree = self.prune_locally(weights, regrow=is_first)
+        if self.settings.global_pruning and self.settings.options.pruning == "pessimistic":
+            prune_globally(tree, self._training_errors(tree, weights), self.data.row_count)
+            tree = tree.compacted()
+        return self.finish(tree, merge_multiway=is_first and not self.settings.options.rules)
+
+    def grow(self, weights: Weights, criteria: Criteria, task: str | None = None) -> ArrayTree:
+        grower = self._grower
+        # A node needs room for two branches of `min_cases`, and under boosting's cap for two leaves.
+        least = max(
+            2 * criteria.min_cases, 1.5 / criteria.leaves_per_weight, self.settings.options.min_split or 0
+        )
+        grower.stopping = grower.stopping._replace(min_weight=least)
+        grower.judge = C50Judge(self.data, self._kinds, criteria)
+        tree = grower.grow(weights, task)
+        collapse(tree)
+        return tree
+
+    def prune_locally(self, weights: Weights, *, regrow: bool) -> ArrayTree:
+        """Prune the tree last grown."""
+        settings = self.settings
+        if settings.options.pruning != "pessimistic":
+            return self._grower.tree.compacted()
+        pessimism = Pessimism.of(
+            settings.confidence,
+            settings.min_cases,
+            self.criteria.min_leaf,
+            settings.multipliers,
+            regrow=regrow,
+        )
+        return prune(self._grower, weights, pessimism)
+
+    def finish(self, tree: ArrayTree, *, merge_multiway: bool) -> ArrayTree:
+        settings = self.settings
+        if settings.costs is not None:
+            is_occupied = tree.counts.sum(axis=1) >= EMPTY_BELOW
+            np.divide(tree.counts, settings.multipliers, out=tree.counts)
+            losses = (tree.counts @ settings.costs.T).astype(np.float32)
+            np.copyto(tree.nodes["label"], losses.argmin(axis=1), where=is_occupied)
+        tree = tidied(tree, self._kinds, self.data.cases.sizes, merge_multiway=merge_multiway)
+        cut = nodes_to_cut(tree.parents(), tree.counts, settings.options)
+        if cut is None:
+            return tree
+        tree.nodes["branches"][cut] = 0
+        return tidied(tree.compacted(), self._kinds, self.data.cases.sizes, merge_multiway=merge_multiway)
+
+    def _training_errors(self, tree: ArrayTree, weights: Weights) -> float:
+        is_leaf = tree.nodes["branches"] == 0
+        if not self.data.has_gaps[tree.nodes["column"][~is_leaf]].any():
+            return float(leaf_errors(tree)[is_leaf].sum(dtype=float))
+        predicted = Classifier(self.data, tree, self.workers, None).classify().predicted
+        return float(weights[predicted != self.data.cases.labels].sum(dtype=float))

@@ -1,0 +1,214 @@
+"""Counting: from the rows of a node to the weight of each class at each value of a column.
+
+A judge calls `load_node` once for a node and `count` for each column, and reads the *cells* that this
+leaves in its `Tally`. It never sees a row.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from c50compile.data.table import Floats
+from c50compile.kernels import subkernel, trailing_zeros
+from c50compile.learn.partition import Batch, gather
+from c50compile.learn.ranking import NUMERIC, Cases, Codes, Ints, Ranked, Weights
+
+_MOST_BINS = 2**19
+_DIGIT_BITS = 11
+
+
+class Tally(NamedTuple):
+    """One thread's working space.
+
+    A *label* is a position among the classes that the node has. Regression has two: the amounts of
+    the first are weights, and those of the second are weights times the distance from the node's mean.
+    """
+
+    # From `load_node`, by label.
+    classes: Ints
+    totals: Floats
+    # From `count`, by cell. Ranks never fall, so gaps come last. A rank and label may come more than once.
+    ranks: Codes
+    labels: Codes
+    amounts: Floats
+    # From `set_gaps_aside`, by label.
+    known: Floats
+    gaps: Floats
+    # From `tabulate`, for each level that the node has.
+    levels: Ints
+    table: Floats  # [position in `levels`, label]
+    # For judges to use as they like: 6 rows each, with room for every label or level.
+    spare: Floats
+    spare_ints: Ints
+
+    rows: Codes
+    row_weights: Weights
+    row_labels: Codes
+    row_amounts: Floats
+    bins: Floats  # All zero between calls, as is `marks`.
+    marks: Ints
+    keys: Ints
+    digits: Ints
+
+    @classmethod
+    def sized(cls, data: Ranked) -> "Tally":
+        classes = data.class_count or 2
+        rows = data.row_count * (1 if data.class_count else 2)
+        levels = int(data.cases.sizes[data.styles != NUMERIC].max(initial=0)) + 1
+        bins = min(_MOST_BINS, 2 * classes * (int(data.cases.sizes.max(initial=0)) + 1)) + 64
+        return cls(
+            classes=np.empty(classes, np.int64),
+            totals=np.empty(classes),
+            ranks=np.empty(rows + 1, np.uint32),
+            labels=np.empty(rows + 1, np.uint32),
+            amounts=np.empty(rows + 1),
+            known=np.empty(classes),
+            gaps=np.empty(classes),
+            levels=np.empty(levels, np.int64),
+            table=np.empty((min(levels, rows), classes)),
+            spare=np.empty((6, max(levels, classes) + 1)),
+            spare_ints=np.empty((6, max(levels, classes) + 1), np.int64),
+            rows=np.empty(rows, np.uint32),
+            row_weights=np.empty(rows, np.float32),
+            row_labels=np.empty(rows, np.uint32),
+            row_amounts=np.empty(rows),
+            bins=np.zeros(bins),
+            marks=np.zeros(bins // 64 + 1, np.int64),
+            keys=np.empty((2, rows), np.int64),
+            digits=np.empty(2**_DIGIT_BITS, np.int64),
+        )
+
+
+@subkernel
+def load_node(cases: Cases, batch: Batch, slot: int, tally: Tally) -> int:
+    """Lay a node's rows out for counting. Gives the number of labels."""
+    size, totals = batch.spans[slot].size, tally.totals
+    gather(batch.spans[slot], batch.rows, batch.weights, tally.rows, tally.row_weights)
+    for label in range(len(totals)):
+        totals[label] = 0.0
+    if len(cases.numbers):
+        weighted = 0.0
+        for i in range(size):
+            totals[0] += tally.row_weights[i]
+            weighted += tally.row_weights[i] * cases.numbers[tally.rows[i]]
+        for i in range(size):
+            row, weight = tally.rows[i], tally.row_weights[i]
+            tally.rows[size + i] = row
+            tally.row_labels[i], tally.row_labels[size + i] = 0, 1
+            tally.row_amounts[i] = weight
+            tally.row_amounts[size + i] = weight * (cases.numbers[row] - weighted / totals[0])
+        return 2
+
+    for i in range(size):
+        tally.row_labels[i] = cases.labels[tally.rows[i]]
+        tally.row_amounts[i] = tally.row_weights[i]
+        totals[tally.row_labels[i]] += tally.row_weights[i]
+    present, label_of = 0, tally.spare_ints[0]
+    for label in range(len(totals)):
+        label_of[label] = 0
+        if totals[label] > 0:
+            label_of[label], tally.classes[present], totals[present] = present, label, totals[label]
+            present += 1
+    if present < len(totals):
+        for i in range(size):
+            tally.row_labels[i] = label_of[tally.row_labels[i]]
+    return present
+
+
+@subkernel
+def count(cases: Cases, batch: Batch, slot: int, column: int, classes: int, tally: Tally) -> int:
+    """Count the loaded node by one column. Gives the number of cells."""
+    size = batch.spans[slot].size * (2 if len(cases.numbers) else 1)
+    ranks, rows, labels, amounts = cases.ranks[column], tally.rows, tally.row_labels, tally.row_amounts
+    bins, marks = tally.bins, tally.marks
+    shift = 0
+    while 1 << shift < classes:
+        shift += 1
+    width, mask, cells = (cases.sizes[column] + 1) << shift, (1 << shift) - 1, 0
+    if width > len(bins) or width > 512 * (size + 8):
+        _count_by_digits(ranks, cases.sizes[column], size, tally)
+        return size
+
+    if width <= size:
+        for i in range(size):
+            bins[np.uint64((np.int64(ranks[rows[i]]) << shift) + labels[i])] += amounts[i]
+        for key in range(width):
+            cell = np.uint64(cells)
+            tally.ranks[cell], tally.labels[cell], tally.amounts[cell] = key >> shift, key & mask, bins[key]
+            cells += bins[key] != 0
+            bins[key] = 0.0
+        return cells
+
+    # Most bins will stay empty, so a bit marks each one in use.
+    for i in range(size):
+        key = (np.int64(ranks[rows[i]]) << shift) + labels[i]
+        bins[np.uint64(key)] += amounts[i]
+        marks[np.uint64(key >> 6)] |= 1 << (key & 63)
+    for index in range((width + 63) >> 6):
+        word = marks[index]
+        marks[index] = 0
+        while word:
+            key = (index << 6) + trailing_zeros(word)
+            word &= word - 1
+            cell, used = np.uint64(cells), np.uint64(key)
+            tally.ranks[cell], tally.labels[cell], tally.amounts[cell] = key >> shift, key & mask, bins[used]
+            cells += bins[used] != 0
+            bins[used] = 0.0
+    return cells
+
+
+@subkernel
+def _count_by_digits(ranks: Codes, greatest: int, size: int, tally: Tally) -> None:
+    """For a column with far more values than there are bins, or rows here: each row is a cell, and they
+    are put in order by counting the digits of their ranks."""
+    keys, digits, side = tally.keys, tally.digits, 0
+    for i in range(size):
+        keys[0, i] = (np.int64(ranks[tally.rows[i]]) << 32) + i
+    bits = 4
+    while bits < _DIGIT_BITS and 2 << bits < size:
+        bits += 1
+    mask, shift = (1 << bits) - 1, 32
+    while greatest >> (shift - 32):
+        for digit in range(mask + 1):
+            digits[digit] = 0
+        for i in range(size):
+            digits[np.uint64((keys[side, i] >> shift) & mask)] += 1
+        place = 0
+        for digit in range(mask + 1):
+            digits[digit], place = place, place + digits[digit]
+        for i in range(size):
+            bucket = np.uint64((keys[side, i] >> shift) & mask)
+            keys[1 - side, np.uint64(digits[bucket])] = keys[side, i]
+            digits[bucket] += 1
+        side, shift = 1 - side, shift + bits
+    for i in range(size):
+        position = np.uint32(keys[side, i])
+        tally.ranks[i] = keys[side, i] >> 32
+        tally.labels[i], tally.amounts[i] = tally.row_labels[position], tally.row_amounts[position]
+
+
+@subkernel
+def set_gaps_aside(tally: Tally, cells: int, classes: int, size: int) -> int:
+    """Part the node's totals into `known` and `gaps`, for a column of this size. Gives the cells before the gaps."""
+    for label in range(classes):
+        tally.gaps[label] = 0.0
+    while cells and tally.ranks[cells - 1] == size:
+        cells -= 1
+        tally.gaps[tally.labels[cells]] += tally.amounts[cells]
+    for label in range(classes):
+        tally.known[label] = tally.totals[label] - tally.gaps[label]
+    return cells
+
+
+@subkernel
+def tabulate(tally: Tally, known: int, classes: int) -> int:
+    """Lay the first `known` cells of a discrete column out as a table. Gives the number of its rows."""
+    present, last = 0, -1
+    for cell in range(known):
+        if tally.ranks[cell] != last:
+            last = tally.levels[present] = np.int64(tally.ranks[cell])
+            for label in range(classes):
+                tally.table[present, label] = 0.0
+            present += 1
+        tally.table[present - 1, tally.labels[cell]] += tally.amounts[cell]
+    return present

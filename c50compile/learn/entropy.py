@@ -1,0 +1,83 @@
+"""Entropy inside kernels. The *mass* of some weights is their entropy in bits times their sum."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from c50compile.kernels import bits_of, subkernel
+from c50compile.learn.counting import Tally
+
+# Logarithms are most of the work of judging. The top bits of a number's fraction pick a row of this
+# table, and a short series does the rest, without a branch or a call and to within 1e-14.
+_TABLE_BITS = 9
+_REST_BITS = 52 - _TABLE_BITS
+_STEPS = 1 + np.arange(2**_TABLE_BITS) / 2**_TABLE_BITS
+_TABLE = np.column_stack([np.log2(_STEPS) - 1023, 2.0**-52 / _STEPS])
+_LG_E = float(np.log2(np.e))
+
+_TIE = 1e-11  # Masses that differ by less, for each unit of weight, differ only by rounding.
+
+
+class NodeTotals(NamedTuple):
+    """A node, as one column sees it."""
+
+    classes: int
+    weight: float
+    known: float  # The weight without a gap,
+    mass: float  # and its mass.
+
+
+@subkernel
+def lg(x: float) -> float:
+    """The base-2 logarithm of a positive number. Zero gives a finite result."""
+    bits = bits_of(x)
+    row = (bits >> _REST_BITS) & (2**_TABLE_BITS - 1)
+    r = (bits & (2**_REST_BITS - 1)) * _TABLE[row, 1]
+    series = r * (_LG_E + r * (-_LG_E / 2 + r * (_LG_E / 3 + r * (-_LG_E / 4))))
+    return float(((bits >> 52) & 0x7FF) + _TABLE[row, 0] + series)
+
+
+@subkernel
+def x_lg_x(x: float) -> float:
+    return x * lg(x)
+
+
+@subkernel
+def split_info(node: NodeTotals, terms: float) -> float:
+    """The entropy of a test's branches, with the gaps as one more. `terms` sums x lg x of their weights."""
+    return (x_lg_x(node.weight) - x_lg_x(node.weight - node.known) - terms) / node.weight
+
+
+@subkernel
+def best_cut(
+    tally: Tally, known: int, classes: int, least_below: float, least_above: float
+) -> tuple[int, int, float, float]:
+    """Among the cuts with enough weight on each side, the one that leaves the least mass; the lowest on a tie.
+
+    `known` is from `set_gaps_aside`. Gives how many cuts there were, and for the best the last cell
+    below it, the weight below it and the mass of both sides.
+    """
+    below, above, terms = tally.spare[0], tally.spare[1], tally.spare[2]
+    total = term_sum = 0.0
+    for label in range(classes):
+        below[label], above[label] = 0.0, tally.known[label]
+        terms[label] = x_lg_x(above[label])
+        term_sum += terms[label]
+        total += above[label]
+    cuts, best, best_weight, best_mass, weight = 0, 0, 0.0, np.inf, 0.0
+    for cell in range(known - 1):
+        label, amount = tally.labels[cell], tally.amounts[cell]
+        weight += amount
+        if total - weight < least_above:
+            break
+        low = below[label] + amount
+        below[label] = low
+        term = x_lg_x(low) + x_lg_x(above[label] - low)
+        term_sum += term - terms[label]
+        terms[label] = term
+        if tally.ranks[cell] != tally.ranks[cell + 1] and weight >= least_below:
+            cuts += 1
+            mass = x_lg_x(weight) + x_lg_x(total - weight) - term_sum
+            if mass < best_mass - _TIE * total:
+                best, best_weight, best_mass = cell, weight, mass
+    return cuts, best, best_weight, best_mass

@@ -1,0 +1,302 @@
+"""The growth loop of every tree learner.
+
+Open nodes are taken in batches. A learner's `Judge` offers a test for each node and column and chooses
+among them, and the rows are then passed down. Each step is a short call of a kernel, so threads can share
+it and Ctrl-C can come between. Nodes do not affect one another: any batching gives the same tree.
+"""
+
+import threading
+from itertools import pairwise
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from c50compile import progress
+from c50compile.data.table import Floats
+from c50compile.errors import C50Error
+from c50compile.kernels import lean_kernel
+from c50compile.learn.counting import Tally
+from c50compile.learn.nodes import EMPTY_BELOW, NODE, NONE, ArrayTree, Records, Routes
+from c50compile.learn.partition import SPAN, Batch, Divider, divide, weigh
+from c50compile.learn.ranking import NUMERIC, Cases, Ints, Ranked, Weights
+from c50compile.learn.workers import Workers
+from c50compile.limits import MAX_COUNTS, MAX_DEPTH
+
+# A test that a column offers at a node. The first three fields are for the judge's own use.
+OFFER = np.dtype(
+    [
+        ("gain", np.float64),
+        ("info", np.float64),
+        ("weight", np.float64),
+        ("branches", np.int32),  # 0, as it starts, if there is no test.
+        ("cut", np.int32),  # As in NODE, or NONE if the branches are in `Offers.routes`.
+        ("gap", np.int32),  # As in NODE.
+    ],
+    align=True,
+)
+
+_BATCH_ROWS = 2**18
+_BATCH_OFFERS = 2**20
+# In rows times columns.
+_LEAST_PART = 2**15
+_GREATEST_PART = 2**23
+
+
+class Offers(NamedTuple):
+    tests: Records  # [slot, column], of OFFER.
+    routes: Routes  # [slot, route_starts[column] + level]: the branch of every level of a discrete column.
+    route_starts: Ints
+
+
+class Part(NamedTuple):
+    """The nodes and columns of a batch that one call judges."""
+
+    first_slot: int
+    end_slot: int
+    first_column: int
+    end_column: int
+
+
+class Judge(Protocol):
+    def offer(self, batch: Batch, part: Part, offers: Offers, tally: Tally) -> None:
+        """Fill in a part of the offers. Called from several threads at once."""
+
+    def choose(self, batch: Batch, offers: Offers) -> Ints:
+        """By slot: the column whose offer is taken, or NONE for a leaf."""
+
+
+class Stopping(NamedTuple):
+    """When a node is a leaf without being judged."""
+
+    max_depth: int | None = None
+    min_weight: float = 0.0
+    purity: float = 1.0  # The share of the majority class.
+    # From this many branches on, a test that has mostly gaps drops the light ones. See `divide`.
+    thin_from: int | None = None
+
+
+def grow(data: Ranked, judge: Judge, weights: Weights, stopping: Stopping, workers: Workers) -> ArrayTree:
+    """Grow a tree on the rows that have any weight."""
+    return Grower(data, judge, stopping, workers).grow(weights)
+
+
+class Grower:
+    """Holds one tree at a time, with room for more nodes. `units` is as in `Divider`."""
+
+    def __init__(
+        self, data: Ranked, judge: Judge, stopping: Stopping, workers: Workers, units: Floats | None = None
+    ) -> None:
+        self.data, self.judge, self.stopping, self.workers = data, judge, stopping, workers
+        if units is None:
+            units = np.ones(data.class_count) if data.class_count else np.array([1.0, 0.0, 0.0])
+        self._units = units
+        levels = np.where(data.styles == NUMERIC, 0, data.cases.sizes)
+        self._route_starts = np.concatenate([[0], np.cumsum(levels)])
+        self.most_branches = max(2, int(levels.max(initial=0))) + 1
+        self._most_slots = max(1, _BATCH_OFFERS // (len(levels) + int(self._route_starts[-1]) // 4 + 1))
+        self._local = threading.local()
+        self._clear()
+
+    @property
+    def tree(self) -> ArrayTree:
+        """Valid until more is grown."""
+        nodes, counts, routes = self._room
+        return ArrayTree(nodes[: self._node_count], counts[: self._node_count], routes[: self._route_count])
+
+    def divider(self) -> Divider:
+        """The calling thread's own."""
+        if not hasattr(self._local, "divider"):
+            self._local.divider = Divider.sized(self.data.row_count, self.most_branches, self._units)
+        divider: Divider = self._local.divider
+        return divider
+
+    def grow(self, weights: Weights, task: str | None = "Growing") -> ArrayTree:
+        self._clear()
+        root = Batch.at_root(weights)
+        counts = self._room.counts[0] = counts_of(self.data, root)
+        self._room.nodes[0] = (NONE, 0, 0, NONE, NONE, NONE, counts.argmax())
+        weight = counts.sum() if self.data.class_count else counts[0]
+        is_pure = self.data.class_count and counts.max() >= self.stopping.purity * weight
+        if weight > 0 and weight >= self.stopping.min_weight and not is_pure and self.stopping.max_depth != 0:
+            self._grow_all(root, task)
+        return self.tree
+
+    def regrow(self, batch: Batch) -> None:
+        """Keep the test at each of these nodes, and grow its branches afresh."""
+        self._grow_all(self._split(batch, np.cumsum(batch.spans["size"])), None)
+
+    def _clear(self) -> None:
+        self._room = ArrayTree(np.empty(256, NODE), np.empty((256, len(self._units))), np.empty(0, np.int32))
+        self._node_count, self._route_count = 1, 0
+
+    def _grow_all(self, first: Batch, task: str | None) -> None:
+        pending = [first] if len(first.spans) else []
+        work_done = 0
+        while pending:
+            batch = pending.pop()
+            ends = batch.spans["size"].cumsum()
+            if ends[-1] > _BATCH_ROWS or len(ends) > self._most_slots:
+                taken = max(1, min(self._most_slots, int(ends.searchsorted(_BATCH_ROWS))))
+                if taken < len(ends):
+                    pending.append(batch._replace(spans=batch.spans[taken:]))
+                    batch, ends = batch._replace(spans=batch.spans[:taken]), ends[:taken]
+            self._judge(batch, ends)
+            if len((children := self._split(batch, ends)).spans):
+                pending.append(children)
+            work_done += int(ends[-1])
+            if task is not None and ends[-1] * len(self.data.styles) > _LEAST_PART:
+                # Rows have about as many tests still to pass as the bits in the size of their node.
+                sizes = [waiting.spans["size"] for waiting in pending]
+                work_left = sum(float(size @ np.log2(size)) for size in sizes)
+                progress.report(task, work_done / (work_done + work_left))
+        if task is not None:
+            progress.report(task, 1.0)
+
+    def _judge(self, batch: Batch, ends: Ints) -> None:
+        slots, columns = len(ends), len(self.data.styles)
+        routes = np.empty((slots, self._route_starts[-1]), np.int32)
+        offers = Offers(np.zeros((slots, columns), OFFER), routes, self._route_starts)
+
+        def offer(part: Part) -> None:
+            if not hasattr(self._local, "tally"):
+                self._local.tally = Tally.sized(self.data)
+            self.judge.offer(batch, part, offers, self._local.tally)
+
+        self.workers.map(offer, self._parts(ends, columns))
+        chosen = np.asarray(self.judge.choose(batch, offers), np.int64)
+        self._make_room(0, slots * self.most_branches)
+        self._route_count = _adopt(self._room, self._route_count, batch.spans, offers, chosen)
+
+    def _parts(self, ends: Ints, columns: int) -> list[Part]:
+        """Pieces of about equal work: runs of small nodes, and groups of the columns of large ones."""
+        work = int(ends[-1]) * columns
+        pieces = 1 if self.workers.count == 1 else min(2 * self.workers.count, work // _LEAST_PART)
+        pieces = max(pieces, work // _GREATEST_PART + 1)
+        if pieces == 1:
+            return [Part(0, len(ends), 0, columns)]
+        parts = []
+        for first, end in runs(ends, pieces):
+            rows = int(ends[end - 1] - (ends[first - 1] if first else 0))
+            groups = min(columns, max(1, round(pieces * rows / int(ends[-1]))))
+            edges = [columns * group // groups for group in range(groups + 1)]
+            parts += [Part(first, end, low, high) for low, high in pairwise(edges)]
+        return parts
+
+    def _split(self, batch: Batch, ends: Ints) -> Batch:
+        """Give the batch's tests their children. Those that are open make the next batch."""
+        first_child = self._node_count
+        added = _number_children(self._room.nodes, batch.spans, first_child)
+        self._make_room(added, 0)
+        self._node_count += added
+        out = Batch(np.zeros(added, SPAN), np.empty(ends[-1], np.uint32), np.empty(ends[-1], np.float32))
+        max_depth, min_weight, purity, thin_from = self.stopping
+        limits = (
+            MAX_DEPTH if max_depth is None else min(max_depth, MAX_DEPTH),
+            float(min_weight),
+            float(purity),
+            thin_from or self.most_branches + 1,
+        )
+
+        def split(run: tuple[int, int]) -> None:
+            first, end = run
+            some = Batch(batch.spans[first:end], batch.rows, batch.weights)
+            at = int(ends[first - 1]) if first else 0
+            _split_nodes(self.data.cases, self._room, some, out, at, first_child, limits, self.divider())
+
+        if added:
+            self.workers.map(split, runs(ends, min(self.workers.count, 2 * int(ends[-1]) // _LEAST_PART)))
+        return Batch(out.spans.take(out.spans["size"].nonzero()[0]), out.rows, out.weights)
+
+    def _make_room(self, more_nodes: int, more_routes: int) -> None:
+        nodes, counts, routes = self._room
+        if (needed := self._node_count + more_nodes) > len(nodes):
+            if needed * counts.shape[1] > MAX_COUNTS:
+                raise C50Error("the tree is growing too large; set --max-depth, or raise --min-leaf")
+            nodes, counts = (enlarged(array, self._node_count, needed) for array in (nodes, counts))
+            self._room = ArrayTree(nodes, counts, routes)
+        if (needed := self._route_count + more_routes) > len(routes):
+            self._room = ArrayTree(nodes, counts, enlarged(routes, self._route_count, needed))
+
+
+def counts_of(data: Ranked, batch: Batch) -> Floats:
+    """The counts of a batch's whole list of rows."""
+    if data.class_count:
+        return np.asarray(np.bincount(data.cases.labels[batch.rows], batch.weights, data.class_count), float)
+    numbers = data.cases.numbers[batch.rows]
+    weighted = batch.weights * numbers
+    return np.array([batch.weights.sum(dtype=float), weighted.sum(), (weighted * numbers).sum()])
+
+
+def runs(ends: Ints, pieces: int) -> list[tuple[int, int]]:
+    """Cut items, given by their running total of size, into at most so many runs of about equal size."""
+    if pieces <= 1:
+        return [(0, len(ends))]
+    middles = ends - np.diff(ends, prepend=0) // 2
+    inner = middles.searchsorted(np.arange(1, pieces) * int(ends[-1]) // pieces).tolist()
+    return list(pairwise(sorted({0, *inner, len(ends)})))
+
+
+def enlarged(array: Records, used: int, needed: int) -> Records:
+    larger = np.empty((2 * needed, *array.shape[1:]), array.dtype)
+    larger.view(np.uint8)[: used * (array.itemsize if array.ndim == 1 else 1)] = array[:used].view(np.uint8)
+    return larger
+
+
+@lean_kernel
+def _adopt(tree: ArrayTree, route_count: int, spans: Records, offers: Offers, chosen: Ints) -> int:
+    """Put the chosen tests into the tree. Gives the new number of routes."""
+    for slot in range(len(spans)):
+        column, node = chosen[slot], tree.nodes[spans[slot].node]
+        if column == NONE:
+            continue
+        test = offers.tests[slot, column]
+        node.column, node.branches, node.cut, node.gap = column, test.branches, test.cut, test.gap
+        if test.cut == NONE:
+            node.route = route_count
+            for index in range(offers.route_starts[column], offers.route_starts[column + 1]):
+                tree.routes[route_count] = offers.routes[slot, index]
+                route_count += 1
+    return route_count
+
+
+@lean_kernel
+def _number_children(nodes: Records, spans: Records, first: int) -> int:
+    added = 0
+    for slot in range(len(spans)):
+        nodes[spans[slot].node].child = first + added
+        added += nodes[spans[slot].node].branches
+    return added
+
+
+@lean_kernel
+def _split_nodes(
+    cases: Cases, tree: ArrayTree, batch: Batch, out: Batch, at: int, first_child: int,
+    limits: tuple[int, float, float, int], work: Divider,
+) -> None:  # fmt: skip
+    """Make each test's children as leaves, and give the open ones a span in `out`."""
+    max_depth, min_weight, purity, thin_from = limits
+    for slot in range(len(batch.spans)):
+        span = batch.spans[slot]
+        node = tree.nodes[span.node]
+        if not node.branches:
+            continue
+        divide(cases, node, tree.routes, span, batch, out, at, node.branches >= thin_from, work)
+        at += span.size
+        for branch in range(node.branches):
+            weight, most, label = weigh(work.sums, branch)
+            if len(cases.numbers):
+                weight, most, label = work.sums[branch, 0], 0.0, 0
+            is_empty = weight < EMPTY_BELOW if node.gap == NONE else weight <= 0
+            index = node.child + branch
+            leaf = tree.nodes[index]
+            leaf.column, leaf.cut, leaf.route, leaf.gap = NONE, NONE, NONE, NONE
+            leaf.branches, leaf.child, leaf.label = 0, 0, node.label if is_empty else label
+            for column in range(tree.counts.shape[1]):
+                tree.counts[index, column] = 0.0 if is_empty else work.sums[branch, column]
+            if (
+                not is_empty
+                and weight >= min_weight
+                and most < purity * weight
+                and span.depth + 1 < max_depth
+            ):
+                out.spans[index - first_child] = work.spans[branch]
