@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c50compile.ir.schema import Input, Kind, level_text
+from c50compile.errors import C50Error
+from c50compile.ir.schema import Input, Kind, Level, level_text
 from c50compile.limits import MAX_INTEGER
 
 Positions = NDArray[np.integer]
@@ -182,3 +183,18 @@ def concatenated(parts: Sequence[Column]) -> Column:
         rows.append(part.rows % max(1, len(part.texts)) + len(texts))
         texts += part.texts
     return Spelled(texts, np.concatenate(rows), all(part.all_text for part in spelled), spelled[0].loose)
+
+
+def plain_labels(labels: NDArray[Any]) -> tuple[Level, ...]:
+    """An array of distinct class labels, as a model holds them: all booleans, all integers or all text."""
+    values = [label.item() if isinstance(label, np.generic) else label for label in labels.tolist()]
+    if all(isinstance(value, bool) for value in values):
+        return tuple(values)
+    if all(
+        isinstance(value, int | float) and value % 1 == 0 and abs(value) <= MAX_INTEGER for value in values
+    ):
+        return tuple(map(int, values))
+    texts = tuple(map(text_of, values))
+    if "" in texts:
+        raise C50Error("a class label is empty or missing; leave those rows out, or give the class a name")
+    return texts

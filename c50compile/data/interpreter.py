@@ -128,10 +128,10 @@ class Interpreter:
             codes = np.floor(codes / dates.DAY) if kind is Kind.DATE else codes
         else:
             codes, strays = self.numbers(position, column)
-        if kind is Kind.INTEGER:
             for stray in np.flatnonzero(strays):
-                if (seconds := dates.seconds_in(column.trimmed[stray])) is not None:
-                    codes[stray], strays[stray] = seconds, False
+                if (code := _other_number(column.trimmed[stray], kind)) is not None:
+                    codes[stray], strays[stray] = code, False
+        if kind is Kind.INTEGER:
             strays |= (np.floor(codes) < codes) | (np.abs(codes) > MAX_INTEGER)
         if strays.any():
             raise self.stray_error(position, column, strays, kind, "correct that, or make it a gap with --na")
@@ -221,6 +221,13 @@ class Interpreter:
 def truths(column: Spelled) -> Parsed:
     words = map(str.lower, column.trimmed)
     return Parsed.of([math.nan if numerals.is_gap_word(word) else _TRUTHS.get(word) for word in words])
+
+
+def _other_number(text: str, kind: Kind) -> float | None:
+    """scikit-learn's models take a boolean as a number, and C5.0's a time of day."""
+    if kind is Kind.FLOAT32 and text.lower() in ("true", "false"):
+        return _TRUTHS[text.lower()]
+    return dates.seconds_in(text) if kind is Kind.INTEGER else None
 
 
 def level_codes(levels: Sequence[Level | None], input: Input) -> Floats:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from c50compile import limits
 from c50compile.data import notices
-from c50compile.data.columns import Spelled, are_whole
+from c50compile.data.columns import Positions, Spelled, are_whole
 from c50compile.data.declarations import Declaration, parse_declaration
 from c50compile.data.inference import Typed, typed
 from c50compile.data.interpreter import Interpreter
@@ -34,14 +34,11 @@ _TOTALS = ("total", "totals", "grand total", "sum")
 
 
 def dataset_of(source: Source, target: str, options: ReadOptions) -> Dataset:
-    def found(names: Any) -> list[int]:
-        return find_columns([str(name) for name in names], source.names, source.label)
-
-    roles = found([target] if options.weight is None else [target, options.weight])
+    named = [target] if options.weight is None else [target, str(options.weight)]
+    roles = find_columns(named, source.names, source.label)
     if len(set(roles)) < len(roles):
         raise C50Error(f"{shown(target)} cannot be both the target and the weight")
-    pairs = zip(found(options.types), options.types.items(), strict=True)
-    declared = {position: parse_declaration(str(name), text) for position, (name, text) in pairs}
+    declared = _declarations(source, options)
     candidates = _candidates(source, {*roles}, options)
     with all_rows(source, [*candidates, *roles]) as batch:
         reader = Interpreter(source, [*candidates, *roles], options)
@@ -52,10 +49,25 @@ def dataset_of(source: Source, target: str, options: ReadOptions) -> Dataset:
         if reader.batch is not batch:
             answers = typed(reader, roles[0], reader.column(roles[0]), declaration)
         goal, codes = _target(reader, roles[0], answers, declaration)
-        table = table_of(reader, candidates, declared)
+        table = _table(reader, candidates, declared)
     dataset = Dataset(table, goal, np.ascontiguousarray(codes, np.float64), weights)
     notices.report_types(dataset.schema)
     return dataset
+
+
+def inputs_of(source: Source, rows: Positions | None, options: ReadOptions) -> Table:
+    """The inputs of all rows, or of these, where the answers are given apart."""
+    candidates = _candidates(source, set(), options)
+    with all_rows(source, candidates) as batch:
+        reader = Interpreter(source, candidates, options)
+        reader.batch = batch if rows is None else batch.take(rows)
+        return _table(reader, candidates, _declarations(source, options))
+
+
+def _declarations(source: Source, options: ReadOptions) -> dict[int, Declaration]:
+    positions = find_columns(list(map(str, options.types)), source.names, source.label)
+    pairs = zip(positions, options.types.items(), strict=True)
+    return {position: parse_declaration(str(name), text) for position, (name, text) in pairs}
 
 
 def _candidates(source: Source, taken: set[int], options: ReadOptions) -> list[int]:
@@ -145,7 +157,7 @@ def _target(
         numbers = np.unique(answers.codes)
         goal, codes = Target(name, tuple(map(int, numbers))), np.searchsorted(numbers, answers.codes)
     else:
-        goal, codes = classes_of(answers)
+        goal, codes = _classes(answers)
     if len(goal.classes) < 2:
         raise C50Error(
             f"the target {shown(name)} has only one class, {shown(str(goal.classes[0]))}; "
@@ -156,7 +168,7 @@ def _target(
     return goal, codes
 
 
-def classes_of(answers: Typed) -> tuple[Target, NDArray[Any]]:
+def _classes(answers: Typed) -> tuple[Target, NDArray[Any]]:
     """The levels that occur, as classes."""
     input, codes = answers.input, answers.codes.astype(np.intp)
     occurs = np.bincount(codes) > 0
@@ -190,7 +202,7 @@ def _looks_continuous(numbers: NDArray[Any], prefer_regression: bool) -> bool:
     return prefer_regression
 
 
-def table_of(reader: Interpreter, positions: list[int], declared: dict[int, Declaration]) -> Table:
+def _table(reader: Interpreter, positions: list[int], declared: dict[int, Declaration]) -> Table:
     """Type the columns, and leave out those that there is nothing to learn from."""
     inputs, columns, left_out = [], [], dict[str, list[str]]()
     for position in positions:

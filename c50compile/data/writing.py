@@ -16,6 +16,10 @@ Batches = Iterable[Sequence[Spelled]]
 
 _FORMULA = re.compile(r"[\t\r]|\s*[-+=@＝＋－＠]")
 _HARMLESS = re.compile(r"\s*[-+]+\s*|\s*[-+](?:[0-9.,]+(?:[eE][-+]?[0-9]+)?|inf)\s*")
+_AS_WRITTEN = (
+    "auto_detect = false, header = false, delim = ',', quote = '\"', escape = '\"', new_line = '\\n', "
+    f"max_line_size = {MAX_CELL_CHARACTERS}, buffer_size = {2 * MAX_CELL_CHARACTERS}"
+)
 
 
 def spreadsheet_safe(text: str) -> str:
@@ -51,8 +55,7 @@ def write_parquet(path: Path, names: Sequence[str], types: Sequence[str], batche
         )
         connection.execute(
             f"COPY (SELECT {selected} FROM read_csv({literal(rows)}, columns = {{{columns_as_text}}}, "
-            "auto_detect = false, header = false, delim = ',', quote = '\"', escape = '\"', "
-            f"new_line = '\\n', max_line_size = {MAX_CELL_CHARACTERS}, buffer_size = {2 * MAX_CELL_CHARACTERS})) "
+            f"{_AS_WRITTEN})) "
             f"TO {literal(path.absolute())} (FORMAT parquet, USE_TMP_FILE false)"
         )
 

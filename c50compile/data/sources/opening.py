@@ -95,6 +95,11 @@ class _Metered(io.RawIOBase):
         return len(chunk)
 
 
+def _buffered(file: BinaryIO, size: int) -> "io.BufferedReader[Any]":
+    """Its `peek` sees the whole start of the file, even from a pipe that gives it a little at a time."""
+    return io.BufferedReader(_Metered(file, size), _BUFFER_BYTES)
+
+
 @contextmanager
 def _opened_file(path: Path | None, wanted: Collection[str], options: ReadOptions) -> Iterator[Source]:
     label = "standard input" if path is None else str(path)
@@ -103,13 +108,10 @@ def _opened_file(path: Path | None, wanted: Collection[str], options: ReadOption
             file = sys.stdin.buffer if path is None else stack.enter_context(path.open("rb"))
         except OSError as error:
             raise C50Error(f"cannot read {label}: {error.strerror}") from None
-        content = io.BufferedReader(_Metered(file, path.stat().st_size if path else 0), _BUFFER_BYTES)
+        content = _buffered(file, path.stat().st_size if path else 0)
         try:
             if content.peek().startswith(_GZIP):
-                content, path = (
-                    io.BufferedReader(_Metered(cast(BinaryIO, gzip.open(content)), 0), _BUFFER_BYTES),
-                    None,
-                )
+                content, path = _buffered(cast(BinaryIO, gzip.GzipFile(fileobj=content)), 0), None
             yield _source(content, path, label, wanted, options, stack)
         except UnicodeError as error:
             if isinstance(error, UnicodeEncodeError):

@@ -1,0 +1,28 @@
+"""The learners as scikit-learn estimators, and the binnings as transformers."""
+
+try:
+    from c50compile.sklearn.discretizers import ChiMergeDiscretizer, MDLPDiscretizer
+    from c50compile.sklearn.learners import (
+        C45Classifier,
+        C50Classifier,
+        CARTClassifier,
+        CARTRegressor,
+        CHAIDClassifier,
+        ID3Classifier,
+        PRISMClassifier,
+    )
+except ModuleNotFoundError as error:
+    error.add_note('c50compile.sklearn needs scikit-learn: pip install "c50compile[sklearn]"')
+    raise
+
+__all__ = [
+    "C45Classifier",
+    "C50Classifier",
+    "CARTClassifier",
+    "CARTRegressor",
+    "CHAIDClassifier",
+    "ChiMergeDiscretizer",
+    "ID3Classifier",
+    "MDLPDiscretizer",
+    "PRISMClassifier",
+]

@@ -1,0 +1,134 @@
+"""Fitting and predicting, for every learner."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_array
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from c50compile.data.columns import plain_labels
+from c50compile.data.options import ReadOptions
+from c50compile.data.sources.frames import Frame, frame_of
+from c50compile.data.table import Dataset, Floats
+from c50compile.data.training import inputs_of, refuse_too_many_classes
+from c50compile.errors import C50Error
+from c50compile.ir.schema import Target
+from c50compile.learn.options import Algorithm, Binning
+from c50compile.model import Model
+from c50compile.sklearn.arguments import checked_answers, checked_classes, checked_weights
+from c50compile.sklearn.importances import importances
+from c50compile.training import fit
+
+_NOT_FOR_LEARNER = ("types", "numbers", "class_weight")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Learner(BaseEstimator):  # type: ignore[misc]
+    """Parameters are the command line's options. None leaves the choice to the learner."""
+
+    _algorithm: ClassVar[Algorithm]
+
+    types: Mapping[str, str] | None = None
+    numbers: Literal["double", "float32"] = "double"
+    max_rules: int | None = None
+    threads: int | None = None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of what the model has learned. They sum to 1, unless it tests nothing."""
+        check_is_fitted(self)
+        shares = importances(self.model_.definition)
+        return np.array([shares.get(name, 0.0) for name in self._names()])
+
+    def _names(self) -> list[str]:
+        names = getattr(self, "feature_names_in_", None)
+        return [f"x{position}" for position in range(self.n_features_in_)] if names is None else list(names)
+
+    def _frame(self, X: Any, *, reset: bool) -> Frame:
+        """The columns of X, which keep their types, under the names that they had in `fit`."""
+        if not hasattr(X, "columns"):
+            dtype = object if isinstance(X, list | tuple) else None  # Or numbers beside text become text.
+            X = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X", estimator=self)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        frame = frame_of(X)
+        frame.names, frame.label = self._names(), "X"
+        frame.unnamed = reset and not hasattr(self, "feature_names_in_")
+        return frame
+
+    def _learn(
+        self, frame: Frame, y: Any, classes: NDArray[Any], answers: Floats, weights: Floats | None
+    ) -> None:
+        rows = None if weights is None or weights.all() else np.flatnonzero(weights)
+        if weights is not None and rows is not None:
+            answers, weights = answers[rows], weights[rows]
+        table = inputs_of(frame, rows, ReadOptions(types=self.types or {}, numbers=self.numbers))
+        name = getattr(y, "name", None)
+        name = name if name and isinstance(name, str) else "target"
+        while name in frame.names:
+            name += "_"
+        target = Target(name, plain_labels(classes))
+        refuse_too_many_classes(target)
+        choices = {key: value for key, value in self.get_params().items() if key not in _NOT_FOR_LEARNER}
+        dataset = Dataset(table, target, np.ascontiguousarray(answers, np.float64), weights)
+        self.model_ = Model(fit(dataset, algorithm=self._algorithm, **choices))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
+    bins: Binning | None = None
+    max_bins: int | None = None
+    significance: float | None = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        frame = self._frame(X, reset=True)
+        labels = checked_answers(y, frame.row_count)
+        classes, answers = checked_classes(labels)
+        weights = checked_weights(sample_weight, frame.row_count)
+        totals = np.bincount(answers, weights)
+        if np.count_nonzero(totals) < 2:
+            raise C50Error("y has only one class among the rows that count; it needs two or more")
+        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
+            factors = totals.sum() / np.count_nonzero(totals) / totals.clip(min=np.finfo(float).eps)
+            weights = factors[answers] * (1.0 if weights is None else weights)
+        elif self.class_weight is not None:
+            factors = compute_class_weight(self.class_weight, classes=classes, y=classes)
+            weights = checked_weights(factors[answers] * (1.0 if weights is None else weights), len(answers))
+        self._learn(frame, y, classes, answers.astype(np.float64), weights)
+        self.classes_ = classes
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        check_is_fitted(self)
+        predictions = self.model_.predict(self._frame(X, reset=False))
+        if isinstance(self.classes_[0], str) or predictions.dtype != object:
+            return predictions.astype(self.classes_.dtype, copy=False)
+        positions = {label: position for position, label in enumerate(self.model_.classes)}
+        return self.classes_.take([positions[label] for label in predictions])
+
+    def predict_proba(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return self.model_.predict_proba(self._frame(X, reset=False))
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Regressor(RegressorMixin, Learner):  # type: ignore[misc]
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        frame = self._frame(X, reset=True)
+        answers = checked_answers(y, frame.row_count).astype(np.float64)
+        self._learn(frame, y, np.empty(0), answers, checked_weights(sample_weight, frame.row_count))
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        return self.model_.predict(self._frame(X, reset=False))
