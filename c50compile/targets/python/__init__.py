@@ -1,0 +1,1 @@
+"""Standalone Python: one module on the standard library alone."""

@@ -1,0 +1,145 @@
+"""Value sets as Python expressions.
+
+A variable holds text with "" for a gap, a boolean or whole-number category with None for a gap, or a
+number with NaN for a gap. Dates and timestamps are their codes.
+"""
+
+import math
+import struct
+from collections.abc import Collection, Sequence
+
+from c50compile.ir.schema import Input, Kind, Level
+from c50compile.ir.values import ValueSet
+from c50compile.plan.comparisons import spelled
+from c50compile.plan.rules import AllOf, AnyOf, Check
+from c50compile.targets.python.syntax import bracketed, literal, statement
+
+MOST_EDGES = 6  # A set with more is searched.
+_LONGEST_SET = 48  # Characters; a longer set gets a name.
+
+
+def gap_value(input: Input) -> str | None:
+    return "" if is_text(input) else None
+
+
+def is_text(input: Input) -> bool:
+    return input.kind.has_levels and not (input.levels and isinstance(input.levels[0], int))
+
+
+def levels_of(input: Input) -> Sequence[Level]:
+    return (False, True) if input.kind is Kind.BOOLEAN else input.levels
+
+
+class Conditions:
+    """Writes tests, and collects the module's constants that they name."""
+
+    def __init__(self, inputs: Sequence[Input], names: Sequence[str], unchecked: Collection[int]) -> None:
+        self._inputs, self._names, self._unchecked = inputs, names, unchecked
+        self._written: dict[tuple[int, ValueSet], str] = {}
+        self._named: dict[object, str] = {}
+        self.constants: list[str] = []
+
+    def parts(self, predicate: AllOf) -> list[str]:
+        """Expressions to join with `and`."""
+        return [self._operand(part, len(predicate.parts) == 1) for part in predicate.parts] or ["True"]
+
+    def _operand(self, part: Check | AnyOf, alone: bool) -> str:
+        if isinstance(part, Check):
+            test = self.test(part.input, part.values)
+            if alone or " or " not in test or self._inputs[part.input].kind.is_discrete:
+                return test
+        else:
+            options = [self.parts(option) for option in part.parts]
+            test = " or ".join(f"({' and '.join(all_of)})" if all_of[1:] else all_of[0] for all_of in options)
+        return test if alone else f"({test})"
+
+    def test(self, position: int, values: ValueSet) -> str:
+        if (test := self._written.get((position, values))) is None:
+            write = self._discrete if self._inputs[position].kind.is_discrete else self._numeric
+            test = self._written[position, values] = write(position, values)
+        return test
+
+    def _discrete(self, position: int, values: ValueSet) -> str:
+        input, name, levels = self._inputs[position], self._names[position], levels_of(self._inputs[position])
+        if input.kind is Kind.BOOLEAN:
+            negated = len(values.codes(input)) + values.gap > 1
+        else:
+            negated = values.has(len(levels))
+        listed = ~values if negated else values
+        members = [literal(levels[code]) for code in listed.codes(input)]
+        members += [literal(gap_value(input))] * listed.gap
+        if members in (["None"], ["True"], ["False"]):
+            return f"{name} {'is not' if negated else 'is'} {members[0]}"
+        if len(members) == 1:
+            return f"{name} {'!=' if negated else '=='} {members[0]}"
+        return f"{name} {'not in' if negated else 'in'} {self._set(members)}"
+
+    def _set(self, members: list[str]) -> str:
+        written = f"{{{', '.join(members)}}}"
+        if len(written) <= _LONGEST_SET:
+            return written
+        if written not in self._named:
+            self._named[written] = name = f"_SET_{len(self._named) + 1}"
+            self.constants += bracketed(f"{name} = {{", members, "}")
+        return self._named[written]
+
+    def _numeric(self, position: int, values: ValueSet) -> str:
+        name = self._names[position]
+        if not values.edges:
+            return f"isnan({name})" if values.gap else f"not isnan({name})"
+        if values.gap:
+            opposite = self._numeric(position, ~values)
+            return f"not ({opposite})" if " or " in opposite or " and " in opposite else f"not {opposite}"
+        if len(values.edges) > MOST_EDGES:
+            if values.edges not in self._named:
+                self._named[values.edges] = table = f"_EDGES_{len(self._named) + 1}"
+                self.constants += statement(f"{table} = ", values.edges)
+            search = f"bisect_left({self._named[values.edges]}, {name}) % 2"
+            return f"not isnan({name}) and {search} == 0" if values.starts_inside else f"{search} == 1"
+        return " or ".join(self._span(position, low, high) for low, high in values.spans())
+
+    def _span(self, position: int, low: float | None, high: float) -> str:
+        name = self._names[position]
+        if low is None:
+            strict, bound = self._bound(position, high)
+            return f"{name} {'<' if strict else '<='} {bound}"
+        includes_low, lower = self._bound(position, low)
+        if high == math.inf:
+            return f"{name} {'>=' if includes_low else '>'} {lower}"
+        strict, upper = self._bound(position, high)
+        step = 0 if self._inputs[position].kind.is_floating else 1
+        if not strict and high in (low + step, math.nextafter(low, math.inf)):
+            return f"{name} == {upper}"
+        return f"{lower} {'<=' if includes_low else '<'} {name} {'<' if strict else '<='} {upper}"
+
+    def _bound(self, position: int, edge: float) -> tuple[bool, str]:
+        """`code <= edge` as whether the comparison is strict, and its constant."""
+        input = self._inputs[position]
+        if position in self._unchecked:
+            # NumPy rounds our constant to the type of its own scalar. Both forms survive rounding to
+            # float32, and the one that is chosen survives rounding to float16.
+            strict = _as_float16(edge) > edge
+            return strict, literal(math.nextafter(edge, math.inf) if strict else edge)
+        if input.kind is Kind.INTEGER:
+            return False, str(int(edge))
+        if not input.kind.is_floating:
+            return False, self._moment(input, edge)
+        strict, constant = spelled(edge)
+        return strict, literal(constant)
+
+    def _moment(self, input: Input, code: float) -> str:
+        try:
+            name = "_" + "".join(c if c.isdigit() else "_" for c in str(input.decode(code)))
+        except OverflowError:
+            return literal(code)
+        if name not in self._named:
+            self._named[name] = name
+            self.constants.append(f"{name} = {literal(code)}")
+        return name
+
+
+def _as_float16(number: float) -> float:
+    try:
+        return float(struct.unpack("e", struct.pack("e", number))[0])
+    except OverflowError:
+        return math.copysign(math.inf, number)

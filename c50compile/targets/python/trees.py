@@ -1,0 +1,85 @@
+"""A tree's route as `if` statements, and its blending as a table."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import accumulate
+
+from c50compile.ir.schema import Input, Kind
+from c50compile.ir.values import union
+from c50compile.plan.blending import BlendFork, Blending
+from c50compile.plan.routes import Arm, Exit, Route, Step
+from c50compile.targets.python.conditions import Conditions, gap_value, levels_of
+from c50compile.targets.python.syntax import INDENT
+
+_MOST_ARMS = 8  # More are halved, and not tried one by one.
+
+
+def route_lines(
+    route: Route, conditions: Conditions, write_exit: Callable[[Exit, int], list[str]], depth: int
+) -> list[str]:
+    """Every branch returns, so the largest arm of a fork needs no `else` and carries on at the same
+    depth. However deep the tree, the code nests about log2 of its leaves."""
+    exit_lines = cache(lambda step, depth: write_exit(route.exits[~step], depth))
+
+    def size(arm: Arm) -> int:
+        return route.sizes[arm.child] + 1 if arm.child >= 0 else 1
+
+    lines: list[str] = []
+    pending: list[tuple[str | Step | tuple[int, Sequence[Arm]], int]] = [(route.root, depth)]
+    while pending:
+        task, depth = pending.pop()
+        if isinstance(task, str):
+            lines.append(task)
+        elif isinstance(task, int) and task < 0:
+            lines += exit_lines(task, depth)
+        else:
+            input, arms = (route.forks[task].input, route.forks[task].arms) if isinstance(task, int) else task
+            groups = _halves(arms, size) if len(arms) > _MOST_ARMS else [[arm] for arm in arms]
+            largest = max(reversed(groups), key=lambda group: sum(map(size, group)))
+            pending.append((_task(input, largest), depth))
+            for group in reversed(groups):
+                if group is not largest:
+                    test = conditions.test(input, union(arm.values for arm in group))
+                    pending += [(_task(input, group), depth + 1), (f"{INDENT * depth}if {test}:", depth)]
+    return lines
+
+
+def _task(input: int, arms: Sequence[Arm]) -> Step | tuple[int, Sequence[Arm]]:
+    return arms[0].child if len(arms) == 1 else (input, arms)
+
+
+def _halves(arms: Sequence[Arm], size: Callable[[Arm], int]) -> list[Sequence[Arm]]:
+    running = list(accumulate(map(size, arms)))
+    middle = min(range(1, len(arms)), key=lambda at: abs(2 * running[at - 1] - running[-1]))
+    return [arms[:middle], arms[middle:]]
+
+
+def blending_nodes(blending: Blending, inputs: Sequence[Input], slots: dict[int, int]) -> tuple[object, ...]:
+    """The table that the generated `_blend` walks; its docstring gives the layout."""
+    return tuple(
+        _fork(node, inputs[node.input], slots[node.input])
+        if isinstance(node, BlendFork)
+        else (node.support, tuple((label, score) for label, score in enumerate(node.scores) if score))
+        for node in blending.nodes
+    )
+
+
+def _fork(fork: BlendFork, input: Input, slot: int) -> tuple[object, ...]:
+    def taker(code: float) -> int:
+        return next((arm.child for arm in fork.arms if arm.values.has(code)), 0)
+
+    shares = tuple((arm.child, arm.share) for arm in fork.arms if arm.share or fork.soft)
+    cut, rounds = fork.soft, input.kind is Kind.FLOAT32
+    soft = cut and (cut.low, cut.cut, cut.high, cut.low_slope, cut.high_slope, rounds)
+    gap_child = taker(float("nan"))
+    if not input.kind.is_discrete:
+        edges = sorted({edge for arm in fork.arms for edge in arm.values.edges})
+        return slot, tuple(edges), (*map(taker, (*edges, float("inf"))), gap_child), shares, soft
+    levels = levels_of(input)
+    other = taker(len(levels))
+    children = [0] * input.code_count
+    for arm in fork.arms:
+        for code in arm.values.codes(input):
+            children[code] = arm.child
+    pairs = (*zip(levels, children, strict=False), (gap_value(input), gap_child))
+    return slot, {value: child for value, child in pairs if child != other}, other, shares, None
