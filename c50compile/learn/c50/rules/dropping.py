@@ -254,7 +254,8 @@ def _drop_conditions(trial: Trial, branches: Records, work: Work, depth: int, la
             at = kept[place]
             _weigh(trial, work, words, at, label)
             errors[at] = min(errors[at], totals[at])
-            if (estimate := _error_rate(totals[at], errors[at])) <= least:
+            estimate = _error_rate(totals[at], errors[at])
+            if estimate <= least:
                 weakest, least = place, estimate
         if pays and least > _error_rate(totals[0], errors[0]):
             break
