@@ -1,0 +1,1 @@
+"""ONNX graphs, with the tree operators of `ai.onnx.ml` or with standard operators alone."""

@@ -1,0 +1,85 @@
+"""Emitting a graph, and running one in a real runtime."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from c50compile.errors import C50Error
+from c50compile.ir.floats import to_float32
+from c50compile.ir.schema import Input, Kind, Row, Schema, Value
+from c50compile.plan.plan import Plan, refuse_collisions
+from c50compile.targets.base import Answers, Backend, Files
+from c50compile.targets.onnx.feeds import row_feeds
+from c50compile.targets.onnx.model import onnx_model
+from c50compile.targets.onnx.runtimes import RUNTIMES, Runtime, signature_of
+from c50compile.targets.onnx.signature import Signature, is_narrow, is_text
+
+_CHOICES = {"profile": ("ml", "core"), "numbers": ("double", "float32"), "runtime": tuple(RUNTIMES)}
+_ROWS_AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class OnnxBackend(Backend):
+    suffix = ".onnx"
+
+    profile: str = "ml"
+    matrix: bool = False
+    input_name: str | None = None  # Of the matrix.
+    numbers: str = "double"
+    runtime: str = "onnxruntime"
+
+    def __post_init__(self) -> None:
+        for option, choices in _CHOICES.items():
+            if getattr(self, option) not in choices:
+                raise C50Error(f'--{option} is {" or ".join(choices)}, not "{getattr(self, option)}"')
+        if self.input_name is not None and not (self.matrix and self.input_name):
+            raise C50Error("--input-name names the one input of --matrix; give both, and a name")
+
+    @property
+    def title(self) -> str:
+        return "onnx (core)" if self.profile == "core" else "onnx"
+
+    def emit(self, plan: Plan, file_name: str) -> Files:
+        return {file_name: onnx_model(plan, self._signature(plan)).SerializeToString()}
+
+    def _signature(self, plan: Plan) -> Signature:
+        inputs, wanted = plan.schema.inputs, plan.outputs
+        if not inputs:
+            raise C50Error("a graph needs an input to count its rows by; declare one in the model")
+        text = next((input.name for input in inputs if is_text(input)), None)
+        if self.matrix and text is not None and self.profile != "core":
+            raise C50Error(
+                f'--matrix is for models of numbers alone, and "{text}" is text; '
+                "leave it out, or add --profile core to give text as codes"
+            )
+        keys = ["label"] + ["probabilities"] * wanted.probabilities + ["reason"] * wanted.reason
+        outputs = {key: wanted.prefix + key for key in keys}
+        matrix = (self.input_name or "X") if self.matrix else None
+        refuse_collisions(outputs.values(), [matrix] if matrix else plan.schema.positions)
+        return Signature(plan.schema, self.profile, self.numbers, matrix, outputs, plan.reasons)
+
+    def held(self, input: Input, value: Value) -> Value | None:
+        # A float32 input is rounded by the model itself.
+        if input.kind is Kind.FLOAT32 or is_text(input) or not is_narrow(input, self.numbers):
+            return value
+        if input.kind.has_levels:
+            return int(to_float32(float(value)))  # type: ignore[arg-type]
+        return input.decode(to_float32(input.encode(value)))
+
+    def start(self, path: Path, signature: Signature) -> Runtime:
+        return RUNTIMES[self.runtime](path, signature)
+
+    def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
+        signature = signature_of(path)
+        runtime = self.start(path, signature)
+        results: dict[str, list[Any]] = {key: [] for key in signature.outputs}
+        for start in range(0, len(rows) or 1, _ROWS_AT_ONCE):
+            arrays = runtime.score(row_feeds(signature, schema, rows[start : start + _ROWS_AT_ONCE]))
+            for values, array in zip(results.values(), arrays, strict=True):
+                values += array.tolist()
+        for key, choices in (("label", signature.schema.target.classes), ("reason", signature.reasons)):
+            if not signature.has_text and key in results and choices and isinstance(choices[0], str):
+                by_position = dict(enumerate(choices))
+                results[key] = [by_position.get(position) for position in results[key]]
+        return Answers(results["label"], results.get("probabilities"), results.get("reason"), runtime.name)

@@ -1,0 +1,139 @@
+"""Blending: weights are pushed down every tree a level at a time, with data rows on the last axis."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from c50compile.ir.arithmetic import TIE
+from c50compile.ir.schema import Kind
+from c50compile.ir.values import ANYTHING, KNOWN, NOTHING, union
+from c50compile.plan.blending import BlendFork, Blending, BlendLeaf
+from c50compile.plan.rules import Check
+from c50compile.targets.onnx.columns import Columns
+from c50compile.targets.onnx.graph import DOUBLE, FLOAT, Graph, Tensor, column
+from c50compile.targets.onnx.truths import Truths
+
+_Place = tuple[int, int]  # A tree, and a node of it.
+
+
+def row_bytes(trees: Sequence[Blending]) -> int:
+    return DOUBLE.itemsize * sum(len(tree.nodes) for tree in trees)
+
+
+def blended_sums(columns: Columns, trees: Sequence[Blending]) -> tuple[Tensor, Tensor]:
+    """The leaves' scores, of shape [trees, classes, N], and their support, of shape [trees, 1, N]."""
+    graph = columns.graph
+    weights, places = _weights(columns, trees)
+    sums = []
+    for number, tree in enumerate(trees):
+        leaves = {at: node for at, node in enumerate(tree.nodes) if isinstance(node, BlendLeaf)}
+        table = np.array([(*leaf.scores, leaf.support) for leaf in leaves.values()], DOUBLE)
+        reached = graph.gather(weights, [places[number, at] for at in leaves])
+        sums.append(graph.unsqueeze(graph.op("MatMul", table.T, reached), 0))
+    scores, support = graph.split(graph.concat(sums), [table.shape[1] - 1, 1], axis=1)
+    return scores, support
+
+
+def _weights(columns: Columns, trees: Sequence[Blending]) -> tuple[Tensor, dict[_Place, int]]:
+    """The weight that reaches each node but the roots, and the row of the result that holds it."""
+    graph = columns.graph
+    places: dict[_Place, int] = {}
+    forks: list[BlendFork] = []
+    parents_by_level = []
+    level = [(number, 0) for number in range(len(trees))]
+    while True:
+        below, parents = [], []
+        for parent, (number, at) in enumerate(level):
+            if isinstance(node := trees[number].nodes[at], BlendFork):
+                forks.append(node)
+                below += [(number, arm.child) for arm in node.arms]
+                parents += [parent] * len(node.arms)
+        if not below:
+            break
+        places.update({place: len(places) + offset for offset, place in enumerate(below)})
+        parents_by_level.append(parents)
+        level = below
+    first, *shares = graph.split(_shares(columns, forks), [len(parents) for parents in parents_by_level])
+    weights = [first]
+    for share, parents in zip(shares, parents_by_level[1:], strict=True):
+        weights.append(graph.op("Mul", graph.gather(weights[-1], parents), share))
+    return graph.concat(weights), places
+
+
+def _shares(columns: Columns, forks: Sequence[BlendFork]) -> Tensor:
+    """For each arm of each fork, the part of the fork's weight that it gets."""
+    graph = columns.graph
+    numbers: dict[Check, int] = {}
+    whole, shared, between = [], [], []
+    for fork in forks:
+        rest = ANYTHING - union(arm.values for arm in fork.arms)
+        if fork.soft:
+            between.append(numbers.setdefault(Check(fork.input, rest & KNOWN), len(numbers)))
+            rest = NOTHING.with_gap(rest.gap)
+        shared += [numbers.setdefault(Check(fork.input, rest), len(numbers))] * len(fork.arms)
+        whole += [numbers.setdefault(Check(fork.input, arm.values), len(numbers)) for arm in fork.arms]
+    truths = Truths(columns).matrix(list(numbers))
+    ones = graph.cast(truths, DOUBLE)
+    fractions = column([arm.share for fork in forks for arm in fork.arms], DOUBLE)
+    shares = graph.op(
+        "Add", graph.gather(ones, whole), graph.op("Mul", graph.gather(ones, shared), fractions)
+    )
+    if not between:
+        return shares
+    inside = graph.gather(truths, between)
+    first = graph.op("Where", inside, _first_shares(columns, [fork for fork in forks if fork.soft]), 0)
+    second = graph.op("Sub", graph.cast(inside, DOUBLE), first)
+    none = graph.op("Mul", graph.gather(ones, [0]), 0)
+    rows = [
+        (1 + side * len(between) + count - 1) if fork.soft else 0
+        for fork, count in zip(forks, accumulate(bool(fork.soft) + 0 for fork in forks), strict=True)
+        for side in range(len(fork.arms))
+    ]
+    return graph.op("Add", shares, graph.gather(graph.concat([none, first, second]), rows))
+
+
+def _first_shares(columns: Columns, forks: Sequence[BlendFork]) -> Tensor:
+    """What the first arm of each soft cut gets, for values between its bounds."""
+    graph = columns.graph
+    rows = {input: row for row, input in enumerate(dict.fromkeys(fork.input for fork in forks))}
+
+    def values_of(at: int) -> Tensor:
+        vector = columns.vector(at)
+        rounded = graph.cast(vector, FLOAT) if columns.inputs[at].kind is Kind.FLOAT32 else vector
+        return graph.unsqueeze(graph.cast(rounded, DOUBLE), 0)
+
+    values = graph.gather(graph.concat([values_of(at) for at in rows]), [rows[fork.input] for fork in forks])
+    softs = [fork.soft for fork in forks if fork.soft]
+    table = np.array(
+        [(soft.low, soft.cut, soft.high, soft.low_slope, soft.high_slope) for soft in softs], DOUBLE
+    )
+    low, cut, high, low_slope, high_slope = table.T[:, :, None]
+    below = graph.op("Sub", 1, graph.op("Mul", graph.op("Sub", values, low), low_slope))
+    above = graph.op("Mul", graph.op("Sub", high, values), high_slope)
+    return graph.op("Where", graph.op("LessOrEqual", values, cut), below, above)
+
+
+def blended_classes(graph: Graph, trees: Sequence[Blending], scores: Tensor, class_count: int) -> Tensor:
+    """Of shape [trees, 1, N]."""
+    preference = np.tile(np.arange(class_count, 0, -1, dtype=FLOAT), (len(trees), 1))
+    if (costs := trees[0].costs) is None:
+        preference[range(len(trees)), [tree.favourite for tree in trees]] = class_count + 1
+        merit = scores
+    else:
+        scored = graph.op("Greater", scores, TIE)
+        savings = graph.op("MatMul", -np.array(costs, DOUBLE), graph.op("Where", scored, scores, 0))
+        merit = graph.op("Where", scored, savings, -np.inf)
+    tied = graph.op("GreaterOrEqual", merit, graph.op("Sub", graph.greatest(merit, 1), TIE))
+    return graph.op("ArgMax", graph.op("Mul", graph.cast(tied, FLOAT), preference[:, :, None]), axis=1)
+
+
+def smoothed(graph: Graph, trees: Sequence[Blending], scores: Tensor, support: Tensor) -> Tensor:
+    """Of the shape of the scores. A tree without a prior takes its own scores for one."""
+    priors = [tree.prior for tree in trees if tree.prior]
+    if not priors:
+        return scores
+    prior = np.array([tree.prior or [0] * len(priors[0]) for tree in trees], DOUBLE)[:, :, None]
+    own = np.array([tree.prior is None for tree in trees], DOUBLE)[:, None, None]
+    weighted = graph.op("Mul", scores, graph.op("Add", support, own))
+    return graph.op("Div", graph.op("Add", weighted, prior), graph.op("Add", support, 1))

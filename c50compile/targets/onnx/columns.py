@@ -1,0 +1,145 @@
+"""The graph's inputs as numbers that can be compared.
+
+Text becomes its code, and a gap there becomes the code after the unseen one: onnxruntime can lose
+track of NaN in tests of categories. All else is compared as it comes, whole-number categories included.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from c50compile.ir.values import KNOWN, ValueSet, union
+from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, ML_DOMAIN, Graph, Tensor
+from c50compile.targets.onnx.signature import Signature, is_text
+
+
+class Columns:
+    """Each tensor is added to the graph when it is first asked for."""
+
+    def __init__(self, graph: Graph, signature: Signature) -> None:
+        self.graph, self.signature, self.inputs = graph, signature, signature.schema.inputs
+        self._codes: dict[int, Tensor] = {}
+        self._vectors: dict[int, Tensor] = {}
+
+    def take(self, tensor: Tensor) -> Tensor:
+        """These columns' rows of a tensor that has every row of the batch."""
+        return tensor
+
+    @cached_property
+    def row_count(self) -> Tensor:
+        """Of shape [1]."""
+        shape = self.graph.op("Shape", self._given(0) if self._whole is None else self._whole)
+        return self.graph.gather(shape, [0])
+
+    def repeated(self, value: np.ndarray[Any, Any]) -> Tensor:
+        """The same value, or vector, for every row."""
+        graph, value = self.graph, np.asarray(value)
+        shape = [self.row_count, graph.constant(value.shape, INT)] if value.ndim else [self.row_count]
+        return graph.op("Expand", value, graph.concat(shape))
+
+    @cached_property
+    def _whole(self) -> Tensor | None:
+        name = self.signature.matrix
+        return None if name is None else Tensor(name, self.signature.dtype(self.inputs[0]))
+
+    def _given(self, at: int) -> Tensor:
+        if self._whole is None:
+            return Tensor(self.inputs[at].name, self.signature.dtype(self.inputs[at]))
+        return self.graph.gather(self._whole, [at], axis=1)
+
+    def codes(self, at: int) -> Tensor:
+        """Of shape [N, 1]."""
+        if at not in self._codes:
+            self._codes[at] = self._coded(at) if is_text(self.inputs[at]) else self._given(at)
+        return self._codes[at]
+
+    def _coded(self, at: int) -> Tensor:
+        graph, given, levels = self.graph, self._given(at), self.inputs[at].levels
+        unseen, gap = len(levels), len(levels) + 1
+        if self.signature.has_text:
+            codes = [float(code) for code in (*range(unseen), gap)]
+            table = {"keys_strings": [*levels, ""], "values_floats": codes, "default_float": float(unseen)}
+            return graph.several("LabelEncoder", [given], [FLOAT], domain=ML_DOMAIN, **table)[0]
+        is_code = graph.op("Equal", given, graph.op("Floor", graph.op("Clip", given, 0, unseen)))
+        return graph.op(
+            "Where", graph.op("Equal", given, given), graph.op("Where", is_code, given, unseen), gap
+        )
+
+    def vector(self, at: int) -> Tensor:
+        """Of shape [N]."""
+        if at not in self._vectors:
+            self._vectors[at] = self._vector(at)
+        return self._vectors[at]
+
+    def _vector(self, at: int) -> Tensor:
+        if self._whole is None or is_text(self.inputs[at]):
+            return self.graph.squeeze(self.codes(at), 1)
+        return self.graph.gather(self._transposed, at)
+
+    @cached_property
+    def _transposed(self) -> Tensor:
+        assert self._whole is not None
+        return self.graph.transpose(self._whole)
+
+    def side_by_side(self, positions: Iterable[int]) -> tuple[Tensor, dict[int, int]]:
+        """A matrix that holds at least these inputs, and the column of each."""
+        wanted = sorted(set(positions))
+        if self._whole is not None and not any(is_text(self.inputs[at]) for at in wanted):
+            return self._whole, {at: at for at in wanted}
+        narrow = [at for at in wanted if self.codes(at).dtype == FLOAT]
+        wide = [at for at in wanted if self.codes(at).dtype == DOUBLE]
+        parts = [self.codes(at) for at in narrow]
+        if narrow and wide:
+            parts = [self.graph.cast(self.graph.concat(parts, axis=1), DOUBLE)]
+        parts += map(self.codes, wide)
+        return self.graph.concat(parts, axis=1), {at: slot for slot, at in enumerate(narrow + wide)}
+
+    def translated(self, at: int, values: ValueSet) -> ValueSet:
+        """A set of the plan's codes, as a set of the numbers that the graph holds."""
+        input = self.inputs[at]
+        if not input.kind.has_levels:
+            return values
+        unseen = len(input.levels)
+        has_unseen = values.has(unseen)
+        if is_text(input):
+            edges = values.edges if has_unseen == values.gap else (*values.edges, float(unseen))
+            return ValueSet(edges, values.starts_inside, False)
+        listed = (input.levels[code] for code in (~values if has_unseen else values).codes(input))
+        points = union(ValueSet((float(level) - 1, float(level)), False, False) for level in listed)
+        return (KNOWN - points if has_unseen else points).with_gap(values.gap)
+
+
+class SomeRows(Columns):
+    """Chosen rows of the columns, inside the body of an If or Loop."""
+
+    def __init__(self, graph: Graph, outer: Columns, rows: Tensor) -> None:
+        super().__init__(graph, outer.signature)
+        self._outer, self._rows = outer, rows
+
+    def take(self, tensor: Tensor) -> Tensor:
+        return self.graph.gather(tensor, self._rows)
+
+    @cached_property
+    def row_count(self) -> Tensor:
+        return self.graph.op("Shape", self._rows)
+
+    @cached_property
+    def _whole(self) -> Tensor | None:
+        whole = self._outer._whole
+        return None if whole is None else self.take(whole)
+
+    def _given(self, at: int) -> Tensor:
+        return self.take(self._outer._given(at)) if self._whole is None else super()._given(at)
+
+    def _coded(self, at: int) -> Tensor:
+        return self.take(self._outer.codes(at))
+
+
+def cuts(edges: Sequence[float], dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
+    """Edges in a tensor's type, rounded down so that `value <= edge` keeps its answer."""
+    exact = np.asarray(edges, DOUBLE)
+    with np.errstate(over="ignore"):
+        rounded = exact.astype(dtype)
+        return np.where(rounded > exact, np.nextafter(rounded, dtype.type(-np.inf)), rounded)

@@ -1,0 +1,125 @@
+"""The votes of a committee's members, added up exactly."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from c50compile.ir.arithmetic import VOTE_ROUNDING, VOTE_UNIT
+from c50compile.plan.plan import CommitteePlan, TreePlan
+from c50compile.plan.routes import Ballot, Blend, Exit, Route
+from c50compile.plan.rules import RulesMember
+from c50compile.targets.onnx import blending
+from c50compile.targets.onnx.batches import redone
+from c50compile.targets.onnx.columns import Columns
+from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Tensor, column
+from c50compile.targets.onnx.rules import Tally, firing
+from c50compile.targets.onnx.tree_operators import EXACT_IN_FLOAT32, leaf_sums
+from c50compile.targets.onnx.walking import walked_exits
+
+_BASE = 4096  # The tree operator's sums are float32, so large votes are added as two digits.
+
+
+def votes_of(exit: Exit) -> tuple[tuple[int, int], ...]:
+    return exit.votes if isinstance(exit, Ballot) else ()
+
+
+def exits_reached(columns: Columns, routes: Sequence[Route]) -> Tensor:
+    """Of shape [N, routes]: the exit that each row ends at, counted through all the routes."""
+    firsts = np.cumsum([0] + [len(route.exits) for route in routes[:-1]]).tolist()
+    if not any(route.forks for route in routes):
+        return columns.repeated(np.array(firsts, INT))
+    if columns.signature.profile == "core":
+        return walked_exits(columns, routes)
+    weights = [[[(at, firsts[at] + exit)] for exit in range(len(r.exits))] for at, r in enumerate(routes)]
+    return columns.graph.cast(leaf_sums(columns, routes, weights, len(routes)), INT)
+
+
+def total_votes(columns: Columns, committee: CommitteePlan, class_count: int) -> Tensor:
+    """Of shape [classes, N], in doubles."""
+    graph = columns.graph
+    trees = [member for member in committee.members if isinstance(member, TreePlan)]
+    rulesets = [member for member in committee.members if isinstance(member, RulesMember)]
+    parts = [graph.transpose(_tree_votes(columns, trees, class_count, committee.most_votes))] if trees else []
+    if rulesets:
+        pairs = zip(rulesets, firing(columns, [member.vote for member in rulesets]), strict=True)
+        parts += [Tally(graph, member.vote, fired, class_count).ballot(member) for member, fired in pairs]
+    return reduce(lambda total, part: graph.op("Add", total, part), parts)
+
+
+def _tree_votes(columns: Columns, trees: Sequence[TreePlan], class_count: int, most: int) -> Tensor:
+    """Of shape [N, classes]."""
+    graph = columns.graph
+    by_operator = columns.signature.profile != "core" and any(tree.route.forks for tree in trees)
+    totals, marks = (
+        _summed(columns, trees, class_count, most) if by_operator else _looked_up(columns, trees, class_count)
+    )
+    if marks is None:
+        return totals
+    blendings = [tree.blending for tree in trees if tree.blending]
+
+    def with_blended_votes(rows: Columns) -> list[Tensor]:
+        inner = rows.graph
+        scores, support = blending.blended_sums(rows, blendings)
+        labels = blending.blended_classes(inner, blendings, scores, class_count)
+        scaled = inner.op("Mul", blending.smoothed(inner, blendings, scores, support), VOTE_UNIT)
+        votes = inner.op("Max", inner.op("Floor", inner.op("Add", scaled, VOTE_ROUNDING)), 1)
+        is_blended = inner.op("Greater", inner.unsqueeze(inner.transpose(rows.take(marks)), 1), 0)
+        counts = inner.op("And", inner.op("Equal", labels, column(range(class_count), INT)), is_blended)
+        added = inner.squeeze(inner.total(inner.op("Mul", inner.cast(counts, DOUBLE), votes), 0), 0)
+        return [inner.op("Add", rows.take(totals), inner.transpose(added))]
+
+    marked = graph.op("Greater", graph.squeeze(graph.total(marks, 1), 1), 0)
+    return redone(
+        columns, marked, [totals], [class_count], blending.row_bytes(blendings), with_blended_votes
+    )[0]
+
+
+def _summed(
+    columns: Columns, trees: Sequence[TreePlan], class_count: int, most: int
+) -> tuple[Tensor, Tensor | None]:
+    """The routes' votes, and a 1 for each blending tree that has to blend the row."""
+    graph, in_digits = columns.graph, most > EXACT_IN_FLOAT32
+    sizes = [class_count] * (2 if in_digits else 1)
+    weights, width = [], sum(sizes)
+
+    def added(exit: Exit) -> Sequence[tuple[int, int]]:
+        if isinstance(exit, Blend):
+            return [(width, 1)]
+        if not in_digits:
+            return votes_of(exit)
+        digits = (
+            ((label, vote % _BASE), (class_count + label, vote // _BASE)) for label, vote in votes_of(exit)
+        )
+        return [pair for both in digits for pair in both if pair[1]]
+
+    for tree in trees:
+        weights.append([added(exit) for exit in tree.route.exits])
+        width += tree.blending is not None
+    mark_count = width - sum(sizes)
+    sums = leaf_sums(columns, [tree.route for tree in trees], weights, width)
+    parts = graph.split(sums, sizes + [mark_count] * bool(mark_count), axis=1)
+    totals = graph.cast(parts[0], DOUBLE)
+    if in_digits:
+        totals = graph.op("Add", totals, graph.op("Mul", graph.cast(parts[1], DOUBLE), _BASE))
+    return totals, parts[-1] if mark_count else None
+
+
+def _looked_up(columns: Columns, trees: Sequence[TreePlan], class_count: int) -> tuple[Tensor, Tensor | None]:
+    """As `_summed`, with standard operators."""
+    graph = columns.graph
+    exits = [exit for tree in trees for exit in tree.route.exits]
+    table = np.zeros((len(exits), class_count), FLOAT)
+    for at, exit in enumerate(exits):
+        for label, vote in votes_of(exit):
+            table[at, label] = vote
+    reached, ballots = exits_reached(columns, [tree.route for tree in trees]), graph.constant(table)
+    # Each member's votes are added as they are made, so that only two are held at a time.
+    each = (
+        graph.cast(graph.gather(ballots, graph.gather(reached, at, 1)), DOUBLE) for at in range(len(trees))
+    )
+    totals = reduce(lambda total, votes: graph.op("Add", total, votes), each)
+    if not (blenders := [at for at, tree in enumerate(trees) if tree.blending]):
+        return totals, None
+    blends = np.array([isinstance(exit, Blend) for exit in exits], FLOAT)
+    return totals, graph.gather(blends, graph.gather(reached, blenders, axis=1))

@@ -1,0 +1,159 @@
+"""A plan's stages and last part, each as tensors of results, and the choice among them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from c50compile.ir.arithmetic import TIE
+from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
+from c50compile.plan.routes import Blend, Exit, Outcome
+from c50compile.plan.rules import FirstMatch, Vote
+from c50compile.targets.onnx import blending
+from c50compile.targets.onnx.batches import redone
+from c50compile.targets.onnx.columns import Columns
+from c50compile.targets.onnx.committees import exits_reached, total_votes
+from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor
+from c50compile.targets.onnx.rules import Tally, firing, first_from_end, winners
+from c50compile.targets.onnx.tree_operators import leaf_sums
+
+# The wanted outputs: "label" [N] holds positions of classes, or numbers; "probabilities" is [N, classes];
+# and "reason" [N] holds positions in the plan's reasons.
+Decision = dict[str, Tensor]
+
+
+class Decider:
+    def __init__(self, plan: Plan, columns: Columns) -> None:
+        self._plan, self._columns, self._graph = plan, columns, columns.graph
+        self._class_count = len(plan.schema.target.classes)
+        self._needs_scores = plan.outputs.probabilities or plan.threshold is not None
+
+    def decision(self) -> Decision:
+        graph, stages = self._graph, self._plan.stages
+        pairs = list(zip(stages, firing(self._columns, stages), strict=True)) if stages else []
+        decision = self._ending_stage(*pairs[-1]) if pairs else None
+        if decision is None:
+            decision = self._last()
+        else:
+            pairs.pop()
+        for stage, fired in reversed(pairs):
+            decided, own = self._stage(stage, fired)
+            decision = {
+                key: graph.op(
+                    "Where", graph.unsqueeze(decided, 1) if self._width(key) else decided, own[key], rest
+                )
+                for key, rest in decision.items()
+            }
+        return decision
+
+    def _width(self, key: str) -> int:
+        return self._class_count if key == "probabilities" else 0
+
+    @cached_property
+    def _reason_places(self) -> dict[str | None, int]:
+        return {reason: place for place, reason in enumerate(self._plan.reasons)}
+
+    def _reason_table(self, reasons: Sequence[str | None]) -> np.ndarray:
+        return np.array([self._reason_places.get(reason, 0) for reason in reasons], INT)
+
+    def _tables(self, exits: Sequence[Exit]) -> dict[str, np.ndarray]:
+        blank = Outcome(0, (0.0,) * self._class_count)
+        outcomes = [exit if isinstance(exit, Outcome) else blank for exit in exits]
+        tables = {"label": np.array([each.answer for each in outcomes], INT if self._class_count else DOUBLE)}
+        if self._plan.outputs.probabilities:
+            tables["probabilities"] = np.array([each.probabilities for each in outcomes], FLOAT)
+        if self._plan.outputs.reason:
+            tables["reason"] = self._reason_table([getattr(exit, "reason", None) for exit in exits])
+        return tables
+
+    def _looked_up(self, exits: Sequence[Exit], at: Tensor) -> Decision:
+        return {key: self._graph.gather(table, at) for key, table in self._tables(exits).items()}
+
+    def _worked_out(self, graph: Graph, label: Tensor, scores: Tensor) -> Decision:
+        """From scores of shape [classes, N]."""
+        if not self._needs_scores:
+            return {"label": label}
+        probabilities = graph.op("Div", scores, graph.total(scores, 0))
+        if threshold := self._plan.threshold:
+            own, bar = graph.gather(probabilities, threshold.label), threshold.probability - TIE
+            reached = graph.op("GreaterOrEqual", own, bar)
+            label = graph.cast(reached if threshold.label else graph.op("Not", reached), INT)
+        if not self._plan.outputs.probabilities:
+            return {"label": label}
+        return {"label": label, "probabilities": graph.transpose(graph.cast(probabilities, FLOAT))}
+
+    def _ending_stage(self, stage: FirstMatch | Vote, fired: Tensor) -> Decision | None:
+        """The last stage and the default as one, where the stage can give the default at no cost."""
+        default, rules = self._plan.last, stage.rules
+        if not isinstance(default, Outcome):
+            return None
+        if isinstance(stage, FirstMatch):
+            outcomes = [default, *(rule.outcome for rule in reversed(stage.rules))]
+            return self._looked_up(outcomes, first_from_end(self._graph, fired, len(rules)))
+        if self._needs_scores or self._plan.outputs.reason or default.answer != stage.favourite:
+            return None
+        return {"label": Tally(self._graph, stage, fired, self._class_count).label}
+
+    def _stage(self, stage: FirstMatch | Vote, fired: Tensor) -> tuple[Tensor, Decision]:
+        """Which rows it decides, and how."""
+        graph = self._graph
+        if isinstance(stage, FirstMatch):
+            first = first_from_end(graph, fired, len(stage.rules))
+            exits: list[Exit] = [Blend(), *(rule.outcome for rule in reversed(stage.rules))]
+            return graph.op("Greater", first, 0), self._looked_up(exits, first)
+        tally = Tally(graph, stage, fired, self._class_count)
+        decision = {"label": tally.label}
+        if self._needs_scores:
+            decision = self._worked_out(graph, tally.label, tally.scores)
+        if self._plan.outputs.reason:
+            reasons = self._reason_table([None, *(rule.reason for rule in reversed(stage.rules))])
+            decision["reason"] = graph.gather(reasons, tally.strongest)
+        return tally.any_fired, decision
+
+    def _last(self) -> Decision:
+        last = self._plan.last
+        if isinstance(last, Outcome):
+            return {key: self._columns.repeated(table[0]) for key, table in self._tables([last]).items()}
+        return self._tree(last) if isinstance(last, TreePlan) else self._committee(last)
+
+    def _tree(self, tree: TreePlan) -> Decision:
+        graph, columns, exits = self._graph, self._columns, tree.route.exits
+        tables = self._tables(exits)
+        is_plain = tree.blending is None and len(tables) == 1 and self._class_count
+        if is_plain and columns.signature.profile != "core":
+            weights = [[[(0, label)] * bool(label) for label in tables["label"].tolist()]]
+            return {"label": graph.squeeze(graph.cast(leaf_sums(columns, [tree.route], weights, 1), INT), 1)}
+        at = graph.squeeze(exits_reached(columns, [tree.route]), 1)
+        decision = self._looked_up(exits, at)
+        if tree.blending is None:
+            return decision
+        trees, keys = [tree.blending], [key for key in decision if key != "reason"]
+
+        def blended(rows: Columns) -> list[Tensor]:
+            inner = rows.graph
+            scores, support = blending.blended_sums(rows, trees)
+            if not self._class_count:
+                return [inner.squeeze(inner.squeeze(scores, 0), 0)]
+            label = blending.blended_classes(inner, trees, scores, self._class_count)
+            scores = inner.squeeze(blending.smoothed(inner, trees, scores, support), 0)
+            return list(self._worked_out(inner, inner.squeeze(inner.squeeze(label, 0), 0), scores).values())
+
+        marked = graph.gather(np.array([isinstance(exit, Blend) for exit in exits]), at)
+        routed, widths = [decision[key] for key in keys], [self._width(key) for key in keys]
+        results = redone(columns, marked, routed, widths, blending.row_bytes(trees), blended)
+        return decision | dict(zip(keys, results, strict=True))
+
+    def _committee(self, committee: CommitteePlan) -> Decision:
+        graph = self._graph
+        if self._class_count:
+            totals = total_votes(self._columns, committee, self._class_count)
+            label = winners(graph, totals, committee.favourite, self._class_count)
+            decision = self._worked_out(graph, label, totals)
+        else:
+            routes = [tree.route for tree in self._plan.trees]
+            numbers = self._tables([exit for route in routes for exit in route.exits])["label"]
+            total = graph.total(graph.gather(numbers, exits_reached(self._columns, routes)), 1)
+            decision = {"label": graph.op("Div", graph.squeeze(total, 1), len(routes))}
+        if self._plan.outputs.reason:
+            decision["reason"] = self._columns.repeated(self._reason_table([committee.reason])[0])
+        return decision

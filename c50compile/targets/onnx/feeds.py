@@ -1,0 +1,56 @@
+"""Tables and rows as the inputs of a session."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from c50compile.errors import C50Error
+from c50compile.ir.schema import Input, Row, Schema, is_gap
+from c50compile.targets.onnx.signature import Signature, is_text
+
+Feeds = dict[str, np.ndarray[Any, Any]]
+
+
+def onnx_inputs(session: Any, table: Any) -> Feeds:
+    """What to give `session.run` for a data frame or file. The onnxruntime session's own metadata says
+    which columns it takes, and in what form; the model file is not needed."""
+    from c50compile.data.options import ReadOptions
+    from c50compile.data.reading import read_table
+
+    signature = Signature.from_metadata(session.get_modelmeta().custom_metadata_map)
+    read = read_table(table, signature.schema, ReadOptions())
+
+    def values(input: Input, codes: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+        if not input.kind.has_levels or (is_text(input) and not signature.has_text):
+            return codes
+        choices = (*input.levels, input.unseen_level, "" if is_text(input) else np.nan)
+        places = np.nan_to_num(codes, nan=input.code_count).astype(np.intp)
+        return np.array(choices, signature.dtype(input))[places]
+
+    return _shaped(signature, map(values, read.inputs, read.columns))
+
+
+def row_feeds(signature: Signature, schema: Schema, rows: Sequence[Row]) -> Feeds:
+    """The rows are in the order of `schema`, which need not be the graph's. Text keeps its spelling."""
+
+    def values(input: Input) -> list[Any]:
+        if input.name not in schema.positions:
+            raise C50Error(f'the graph has the input "{input.name}", and the model has not')
+        at = schema.positions[input.name]
+        if is_text(input) != is_text(schema.inputs[at]):
+            raise C50Error(f'the input "{input.name}" has different types in the graph and in the model')
+        if is_text(input) and signature.has_text:
+            return [row[at] or "" for row in rows]
+        if input.kind.has_levels and not is_text(input):
+            return [np.nan if is_gap(row[at]) else row[at] for row in rows]
+        return [input.encode(row[at]) for row in rows]
+
+    return _shaped(signature, map(values, signature.schema.inputs))
+
+
+def _shaped(signature: Signature, columns: Iterable[Any]) -> Feeds:
+    pairs = zip(signature.schema.inputs, columns, strict=True)
+    with np.errstate(over="ignore"):
+        feeds = {i.name: np.ascontiguousarray(values, signature.dtype(i))[:, None] for i, values in pairs}
+    return {signature.matrix: np.hstack(list(feeds.values()))} if signature.matrix else feeds

@@ -1,0 +1,89 @@
+"""What a graph takes and gives, and the metadata that says so."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from c50compile.errors import C50Error
+from c50compile.ir.schema import Input, Kind, Schema, Target
+
+_UNITS = {
+    Kind.BOOLEAN: "0 or 1",
+    Kind.DATE: "days since 1970-01-01",
+    Kind.TIMESTAMP: "microseconds since 1970-01-01 00:00",
+}
+
+
+def is_text(input: Input) -> bool:
+    return input.kind.has_levels and not (input.levels and isinstance(input.levels[0], int))
+
+
+def is_narrow(input: Input, numbers: str) -> bool:
+    """Whether a float32 is to hold the input's values, or its codes."""
+    if input.kind is Kind.TIMESTAMP:  # In a float32, the present is known only to two minutes.
+        return False
+    return numbers == "float32" or input.kind is Kind.FLOAT32 or is_text(input)
+
+
+@dataclass(frozen=True)
+class Signature:
+    schema: Schema
+    profile: str  # In "core" there is no text: levels, classes and reasons are positions in their lists.
+    numbers: str
+    matrix: str | None  # The name of the one [N, F] input, if the columns do not come one by one.
+    outputs: Mapping[str, str]  # Names, by "label", "probabilities" and "reason".
+    reasons: Sequence[str]
+
+    @property
+    def has_text(self) -> bool:
+        return self.profile != "core"
+
+    def dtype(self, input: Input) -> np.dtype[Any]:
+        if is_text(input) and self.has_text:
+            return np.dtype(object)
+        alike = self.schema.inputs if self.matrix else [input]
+        return np.dtype(np.float32 if all(is_narrow(each, self.numbers) for each in alike) else np.float64)
+
+    def description(self, input: Input) -> str:
+        if not is_text(input):
+            return f"{_UNITS.get(input.kind, 'a number')}; NaN if missing"
+        if self.has_text:
+            return "text; empty if missing"
+        return "the position in its levels, from 0; any other number if unseen; NaN if missing"
+
+    def metadata(self) -> dict[str, str]:
+        inputs = [
+            {"name": input.name, "type": input.kind, "given_as": self.description(input)}
+            | ({"levels": input.levels} if input.kind.has_levels else {})
+            for input in self.schema.inputs
+        ]
+        entries: dict[str, object] = {
+            "target": self.schema.target.name,
+            "classes": self.schema.target.classes,
+            "inputs": inputs,
+            "outputs": self.outputs,
+            "options": {"profile": self.profile, "numbers": self.numbers, "matrix": self.matrix},
+        }
+        if not self.has_text and self.reasons:
+            entries["reasons"] = self.reasons
+        return {key: json.dumps(value, ensure_ascii=False) for key, value in entries.items()}
+
+    @classmethod
+    def from_metadata(cls, metadata: Mapping[str, str]) -> "Signature":
+        try:
+            listed = json.loads(metadata["inputs"])
+            inputs = tuple(Input(i["name"], Kind(i["type"]), tuple(i.get("levels", ()))) for i in listed)
+            target = Target(json.loads(metadata["target"]), tuple(json.loads(metadata["classes"])))
+            return cls(
+                Schema(target, inputs),
+                outputs=json.loads(metadata["outputs"]),
+                reasons=json.loads(metadata.get("reasons", "[]")),
+                **json.loads(metadata["options"]),
+            )
+        except (KeyError, TypeError, ValueError) as error:
+            raise C50Error(
+                "the graph lacks the metadata that c50compile writes; make it with `emit --to onnx`"
+            ) from error

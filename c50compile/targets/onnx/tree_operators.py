@@ -1,0 +1,102 @@
+"""Routes as the tree operators of `ai.onnx.ml`, version 3. Later versions are new, and have had faults."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from onnx import numpy_helper
+
+from c50compile.ir.schema import Level
+from c50compile.plan.routes import Route, Step
+from c50compile.targets.onnx.columns import Columns, cuts
+from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, ML_DOMAIN, TEXT, Tensor
+from c50compile.targets.onnx.signature import is_text
+from c50compile.targets.onnx.two_way import Cut, two_way
+
+EXACT_IN_FLOAT32 = 2**24
+
+# By route and by exit: pairs of a column of the result, and a whole number to add to it.
+Weights = Sequence[Sequence[Sequence[tuple[int, int]]]]
+
+
+def leaf_sums(columns: Columns, routes: Sequence[Route], weights: Weights, width: int) -> Tensor:
+    """Of shape [N, width], in float32."""
+    matrix, attributes = _ensemble(columns, routes, weights, "target", wide=False)
+    return columns.graph.several("TreeEnsembleRegressor", [matrix], [FLOAT], n_targets=width, **attributes)[0]
+
+
+def winning_label(
+    columns: Columns, routes: Sequence[Route], weights: Weights, labels: Sequence[Level], most: int
+) -> Tensor:
+    """The first label with the greatest sum, in one operator. Sums that outgrow float32 are in doubles."""
+    matrix, attributes = _ensemble(columns, routes, weights, "class", wide=most > EXACT_IN_FLOAT32)
+    # onnxruntime reads two classes' sums as one probability, so a class with no votes is added.
+    listed = [*labels, labels[0]] if len(labels) < 3 else labels
+    is_text = isinstance(labels[0], str)
+    attributes["classlabels_strings" if is_text else "classlabels_int64s"] = listed
+    dtypes = [TEXT if is_text else INT, FLOAT]
+    return columns.graph.several("TreeEnsembleClassifier", [matrix], dtypes, **attributes)[0]
+
+
+def _ensemble(
+    columns: Columns, routes: Sequence[Route], weights: Weights, word: str, wide: bool
+) -> tuple[Tensor, dict[str, Any]]:
+    matrix, slots = columns.side_by_side(fork.input for route in routes for fork in route.forks)
+    nodes, leaves = [], []
+    for tree, route in enumerate(routes):
+        for node, entry in enumerate(_laid_out(route, columns)):
+            if isinstance(entry, Cut):
+                input, edge, low, high, gap_is_low = entry
+                nodes.append((tree, node, b"BRANCH_LEQ", slots[input], low, high, int(gap_is_low), edge))
+            else:
+                nodes.append((tree, node, b"LEAF", 0, 0, 0, 0, 0.0))
+                if entry is not None:
+                    leaves += [(tree, node, *pair) for pair in weights[tree][~entry]]
+    *node_lists, edges = zip(*nodes, strict=True)
+    *leaf_lists, amounts = zip(*(leaves or [(0, len(nodes) - 1, 0, 0)]), strict=True)
+    names = ("treeids", "nodeids", "modes", "featureids", "truenodeids", "falsenodeids")
+    keys = [f"nodes_{name}" for name in (*names, "missing_value_tracks_true")]
+    keys += [f"{word}_{name}" for name in ("treeids", "nodeids", "ids")]
+    attributes: dict[str, Any] = dict(zip(keys, node_lists + leaf_lists, strict=True))
+    attributes |= _numbers("nodes_values", cuts(edges, matrix.dtype))
+    attributes |= _numbers(f"{word}_weights", np.array(amounts, DOUBLE if wide else FLOAT))
+    return columns.graph.cast(matrix, DOUBLE) if wide else matrix, attributes | {"domain": ML_DOMAIN}
+
+
+def _numbers(name: str, values: np.ndarray[Any, Any]) -> dict[str, Any]:
+    if values.dtype == DOUBLE:
+        return {f"{name}_as_tensor": numpy_helper.from_array(values)}
+    return {name: values.tolist()}
+
+
+def _laid_out(route: Route, columns: Columns) -> list[Cut | Step | None]:
+    """Cuts that lead to places in this list, exits, and None for leaves that no row reaches.
+
+    onnxruntime lets nodes share their true child. A false child must follow its parent, so there
+    a leaf is repeated, and a cut is reached through a test that always holds.
+    """
+    tests = two_way(route, columns)
+    nodes: list[Cut | Step | None] = []
+    places: dict[Step, int] = {}
+    pending = [route.root]
+    while pending:
+        step = pending.pop()
+        if step in places:
+            continue
+        while step >= 0 and step not in places:
+            places[step] = len(nodes)
+            nodes.append(tests[step])
+            pending.append(tests[step].low)
+            input, step = tests[step].input, tests[step].high
+        if step < 0:
+            places.setdefault(step, len(nodes))
+            nodes.append(step)
+        else:
+            nodes += [Cut(input, math.inf, step, 0, not is_text(columns.inputs[input])), None]
+    return [
+        Cut(node.input, node.edge, places[node.low], at + 1, node.gap_is_low)
+        if isinstance(node, Cut)
+        else node
+        for at, node in enumerate(nodes)
+    ]

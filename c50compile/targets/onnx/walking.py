@@ -1,0 +1,48 @@
+"""Routes in standard operators: all rows step down all trees together, one level at a time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from c50compile.plan.routes import Route
+from c50compile.targets.onnx.columns import Columns, cuts
+from c50compile.targets.onnx.graph import INT, Tensor
+from c50compile.targets.onnx.two_way import two_way
+
+
+def walked_exits(columns: Columns, routes: Sequence[Route]) -> Tensor:
+    """Of shape [N, routes]: the exit that each row ends at, counted through all the routes."""
+    graph = columns.graph
+    matrix, slots = columns.side_by_side(fork.input for route in routes for fork in route.forks)
+    # Each column comes twice, the second time with its gaps below every edge.
+    matrix = graph.gather(matrix, list(slots.values()), axis=1)
+    lowered = graph.op("Where", graph.op("Equal", matrix, matrix), matrix, -np.inf)
+    matrix = graph.concat([matrix, lowered], axis=1)
+    slots = {input: slot for slot, input in enumerate(slots)}
+
+    # The exits come first, and lead to themselves.
+    nodes = [(0, 0.0, exit, exit) for exit in range(sum(len(route.exits) for route in routes))]
+    roots, first_exit = [], 0
+    for route in routes:
+        first_cut = len(nodes)
+        tests = two_way(route, columns)
+        exits = range(first_exit, first_exit + len(route.exits))
+        places = [*range(first_cut, first_cut + len(tests)), *reversed(exits)]  # By step.
+        nodes += [
+            (slots[cut.input] + len(slots) * cut.gap_is_low, cut.edge, places[cut.high], places[cut.low])
+            for cut in tests
+        ]
+        roots.append(places[route.root])
+        first_exit += len(route.exits)
+
+    slot_list, edge_list, highs, lows = zip(*nodes, strict=True)
+    slot_of, edge_of = graph.constant(slot_list, INT), graph.constant(cuts(edge_list, matrix.dtype))
+    children = graph.constant(highs + lows, INT)
+    at = columns.repeated(np.array(roots, INT))
+    level = {root for root in roots if root >= first_exit}
+    while level:
+        values = graph.op("GatherElements", matrix, graph.gather(slot_of, at), axis=1)
+        is_low = graph.op("LessOrEqual", values, graph.gather(edge_of, at))
+        at = graph.gather(children, graph.op("Add", at, graph.op("Mul", graph.cast(is_low, INT), len(nodes))))
+        level = {child for node in level for child in nodes[node][2:] if child >= first_exit}
+    return at
