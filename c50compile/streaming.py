@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from c50compile.data.columns import Measured, Spelled
+from c50compile.data.columns import Copied, Measured
 from c50compile.data.names import find_columns
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import TableReader
@@ -21,7 +21,7 @@ _SQL_TYPES = {bool: "BOOLEAN", int: "BIGINT", str: "VARCHAR"}
 class Scored(NamedTuple):
     names: list[str]
     types: list[str]  # In SQL.
-    batches: Iterator[list[Spelled]]
+    batches: Iterator[list[Copied]]
 
 
 @contextmanager
@@ -49,23 +49,23 @@ def _output_types(plan: Plan) -> list[str]:
 
 def _batches(
     scorer: Scorer, reader: TableReader, source: Source, kept: list[int], output_count: int
-) -> Iterator[list[Spelled]]:
+) -> Iterator[list[Copied]]:
     size = max(1, BATCH_CELLS // output_count)  # With many classes, the output is far wider than the input.
     for table, batch in reader.batches(source, kept):
-        copies = [batch.exact(at) if batch.exact else batch.column(at).spelled() for at in kept]
+        copies = [batch.exact(at) if batch.exact else Copied.of(batch.column(at)) for at in kept]
         for start in range(0, max(1, table.row_count), size):
             rows = slice(start, start + size)
-            outputs = _spelled(
+            outputs = _output_columns(
                 scorer.score(table if table.row_count <= size else table.take(rows)), scorer.plan
             )
-            yield [*(Spelled(copy.texts, copy.rows[rows]) for copy in copies), *outputs]
+            yield [*(Copied(copy.texts, copy.rows[rows]) for copy in copies), *outputs]
 
 
-def _spelled(scores: Scores, plan: Plan) -> list[Spelled]:
+def _output_columns(scores: Scores, plan: Plan) -> list[Copied]:
     labels = [level_text(label) for label in plan.schema.target.classes]
-    columns = [Spelled(labels, scores.answers) if labels else Measured(Kind.NUMBER, scores.answers).spelled()]
+    columns = [Copied(labels, scores.answers) if labels else Copied.of(Measured(Kind.NUMBER, scores.answers))]
     if scores.probabilities is not None:
-        columns += [Measured(Kind.NUMBER, shares).spelled() for shares in np.transpose(scores.probabilities)]
+        columns += [Copied.of(Measured(Kind.NUMBER, shares)) for shares in np.transpose(scores.probabilities)]
     if scores.reasons is not None:
-        columns.append(Spelled(list(plan.reasons), scores.reasons))
+        columns.append(Copied(list(plan.reasons), scores.reasons))
     return columns

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from itertools import count
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,6 +75,18 @@ class Spelled:
 
 
 Column = Measured | Spelled
+
+
+class Copied(NamedTuple):
+    """A column on its way to a file. None is NULL."""
+
+    texts: Sequence[str | None]
+    rows: Positions
+
+    @classmethod
+    def of(cls, column: Column) -> "Copied":
+        spelled = column.spelled()
+        return cls([text or None for text in spelled.texts], spelled.rows)
 
 
 class Numbering:

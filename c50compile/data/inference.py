@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from c50compile.data.wording import listed, shown
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Level
 
-_DIGIT = re.compile(r"\d")
+_NOT_A_WORD = re.compile(r"\W{0,3}\d|\W?inf(?:inity)?$|true$|false$|[a-z]{3,9}\.? \d", re.IGNORECASE)
 _LEADING_ZERO = re.compile(r"\n0[0-9]+\n")
 _DIGITS_ONLY = re.compile(r"(?:(?:-?[0-9]+)?\n)*+")
 _SAMPLE = 200  # Spellings, among which a column of numbers or dates has at least one.
@@ -50,16 +51,16 @@ def typed(reader: Interpreter, position: int, column: Column, declaration: Decla
 
 def _measured(reader: Interpreter, position: int, column: Spelled) -> Measured | None:
     """The booleans, numbers or timestamps that the column spells, if that is what it holds."""
-    sample = [text for text in map(str.strip, column.texts[:_SAMPLE]) if not numerals.is_gap_word(text)]
     if column.declared is not None and column.all_text:
         return None
-    if sample and all(text.lower() in ("true", "false") for text in sample):
+    sample = list(islice(filterfalse(numerals.is_gap_word, map(str.strip, column.texts)), _SAMPLE))
+    if not any(map(_NOT_A_WORD.match, sample)):
+        return None
+    if all(text.lower() in ("true", "false") for text in sample):
         codes, strays = truths(column)
         return None if strays.any() else Measured(Kind.BOOLEAN, codes.take(column.rows))
-    if column.declared is not None or (sample and not _DIGIT.search("".join(sample))):
+    if column.declared is not None:
         return None
-    if not sample:  # Many batches of nothing but gaps can come first.
-        sample = [text for text in column.trimmed if not numerals.is_gap_word(text)][:_SAMPLE]
     if any(map(numerals.looks_like_number, sample)) and not _are_codes(column):
         judge = _Judge(reader, position, column, Kind.NUMBER, numerals.looks_like_number)
         if measured := judge.measured(sample, reader.numbers):

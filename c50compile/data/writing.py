@@ -1,23 +1,24 @@
 """Writing tables, a batch of columns at a time."""
 
-import csv
-import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from c50compile.data.columns import Spelled
+from c50compile.data.columns import Copied
 from c50compile.data.duck import literal, workspace
 from c50compile.limits import MAX_CELL_CHARACTERS
 
-Batches = Iterable[Sequence[Spelled]]
+Batches = Iterable[Sequence[Copied]]
 
+# Where a spreadsheet splits at semicolons or tabs, what follows one would start a cell.
+_NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]|^\s|\s$|^$')
 _FORMULA = re.compile(r"[\t\r]|\s*[-+=@＝＋－＠]")
 _HARMLESS = re.compile(r"\s*[-+]+\s*|\s*[-+](?:[0-9.,]+(?:[eE][-+]?[0-9]+)?|inf)\s*")
 _AS_WRITTEN = (
     "auto_detect = false, header = false, delim = ',', quote = '\"', escape = '\"', new_line = '\\n', "
+    "allow_quoted_nulls = false, "
     f"max_line_size = {MAX_CELL_CHARACTERS}, buffer_size = {2 * MAX_CELL_CHARACTERS}"
 )
 
@@ -29,15 +30,16 @@ def spreadsheet_safe(text: str) -> str:
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
     """A small table, its header first, as CSV that is safe to open in a spreadsheet."""
-    return _lines(["" if cell is None else spreadsheet_safe(str(cell)) for cell in row] for row in rows)
+    return "".join(
+        ",".join("" if cell is None else _safe_cell(str(cell)) for cell in row) + "\n" for row in rows
+    )
 
 
 def csv_chunks(names: Sequence[str], batches: Batches) -> Iterator[bytes]:
     """The header waits for the first batch, so that input which fails at once gives no output."""
     header = csv_text([names])
     for columns in batches:
-        cells = (_cells(list(map(spreadsheet_safe, column.texts)), column) for column in columns)
-        yield (header + _lines(zip(*cells, strict=True))).encode()
+        yield (header + _lines(columns, _safe_cell)).encode()
         header = ""
 
 
@@ -47,7 +49,7 @@ def write_parquet(path: Path, names: Sequence[str], types: Sequence[str], batche
         rows = folder / "rows.csv"
         with rows.open("wb") as file:
             for columns in batches:
-                file.write(_lines(zip(*(_cells(c.texts, c) for c in columns), strict=True)).encode())
+                file.write(_lines(columns, _cell).encode())
         columns_as_text = ", ".join(f"c{position}: 'VARCHAR'" for position in range(len(names)))
         selected = ", ".join(
             f'CAST(c{position} AS {kind}) AS "{name.replace(chr(34), chr(34) * 2)}"'
@@ -60,12 +62,18 @@ def write_parquet(path: Path, names: Sequence[str], types: Sequence[str], batche
         )
 
 
-def _cells(texts: list[str], column: Spelled) -> list[str]:
-    cells: list[str] = np.array(texts, dtype=object).take(column.rows).tolist()
-    return cells
+def _cell(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _lines(rows: Iterable[Iterable[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue()
+def _safe_cell(text: str) -> str:
+    return _cell(spreadsheet_safe(text)) if text else ""
+
+
+def _lines(columns: Sequence[Copied], cell: Callable[[str], str]) -> str:
+    """Each spelling is quoted once, which the csv module would do for each row."""
+    cells = []
+    for texts, rows in columns:
+        written = np.array(["" if text is None else cell(text) for text in texts], dtype=object)
+        cells.append(written.take(rows).tolist())
+    return "\n".join([*map(",".join, zip(*cells, strict=True)), ""])

@@ -10,7 +10,7 @@ from itertools import chain, islice
 
 import numpy as np
 
-from c50compile.data.columns import Column, Positions, Spelled, Unreadable, concatenated
+from c50compile.data.columns import Column, Copied, Positions, Unreadable, concatenated
 
 BATCH_CELLS = 2**20
 _FEWEST_BATCH_ROWS = 1024
@@ -23,7 +23,7 @@ class Batch:
 
     places: Positions | range  # Each row's line or number, as the user would count it.
     column: Callable[[int], Column]
-    exact: Callable[[int], Spelled] | None = None  # A column to be copied, where `column` may round.
+    exact: Callable[[int], Copied] | None = None  # A column to be copied, where `column` may round.
 
     def take(self, rows: Positions) -> "Batch":
         return Batch(np.asarray(self.places)[rows], lambda position: self.column(position).take(rows))

@@ -61,7 +61,10 @@ def _sheets(content: BinaryIO, label: str, only: str | None) -> dict[str, list[C
             advice = suggestion(only, names) or f"; its sheets are {listed([shown(name) for name in names])}"
             raise C50Error(f"{label} has no sheet {shown(only)}{advice}")
         chosen = names if only is None else [only]
-        return {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in chosen}
+        return {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in chosen
+        }
     except CalamineError as error:
         raise C50Error(
             f"{label} is not a workbook that can be read ({error}); unpack or save it again"

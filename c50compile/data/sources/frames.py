@@ -132,6 +132,8 @@ def _from_pandas(series: Any) -> Column:
     if dtype.name == "category":
         kind = Kind.ORDERED if dtype.ordered else Kind.CATEGORY
         return from_distinct(dtype.categories.tolist(), array.codes, kind).take(slice(None))
+    if dtype.name in ("str", "string") and dtype.storage == "pyarrow":
+        return _from_arrow_words(array.__arrow_array__())
     if dtype.name in ("object", "str", "string"):
         try:
             rows, distinct = array.factorize()
@@ -149,7 +151,9 @@ def _from_series(values: Any) -> Column:
         return from_objects(values.to_pylist() if hasattr(values, "to_pylist") else values)
     dtype = series.dtype
     if dtype in (narwhals.String, narwhals.Categorical, narwhals.Enum):
-        return _from_words(series)
+        if series.implementation.is_polars():
+            return _from_polars_words(series.to_native())
+        return _from_arrow_words(series.to_arrow())
     if dtype == narwhals.Boolean:
         return from_array(np.ma.array(series.fill_null(False).to_numpy().astype(bool), mask=series.is_null()))
     if isinstance(dtype, narwhals.Datetime) and dtype.time_zone:
@@ -163,22 +167,27 @@ def _from_series(values: Any) -> Column:
     return from_objects(series.to_list())
 
 
-def _from_words(series: Any) -> Column:
-    import narwhals
-
-    if narwhals.is_ordered_categorical(series):
-        is_enum = series.dtype == narwhals.Enum
-        distinct = list(series.dtype.categories) if is_enum else series.cat.get_categories().to_list()
+def _from_polars_words(series: Any) -> Column:
+    polars = sys.modules["polars"]
+    if series.dtype == polars.Enum:
         kind: Kind | None = Kind.ORDERED
     else:
-        distinct = series.unique().drop_nulls().to_list()
-        kind = None if series.dtype == narwhals.String else Kind.CATEGORY
-    if not distinct or not all(isinstance(value, str) for value in distinct):
-        position = {value: at for at, value in enumerate(distinct)}
-        rows = np.array([position.get(value, -1) for value in series.to_list()], np.int32)
-    else:
-        numbered = series.cast(narwhals.String).replace_strict(
-            distinct, range(len(distinct)), return_dtype=narwhals.Int32
-        )
-        rows = numbered.fill_null(-1).to_numpy()
-    return from_distinct(distinct, rows, kind)
+        kind = Kind.CATEGORY if series.dtype == polars.Categorical else None
+        series = series.cast(polars.Enum(series.unique().drop_nulls().cast(polars.String)))
+    rows = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
+    return from_distinct(series.dtype.categories.to_list(), rows, kind)
+
+
+def _from_arrow_words(array: Any) -> Column:
+    ordered = getattr(array.type, "ordered", None)  # Only a dictionary's type has it.
+    if ordered is None:
+        array = array.dictionary_encode()
+    if hasattr(array, "chunks"):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    indices = array.indices.cast("int32").fill_null(-1) if array.null_count else array.indices
+    values, rows = array.dictionary.to_pylist(), indices.to_numpy()
+    if ordered is None:
+        return from_distinct(values, rows)
+    return from_distinct(values, rows.astype(np.intp), Kind.ORDERED if ordered else Kind.CATEGORY).take(
+        slice(None)
+    )

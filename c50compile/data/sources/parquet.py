@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from numpy.typing import NDArray
 
 from c50compile import progress
-from c50compile.data.columns import Column, Unreadable, from_array, from_objects
+from c50compile.data.columns import Column, Copied, Numbering, Unreadable, from_array
 from c50compile.data.duck import literal
 from c50compile.data.sources.base import Batch, Source, rows_per_batch
 
@@ -68,4 +68,6 @@ class Parquet(Source):
                 raise Unreadable(f"values of type {stored}")
             return from_array(arrays[f"c{position}"])
 
-        return Batch(places, column, lambda position: from_objects(arrays[f"t{position}"].tolist()))
+        return Batch(
+            places, column, lambda position: Copied(*Numbering(arrays[f"t{position}"].tolist()).result())
+        )

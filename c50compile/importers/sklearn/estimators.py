@@ -54,7 +54,7 @@ def from_sklearn_estimator(
     if len(features) != last.n_features_in_:
         raise C50Error(
             f"the steps give {len(features):,} features, "
- f"but {type(last).__name__} was fitted on {last.n_features_in_:,}"
+            f"but {type(last).__name__} was fitted on {last.n_features_in_:,}"
         )
     quantities = {feature.column for feature in features if feature.rest is Special.ITSELF}
     # An array's columns are known by position, so even those that the pipeline drops have to stay.

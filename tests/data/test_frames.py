@@ -1,0 +1,158 @@
+"""Data in memory gives what the same table gives as a file."""
+
+from datetime import UTC, date, datetime, timedelta, timezone
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+from c50compile.data.options import ReadOptions
+from c50compile.data.reading import TableReader, read_dataset, read_labelled, read_rows, read_table
+from c50compile.errors import C50Error
+from c50compile.ir.schema import Input, Kind, Schema, Target
+from tests.data.samples import COLUMNS, CSV, ROWS, SCHEMA, assert_is_the_sample
+
+ARROW = pa.table(COLUMNS)
+WORDS = ["city", "zip", "label"]
+FRAMES = {
+    "dict": COLUMNS,
+    "dict of arrays": {name: np.array(values, dtype=object) for name, values in COLUMNS.items()},
+    "dict of series": dict(pl.DataFrame(COLUMNS).to_dict()),
+    "records": ARROW.to_pylist(),
+    "pandas": pd.DataFrame(COLUMNS, index=[7, 7, 0, 3]),
+    "pandas objects": pd.DataFrame(COLUMNS, dtype=object),
+    "pandas nullable": pd.DataFrame(COLUMNS).convert_dtypes(),
+    "pandas arrow": ARROW.to_pandas(types_mapper=pd.ArrowDtype),
+    "pandas categorical": pd.DataFrame(COLUMNS).astype(dict.fromkeys([*WORDS, "active"], "category")),
+    "pandas nanoseconds": pd.DataFrame(COLUMNS).astype(dict.fromkeys(["joined", "seen"], "datetime64[ns]")),
+    "polars": pl.DataFrame(COLUMNS),
+    "polars lazy": pl.LazyFrame(COLUMNS),
+    "polars categorical": pl.DataFrame(COLUMNS).cast(dict.fromkeys(WORDS, pl.Categorical)),
+    "arrow": ARROW,
+    "arrow in chunks": pa.concat_tables([ARROW[:1], ARROW[1:]]),
+    "arrow batch": ARROW.to_batches()[0],
+    "arrow dictionary": ARROW.set_column(0, "city", ARROW["city"].dictionary_encode()),
+    "numpy records": pd.DataFrame(COLUMNS).to_records(index=False),
+}
+
+
+@pytest.mark.parametrize("name", FRAMES)
+def test_every_frame_is_the_same_table(name):
+    assert_is_the_sample(read_dataset(FRAMES[name], "label"))
+    assert read_rows(FRAMES[name], SCHEMA) == ROWS
+
+
+def test_a_file_read_by_pandas_is_still_understood(saved):
+    frame = pd.read_csv(saved(CSV), keep_default_na=False, na_values=[""])
+    assert frame.zip.tolist()[0] == 1234
+    assert_is_the_sample(read_labelled(frame, SCHEMA))
+
+
+def only_input(values):
+    dataset = read_dataset({"x": values, "y": ["a", "b", "a"]}, "y")
+    return dataset.table.inputs[0].kind, dataset.table.inputs[0].levels, [x for (x,) in dataset.table.rows()]
+
+
+ORDER, SIZES = ("S", "M", "L"), ["L", None, "S"]
+NOON = datetime(2024, 1, 1, 12)
+NOON_EAST = NOON.replace(tzinfo=UTC).astimezone(timezone(timedelta(hours=2)))
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (pd.Categorical(SIZES, ORDER, ordered=True), (Kind.ORDERED, ORDER, SIZES)),
+        (pl.Series(SIZES, dtype=pl.Enum(ORDER)), (Kind.ORDERED, ORDER, SIZES)),
+        (
+            pa.chunked_array([pa.array(pd.Categorical(SIZES, ORDER, ordered=True))]),
+            (Kind.ORDERED, ORDER, SIZES),
+        ),
+        (pd.Categorical(SIZES, ORDER), (Kind.CATEGORY, ("L", "S"), SIZES)),
+        (pd.Categorical([10, None, 9]), (Kind.CATEGORY, (9, 10), [10, None, 9])),
+        (pa.chunked_array([[10, None, 9]]).dictionary_encode(), (Kind.CATEGORY, (9, 10), [10, None, 9])),
+        (["10", "", "9"], (Kind.CATEGORY, ("10", "9"), ["10", None, "9"])),
+        (["10", "?", "9"], (Kind.NUMBER, (), [10, None, 9])),
+        ([" a", "a", "a "], (Kind.CATEGORY, (" a", "a", "a "), [" a", "a", "a "])),
+        (pd.Series([1, None, 3], dtype="Int8"), (Kind.NUMBER, (), [1, None, 3])),
+        (np.ma.array([1, 2, 3], mask=[0, 1, 0]), (Kind.NUMBER, (), [1, None, 3])),
+        ([Decimal("1.234"), pd.NA, 7], (Kind.NUMBER, (), [1.234, None, 7])),
+        (pl.Series([Decimal("0.1"), None, Decimal(7)]), (Kind.NUMBER, (), [0.1, None, 7])),
+        (pd.Series([NOON_EAST, None, NOON_EAST]), (Kind.TIMESTAMP, (), [NOON, None, NOON])),
+        (pl.Series([NOON_EAST, None, NOON_EAST]), (Kind.TIMESTAMP, (), [NOON, None, NOON])),
+        ([date.max, None, date.min], (Kind.DATE, (), [date.max, None, date.min])),
+    ],
+)
+def test_stored_types(values, expected):
+    assert only_input(values) == expected
+
+
+def test_long_codes_stay_apart():
+    codes = pl.Series([2**60, None, 2**60 + 1])
+    dataset = read_dataset({"x": codes, "y": [0, 1, 0]}, "y", ReadOptions(types={"x": "category"}))
+    assert dataset.table.inputs[0].levels == (str(2**60), str(2**60 + 1))
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ({"x": [[1], [2]], "y": [0, 1]}, "nested values"),
+        ({"x": pd.Series(pd.to_timedelta([1, 2], "s")), "y": [0, 1]}, "durations"),
+        ({"x": [1], "y": [0, 1]}, '"x" has 1 values, but "y" has 2'),
+        (pd.DataFrame([[1, 2, 0], [3, 4, 1]], columns=["x", "x", "y"]), "more than once"),
+        (pd.DataFrame({"x": [], "y": []}), "no rows"),
+        (np.zeros((2, 2, 2)), "rows of equal length"),
+        (42, "cannot read rows from int"),
+    ],
+)
+def test_faults_are_named(data, message):
+    with pytest.raises(C50Error, match=message):
+        read_dataset(data, "y")
+
+
+def test_an_array_has_its_columns_by_position():
+    array = np.array([[np.nan, 1.5, 0], [np.nan, 2.5, 1]])
+    schema = read_dataset(array, "x2").schema
+    assert (
+        read_table(array[:, :2], schema).rows()
+        == read_table(array, schema).rows()
+        == [(None, 1.5), (None, 2.5)]
+    )
+    with pytest.raises(C50Error, match='the model takes 2, in this order: "x0", "x1"'):
+        read_table(array[:, :1], schema)
+
+
+@pytest.mark.parametrize("position", range(len(ROWS)))
+def test_one_row_is_read_as_it_is_among_many(position):
+    reader, expected = TableReader(SCHEMA), np.array(read_table(COLUMNS, SCHEMA).columns).T[[position]]
+    record = FRAMES["records"][position]
+    np.testing.assert_array_equal(reader.matrix(record), expected)
+    for row in (
+        record,
+        FRAMES["pandas"].iloc[[position]],
+        FRAMES["pandas"].iloc[position],
+        FRAMES["polars"][position],
+    ):
+        matrix = reader.matrix(row)
+        np.testing.assert_array_equal(np.array(reader.table(row).columns).T, expected)
+        np.testing.assert_array_equal(expected if matrix is None else matrix, expected)
+
+
+def test_untested_columns_must_be_there_but_are_not_read():
+    schema = Schema(Target("y"), (Input("a", Kind.NUMBER), Input("b", Kind.NUMBER)))
+    reader, numbers = TableReader(schema, tested=[0]), np.arange(3)
+    assert np.shares_memory(reader.table({"a": numbers, "b": ["x", "y", "z"]}).columns[0], numbers)
+    assert reader.matrix({"a": 1}) is None
+    with pytest.raises(C50Error, match='no column "b"'):
+        reader.table({"a": 1})
+
+
+def test_classes_that_the_model_lacks_come_last():
+    dataset = read_labelled(COLUMNS | {"label": ["maybe", "yes", None, "no"]}, SCHEMA)
+    assert (dataset.target.classes, dataset.answers.tolist()) == (("no", "yes", "maybe"), [2, 1, 0])
+
+
+def test_unseen_categories_keep_their_spelling_in_rows():
+    assert read_rows(COLUMNS | {"city": ["zoë"] * 4}, SCHEMA)[0][0] == "zoë"

@@ -1,0 +1,224 @@
+"""What type a column of training data is given, and what is left out."""
+
+import math
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from c50compile import limits
+from c50compile.data.declarations import split_declaration
+from c50compile.data.numerals import number_in, numbers_in
+from c50compile.data.options import ReadOptions
+from c50compile.data.reading import read_dataset
+from c50compile.errors import C50Error
+from c50compile.ir.schema import Kind
+
+
+@pytest.fixture
+def read(saved):
+    """Read columns of cells, with classes beside them unless `y` is among them."""
+
+    def read(*, separator=",", options=None, **columns):
+        columns.setdefault("y", ["ab"[n % 2] for n in range(len(next(iter(columns.values()))))])
+        rows = [columns, *zip(*columns.values(), strict=True)]
+        text = "".join(separator.join(f'"{cell}"' for cell in row) + "\n" for row in rows)
+        return read_dataset(saved(text), "y", ReadOptions(**options or {}))
+
+    return read
+
+
+def first(dataset):
+    return dataset.table.inputs[0].kind, [row[0] for row in dataset.table.rows()]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["1", "?", "NA", "n/a", "NULL", "#N/A", "-", "nan"], [1, *[None] * 7]),
+        (["1e3", "+.5", "-2.", "inf", "-Infinity"], [1000, 0.5, -2, math.inf, -math.inf]),
+        (["1,5", "1,234", "1.000"], [1.5, 1.234, 1000]),
+        (["1,234,567", "1,234", "12,34,567"], [1234567, 1234, 1234567]),
+        (["1\u00a0234,5", "−3", "１２"], [1234.5, -3, 12]),
+        (["$5", "-$1'000.5", "(7)", "3 €"], [5, -1000.5, -7, 3]),
+        (["1.234", "2.500"], [1.234, 2.5]),
+        (["20240100", "20240101"], [20240100, 20240101]),
+    ],
+)
+def test_numbers(cells, values, read):
+    assert first(read(x=cells)) == (Kind.NUMBER, values)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["NA", "ZA", "?", "NULL"],
+        ["yes", "no"],
+        ["007", "12"],
+        ["2", "3", "4", "5more"] * 4,
+        ["1_000", "2_000"],
+        ["1.2.10", "1.2.11"],
+        ["10.0.0.1", "10.0.0.2"],
+        ["true", "false", "maybe"],
+        ["low", "high", "1,000", "mid"],
+        ["10-19", "20-29"],
+    ],
+)
+def test_text(cells, read):
+    assert first(read(x=cells)) == (Kind.CATEGORY, cells)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.text("0123456789+-eE.,na", max_size=6), st.sampled_from(".,"))
+def test_plain_numbers_are_read_alike_together_and_alone(text, mark):
+    together, alone = numbers_in([text], mark)[0], number_in(text, mark)
+    assert together == alone or (together != together and alone != alone)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (
+            ["1", "2", "approx 3", "4"],
+            r'"x" should hold numbers, but has "approx 3" \(line 4\).*--na.*--types',
+        ),
+        (["1", "#DIV/0!", "3"], "#DIV/0!"),
+        ([*range(20), *["refused"] * 30], r"\(line 22\).* and 27 more"),
+        (["1.5", "2,5", "3.5", "4.5"], '"2,5"'),
+        (["5%", "7.5%"], '"5%"'),
+        (["1,234", "12"], r"could be 1234 \(--decimal \.\) or 1\.234 \(--decimal ,\)"),
+        (["01/02/2024", "03/04/2024"], r"\(line 2\) could be day first \(--date-order dmy\)"),
+        (["31/01/2024", "01/31/2024"], "should hold dates"),
+        (["2024-01-01", "2024-02-30", "2024-03-01"], '"2024-02-30"'),
+    ],
+)
+def test_strays_and_doubts_are_errors(cells, message, read):
+    with pytest.raises(C50Error, match=message):
+        read(x=cells)
+
+
+def test_a_doubt_is_settled_by_an_option_or_by_another_column(read):
+    assert first(read(x=["1,234", "12"], options={"decimal": "."}))[1] == [1234, 12]
+    assert first(read(x=["3.250", "12"], z=["1,5", "2"], separator=";"))[1] == [3250, 12]
+    assert first(read(x=["3.250", "12"], z=["1.5", "2"], separator=";"))[1] == [3.25, 12]
+    with pytest.raises(C50Error, match="--decimal"):
+        read(x=["3.250", "12"], separator=";")
+    assert first(read(x=["01/02/2024", ""], options={"date_order": "mdy"}))[1][0] == date(2024, 1, 2)
+    assert first(read(x=["01/02/2024", ""], z=["13/02/2024", ""]))[1][0] == date(2024, 2, 1)
+
+
+def test_na_makes_gaps_in_any_column(read):
+    dataset = read(
+        x=["NA", "ZA", "US"], z=["-999.0", "refused", "1"], options={"na": ["NA", "refused", "-999"]}
+    )
+    assert dataset.table.rows() == [(None, None), ("ZA", None), ("US", 1)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "declared", "kind", "levels", "values"),
+    [
+        (["10", "9", "NA"], "category", Kind.CATEGORY, (9, 10), [10, 9, None]),
+        (["1.0", "1.10"], "category", Kind.CATEGORY, ("1.0", "1.10"), ["1.0", "1.10"]),
+        (["hi", "lo"], "ordered:lo, mid,hi", Kind.ORDERED, ("lo", "mid", "hi"), ["hi", "lo"]),
+        (["1", "3"], "ordered:3,2,1", Kind.ORDERED, (3, 2, 1), [1, 3]),
+        (["007", "8"], "integer", Kind.INTEGER, (), [7, 8]),
+        (["Y", "no"], "boolean", Kind.BOOLEAN, (), [True, False]),
+        (["20240131", ""], "date", Kind.DATE, (), [date(2024, 1, 31), None]),
+    ],
+)
+def test_declared_types(cells, declared, kind, levels, values, read):
+    dataset = read(x=cells, options={"types": {"X": declared}})
+    assert first(dataset) == (kind, values)
+    assert dataset.table.inputs[0].levels == levels
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"types": {"x": "integer"}}, "whole numbers"),
+        ({"types": {"x": "catgory"}}, 'did you mean "category"'),
+        ({"types": {"x": "ordered:1.5"}}, '"2", which its declared levels do not list'),
+        ({"types": {"xx": "number"}}, 'no column "xx"'),
+        ({"ignore": ["xx"]}, 'no column "xx"'),
+        ({"weight": "y"}, "both the target and the weight"),
+        ({"regression": True}, '"y" should hold numbers'),
+        ({"decimal": ";"}, "decimal must be"),
+        ({"separator": "::"}, "one character"),
+        ({"encoding": "klingon"}, "no encoding"),
+    ],
+)
+def test_wrong_options(options, message, read):
+    with pytest.raises(C50Error, match=message):
+        read(x=["1.5", "2"], options=options)
+
+
+def test_declarations_may_hold_equals_signs():
+    assert split_declaration("a=b=number") == ("a=b", "number")
+    assert split_declaration("pay=ordered:<=50K,>50K") == ("pay", "ordered:<=50K,>50K")
+
+
+def test_float32_spares_declared_columns(read):
+    dataset = read(x=[1, 2], z=[1, 2], options={"numbers": "float32", "types": {"z": "number"}})
+    assert [input.kind for input in dataset.table.inputs] == [Kind.FLOAT32, Kind.NUMBER]
+
+
+def test_ids_and_empty_columns_are_left_out(read, caplog):
+    columns = {"x": range(12), "customer_id": range(12), "paid": range(12), "blank": [""] * 12}
+    columns["name"] = [f"person {n}" for n in range(12)]
+    assert list(read(**columns).schema.positions) == ["x", "paid"]
+    assert 'left out "customer_id", "name" (like an id' in caplog.text
+    assert 'left out "blank" (empty' in caplog.text
+    kept = read(**columns, options={"types": {"name": "category"}, "ignore": "paid"})
+    assert list(kept.schema.positions) == ["x", "name"]
+
+
+def test_near_levels_are_kept_apart_and_pointed_out(read, caplog):
+    assert read(x=["New York", "new  york"]).table.inputs[0].levels == ("New York", "new  york")
+    assert '"New York" and "new  york"' in caplog.text
+
+
+AGES = [18 + n % 60 for n in range(600)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "classes"),
+    [
+        ([10, 2, 1, 2], {}, (1, 2, 10)),
+        (["1.0", "0.0"], {"prefer_regression": True}, (0, 1)),
+        (["TRUE", "FALSE"], {}, (False, True)),
+        (["01", "02"], {}, ("01", "02")),
+        ([1.5, 2.5], {}, ()),
+        ([1.5, 2.5], {"regression": False}, ("1.5", "2.5")),
+        ([0, 1], {"regression": True}, ()),
+        ([1000 * n * n for n in range(8)], {}, ()),
+        (AGES, {}, tuple(range(18, 78))),
+        (AGES, {"prefer_regression": True}, ()),
+        (["lo", "hi"], {"types": {"y": "ordered:lo,mid,hi"}}, ("lo", "hi")),
+    ],
+)
+def test_targets(cells, options, classes, read):
+    dataset = read(x=[0] * len(cells), y=cells, options=options)
+    assert repr(dataset.target.classes) == repr(classes)
+    assert set(dataset.answers) == set(range(len(classes))) or not classes
+
+
+def test_rows_without_target_or_weight_leave_no_trace(read, caplog):
+    columns = {"x": ["p", "q", "r", "s"], "w": [1, 2.5, 0, ""], "y": ["a", "b", "c", ""]}
+    dataset = read(**columns, options={"weight": "w"})
+    assert (dataset.table.inputs[0].levels, dataset.target.classes) == (("p", "q"), ("a", "b"))
+    assert dataset.weights.tolist() == [1, 2.5]
+    assert 'left out 1 row with no "y"' in caplog.text
+
+
+@pytest.mark.parametrize("weight", ["-1", "", "inf"])
+def test_a_bad_weight_is_an_error(weight, read):
+    with pytest.raises(C50Error, match="negative, infinite or missing in line 3"):
+        read(x=[1, 2], w=[1, weight], options={"weight": "w"})
+
+
+@pytest.mark.parametrize("limit", ["MAX_LEVELS", "MAX_CLASSES", "MAX_INPUTS"])
+def test_limits(limit, read, monkeypatch):
+    monkeypatch.setattr(limits, limit, 1)
+    with pytest.raises(C50Error, match="the limit is 1"):
+        read(x=["p", "q"], z=[1, 2])
