@@ -6,15 +6,18 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from c50compile.errors import C50Error
     from c50compile.model import Model, from_c50, from_sklearn, load, loads, train
+    from c50compile.targets.onnx.feeds import onnx_inputs
 
-__all__ = ["C50Error", "Model", "from_c50", "from_sklearn", "load", "loads", "train"]
+__all__ = ["C50Error", "Model", "from_c50", "from_sklearn", "load", "loads", "onnx_inputs", "train"]
 __version__ = "0.1.0"
+
+_HOMES = dict.fromkeys(__all__, "model") | {"onnx_inputs": "targets.onnx.feeds"}
 
 
 def __getattr__(name: str) -> object:
     """The public names load on first use, so that the command line starts at once."""
     if name in ("binning", "measures"):
         return importlib.import_module(f"c50compile.{name}")
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'c50compile' has no attribute {name!r}")
-    return getattr(importlib.import_module("c50compile.model"), name)
+    return getattr(importlib.import_module(f"c50compile.{_HOMES[name]}"), name)

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,34 +12,46 @@ from c50compile.errors import C50Error
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has succeeded."""
+    with _drafting(path) as draft:
+        yield draft
+        _sync(draft)
+
+
+def write_files(files: Mapping[Path, str | bytes]) -> None:
+    """Write several files, replacing none until all are safely on the disk."""
+    with ExitStack() as pending:
+        for path, content in files.items():
+            draft = pending.enter_context(_drafting(path))
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            _sync(draft)
+
+
+@contextmanager
+def _drafting(path: Path) -> Iterator[Path]:
     if path.is_dir():
         raise C50Error(f"{path} is a folder; give the name of a file to write")
     if path.exists() and not path.is_file():
         yield path  # A device or pipe is written to, never replaced.
         return
     destination = path.resolve()
-    scratch = destination.with_name(f".{uuid.uuid4().hex[:8]}.{destination.name[-200:]}")
+    draft = destination.with_name(f".{os.urandom(4).hex()}.{destination.name[-60:]}")
     try:
         destination.parent.mkdir(parents=True, exist_ok=True)
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
+        yield draft
         if destination.exists():
-            shutil.copymode(destination, scratch)
-        scratch.replace(destination)
+            shutil.copymode(destination, draft)
+        draft.replace(destination)
     except OSError as error:
         raise C50Error(f"cannot write {path}: {error.strerror or error}") from error
     finally:
-        if scratch.exists():
-            scratch.unlink()
+        if draft.exists():
+            draft.unlink()
 
 
-def write_files(files: Mapping[Path, str | bytes]) -> None:
-    """Write several files, replacing none until all have been written."""
-    with ExitStack() as pending:
-        for path, content in files.items():
-            scratch = pending.enter_context(replacing(path))
-            scratch.write_bytes(content.encode() if isinstance(content, str) else content)
+def _sync(draft: Path) -> None:
+    if draft.is_file():
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
 
 
 def refuse_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:

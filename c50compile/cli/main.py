@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import signal
 import sys
 
 import click
@@ -50,6 +51,8 @@ class Commands(click.Group):
             formatter.write_dl(list(SUMMARIES.items()))
 
     def invoke(self, ctx: click.Context) -> None:
+        # Being terminated unwinds like Ctrl-C, so that drafts and throwaway servers are cleared away.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             with console.speaking():
                 super().invoke(ctx)

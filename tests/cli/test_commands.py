@@ -1,0 +1,128 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from c50compile import output
+from c50compile.cli.main import SUMMARIES
+from tests.support.cli import PENGUINS, run
+
+TRAIN = ("train", PENGUINS, "--target", "species")
+
+
+@pytest.fixture
+def model(tmp_path):
+    run(*TRAIN, "-o", tmp_path / "m.c50")
+    return tmp_path / "m.c50"
+
+
+@pytest.mark.parametrize("name", SUMMARIES)
+def test_every_command_has_help(name):
+    assert f"Usage: c50compile {name}" in run(name, "--help").stdout
+
+
+@pytest.mark.parametrize("options", [[], ["--rules", "--proba", "--reason"], ["--trials", "5", "--proba"]])
+def test_build_writes_every_file_and_proves_them(tmp_path, options):
+    printed = run("build", *TRAIN[1:], "-o", tmp_path / "out", *options).stdout
+    names = {path.name for path in (tmp_path / "out").iterdir()}
+    assert names == {"report.html", *(f"model.{end}" for end in ("c50", "py", "sql", "c", "h", "onnx"))}
+    assert printed.count(" agrees ") == 6
+    assert "344 data rows" in printed
+
+
+def test_training_is_repeatable_and_keeps_messages_off_standard_output(model):
+    result = run(*TRAIN, "--cv", 5)
+    assert result.stdout == model.read_text()
+    assert "5-fold cross-validation" in result.stderr
+
+
+def test_evaluate_counts_what_predict_gives(model):
+    predicted = run("predict", model, PENGUINS, "--keep", "species").stdout.splitlines()[1:]
+    wrong = sum(len(set(line.split(","))) > 1 for line in predicted)
+    figures = json.loads(run("evaluate", model, PENGUINS, "--json").stdout)
+    assert 0 < figures["error"] == wrong / 344
+    assert [sum(line) for line in figures["confusion"]] == [152, 68, 124]
+
+
+def test_evaluate_by_hand(tmp_path):
+    (tmp_path / "m.c50").write_text(
+        "c50 1\ntarget y: a, b\ninput x: number\nrules first {\nx > 1 -> b\notherwise a\n}"
+    )
+    (tmp_path / "d.csv").write_text("x,y\n0,a\n0,a\n0,b\n2,b\n2,new\n")
+    figures = json.loads(run("evaluate", tmp_path / "m.c50", tmp_path / "d.csv", "--json").stdout)
+    assert figures["error"] == 0.4
+    assert figures["classes"][0] == {"label": "a", "rows": 2, "precision": 2 / 3, "recall": 1, "f1": 0.8}
+    assert figures["classes"][2]["precision"] is None
+
+
+def test_evaluate_regression(tmp_path):
+    (tmp_path / "m.c50").write_text(
+        "c50 1\ntarget y: number\ninput x: number\nrules first {\nx > 1 -> 9\notherwise 1\n}"
+    )
+    (tmp_path / "d.csv").write_text("x,y\n0,4\n2,5\n")
+    figures = json.loads(run("evaluate", tmp_path / "m.c50", tmp_path / "d.csv", "--json").stdout)
+    assert (figures["error"], figures["mean_absolute_error"]) == (12.5**0.5, 3.5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("emit", "MODEL"), "say which target"),
+        (("emit", "MODEL", "--to", "python", "--dialect", "sqlite"), "--dialect does not apply to python"),
+        (("emit", "MODEL", "--to", "python", "-o", "MODEL"), "is an input of this command"),
+        (("emit", "nowhere.c50", "--to", "sql"), "nowhere.c50"),
+        (("verify", "MODEL", "--file", "MODEL"), "cannot tell from its name"),
+        (("verify", "MODEL", "--table", "t"), "--connect"),
+        ((*TRAIN, "--cpu", "cortex-m4"), "--flash-budget"),
+        ((*TRAIN, "-o", "."), "is a folder"),
+    ],
+)
+def test_mistakes_get_one_line(model, arguments, message):
+    before = model.read_bytes()
+    result = run(*(model if part == "MODEL" else part for part in arguments), status=2)
+    assert message in result.stderr.splitlines()[-1]
+    assert not result.stdout
+    assert model.read_bytes() == before
+
+
+def test_a_full_disk_harms_no_earlier_file(tmp_path, monkeypatch):
+    run("build", *TRAIN[1:], "-o", tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    syncs = iter(range(3, -1, -1))
+
+    def fill_up(_descriptor):
+        if not next(syncs):
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(output.os, "fsync", fill_up)
+    assert "No space left" in run("build", *TRAIN[1:], "--rules", "-o", tmp_path, status=2).stderr
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_a_training_leaves_nothing_behind(tmp_path, stop):
+    noise = np.random.default_rng(0).integers(9, size=(200_000, 9))
+    np.savetxt(tmp_path / "noise.csv", noise, "%d", ",", header="a,b,c,d,e,f,g,h,y", comments="")
+    arguments = [
+        "train",
+        "noise.csv",
+        "--target",
+        "y",
+        "--trials",
+        "100",
+        "--no-early-stopping",
+        "-o",
+        "m.c50",
+    ]
+    command = [sys.executable, "-m", "c50compile", *arguments]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        assert any(line.endswith("%\n") for line in process.stderr)
+        process.send_signal(stop)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+    assert [path.name for path in tmp_path.iterdir()] == ["noise.csv"]

@@ -1,0 +1,57 @@
+import pytest
+
+from c50compile.errors import C50Error
+from c50compile.language.parser import parse
+from c50compile.plan.lower import lower
+from c50compile.plan.plan import Outputs
+from c50compile.plan.routes import Outcome
+from c50compile.verify.run import verify
+from tests.support.random_models import random_model
+
+HEADER = "c50 1\ntarget y: a, b\ninput x: number\ninput z: number\nmissing heaviest\n"
+
+
+def planned(body, **outputs):
+    return lower(parse(HEADER + body), Outputs(**outputs))
+
+
+def test_branches_with_one_outcome_merge_unless_the_outputs_tell_them_apart():
+    body = "tree {\n x <= 1 -> a (a 3)\n x > 1 -> a (a 2, b 1)\n}"
+    assert planned(body).last == Outcome(0)
+    assert len(planned(body, probabilities=True).last.route.forks) == 1
+
+
+def test_a_test_that_the_path_implies_is_dropped():
+    inner = "z <= 0 -> b (b 9)\n z > 0 {\n x <= 5 -> a (a 1)\n x > 5 -> b (b 1)\n}"
+    route = planned(f"tree {{\n x <= 1 {{\n{inner}\n}}\n x > 1 -> a (a 20)\n}}").last.route
+    assert [fork.input for fork in route.forks] == [0, 1]
+
+
+def test_two_cuts_that_ask_one_question_become_one():
+    body = "tree {\n x <= 1 -> a (a 9)\n x > 1 {\n x <= 5 -> a (a 1)\n x > 5 -> b (b 1)\n}\n}"
+    (fork,) = planned(body).last.route.forks
+    assert fork.segments()[0] == [5]
+
+
+def test_rules_that_cannot_fire_are_dropped():
+    (stage,) = planned("rules first {\n x < 1 and x > 2 -> a\n x > 1 and x > 2 -> b\n otherwise a\n}").stages
+    ((check,),) = [rule.predicate.parts for rule in stage.rules]
+    assert check.values.edges == (2,)
+
+
+def test_outputs_that_a_model_lacks_are_refused():
+    with pytest.raises(C50Error, match="no single reason"):
+        lower(random_model(0, "forest"), Outputs(reason=True))
+    with pytest.raises(C50Error, match="no probabilities"):
+        lower(random_model(0, "regression tree"), Outputs(probabilities=True))
+
+
+def test_a_tree_deeper_than_pythons_stack():
+    depth = 1500
+    lines = [
+        f"{'xz'[at % 2]} <= {at} -> {'ab'[at % 3 % 2]} (a 1, b 1)\n{'xz'[at % 2]} > {at} {{"
+        for at in range(depth)
+    ]
+    model = parse(HEADER + "tree {\n" + "\n".join(lines)[:-1] + "-> a (a 9)" + "\n}" * depth)
+    assert max(lower(model, Outputs()).last.route.nesting) == 1
+    assert verify(model, [], most_probes=200).passed
