@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path, PurePath
 
 from c50compile import progress
@@ -121,7 +120,8 @@ class _Emission:
             "comment": spelling.comment,
             "string": spelling.string,
             "unsigned": spelling.unsigned,
-            "take": partial(program.tables.taking, "&at"),
+            "take": program.tables.taking,
+            "read": program.tables.reading,
         }
         if options.self_test:
             from c50compile.targets.c.vectors import vectors  # It loads NumPy and Numba.

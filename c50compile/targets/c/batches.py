@@ -13,8 +13,8 @@ from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import Ballot, Exit, Step
 from c50compile.targets.c.interface import Interface, Storage
 from c50compile.targets.c.questions import Cut, binary_tree
-from c50compile.targets.c.spelling import float_literal, unsigned_type
-from c50compile.targets.c.tables import Array
+from c50compile.targets.c.spelling import float_literal
+from c50compile.targets.c.tables import Array, whole_array
 
 _MOST_ROWS = 256
 _MOST_STACK_BYTES = 32 * 1024
@@ -73,9 +73,7 @@ def batches(plan: Plan, interface: Interface, number: Callable[[Exit], int]) -> 
             literal = _literal(bound, storage, interface.upper)
             offset = f"{interface.upper}_AT({interface.fields[cut.input].name})"
             nodes.append(f"{{{sign}, {literal}, {offset}, {children[step]}}}")
-    table = Array("nodes", f"{interface.prefix}_node", nodes, storage.bits // 4 + 8)
-    exit_type = unsigned_type(max(exits))
-    ends = Array("node_exits", exit_type, list(map(str, exits)), int(exit_type[4:-2]) // 8)
+    table, ends = Array("nodes", f"{interface.prefix}_node", nodes), whole_array("node_exits", exits)
     return Batches(storage.c_type, (table, ends), roots, any("_INFINITY" in node for node in nodes))
 
 
@@ -86,7 +84,7 @@ def by_class(plan: Plan, interface: Interface) -> Batches:
     width = len(interface.classes) + -len(interface.classes) % _LANES
     rows = (dict(ballot.votes) for ballot in ballots if isinstance(ballot, Ballot))
     votes = Array(
-        "dense_votes", "uint32_t", [str(row.get(label, 0)) for row in rows for label in range(width)], 4
+        "dense_votes", "uint32_t", [str(row.get(label, 0)) for row in rows for label in range(width)]
     )
     return replace(walk, arrays=(*walk.arrays, votes), row_width=width)
 

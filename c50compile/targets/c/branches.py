@@ -12,7 +12,7 @@ from c50compile.plan.routes import Arm, Fork, Route, Step
 from c50compile.plan.rules import AllOf, AnyOf, Check
 from c50compile.targets.c.interface import Field, Interface, Storage
 from c50compile.targets.c.spelling import comment, float_literal, unsigned
-from c50compile.targets.c.tables import Tables
+from c50compile.targets.c.tables import Array, byte_array
 
 INDENT = "    "
 _MOST_LISTED = 3  # A larger set is a bit test.
@@ -28,9 +28,9 @@ class Branches:
         self._set_starts: dict[bytes, int] = {}
         self.test_count = 0
 
-    def add_lookups(self, tables: Tables) -> None:
-        if self._set_bytes:
-            tables.numbers("set_byte", "Sets of levels, a bit for each.", self._set_bytes, plain=True)
+    @property
+    def sets(self) -> Array:
+        return byte_array("sets", self._set_bytes)
 
     def tree(self, route: Route, returning: Callable[[int], str]) -> list[str]:
         """Each fork's deepest arm carries on at the same level, so that nesting stays shallow."""

@@ -13,8 +13,9 @@ from c50compile.targets.c.toolchains import Core, execute, flash_bytes
 
 # Thumb code for a Cortex-M0+ at -Os, with library routines, by the name that calls for it.
 _CODE_BYTES = {
-    "take": 70,
-    "take_wide": 40,
+    "field": 60,
+    "take": 20,
+    "wide_field": 40,
     "passes": 60,
     "walk": 90,
     "holds": 90,
@@ -79,6 +80,8 @@ def estimated(program: Program, why: str) -> Footprint:
     code += _CALL_BYTES * (1 + len(program.rules) + len(program.trees))
     code += _CALL_BYTES * sum(3 * len(rules.masked.searches) for rules in program.rules if rules.masked)
     code += _SOFT_DOUBLE_BYTES * program.computes_in_doubles
+    arrays = [program.branches.sets, *(program.batches.arrays if program.batches else ())]
+    code += sum(array.byte_count for array in arrays)
     return Footprint(code + program.tables.byte_count, stack_bound(program), f"an estimate; {why}")
 
 

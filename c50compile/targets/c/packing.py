@@ -73,9 +73,8 @@ class Questions:
             self._slots = {slot: slot[0] for slot in self._slots}
             return f"slot * sizeof({fields[0].c_type})"
         offsets = [f"offsetof({prefix}_inputs, {fields[position].name})" for position, _ in self._slots]
-        c_type = unsigned_type(8 * len(fields))
-        array = Array("offset", c_type, offsets, int(c_type[4:-2]) // 8)
-        self._tables.array("offset", "Where each slot's input lies in the row.", array)
+        array = Array("offset", unsigned_type(8 * len(fields)), offsets)
+        self._tables.array("Where each slot's input lies in the row.", array)
         return f"{prefix}_offset(slot)"
 
     def _add_cuts(self, storage: Storage, cuts: Sequence[Cut], alone: bool) -> str:
@@ -109,12 +108,12 @@ class Questions:
                 [(first + 1, self.set_bits), (count, self.set_bits), (mask, count)]
             )
         self._details |= {question: starts[question.codes] - base for question in sets}
-        return f"{self._interface.prefix}_among(key, detail + {base}u)"
+        return f"{self._interface.prefix}_among(key, detail{f' + {base}u' if base else ''})"
 
 
 class Forest:
     """Trees in reading order. A leaf is a 0 and its content. A fork is a 1, which answer leads to the far
-    child, which of four widths its skip has, the skip, its question, and at once the near child."""
+    child, which of four widths its skip has, its question, the skip, and at once the near child."""
 
     def __init__(
         self,
@@ -174,8 +173,8 @@ class Forest:
         choice = next(at for at, width in enumerate(self._widths) if skip >> width == 0)
         return [
             (1 | far_is_no << 1 | choice << 2, 4),
-            (skip, self._widths[choice]),
             self._questions.bits(question),
+            (skip, self._widths[choice]),
         ]
 
 

@@ -25,17 +25,22 @@ from c50compile.targets.c.tables import Bits, Tables
 
 _LEAST_PACKED_TESTS = 12  # Fewer are smaller as ifs than the code that reads tables.
 
+# Comments and members' names can spell anything.
+_USERS_TEXT = r"/\*.*?\*/|(?:->|row\.|_inputs, |_AT\()\w+"
+
 # The files of templates/c/parts/, each before those that use it, with the names that call for it.
 _PARTS = {
     "fpu": "FLOAT_FPU DOUBLE_FPU",
     "flash": "FLASH READ",
     "inline": "INLINE",
     "compare": "LE LT GT GE ISNAN LEF LTF GTF GEF ISNANF",
+    "sets": "in_mask in_set",
+    "trees": "",
     "keys": " ".join(f"{storage}_key" for storage in Storage),
     "reals": "float_of double_of",
-    "take": "take take_wide",
+    "fields": "field wide_field take take_wide",
     "lookups": "",
-    "sets": "in_mask in_set among",
+    "among": "among",
     "passes": "passes",
     "holds": "holds",
     "walk": "walk",
@@ -178,7 +183,7 @@ class Program:
 
     def _add_lookups(self) -> None:
         tables = self.tables
-        for piece in (self.branches, self.masks, self.outcomes, self.ballots):
+        for piece in (self.masks, self.outcomes, self.ballots):
             if piece:
                 piece.add_lookups(tables)
         if self.forest and self.committee:
@@ -263,7 +268,7 @@ class Program:
             "VOTE_ROUNDING": VOTE_ROUNDING,
             "ROUNDING_PARTS": results.ROUNDING_PARTS,
         }
-        names = re.compile(rf"\b(?:{prefix}|{upper})_(\w+)")
+        names = re.compile(rf"{_USERS_TEXT}|\b(?:{prefix}|{upper})_(\w+)")
         pieces = [render("c/model.c.j2", **values)]
         used.update(names.findall(pieces[0]))
         for part, calls in reversed(_PARTS.items()):

@@ -78,9 +78,7 @@ def _returning(number: int, meaning: str) -> str:
 
 def _add_reals(tables: Tables, name: str, values: Sequence[float], c_type: str) -> None:
     items = [float_literal(to_float32(value)) if c_type == "float" else repr(value) for value in values]
-    tables.array(
-        name, "The numbers that the model gives.", Array(name, c_type, items, 4 if c_type == "float" else 8)
-    )
+    tables.array("The numbers that the model gives.", Array(name, c_type, items))
 
 
 def _add_probabilities(tables: Tables, shares: Sequence[float]) -> None:
@@ -92,9 +90,7 @@ def _add_probabilities(tables: Tables, shares: Sequence[float]) -> None:
         tables.lookups.append(Lookup("probability", note, "float", call))
     else:
         texts = {share: f"{share:#.7g}f" if share > _NEGLIGIBLE else "0" for share in set(shares)}
-        tables.array(
-            "probability", note, Array("probability", "float", [texts[share] for share in shares], 4)
-        )
+        tables.array(note, Array("probability", "float", [texts[share] for share in shares]))
 
 
 class Ballots:

@@ -52,12 +52,26 @@ class Array:
     name: str
     c_type: str
     items: Sequence[str]
-    item_bytes: int
+
+    @property
+    def byte_count(self) -> int:
+        """A struct is counted as 16 bytes."""
+        sizes = {"uint8_t": 1, "uint16_t": 2, "uint32_t": 4, "float": 4, "uint64_t": 8, "double": 8}
+        return len(self.items) * sizes.get(self.c_type, 16)
 
     @property
     def lines(self) -> list[str]:
         count = max(1, _LINE_WIDTH // (max(map(len, self.items)) + 2))
         return [", ".join(self.items[at : at + count]) + "," for at in range(0, len(self.items), count)]
+
+
+def byte_array(name: str, data: bytes | bytearray) -> Array:
+    return Array(name, "uint8_t", [f"0x{byte:02X}" for byte in data])
+
+
+def whole_array(name: str, values: Sequence[int]) -> Array:
+    c_type = unsigned_type(max(values))
+    return Array(name, c_type, [str(value) if value < 2**15 else unsigned(value) for value in values])
 
 
 @dataclass(frozen=True)
@@ -69,7 +83,6 @@ class Lookup:
     c_type: str
     expression: str
     array: Array | None = None
-    start: str | None = None  # For packed numbers, where their bits are.
 
 
 class Tables:
@@ -77,13 +90,13 @@ class Tables:
         self.prefix, self.packed = prefix, packed
         self.lookups: list[Lookup] = []
         self.bit_count = 0
-        self.takes_32_bits = False
+        self.reads_32_bits = False
         self._bits: list[str] = []
 
     @property
     def byte_count(self) -> int:
         arrays = [lookup.array for lookup in self.lookups if lookup.array]
-        return (self.bit_count + 7) // 8 + sum(len(array.items) * array.item_bytes for array in arrays)
+        return (self.bit_count + 7) // 8 + sum(array.byte_count for array in arrays)
 
     def append(self, fields: Iterable[Bits]) -> int:
         """Add to the string of bits, each field low bit first. Returns where they start."""
@@ -97,14 +110,19 @@ class Tables:
     def data(self) -> Array:
         # A reader may look up to three bits past the last field.
         data = int("0" + "".join(self._bits)[::-1], 2).to_bytes((self.bit_count + 3) // 8 + 1, "little")
-        return Array("data", "uint8_t", [f"0x{byte:02X}" for byte in data], 1)
+        return byte_array("data", data)
 
-    def taking(self, cursor: str, width: int) -> str:
-        """The call that reads a field, given a pointer to its position."""
-        self.takes_32_bits |= width == 32
-        return f"{self.prefix}_take{'_wide' * (width > 32)}({cursor}, {width})"
+    def reading(self, position: str, width: int) -> str:
+        """The call that reads a field."""
+        self.reads_32_bits |= width == 32
+        return f"{self.prefix}_{'wide_' * (width > 32)}field({position}, {width})"
 
-    def numbers(self, name: str, note: str, values: Sequence[int], *, plain: bool = False) -> None:
+    def taking(self, width: int) -> str:
+        """The call that reads the field at the position `at`, and moves that past it."""
+        self.reads_32_bits |= width == 32
+        return f"{self.prefix}_take{'_wide' * (width > 32)}(&at, {width})"
+
+    def numbers(self, name: str, note: str, values: Sequence[int]) -> None:
         """Define `name(at)` over unsigned numbers, in the cheapest way that they allow."""
         values = values or [0]
         c_type = unsigned_type(max(values), 32)
@@ -112,14 +130,13 @@ class Tables:
             self.lookups.append(Lookup(name, note, c_type, unsigned(values[0])))
         elif all(value == at for at, value in enumerate(values)):
             self.lookups.append(Lookup(name, note, c_type, "at"))
-        elif self.packed and not plain:
+        elif self.packed:
             self._pack(name, note, values)
         else:
-            stored = unsigned_type(max(values))
-            items = [str(value) if value < 2**15 else unsigned(value) for value in values]
-            self.array(name, note, Array(name, stored, items, int(stored[4:-2]) // 8), c_type)
+            self.array(note, whole_array(name, values), c_type)
 
-    def array(self, name: str, note: str, array: Array, c_type: str | None = None) -> None:
+    def array(self, note: str, array: Array, c_type: str | None = None) -> None:
+        name = array.name
         read = f"{self.prefix.upper()}_READ({array.c_type}, {self.prefix}_{name}_table[at])"
         self.lookups.append(Lookup(name, note, c_type or array.c_type, read, array))
 
@@ -134,6 +151,7 @@ class Tables:
             self.lookups.append(Lookup(name, note, scale.c_type, call))
             return
         start = self.append((scale.stored(value), scale.width) for value in values)
-        read = scale.restoring(self.taking("&at", scale.width))
         place = f"at * {scale.width}u" + (f" + {unsigned(start)}" if start else "")
-        self.lookups.append(Lookup(name, note, scale.c_type, read, start=place))
+        self.lookups.append(
+            Lookup(name, note, scale.c_type, scale.restoring(self.reading(place, scale.width)))
+        )
