@@ -10,6 +10,7 @@ from c50compile.errors import C50Error
 from c50compile.ir.arithmetic import choose_class, labelled_by_counts
 from c50compile.ir.conditions import Compare, Condition, IsMissing, one_of, or_missing
 from c50compile.ir.model import Costs
+from c50compile.ir.schema import Value
 from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Leaf, Node, Split, Tree
 from c50compile.learn.cuts import cut_value, level_values
 from c50compile.learn.nodes import NONE, ArrayTree
@@ -89,10 +90,19 @@ def _splits(
 
     @cache
     def sides(column: int, cut: int) -> list[Condition]:
+        if cut == data.cases.sizes[column] - 1:  # Only gaps lie above it.
+            return [IsMissing(inputs[column].name, negated=True), IsMissing(inputs[column].name)]
         name, value = inputs[column].name, cut_value(data, column, cut)
         return [Compare(name, "<=", value), Compare(name, ">", value)]
 
-    splits = []
+    @cache
+    def sets(column: int, route: bytes, count: int) -> list[Condition]:
+        input, values = inputs[column], [list[Value]() for _ in range(count)]
+        for value, branch in zip(level_values(input), np.frombuffer(route, np.int32).tolist(), strict=True):
+            values[branch].append(value)
+        return [one_of(input.name, tuple(own)) if own else IsMissing(input.name) for own in values]
+
+    splits, sizes = [], data.cases.sizes.tolist()
     for index, (column, count, child, cut, route, gap, _) in zip(
         tests.tolist(), tree.nodes.take(tests).tolist(), strict=True
     ):
@@ -100,13 +110,7 @@ def _splits(
         if route == NONE:
             conditions = sides(column, cut)
         else:
-            values = level_values(input)
-            conditions = [
-                one_of(input.name, tuple(map(values.__getitem__, levels)))
-                if levels
-                else IsMissing(input.name)
-                for levels in tree.levels_by_branch(index, len(values))
-            ]
+            conditions = sets(column, tree.routes[route : route + sizes[column]].tobytes(), count)
         if gap != NONE:
             conditions = [*conditions, IsMissing(input.name)][:count]
             if not isinstance(conditions[gap], IsMissing):

@@ -32,6 +32,7 @@ class Criteria(NamedTuple):
     mean_share: float
     naming_share: float
     leaves_per_weight: float  # In boosting, this caps the branches of a test.
+    discounts_wide_cuts: bool = True  # C4.5 does not.
 
 
 def kinds_of_test(data: Ranked, usable: NDArray[np.bool_], grouping: bool, row_count: int) -> Ints:
@@ -122,7 +123,7 @@ def _offer_cut(
         return
     low, high = np.int64(tally.ranks[cell]), np.int64(tally.ranks[cell + 1])
     choices = np.float64(cuts)
-    if start != NONE:
+    if start != NONE and criteria.discounts_wide_cuts:
         # A cut in a wide space between values is cheap: few such spaces fit the range.
         first, last = values[start + tally.ranks[0]], values[start + tally.ranks[known - 1]]
         before, after = values[start + low], values[start + high]

@@ -40,6 +40,7 @@ class Pessimism(NamedTuple):
     heir_share: float  # The least share of a node's weight that its heir has.
     regrow_below: float  # An heir with a smaller share is regrown.
     multipliers: Floats  # By class: what costs have multiplied its weights by.
+    heaviest_is_heir: bool = False  # As in C4.5: whatever it tests, and no other if it is a leaf.
 
     @classmethod
     def of(
@@ -284,6 +285,8 @@ def _weigh_up(
                 and not repeats_cut
             ):
                 heir, heir_weight = child, branch_weight
+        if pessimism.heaviest_is_heir and branch_weight > heir_weight:
+            heir, heir_weight = child if branch.branches else NONE, branch_weight
         if branch_weight < pessimism.pooled_below:
             _add_to_pool(work, pool, tree.counts, child, branch_weight)
         else:
