@@ -1,7 +1,9 @@
 """How a changing selection of rules votes on the training rows.
 
-The error is kept up to date, and for every rule what it would become if that rule were added or removed.
-Rows of one class that the same rules cover always fare alike, so they are merged into *groups* first.
+The error is kept up to date, and for every rule how it would change if that rule were added or removed.
+Rows of one class that the same rules cover always fare alike, so they are merged into *groups*. The rules
+that cover a group are listed by class, in *camps*, and in each by falling vote: only the first few have
+the votes to change the winner.
 """
 
 from typing import NamedTuple
@@ -10,28 +12,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import lean_kernel
+from c50compile.ir.model import FULL_VOTE
+from c50compile.kernels import lean_kernel, subkernel
 from c50compile.learn.c50.rules.branches import mixed
 from c50compile.learn.c50.rules.candidates import Candidates
 from c50compile.learn.c50.rules.dropping import Rows, Trial
-from c50compile.learn.ranking import Codes, Ints, Weights
+from c50compile.learn.nodes import Records
+from c50compile.learn.ranking import Ints, Weights
 
 RULE = np.dtype(
-    [("label", np.uint32), ("vote", np.int32), ("cast", np.int32), ("change", np.float64)], align=True
+    [("change", np.float64), ("label", np.int32), ("vote", np.int16), ("selected", np.bool_)], True
 )
+# Groups and camps each end where the next begins, so there is one more of them than is real.
+GROUP = np.dtype([("weight", np.float64), ("camps", np.int64), ("label", np.int32), ("winner", np.int32)])
+CAMP = np.dtype([("rules", np.int64), ("label", np.int32), ("votes", np.int32)])
 
 
 class Ballot(NamedTuple):
-    rules: NDArray[np.void]  # Of RULE. `cast` is the vote if selected, or else 0; `change` is in the error.
-    group_starts: Ints  # By rule: where its part of `groups` begins.
-    groups: Rows
-    rule_starts: Ints  # By group: where its part of `covering` begins.
-    covering: Rows
-    labels: Codes  # By group.
-    weights: Floats
-    winners: Ints  # By group: the class that it is given, or the number of classes if no rule covers it.
-    losses: Floats  # [true, given], with a last column for the uncovered.
-    tally: Ints  # By class: zeros between uses.
+    rules: Records  # Of RULE.
+    groups: Records  # Of GROUP. Where no rule covers one, its winner is the number of classes.
+    camps: Records  # Of CAMP.
+    covering: Rows  # The rules of each camp in turn.
+    covered_starts: Ints  # By rule: where its part of `covered` begins.
+    covered: Rows  # The groups of each rule in turn.
+    losses: Floats  # [true, winner]
     error: Floats  # One number.
 
 
@@ -39,100 +43,115 @@ def open_ballot(candidates: Candidates, trial: Trial) -> tuple[Ballot, Ints]:
     """A ballot that is yet to be counted, and each row's group."""
     class_count = len(trial.losses)
     keys = mixed(np.arange(len(candidates) + class_count))
-    row_starts = np.cumsum([0, *map(len, candidates.rows)], dtype=np.int64)
-    rows = np.concatenate([np.empty(0, np.uint32), *candidates.rows])
+    starts = np.cumsum([0, *map(len, candidates.rows)], dtype=np.int64)
+    covered = np.concatenate([np.empty(0, np.uint32), *candidates.rows])
     signatures = keys[len(candidates) :][trial.labels]
-    _sign(row_starts, rows, keys, signatures)
-    group_of = np.unique(signatures, return_inverse=True)[1].astype(np.int64, copy=False)
-    examples = np.empty(group_of.max() + 1, np.int64)
-    examples[group_of] = np.arange(len(group_of))
+    _sign(starts, covered, keys, signatures)
+    _, examples, group_of = np.unique(signatures, return_index=True, return_inverse=True)
+    # Numbered in the order of the rows, a rule's groups are visited in the order in which they are stored.
+    group_of = np.argsort(np.argsort(examples))[group_of].astype(np.int64, copy=False)
+    examples.sort()
     stands_for = np.full(len(group_of), -1, np.int32)
     stands_for[examples] = np.arange(len(examples))
 
-    rule_starts = np.zeros(len(examples) + 2, np.int64)
-    _keep_examples(row_starts, rows, stands_for, rule_starts[2:])
-    groups = rows[: row_starts[-1]].copy()
-    covering = np.empty_like(groups)
-    _invert(row_starts, groups, np.cumsum(rule_starts, out=rule_starts)[1:], covering)
-
-    rules = np.zeros(len(candidates), RULE)
+    cursors = np.zeros(len(examples) + 1, np.int64)
+    _keep_examples(starts, covered, stands_for, cursors[1:])
+    rules, groups = np.zeros(len(candidates), RULE), np.zeros(len(examples) + 1, GROUP)
     rules["label"], rules["vote"] = candidates.labels, candidates.votes
+    groups["label"][:-1], groups["weight"][:-1] = trial.labels[examples], np.bincount(group_of, trial.weights)
     ballot = Ballot(
         rules,
-        row_starts,
         groups,
-        rule_starts[:-1],
-        covering,
-        labels=trial.labels[examples],
-        weights=np.bincount(group_of, trial.weights),
-        winners=np.empty(len(examples), np.int64),
-        losses=np.ascontiguousarray(np.vstack([trial.losses, np.ones(class_count)]).T),
-        tally=np.zeros(class_count, np.int64),
-        error=np.zeros(1),
+        np.empty(min(starts[-1], len(examples) * class_count) + 1, CAMP),
+        np.empty(starts[-1], np.uint32),
+        starts,
+        covered,
+        np.ascontiguousarray(np.vstack([trial.losses, np.ones(class_count)]).T),
+        np.zeros(1),
     )
+    _form_camps(ballot, candidates.by_class_and_vote, np.cumsum(cursors))
     return ballot, group_of
 
 
+@lean_kernel
 def recount(ballot: Ballot, selected: NDArray[np.bool_]) -> None:
-    ballot.rules["cast"] = ballot.rules["vote"] * selected
-    ballot.rules["change"], ballot.error[0] = 0, 0
-    _count(ballot, np.arange(len(ballot.labels), dtype=np.uint32), 1.0)
+    rules, camps = ballot.rules, ballot.camps
+    ballot.error[0] = 0
+    for at in range(len(rules)):
+        rules[at].selected, rules[at].change = selected[at], 0
+    for group in range(len(ballot.groups) - 1):
+        for camp in range(ballot.groups[group].camps, ballot.groups[group + 1].camps):
+            votes = 0
+            for at in ballot.covering[camps[camp].rules : camps[camp + 1].rules]:
+                votes += rules[at].vote * rules[at].selected
+            camps[camp].votes = votes
+        _count(ballot, group, ballot.groups[group].weight)
 
 
 @lean_kernel
-def toggle(ballot: Ballot, rule: int) -> None:
-    groups = ballot.groups[ballot.group_starts[rule] : ballot.group_starts[rule + 1]]
-    for sign in (-1.0, 1.0):
-        _count(ballot, groups, sign)
-        if sign < 0:
-            ballot.rules[rule].cast = ballot.rules[rule].vote - ballot.rules[rule].cast
+def toggle(ballot: Ballot, at: int) -> None:
+    """Add a rule to the selection, or remove it."""
+    rule, camps = ballot.rules[at], ballot.camps
+    was_selected = rule.selected
+    for place in range(ballot.covered_starts[at], ballot.covered_starts[at + 1]):
+        group = np.int64(ballot.covered[place])
+        weight, camp = ballot.groups[group].weight, ballot.groups[group].camps
+        rule.selected = was_selected
+        _count(ballot, group, -weight)
+        while camps[camp].label != rule.label:
+            camp += 1
+        camps[camp].votes += -rule.vote if was_selected else rule.vote
+        rule.selected = not was_selected
+        _count(ballot, group, weight)
+    rule.selected = not was_selected
 
 
-@lean_kernel
-def _count(ballot: Ballot, groups: Rows, sign: float) -> None:
-    """Add these groups' part in the error and its changes, or take it away. Ties go to the first class."""
-    rules, tally = ballot.rules, ballot.tally
-    nobody = len(tally)
-    for group in groups:
-        covering = ballot.covering[ballot.rule_starts[group] : ballot.rule_starts[group + 1]]
-        for at in covering:
-            tally[rules[at].label] += rules[at].cast
-        # A standing is a class's votes, with its position below them so that the first wins a tie.
-        best = second = 0
-        for at in covering:
-            votes = tally[rules[at].label]
-            standing = (votes << 32) + nobody - rules[at].label if votes else 0
-            second = max(second, min(best, standing) if standing != best else 0)
-            best = max(best, standing)
-        winner = ballot.winners[group] = nobody - (best & 0xFFFFFFFF)
-        losses, weight = ballot.losses[ballot.labels[group]], sign * ballot.weights[group]
-        ballot.error[0] += weight * losses[winner]
-        for at in covering:
-            rule = rules[at]
-            votes = tally[rule.label] + (-rule.vote if rule.cast else rule.vote)
-            standing = (votes << 32) + nobody - rule.label if votes else 0
-            leader = max(standing, second if rule.label == winner else best)
-            rule.change += weight * (losses[nobody - (leader & 0xFFFFFFFF)] - losses[winner])
-        for at in covering:
-            tally[rules[at].label] = 0
+@subkernel
+def _count(ballot: Ballot, at: int, weight: float) -> None:
+    """Add a group's part to the error and its changes. Ties go to the first class."""
+    group, camps = ballot.groups[at], ballot.camps
+    first, end = np.uint64(group.camps), np.uint64(ballot.groups[at + 1].camps)
+    winner = runner_up = len(ballot.losses)
+    most = next_most = 0
+    for camp in range(first, end):
+        label, votes = camps[camp].label, camps[camp].votes
+        if votes > most:
+            winner, most, runner_up, next_most = label, votes, winner, most
+        elif votes > next_most:
+            runner_up, next_most = label, votes
+    group.winner = winner
+    loss = ballot.losses[group.label, winner]
+    ballot.error[0] += weight * loss
+    for camp in range(first, end):
+        label = camps[camp].label
+        leads = label == winner
+        if leads:
+            other, needed = runner_up, most - next_most + (next_most > 0 and runner_up > winner)
+        else:
+            other, needed = label, most - camps[camp].votes + (label > winner)
+        change = weight * (ballot.losses[group.label, other] - loss)
+        if needed <= FULL_VOTE and change != 0:
+            for place in range(np.uint64(camps[camp].rules), np.uint64(camps[camp + np.uint64(1)].rules)):
+                rule = ballot.rules[ballot.covering[place]]
+                if rule.vote < needed:
+                    break
+                rule.change += change * (rule.selected == leads)
 
 
 @lean_kernel
 def decide(ballot: Ballot, covers: Weights, default: int, classes: Ints, votes: Ints) -> None:
     """Each group's class as the finished ruleset gives it, and the vote of its most specific rule for it."""
-    rules, tally = ballot.rules, ballot.tally
+    camps = ballot.camps
     for group in range(len(classes)):
-        covering = ballot.covering[ballot.rule_starts[group] : ballot.rule_starts[group + 1]]
-        winner, lead = ballot.winners[group], 0
-        for at in covering:
-            lead += rules[at].cast * (int(rules[at].label == winner) - int(rules[at].label == default))
-        classes[group] = winner if winner < len(tally) and lead > 0 else default
-        least = np.float32(np.inf)
-        for at in covering:
-            rule = rules[at]
-            is_closer = covers[at] < least or (covers[at] == least and rule.vote > votes[group])
-            if rule.cast and rule.label == classes[group] and is_closer:
-                least, votes[group] = covers[at], rule.vote
+        chosen, most = -1, 0
+        for camp in range(ballot.groups[group].camps, ballot.groups[group + 1].camps):
+            if camps[camp].votes > most or (camps[camp].votes == most > 0 and camps[camp].label == default):
+                chosen, most = camp, camps[camp].votes
+        classes[group], least = camps[chosen].label if most else default, np.inf
+        if most:
+            for at in ballot.covering[camps[chosen].rules : camps[chosen + 1].rules]:
+                if ballot.rules[at].selected and covers[at] < least:
+                    least, votes[group] = covers[at], ballot.rules[at].vote
 
 
 @lean_kernel
@@ -148,7 +167,8 @@ def _keep_examples(starts: Ints, rows: Rows, stands_for: NDArray[np.int32], rule
     kept = begin = 0
     for rule in range(len(starts) - 1):
         for place in range(begin, starts[rule + 1]):
-            group = rows[kept] = stands_for[rows[place]]
+            group = stands_for[rows[place]]
+            rows[kept] = group
             kept += group >= 0
         begin, starts[rule + 1] = starts[rule + 1], kept
     for place in range(kept):
@@ -156,8 +176,19 @@ def _keep_examples(starts: Ints, rows: Rows, stands_for: NDArray[np.int32], rule
 
 
 @lean_kernel
-def _invert(starts: Ints, groups: Rows, cursors: Ints, covering: Rows) -> None:
-    for rule in range(len(starts) - 1):
-        for group in groups[starts[rule] : starts[rule + 1]]:
-            covering[cursors[group]] = rule
+def _form_camps(ballot: Ballot, order: Ints, cursors: Ints) -> None:
+    """`cursors` has where each group's part of `covering` begins."""
+    for at in order:
+        for group in ballot.covered[ballot.covered_starts[at] : ballot.covered_starts[at + 1]]:
+            ballot.covering[cursors[group]] = at
             cursors[group] += 1
+    count = begin = 0
+    for at in range(len(ballot.groups)):
+        ballot.groups[at].camps, label = count, -1
+        for place in range(begin, cursors[at]):
+            if ballot.rules[ballot.covering[place]].label != label:
+                label = ballot.rules[ballot.covering[place]].label
+                ballot.camps[count].rules, ballot.camps[count].label = place, label
+                count += 1
+        begin = cursors[at]
+    ballot.camps[count].rules = begin

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -47,6 +48,7 @@ class Coding:
     def __init__(self, data: Ranked, usable_columns: int, first_tree: ArrayTree) -> None:
         self._data, self._column_bits = data, math.log2(max(1, usable_columns))
         self._shares: dict[int, list[float]] = {}
+        self.of_set = cache(self._of_set)
         # C5.0 counts distinct values only where the first tree tests them; other cuts stay free.
         tested = np.zeros(len(data.styles), np.bool_)
         tested[first_tree.nodes["column"][first_tree.nodes["branches"] > 0]] = True
@@ -54,7 +56,7 @@ class Coding:
         cut_bits = np.where(cuts > 1, 1 + np.log2(np.maximum(cuts, 1)) / 2, 0)
         self.of_cuts = (self._column_bits + cut_bits).astype(np.float32)
 
-    def of_set(self, column: int, size: int) -> float:
+    def _of_set(self, column: int, size: int) -> float:
         if is_ordered(self._data, column):
             bits = 1 + math.log2(self._data.cases.sizes[column]) / 2
         elif size == 1:

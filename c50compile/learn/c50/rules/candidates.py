@@ -36,6 +36,10 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def by_class_and_vote(self) -> Ints:
+        return np.lexsort((-self.votes, self.labels)).astype(np.int64, copy=False)
+
 
 def find_candidates(
     trial: Trial, branches: Branches, coding: Coding, workers: Workers, *, trim: bool
@@ -94,7 +98,7 @@ def _generalised(
         kept = np.empty(depths[start:end].sum(), np.int64)
         covered = generalise(
             trial, records, branches.levels, visits, len(path) - 1, work, class_keys, found, kept
-        ).copy()
+        )
         own = found[start:end]
         listed, condition_at, row_at = kept[: own["size"].sum()].tolist(), 0, 0
         for at, size, count in zip(

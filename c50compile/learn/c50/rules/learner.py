@@ -36,7 +36,7 @@ class Learned:
 
     @cached_property
     def _decisions(self) -> tuple[Ints, Ints]:
-        classes = np.empty(len(self._ballot.labels), np.int64)
+        classes = np.empty(len(self._ballot.groups) - 1, np.int64)
         votes = np.full_like(classes, FULL_VOTE // 2)
         decide(self._ballot, self._covers, self.ruleset.favourite, classes, votes)
         return classes, votes

@@ -31,19 +31,19 @@ class Selection:
 
     @property
     def selected(self) -> Flags:
-        return np.asarray(self.ballot.rules["cast"] > 0)
+        return np.array(self.ballot.rules["selected"])
 
     def uncovered(self) -> Floats:
         """By class, the weight that no selected rule covers."""
-        ballot, class_count = self.ballot, len(self._trial.losses)
-        return np.bincount(ballot.labels, ballot.weights * (ballot.winners == class_count), class_count)
+        groups, class_count = self.ballot.groups, len(self._trial.losses)
+        return np.bincount(groups["label"], groups["weight"] * (groups["winner"] == class_count), class_count)
 
     def search(self, min_cases: float) -> None:
         """Cover each class with its most confident rules, and then make single changes while they pay."""
         candidates, start = self._candidates, np.zeros(len(self._candidates), np.bool_)
-        order = np.lexsort((-candidates.votes, candidates.labels))
+        order = candidates.by_class_and_vote
         order = order[candidates.statistics["correct"][order] >= min_cases]
-        marks = np.full(len(self.ballot.labels), NONE)
+        marks = np.full(len(self.ballot.groups), NONE)
         _cover_classes(self.ballot, order, self._trial.class_weights, min_cases + 1e-4, marks, start)
         recount(self.ballot, start)
         self._descend(len(candidates))
@@ -87,13 +87,13 @@ class Selection:
         return _best_move(self.ballot, self._candidates.bits, *self._prices, kinds, frozen)
 
     def _descend(self, limit: int) -> float:
-        rule, count, cast = NONE, int(np.count_nonzero(self.selected)), self.ballot.rules["cast"]
+        rule, count, selected = NONE, int(np.count_nonzero(self.selected)), self.ballot.rules["selected"]
         while True:
             may_add = count < limit and self.ballot.error[0] >= _SLIGHT
             rule, score, now = self._best_move(_REMOVING + _ADDING * bool(may_add), rule)
-            if rule == NONE or score > now or (score == now and not cast[rule]):
+            if rule == NONE or score > now or (score == now and not selected[rule]):
                 return now
-            count += -1 if cast[rule] else 1
+            count += -1 if selected[rule] else 1
             toggle(self.ballot, rule)
 
     def by_class_and_vote(self) -> list[int]:
@@ -140,19 +140,17 @@ def _cover_classes(
             missed, mistaken = class_weights[label], 0.0
         if missed <= mistaken:
             continue
-        groups, right, wrong = (
-            ballot.groups[ballot.group_starts[rule] : ballot.group_starts[rule + 1]],
-            0.0,
-            0.0,
-        )
-        for group in groups:
-            weight = ballot.weights[group] if marks[group] != label else 0.0
-            right += weight if ballot.labels[group] == label else 0.0
-            wrong += weight if ballot.labels[group] != label else 0.0
+        groups = ballot.covered[ballot.covered_starts[rule] : ballot.covered_starts[rule + 1]]
+        right = wrong = 0.0
+        for at in groups:
+            group = ballot.groups[at]
+            weight = group.weight * (marks[at] != label)
+            right += weight * (group.label == label)
+            wrong += weight * (group.label != label)
         if right - wrong > least_gain:
             selected[rule], missed, mistaken = True, missed - right, mistaken + wrong
-            for group in groups:
-                marks[group] = label
+            for at in groups:
+                marks[at] = label
 
 
 @lean_kernel
@@ -165,13 +163,13 @@ def _best_move(
     """
     rules, count, total = ballot.rules, 0, 0.0
     for at in range(len(rules)):
-        count += rules[at].cast > 0
-        total += bits[at] if rules[at].cast else 0.0
+        count += rules[at].selected
+        total += bits[at] if rules[at].selected else 0.0
     total -= math.lgamma(count + 1.0) / math.log(2.0)  # Their order says nothing.
     fewer, more = total + math.log2(max(count, 1)), total - math.log2(count + 1)
     best, least = NONE, np.inf
     for at in range(len(rules)):
-        is_in = rules[at].cast > 0
+        is_in = rules[at].selected
         theory = THEORY_DISCOUNT * max(0.0, fewer - bits[at] if is_in else more + bits[at])
         score = np.rint(100 * (theory + base + error_price * (ballot.error[0] + rules[at].change)))
         if (score < least or (score == least and is_in)) and at != frozen and kinds & (_ADDING + is_in):
