@@ -26,11 +26,6 @@ _SHAPE = [
 EMIT = [
     *_SHAPE,
     click.Option(
-        ["--form"],
-        type=click.Choice(["source", "header", "arduino"]),
-        help="C: a source file and its header (the default), a single header, or an Arduino library's folder.",
-    ),
-    click.Option(
         ["--self-test"],
         is_flag=True,
         default=None,

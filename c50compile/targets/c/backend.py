@@ -31,6 +31,10 @@ _CHOICES = {
 _LONG_SOURCE_BYTES = 100_000  # Optimising more than this would keep `verify` waiting.
 
 
+class NeedsDouble(C50Error):
+    """The chosen core's compiler has no 64-bit double, and the model's meaning needs one."""
+
+
 @dataclass(frozen=True)
 class CBackend(Backend):
     optimize: str | None = None  # None gives plain ifs.
@@ -73,13 +77,11 @@ class CBackend(Backend):
         """The flash and stack of the predicting functions, with the library routines that they need."""
         return _Emission(replace(self, self_test=False), plan, PurePath("model.c")).footprint()
 
+    def for_file(self, path: Path) -> "CBackend":
+        return replace(self, numbers="float32" if read_header(path).narrows else "double")
+
     def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
         header = read_header(path)
-        members = header.members_for(schema)
-        if self.numbers != "float32" and any(
-            i.kind is Kind.NUMBER and m.c_type == "float" for i, m in members
-        ):
-            raise Unavailable(f"{path} takes its numbers as float32; check it with --numbers float32")
         harness, flags = Harness(header, schema), words(self.cflags or "", "--cflags")
         if self.cpu is None:
             is_long = (header.source or header.path).stat().st_size > _LONG_SOURCE_BYTES
@@ -142,7 +144,7 @@ class _Emission:
         else:
             return None
         if self._is_avr:
-            raise C50Error(f"this model needs a 64-bit double, which {self._options.cpu} lacks; {cure}")
+            raise NeedsDouble(f"this model needs a 64-bit double, which {self._options.cpu} lacks; {cure}")
         return f"this model needs a 64-bit double; {cure}"
 
     def files(self, form: str) -> Files:

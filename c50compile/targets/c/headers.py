@@ -9,7 +9,7 @@ from c50compile.ir.schema import Input, Schema
 from c50compile.targets.c.spelling import comment
 
 _STRUCT = re.compile(r"^typedef struct \{\n((?: .*\n)*)\} (\w+)_inputs;", re.MULTILINE)
-_MEMBER = re.compile(r'^ +(\w+) (\w+); /\* "(.*)": [^"]* \*/$', re.MULTILINE)
+_MEMBER = re.compile(r'^ +(\w+) (\w+); /\* "(.*)": ([^"]*) \*/$', re.MULTILINE)
 _INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 
 
@@ -18,6 +18,7 @@ class Member:
     c_type: str
     name: str
     column: str  # As a comment spells it.
+    note: str
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Header:
     @property
     def probability_count(self) -> int:
         return self.class_count if self.has_probabilities else 0
+
+    @property
+    def narrows(self) -> bool:
+        """Whether it was emitted with `--numbers float32`."""
+        return any("narrowed" in member.note for member in self.members)
 
     def members_for(self, schema: Schema) -> list[tuple[Input, Member]]:
         by_column = {member.column: member for member in self.members}

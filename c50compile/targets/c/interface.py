@@ -110,7 +110,7 @@ class Interface:
     def __init__(self, plan: Plan, prefix: str, numbers: str, integers: str) -> None:
         self.plan, self.prefix, self.upper = plan, prefix, prefix.upper()
         self.integers = Storage(integers)
-        self._numbers = Storage.FLOAT if numbers == "float32" else Storage.DOUBLE
+        self.narrows = numbers == "float32"
         self._constants = Names(f"{self.upper}_{macro}" for macro in _MACROS.split())
         # In C++ a member must not be named as a type that the struct uses.
         self._members = Names((f"{prefix}_integer", f"{prefix}_level", f"{prefix}_inputs"))
@@ -137,7 +137,7 @@ class Interface:
 
         match input.kind:
             case Kind.NUMBER:
-                return plain(self._numbers, "NUMBER")
+                return plain(Storage.FLOAT if self.narrows else Storage.DOUBLE, "NUMBER")
             case Kind.FLOAT32:
                 return plain(Storage.FLOAT, "NUMBER")
             case Kind.BOOLEAN:
@@ -162,7 +162,7 @@ class Interface:
         return Field(input, name, Storage.LEVEL, c_type, member, gap, (gap, *levels, unseen))
 
     def _regression_type(self) -> str:
-        if self._numbers is Storage.DOUBLE:
+        if not self.narrows:
             return "double"
         fits = all(not answer or _FLOAT32_LEAST <= abs(answer) <= FLOAT32_MAX for answer in self._answers())
         return "float" if fits else "double"
