@@ -147,7 +147,7 @@ def _chimerge_starts(counts: Floats, significance: float, most: int) -> list[int
     """The first row of every bin but the lowest (Kerber, 1992)."""
     sizes, groups = counts.sum(axis=1), np.arange(len(counts))
     freedom = max(1, int(np.count_nonzero(counts.sum(axis=0))) - 1)
-    merge_neighbours(counts.copy(), sizes, groups, len(counts), math.log(significance), most, freedom)
+    merge_neighbours(counts.copy(), sizes, groups, *counts.shape, math.log(significance), most, freedom)
     return [int(start) for start in np.flatnonzero(sizes)[1:]]
 
 

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import kernel
+from c50compile.kernels import kernel, lean_kernel, subkernel
 
-Groups = NDArray[np.int64]  # For each row of a table, the first row of the group that it has joined.
+Groups = NDArray[np.int64]  # For each row of a table, itself, or the earlier row that it has joined.
 
 _PRECISION = 1e-15
 
 
-@kernel
+@lean_kernel
 def log_tail(statistic: float, freedom: int) -> float:
     """The chance of a chi-square this large: an incomplete gamma function (NIST DLMF 8.7.1 and 8.9.2)."""
     if statistic <= 0 or freedom < 1:
@@ -48,30 +48,39 @@ def log_tail(statistic: float, freedom: int) -> float:
     return log_factor - math.log(fraction)
 
 
-@kernel
-def pair_test(table: Floats, sizes: Floats, first: int, second: int) -> tuple[float, int]:
-    """The statistic and degrees of freedom of two groups, over the classes that either has."""
-    total, freedom = 0.0, -1
-    for label in range(table.shape[1]):
+@subkernel
+def table_statistic(table: Floats, sizes: Floats, rows: int, totals: Floats, classes: int) -> float:
+    """Pearson's statistic for some rows, which add up to `totals`."""
+    weight = statistic = 0.0
+    for row in range(rows):
+        weight += sizes[row]
+    for row in range(rows):
+        for label in range(classes):
+            expected = sizes[row] * totals[label] / weight
+            statistic += (table[row, label] - expected) ** 2 / expected
+    return statistic
+
+
+@subkernel
+def _likeness(table: Floats, sizes: Floats, classes: int, first: int, second: int, freedom: int) -> float:
+    """The chance that two groups would differ this much if they were alike, by the classes that either has.
+
+    Where the degrees of `freedom` are fixed, minus the statistic ranks pairs as well, and is given instead.
+    """
+    total, present = 0.0, 0
+    for label in range(classes):
         both = table[first, label] + table[second, label]
         if both > 0:
             total += (table[first, label] * sizes[second] - table[second, label] * sizes[first]) ** 2 / both
-            freedom += 1
-    return total / (sizes[first] * sizes[second]), freedom
+            present += 1
+    statistic = total / (sizes[first] * sizes[second])
+    return -statistic if freedom else log_tail(statistic, present - 1)
 
 
-@kernel
-def likeness(table: Floats, sizes: Floats, first: int, second: int) -> float:
-    """The chance that two groups would differ this much if they were alike."""
-    statistic, freedom = pair_test(table, sizes, first, second)
-    return log_tail(statistic, freedom)
-
-
-@kernel
-def join(table: Floats, sizes: Floats, groups: Groups, first: int, second: int) -> None:
-    """Move the later of two groups into the earlier, and leave it with size 0."""
-    kept, gone = min(first, second), max(first, second)
-    for label in range(table.shape[1]):
+@subkernel
+def _join(table: Floats, sizes: Floats, groups: Groups, classes: int, kept: int, gone: int) -> None:
+    """Move a group into an earlier one, and leave it with size 0."""
+    for label in range(classes):
         table[kept, label] += table[gone, label]
     sizes[kept] += sizes[gone]
     sizes[gone], groups[gone] = 0.0, kept
@@ -79,33 +88,41 @@ def join(table: Floats, sizes: Floats, groups: Groups, first: int, second: int) 
 
 @kernel
 def merge_neighbours(
-    table: Floats, sizes: Floats, groups: Groups, count: int, log_level: float, most: int, freedom: int
+    table: Floats,
+    sizes: Floats,
+    groups: Groups,
+    rows: int,
+    classes: int,
+    log_level: float,
+    most: int,
+    freedom: int,
 ) -> None:
-    """Join the most alike neighbours among the first `count` rows, until at most `most` groups are
-    left and all differ significantly. With `freedom` 0, each pair has its own degrees of freedom."""
-    following, preceding = np.arange(1, count + 1), np.arange(-1, count)
+    """Join the most alike neighbours, until at most `most` groups are left and all differ significantly.
+
+    With `freedom` 0, each pair has its own degrees of freedom.
+    """
+    following, preceding = np.arange(1, rows + 1), np.arange(-1, rows)
     # A tournament: slot `width + i` stands for group i and the next, each slot above for its better half.
     width = 1
-    while width < count:
+    while width < rows:
         width *= 2
     keys, winners = np.full(width, -np.inf), np.arange(-width, width)
-    for first in range(count - 1):
-        keys[first] = _pair_key(table, sizes, first, first + 1, freedom)
+    for first in range(rows - 1):
+        keys[first] = _likeness(table, sizes, classes, first, first + 1, freedom)
     for slot in range(width - 1, 0, -1):
         left, right = winners[2 * slot], winners[2 * slot + 1]
         winners[slot] = right if keys[right] > keys[left] else left
-    for left_over in range(count, 1, -1):
+    for left_over in range(rows, 1, -1):
         first = winners[1]
         if left_over <= most and (log_tail(-keys[first], freedom) if freedom else keys[first]) <= log_level:
             break
         second = following[first]
-        join(table, sizes, groups, first, second)
+        _join(table, sizes, groups, classes, first, second)
         following[first], preceding[following[second]] = following[second], first
         for changed in (max(preceding[first], 0), first, second):
-            has_pair = changed != second and following[changed] < count
-            keys[changed] = (
-                _pair_key(table, sizes, changed, following[changed], freedom) if has_pair else -np.inf
-            )
+            keys[changed] = -np.inf
+            if changed != second and following[changed] < rows:
+                keys[changed] = _likeness(table, sizes, classes, changed, following[changed], freedom)
             slot = (width + changed) // 2
             while slot:
                 left, right = winners[2 * slot], winners[2 * slot + 1]
@@ -113,7 +130,77 @@ def merge_neighbours(
                 slot //= 2
 
 
-@kernel
-def _pair_key(table: Floats, sizes: Floats, first: int, second: int, freedom: int) -> float:
-    statistic, own_freedom = pair_test(table, sizes, first, second)
-    return -statistic if freedom else log_tail(statistic, own_freedom)
+@subkernel
+def merge_pairs(
+    table: Floats, sizes: Floats, groups: Groups, rows: int, classes: int, in_line: int,
+    log_level: float, min_size: float, likeness: Floats,
+) -> None:  # fmt: skip
+    """Join the most alike pair, until all pairs differ significantly and no group is too small.
+
+    The first `in_line` rows may join only their neighbours among themselves. `likeness` is room for a
+    matrix, whose diagonal will hold the best of each row to the right of it.
+    """
+    for row in range(rows):
+        groups[row] = row
+        _compare(table, sizes, rows, classes, in_line, row, row + 1, likeness)
+    for _ in range(rows - 1):
+        first = smallest = 0
+        for row in range(rows):
+            if likeness[row, row] > likeness[first, first]:
+                first = row
+            if 0 < sizes[row] < sizes[smallest]:
+                smallest = row
+        start = first + 1
+        if likeness[first, first] <= log_level:
+            if sizes[smallest] >= min_size:
+                break
+            first, start = smallest, 0
+        second, best = first, -np.inf
+        for row in range(start, rows):
+            if row != first and sizes[row] > 0 and likeness[min(row, first), max(row, first)] > best:
+                second, best = row, likeness[min(row, first), max(row, first)]
+        kept, gone = min(first, second), max(first, second)
+        _join(table, sizes, groups, classes, kept, gone)
+        likeness[gone, gone] = -np.inf
+        for row in range(gone):
+            if likeness[row, row] == likeness[row, gone] or (
+                row < kept and likeness[row, row] == likeness[row, kept]
+            ):
+                likeness[row, row] = np.nan  # Its best partner has changed.
+            likeness[row, gone] = -np.inf
+        _compare(table, sizes, rows, classes, in_line, kept, 0, likeness)
+        for row in range(gone):
+            if likeness[row, row] != likeness[row, row]:
+                best = -np.inf
+                for other in range(row + 1, rows if sizes[row] > 0 else 0):
+                    best = max(best, likeness[row, other])
+                likeness[row, row] = best
+
+
+@subkernel
+def _compare(
+    table: Floats,
+    sizes: Floats,
+    rows: int,
+    classes: int,
+    in_line: int,
+    row: int,
+    start: int,
+    likeness: Floats,
+) -> None:
+    """Fill in a group's likeness to all from `start` on, and raise the diagonal to match."""
+    before, after = row - 1, row + 1
+    while before > 0 and not sizes[before]:
+        before -= 1
+    while after < rows and not sizes[after]:
+        after += 1
+    likeness[row, row] = -np.inf
+    for other in range(start, rows):
+        if other == row:
+            continue
+        first, second, key = min(row, other), max(row, other), -np.inf
+        if sizes[other] > 0 and (second >= in_line or before <= other <= after):
+            key = _likeness(table, sizes, classes, first, second, 0)
+        likeness[first, second] = key
+        if key > likeness[first, first]:
+            likeness[first, first] = key

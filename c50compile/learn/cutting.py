@@ -18,7 +18,7 @@ Parents = NDArray[np.integer]
 Mask = NDArray[np.bool_]
 
 _OCCUPIED = 1e-4  # Lighter leaves are empty, and do not count toward a tree's size.
-_NOISE = 1e-10  # Losses closer than this share of the root's are equal.
+_NOISE = 1e-14  # Losses closer than this share of the greatest are equal.
 
 
 def nodes_to_cut(parents: Parents, counts: Floats, options: LearnOptions) -> Mask | None:
@@ -41,6 +41,17 @@ def leaf_losses(counts: Floats, costs: Costs | None) -> Floats:
     return np.asarray(_losses_by_answer(counts, costs).min(axis=1))
 
 
+def squared_losses(means: Floats, weights: Floats) -> Floats:
+    """The same for regression: the squared error, less the part of it that no pruning changes."""
+    return np.asarray(-weights * (means - means[0]) ** 2)
+
+
+def cheapest_classes(counts: Floats, costs: Costs | None) -> NDArray[np.intp]:
+    return np.asarray(
+        counts.argmax(axis=1) if costs is None else _losses_by_answer(counts, costs).argmin(axis=1)
+    )
+
+
 def _losses_by_answer(counts: Floats, costs: Costs) -> Floats:
     # A leaf never answers with a class that it has not seen.
     unseen = (counts <= 0) & counts.any(axis=1, keepdims=True)
@@ -51,8 +62,7 @@ def bounded_losses(counts: Floats, costs: Costs | None, confidence: float) -> Fl
     """Each node's errors at the top of their two-sided normal interval, times what one costs there."""
     z = NormalDist().inv_cdf(1 - max(confidence, 1e-6) / 2)
     weights = counts.sum(axis=1)
-    answers = counts.argmax(axis=1) if costs is None else _losses_by_answer(counts, costs).argmin(axis=1)
-    errors = np.maximum(weights - counts[np.arange(len(counts)), answers], 0)
+    errors = np.maximum(weights - counts[np.arange(len(counts)), cheapest_classes(counts, costs)], 0)
     tiny = np.finfo(np.float64).tiny
     bounds = errors + z * np.sqrt(errors * np.maximum(weights - errors, 0) / np.maximum(weights, tiny))
     return np.asarray(bounds * (leaf_losses(counts, costs) / np.maximum(errors, tiny)))
@@ -99,7 +109,7 @@ def best_within(
             table, shares[child] = _combined(table, least.pop(child), size)
         table[1] = losses[node]
         least[node] = table
-    pending = [(0, int(np.argmax(least[0] <= least[0].min() + _NOISE * abs(losses[0]))))]
+    pending = [(0, int(np.argmax(least[0] <= least[0].min() + _NOISE * np.abs(losses).max())))]
     while pending:
         node, allowance = pending.pop()
         if allowance == 1:
@@ -132,7 +142,7 @@ def collapse_prices(parents: Parents, losses: Floats, weights: Floats) -> Floats
     """
     later = parents[1:]
     savings = losses - np.bincount(later, losses[1:], len(parents))
-    savings[savings < _NOISE * abs(losses[0])] = 0
+    savings[savings < _NOISE * np.abs(losses).max()] = 0
     added = np.maximum(np.bincount(later, weights[1:] > _OCCUPIED, len(parents)) - 1.0, 1)
     return _pooled_prices(parents.astype(np.int64), _is_split(parents), savings, added)
 

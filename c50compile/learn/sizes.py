@@ -12,7 +12,7 @@ from c50compile.data.table import Dataset, Floats
 from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.model import Committee, Definition, Ruleset
 from c50compile.ir.trees import Leaf, Split, Tree, in_reading_order
-from c50compile.learn.cutting import collapse_prices, leaf_losses
+from c50compile.learn.cutting import collapse_prices, leaf_losses, squared_losses
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.train import learn
 
@@ -74,9 +74,7 @@ def _subtrees(model: Definition) -> list[_Maker]:
     weights = np.array(tree.weights)
     if model.schema.target.is_regression:
         answers = _means(tree)
-        losses = (
-            -weights * (answers - answers[0]) ** 2
-        )  # The squared error, less a part that no test changes.
+        losses = squared_losses(answers, weights)
     else:
         answers, losses = np.zeros(len(weights)), leaf_losses(np.array(tree.counts), model.costs)
     prices = collapse_prices(np.array(tree.parents), losses, weights)

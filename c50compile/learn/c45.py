@@ -1,0 +1,78 @@
+"""C4.5 (Quinlan, 1993, with the charge for numeric cuts of 1996).
+
+Its tests are those of C5.0, which descends from it. It chooses among them and prunes in its own way.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from c50compile.data.table import Dataset
+from c50compile.ir.model import Definition
+from c50compile.learn.c50.judge import C50Judge, Criteria, kinds_of_test
+from c50compile.learn.c50.pruning import collapse
+from c50compile.learn.c50.rules.learner import RuleLearner
+from c50compile.learn.c50.settings import Settings
+from c50compile.learn.c50.tidying import tidied
+from c50compile.learn.cutting import cheapest_classes, nodes_to_cut
+from c50compile.learn.finishing import cut_off, finished, pruned, stopping_for
+from c50compile.learn.growth import Grower, Offers
+from c50compile.learn.judging import best_columns
+from c50compile.learn.options import LearnOptions
+from c50compile.learn.partition import Batch
+from c50compile.learn.ranking import NUMERIC, Ints, rank
+from c50compile.learn.weights import row_weights
+from c50compile.learn.workers import Workers
+
+_MIN_CASES = 2
+_LEAST_GAIN = 1e-6
+_NEARLY_AVERAGE = 1e-3
+
+
+def learn_c45(dataset: Dataset, options: LearnOptions) -> Definition:
+    weights, grouping = row_weights(dataset).astype(np.float32), bool(options.grouping)
+    criteria = Criteria(
+        min_cases=float(options.min_cases or _MIN_CASES),
+        min_leaf=float(options.min_leaf or 0),
+        min_gain=max(float(options.min_gain or 0), _LEAST_GAIN),
+        mean_share=1.0,
+        naming_share=0.0,
+        leaves_per_weight=np.inf,
+        discounts_wide_cuts=False,
+    )
+    with Workers(options.threads) as workers:
+        data = rank(dataset, workers)
+        # No column is barred for its many values; the judge only leaves those out of the average.
+        kinds = kinds_of_test(data, np.ones(len(data.styles), np.bool_), grouping, 2**62)
+        stopping = stopping_for(options, max(criteria.min_cases, criteria.min_leaf))
+        grower = Grower(data, _Judge(data, kinds, criteria), stopping, workers)
+        collapse(grower.grow(weights))
+        tree = tidied(
+            pruned(grower, weights, options, raising=True), kinds, data.cases.sizes, merge_multiway=False
+        )
+        if not options.rules:
+            return finished(data, tree, options)
+
+        tree = cut_off(tree, nodes_to_cut(tree.parents(), tree.counts, options))
+        tree.nodes["label"] = cheapest_classes(tree.counts, options.costs)
+        settings = replace(
+            Settings.of(dataset, options),
+            min_cases=criteria.min_cases,
+            grouping=grouping,
+            multipliers=np.ones(data.class_count),
+        )
+        rules = RuleLearner(data, settings, workers).learn(tree, weights).ruleset
+        return Definition(dataset.schema, rules, costs=options.costs)
+
+
+class _Judge(C50Judge):
+    def choose(self, batch: Batch, offers: Offers) -> Ints:
+        """The best gain ratio, among the tests with at least the average gain."""
+        gains, is_test = offers.tests["gain"], offers.tests["branches"] > 0
+        is_plain = (self.data.styles == NUMERIC) | (self.data.cases.sizes < 0.3 * self.data.row_count)
+        averaged = is_test & is_plain if is_plain.any() else is_test
+        counted = averaged.sum(axis=1, keepdims=True)
+        average = np.where(averaged, gains, 0).sum(axis=1, keepdims=True) / np.maximum(counted, 1)
+        bar = np.maximum(average - _NEARLY_AVERAGE, self.criteria.min_gain)
+        ratios = gains / np.maximum(offers.tests["info"], 1e-300)
+        return best_columns(ratios, is_test & (counted > 0) & (gains >= bar))

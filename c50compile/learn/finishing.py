@@ -1,0 +1,85 @@
+"""What ID3, C4.5, CART and CHAID share after growth: pruning, limits on size, and the finished model."""
+
+import math
+from dataclasses import replace
+from statistics import NormalDist
+
+import numpy as np
+
+from c50compile.data.table import Floats
+from c50compile.ir.model import Definition
+from c50compile.ir.trees import Leaf, Tree
+from c50compile.learn.c50.pruning import Pessimism, prune
+from c50compile.learn.conversion import to_tree
+from c50compile.learn.cutting import Mask, best_within, leaf_losses, nodes_to_cut, squared_losses
+from c50compile.learn.growth import Grower, Stopping
+from c50compile.learn.leaf_rules import rules_of_leaves
+from c50compile.learn.nodes import ArrayTree
+from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
+from c50compile.learn.ranking import Ranked, Weights
+
+_MEAN_DIGITS = 7
+
+
+def stopping_for(options: LearnOptions, min_leaf: float, min_split: float = 0.0) -> Stopping:
+    """`min_split` is the learner's default."""
+    return Stopping(options.max_depth, max(options.min_split or min_split, 2 * min_leaf) * (1 - 1e-6))
+
+
+def pruned(grower: Grower, weights: Weights, options: LearnOptions, *, raising: bool = False) -> ArrayTree:
+    """The grower's tree, compacted; under --prune pessimistic, after C4.5's error-based pruning."""
+    if options.pruning != "pessimistic":
+        return grower.tree.compacted()
+    confidence = DEFAULT_CONFIDENCE if options.confidence is None else max(options.confidence, 1e-6)
+    pessimism = Pessimism(
+        log_confidence=math.log(confidence),
+        deviate=NormalDist().inv_cdf(1 - min(confidence, 0.5)),
+        pooled_below=0.0,
+        min_leaf=float(options.min_leaf or 0),
+        heir_share=0.0 if raising else math.inf,
+        regrow_below=0.0,
+        multipliers=np.ones(grower.data.class_count),
+        heaviest_is_heir=raising,
+    )
+    return prune(grower, weights, pessimism)
+
+
+def cut_off(tree: ArrayTree, cut: Mask | None) -> ArrayTree:
+    """Make leaves of these nodes."""
+    if cut is None:
+        return tree
+    tree.nodes["branches"][cut] = 0
+    return tree.compacted()
+
+
+def node_losses(data: Ranked, tree: ArrayTree, options: LearnOptions) -> tuple[Floats, Floats]:
+    """Each node's loss as a leaf, and its weight."""
+    if data.class_count:
+        return leaf_losses(tree.counts, options.costs), tree.counts.sum(axis=1)
+    weights = tree.counts[:, 0]
+    return squared_losses(tree.counts[:, 1] / weights, weights), weights
+
+
+def finished(data: Ranked, tree: ArrayTree, options: LearnOptions) -> Definition:
+    """The model of a compacted tree. Its rules are its leaves, so a limit on them is one on those."""
+    size = min(filter(None, (options.max_leaves, options.max_rules)), default=None)
+    if data.class_count:
+        tree = cut_off(tree, nodes_to_cut(tree.parents(), tree.counts, replace(options, max_leaves=size)))
+    elif size is not None:
+        tree = cut_off(tree, best_within(tree.parents(), *node_losses(data, tree, options), size))
+    body = to_tree(data, tree, options.costs)
+    if not data.class_count:
+        body = _with_short_means(body, float(data.cases.numbers.std()))
+    rules = rules_of_leaves(body, data.schema, options.costs) if options.rules else None
+    return Definition(data.schema, rules or body, options.missing, options.costs)
+
+
+def _with_short_means(tree: Tree, spread: float) -> Tree:
+    """Seven digits, and more for a mean that is large beside the spread of the target."""
+
+    def short(mean: float) -> float:
+        extra = math.log10(abs(mean) / spread) if 0 < spread < abs(mean) else 0 if spread else math.inf
+        return float(f"{mean:.{int(min(_MEAN_DIGITS + extra, 15))}g}")
+
+    nodes = (Leaf(short(node.answer), node.counts) if isinstance(node, Leaf) else node for node in tree.nodes)
+    return replace(tree, nodes=tuple(nodes))
