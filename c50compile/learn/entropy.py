@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from c50compile.data.table import Floats
 from c50compile.kernels import bits_of, subkernel
 from c50compile.learn.counting import Tally
 
@@ -40,6 +41,17 @@ def lg(x: float) -> float:
 @subkernel
 def x_lg_x(x: float) -> float:
     return x * lg(x)
+
+
+@subkernel
+def weight_and_mass(amounts: Floats, classes: int) -> tuple[float, float]:
+    """The amounts are taken in single precision, so tests that part the rows alike score exactly alike."""
+    total = terms = 0.0
+    for label in range(classes):
+        amount = np.float64(np.float32(amounts[label]))
+        total += amount
+        terms += x_lg_x(amount)
+    return total, x_lg_x(total) - terms
 
 
 @subkernel

@@ -110,7 +110,7 @@ class Grower:
         divider: Divider = self._local.divider
         return divider
 
-    def grow(self, weights: Weights, task: str | None = "Growing") -> ArrayTree:
+    def grow(self, weights: Weights, task: str | None = "growing the tree") -> ArrayTree:
         self._clear()
         root = Batch.at_root(weights)
         counts = self._room.counts[0] = counts_of(self.data, root)

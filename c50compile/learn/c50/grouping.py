@@ -7,7 +7,7 @@ import numpy as np
 from c50compile.data.table import Floats
 from c50compile.kernels import subkernel
 from c50compile.learn.counting import Tally
-from c50compile.learn.entropy import NodeTotals, lg, split_info, x_lg_x
+from c50compile.learn.entropy import NodeTotals, lg, split_info, weight_and_mass, x_lg_x
 from c50compile.learn.nodes import NONE, Routes
 from c50compile.learn.ranking import Ints
 
@@ -28,7 +28,7 @@ def group_levels(
     groups, joined, joined_at = tally.spare_ints[0], tally.spare_ints[1], tally.spare_ints[2]
     count, gain, heaviest = 0, node.mass, 0.0
     for row in range(present):
-        weights[row], masses[row] = _merged(table, row, row, 0.0, classes)
+        weights[row], masses[row] = weight_and_mass(table[row], classes)
         gain -= masses[row]
         heaviest = max(heaviest, weights[row])
         floors[row], joined_at[row] = 0.0, 0
@@ -87,20 +87,14 @@ def group_levels(
 
 
 @subkernel
-def _merged(table: Floats, row: int, other: int, share: float, classes: int) -> tuple[float, float]:
-    """The weight and mass of a row of the table with a share of another."""
-    weight = terms = 0.0
-    for label in range(classes):
-        amount = table[np.uint64(row), label] + share * table[np.uint64(other), label]
-        weight += amount
-        terms += x_lg_x(amount)
-    return weight, x_lg_x(weight) - terms
-
-
-@subkernel
 def _loss(table: Floats, masses: Floats, row: int, other: int, classes: int) -> float:
     """The mass that merging two groups would add."""
-    return float(_merged(table, row, other, 1.0, classes)[1] - masses[row] - masses[other])
+    weight = terms = 0.0
+    for label in range(classes):
+        amount = table[np.uint64(row), label] + table[np.uint64(other), label]
+        weight += amount
+        terms += x_lg_x(amount)
+    return float(x_lg_x(weight) - terms - masses[np.uint64(row)] - masses[np.uint64(other)])
 
 
 @subkernel
@@ -108,7 +102,7 @@ def _merge(tally: Tally, kept: int, gone: int, count: int, classes: int) -> None
     """Merge two of `count` groups, and note that it was done."""
     for label in range(classes):
         tally.table[kept, label] += tally.table[gone, label]
-    tally.spare[0, kept], tally.spare[1, kept] = _merged(tally.table, kept, kept, 0.0, classes)
+    tally.spare[0, kept], tally.spare[1, kept] = weight_and_mass(tally.table[kept], classes)
     tally.spare_ints[1, gone], tally.spare_ints[2, gone] = kept, count
 
 

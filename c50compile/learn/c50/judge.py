@@ -10,7 +10,7 @@ from c50compile.kernels import lean_kernel, subkernel
 from c50compile.learn.c50.grouping import group_levels
 from c50compile.learn.counting import Tally, count, load_node, set_gaps_aside, tabulate
 from c50compile.learn.cuts import blurs, middle_rank
-from c50compile.learn.entropy import NodeTotals, best_cut, lg, split_info, x_lg_x
+from c50compile.learn.entropy import NodeTotals, best_cut, lg, split_info, weight_and_mass, x_lg_x
 from c50compile.learn.growth import Offers, Part
 from c50compile.learn.nodes import NONE, Records
 from c50compile.learn.partition import Batch
@@ -69,7 +69,7 @@ def _offer(
 ) -> None:  # fmt: skip
     for slot in range(part.first_slot, part.end_slot):
         classes = load_node(cases, batch, slot, tally)
-        weight, whole_mass = _mass(tally.totals, classes)
+        weight, whole_mass = weight_and_mass(tally.totals, classes)
         most_branches = np.rint(criteria.leaves_per_weight * weight) + 1
         for column in range(part.first_column, part.end_column):
             kind, size, test = kinds[column], cases.sizes[column], offers.tests[slot, column]
@@ -80,7 +80,9 @@ def _offer(
             known = set_gaps_aside(tally, cells, classes, size)
             if not known or tally.ranks[0] == tally.ranks[known - 1]:
                 continue
-            known_weight, mass = (weight, whole_mass) if known == cells else _mass(tally.known, classes)
+            known_weight, mass = (
+                (weight, whole_mass) if known == cells else weight_and_mass(tally.known, classes)
+            )
             node = NodeTotals(classes, weight, known_weight, mass)
             test.cut, test.gap = NONE, NONE
             if kind <= LEVEL_CUT:
@@ -97,17 +99,6 @@ def _offer(
                 )
             if branches > most_branches:
                 test.branches = 0
-
-
-@subkernel
-def _mass(amounts: Floats, classes: int) -> tuple[float, float]:
-    """The sum of some weights and their mass, from the weights in single precision, as C5.0 has them."""
-    total = terms = 0.0
-    for label in range(classes):
-        amount = np.float64(np.float32(amounts[label]))
-        total += amount
-        terms += x_lg_x(amount)
-    return total, x_lg_x(total) - terms
 
 
 @subkernel
@@ -146,7 +137,7 @@ def _offer_multiway(
     big = occupied = 0
     mass = terms = 0.0
     for position in range(present):
-        weight, branch_mass = _mass(tally.table[position], node.classes)
+        weight, branch_mass = weight_and_mass(tally.table[position], node.classes)
         if weight < criteria.min_leaf:
             return 0
         big += weight >= criteria.min_cases

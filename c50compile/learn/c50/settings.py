@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Dataset, Floats
-from c50compile.learn.options import LearnOptions
+from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
 from c50compile.learn.ranking import Weights
+from c50compile.learn.weights import row_weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Settings:
         return cls(
             options,
             min_cases=float(np.float32(min_cases * multipliers.min())),
-            confidence=0.25 if options.confidence is None else options.confidence,
+            confidence=DEFAULT_CONFIDENCE if options.confidence is None else options.confidence,
             grouping=options.grouping is not False,
             global_pruning=options.global_pruning is not False and costs is None,
             usable=np.ones(len(dataset.table.inputs), np.bool_),
@@ -42,11 +43,7 @@ class Settings:
 
     def starting_weights(self, dataset: Dataset) -> Weights:
         """Weights average 1, so that `min_cases` counts average rows."""
-        weights = self.multipliers[dataset.answers.astype(np.intp)]
-        if dataset.weights is not None:
-            scaled = dataset.weights / dataset.weights.max()
-            weights *= scaled / scaled.mean()
-        return weights.astype(np.float32)
+        return (row_weights(dataset) * self.multipliers[dataset.answers.astype(np.intp)]).astype(np.float32)
 
 
 def _multipliers(dataset: Dataset, costs: Floats) -> Floats:
@@ -54,5 +51,5 @@ def _multipliers(dataset: Dataset, costs: Floats) -> Floats:
     if len(costs) != 2 or not (costs[1, 0] > 0 and costs[0, 1] > 0):
         return np.ones(len(costs))
     missing = np.array([costs[1, 0], costs[0, 1]])
-    totals = np.bincount(dataset.answers.astype(np.intp), dataset.weights, minlength=2)
+    totals = np.bincount(dataset.answers.astype(np.intp), row_weights(dataset), minlength=2)
     return np.asarray(missing * totals.sum() / (missing @ totals), np.float32).astype(np.float64)

@@ -11,7 +11,7 @@ from c50compile.learn.c50.tidying import tidied
 from c50compile.learn.cutting import nodes_to_cut
 from c50compile.learn.growth import Grower, Stopping
 from c50compile.learn.nodes import EMPTY_BELOW, ArrayTree
-from c50compile.learn.ranking import Ranked, Weights
+from c50compile.learn.ranking import NUMERIC, Ranked, Weights
 from c50compile.learn.workers import Workers
 
 _PURE = 0.999
@@ -48,7 +48,7 @@ class TreeLearner:
         *,
         growing_weights: Weights | None = None,
         leaves_per_weight: float | None = None,
-        task: str | None = "Growing the tree",
+        task: str | None = None,
     ) -> ArrayTree:
         """The later trials of boosting cap their size by `leaves_per_weight`, and may grow on fewer rows."""
         is_first = leaves_per_weight is None
@@ -58,7 +58,7 @@ class TreeLearner:
         if self.settings.global_pruning and self.settings.options.pruning == "pessimistic":
             prune_globally(tree, self._training_errors(tree, weights), self.data.row_count)
             tree = tree.compacted()
-        return self.finish(tree, merge_multiway=is_first and not self.settings.options.rules)
+        return self._tidy(tree, merge_multiway=is_first and not self.settings.options.rules)
 
     def grow(self, weights: Weights, criteria: Criteria, task: str | None = None) -> ArrayTree:
         grower = self._grower
@@ -73,10 +73,10 @@ class TreeLearner:
         return tree
 
     def prune_locally(self, weights: Weights, *, regrow: bool) -> ArrayTree:
-        """Prune the tree last grown."""
+        """Prune the tree last grown, and apply the costs."""
         settings = self.settings
         if settings.options.pruning != "pessimistic":
-            return self._grower.tree.compacted()
+            return self._apply_costs(self._grower.tree.compacted())
         pessimism = Pessimism.of(
             settings.confidence,
             settings.min_cases,
@@ -84,21 +84,36 @@ class TreeLearner:
             settings.multipliers,
             regrow=regrow,
         )
-        return prune(self._grower, weights, pessimism)
+        return self._apply_costs(prune(self._grower, weights, pessimism))
 
-    def finish(self, tree: ArrayTree, *, merge_multiway: bool) -> ArrayTree:
+    def _apply_costs(self, tree: ArrayTree) -> ArrayTree:
+        """Take the costs out of the counts again, and give each node its cheapest class."""
         settings = self.settings
         if settings.costs is not None:
             is_occupied = tree.counts.sum(axis=1) >= EMPTY_BELOW
             np.divide(tree.counts, settings.multipliers, out=tree.counts)
             losses = (tree.counts @ settings.costs.T).astype(np.float32)
             np.copyto(tree.nodes["label"], losses.argmin(axis=1), where=is_occupied)
+        return tree
+
+    def _tidy(self, tree: ArrayTree, *, merge_multiway: bool) -> ArrayTree:
         tree = tidied(tree, self._kinds, self.data.cases.sizes, merge_multiway=merge_multiway)
-        cut = nodes_to_cut(tree.parents(), tree.counts, settings.options)
+        cut = nodes_to_cut(tree.parents(), tree.counts, self.settings.options)
         if cut is None:
             return tree
         tree.nodes["branches"][cut] = 0
         return tidied(tree.compacted(), self._kinds, self.data.cases.sizes, merge_multiway=merge_multiway)
+
+    def size_of(self, tree: ArrayTree) -> int:
+        """The leaves that have rows. Without grouping, C5.0 counts a leaf once for each of its levels."""
+        is_counted = (tree.nodes["branches"] == 0) & (tree.counts.sum(axis=1) >= EMPTY_BELOW)
+        size = int(np.count_nonzero(is_counted))
+        for index in () if self.settings.grouping else np.flatnonzero(tree.nodes["branches"]).tolist():
+            if self.data.styles[column := tree.nodes["column"][index]] != NUMERIC:
+                sets = tree.levels_by_branch(index, self.data.cases.sizes[column])
+                pairs = zip(tree.children(index), sets, strict=True)
+                size += sum(len(levels) - 1 for child, levels in pairs if is_counted[child])
+        return size
 
     def _training_errors(self, tree: ArrayTree, weights: Weights) -> float:
         is_leaf = tree.nodes["branches"] == 0
