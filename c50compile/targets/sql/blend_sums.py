@@ -46,7 +46,9 @@ class Codes:
         self.rounded = cache(self._rounded)
 
     def _one_if_known(self, position: int) -> str:
-        return self.scope.bind(case([(self.readers[position].known, self.spelling.double(1))]), Holds.DOUBLE)
+        reader = self.readers[position]
+        one = case([(reader.known, self.spelling.double(1))])
+        return self.scope.bind(one, Holds.DOUBLE, f"has {reader.input.name}")
 
     def _rounded(self, position: int) -> str:
         """The value as a soft cut takes it. Not every engine can cast to float32, so that is done by adding

@@ -35,7 +35,7 @@ class Blend:
             merits, order = [self._merit(label, row) for label, row in enumerate(costs)], sorted(order)
         bar = f"{self._spelling.greatest(merits)} - {self._spelling.double(TIE)}"
         if len(order) > 2:
-            bar = self._scope.bind(bar, Holds.DOUBLE)
+            bar = self._scope.bind(bar, Holds.DOUBLE, "best")
         return case([(f"{merits[label]} >= {bar}", value(label)) for label in order[:-1]], value(order[-1]))
 
     def _merit(self, label: int, costs: tuple[float, ...]) -> str:
@@ -43,12 +43,12 @@ class Blend:
         double, scores = self._spelling.double, self._scores
         cost = total([f"{score} * {double(cost)}" for score, cost in zip(scores, costs, strict=True) if cost])
         merit = case([(f"{scores[label]} > {double(TIE)}", f"0 - {cost}")], double(-9))
-        return self._scope.bind(merit, Holds.DOUBLE)
+        return self._scope.bind(merit, Holds.DOUBLE, "merit")
 
     @cached_property
     def probabilities(self) -> list[str]:
         weights = [self._smoothed(label) for label in range(self._ranking.count)]
-        whole = self._scope.bind(total(weights), Holds.DOUBLE)
+        whole = self._scope.bind(total(weights), Holds.DOUBLE, "total")
         return [f"{weight} / {whole}" for weight in weights]
 
     def vote(self, label: int) -> str:
@@ -80,7 +80,7 @@ class Blend:
         def column(at: int) -> str:
             return self._sum(lambda leaf: leaf.scores[at] if at < len(leaf.scores) else leaf.support)
 
-        return [self._scope.bind(column(at), Holds.DOUBLE) for at in range(count)]
+        return [self._scope.bind(column(at), Holds.DOUBLE, "blend") for at in range(count)]
 
     def _sum(self, value: Callable[[BlendLeaf], float]) -> str:
         return self._sums.sum(lambda leaf: self._spelling.number(x) if (x := value(leaf)) else None)

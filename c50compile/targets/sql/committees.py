@@ -51,11 +51,11 @@ class Polling:
 
     def bind_totals(self) -> None:
         """For when they are used more than once."""
-        self._totals = [self._scope.bind(votes) for votes in self._totals]
+        self._totals = [self._scope.bind(votes, hint="votes") for votes in self._totals]
 
     @cached_property
     def probabilities(self) -> list[str]:
-        whole = self._scope.bind(f"{self._spelling.double(1)} * {total(self._totals)}", Holds.DOUBLE)
+        whole = self._scope.bind(f"{self._spelling.double(1)} * {total(self._totals)}", Holds.DOUBLE, "total")
         return [f"{votes} / {whole}" for votes in self._totals]
 
     @cached_property
@@ -68,7 +68,9 @@ class Polling:
                 for label, votes in enumerate(self._split_votes(member)):
                     terms[label].append(votes)
                 continue
-            packed = self._scope.bind(self._cast(member, {label: (count, label) for label in range(count)}))
+            packed = self._scope.bind(
+                self._cast(member, {label: (count, label) for label in range(count)}), hint="ballot"
+            )
             for label in range(count):
                 is_chosen = f"{self._spelling.remainder(packed, count)} = {label}"
                 terms[label].append(case([(is_chosen, f"{packed} - {label}")], "0"))
@@ -91,8 +93,8 @@ class Polling:
             return f"{vote} * {codes[label][0]} + {codes[label][1]}"
 
         if isinstance(member, RulesMember):
-            voting = Voting(member.vote, self.ranking.labels, self._scope, self._readers)
-            vote = self._scope.bind(voting.member_vote())
+            voting = Voting(member.vote, self.ranking.labels, self._scope, self._readers, flagged=True)
+            vote = self._scope.bind(voting.member_vote(), hint="vote")
             whens = [(str(rank), coded(vote, label)) for label, rank in voting.ranking.ranks.items()]
             return coalesce([case(whens, None, voting.rank), fixed(member.default)])
         values = [fixed(exit) if isinstance(exit, Ballot) else "NULL" for exit in member.route.exits]

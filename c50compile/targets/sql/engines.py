@@ -159,7 +159,7 @@ class _ClickHouse(Engine):
 @cache
 def _clickhouse_session() -> Any:
     session = driver("chdb.session", "clickhouse").Session()
-    _until_exit.callback(session.close)
+    atexit.register(session.close)  # After chdb's own hook is registered, so as to run before it.
     session.query("SET output_format_json_quote_64bit_integers = 0")
     return session
 

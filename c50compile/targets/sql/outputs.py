@@ -26,17 +26,17 @@ class _Scored(Protocol):
     def probabilities(self) -> list[str]: ...
 
 
-def outputs(plan: Plan, scope: Scope, readers: Readers, *, readable: bool) -> list[str]:
-    return _Writer(plan, scope, readers, readable).outputs()
+def outputs(plan: Plan, scope: Scope, readers: Readers) -> list[str]:
+    return _Writer(plan, scope, readers).outputs()
 
 
 class _Writer:
     """A stage's outputs are all NULL for the rows that it leaves to the next."""
 
-    def __init__(self, plan: Plan, scope: Scope, readers: Readers, readable: bool) -> None:
+    def __init__(self, plan: Plan, scope: Scope, readers: Readers) -> None:
         self.plan, self.scope, self.readers, self.spelling = plan, scope, readers, scope.spelling
         self.labels = plan.schema.target.classes
-        self.trees = Trees(plan, scope, readers, readable=readable)
+        self.trees = Trees(plan, scope, readers)
         self.wants_label_alone = not (plan.outputs.probabilities or plan.outputs.reason or plan.threshold)
 
     def outputs(self) -> list[str]:
@@ -49,7 +49,7 @@ class _Writer:
             final = self.first_match(stage, last)
             stages.pop()
         elif stages and isinstance(stage := stages[-1], Vote) and self.defaults_to_favourite(stage, last):
-            final = [Voting(stage, self.labels, self.scope, self.readers).label_or_favourite()]
+            final = [self.voting(stage).label_or_favourite()]
             stages.pop()
         else:
             final = [self.spelling.constant(constant) for constant in self.constants(last)]
@@ -135,8 +135,13 @@ class _Writer:
     def label(self, rank: str, ranking: Ranking) -> str:
         return self.spelling.pick(f"{rank} + 1", ranking.labels_by_rank)
 
+    def voting(self, vote: Vote) -> Voting:
+        wanted = self.plan.outputs
+        as_c50 = vote.probabilities == "c50" and (wanted.probabilities or self.plan.threshold is not None)
+        return Voting(vote, self.labels, self.scope, self.readers, flagged=wanted.reason or as_c50)
+
     def vote(self, vote: Vote) -> list[str]:
-        voting, wanted = Voting(vote, self.labels, self.scope, self.readers), self.plan.outputs
+        voting, wanted = self.voting(vote), self.plan.outputs
         return [
             self.label(self.thresholded(voting, voting.ranking) or voting.rank, voting.ranking),
             *(voting.probabilities if wanted.probabilities else ()),

@@ -96,11 +96,11 @@ class Reader:
 
     def _at_most(self, edge: float) -> str:
         strict, constant = self._spelled(edge)
-        return f"{self.value} {'<' if strict else '<='} {constant}"
+        return self.spelling.compare(self.value, "<" if strict else "<=", constant)
 
     def _above(self, edge: float) -> str:
         strict, constant = self._spelled(edge)
-        return f"{self.value} {'>=' if strict else '>'} {constant}"
+        return self.spelling.compare(self.value, ">=" if strict else ">", constant)
 
     def _spelled(self, edge: float) -> tuple[bool, str]:
         if edge == -math.inf:  # Not every engine can write an infinity.
@@ -190,12 +190,12 @@ class Readers(dict[int, Reader]):
 
         return cls(make)
 
-    def bound(self, scope: Scope, *, named: bool) -> "Readers":
+    def bound(self, scope: Scope) -> "Readers":
         """Readers of values that are converted once for each row."""
 
         def make(position: int) -> Reader:
             reader = self[position]
-            hint = reader.input.name if named else ""
+            hint = reader.input.name
             if reader.is_text:
                 return _of_text(reader.spelling, reader.input, scope.bind(reader.value, Holds.OTHER, hint))
             return Reader.plain(reader.spelling, reader.input, scope.bind(reader.clean(), Holds.DOUBLE, hint))
@@ -209,6 +209,8 @@ class Readers(dict[int, Reader]):
             reader = self[position]
             code = reader.code(unseen_as_gap=not unseen_matters(position))
             holds = Holds.WHOLE if reader.input.kind.is_discrete else Holds.DOUBLE
-            return Reader.plain(reader.spelling, reader.input, scope.bind(code, holds), is_coded=True)
+            return Reader.plain(
+                reader.spelling, reader.input, scope.bind(code, holds, reader.input.name), is_coded=True
+            )
 
         return Readers(make)

@@ -7,6 +7,7 @@ for it. What that takes (a lateral join, a query over a query, a lambda) is sett
 import itertools
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
@@ -38,16 +39,19 @@ class Context:
     def __init__(self, spelling: Spelling, columns: Iterable[str], *, heavy: bool) -> None:
         self.spelling, self.dialect, self.heavy = spelling, spelling.dialect, heavy
         self._taken = {column.casefold() for column in columns}
-        self._numbers = itertools.count(1)
-        self.widest = 0  # The most values that any one scope has named.
+        self._uses = Counter[str]()
+        self.widest = 0  # The most columns that any one step has.
 
     def fresh_name(self, hint: str = "") -> str:
-        stem = "c50_" + re.sub(r"[^a-z0-9]+", "_", hint.lower())[:24].strip("_")
-        name = stem
-        while name == "c50_" or name in self._taken:
-            name = f"{stem.rstrip('_')}_{next(self._numbers)}"
-        self._taken.add(name)
-        return name
+        """A private name, which in readable text tells what it is for."""
+        words = re.sub(r"[^a-z0-9]+", "_", hint.lower())[:24].strip("_") if self.spelling.readable else ""
+        while True:
+            self._uses[words] += 1
+            number = self._uses[words]
+            name = f"c50_{words}" + f"_{number}" * (number > 1) if words else f"c50_{number:x}"
+            if name not in self._taken:
+                self._taken.add(name)
+                return name
 
 
 Build = Callable[["Scope"], list[str]]
@@ -71,13 +75,13 @@ class Scope(ABC):
         """A double for each number from 1 to `count`, from one expression in which that number varies."""
         arrays = self.dialect.arrays
         assert arrays is not None
-        name, numbers = self.context.fresh_name(), ",".join(map(str, range(1, count + 1)))
+        name, numbers = self.context.fresh_name("class"), ",".join(map(str, range(1, count + 1)))
         pattern = (self.context.heavy and arrays.heavy_each) or arrays.each
         return self._elements(pattern.format(name=name, range=numbers, x=value(name)), count)
 
     def _elements(self, array: str, count: int) -> list[str]:
         assert self.dialect.arrays is not None
-        array = self.bind(array, Holds.OTHER)
+        array = self.bind(array, Holds.OTHER, "blend")
         return [self.dialect.arrays.element.format(x=array, index=at, key=at + 1) for at in range(count)]
 
     def apart(self, build: Build, condition: str | None = None) -> list[str]:
@@ -119,19 +123,21 @@ class Steps(Scope):
         name = self.context.fresh_name(hint)
         self.steps[step].append(Binding(name, value, holds))
         self._step_of[name] = step
-        self.context.widest = max(self.context.widest, len(self._step_of))
+        # A query over a query carries all the earlier steps' columns along.
+        width = len(self.steps[step] if self.dialect.staging.step else self._step_of)
+        self.context.widest = max(self.context.widest, width)
         return name
 
     def fallback(self, first: str, build: Build) -> tuple[str, list[str]]:
         if self.dialect.staging.subquery:
             return super().fallback(first, build)
-        first = self.bind(first)
+        first = self.bind(first, hint="routed")
         return first, build(Guarded(self, f"{first} IS NULL"))
 
     def finished(self, value: str) -> str:
         """A value that no step follows. A large one still gets its own, where steps spare it compiling."""
         shielded = self.context.heavy and self.dialect.staging.heavy_step and value.count(" WHEN ") > 40
-        return self.bind(value) if shielded else value
+        return self.bind(value, hint="output") if shielded else value
 
     def joins(self) -> list[str]:
         """The steps as clauses that follow a table."""
@@ -182,7 +188,7 @@ class Subquery(Steps):
         if not self.steps:
             return value
         assert staging.subquery is not None
-        alias = self.context.fresh_name()
+        alias = self.context.fresh_name("inner")
         if staging.step is not None:
             return staging.subquery.format(body=value, alias=alias, steps="\n".join(self.joins()))
         queries = [f"{alias}_0 AS (SELECT\n{pairs(self.steps[0])}\n)"]

@@ -26,8 +26,9 @@ _PLAIN = re.compile(r"[ -%'-\[\]-~]*")  # Printable ASCII, but for & and the bac
 
 
 class Spelling:
-    def __init__(self, dialect: Dialect) -> None:
-        self.dialect = dialect
+    def __init__(self, dialect: Dialect, *, readable: bool = True) -> None:
+        """Text that is too long for anyone to read need not be `readable`, and is then shorter."""
+        self.dialect, self.readable = dialect, readable
         self._literals, self._operators = dialect.literals, dialect.operators
 
     def name(self, name: str, *, qualified: bool = True) -> str:
@@ -107,10 +108,15 @@ class Spelling:
             return self._literals.booleans[value]
         return self.whole(value) if isinstance(value, int) else self.double(value)
 
+    def compare(self, value: str, operator: str, constant: str | int) -> str:
+        # PostgreSQL would read `<-` as one operator.
+        is_spaced = self.readable or str(constant).startswith("-")
+        return f"{value} {operator} {constant}" if is_spaced else f"{value}{operator}{constant}"
+
     def member(self, value: str, items: Sequence[str], *, negated: bool = False) -> str:
         if len(items) == 1:
-            return f"{value} {'<>' if negated else '='} {items[0]}"
-        operators, between = self._operators, ", " if len(items) < 8 else ","
+            return self.compare(value, "<>" if negated else "=", items[0])
+        operators, between = self._operators, ", " if self.readable else ","
         if operators.long_in and len(items) > _SHORT_LIST:
             return "NOT " * negated + operators.long_in.format(x=value, items=between.join(items))
         size = operators.longest_list or len(items)
@@ -131,7 +137,7 @@ class Spelling:
         else:
             items = [self.constant(value) for value in values]
         pattern = self._operators.typed_picks.get(kind, self._operators.pick)
-        return pattern.format(key=key, items=(", " if len(items) < 8 else ",").join(items))
+        return pattern.format(key=key, items=(", " if self.readable else ",").join(items))
 
     def pick_or_zero(self, key: str, numbers: Sequence[float]) -> str:
         """As `pick`, in the fewest characters, for a key that is in range and a result that meets a double."""
@@ -153,7 +159,8 @@ class Spelling:
     def quotient(self, whole: str, divisor: int | str) -> str:
         return self._operators.quotient.format(x=whole, y=divisor)
 
-    def remainder(self, whole: str, divisor: int) -> str:
+    def remainder(self, whole: str, divisor: int | str) -> str:
+        divisor = self.whole(divisor) if isinstance(divisor, int) else divisor
         return self._operators.remainder.format(x=whole, y=divisor)
 
     def wide(self, whole: str) -> str:

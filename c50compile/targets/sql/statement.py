@@ -14,7 +14,7 @@ from c50compile.targets.sql.layout import comment, listed, release_breaks
 from c50compile.targets.sql.naming import output_names, refuse_unfit_columns, rows_to_score, table_name
 from c50compile.targets.sql.outputs import outputs
 from c50compile.targets.sql.readers import Readers
-from c50compile.targets.sql.scopes import Context, Inline, Joins, Scope, Steps, pairs
+from c50compile.targets.sql.scopes import Context, Inline, Joins, Steps, pairs
 from c50compile.targets.sql.spelling import Spelling
 
 # Sizes in tests. Up to the first a model is laid out for reading; from the second it is heavy to compile.
@@ -43,13 +43,13 @@ def statement(plan: Plan, dialect: Dialect, request: Request) -> str:
 
 class _Writer:
     def __init__(self, plan: Plan, dialect: Dialect, request: Request) -> None:
-        self.plan, self.dialect, self.request, self.spelling = plan, dialect, request, Spelling(dialect)
+        self.plan, self.dialect, self.request = plan, dialect, request
         self.tested = [plan.schema.inputs[position] for position in plan.edges]
         refuse_unfit_columns(dialect, [*(input.name for input in self.tested), *request.keep])
         self.names = output_names(dialect, plan.outputs.column_names(plan.schema))
         self.columns = [*(input.name for input in plan.schema.inputs), plan.schema.target.name]
         tests = sum(1 for _ in plan.value_sets())
-        self.readable = tests <= _READABLE
+        self.spelling = Spelling(dialect, readable=tests <= _READABLE)
         self.context = Context(
             self.spelling, [*self.columns, *request.keep, *self.names], heavy=tests > _HEAVY
         )
@@ -63,14 +63,12 @@ class _Writer:
             "fingerprint": plan.fingerprint,
             "predicts": comment(f"Predicts {target.name}: {answers}"),
             "reads": comment(f"Reads: {_some([f'{i.name} ({i.kind})' for i in self.tested]) or 'nothing'}"),
+            "blends": any(tree.blending for tree in plan.trees),
             "view": table_name(self.spelling, self.request.view, "--view") if is_view else None,
         }
 
     def _readers(self, *, qualified: bool, lenient: bool = False) -> Readers:
         return Readers.of_columns(self.spelling, self.plan.schema, qualified=qualified, lenient=lenient)
-
-    def _outputs(self, scope: Scope, readers: Readers) -> list[str]:
-        return outputs(self.plan, scope, readers, readable=self.readable)
 
     def expression(self) -> str:
         if len(self.names) > 1:
@@ -78,7 +76,7 @@ class _Writer:
                 "an expression has one value; leave out --proba and --reason, or use --form select"
             )
         readers = self._readers(qualified=False)
-        return Inline(self.context).apart(lambda scope: self._outputs(scope, readers))[0]
+        return Inline(self.context).apart(lambda scope: outputs(self.plan, scope, readers))[0]
 
     def select(self) -> str:
         keep, staging = self.request.keep, self.dialect.staging
@@ -92,8 +90,8 @@ class _Writer:
             steps = Steps(self.context)
             readers = self._readers(qualified=True, lenient=staging.subquery is None)
             if staging.subquery is None:
-                readers = readers.bound(steps, named=self.readable)
-            values = [steps.finished(value) for value in self._outputs(steps, readers)]
+                readers = readers.bound(steps)
+            values = [steps.finished(value) for value in outputs(self.plan, steps, readers)]
             if staging.step is not None:
                 joins = steps.joins()
             elif steps.steps:
@@ -119,8 +117,8 @@ class _Writer:
         plan, scope, readers = self.plan, Joins(self.context), self._readers(qualified=True)
         counts_votes = isinstance(plan.last, CommitteePlan) or any(isinstance(s, Vote) for s in plan.stages)
         if counts_votes:
-            return scope.apart(lambda inner: self._outputs(inner, readers)), scope.clauses
-        return self._outputs(scope, readers), scope.clauses
+            return scope.apart(lambda inner: outputs(self.plan, inner, readers)), scope.clauses
+        return outputs(self.plan, scope, readers), scope.clauses
 
 
 def _some(items: Sequence[str]) -> str:

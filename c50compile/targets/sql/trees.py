@@ -16,9 +16,9 @@ from c50compile.targets.sql.scopes import Guarded, Scope
 class Trees:
     """What the trees of one plan share."""
 
-    def __init__(self, plan: Plan, scope: Scope, readers: Readers, *, readable: bool) -> None:
+    def __init__(self, plan: Plan, scope: Scope, readers: Readers) -> None:
         self._plan, self._scope, self._readers = plan, scope, readers
-        self._labels = plan.schema.target.classes if readable else None
+        self._labels = plan.schema.target.classes if scope.spelling.readable else None
         self._telling_unseen = inputs_telling_unseen(plan)
 
     def chain(self, route: Route, values: Sequence[str]) -> str:
