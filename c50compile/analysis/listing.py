@@ -11,8 +11,8 @@ from c50compile.ir.model import Definition
 from c50compile.ir.schema import level_text
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.ir.values import ANYTHING, ValueSet, branch_values
+from c50compile.ir.wording import condition_for
 from c50compile.language.printer import condition_text
-from c50compile.plan.wording import condition_for
 from c50compile.tables import aligned
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from c50compile.ir.model import Committee, Definition, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.ir.trees import Branch, Split, Tree
 from c50compile.ir.values import union, values_of
+from c50compile.ir.wording import condition_for
 from c50compile.learn.binning import Bins
-from c50compile.plan.wording import condition_for
 
 
 def binned(dataset: Dataset, bins: Mapping[str, Bins]) -> Dataset:

@@ -13,12 +13,12 @@ from c50compile.errors import C50Error
 from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind, Value
 from c50compile.ir.values import KNOWN, ValueSet, up_to
+from c50compile.ir.wording import shortest_float32
 from c50compile.learn.chi_square import merge_neighbours
 from c50compile.learn.options import DEFAULT_SIGNIFICANCE, Binning
 from c50compile.learn.ranking import Codes, Ints, rank
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers
-from c50compile.plan.wording import shortest_float32
 
 CHIMERGE_MAX_BINS = 16  # Left to its significance level alone, ChiMerge finds hundreds of bins in noise.
 

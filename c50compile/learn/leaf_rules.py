@@ -8,7 +8,7 @@ from c50compile.ir.model import Costs, Rule, Ruleset
 from c50compile.ir.schema import Schema
 from c50compile.ir.trees import EMPTY_WEIGHT, Leaf, Split, Tree
 from c50compile.ir.values import ANYTHING, ValueSet, branch_values, unseen
-from c50compile.plan.wording import condition_for
+from c50compile.ir.wording import condition_for
 
 
 def rules_of_leaves(tree: Tree, schema: Schema, costs: Costs | None) -> Ruleset:

@@ -79,8 +79,8 @@ def command(
 
 def _described(bins: "Bins", classes: list[str]) -> str:
     from c50compile.ir.values import GAP
+    from c50compile.ir.wording import condition_for
     from c50compile.language.printer import condition_text
-    from c50compile.plan.wording import condition_for
 
     shown = classes if len(classes) <= _MOST_CLASSES_SHOWN else []
     lines = [

@@ -1,0 +1,1 @@
+"""The `.c50` text: from a file to a Definition, and back."""

@@ -1,0 +1,160 @@
+"""Reading rulesets and committees, and whatever they hold."""
+
+from dataclasses import replace
+from typing import Literal
+
+from lark import Token
+
+from c50compile.ir.conditions import Or
+from c50compile.ir.model import FULL_VOTE, Body, Committee, Rule, Ruleset
+from c50compile.ir.source import Source
+from c50compile.ir.trees import Leaf, Tree
+from c50compile.language.mistakes import Mistake
+from c50compile.language.parts import PartReader
+from c50compile.language.splits import blending_splits
+from c50compile.language.syntax import Answer, Line, Remainder, Section, Statement
+from c50compile.language.trees import TreeReader
+from c50compile.language.words import amount_of, choice_of, number_of, options_in
+from c50compile.limits import MAX_MEMBERS, MAX_NESTING, MAX_WEIGHT
+
+_RULE_MODES: tuple[Literal["first", "vote"], ...] = ("first", "vote")
+_COMMITTEE_MODES: tuple[Literal["vote", "average"], ...] = ("vote", "average")
+_PROBABILITIES: tuple[Literal["confidence", "c50"], ...] = ("confidence", "c50")
+_FIGURES = ("cover", "correct", "confidence", "lift")
+
+
+class BodyReader:
+    def __init__(self, parts: PartReader, *, blends: bool, has_costs: bool) -> None:
+        self.parts, self.vocabulary, self.mistakes = parts, parts.vocabulary, parts.mistakes
+        self.blends, self.has_costs = blends, has_costs
+        self.is_regression = parts.vocabulary.target.is_regression
+
+    def read(self, section: Section, first: Token, depth: int = 0) -> Body:
+        """`first` is the first word on the section's line."""
+        if depth > MAX_NESTING:
+            raise Mistake(first, f"models nest past the limit of {MAX_NESTING}; merge some of the rulesets")
+        source = self.parts.comments.source(first, section.block.opening, section.block.closing)
+        if section.keyword == "tree":
+            return TreeReader(self.parts).read(section, source)
+        if section.keyword == "rules":
+            return self._ruleset(section, source, depth)
+        return self._committee(section, source, depth)
+
+    def _ruleset(self, section: Section, source: Source, depth: int) -> Ruleset:
+        mode, probabilities = self.mistakes.attempt(self._rule_options, section) or ("vote", "confidence")
+        rules: list[Rule] = []
+        otherwise: Leaf | Body | None = None
+        for line in section.block.lines:
+            if isinstance(line, Statement):
+                self.mistakes.add(Mistake(line.keyword, f"`{line.keyword}` belongs in a tree; remove it"))
+            elif otherwise is not None:
+                self.mistakes.add(Mistake(line.first, "`otherwise` comes last; move this line above it"))
+            elif isinstance(line.outcome, Section):
+                otherwise = self.read(line.outcome, line.first, depth + 1)
+            elif not isinstance(line.outcome, Answer):
+                self.mistakes.add(Mistake(line.first, "rules do not nest; join conditions with `and`"))
+            elif line.test is None or isinstance(line.test, Remainder):
+                if line.test is not None:
+                    self.mistakes.add(Mistake(line.first, "`else` is for trees; in rules, write `otherwise`"))
+                otherwise = self.parts.leaf(line, line.outcome, self.parts.source(line))
+            else:
+                rules.append(self._rule(line, line.outcome))
+        if otherwise is None:
+            message = "say what happens when no rule fires: end the rules with `otherwise` and an answer"
+            self.mistakes.add(Mistake(section.block.closing, message))
+        return Ruleset(tuple(rules), otherwise or Leaf(0), mode, probabilities, source)
+
+    def _rule_options(
+        self, section: Section
+    ) -> tuple[Literal["first", "vote"], Literal["confidence", "c50"]]:
+        if section.mode is None:
+            raise Mistake(section.keyword, "say how the rules decide: write `rules first` or `rules vote`")
+        mode = choice_of(section.mode, _RULE_MODES, "a way for rules to decide")
+        if mode == "vote" and self.is_regression:
+            raise Mistake(section.mode, "rules cannot vote on a number; write `rules first`")
+        options = options_in(section.details, ["probabilities"], "a ruleset", "(probabilities c50)")
+        if (word := options.get("probabilities")) is None:
+            return mode, "confidence"
+        if word == "c50" and mode == "first":
+            raise Mistake(word, "`probabilities c50` is for rules that vote; remove it")
+        return mode, choice_of(word, _PROBABILITIES, "a kind of probabilities")
+
+    def _rule(self, line: Line, answer: Answer) -> Rule:
+        assert line.test is not None and not isinstance(line.test, Remainder)
+        self.parts.count(line.first)
+        name = self.parts.name(line)
+        condition = self.mistakes.attempt(self.vocabulary.condition, line.test) or Or(())
+        override, source = answer.override is not None, self.parts.source(line)
+        rule = Rule(condition, self.parts.answer(answer), override=override, name=name, source=source)
+        if answer.details is None:
+            return rule
+        return self.mistakes.attempt(self._with_figures, rule, answer.details) or rule
+
+    def _with_figures(self, rule: Rule, details: Token) -> Rule:
+        names = _FIGURES[:1] if self.is_regression else _FIGURES
+        words = options_in(details, names, "a rule", "(cover 40, correct 38)")
+        confidence = words.pop("confidence", None)
+        figures = {name: amount_of(word, name, MAX_WEIGHT) for name, word in words.items()}
+        cover, correct = figures.get("cover"), figures.get("correct")
+        # Sums of fractional weights can differ in their last digits.
+        if correct is not None and (cover is None or correct > cover + 1e-9 * min(cover, 1e6)):
+            raise Mistake(words["correct"], "correct is a part of cover; give a cover at least as large")
+        rule = replace(rule, cover=cover, correct=correct, lift=figures.get("lift"))
+        if confidence is not None:
+            votes = (rule.vote, replace(rule, override=False).vote)
+            if all(abs(number_of(confidence, "confidence") * FULL_VOTE - vote) > 0.5 for vote in votes):
+                raise Mistake(
+                    confidence,
+                    f"this rule's confidence is {rule.vote / FULL_VOTE:.3f}, as it comes from (correct + 1) / "
+                    "(cover + 2); set cover and correct, and remove the confidence",
+                )
+        return rule
+
+    def _committee(self, section: Section, source: Source, depth: int) -> Committee:
+        mode, favourite = self.mistakes.attempt(self._committee_options, section) or (None, 0)
+        sections: list[Section] = section.block.lines
+        if not sections:
+            self.mistakes.add(Mistake(section.keyword, "this committee is empty; give it a tree or rules"))
+        if len(sections) > MAX_MEMBERS:
+            raise Mistake(sections[MAX_MEMBERS].keyword, f"this member is past the limit of {MAX_MEMBERS:,}")
+        members = []
+        for part in sections:
+            self.parts.names = {}  # A member's reasons are its own.
+            member = self.read(part, part.keyword, depth + (part.keyword == "committee"))
+            self.mistakes.attempt(self._admit, member, part.keyword, averaged=mode == "average")
+            if not isinstance(member, Committee):
+                members.append(member)
+        return Committee(tuple(members), mode or "vote", favourite, source)
+
+    def _committee_options(self, section: Section) -> tuple[Literal["vote", "average"], int]:
+        if section.mode is None:
+            raise Mistake(
+                section.keyword, "say how it decides: write `committee vote` or `committee average`"
+            )
+        mode = choice_of(section.mode, _COMMITTEE_MODES, "a way for a committee to decide")
+        if mode == "vote" and self.is_regression:
+            raise Mistake(section.mode, "a committee cannot vote on a number; write `committee average`")
+        if mode == "average" and self.has_costs:
+            raise Mistake(
+                section.mode, "averaged trees take no costs; remove the costs, or let the trees vote"
+            )
+        ties = options_in(section.details, ["ties"], "a committee", "(ties yes)").get("ties")
+        return mode, 0 if ties is None else self.vocabulary.label(ties)
+
+    def _admit(self, member: Body, keyword: Token, *, averaged: bool) -> None:
+        if isinstance(member, Committee):
+            raise Mistake(keyword, "committees do not nest; move these members into the outer one")
+        if isinstance(member, Tree):
+            if averaged:
+                for mistake in blending_splits(member, self.parts.sound_inputs, blends=self.blends):
+                    self.mistakes.add(mistake)
+        elif averaged:
+            raise Mistake(
+                keyword, "only trees can be averaged; write `committee vote`, or remove these rules"
+            )
+        elif member.mode != "vote" or not isinstance(member.otherwise, Leaf):
+            raise Mistake(
+                keyword,
+                "rules in a committee must vote, and end in a plain `otherwise`; "
+                "put other rules in front, with `otherwise committee`",
+            )

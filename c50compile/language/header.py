@@ -1,0 +1,113 @@
+"""Reading the lines that declare things: the target, inputs, costs and the threshold."""
+
+from collections.abc import Sequence
+
+from lark import Token
+
+from c50compile.ir.model import Costs, Threshold
+from c50compile.ir.schema import Input, Kind, Level, Target
+from c50compile.ir.source import Source
+from c50compile.language.mistakes import Mistake, Mistakes
+from c50compile.language.syntax import Section, Statement
+from c50compile.language.vocabulary import Vocabulary
+from c50compile.language.words import (
+    WHOLE,
+    amount_of,
+    choice_of,
+    integer_of,
+    is_quoted,
+    number_of,
+    shown_word,
+    text_of,
+)
+from c50compile.limits import MAX_CLASSES, MAX_LEVELS, MAX_WEIGHT
+
+# What people call the types in other languages.
+_OTHER_NAMES = {
+    **dict.fromkeys(("text", "string", "str", "factor", "enum", "nominal"), "category, and list its levels"),
+    **dict.fromkeys(("float", "float64", "double", "real", "decimal", "numeric", "continuous"), "number"),
+    "int": "integer",
+    "datetime": "timestamp",
+}
+
+
+def read_target(statement: Statement, source: Source) -> Target:
+    name, *words = statement.words
+    if words == ["number"]:
+        return Target(text_of(name), (), source)
+    if all(word in ("false", "true") for word in words):
+        _refuse_repeats(words, "class")
+        return Target(text_of(name), tuple(word == "true" for word in words), source)
+    if len(words) == 1 and not is_quoted(words[0]) and not WHOLE.fullmatch(words[0]):
+        advice = "list its classes (such as `no, yes` or `false, true`), or write `number` for regression"
+        raise Mistake(words[0], f"the target cannot be just {shown_word(words[0])}; {advice}")
+    return Target(text_of(name), _levels(words, "class", MAX_CLASSES), source)
+
+
+def read_input(statement: Statement, source: Source) -> Input:
+    name, type_word, *words = statement.words
+    if type_word in _OTHER_NAMES:
+        raise Mistake(type_word, f'"{type_word}" is not a type; write {_OTHER_NAMES[type_word]}')
+    kind = choice_of(type_word, list(Kind), "a type")
+    if words and not kind.has_levels:
+        raise Mistake(words[0], f"only category and ordered inputs list levels; end the line at {kind}")
+    if words and all(word in ("false", "true") for word in words):
+        raise Mistake(type_word, "make this input a boolean or, if its levels are text, put them in quotes")
+    return Input(text_of(name), kind, _levels(words, "level", MAX_LEVELS), source)
+
+
+def _levels(words: Sequence[Token], what: str, most: int) -> tuple[Level, ...]:
+    """Integers if all are written as integers, and otherwise text."""
+    if len(words) > most:
+        raise Mistake(words[most], f"this {what} is past the limit of {most:,}; merge the rare ones")
+    _refuse_repeats(words, what)
+    if all(WHOLE.fullmatch(word) for word in words):
+        return tuple(integer_of(word, f"this {what}") for word in words)
+    return tuple(map(text_of, words))
+
+
+def _refuse_repeats(words: Sequence[Token], what: str) -> None:
+    seen = set()
+    for word in words:
+        text = text_of(word)
+        if not text:
+            raise Mistake(word, f"empty text is a gap and cannot be a {what}; remove it")
+        if text in seen:
+            raise Mistake(word, f"the {what} {shown_word(word)} is listed twice; remove one")
+        seen.add(text)
+
+
+def read_threshold(statement: Statement, vocabulary: Vocabulary) -> Threshold:
+    label, operator, word = statement.words
+    if len(vocabulary.target.classes) != 2:
+        raise Mistake(statement.keyword, "a threshold needs a target with two classes; remove it")
+    if operator != ">=":
+        raise Mistake(operator, "a threshold is the least probability that gives its class; write >=")
+    probability = number_of(word, "a threshold")
+    if not 0 < probability <= 1:
+        raise Mistake(word, "a threshold is a probability above 0 and at most 1, such as 0.3")
+    return Threshold(vocabulary.label(label), probability)
+
+
+def read_costs(
+    section: Section, vocabulary: Vocabulary, mistakes: Mistakes
+) -> tuple[Costs, dict[tuple[int, int], Statement]]:
+    """The costs, and the line that states each."""
+    if vocabulary.target.is_regression:
+        raise Mistake(section.keyword, "costs choose among classes, and this target is a number; remove them")
+    labels = range(len(vocabulary.target.classes))
+    costs = [[float(predicted != actual) for actual in labels] for predicted in labels]
+    stated: dict[tuple[int, int], Statement] = {}
+
+    def read_cost(line: Statement) -> None:
+        predicted, actual = map(vocabulary.label, line.words[:2])
+        cost = amount_of(line.words[2], "a cost", MAX_WEIGHT)
+        if predicted == actual and cost:
+            raise Mistake(line.keyword, "a right answer costs nothing; remove this line")
+        if (earlier := stated.setdefault((predicted, actual), line)) is not line:
+            raise Mistake(line.keyword, f"line {earlier.keyword.line} states this cost too; remove one")
+        costs[predicted][actual] = cost
+
+    for line in section.block.lines:
+        mistakes.attempt(read_cost, line)
+    return tuple(map(tuple, costs)), stated

@@ -1,0 +1,158 @@
+"""From text to a Definition. This is the one gate of validity: what it lets through, all else trusts."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from lark import Token, UnexpectedInput
+
+from c50compile.errors import LocatedError
+from c50compile.ir.model import Costs, Definition, Threshold
+from c50compile.ir.schema import Input, Schema, Target
+from c50compile.ir.source import Source
+from c50compile.language import header
+from c50compile.language.bodies import BodyReader
+from c50compile.language.comments import Comments
+from c50compile.language.mistakes import Mistake, Mistakes, place_in
+from c50compile.language.parts import PartReader
+from c50compile.language.printer import cost_key
+from c50compile.language.sizes import refuse_oversized
+from c50compile.language.spelling import FORMAT_VERSION
+from c50compile.language.syntax import Section, Statement, statements_in
+from c50compile.language.syntax_errors import explained
+from c50compile.language.vocabulary import Vocabulary
+from c50compile.language.words import choice_of, shown, text_of
+from c50compile.limits import MAX_INPUTS
+
+_VERSION = re.compile(r"\s*+(?:c50[^\S\n]++([0-9]{1,9})[^\S\n]*+$)?", re.MULTILINE)
+_MISSING: tuple[Literal["blend", "heaviest"], ...] = ("blend", "heaviest")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """As much of a file as could be read. If it has mistakes, the model is only fit for finding more."""
+
+    model: Definition | None
+    mistakes: list[Mistake]
+    is_complete: bool  # Whether reading went on to the end.
+
+
+def parse(text: str, file: str = "<text>") -> Definition:
+    draft = read_draft(text, most_mistakes=1)
+    if draft.mistakes:
+        raise LocatedError(draft.mistakes[0].message, file, *draft.mistakes[0].place)
+    assert draft.model is not None
+    return draft.model
+
+
+def read_draft(text: str, most_mistakes: int) -> Draft:
+    mistakes = Mistakes(most_mistakes)
+    comments = Comments(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    try:
+        model = _FileReader(comments, mistakes).read(_statements(comments.code))
+    except Mistake as last:
+        return Draft(None, [*mistakes.found, last], is_complete=False)
+    return Draft(model, mistakes.found, is_complete=True)
+
+
+def _statements(code: str) -> list[Statement | Section]:
+    _check_version(code)
+    refuse_oversized(code)
+    try:
+        return statements_in(code)
+    except UnexpectedInput as error:
+        raise explained(error, code) from None
+
+
+def _check_version(code: str) -> None:
+    """Before the grammar has its say, since a later version may have another."""
+    found = _VERSION.match(code)
+    assert found is not None
+    if found[1] is None:
+        message = f"a model file starts with the line `c50 {FORMAT_VERSION}`; add it, or give a .c50 file"
+        if code.startswith("id=", found.end()):
+            message = "this is a model of C5.0 itself; convert it with `c50compile import`"
+        raise Mistake(place_in(code, found.end()), message)
+    if (version := int(found[1])) != FORMAT_VERSION:
+        advice = "upgrade c50compile" if version > FORMAT_VERSION else f"write c50 {FORMAT_VERSION}"
+        message = f"this file has format version {version}, and this program reads {FORMAT_VERSION}; {advice}"
+        raise Mistake(place_in(code, found.start(1)), message)
+
+
+class _FileReader:
+    def __init__(self, comments: Comments, mistakes: Mistakes) -> None:
+        self.comments, self.mistakes = comments, mistakes
+        self.lines: dict[str, Statement] = {}
+        self.sections: dict[str, Section] = {}
+        self.sources: dict[str, Source] = {}
+        self.inputs: dict[str, Input | None] = {}
+        self.declared: dict[str, Token] = {}
+
+    def read(self, statements: list[Statement | Section]) -> Definition:
+        for statement in statements:
+            self.mistakes.attempt(self._file, statement)
+        vocabulary = Vocabulary(self._target(), self.inputs, self.mistakes)
+        missing = self.mistakes.attempt(self._missing) or "blend"
+        threshold = self.mistakes.attempt(self._threshold, vocabulary)
+        costs = self.mistakes.attempt(self._costs, vocabulary)
+        if (section := self.sections.get("model")) is None:
+            message = "this file holds no model; add `tree { }` or `rules first { }` after the inputs"
+            raise Mistake(statements[-1].keyword, message)
+        parts = PartReader(vocabulary, self.comments, self.mistakes)
+        reader = BodyReader(parts, blends=missing == "blend", has_costs=costs is not None)
+        body = reader.read(section, section.keyword)
+        self.sources["c50"] = self.sources["c50"]._replace(below=self.comments.left_over())
+        schema = Schema(vocabulary.target, tuple(parts.sound_inputs.values()))
+        return Definition(schema, body, missing, costs, threshold, self.sources)
+
+    def _file(self, statement: Statement | Section) -> None:
+        """Put a statement where it will be looked for; they can come in any order."""
+        keyword = statement.keyword
+        if isinstance(statement, Section):
+            if self.sections.setdefault("costs" if keyword == "costs" else "model", statement) is statement:
+                return
+            if keyword == "costs":
+                raise Mistake(keyword, "this file has costs already; put them all in one block")
+            raise Mistake(keyword, "a file holds one model; to follow rules with another, use `otherwise`")
+        source = self.comments.source(keyword, statement.words[-1])
+        if keyword == "input":
+            name = self._declare(statement.words[0])
+            self.inputs[name] = self.mistakes.attempt(header.read_input, statement, source)
+            return
+        if (earlier := self.lines.setdefault(str(keyword), statement)) is not statement:
+            raise Mistake(keyword, f"line {earlier.keyword.line} states `{keyword}` too; remove one")
+        self.sources[str(keyword)] = source
+        if keyword == "target":
+            self._declare(statement.words[0])
+
+    def _declare(self, word: Token) -> str:
+        name = text_of(word)
+        if (earlier := self.declared.setdefault(name, word)) is not word:
+            raise Mistake(word, f"line {earlier.line} declares {shown(name)} too; remove or rename one")
+        if len(self.declared) - ("target" in self.lines) > MAX_INPUTS:
+            raise Mistake(word, f"this input is past the limit of {MAX_INPUTS:,}; remove those not tested")
+        return name
+
+    def _target(self) -> Target:
+        if "target" not in self.lines:
+            message = "this file has no target; add a line such as `target decision: approve, decline`"
+            raise Mistake(self.lines["c50"].keyword, message)
+        return header.read_target(self.lines["target"], self.sources.pop("target"))
+
+    def _missing(self) -> Literal["blend", "heaviest"] | None:
+        line = self.lines.get("missing")
+        return line and choice_of(line.words[0], _MISSING, "a way to handle gaps")
+
+    def _threshold(self, vocabulary: Vocabulary) -> Threshold | None:
+        line = self.lines.get("threshold")
+        return line and header.read_threshold(line, vocabulary)
+
+    def _costs(self, vocabulary: Vocabulary) -> Costs | None:
+        if (section := self.sections.get("costs")) is None:
+            return None
+        costs, lines = header.read_costs(section, vocabulary, self.mistakes)
+        block = section.block
+        self.sources["costs"] = self.comments.source(section.keyword, block.opening, block.closing)
+        for pair, line in lines.items():
+            self.sources[cost_key(*pair)] = self.comments.source(line.keyword, line.words[-1])
+        return costs

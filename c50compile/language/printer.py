@@ -1,0 +1,230 @@
+"""From a Definition to its canonical text."""
+
+import hashlib
+from collections.abc import Iterable
+
+from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Or
+from c50compile.ir.model import FULL_VOTE, Body, Committee, Costs, Definition, Rule, Ruleset
+from c50compile.ir.schema import Input, Kind
+from c50compile.ir.source import Source
+from c50compile.ir.trees import Branch, Counts, Leaf, Split, Tree
+from c50compile.language.overrides import with_overrides_marked
+from c50compile.language.spelling import FORMAT_VERSION, name_text, number_text, quoted, value_text
+
+# Deeper lines are indented no further, or a deep tree's file would grow as the square of its depth.
+_DEEPEST_INDENT = 40
+_NO_SOURCE = Source(0, 0)
+
+
+def to_text(definition: Definition) -> str:
+    return _Printer(definition, comments=True).text()
+
+
+def fingerprint(definition: Definition) -> str:
+    """A short hash that comments, layout and `fmt` leave unchanged."""
+    text = _Printer(with_overrides_marked(definition), comments=False).text()
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def condition_text(condition: Condition) -> str:
+    match condition:
+        case Compare(input, operator, value):
+            return f"{name_text(input)} {operator} {value_text(value)}"
+        case Between(input, low, high, includes_low, includes_high):
+            first, second = "<=" if includes_low else "<", "<=" if includes_high else "<"
+            return f"{value_text(low)} {first} {name_text(input)} {second} {value_text(high)}"
+        case In(input, values, negated):
+            listed = ", ".join(map(value_text, values))
+            return f"{name_text(input)} {'not in' if negated else 'in'} {{{listed}}}"
+        case IsMissing(input, negated):
+            return f"{name_text(input)} is {'not missing' if negated else 'missing'}"
+        case And(parts):
+            return " and ".join(map(_part_text, parts)) or "always"
+        case Or(parts):
+            return " or ".join(map(_part_text, parts)) or "never"
+
+
+def branch_text(branch: Branch) -> str:
+    if branch.condition is None:
+        return "else"
+    return ("else or " if branch.is_else else "") + condition_text(branch.condition)
+
+
+def cost_key(predicted: int, actual: int) -> str:
+    """Where a line of costs keeps its place in `Definition.sources`."""
+    return f"cost {predicted} {actual}"
+
+
+def _part_text(part: Condition) -> str:
+    text = condition_text(part)
+    return f"({text})" if isinstance(part, And | Or) and len(part.parts) > 1 else text
+
+
+def _details(pairs: Iterable[str]) -> str:
+    listed = ", ".join(pairs)
+    return f" ({listed})" if listed else ""
+
+
+def _named(name: str | None, text: str) -> str:
+    return text if name is None else f"{name_text(name)}: {text}"
+
+
+def _bound_text(code: float, input: Input) -> str:
+    """A soft bound that falls between two days has no date, and stays a count of days."""
+    if input.kind in (Kind.DATE, Kind.TIMESTAMP) and code == int(code):
+        try:
+            value = input.decode(code)
+        except OverflowError:
+            value = None
+        if value is not None:
+            return value_text(value)
+    return number_text(code)
+
+
+class _Printer:
+    def __init__(self, model: Definition, *, comments: bool) -> None:
+        self.model, self.comments = model, comments
+        self.labels = [value_text(label) for label in model.schema.target.classes]
+        self.lines: list[str] = []
+        self.open_blocks: list[Source] = []
+
+    def text(self) -> str:
+        self.header()
+        self.lines.append("")
+        self.body(self.model.body)
+        if last_words := self.kept(self.model.sources.get("c50")).below:
+            self.lines += ["", *last_words]
+        return "\n".join(self.lines) + "\n"
+
+    def kept(self, source: Source | None) -> Source:
+        return source if source is not None and self.comments else _NO_SOURCE
+
+    def write(self, text: str, comment: str | None = None) -> None:
+        indent = "  " * min(len(self.open_blocks), _DEEPEST_INDENT)
+        self.lines.append(indent + text if comment is None else f"{indent}{text}  {comment}")
+
+    def line(self, text: str, source: Source | None = None) -> None:
+        source = self.kept(source)
+        for comment in source.above:
+            self.write(comment)
+        self.write(text, source.beside)
+
+    def open(self, text: str, source: Source | None) -> None:
+        self.line(text + " {", source)
+        self.open_blocks.append(self.kept(source))
+
+    def close(self) -> None:
+        for comment in self.open_blocks[-1].below:
+            self.write(comment)
+        self.write("}", self.open_blocks.pop().closing)
+
+    def header(self) -> None:
+        model, target, sources = self.model, self.model.schema.target, self.model.sources
+        self.line(f"c50 {FORMAT_VERSION}", sources.get("c50"))
+        self.lines.append("")
+        classes = ", ".join(self.labels) or "number"
+        if len(target.classes) == 1 and isinstance(target.classes[0], str):
+            classes = quoted(target.classes[0])  # One bare word would be taken for a type.
+        self.line(f"target {name_text(target.name)}: {classes}", target.source)
+        for input in model.schema.inputs:
+            levels = ", ".join(map(value_text, input.levels))
+            self.line(f"input {name_text(input.name)}: {input.kind} {levels}".rstrip(" "), input.source)
+        has_tree = any(isinstance(part, Tree) for part in model.parts())
+        if has_tree or model.missing != "blend" or self.kept(sources.get("missing")).comments:
+            self.line(f"missing {model.missing}", sources.get("missing"))
+        if (threshold := model.threshold) is not None:
+            text = f"threshold {self.labels[threshold.label]} >= {number_text(threshold.probability)}"
+            self.line(text, sources.get("threshold"))
+        if model.costs is not None:
+            self.costs(model.costs)
+
+    def costs(self, costs: Costs) -> None:
+        self.open("costs", self.model.sources.get("costs"))
+        for predicted, row in enumerate(costs):
+            for actual, cost in enumerate(row):
+                source = self.kept(self.model.sources.get(cost_key(predicted, actual)))
+                if cost != (predicted != actual) or source.comments:
+                    pair = f"predicted {self.labels[predicted]}, actual {self.labels[actual]}"
+                    self.line(f"{pair}: {number_text(cost)}", source)
+        self.close()
+
+    def body(self, body: Body, lead: str = "") -> None:
+        if isinstance(body, Tree):
+            self.tree(body, lead)
+        elif isinstance(body, Ruleset):
+            self.ruleset(body, lead)
+        else:
+            self.committee(body, lead)
+        self.close()
+
+    def committee(self, committee: Committee, lead: str) -> None:
+        ties = [f"ties {self.labels[committee.favourite]}"] if self.labels else []
+        self.open(f"{lead}committee {committee.mode}{_details(ties)}", committee.source)
+        for member in committee.members:
+            self.body(member)
+
+    def ruleset(self, ruleset: Ruleset, lead: str) -> None:
+        options = ["probabilities c50"] if ruleset.probabilities == "c50" else []
+        self.open(f"{lead}rules {ruleset.mode}{_details(options)}", ruleset.source)
+        for rule in ruleset.rules:
+            text = f"{condition_text(rule.condition)} -> {self.answer(rule)}{_details(self.figures(rule))}"
+            self.line(_named(rule.name, text), rule.source)
+        if isinstance(default := ruleset.otherwise, Leaf):
+            self.line(self.leaf("otherwise", default), default.source)
+        else:
+            self.body(default, "otherwise ")
+
+    @staticmethod
+    def figures(rule: Rule) -> Iterable[str]:
+        if rule.cover is not None:
+            yield f"cover {number_text(rule.cover)}"
+        if rule.correct is not None:
+            yield f"correct {number_text(rule.correct)}"
+            if not rule.override:
+                yield f"confidence {rule.vote / FULL_VOTE:.3f}"
+        if rule.lift is not None:
+            yield f"lift {number_text(rule.lift)}"
+
+    def tree(self, tree: Tree, lead: str) -> None:
+        has_counts = any(node.counts is not None for node in tree.nodes)
+        options = []
+        if (has_counts and self.labels) or tree.smoothing != "none":
+            options.append(f"smoothing {tree.smoothing}")
+        if self.labels and (has_counts or tree.favourite):
+            options.append(f"ties {self.labels[tree.favourite]}")
+        self.open(f"{lead}tree{_details(options)}", tree.source)
+        root = tree.nodes[0]
+        if isinstance(root, Leaf):
+            self.line(self.leaf("always ->", root), root.source)
+            return
+        pending: list[Branch | None] = [*self.split(root)]  # None stands for a closing brace.
+        while pending:
+            branch = pending.pop()
+            if branch is None:
+                self.close()
+            elif isinstance(child := tree.nodes[branch.child], Leaf):
+                self.line(self.leaf(f"{branch_text(branch)} ->", child), branch.source)
+            else:
+                self.open(branch_text(branch), branch.source)
+                pending += [None, *self.split(child)]
+
+    def split(self, split: Split) -> Iterable[Branch]:
+        """Write the lines about a split as a whole, and give its branches, last first."""
+        if split.counts is not None:
+            self.write("counts" + self.counts(split.counts))
+        if split.soft is not None:
+            low, high = (_bound_text(code, self.model.schema[split.input]) for code in split.soft)
+            self.write(f"soft {low} to {high}")
+        return reversed(split.branches)
+
+    def leaf(self, lead: str, leaf: Leaf) -> str:
+        counts = "" if leaf.counts is None else self.counts(leaf.counts)
+        return _named(leaf.name, f"{lead} {self.answer(leaf)}{counts}")
+
+    def answer(self, part: Leaf | Rule) -> str:
+        answer = self.labels[int(part.answer)] if self.labels else number_text(part.answer)
+        return f"{answer} override" if part.override else answer
+
+    def counts(self, counts: Counts) -> str:
+        pairs = zip(self.labels or ["cover"], counts, strict=True)
+        return _details([f"{label} {number_text(count)}" for label, count in pairs if count] or ["empty"])

@@ -1,0 +1,142 @@
+"""What makes a tree's splits sound."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+from c50compile.ir.conditions import Compare
+from c50compile.ir.floats import to_float32
+from c50compile.ir.schema import Input, Kind
+from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Split, Tree
+from c50compile.ir.values import GAP, KNOWN, NOTHING, ValueSet, branch_values, union, unseen
+from c50compile.ir.wording import condition_for
+from c50compile.language.mistakes import Mistake, Place
+from c50compile.language.printer import condition_text
+from c50compile.language.spelling import name_text
+
+# Imported counts were rounded one by one, so a split's may fall a little short of its branches'.
+_ROUNDING = 1.005
+_LONGEST_CONDITION = 200
+
+
+def place_of_branch(branch: Branch) -> Place:
+    assert branch.source is not None
+    return Place(branch.source.line, branch.source.column)
+
+
+def is_plain_cut(split: Split) -> bool:
+    """Whether the branches are `<= cut` and then `> cut`, and nothing else."""
+    if len(split.branches) != 2:
+        return False
+    low, high = split.branches[0].condition, split.branches[1].condition
+    if not isinstance(low, Compare) or not isinstance(high, Compare):
+        return False
+    return low.operator == "<=" and high.operator == ">" and low.value == high.value
+
+
+def overlaps_and_holes(split: Split, input: Input) -> Iterator[Mistake]:
+    if is_plain_cut(split):
+        return
+    sets = branch_values(split, input)
+    for earlier, later in _overlapping(sets):
+        both, line = sets[earlier] & sets[later], place_of_branch(split.branches[earlier]).line
+        message = f"this branch and the one on line {line} both take {_described(both, input)}; narrow one"
+        yield Mistake(place_of_branch(split.branches[later]), message, both)
+    if hole := KNOWN - unseen(input) - union(sets):
+        message = f"no branch here takes {_described(hole, input)}; add a branch for it, or `else`"
+        yield Mistake(place_of_branch(split.branches[0]), message, hole)
+
+
+def _overlapping(sets: Sequence[ValueSet]) -> list[tuple[int, int]]:
+    """Branches that overlap an earlier one, each with such a one. A sweep, as there can be thousands."""
+    takers = [position for position, values in enumerate(sets) if values.gap]
+    earlier = dict.fromkeys(takers[1:], takers[0]) if takers else {}
+    spans = sorted(
+        (low is not None, low or 0.0, high, position)
+        for position, values in enumerate(sets)
+        for low, high in values.spans()
+    )
+    reach, holder = -math.inf, None
+    for has_low, low, high, position in spans:
+        if holder is not None and (not has_low or low < reach):
+            earlier.setdefault(max(holder, position), min(holder, position))
+        if holder is None or high > reach:
+            reach, holder = high, position
+    return [(earlier[later], later) for later in sorted(earlier)]
+
+
+def _described(values: ValueSet, input: Input) -> str:
+    text = condition_text(condition_for(values, input))
+    return f"`{text}`" if len(text) <= _LONGEST_CONDITION else f"`{text[:_LONGEST_CONDITION]}...`"
+
+
+def soft_fault(split: Split, input: Input) -> str | None:
+    assert split.soft is not None
+    test = split.branches[0].condition
+    if not is_plain_cut(split) or not isinstance(test, Compare):
+        return "a soft cut has two branches, `x <= cut` and then `x > cut`; write those, or remove this line"
+    codes = (split.soft[0], input.encode(test.value), split.soft[1])
+    low, cut, high = map(to_float32, codes) if input.kind is Kind.FLOAT32 else codes
+    if not (low <= high and math.isfinite(max(high, cut) - min(low, cut))):
+        return "a soft cut and its bounds must be finite, the lower bound first; change or remove this line"
+    return None
+
+
+def outweighed_splits(tree: Tree) -> Iterator[Mistake]:
+    """Stated counts under which the branches' shares would add up to more than the whole row."""
+    for index, split in enumerate(tree.nodes):
+        if isinstance(split, Split) and split.counts is not None:
+            weights = (tree.weights[branch.child] for branch in split.branches)
+            below, stated = sum(weight for weight in weights if weight > EMPTY_WEIGHT), tree.weights[index]
+            if below > stated * _ROUNDING:
+                message = f"these branches hold {below:g} rows, but their `counts` line says {stated:g}"
+                yield Mistake(place_of_branch(split.branches[0]), f"{message}; correct or remove that line")
+
+
+def unplaced_gaps(tree: Tree, inputs: Mapping[str, Input], skipped: set[int]) -> Iterator[Mistake]:
+    """Splits that a gap can reach, which neither say where it goes nor have the counts to decide."""
+    if all(isinstance(node, Split) or node.counts is not None for node in tree.nodes):
+        return
+    # For each input tested above, which of the gap and the unseen category can still arrive.
+    pending: list[tuple[int, dict[str, ValueSet]]] = [(0, {})]
+    while pending:
+        index, path = pending.pop()
+        split = tree.nodes[index]
+        if not isinstance(split, Split):
+            continue
+        sets = [GAP] * len(split.branches)
+        if index not in skipped:
+            input = inputs[split.input]
+            arriving = path.get(input.name, GAP | unseen(input))
+            sets = branch_values(split, input)
+            stray = arriving - union(sets)
+            if any(values.gap for values in sets):
+                sets = [(values | stray if values.gap else values) & arriving for values in sets]
+            else:
+                sets = [(values & arriving) | stray for values in sets]
+                if stray and any(tree.counts[branch.child] is None for branch in split.branches):
+                    yield _no_way_for(stray, split)
+        for branch, values in zip(reversed(split.branches), reversed(sets), strict=True):
+            if isinstance(tree.nodes[branch.child], Split):
+                same = index in skipped or values == path.get(split.input, NOTHING) != NOTHING
+                pending.append((branch.child, path if same else path | {split.input: values}))
+
+
+def _no_way_for(stray: ValueSet, split: Split) -> Mistake:
+    name = name_text(split.input)
+    what, advice = ("gaps", f"`or {name} is missing` to one") if stray.gap else ("new categories", "`else`")
+    message = f"a branch here has no counts, so the test must say where {what} go; add {advice}"
+    return Mistake(place_of_branch(split.branches[0]), message, GAP if stray.gap else stray)
+
+
+def blending_splits(tree: Tree, inputs: Mapping[str, Input], *, blends: bool) -> Iterator[Mistake]:
+    """For a tree that is averaged, and so must send each row to one leaf."""
+    for split in tree.nodes:
+        if not isinstance(split, Split) or split.input not in inputs:
+            continue
+        place = place_of_branch(split.branches[0])
+        if split.soft is not None:
+            yield Mistake(place, "an averaged tree cannot have soft cuts; remove the `soft` line")
+        elif blends and not any(values.gap for values in branch_values(split, inputs[split.input])):
+            if any(tree.weights[branch.child] > EMPTY_WEIGHT for branch in split.branches):
+                advice = f"write `missing heaviest`, or add `or {name_text(split.input)} is missing` to one"
+                yield Mistake(place, f"an averaged tree cannot blend gaps over these branches; {advice}")

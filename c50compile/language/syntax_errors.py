@@ -1,0 +1,116 @@
+"""Saying what is wrong with text that does not fit the grammar."""
+
+import re
+import unicodedata
+
+from lark import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+
+from c50compile.language.mistakes import Mistake, place_in
+from c50compile.language.spelling import QUOTED, RESERVED
+from c50compile.language.words import hint, listing, shown
+
+_CHARACTERS = {
+    **dict.fromkeys("“”„‟«»‘’", 'this is a curly quote, as word processors make; write a plain "'),
+    **dict.fromkeys("'`", 'text goes in double quotes; write "'),
+    **dict.fromkeys("–—−", "this is a dash, as word processors make; write a plain -"),
+    **dict.fromkeys("[]", "sets go in braces, as in x in {a, b}"),
+    **{
+        sign: f"write {plain} for {sign}"
+        for sign, plain in zip("≤≥≠→", ("<=", ">=", "!=", "->"), strict=True)
+    },
+    '"': 'this quote is not closed on its line; add a "',
+    "&": "write `and`",
+    "|": "write `or`",
+    ";": "there are no semicolons; end the line, or separate with commas",
+    "%": "there are no percentages; write 0.45 for 45%, or put text in quotes",
+}
+
+_NAMES = {
+    "WORD": "a name or value",
+    "OPERATOR": "a comparison",
+    "DETAILS": "figures in brackets",
+    "_NL": "the end of the line",
+    "$END": "the end of the file",
+    "OPEN": "`{`",
+    "CLOSE": "`}`",
+    "COLON": "`:`",
+    "COMMA": "`,`",
+    "LPAR": "`(`",
+    "RPAR": "`)`",
+    "_ARROW": "`->`",
+}
+
+# What the line up to the mistake, then ‸, then the rest of the line looks like; and what to say.
+_HABITS = [
+    (r"‸\s*(?://|--|/\*)|^\s*--.*‸", "comments start with #"),
+    (r"\bis\s+(?:not\s+)?‸", "write `is missing` or `is not missing`; to compare with a value, write ="),
+    (r"\bin\s*‸", "sets go in braces, as in x in {a, b}"),
+    (r"^\s*if\s+‸|‸then\b", "there is no `if` or `then`; write the condition, then `->` and the answer"),
+    (r"(?:^|[:(]|\b(?:and|or)\b)\s*not\s*‸", "there is no `not` before a condition; use != or `not in`"),
+    (r"‸between\b", "write a range as in 1 <= x <= 5"),
+    (r"‸=>|=>\s*\S+\s*‸", "an answer follows `->`"),
+    (r"->\s*‸\{", "a nested test needs no `->`; remove it"),
+    (r"[<>=]\s*[-+]?\d+‸,\d", "write numbers with a decimal point and no separators, as in 1234.5"),
+    (r"‸(?:AND|OR|IN|IS|NOT)\b", "keywords are written in lower case"),
+    (r"^\s*(?:input|target)\s+\S+\s*‸$", "add a colon, then its type or classes, as in `input age: number`"),
+    (r"^\s*(?:input|target)\s+\S+\s+‸(?!.*:)", "a colon follows the name, as in `input age: number`"),
+    (r"->\s*\S+\s*‸\(", "these brackets are not closed; add `)`"),
+    (r"‸(?:tree|rules|committee)\b.*\{\s*$", "a model inside rules follows `otherwise`, on the same line"),
+    (r"^\s*(?:tree|rules|committee)\b[^<>=]*‸.*\{\s*$", "a model inside rules follows `otherwise`"),
+]
+_BRACES = re.compile(rf"{QUOTED}|[{{}}]")
+_NEARBY = 200
+
+
+def explained(error: UnexpectedInput, code: str) -> Mistake:
+    offset = error.pos_in_stream or 0
+    if isinstance(error, UnexpectedCharacters):
+        found, allowed = error.char, error.allowed
+    else:
+        assert isinstance(error, UnexpectedToken)
+        found, allowed = str(error.token), error.accepts or error.expected
+        if error.token.type == "$END":
+            if (opening := _unclosed_brace(code)) is not None:
+                return Mistake(place_in(code, opening), "this { is never closed; add its }")
+            offset = len(code.rstrip())
+    before = code[max(code.rfind("\n", 0, offset) + 1, offset - _NEARBY) : offset]
+    after = code[offset : offset + _NEARBY].partition("\n")[0]
+    message = _habit(f"{before}‸{after}") or _stray(found, before, after, set(allowed or ()))
+    return Mistake(place_in(code, offset), message)
+
+
+def _unclosed_brace(code: str) -> int | None:
+    openings = []
+    for found in _BRACES.finditer(code):
+        if found[0] == "{":
+            openings.append(found.start())
+        elif found[0] == "}":
+            del openings[-1:]
+    return openings[-1] if openings else None
+
+
+def _habit(line: str) -> str | None:
+    if (character := line.rpartition("‸")[2][:1]) in _CHARACTERS and not re.search("‸" + QUOTED, line):
+        return _CHARACTERS[character]
+    return next((message for pattern, message in _HABITS if re.search(pattern, line)), None)
+
+
+def _stray(found: str, before: str, after: str, allowed: set[str]) -> str:
+    if found == "}" and "TARGET" in allowed:
+        return "this } closes nothing; remove it"
+    if len(found) == 1 and not found.isspace() and not re.match(r"[\w(){}<>=!,:.+-]", found):
+        name = unicodedata.name(found, f"U+{ord(found):04X}").lower()
+        return f"{shown(found)} ({name}) can only stand inside double quotes; quote the text, or remove it"
+    keywords = sorted(name.strip("_").lower() for name in allowed - _NAMES.keys())
+    expected = [text for name, text in _NAMES.items() if name in allowed] + [f"`{word}`" for word in keywords]
+    if "WORD" in allowed and "ALWAYS" in allowed:
+        expected = ["a condition"]
+    word = re.match(r"\w*", after)
+    assert word is not None
+    advice = hint(word[0], keywords) if word[0] not in keywords else ""
+    if not advice and word[0] and re.search(r"\w\s+$", before):
+        advice = "; text with spaces goes in double quotes"
+    if (last := re.search(r"(\w+)\s*$", before)) and last[1] in RESERVED and "WORD" not in allowed:
+        advice = f'; if "{last[1]}" is a name or level here, put it in quotes'
+    seen = shown(word[0] or found) if found.strip() else "the end of the line"
+    return f"expected {listing(expected)}, but found {seen}{advice}"

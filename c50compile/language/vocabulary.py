@@ -1,0 +1,178 @@
+"""Reading conditions, answers and counts in the words that a file has declared."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import cast, get_args
+
+from lark import Token
+
+from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Operator, Or
+from c50compile.ir.schema import Input, Kind, Level, Target, Value, level_text
+from c50compile.ir.trees import Counts
+from c50compile.language import words
+from c50compile.language.mistakes import AlreadyReported, Mistake, Mistakes
+from c50compile.language.spelling import value_text
+from c50compile.language.syntax import Comparison, GapTest, Junction, Membership, Range, Test
+from c50compile.language.words import shown, shown_word, text_of
+from c50compile.limits import MAX_NESTING, MAX_WEIGHT
+
+_OPERATORS = get_args(Operator)
+_MEANT = {"==": "=", "===": "=", "<>": "!=", "!==": "!=", "=<": "<=", "=>": ">="}
+_GAP_WORDS = frozenset(("missing", "null", "none", "nan", "na", ""))
+
+
+class _Levels:
+    """The classes, or an input's levels, found by their spelling."""
+
+    def __init__(self, levels: Sequence[Level], owner: str, what: str) -> None:
+        self.levels, self.owner, self.what = levels, shown(owner), what
+        self.by_text = {level_text(level): position for position, level in enumerate(levels)}
+
+    def position(self, word: Token) -> int:
+        text = text_of(word)
+        position = self.by_text.get(text)
+        if position is None:
+            advice = words.hint(text, self.by_text) or self._other_advice(text)
+            raise Mistake(word, f"{self.owner} has no {self.what} {shown(text)}{advice}")
+        if words.is_quoted(word) and not isinstance(self.levels[position], str):
+            raise Mistake(word, f"the {self.what} {text} of {self.owner} is not text; remove the quotes")
+        return position
+
+    def _other_advice(self, text: str) -> str:
+        if self.what == "level" and text.casefold() in _GAP_WORDS:
+            return "; to test for a gap, write `is missing`"
+        known = words.listing([value_text(level) for level in self.levels])
+        return f"; {f'write {known}, or ' if known else ''}add it where {self.owner} is declared"
+
+
+class Vocabulary:
+    """`inputs` holds None for one whose own line has a mistake."""
+
+    def __init__(self, target: Target, inputs: Mapping[str, Input | None], mistakes: Mistakes) -> None:
+        self.target, self.inputs, self.mistakes = target, inputs, mistakes
+        self._classes = _Levels(target.classes, target.name, "class")
+        self._levels: dict[str, _Levels] = {}
+        self._count_names = [value_text(label) for label in target.classes] or ["cover"]
+        self._count_positions = {name: position for position, name in enumerate(self._count_names)}
+        self._comparisons: dict[Comparison, Compare] = {}
+
+    def label(self, word: Token) -> int:
+        if self.target.is_regression:
+            raise Mistake(word, "this target is a number, so it has no classes; remove this")
+        return self._classes.position(word)
+
+    def answer(self, word: Token) -> float:
+        if not self.target.is_regression:
+            return self._classes.position(word)
+        number = words.number_of(word, f"the target {shown(self.target.name)}")
+        if not math.isfinite(number):
+            raise Mistake(word, "an answer cannot be infinite; write a finite number")
+        return number
+
+    def counts(self, details: Token) -> Counts:
+        return self._printed_counts(details) or self._typed_counts(details)
+
+    def _printed_counts(self, details: Token) -> Counts | None:
+        """Counts laid out as the printer does it, which is most of a large file."""
+        counts = [0.0] * len(self._count_names)
+        for pair in details[1:-1].split(", "):
+            name, _, number = pair.rpartition(" ")
+            position = self._count_positions.get(name)
+            if position is None or counts[position] or not words.PLAIN_AMOUNT.fullmatch(number):
+                return None
+            counts[position] = float(number)
+        return tuple(counts)
+
+    def _typed_counts(self, details: Token) -> Counts:
+        counts: dict[int, float] = {}
+        if details[1:-1].strip() != "empty":
+            for name, number in words.pairs_in(details, f"({self._count_names[0]} 12), or else (empty)"):
+                if self.target.is_regression:
+                    words.choice_of(name, ["cover"], "something that a leaf can state")
+                position = 0 if self.target.is_regression else self.label(name)
+                if counts.get(position):
+                    raise Mistake(name, f"{shown_word(name)} is counted twice; remove one")
+                counts[position] = words.amount_of(number, "a count", MAX_WEIGHT)
+        return tuple(counts.get(position, 0.0) for position in range(len(self._count_names)))
+
+    def input(self, word: Token) -> Input:
+        name = text_of(word)
+        if name not in self.inputs:
+            if name == self.target.name:
+                raise Mistake(word, f"{shown(name)} is the target; a condition can only test inputs")
+            advice = words.hint(name, self.inputs) or "; declare it on an `input` line"
+            if not words.is_quoted(word) and name[0] in "0123456789-+.":
+                advice = "; put the input first, as in x > 5"
+            raise Mistake(word, f"no input {shown(name)}{advice}")
+        if (input := self.inputs[name]) is None:
+            raise AlreadyReported
+        return input
+
+    def value(self, word: Token, input: Input) -> Value:
+        if input.kind.has_levels:
+            if input.name not in self._levels:
+                self._levels[input.name] = _Levels(input.levels, input.name, "level")
+            return input.levels[self._levels[input.name].position(word)]
+        what = shown(input.name)
+        if text_of(word).casefold() in _GAP_WORDS:
+            raise Mistake(word, "a gap is not a value; to test for one, write `is missing`")
+        match input.kind:
+            case Kind.BOOLEAN:
+                if word not in ("true", "false"):
+                    raise Mistake(word, f"{what} is a boolean; write true or false, without quotes")
+                return word == "true"
+            case Kind.INTEGER:
+                return words.integer_of(word, what)
+            case Kind.DATE:
+                return words.date_of(word, what)
+            case Kind.TIMESTAMP:
+                return words.timestamp_of(word, what)
+        return words.number_of(word, what)
+
+    def condition(self, test: Test) -> Condition:
+        match test:
+            case Comparison():
+                if test not in self._comparisons:
+                    self._comparisons[test] = self._comparison(test)
+                return self._comparisons[test]
+            case Range():
+                return self._range(test)
+            case Membership(name, negated, listed):
+                input = self.input(name)
+                return In(input.name, tuple(self.value(word, input) for word in listed), negated)
+            case GapTest(name, negated):
+                return IsMissing(self.input(name).name, negated)
+            case Junction():
+                return self._junction(test)
+
+    def _junction(self, test: Junction) -> Condition:
+        if test.depth > MAX_NESTING:
+            raise Mistake(test.first, f"brackets nest past the limit of {MAX_NESTING}; write several rules")
+        attempts = [self.mistakes.attempt(self.condition, part) for part in test.parts]
+        parts = tuple(part for part in attempts if part is not None)
+        if len(parts) < len(attempts):
+            raise AlreadyReported
+        return And(parts) if test.needs_all else Or(parts)
+
+    def _comparison(self, test: Comparison) -> Compare:
+        input = self.input(test.first)
+        return Compare(input.name, _operator(test.operator, input), self.value(test.value, input))
+
+    def _range(self, test: Range) -> Between:
+        input = self.input(test.input)
+        first, last = _operator(test.first_operator, input), _operator(test.last_operator, input)
+        if first[0] != last[0] or first[0] not in "<>":
+            raise Mistake(test.last_operator, "a range points one way; write it as in 1 < x <= 5")
+        ends = [(self.value(test.first, input), "=" in first), (self.value(test.last, input), "=" in last)]
+        (low, includes_low), (high, includes_high) = ends if first[0] == "<" else ends[::-1]
+        return Between(input.name, low, high, includes_low, includes_high)
+
+
+def _operator(word: Token, input: Input) -> Operator:
+    if word not in _OPERATORS:
+        meant = _MEANT.get(word) or words.listing(_OPERATORS)
+        raise Mistake(word, f"{shown(word)} is not a comparison; write {meant}")
+    if word[0] in "<>" and input.kind in (Kind.CATEGORY, Kind.BOOLEAN):
+        advice = "use = or `in`, or declare it as ordered" if input.kind is Kind.CATEGORY else "use ="
+        raise Mistake(word, f"{shown(input.name)} is a {input.kind}, which has no order; {advice}")
+    return cast(Operator, str(word))

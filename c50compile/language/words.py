@@ -1,0 +1,150 @@
+"""Reading one word as a name, a number, a date or a choice; and the pairs in brackets."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime
+from typing import TypeVar
+
+from lark import Token
+
+from c50compile.errors import suggestion
+from c50compile.language.mistakes import Mistake, place_in, place_of
+from c50compile.language.spelling import QUOTED, quoted
+from c50compile.limits import MAX_INTEGER
+
+Choice = TypeVar("Choice", bound=str)
+
+WHOLE = re.compile(r"0|-?[1-9][0-9]{0,18}")
+_NUMBER = re.compile(r"[-+]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?|inf)")
+PLAIN_AMOUNT = re.compile(r"[0-9]{1,20}(?:\.[0-9]+)?")
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_TIMESTAMP = re.compile(_DATE.pattern + r"(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?")
+_DETAIL = re.compile(rf'{QUOTED}|[^\s,"]++|,')
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_LONGEST_SHOWN = 60
+
+
+def is_quoted(word: str) -> bool:
+    return word[0] == '"'
+
+
+def text_of(word: Token) -> str:
+    if not is_quoted(word):
+        return str(word)
+    try:
+        text: str = json.loads(word, strict=False)
+    except ValueError:
+        raise Mistake(word, r"this text has a \ that escapes nothing; write a backslash as \\") from None
+    if _SURROGATE.search(text):
+        raise Mistake(word, r"this text holds half of a \u pair, which is no character; remove it")
+    return text
+
+
+def shown(text: str) -> str:
+    """A user's text as it stands in a message."""
+    return quoted(text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "...")
+
+
+def shown_word(word: Token) -> str:
+    return shown(text_of(word))
+
+
+def hint(text: str, known: Iterable[str]) -> str:
+    """The nearest known word, if there is one and it is safe to show."""
+    found = suggestion(text, known) if len(text) <= 4 * _LONGEST_SHOWN else ""
+    return found if found.isprintable() else ""
+
+
+def listing(words: Sequence[str], most: int = 8) -> str:
+    if len(words) > most:
+        return f"{', '.join(words[:most])} or one of {len(words) - most:,} more"
+    return " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def choice_of(word: Token, choices: Sequence[Choice], what: str) -> Choice:
+    if word in choices:
+        return choices[choices.index(word)]
+    advice = hint(text_of(word), choices) or f"; write {listing(choices)}"
+    raise Mistake(word, f"{shown_word(word)} is not {what}{advice}")
+
+
+def number_of(word: Token, what: str) -> float:
+    if not _NUMBER.fullmatch(word):
+        text = text_of(word)
+        if _NUMBER.fullmatch(text):
+            raise Mistake(word, f"{what} is a number, but {shown(text)} is text; remove the quotes")
+        raise Mistake(word, f"{what} is a number, but {shown(text)} is not; write one such as 12 or -0.5")
+    number = float(word)
+    if math.isinf(number) and not word.endswith("inf"):
+        raise Mistake(word, f"{shown(word)} is too large for a number; write inf for infinity")
+    return number
+
+
+def amount_of(word: Token, what: str, most: float) -> float:
+    amount = number_of(word, what)
+    if not 0 <= amount <= most:
+        raise Mistake(word, f"{what} cannot be {amount:g}; give a number from 0 to {most:g}")
+    return amount
+
+
+def integer_of(word: Token, what: str) -> int:
+    number = int(word) if WHOLE.fullmatch(word) else number_of(word, what)
+    if abs(number) > MAX_INTEGER:
+        raise Mistake(word, f"{what} is an integer, which can be at most {MAX_INTEGER:,} either side of 0")
+    if number != int(number):
+        whole = f"{math.floor(number)} or {math.ceil(number)}"
+        raise Mistake(word, f"{what} is an integer, but {number} is not; write {whole}, or make it a number")
+    return int(number)
+
+
+def date_of(word: Token, what: str) -> date:
+    return _moment(word, _DATE, f"{what} is a date", "2024-01-31").date()
+
+
+def timestamp_of(word: Token, what: str) -> datetime:
+    return _moment(word, _TIMESTAMP, f"{what} is a timestamp", "2024-01-31T17:30:00, with no zone")
+
+
+def _moment(word: Token, form: re.Pattern[str], claim: str, example: str) -> datetime:
+    text = text_of(word)
+    if not form.fullmatch(text):
+        raise Mistake(word, f"{claim}, but {shown(text)} is not; write one such as {example}")
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError as error:
+        raise Mistake(word, f"{claim}, but {shown(text)} is not: {error}") from None
+
+
+def pairs_in(details: Token, example: str) -> list[tuple[Token, Token]]:
+    """The pairs in `(name value, name value)`, each word with its own place."""
+    groups: list[list[Token]] = [[]]
+    for word in _words_in(details):
+        if word == ",":
+            groups.append([])
+        else:
+            groups[-1].append(word)
+    for group in groups:
+        if len(group) != 2:
+            raise Mistake(group[0] if group else details, f"write pairs with commas between: {example}")
+    return [(name, value) for name, value in groups]
+
+
+def options_in(details: Token | None, names: Sequence[str], owner: str, example: str) -> dict[str, Token]:
+    options: dict[str, Token] = {}
+    for name, value in pairs_in(details, example) if details else ():
+        if choice_of(name, names, f"something that {owner} can state") in options:
+            raise Mistake(name, f"{name} is stated twice; remove one")
+        options[str(name)] = value
+    return options
+
+
+def _words_in(details: Token) -> Iterator[Token]:
+    line, column = place_of(details)
+    passed = 0
+    for word in _DETAIL.finditer(details, 1, len(details) - 1):
+        step = place_in(details[passed : word.start()], word.start() - passed)
+        line, column = line + step.line - 1, step.column + (column - 1 if step.line == 1 else 0)
+        passed = word.start()
+        yield Token("WORD", word[0], line=line, column=column)
