@@ -215,7 +215,8 @@ class _Teller:
             verb = "reaches" if decision.answer == threshold.label else "is below"
             yield (
                 f"The probability of {self._said(threshold.label)}, "
-                f"{decision.probabilities[threshold.label]:.3f}, {verb} the threshold of {number_text(threshold.probability)}."
+                f"{decision.probabilities[threshold.label]:.3f}, {verb} the threshold of "
+                f"{number_text(threshold.probability)}."
             )
 
 

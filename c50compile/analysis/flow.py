@@ -65,9 +65,7 @@ def _through_rules(
 def _satisfying(predicate: Check | AllOf | AnyOf, table: Table, rows: Positions) -> Positions:
     if isinstance(predicate, Check):
         codes = table.columns[predicate.input]
-        return rows.compress(
-            _inside(predicate.values, codes if len(rows) == len(codes) else codes.take(rows))
-        )
+        return rows.compress(inside(predicate.values, codes if len(rows) == len(codes) else codes.take(rows)))
     if isinstance(predicate, AnyOf):
         return np.unique(np.concatenate([_satisfying(option, table, rows) for option in predicate.parts]))
     for check in predicate.parts:
@@ -75,7 +73,7 @@ def _satisfying(predicate: Check | AllOf | AnyOf, table: Table, rows: Positions)
     return rows
 
 
-def _inside(values: ValueSet, codes: Floats) -> Flags:
+def inside(values: ValueSet, codes: Floats) -> Flags:
     if len(values.edges) > _FEW_EDGES:
         inside = (np.searchsorted(values.edges, codes) & 1) != values.starts_inside
     else:
@@ -99,7 +97,7 @@ def _through_tree(part: Part, tree: Tree, table: Table, rows: Positions) -> Iter
 def _through_fork(fork: BlendFork, table: Table, visit: Visit) -> Iterator[Visit]:
     part, _, rows, shares = visit
     codes = table.columns[fork.input].take(rows)
-    takes = [_inside(arm.values, codes) for arm in fork.arms]
+    takes = [inside(arm.values, codes) for arm in fork.arms]
     is_blended = ~np.any(takes, axis=0)
     if not is_blended.any():
         for arm, taken in zip(fork.arms, takes, strict=True):

@@ -9,6 +9,7 @@ from c50compile.ir.arithmetic import TIE
 from c50compile.ir.model import DEFAULT_REASON, FULL_VOTE, Committee, Definition, Ruleset
 from c50compile.ir.reference import Decision, Reference
 from c50compile.ir.schema import level_text
+from c50compile.ir.size import leaf_count
 from c50compile.ir.trees import Counts, Leaf, Split, Tree
 from c50compile.language.printer import branch_text, condition_text
 from c50compile.language.spelling import quoted
@@ -144,8 +145,8 @@ def _by_default(model: Definition, ruleset: Ruleset, in_committee: bool) -> Deci
 
 
 def leaves_below(tree: Tree) -> list[int]:
-    """By node: how many leaves it has under it, or 1 if it is one."""
-    leaves = [int(isinstance(node, Leaf)) for node in tree.nodes]
+    """By node: how many leaves it has under it, counted as in the model's size."""
+    leaves = [leaf_count(Tree((node,))) for node in tree.nodes]
     for index in range(len(leaves) - 1, 0, -1):
         leaves[tree.parents[index]] += leaves[index]
     return leaves

@@ -6,7 +6,6 @@ from datetime import date, datetime
 from pathlib import Path
 
 import pytest
-from c50compile.targets.onnx.backend import OnnxBackend
 
 from c50compile.errors import C50Error, LocatedError
 from c50compile.importers.c50.model import read_c50_model
@@ -15,6 +14,7 @@ from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Kind
 from c50compile.language.files import read_model
 from c50compile.targets.c.backend import CBackend
+from c50compile.targets.onnx.backend import OnnxBackend
 from c50compile.targets.python.backend import PythonBackend
 from c50compile.targets.sql.backend import SqlBackend
 from tests.support.agreement import assert_agrees
@@ -107,6 +107,18 @@ def test_a_value_in_no_set_scores_as_the_test_itself(tmp_path):
         assert (decision.reason, decision.probabilities) == ("leaf_3", pytest.approx([0.75, 0.25]))
 
 
+def test_values_ruled_out_above_get_no_leaf_of_their_own(tmp_path):
+    body = """type="3" class="no" freq="9,5" att="colour" forks="2" elts="N/A","blue" elts="red","green"
+type="0" class="no" freq="5,0"
+type="3" class="yes" freq="4,5" att="colour" forks="2" elts="red" elts="green"
+type="0" class="no" freq="4,0"
+type="0" class="yes" freq="0,5"
+"""
+    model = imported(tmp_path, body)
+    assert len(model.body.nodes) == 5
+    assert [Reference(model).decide((None, c)).reason for c in ("blue", "green")] == ["leaf_1", "leaf_3"]
+
+
 def test_soft_bounds_may_be_rounded_past_the_cut(tmp_path):
     model = imported(tmp_path, STUMP.replace('cut="42.299999"', 'cut="1.2345678" low="1.234568" high="2"'))
     assert Reference(model).decide((1.234568, None)).reason == "leaf_1"
@@ -169,6 +181,7 @@ def test_a_file_cut_off_anywhere_is_refused_with_a_line(name, tmp_path):
         (STUMP, "no, yes.\nx: continuous.\ny: a, b,", "m.names:3: the file ends"),
         (STUMP + STUMP, NAMES, "m.tree:7: the model is complete"),
         (STUMP.replace('"no"\n', '"no" freq="2,2"\n'), NAMES, 'm.tree:3: .*"x", which learned from N/A'),
+        (STUMP.replace("4,1", "40,1"), NAMES, "m.tree:3: the branches of this test hold more"),
         (STUMP.replace("4,1", "4,nan"), NAMES, 'm.tree:5: "nan" in freq'),
         (STUMP.replace("4,1", "4,-1"), NAMES, "m.tree:5: .*negative"),
         (
@@ -217,7 +230,9 @@ def test_the_names_file_is_needed_and_never_overwritten(tmp_path):
 
 
 def test_a_deep_tree_needs_no_recursion(tmp_path):
-    test = 'type="2" class="no" freq="9,1" att="x" forks="3" cut="{}"\n'
+    test = 'type="2" class="no" freq="{},1" att="x" forks="3" cut="{}"\n'
     test += 'type="0" class="no"\ntype="0" class="no" freq="1,0"\n'
-    model = imported(tmp_path, "".join(map(test.format, range(3000))) + 'type="0" class="yes" freq="0,1"\n')
+    model = imported(
+        tmp_path, "".join(test.format(3000 - n, n) for n in range(3000)) + 'type="0" class="yes" freq="0,1"\n'
+    )
     assert Reference(model).decide((1e6, None)).reason == "leaf_3001"

@@ -15,6 +15,8 @@ from c50compile.ir.model import Costs
 from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Counts, Leaf, Node, Split, Tree, in_reading_order
 
 _LEAF, _EACH_VALUE, _CUT, _SETS = range(4)
+_NO_BRANCH = 0  # The root is nobody's child.
+_ROUNDING = 1.004
 
 
 @dataclass(slots=True)
@@ -128,38 +130,59 @@ class _Reader:
 
     def converted(self, written: list[_Written]) -> Tree:
         nodes: list[Node] = [Leaf(node.label, node.counts) for node in written]
+        paths: dict[int, dict[str, list[str]]] = {0: {}}  # By node: the values that can reach it.
         for index, node in enumerate(written):
-            if node.attribute is None:
+            path, attribute = paths.pop(index), node.attribute
+            if attribute is None:
                 continue
-            soft = None
+            column, soft = self._vocabulary.column(attribute), None
+            paths |= dict.fromkeys(node.children, path)
             if node.sets:
-                branches = self._value_branches(node, node.attribute, written, nodes)
+                sets = self._value_sets(node, attribute, written, path.get(column))
+                paths |= {
+                    c: path | {column: values} for c, values in zip(node.children, node.sets, strict=True)
+                }
+                branches = [
+                    Branch(one_of(column, tuple(values)), child)
+                    for child, values in sets.items()
+                    if child != _NO_BRANCH
+                ]
+                if _NO_BRANCH in sets:
+                    branches.append(Branch(one_of(column, tuple(sets[_NO_BRANCH])), len(nodes)))
+                    nodes.append(Leaf(node.label, self._no_counts))
             else:
-                low, high = self._vocabulary.sides(node.record, node.attribute)
+                low, high = self._vocabulary.sides(node.record, attribute)
                 branches = [Branch(low, node.children[1]), Branch(high, node.children[2])]
-                soft = self._vocabulary.soft_bounds(node.record, node.attribute)
-            below = map(sum, zip(*(nodes[branch.child].counts or () for branch in branches), strict=True))
-            adds_up = all(math.isclose(a, b, rel_tol=1e-12) for a, b in zip(below, node.counts, strict=True))
-            column = self._vocabulary.column(node.attribute)
-            nodes[index] = Split(column, tuple(branches), None if adds_up else node.counts, soft)
+                soft = self._vocabulary.soft_bounds(node.record, attribute)
+            below = [nodes[branch.child].counts or () for branch in branches]
+            nodes[index] = Split(column, tuple(branches), _stated_counts(node, below), soft)
         return Tree(in_reading_order(nodes), "prior", written[0].label)
 
-    def _value_branches(
-        self, node: _Written, attribute: Attribute, written: list[_Written], nodes: list[Node]
-    ) -> list[Branch]:
-        """A value takes the first set that has it. Those in no set get an empty leaf, added to `nodes`."""
-        column, left = self._vocabulary.column(attribute), dict.fromkeys(self._vocabulary.levels(attribute))
-        branches = []
+    def _value_sets(
+        self, node: _Written, attribute: Attribute, written: list[_Written], possible: list[str] | None
+    ) -> dict[int, list[str]]:
+        """By child. A value takes the first set that has it; one in no set ends at an empty leaf."""
+        left, sets = dict.fromkeys(self._vocabulary.levels(attribute)), {}
         for values, child in zip(node.sets, node.children, strict=True):
-            if taken := tuple(value for value in values if value in left):
-                branches.append(Branch(one_of(column, taken), child))
+            if taken := [value for value in values if value in left]:
+                sets[child] = taken
                 for value in taken:
                     del left[value]
             elif not written[child].is_empty:
                 raise written[child].record.error("this branch has training cases, but no value leads to it")
         if left:
-            branches.append(Branch(one_of(column, tuple(left)), len(nodes)))
-            nodes.append(Leaf(node.label, self._no_counts))
-        if len(branches) < 2:
+            # C5.0 omits the values that a test above has ruled out. They need a branch, but none of their own.
+            can_arrive = possible is None or not left.keys().isdisjoint(possible)
+            sets.setdefault(_NO_BRANCH if can_arrive or len(sets) < 2 else max(sets), []).extend(left)
+        if len(sets) < 2:
             raise node.record.error("this test sends every value to the same branch")
-        return branches
+        return sets
+
+
+def _stated_counts(node: _Written, below: list[Counts]) -> Counts | None:
+    """Counts are written to six digits, so they need not be the sum of those below."""
+    sums = list(map(sum, zip(*below, strict=True)))
+    if sum(weight for weight in map(sum, below) if weight > EMPTY_WEIGHT) > sum(node.counts) * _ROUNDING:
+        raise node.record.error("the branches of this test hold more cases than it does; the file is damaged")
+    adds_up = all(math.isclose(a, b, rel_tol=1e-12) for a, b in zip(sums, node.counts, strict=True))
+    return None if adds_up else node.counts
