@@ -1,7 +1,7 @@
 """Emitting a graph, and running one in a real runtime."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +58,10 @@ class OnnxBackend(Backend):
         matrix = (self.input_name or "X") if self.matrix else None
         refuse_collisions(outputs.values(), [matrix] if matrix else plan.schema.positions)
         return Signature(plan.schema, self.profile, self.numbers, matrix, outputs, plan.reasons)
+
+    def for_file(self, path: Path) -> "OnnxBackend":
+        signature = signature_of(path)
+        return replace(self, profile=signature.profile, numbers=signature.numbers)
 
     def held(self, input: Input, value: Value) -> Value | None:
         # A float32 input is rounded by the model itself.

@@ -7,6 +7,7 @@ from onnx import helper
 from c50compile import __version__
 from c50compile.ir.schema import Level
 from c50compile.plan.plan import CommitteePlan, Plan
+from c50compile.plan.routes import Exit
 from c50compile.targets.onnx.columns import Columns
 from c50compile.targets.onnx.committees import votes_of
 from c50compile.targets.onnx.decisions import Decider
@@ -55,10 +56,13 @@ def _inputs(signature: Signature) -> list[onnx.ValueInfoProto]:
 
 
 def _spelled(graph: Graph, positions: Tensor, choices: tuple[Level, ...], signature: Signature) -> Tensor:
-    if not choices or (isinstance(choices[0], str) and not signature.has_text):
+    if not choices:
         return positions
+    if isinstance(choices[0], str) and not signature.has_text:
+        choices = tuple(range(len(choices)))
     dtype = TEXT if isinstance(choices[0], str) else BOOL if isinstance(choices[0], bool) else INT
-    if choices == tuple(range(len(choices))):
+    # tract cannot hand out an int64 that came from a cast, so the core profile always looks it up.
+    if signature.profile != "core" and choices == tuple(range(len(choices))):
         return graph.cast(positions, dtype)
     return graph.gather(np.array(choices, dtype), positions)
 
@@ -75,9 +79,14 @@ def _label_in_one_operator(plan: Plan, columns: Columns) -> Tensor | None:
         return None
     order = sorted(range(len(classes)), key=lambda label: label != committee.favourite)
     places = {label: place for place, label in enumerate(order)}
-    weights = [
-        [[(places[c], vote) for c, vote in votes_of(exit)] for exit in route.exits] for route in routes
-    ]
+
+    def excess(exit: Exit) -> list[tuple[int, int]]:
+        """What every class gets decides nothing. The runtime needs a class to choose even if none leads."""
+        votes = votes_of(exit)
+        least = min(vote for _, vote in votes) if len(votes) == len(classes) else 0
+        return [(places[label], vote - least) for label, vote in votes if vote > least] or [(0, 0)]
+
+    weights = [[excess(exit) for exit in route.exits] for route in routes]
     labels = [classes[c] if isinstance(classes[c], str) else int(classes[c]) for c in order]
     label = winning_label(columns, routes, weights, labels, committee.most_votes)
     return columns.graph.cast(label, BOOL) if isinstance(classes[0], bool) else label

@@ -56,7 +56,8 @@ class Signature:
 
     def metadata(self) -> dict[str, str]:
         inputs = [
-            {"name": input.name, "type": input.kind, "given_as": self.description(input)}
+            {"name": input.name, "type": input.kind}
+            | ({"given_as": self.description(input)} if is_text(input) or input.kind in _UNITS else {})
             | ({"levels": input.levels} if input.kind.has_levels else {})
             for input in self.schema.inputs
         ]
@@ -69,7 +70,10 @@ class Signature:
         }
         if not self.has_text and self.reasons:
             entries["reasons"] = self.reasons
-        return {key: json.dumps(value, ensure_ascii=False) for key, value in entries.items()}
+        return {
+            key: json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+            for key, value in entries.items()
+        }
 
     @classmethod
     def from_metadata(cls, metadata: Mapping[str, str]) -> "Signature":

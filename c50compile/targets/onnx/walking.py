@@ -6,8 +6,10 @@ import numpy as np
 
 from c50compile.plan.routes import Route
 from c50compile.targets.onnx.columns import Columns, cuts
-from c50compile.targets.onnx.graph import INT, Tensor
+from c50compile.targets.onnx.graph import Tensor
 from c50compile.targets.onnx.two_way import two_way
+
+_PLACE = np.dtype(np.int32)
 
 
 def walked_exits(columns: Columns, routes: Sequence[Route]) -> Tensor:
@@ -36,13 +38,15 @@ def walked_exits(columns: Columns, routes: Sequence[Route]) -> Tensor:
         first_exit += len(route.exits)
 
     slot_list, edge_list, highs, lows = zip(*nodes, strict=True)
-    slot_of, edge_of = graph.constant(slot_list, INT), graph.constant(cuts(edge_list, matrix.dtype))
-    children = graph.constant(highs + lows, INT)
-    at = columns.repeated(np.array(roots, INT))
+    slot_of, edge_of = graph.constant(slot_list, _PLACE), graph.constant(cuts(edge_list, matrix.dtype))
+    children = graph.constant(highs + lows, _PLACE)
+    at = columns.repeated(np.array(roots, _PLACE))
     level = {root for root in roots if root >= first_exit}
     while level:
         values = graph.op("GatherElements", matrix, graph.gather(slot_of, at), axis=1)
         is_low = graph.op("LessOrEqual", values, graph.gather(edge_of, at))
-        at = graph.gather(children, graph.op("Add", at, graph.op("Mul", graph.cast(is_low, INT), len(nodes))))
+        at = graph.gather(
+            children, graph.op("Add", at, graph.op("Mul", graph.cast(is_low, _PLACE), len(nodes)))
+        )
         level = {child for node in level for child in nodes[node][2:] if child >= first_exit}
     return at

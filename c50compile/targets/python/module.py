@@ -1,7 +1,7 @@
 """From a plan to the source of its module."""
 
 import re
-from collections.abc import Iterable, Sequence
+from functools import partial
 
 from c50compile import __version__
 from c50compile.ir import arithmetic
@@ -10,7 +10,7 @@ from c50compile.ir.schema import Input, Kind, level_text
 from c50compile.plan.blending import BlendFork
 from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import Ballot, Blend, Exit, Outcome
-from c50compile.plan.rules import AllOf, FirstMatch, RulesMember, Vote, checks
+from c50compile.plan.rules import AllOf, FirstMatch, Vote
 from c50compile.rendering import render
 from c50compile.targets.python.conditions import MOST_EDGES, Conditions, is_text
 from c50compile.targets.python.syntax import INDENT, WIDTH, bracketed, literal, local_names, statement
@@ -64,7 +64,9 @@ class _Module:
         blended = (node for tree in plan.trees if tree.blending for node in tree.blending.nodes)
         positions = sorted({node.input for node in blended if isinstance(node, BlendFork)})
         self.slots = {position: slot for slot, position in enumerate(positions)}
-        self.functions: list[str] = []
+        needs_totals = self.detailed or plan.threshold or self.slots or plan.rulesets[len(plan.stages) :]
+        self.by_lead = len(self.classes) == 2 and not needs_totals
+        self.declared_fired = False
         self.tables: list[str] = []
 
     def source(self) -> str:
@@ -73,7 +75,7 @@ class _Module:
         for stage in plan.stages:
             body += self._first_match(stage) if isinstance(stage, FirstMatch) else self._voting_stage(stage)
         body += self._last(depth)
-        code = "\n".join((*body, *self.functions))
+        code = "\n".join(body)
         readers = [_reader(input) for input in self.inputs]
         blendings = [tree.blending for tree in plan.trees if tree.blending]
         helpers = {*re.findall(r"\b(?:_[a-z_]+|isnan|bisect_left)(?=\()", code), *readers}
@@ -95,8 +97,7 @@ class _Module:
             column_lines="\n".join(statement("_COLUMNS = ", tuple(columns))),
             reader_lines="\n".join(bracketed("_READERS: tuple[Any, ...] = (", readers, ")")),
             constants="\n".join(self.conditions.constants),
-            body="\n".join(body),
-            functions="\n".join(self.functions),
+            body=code,
             tables="\n".join(self.tables),
             helpers=helpers,
             costs=any(blending.costs for blending in blendings),
@@ -158,8 +159,9 @@ class _Module:
             line for r in stage.rules for line in (*self._if(r.predicate), *self._returning(r.outcome, 2))
         ]
 
-    def _firing(self, vote: Vote, first: bool = True) -> list[str]:
-        lines = [f"{INDENT}fired{': list[_Rule]' * first} = []"]
+    def _firing(self, vote: Vote) -> list[str]:
+        lines = [f"{INDENT}fired = []" if self.declared_fired else f"{INDENT}fired: list[_Rule] = []"]
+        self.declared_fired = True
         for rule in vote.rules:
             entry = literal((rule.label, rule.vote, rule.rank, rule.reason or ""))
             label = literal(level_text(self.classes[rule.label]))[1:-1]
@@ -167,10 +169,9 @@ class _Module:
         return lines
 
     def _voting_stage(self, stage: Vote) -> list[str]:
-        first = stage is next(other for other in self.plan.stages if isinstance(other, Vote))
         as_c50 = ", as_c50=True" if stage.probabilities == "c50" else ""
         decision = f"{INDENT * 2}return _by_vote(fired, {stage.favourite}{as_c50})"
-        return [*self._firing(stage, first), f"{INDENT}if fired:", decision]
+        return [*self._firing(stage), f"{INDENT}if fired:", decision]
 
     def _last(self, depth: int) -> list[str]:
         last = self.plan.last
@@ -190,10 +191,8 @@ class _Module:
         return self._row() + route_lines(last.route, self.conditions, write_exit, depth)
 
     def _row(self) -> list[str]:
-        return bracketed("row = (", self._named(self.slots), ")", 1) if self.slots else []
-
-    def _named(self, positions: Iterable[int]) -> list[str]:
-        return [self.variables[at] for at in sorted(set(positions))]
+        names = [self.variables[at] for at in self.slots]
+        return bracketed("row = (", names, ")", 1) if names else []
 
     def _tabulate(self, tree: TreePlan, name: str) -> None:
         if blending := tree.blending:
@@ -202,73 +201,45 @@ class _Module:
             self.tables += statement(f"{name}: Any = ", table)
 
     def _committee(self, committee: CommitteePlan) -> list[str]:
-        """Where only the sum over the members matters, each returns a number and not a ballot."""
-        by_lead = (
-            len(self.classes) == 2
-            and not (self.detailed or self.plan.threshold or self.slots)
-            and len(self.plan.trees) == len(committee.members)
-        )
-        calls = [self._member(member, number, by_lead) for number, member in enumerate(committee.members, 1)]
+        """Members are written out in line, as calls would take a third of the time."""
+        lines = [f"{INDENT}totals = [0] * {len(self.classes)}" if self.classes else f"{INDENT}total = 0.0"]
+        if self.by_lead:
+            lines = [f"{INDENT}lead = 0  # The second class's votes, less the first's."]
+        for number, member in enumerate(committee.members, 1):
+            if isinstance(member, TreePlan):
+                self._tabulate(member, f"_TREE_{number}")
+                write_exit = partial(self._member_exit, number)
+                lines += ["", f"{INDENT}while True:  # Tree {number}: each leaf breaks out."]
+                lines += route_lines(member.route, self.conditions, write_exit, 2)
+            else:
+                lines += ["", f"{INDENT}# Ruleset {number}", *self._firing(member.vote), f"{INDENT}if fired:"]
+                lines += [
+                    f"{INDENT * 2}_add_rule_votes(totals, fired, {member.vote.favourite})",
+                    f"{INDENT}else:",
+                ]
+                lines += [INDENT * 2 + line for line in self._adding(member.default)]
         reason = literal(committee.reason or "")
-        if self.classes and not by_lead:
-            lines = [f"{INDENT}totals = [0] * {len(self.classes)}"]
-            for call in calls:
-                lines += (
-                    [f"{INDENT}for label, votes in (", *_margin(call, 2), f"{INDENT}):"]
-                    if call[1:]
-                    else [f"{INDENT}for label, votes in {call[0]}:"]
-                )
-                lines.append(f"{INDENT * 2}totals[label] += votes")
-            return [
-                *lines,
-                f"{INDENT}return _result(_winner(totals, {committee.favourite}), totals, {reason})",
-            ]
-        name, lines = "lead" if by_lead else "totals", []
-        for number, call in enumerate(calls):
-            lines += _margin([f"{name} {'+=' if number else '='} {call[0]}", *call[1:]], 1)
-        if by_lead:
+        if self.by_lead:
             first, second = map(literal, self.classes)
-            return [
-                *lines,
-                f"{INDENT}return {second} if lead {'>=' if committee.favourite else '>'} 0 else {first}",
-            ]
-        mean = f"totals / {len(calls)}"
-        return [*lines, f"{INDENT}return {f'{mean}, (), {reason}' if self.detailed else mean}"]
-
-    def _member(self, member: TreePlan | RulesMember, number: int, by_lead: bool) -> list[str]:
-        """Write a member's function, and return the lines of a call to it."""
-
-        def write_exit(exit: Exit, depth: int) -> list[str]:
-            result: object = ()
-            if isinstance(exit, Outcome):
-                result = float(exit.answer)
-            elif isinstance(exit, Ballot):
-                result = (
-                    sum(vote if label else -vote for label, vote in exit.votes) if by_lead else exit.votes
-                )
-            return statement("return ", result, depth=depth)
-
-        if isinstance(member, TreePlan):
-            name, tested = f"_tree_{number}", [fork.input for fork in member.route.forks]
-            body = route_lines(member.route, self.conditions, write_exit, 1)
-            self._tabulate(member, name.upper())
-            fallback = f" or _blended_ballot({name.upper()}, row)" if member.blending else ""
+            result = f"{second} if lead {'>=' if committee.favourite else '>'} 0 else {first}"
+        elif self.classes:
+            result = f"_result(_winner(totals, {committee.favourite}), totals, {reason})"
         else:
-            name, fallback = f"_rules_{number}", ""
-            tested = [check.input for rule in member.vote.rules for check in checks(rule.predicate)]
-            ballot = (
-                f"_rules_ballot(fired, {member.vote.favourite}) if fired else {literal(member.default.votes)}"
-            )
-            body = [*self._firing(member.vote), f"{INDENT}return {ballot}"]
-        parameters = self._named(tested)
-        returns = "int" if by_lead else "_Ballot" if self.classes else "float"
-        heading = bracketed(f"def {name}(", [f"{each}: Any" for each in parameters], f") -> {returns}:")
-        self.functions += ["", "", *heading, *body]
-        return bracketed(f"{name}(", parameters, f"){fallback}", room=WIDTH - 28)
+            result = f"total / {len(committee.members)}" + f", (), {reason}" * self.detailed
+        return [*lines, "", f"{INDENT}return {result}"]
 
+    def _member_exit(self, number: int, exit: Exit, depth: int) -> list[str]:
+        blending = [f"_add_blended_votes(totals, _TREE_{number}, row)"]
+        lines = blending if isinstance(exit, Blend) else self._adding(exit)
+        return [INDENT * depth + line for line in (*lines, "break")]
 
-def _margin(lines: Sequence[str], depth: int) -> list[str]:
-    return [INDENT * depth + line for line in lines]
+    def _adding(self, exit: Outcome | Ballot) -> list[str]:
+        if isinstance(exit, Outcome):
+            return [f"total += {literal(float(exit.answer))}"]
+        if self.by_lead:
+            lead = sum(vote if label else -vote for label, vote in exit.votes)
+            return [f"lead {'-=' if lead < 0 else '+='} {abs(lead)}"]
+        return [f"totals[{label}] += {vote}" for label, vote in exit.votes]
 
 
 def _described(input: Input) -> str:

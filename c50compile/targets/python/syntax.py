@@ -14,7 +14,7 @@ WIDTH = 88
 _LONGEST_NAME = 40
 # What the generated functions use beside inputs, and the letters that linters take for digits.
 _RESERVED = frozenset(
-    (*keyword.kwlist, *dir(builtins), "values", "row", "fired", "totals", "label", "votes", "ballot", "lead")
+    (*keyword.kwlist, *dir(builtins), "values", "row", "fired", "totals", "total", "lead")
 ) | {"isnan", "inf", "nan", "bisect_left", "predict_values", "l", "o", "i"}
 
 
@@ -59,18 +59,16 @@ def _entries(mapping: dict[Any, Any]) -> list[str]:
     return [f"{literal(key)}: {literal(value)}" for key, value in mapping.items()]
 
 
-def bracketed(
-    opening: str, items: Sequence[str], closing: str, depth: int = 0, room: int = WIDTH
-) -> list[str]:
+def bracketed(opening: str, items: Sequence[str], closing: str, depth: int = 0) -> list[str]:
     """Items between brackets: on one line if they fit, and otherwise filling lines of their own."""
     margin = INDENT * depth
     lone = "," if len(items) == 1 and re.search(r"(?<!\w)\($", opening) else ""
     line = f"{margin}{opening}{', '.join(items)}{lone}{closing}"
-    if len(line) <= room or not items:
+    if len(line) <= WIDTH or not items:
         return [line]
     lines = [margin + opening]
     for item in items:
-        if len(lines) > 1 and len(lines[-1]) + len(item) + 2 <= room:
+        if len(lines) > 1 and len(lines[-1]) + len(item) + 2 <= WIDTH:
             lines[-1] += f" {item},"
         else:
             lines.append(f"{margin}{INDENT}{item},")
