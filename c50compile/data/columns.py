@@ -168,7 +168,7 @@ def from_array(array: NDArray[Any]) -> Column:
 def _from_masked(array: "np.ma.MaskedArray[Any, Any]") -> Column:
     gaps = np.ma.getmaskarray(array)
     if array.dtype.kind in "fiubM":
-        column = from_array(array.filled(np.zeros((), array.dtype)))
+        column = from_array(array.filled(np.zeros(1, array.dtype)[0]))
         assert isinstance(column, Measured)
         if array.dtype.kind not in "iu" or fits_doubles(column.codes):
             return Measured(column.kind, np.where(gaps, np.nan, column.codes))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from c50compile import limits
 from c50compile.data import notices
-from c50compile.data.columns import Positions, Spelled, are_whole
+from c50compile.data.columns import Positions, are_whole
 from c50compile.data.declarations import Declaration, parse_declaration
 from c50compile.data.inference import Typed, typed
 from c50compile.data.interpreter import Interpreter
@@ -30,7 +30,6 @@ _FEWEST_ID_ROWS = 10
 _ID_SHARE = 0.9  # Of rows that have a value of their own.
 _FEW_CLASSES = 20
 _ROWS_PER_CLASS = 5
-_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 def dataset_of(source: Source, target: str, options: ReadOptions) -> Dataset:
@@ -45,7 +44,7 @@ def dataset_of(source: Source, target: str, options: ReadOptions) -> Dataset:
         reader.batch = batch
         declaration = _target_declaration(declared.get(roles[0]), options)
         answers = typed(reader, roles[0], reader.column(roles[0]), declaration)
-        weights = keep_labelled_rows(reader, answers.codes, roles, [*candidates, roles[0]])
+        weights = keep_labelled_rows(reader, answers.codes, roles)
         if reader.batch is not batch:
             answers = typed(reader, roles[0], reader.column(roles[0]), declaration)
         goal, codes = _target(reader, roles[0], answers, declaration)
@@ -83,12 +82,10 @@ def _candidates(source: Source, taken: set[int], options: ReadOptions) -> list[i
     return positions
 
 
-def keep_labelled_rows(
-    reader: Interpreter, answers: NDArray[Any], roles: list[int], columns: list[int]
-) -> Floats | None:
+def keep_labelled_rows(reader: Interpreter, answers: NDArray[Any], roles: list[int]) -> Floats | None:
     """Narrow the reader to the rows that count, and give their weights.
 
-    `roles` are the positions of the target and of the weights, if any; `columns` are the others being read.
+    `roles` are the positions of the target and of the weights, if any.
     """
     label, name = reader.source.label, reader.name(roles[0])
     if not len(answers):
@@ -98,7 +95,7 @@ def keep_labelled_rows(
         raise C50Error(f"{label}: the target {name} is empty in every row")
     if not kept.all():
         log.warning(f"left out {counted(int((~kept).sum()), 'row')} with no {name}")
-    if kept[-1] and _ends_in_totals(reader, min(columns)):
+    if kept[-1] and reader.batch.places[-1] == reader.source.totals_place:
         kept[-1] = False
         log.warning(f"left out {reader.place(-1)}, which is a row of totals")
     weights = None
@@ -118,16 +115,6 @@ def keep_labelled_rows(
     if not kept.all():
         reader.batch = reader.batch.take(np.flatnonzero(kept))
     return None if weights is None else weights[kept]
-
-
-def _ends_in_totals(reader: Interpreter, position: int) -> bool:
-    if not reader.source.is_sheet:
-        return False
-    column = reader.column(position)
-    assert isinstance(column, Spelled)
-    last = column.texts[column.rows[-1]]
-    is_total = last.strip(" :").lower() in _TOTALS
-    return is_total and column.texts.count(last) == 1 and column.counts()[column.rows[-1]] == 1
 
 
 def _target_declaration(declared: Declaration | None, options: ReadOptions) -> Declaration | None:
@@ -244,7 +231,7 @@ def _flaw(input: Input, codes: NDArray[Any], is_wanted: bool) -> str | None:
     if codes[0] != codes[0] and np.isnan(codes).all():
         return "empty in every row"
     if input.kind is Kind.CATEGORY and len(input.levels) >= _FEWEST_ID_ROWS:
-        is_id = len(input.levels) > _ID_SHARE * np.count_nonzero(codes == codes)
+        is_id = len(input.levels) > _ID_SHARE * int(np.count_nonzero(codes == codes))
     else:
         # Values that all differ are usual among measurements, so here the name has to agree.
         is_id = (

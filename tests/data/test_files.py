@@ -47,7 +47,7 @@ def parquet(columns):
 
 
 TYPED = [list(COLUMNS), *([*row, label] for row, label in zip(ROWS, LABELS, strict=True))]
-RECORDS = [{key: value for key, value in zip(COLUMNS, row, strict=True)} for row in TYPED[1:]]
+RECORDS = [dict(zip(COLUMNS, row, strict=True)) for row in TYPED[1:]]
 
 FORMS = {
     "plain": CSV,
@@ -66,6 +66,7 @@ FORMS = {
     "spaces": "".join(" , ".join(f'"{cell}"' for cell in row) + " \n" for row in CELLS),
     "trailing separators": CSV.replace("\n", ",\n"),
     "index column": written([[str(n - 1) if n else "", *row] for n, row in enumerate(CELLS)]),
+    "dashes under the header": f"{HEADER}\n,,-,,,--,\n{BODY}",
     "repeated header": CSV.replace("NA,", HEADER + "\nNA,"),
     "words for gaps": CSV.replace("01234,,true,,", "01234,N/A,true,NULL,").replace("3,,", "3,?,"),
     "thousands": CSV.replace("12500.5", '"$12,500.50"').replace("-800", "(800)"),

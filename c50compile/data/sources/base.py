@@ -34,7 +34,7 @@ class Source(ABC):
     names: list[str]
     place = "row"  # What a batch's places count.
     separator: str | None = None
-    is_sheet = False  # Laid out for people, perhaps with a title and totals.
+    totals_place: int | None = None  # Of a last row that looks like totals. Known once all are read.
     unnamed = False  # Its columns have only positions, and `names` are made up.
     skips_empty_rows = True  # Whether a row of empty cells is a spreadsheet's padding, or a row of gaps.
 

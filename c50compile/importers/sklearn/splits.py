@@ -8,9 +8,11 @@ from c50compile import limits
 from c50compile.data.wording import shown
 from c50compile.errors import C50Error
 from c50compile.importers.sklearn.features import Feature, Special
-from c50compile.ir.conditions import And, Compare, Condition, In, IsMissing, Or, one_of, or_missing
+from c50compile.ir.conditions import Compare, Condition, or_missing
 from c50compile.ir.floats import float32_at_most, last_double_of, to_float32
 from c50compile.ir.schema import Input, Kind
+from c50compile.ir.values import KNOWN, NOTHING, exactly, union, up_to
+from c50compile.ir.wording import condition_for, shortest_float32
 
 Sides = tuple[Condition | None, Condition | None]  # What goes left and what goes right; None if nothing does.
 
@@ -46,49 +48,19 @@ def sides(input: Input, feature: Feature, threshold: float, nan_goes_left: bool)
     def goes_left(value: Any) -> bool:
         return nan_goes_left if value is Special.GAP else to_float32(float(value)) <= threshold
 
-    def usually_left(raw: Any) -> bool:
-        return goes_left(raw if feature.rest is Special.ITSELF else feature.rest)
-
     name = input.name
-    left: Condition | None
-    right: Condition | None
-    if input.kind is Kind.BOOLEAN:
-        no, yes = (goes_left(feature.exceptions.get(raw, feature.rest)) for raw in (False, True))
-        left, right = _all(name, yes) if no == yes else (Compare(name, "=", yes), Compare(name, "=", no))
+    if feature.rest is not Special.ITSELF:
+        left = KNOWN if goes_left(feature.rest) else NOTHING
+    elif threshold == math.inf:  # How scikit-learn parts the gaps from everything else.
+        left = KNOWN
+    elif input.kind is Kind.FLOAT32:  # Nearly every split of a forest, so it is written out directly.
+        cut = shortest_float32(float32_at_most(threshold))
+        low, high = Compare(name, "<=", cut), Compare(name, ">", cut)
+        return (or_missing(name, low), high) if goes_left(feature.gap) else (low, or_missing(name, high))
     else:
-        left, right = (
-            _cut(input, threshold) if feature.rest is Special.ITSELF else _all(name, goes_left(feature.rest))
-        )
-        moved = [raw for raw, value in feature.exceptions.items() if goes_left(value) != usually_left(raw)]
-        if moved:
-            constant = type(input.levels[0]) if input.levels else float
-            to_left = tuple(sorted(constant(raw) for raw in moved if not usually_left(raw)))
-            to_right = tuple(sorted(constant(raw) for raw in moved if usually_left(raw)))
-            left, right = _amended(name, left, to_left, to_right), _amended(name, right, to_right, to_left)
-    if goes_left(feature.gap):
-        return IsMissing(name) if left is None else or_missing(name, left), right
-    return left, IsMissing(name) if right is None else or_missing(name, right)
-
-
-def _all(name: str, left: bool) -> Sides:
-    known = IsMissing(name, negated=True)
-    return (known, None) if left else (None, known)
-
-
-def _cut(input: Input, threshold: float) -> Sides:
-    if threshold == math.inf:  # How scikit-learn parts the gaps from everything else.
-        return _all(input.name, left=True)
-    cut = float32_at_most(threshold)
-    cut = cut if input.kind is Kind.FLOAT32 else last_double_of(cut)
-    return Compare(input.name, "<=", cut), Compare(input.name, ">", cut)
-
-
-def _amended(
-    name: str, side: Condition | None, gained: tuple[Any, ...], lost: tuple[Any, ...]
-) -> Condition | None:
-    if side is not None and lost:
-        others = Compare(name, "!=", lost[0]) if len(lost) == 1 else In(name, lost, negated=True)
-        side = others if isinstance(side, IsMissing) else And((side, others))
-    if not gained:
-        return side
-    return one_of(name, gained) if side is None else Or((side, one_of(name, gained)))
+        left = up_to(input, last_double_of(float32_at_most(threshold)))
+    codes = {input.encode(raw): goes_left(value) for raw, value in feature.exceptions.items()}
+    gained = union(exactly(input, code) for code, is_left in codes.items() if is_left and not left.has(code))
+    lost = union(exactly(input, code) for code, is_left in codes.items() if not is_left and left.has(code))
+    left = ((left | gained) - lost).with_gap(goes_left(feature.gap))
+    return (condition_for(left, input) if left else None, condition_for(~left, input) if ~left else None)
