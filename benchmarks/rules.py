@@ -25,7 +25,7 @@ from c50compile.ir.model import Definition, Rule
 from c50compile.ir.size import size_of
 from c50compile.ir.values import values_of
 
-VARIANTS = ("costs", "winnow", "weights", "soft", "ungrouped", "utility")
+VARIANTS = ("costs", "winnow", "weights", "ungrouped", "utility")
 TIMED = {"letter": 3, "adult": 3, "flights": 1}  # With how often R is run.
 
 

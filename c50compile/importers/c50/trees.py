@@ -171,7 +171,7 @@ class _Reader:
             elif not written[child].is_empty:
                 raise written[child].record.error("this branch has training cases, but no value leads to it")
         if left:
-            # C5.0 omits the values that a test above has ruled out. They need a branch, but none of their own.
+            # C5.0 omits values that a test above has ruled out. They need a branch, but not their own.
             can_arrive = possible is None or not left.keys().isdisjoint(possible)
             sets.setdefault(_NO_BRANCH if can_arrive or len(sets) < 2 else max(sets), []).extend(left)
         if len(sets) < 2:

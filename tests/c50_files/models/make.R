@@ -80,3 +80,21 @@ for (rules in c(FALSE, TRUE)) {
   scorer <- with_files(getS3method("predict", "C5.0"), list(as_text("?", cases)))
   write_model(if (rules) "see5-rules" else "see5", fit, cases, scorer)
 }
+
+# Rulesets that the tests of rule learning make again, from noisy rows that need many rules.
+n <- 500
+noisy <- data.frame(
+  a = round(runif(n) * 40),
+  b = round(rnorm(n), 1),
+  grade = factor(sample(letters[1:6], n, TRUE), ordered = TRUE),
+  town = factor(sample(LETTERS[1:7], n, TRUE))
+)
+score <- with(noisy, (a > 15) + (b > 0.3) + (grade %in% c("c", "d")) + (town %in% c("A", "D", "G")) + rnorm(n, sd = 0.4))
+noisy$b[sample(n, 30)] <- NA
+three <- cut(score, c(-9, 1.3, 2.3, 9), c("x", "y", "z"))
+write.csv(cbind(noisy, answer = three), file.path(folder, "noisy.csv"), row.names = FALSE, na = "", quote = FALSE)
+costs <- matrix(c(0, 2, 6, 1, 0, 3, 4, 1, 0), 3, dimnames = list(levels(three), levels(three)))
+write_model("noisy-rules", C5.0(noisy, three, rules = TRUE), mixtures(noisy, 10))
+write_model("noisy-costs", C5.0(noisy, three, rules = TRUE, costs = costs), mixtures(noisy, 10))
+write_model("noisy-utility", C5.0(noisy, three, rules = TRUE, control = C5.0Control(bands = 3)), mixtures(noisy, 10))
+write_model("noisy-ungrouped", C5.0(noisy, three, rules = TRUE, control = C5.0Control(subset = FALSE)), mixtures(noisy, 10))

@@ -20,7 +20,7 @@ from c50compile.learn.c50.rules.selection import Selection
 from c50compile.learn.c50.settings import Settings
 from c50compile.learn.conversion import rounded
 from c50compile.learn.cuts import cut_value, level_values
-from c50compile.learn.nodes import NONE, ArrayTree
+from c50compile.learn.nodes import ArrayTree
 from c50compile.learn.ranking import Ints, Ranked, Weights
 from c50compile.learn.workers import Workers
 
@@ -100,29 +100,12 @@ class RuleLearner:
         )
 
     def _expected_error_rate(self, tree: ArrayTree) -> float:
-        """The tree's own, which sets the price of a mistake. What counts as its errors follows C5.0."""
-        data, settings = self._data, self._settings
+        """The tree's own, which sets the price of a mistake. Under costs C5.0 takes the root's."""
+        data = self._data
         errors = tree.counts.sum(axis=1) - tree.counts[np.arange(len(tree.nodes)), tree.nodes["label"]]
-        counted = np.flatnonzero(tree.nodes["branches"] == 0)
-        if not settings.options.soft_thresholds:
-            counted = counted if settings.costs is None else np.array([0])
-        elif settings.costs is None or data.class_count > 2:
-            counted = self._leaves_clear_of_gaps(tree)
-        rate = (errors[counted].sum() + max(1, data.class_count - 1)) / (data.row_count + data.class_count)
+        total = errors[tree.nodes["branches"] == 0].sum() if self._settings.costs is None else errors[0]
+        rate = (total + data.class_count - 1) / (data.row_count + data.class_count)
         return 0.45 if rate > 0.5 else float(rate)
-
-    def _leaves_clear_of_gaps(self, tree: ArrayTree) -> Ints:
-        """The leaves below no test at which a training row has a gap."""
-        cases, leaves, pending = self._data.cases, [], [(0, np.arange(self._data.row_count))]
-        while pending:
-            index, rows = pending.pop()
-            node = tree.nodes[index]
-            if not node["branches"]:
-                leaves.append(index)
-            elif ((ranks := cases.ranks[node["column"], rows]) < cases.sizes[node["column"]]).all():
-                ways = ranks > node["cut"] if node["route"] == NONE else tree.routes[node["route"] + ranks]
-                pending += [(child, rows[ways == way]) for way, child in enumerate(tree.children(index))]
-        return np.array(leaves, np.int64)
 
     def _default(self, uncovered: Floats, trial: Trial) -> int:
         shares = (uncovered + 1) / (uncovered.sum() + 2.001) + trial.class_weights / self._data.row_count
