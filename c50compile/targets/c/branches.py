@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from c50compile.ir.floats import FLOAT32_MAX, float32_above, float32_at_most
@@ -18,6 +19,7 @@ INDENT = "    "
 _MOST_LISTED = 3  # A larger set is a bit test.
 _MOST_NAMED = 8  # In the comment beside a bit test.
 _LEAST_CASES = 4
+_CASES_PER_TEST = 4  # In a jump table.
 _LONG_CONDITION = 90
 
 
@@ -26,7 +28,7 @@ class Branches:
         self._interface = interface
         self._set_bytes = bytearray()
         self._set_starts: dict[bytes, int] = {}
-        self.test_count = 0
+        self.tests = Counter[Storage]()  # How many comparisons it has written.
 
     @property
     def sets(self) -> Array:
@@ -74,7 +76,7 @@ class Branches:
         field = self._interface.fields[fork.input]
         unseen = len(field.input.levels)
         default = next((arm for arm in arms if arm.values.has(unseen)), last)
-        self.test_count += len(arms)
+        self.tests[field.storage] += len(arms) + len(field.input.levels) // _CASES_PER_TEST
         yield f"{indent}switch (row->{field.member}) {{"
         for arm in (*arms, last):
             if arm is default:
@@ -101,7 +103,7 @@ class Branches:
 
     def condition(self, input: int, values: ValueSet, gap_arrives: bool = True) -> str:
         field = self._interface.fields[input]
-        self.test_count += 1 if field.storage.is_discrete else len(values.edges) or 1
+        self.tests[field.storage] += 1 if field.storage.is_discrete else len(values.edges) or 1
         if field.storage.is_floating:
             return self._floating(field, values)
         if field.storage is Storage.LEVEL:

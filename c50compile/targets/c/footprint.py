@@ -8,6 +8,7 @@ from pathlib import Path
 from c50compile.output import write_files
 from c50compile.targets.base import Files
 from c50compile.targets.c.headers import read_header
+from c50compile.targets.c.interface import Storage
 from c50compile.targets.c.program import Program
 from c50compile.targets.c.toolchains import Core, execute, flash_bytes
 
@@ -33,15 +34,17 @@ _CODE_BYTES = {
     "best": 50,
     "tally": 120,
     "spread": 640,
+    "take_soft_cut": 1700,
     "cost": 200,
     "cast": 60,
     "cast_counts": 900,
-    "poll": 380,
+    "poll": 480,
     "finish": 50,
     "lowest_bit": 200,
 }
 _SOFT_DOUBLE_BYTES = 6500
-_TEST_BYTES = 17
+_TEST_BYTES = dict.fromkeys(Storage, 18) | {Storage.DOUBLE: 26, Storage.INT64: 36, Storage.LEVEL: 22}
+_ACTION_BYTES = 16
 _LOOKUP_BYTES = 28
 _CALL_BYTES = 20
 _FRAME_BYTES = 256  # Saved registers and scalars, over the deepest chain of calls.
@@ -76,8 +79,10 @@ def stack_bound(program: Program) -> int:
 
 def estimated(program: Program, why: str) -> Footprint:
     code = sum(size for name, size in _CODE_BYTES.items() if name in program.used)
-    code += _TEST_BYTES * program.branches.test_count + _LOOKUP_BYTES * len(program.tables.lookups)
-    code += _CALL_BYTES * (1 + len(program.rules) + len(program.trees))
+    code += sum(_TEST_BYTES[storage] * count for storage, count in program.branches.tests.items())
+    code += _ACTION_BYTES * sum(len(rules.ruleset.rules) for rules in program.rules if rules.lines)
+    code += _LOOKUP_BYTES * len(program.tables.lookups)
+    code += _CALL_BYTES * (2 + 2 * len(program.rules) + len(program.trees))
     code += _CALL_BYTES * sum(3 * len(rules.masked.searches) for rules in program.rules if rules.masked)
     code += _SOFT_DOUBLE_BYTES * program.computes_in_doubles
     arrays = [program.branches.sets, *(program.batches.arrays if program.batches else ())]

@@ -23,7 +23,8 @@ from c50compile.targets.c.results import Ballots, Outcomes
 from c50compile.targets.c.spelling import unsigned
 from c50compile.targets.c.tables import Bits, Tables
 
-_LEAST_PACKED_TESTS = 12  # Fewer are smaller as ifs than the code that reads tables.
+# The code that reads packed tables is about as large as this many ifs, and this many more for each type of input.
+_READER_TESTS, _KEY_TESTS = 10, 6
 
 # Comments and members' names can spell anything.
 _USERS_TEXT = r"/\*.*?\*/|(?:->|row\.|_inputs, |_AT\()\w+"
@@ -31,7 +32,7 @@ _USERS_TEXT = r"/\*.*?\*/|(?:->|row\.|_inputs, |_AT\()\w+"
 # The files of templates/c/parts/, each before those that use it, with the names that call for it.
 _PARTS = {
     "fpu": "FLOAT_FPU DOUBLE_FPU",
-    "flash": "FLASH READ",
+    "flash": "FLASH",
     "inline": "INLINE",
     "compare": "LE LT GT GE ISNAN LEF LTF GTF GEF ISNANF",
     "sets": "in_mask in_set",
@@ -77,9 +78,10 @@ class Rules:
 class Program:
     def __init__(self, plan: Plan, interface: Interface, optimize: str | None, batch: bool) -> None:
         self.interface, self.optimize, self.batch = interface, optimize, batch
-        self.packed = optimize == "size" and _test_count(plan) >= _LEAST_PACKED_TESTS
+        reader_tests = _READER_TESTS + _KEY_TESTS * len({field.storage for field in interface.tested})
+        self.packed = optimize == "size" and _test_count(plan) >= reader_tests
         self.plan = plan = _without_route(plan) if optimize == "size" else plan
-        self.tables = Tables(interface.prefix, packed=optimize == "size")
+        self.tables = Tables(interface.prefix, self.packed)
         self.branches, self.masks = Branches(interface), Masks(interface)
         self.outcomes = Outcomes(plan, interface)
         self.committee = plan.last if isinstance(plan.last, CommitteePlan) else None

@@ -2,7 +2,8 @@
 
 import math
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import chain
 
 from c50compile.ir.arithmetic import VOTE_ROUNDING, VOTE_UNIT
 from c50compile.ir.floats import to_float32
@@ -15,6 +16,7 @@ from c50compile.targets.c.tables import Array, Bits, Lookup, Tables
 
 _WIDEST_FIXED_RANGE = 2**28  # From the least leaf to the greatest; beyond it, small means would lose digits.
 _LEAST_COUNTED_BALLOTS = 200  # Fewer would not pay for the division that turns counts into votes.
+_MOST_GUESSED_TOTAL = 200
 _NEGLIGIBLE = 1e-30
 ROUNDING_PARTS = 10_000
 
@@ -168,16 +170,20 @@ class Ballots:
         """Whether every ballot's votes can be had again, exactly, from its leaf's whole counts."""
         if sum(len(ballot.votes) > 1 for ballot in self._ballots) < _LEAST_COUNTED_BALLOTS:
             return False
-        for route in (tree.route for tree in self._trees):
-            for arm in (arm for fork in route.forks for arm in fork.arms if arm.child < 0 and arm.counts):
-                ballot = route.exits[~arm.child]
-                if isinstance(ballot, Ballot) and ballot not in self._counts:
-                    counts = _lowest_terms(map(round, arm.counts or ()))
-                    if _votes_of(counts) == ballot.votes and sum(count for _, count in counts) < 2**24:
-                        self._counts[ballot] = sorted(counts, key=lambda pair: -pair[1])
-        totals = (sum(count for _, count in counts) for counts in self._counts.values())
-        self.total_width_bits = max(totals, default=0).bit_length().bit_length()
-        return len(self._counts) == len(self._ballots)
+        trained = {
+            route.exits[~arm.child]: arm.counts
+            for route in (tree.route for tree in self._trees)
+            for fork in route.forks
+            for arm in fork.arms
+            if arm.child < 0 and arm.counts
+        }
+        for ballot in self._ballots:
+            if (counts := _counts_behind(ballot, trained.get(ballot, ()))) is None:
+                return False
+            self._counts[ballot] = counts
+        greatest = max(sum(count for _, count in counts) for counts in self._counts.values())
+        self.total_width_bits = greatest.bit_length().bit_length()
+        return True
 
     def add_lookups(self, tables: Tables) -> None:
         if self.method == "mean":
@@ -216,10 +222,19 @@ class Ballots:
         return unsigned(self.bias)
 
 
-def _lowest_terms(counts: Iterable[int]) -> list[tuple[int, int]]:
-    pairs = [(label, count) for label, count in enumerate(counts) if count]
-    factor = math.gcd(*(count for _, count in pairs))
-    return [(label, count // factor) for label, count in pairs]
+def _counts_behind(ballot: Ballot, trained: Sequence[float]) -> list[tuple[int, int]] | None:
+    """Classes with whole counts, falling, that give these very votes: the leaf's own, or any small ones."""
+    own = [(label, round(count)) for label, count in enumerate(trained)]
+    guesses = (
+        [(label, round(vote * total / VOTE_UNIT)) for label, vote in ballot.votes]
+        for total in range(1, _MOST_GUESSED_TOTAL)
+    )
+    for counts in chain([own], guesses):
+        factor = math.gcd(*(count for _, count in counts))
+        lowest = [(label, count // factor) for label, count in counts if count]
+        if _votes_of(lowest) == ballot.votes and sum(count for _, count in lowest) < VOTE_UNIT:
+            return sorted(lowest, key=lambda pair: -pair[1])
+    return None
 
 
 def _votes_of(counts: Sequence[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
