@@ -19,6 +19,7 @@ from c50compile.limits import MAX_NODES
 
 _DIGITS = 6
 _CLOSE = 1e-3  # Rounding the counts cannot change which class leads by more than this share.
+_EXACT_TIES = 1e6  # Whole counts below this tie only if they are equal.
 
 
 def rounded(count: float) -> float:
@@ -75,6 +76,9 @@ def _classes(
     answers = scoring.argmax(axis=1).tolist()
     if costs is not None:
         return answers, False
+    if (scoring == np.rint(scoring)).all() and scoring.max() < _EXACT_TIES:
+        is_tied = scoring[:, favourite] == scoring.max(axis=1)
+        return np.where(is_tied, favourite, answers).tolist(), True
     is_close = (scoring >= (1 - _CLOSE) * scoring.max(axis=1, keepdims=True)).sum(axis=1) > 1
     close = np.flatnonzero(is_close & ~is_empty)
     shares = counts[close] / counts[close].sum(axis=1, keepdims=True)
