@@ -4,6 +4,7 @@ Needs Weka with a JDK, R with rpart and jsonlite, scikit-learn, and the CHAID pa
 """
 
 import argparse
+import logging
 import pickle
 import re
 import time
@@ -27,6 +28,8 @@ from benchmarks.common import (
     print_table,
     split,
 )
+from c50compile.ir.conditions import atoms
+from c50compile.ir.size import size_of
 from c50compile.learn.options import ALGORITHMS
 
 SPEED_SETS = ("adult", "letter", "flights")
@@ -69,8 +72,8 @@ MATCHES = (
     ),
     Match(
         "chaid, CHAID package",
-        {"algorithm": "chaid", "max_depth": 3, "min_split": 61, "min_leaf": 30, "bonferroni": False},
-        partial(peers.chaid_package, {"max_depth": 3, "min_parent_node_size": 60, "min_child_node_size": 30}),
+        {"algorithm": "chaid", "max_depth": 3, "min_split": 61, "min_leaf": 1, "bonferroni": False},
+        partial(peers.chaid_package, {"max_depth": 3, "min_parent_node_size": 60, "min_child_node_size": 1}),
     ),
     Match(
         "prism, Weka Prism",
@@ -103,14 +106,13 @@ def speed(folder: Path, matches: list[Match], limit: int) -> None:
         ratios = []
         for name in SPEED_SETS:
             train, test = split(peers.coded(load(folder, name), gaps=match.takes_gaps), 0)
-            work = trainer(match, train)
-            work()
-            ours = best_seconds(work, budget=1, clock=time.process_time)
-            if fits := peer_fits(match, [(train, test[:1])], 2, limit):
-                ratios.append(fits[0].seconds / ours)
-                lines.append((match.name, name, ours, fits[0].seconds, ratios[-1]))
-            else:
-                lines.append((match.name, name, ours, f"over {limit}", None))
+            fits = peer_fits(match, [(train, test[:1])], 2, limit)
+            if fits is None:
+                lines.append((match.name, name, None, f"over {limit}", None))
+                continue
+            ours = best_seconds(trainer(match, train), budget=1, clock=time.process_time)
+            ratios.append(fits[0].seconds / ours)
+            lines.append((match.name, name, ours, fits[0].seconds, ratios[-1]))
         lines.append((match.name, "geometric mean", None, None, geometric_mean(ratios) if ratios else None))
     header = ("learner, peer", "set", "ours (s)", "peer (s)", "times as fast")
     print_table(header, lines, "Training on one thread, ours from a data frame")
@@ -139,34 +141,43 @@ def many_levels() -> None:
 
 
 def is_same_model(model: "c50compile.Model", fit: peers.Fit, train: pd.DataFrame) -> bool:
-    """Trees are the same if they score every training row alike; rules, if they test the same columns."""
-    if stages := model.definition.stages:
-        ours = [
-            (re.findall(r"input='(x\d+)'", repr(rule.condition)), int(rule.answer))
-            for rule in stages[0].rules
-        ]
-        theirs = [
-            (re.findall(r"x\d+", tests), int(label))
-            for tests, label in re.findall(r"If (.*?) then v(\d+)", fit.text, re.S)
-        ]
-        return ours == theirs
+    """Trees must score every training row alike, and where the peer lists its leaves, have as many.
+
+    Rules must have the same classes and columns, but for the tests that Weka adds which exclude no row.
+    """
+    definition = model.definition
+    if definition.stages:
+        ours, theirs = definition.stages[0].rules, re.findall(r"If (.*?) then v(\d+)", fit.text, re.S)
+        return len(ours) == len(theirs) and all(
+            rule.answer == int(label) and {atom.input for atom in atoms(rule.condition)} <= set(tests.split())
+            for rule, (tests, label) in zip(ours, theirs, strict=True)
+        )
+    if fit.text.startswith("Id3") and fit.text.count(": v") != size_of(definition).leaves:
+        return False
     scores = model.predict_proba(train) if train.y.dtype == "category" else model.predict(train)
-    return bool(np.allclose(np.asarray(scores).reshape(len(train), -1), fit.scores[: len(train)], atol=2e-3))
+    ours = np.asarray(scores).reshape(len(train), -1)
+    return bool(np.allclose(ours, fit.scores[: len(train)], atol=2e-3))
 
 
-def errors(model: "c50compile.Model", fit: peers.Fit, train: pd.DataFrame, test: pd.DataFrame) -> list[float]:
-    """Ours and the peer's. Where it gives no answer, it is credited with the commonest class."""
-    ours, scores = np.asarray(model.predict(test)), fit.scores[len(train) :]
+def held_out_figures(
+    model: "c50compile.Model", fit: peers.Fit, train: pd.DataFrame, test: pd.DataFrame
+) -> list[float]:
+    """The percentage of the peer's answers that we give too, our error, and the peer's.
+
+    Where the peer gives no answer, it is credited with the commonest class.
+    """
+    ours, scores, truth = np.asarray(model.predict(test)), fit.scores[len(train) :], test.y.to_numpy()
     if test.y.dtype != "category":
-        return [float(np.sqrt(np.mean((answers - test.y) ** 2))) for answers in (ours, scores[:, 0])]
-    theirs = test.y.cat.categories[
-        np.where(scores.any(axis=1), scores.argmax(axis=1), train.y.cat.codes.mode()[0])
-    ]
-    return [100 * float(np.mean(answers != test.y.to_numpy())) for answers in (ours, theirs)]
+        errors = [np.sqrt(np.mean((answers - truth) ** 2)) for answers in (ours, scores[:, 0])]
+        return [100 * np.isclose(ours, scores[:, 0]).mean(), *errors]
+    answered = scores.any(axis=1)
+    theirs = test.y.cat.categories[np.where(answered, scores.argmax(axis=1), train.y.cat.codes.mode()[0])]
+    return [100 * np.mean(share) for share in ((ours == theirs)[answered], ours != truth, theirs != truth)]
 
 
 def fidelity(folder: Path, match: Match, names: list[str], limit: int, cache: Path | None) -> None:
-    lines = []
+    lines: list[tuple[Any, ...]] = []
+    rates = []
     for name in names:
         if name in REGRESSION_SETS and match.choices["algorithm"] != "cart":
             continue
@@ -181,21 +192,20 @@ def fidelity(folder: Path, match: Match, names: list[str], limit: int, cache: Pa
         if saved:
             saved.write_bytes(pickle.dumps(fits))
         if fits is None:
-            lines.append((name, None, None, f"over {limit} s", None))
+            lines.append((name, None, None, None, f"over {limit} s", None))
             continue
-        runs = [
-            (trainer(match, train)(), fit, train, test)
-            for fit, (train, test) in zip(fits, pairs, strict=True)
-        ]
-        ours, theirs = np.mean([errors(*run) for run in runs], axis=0).tolist()
+        runs = [(trainer(match, pair[0])(), fit, *pair) for fit, pair in zip(fits, pairs, strict=True)]
+        alike, ours, theirs = np.mean([held_out_figures(*run) for run in runs], axis=0).tolist()
         same = f"{sum(is_same_model(*run[:3]) for run in runs)} of {len(runs)}"
         if name in REGRESSION_SETS:
-            lines.append((f"{name} (RMSE)", same, ours, theirs, f"{ours / theirs - 1:+.1%}"))
+            lines.append((f"{name} (RMSE)", same, alike, ours, theirs, f"{ours / theirs - 1:+.1%}"))
         else:
-            lines.append((name, same, ours, theirs, ours - theirs))
-    if rates := [line[2:] for line in lines if isinstance(line[4], float)]:
-        lines.append(("mean of the error rates", None, *np.mean(rates, axis=0).tolist()))
-    print_table(("set", "same model", "our error", "peer's error", "difference"), lines, match.name)
+            rates.append((alike, ours, theirs, ours - theirs))
+            lines.append((name, same, *rates[-1]))
+    if rates:
+        lines.append(("mean of the classifiers", None, *np.mean(rates, axis=0).tolist()))
+    header = ("set", "same model", "same answer (%)", "our error", "peer's error", "difference")
+    print_table(header, lines, match.name)
 
 
 def main() -> None:
@@ -207,6 +217,7 @@ def main() -> None:
     parser.add_argument("--patience", type=int, help="seconds to wait for a peer on one set")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the peers' fits for --fidelity")
     arguments = parser.parse_args()
+    logging.getLogger("c50compile").setLevel(logging.ERROR)
     matches = [match for match in MATCHES if (arguments.only in match.name if arguments.only else True)]
     if arguments.fidelity:
         for match in matches:

@@ -1,6 +1,7 @@
 """Running the peers of ID3, C4.5, CART, CHAID and PRISM.
 
 Each takes pairs of training and test frames from `coded`, and repeats each fit for about `seconds`.
+Scores are sure to come back only if that is 0.
 """
 
 import json

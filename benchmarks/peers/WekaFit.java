@@ -1,5 +1,7 @@
 import java.io.FileReader;
 import java.lang.management.ManagementFactory;
+import java.util.Arrays;
+import java.util.StringJoiner;
 import weka.classifiers.Classifier;
 import weka.core.Instances;
 import weka.filters.Filter;
@@ -8,10 +10,13 @@ import weka.filters.supervised.attribute.Discretize;
 /**
  * Fits a Weka learner: WekaFit CLASS BINNED SECONDS TRAIN.arff TEST.arff [TRAIN.arff TEST.arff]...
  *
- * For each pair it prints one line of JSON: the best CPU seconds of the fits made within SECONDS, the
- * model's text, and the class distribution of every training row and then every test row.
+ * For each pair it prints one line of JSON: the best CPU seconds of the fits made within SECONDS. If
+ * that is 0, it adds the model's text, and the class distribution of every training row and then test row.
  */
 public class WekaFit {
+    // Weka takes minutes to print a larger model.
+    static final int MOST_ROWS_PRINTED = 50_000;
+
     public static void main(String[] arguments) throws Exception {
         boolean binned = Boolean.parseBoolean(arguments[1]);
         for (int at = 3; at < arguments.length; at += 2) {
@@ -31,16 +36,19 @@ public class WekaFit {
                 spent += took;
             } while (spent < Double.parseDouble(arguments[2]));
 
-            StringBuilder line = new StringBuilder("{\"seconds\": " + best + ", \"text\": \"");
-            line.append(learner.toString().replace("\\", "").replace("\n", "\\n").replace("\t", " "));
-            line.append("\", \"scores\": [");
-            for (Instances rows : new Instances[] {given, binned ? Filter.useFilter(test, bins) : test}) {
-                for (int row = 0; row < rows.numInstances(); row++) {
-                    line.append(java.util.Arrays.toString(learner.distributionForInstance(rows.instance(row))));
-                    line.append(',');
+            StringJoiner scores = new StringJoiner(",");
+            String text = "";
+            if (Double.parseDouble(arguments[2]) == 0) {
+                for (Instances rows : new Instances[] {given, binned ? Filter.useFilter(test, bins) : test}) {
+                    for (int row = 0; row < rows.numInstances(); row++) {
+                        scores.add(Arrays.toString(learner.distributionForInstance(rows.instance(row))));
+                    }
+                }
+                if (train.numInstances() <= MOST_ROWS_PRINTED) {
+                    text = learner.toString().replaceAll("[\\s\\\\]+", " ");
                 }
             }
-            System.out.println(line.deleteCharAt(line.length() - 1).append("]}"));
+            System.out.println("{\"seconds\": " + best + ", \"text\": \"" + text + "\", \"scores\": [" + scores + "]}");
         }
     }
 

@@ -24,6 +24,6 @@ for (pair in seq_len(ncol(files))) {
     })[1:2]))
     if (sum(times) >= as.numeric(arguments[2])) break
   }
-  scores <- unname(as.matrix(predict(fit, rows)))
+  scores <- if (arguments[2] == "0") unname(as.matrix(predict(fit, rows))) else list()
   cat(jsonlite::toJSON(list(seconds = min(times), text = "", scores = scores), auto_unbox = TRUE, digits = NA), "\n")
 }

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import cache
 
 from c50compile.data.table import Dataset
-from c50compile.ir.conditions import And, Condition, Or, atoms
+from c50compile.ir.conditions import And, Condition, In, IsMissing, Or, atoms
 from c50compile.ir.model import Committee, Definition, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.ir.trees import Branch, Split, Tree
-from c50compile.ir.values import union, values_of
+from c50compile.ir.values import values_of
 from c50compile.ir.wording import condition_for
 from c50compile.learn.binning import Bins
 
@@ -27,6 +27,10 @@ def unbinned(model: Definition, bins: Mapping[str, Bins], schema: Schema) -> Def
     """A model that was learned on `binned` data, for the raw columns of `schema`."""
 
     @cache
+    def stretch(name: str, first: int, last: int) -> Condition:
+        return condition_for(bins[name].values(first, last), schema[name])
+
+    @cache
     def raw(condition: Condition) -> Condition:
         name, *others = {atom.input for atom in atoms(condition)}
         if others:
@@ -34,12 +38,13 @@ def unbinned(model: Definition, bins: Mapping[str, Bins], schema: Schema) -> Def
             return type(condition)(tuple(map(raw, condition.parts)))
         if name not in bins:
             return condition
-        levels = values_of(condition, model.schema[name])
-        taken = (bin for bin in levels.codes(model.schema[name]) if bin <= len(bins[name].cuts))
-        return condition_for(union(map(bins[name].values, taken)).with_gap(levels.gap), schema[name])
+        taken, gap = _bins_taken(condition, model.schema[name])
+        firsts, lasts = ([bin for bin in sorted(taken) if bin + step not in taken] for step in (-1, 1))
+        parts = [stretch(name, *run) for run in zip(firsts, lasts, strict=True)] + [IsMissing(name)] * gap
+        return parts[0] if len(parts) == 1 else Or(tuple(parts))
 
     def raw_split(split: Split) -> Split:
-        branches = (Branch(b.condition and raw(b.condition), b.child, b.is_else) for b in split.branches)
+        branches = [Branch(b.condition and raw(b.condition), b.child, b.is_else) for b in split.branches]
         return Split(split.input, tuple(branches), split.counts)
 
     def raw_part(part: Tree | Ruleset) -> Tree | Ruleset:
@@ -52,3 +57,11 @@ def unbinned(model: Definition, bins: Mapping[str, Bins], schema: Schema) -> Def
     if isinstance(body, Committee):
         return replace(model, schema=schema, body=replace(body, members=tuple(map(raw_part, body.members))))
     return replace(model, schema=schema, body=raw_part(body))
+
+
+def _bins_taken(condition: Condition, input: Input) -> tuple[set[int], bool]:
+    """And whether it takes gaps."""
+    if isinstance(condition, In) and not condition.negated:  # Large trees have thousands of these.
+        return {input.positions[value] for value in condition.values}, False
+    values = values_of(condition, input)
+    return set(values.codes(input)) - {len(input.levels)}, values.gap

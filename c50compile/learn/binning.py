@@ -41,8 +41,9 @@ class Bins:
         numbers[np.isnan(column)] = np.nan
         return numbers
 
-    def values(self, bin: int) -> ValueSet:
-        return self._up_to(bin) - self._up_to(bin - 1) if bin else self._up_to(bin)
+    def values(self, first: int, last: int) -> ValueSet:
+        """Those in a run of bins."""
+        return self._up_to(last) - self._up_to(first - 1) if first else self._up_to(last)
 
     def _up_to(self, bin: int) -> ValueSet:
         return up_to(self.input, self.input.encode(self.cuts[bin])) if bin < len(self.cuts) else KNOWN

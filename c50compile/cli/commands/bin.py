@@ -90,7 +90,7 @@ def _described(bins: "Bins", classes: list[str]) -> str:
             *(f"{count:,.10g}" for count in (round(counts.sum(), 2), *counts[: len(shown)].round(2))),
         )
         for values, counts in zip(
-            [*map(bins.values, range(len(bins.cuts) + 1)), GAP], bins.counts, strict=True
+            [*(bins.values(bin, bin) for bin in range(len(bins.cuts) + 1)), GAP], bins.counts, strict=True
         )
         if counts.any()
     ]
