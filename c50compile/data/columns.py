@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
@@ -18,6 +19,8 @@ from c50compile.limits import MAX_INTEGER
 
 Positions = NDArray[np.integer]
 
+_FEW_VALUES = 2_000
+_OWN_VALUE_SHARE = 0.4
 _FIRST_DAY, _LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
 
 
@@ -90,24 +93,35 @@ class Copied(NamedTuple):
 
 
 class Numbering:
-    """Gives each distinct value the next number, as the values of a column come in."""
+    """Gives each distinct value the next number, as the values of a column come in.
+
+    Once it is plain that they seldom repeat, looking them up is a waste, and each gets a number of its own.
+    """
 
     def __init__(self, values: Iterable[Any] = ()) -> None:
         self._numbers: dict[Any, int] = defaultdict(count().__next__)
         self._rows: list[int] = []
+        self._rest: list[Any] = []
         self.extend(values)
 
     def extend(self, values: Iterable[Any]) -> None:
-        self._rows += map(self._numbers.__getitem__, values)
+        if len(self._numbers) > max(_FEW_VALUES, _OWN_VALUE_SHARE * len(self._rows)):
+            self._rest += values
+        else:
+            self._rows += map(self._numbers.__getitem__, values)
 
     def result(self) -> tuple[list[Any], Positions]:
-        return list(self._numbers), np.fromiter(self._rows, np.int32, len(self._rows))
+        values = [*self._numbers, *self._rest]
+        rows = np.fromiter(self._rows, np.int32, len(self._rows))
+        return values, np.append(rows, np.arange(len(self._numbers), len(values), dtype=np.int32))
 
 
 def text_of(value: Any) -> str:
     """A value as it would stand in a CSV file."""
     if isinstance(value, str):
         return str.__str__(value)
+    if isinstance(value, float):
+        return "" if value != value else repr(float(value)).removesuffix(".0")
     if isinstance(value, list | dict | tuple | set | np.ndarray | timedelta | np.timedelta64 | complex):
         raise Unreadable(f"values of type {type(value).__name__}")
     # pandas' NA cannot say whether it equals itself.
@@ -118,7 +132,7 @@ def text_of(value: Any) -> str:
     if isinstance(value, Integral):
         return str(value)
     if isinstance(value, Real):
-        return repr(float(value)).removesuffix(".0")
+        return text_of(float(value))
     if isinstance(value, date):
         return value.isoformat().removesuffix("T00:00:00")
     if isinstance(value, bytes):
@@ -136,6 +150,18 @@ def from_distinct(values: Sequence[Any], rows: Positions, declared: Kind | None 
     texts = [text_of(value) for value in values]
     all_text = all(isinstance(value, str | bytes) for value, text in zip(values, texts, strict=True) if text)
     return Spelled([*texts, ""], rows, all_text, declared=declared)
+
+
+def from_list(values: Sequence[Any]) -> Column:
+    types = set(map(type, values))
+    if types in ({int}, {bool}) and (array := np.array(values)).dtype.kind in "ib":
+        return from_array(array)
+    if types - {type(None)} and types <= {int, float, type(None)}:
+        with suppress(OverflowError):
+            numbers = np.array(values, np.float64)
+            if int not in types or fits_doubles(numbers):
+                return Measured(Kind.NUMBER, numbers)
+    return from_objects(values)
 
 
 def from_objects(values: Iterable[Any]) -> Spelled:
@@ -162,7 +188,7 @@ def from_array(array: NDArray[Any]) -> Column:
             return Measured(Kind.TIMESTAMP, np.where(np.isnat(array), np.nan, microseconds))
         case "m":
             raise Unreadable("durations")
-    return from_objects(array.tolist())
+    return from_list(array.tolist())
 
 
 def _from_masked(array: "np.ma.MaskedArray[Any, Any]") -> Column:

@@ -37,7 +37,7 @@ _YEAR_FIRST, _COMPACT, _DAY_NAME, _NAME_DAY, _EITHER_ORDER = (
     )
 )
 _ALL_ISO = re.compile(
-    r"(?:(?:[1-9]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)?)?\n)*+", re.ASCII
+    r"(?:(?:[1-9]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?Z?)?)?\n)*+", re.ASCII
 )
 _TIME_OF_DAY = re.compile(r"(\d\d?):([0-5]\d):([0-5]\d)", re.ASCII)
 
@@ -76,7 +76,7 @@ def moments_in(texts: Sequence[str], order: str) -> list[float | None] | Floats:
     """`moment_in` of each text. ISO dates, the usual case, are converted together."""
     if _ALL_ISO.fullmatch("\n".join(texts) + "\n"):
         try:
-            moments = np.array(texts, "datetime64[us]")
+            moments = np.array([text.removesuffix("Z") for text in texts], "datetime64[us]")
             return np.where(np.isnat(moments), np.nan, moments.view(np.int64))
         except ValueError:
             pass

@@ -92,7 +92,8 @@ class _Judge(NamedTuple):
     def measured(self, sample: list[str], parse: Callable[[int, Spelled], Parsed]) -> Measured | None:
         reader, position, column, kind, resembles = self
         # Asked first, so that a column of words is never held up by a doubt about "1,234".
-        if not all(map(resembles, sample)) and not self._has_few_words():
+        is_plain = kind is Kind.NUMBER and numerals.plain_numbers(sample, ".") is not None
+        if not is_plain and not all(map(resembles, sample)) and not self._has_few_words():
             return None
         codes, strays = parse(position, column)
         if not strays.any():

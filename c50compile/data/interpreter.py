@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import repeat
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ from c50compile.limits import MAX_INTEGER
 from c50compile.progress import log
 
 Flags = NDArray[np.bool_]
+Proof = Callable[[Sequence[str]], str | None]
 
 _TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), 1.0),
@@ -65,7 +66,7 @@ class Interpreter:
         self._na_numbers = [number for number in numbers if number is not None and not math.isnan(number)]
         self._marks: dict[int, str] = {}
         self._orders: dict[int, str] = {}
-        self._surveyed: Batch | None = None
+        self._proofs: dict[Proof, set[str]] = {}
         self._short_years: set[int] = set()
 
     def name(self, position: int) -> str:
@@ -155,25 +156,29 @@ class Interpreter:
         return Parsed(self._without_na(codes), strays)
 
     def _mark(self, position: int, column: Spelled) -> str:
-        """The decimal mark that the column itself proves, or else that the columns beside it do."""
         if not column.all_text:
             return "."
-        if mark := self.options.decimal or self._marks.get(position) or numerals.proven_mark(column.trimmed):
-            self._marks[position] = mark
+        if mark := self.options.decimal or self._marks.get(position):
             return mark
-        if (doubtful := numerals.number_in_doubt(column.trimmed)) is None:
+        mark = numerals.proven_mark(column.trimmed)
+        if mark is None and (doubtful := numerals.number_in_doubt(column.trimmed)):
+            mark = self._mark_of_others(position, column, doubtful)
+        if mark is not None:
+            self._marks[position] = mark
+        return mark or "."
+
+    def _mark_of_others(self, position: int, column: Spelled, doubtful: str) -> str:
+        """1.234 is a fraction unless the file points to decimal commas. For 1,234 there has to be proof."""
+        separator, has_point = self.source.separator, "." in doubtful
+        if has_point and separator is None:
             return "."
-        if "." in doubtful and self.source.separator is None:
+        marks = self._proven(numerals.proven_mark)
+        if has_point and separator != ";" and "," not in marks:
             return "."
-        marks = set(self._survey()[0].values())
-        if "." in doubtful and self.source.separator != ";" and "," not in marks:
-            return "."
-        if len(marks) == 1 and not ("." in doubtful and self.source.separator == ","):
-            return marks.pop()
-        readings = " or ".join(
-            f"{numerals.number_in(doubtful, mark):.10g} (--decimal {mark})" for mark in ".,"
-        )
-        raise self._doubt(position, column, doubtful, readings)
+        if len(marks) == 1 and not (has_point and separator == ","):
+            return next(iter(marks))
+        readings = (f"{numerals.number_in(doubtful, mark):.10g} (--decimal {mark})" for mark in ".,")
+        raise self._doubt(position, column, doubtful, " or ".join(readings))
 
     def moments(self, position: int, column: Spelled) -> Parsed:
         first = next(filter(dates.looks_like_date, column.trimmed), "")
@@ -183,32 +188,25 @@ class Interpreter:
         return Parsed.of(dates.moments_in(column.trimmed, self._order(position, column)))
 
     def _order(self, position: int, column: Spelled) -> str:
-        if (
-            order := self.options.date_order
-            or self._orders.get(position)
-            or dates.proven_order(column.trimmed)
-        ):
-            self._orders[position] = order
+        if order := self.options.date_order or self._orders.get(position):
             return order
-        if (doubtful := dates.date_in_doubt(column.trimmed)) is None:
-            return dates.ORDERS[0]
-        if len(orders := set(self._survey()[1].values())) == 1:
-            return orders.pop()
-        raise self._doubt(
-            position, column, doubtful, "day first (--date-order dmy) or month first (--date-order mdy)"
-        )
+        order = dates.proven_order(column.trimmed)
+        if order is None and (doubtful := dates.date_in_doubt(column.trimmed)):
+            if len(orders := self._proven(dates.proven_order)) != 1:
+                readings = "day first (--date-order dmy) or month first (--date-order mdy)"
+                raise self._doubt(position, column, doubtful, readings)
+            (order,) = orders
+        if order is not None:
+            self._orders[position] = order
+        return order or dates.ORDERS[0]
 
-    def _survey(self) -> tuple[dict[int, str], dict[int, str]]:
-        """The decimal marks and orders of dates that any column proves."""
-        if self._surveyed is not self.batch:
-            self._surveyed = self.batch
-            for position in self._positions:
-                if isinstance(column := self.column(position), Spelled) and column.all_text:
-                    if mark := numerals.proven_mark(column.trimmed):
-                        self._marks.setdefault(position, mark)
-                    if order := dates.proven_order(column.trimmed):
-                        self._orders.setdefault(position, order)
-        return self._marks, self._orders
+    def _proven(self, proof: Proof) -> set[str]:
+        """What all the columns prove, as far as they had been read when it was first asked."""
+        if proof not in self._proofs:
+            columns = map(self.column, self._positions)
+            found = (proof(c.trimmed) for c in columns if isinstance(c, Spelled) and c.all_text)
+            self._proofs[proof] = set(filter(None, found))
+        return self._proofs[proof]
 
     def _doubt(self, position: int, column: Spelled, text: str, readings: str) -> C50Error:
         place = self.place(np.argmax(column.rows == column.trimmed.index(text)))

@@ -18,7 +18,7 @@ _GAP_WORDS = (
 # What stands for a gap among numbers, booleans or dates. Among words it is one more word.
 _AS_NAN = {form: "nan" for word in _GAP_WORDS for form in (word, word.upper(), word.title())} | {"NaN": "nan"}
 
-_PLAIN = {mark: re.compile(rf"[-+0-9eEna\n{mark}]*") for mark in ".,"}
+_PLAIN = {mark: f"0123456789+-eEna{mark}".encode() for mark in ".,"}
 _WRITTEN = {
     mark: re.compile(
         rf"([0-9]*|[1-9][0-9]{{0,2}}(?:[{group} '’][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}(?!,))"
@@ -28,7 +28,10 @@ _WRITTEN = {
 }
 _CURRENCY = re.compile(r"^([-+(]?) ?[$€£¥₹] ?| ?[$€£¥₹]$")
 _DIGIT_GROUPS = re.compile(r"[^0-9]")
-_SAMPLE = 200
+_EITHER_WAY = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
+_TELLING = re.compile(rf"^(?!{_EITHER_WAY}$)[^.,\n]*+[.,].*", re.MULTILINE)
+_PUNCTUATED = re.compile(r"^[^.,\n]*+[.,].*", re.MULTILINE)
+_VOTES = 9  # So that one mistyped number does not decide a column's mark.
 
 
 def is_gap_word(text: str) -> bool:
@@ -59,14 +62,23 @@ def number_in(text: str, mark: str) -> float | None:
 
 
 def numbers_in(texts: Sequence[str], mark: str) -> list[float | None] | Floats:
-    """`number_in` of each text. Plain numbers, the usual case, are converted together."""
-    plain = "\n".join(map(_AS_NAN.get, texts, texts))
-    if _PLAIN[mark].fullmatch(plain) and plain.count("\n") == len(texts) - 1:
-        try:
-            return np.fromiter(map(float, plain.replace(",", ".").split("\n")), np.float64, len(texts))
-        except ValueError:
-            pass
-    return [number_in(text, mark) for text in texts]
+    """`number_in` of each text."""
+    plain = plain_numbers(texts, mark)
+    return [number_in(text, mark) for text in texts] if plain is None else plain
+
+
+def plain_numbers(texts: Sequence[str], mark: str) -> Floats | None:
+    """All the texts at once, if they are gaps and unadorned numbers, as they nearly always are."""
+    texts = list(map(_AS_NAN.get, texts, texts))
+    # `float` would also take underscores, and other scripts' digits.
+    if "".join(texts).encode(errors="replace").translate(None, _PLAIN[mark]):
+        return None
+    if mark == ",":
+        texts = [text.replace(",", ".") for text in texts]
+    try:
+        return np.fromiter(map(float, texts), np.float64, len(texts))
+    except ValueError:
+        return None
 
 
 def looks_like_number(text: str) -> bool:
@@ -75,20 +87,23 @@ def looks_like_number(text: str) -> bool:
     return not is_gap_word(bare) and any(number_in(bare, mark) is not None for mark in ".,")
 
 
-def _punctuated(texts: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    """The numbers that depend on the decimal mark, each with the marks that it can be read by."""
-    for text in texts:
-        if ("." in text or "," in text) and not is_gap_word(text):
+def _readings(pattern: re.Pattern[str], texts: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    """The texts that match, each with the decimal marks that it can be read by."""
+    joined = "\n".join(texts)
+    for match in pattern.finditer(joined if "." in joined or "," in joined else ""):
+        if not is_gap_word(text := match[0]):
             yield text, [mark for mark in ".," if number_in(text, mark) is not None]
 
 
 def proven_mark(texts: Sequence[str]) -> str | None:
     """The decimal mark of a column, if some of its numbers can be read in only one way."""
-    proofs = (marks[0] for _, marks in _punctuated(texts) if len(marks) == 1)
-    votes = Counter(islice(proofs, _SAMPLE))
+    proofs = (marks[0] for _, marks in _readings(_TELLING, texts) if len(marks) == 1)
+    votes = Counter(islice(proofs, _VOTES))
     return max(".,", key=votes.__getitem__) if votes else None
 
 
 def number_in_doubt(texts: Sequence[str]) -> str | None:
     """The first text such as 1,234 that is a different number under each decimal mark."""
-    return next((text for text, marks in _punctuated(texts) if len(marks) == 2), None)
+    return next(
+        (text for text, marks in _readings(_PUNCTUATED, texts) if len(marks) == 2 and text in texts), None
+    )

@@ -5,12 +5,13 @@ import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
+from typing import IO
 
 import numpy as np
 
-from c50compile.data.columns import Column, Copied, Positions, Unreadable, concatenated
+from c50compile.data.columns import Column, Copied, Positions, Spelled, Unreadable, concatenated
 
 BATCH_CELLS = 2**20
 _FEWEST_BATCH_ROWS = 1024
@@ -68,18 +69,32 @@ def all_rows(source: Source, positions: Sequence[int]) -> Iterator[Batch]:
             for position, stored in offsets.items():
                 stored.append(store.tell())
                 try:
-                    pickle.dump(batch.column(position), store)
+                    _dump(batch.column(position), store)
                 except Unreadable as fault:
                     faults[position] = fault
-
-        def part(offset: int) -> Column:
-            store.seek(offset)
-            column: Column = pickle.load(store)
-            return column
 
         def column(position: int) -> Column:
             if position in faults:
                 raise faults[position]
-            return concatenated([part(offset) for offset in offsets[position]])
+            return concatenated([_load(store, offset) for offset in offsets[position]])
 
         yield Batch(np.concatenate(places), column)
+
+
+def _dump(column: Column, store: IO[bytes]) -> None:
+    """Texts are stored as one string where they can be, which is several times quicker."""
+    joined = None
+    if isinstance(column, Spelled) and (text := "\0".join(column.texts)).count("\0") == len(column.texts) - 1:
+        column, joined = replace(column, texts=[]), text
+    pickle.dump((column, joined), store, pickle.HIGHEST_PROTOCOL)
+
+
+def _load(store: IO[bytes], offset: int) -> Column:
+    store.seek(offset)
+    column: Column
+    column, joined = pickle.load(store)
+    return (
+        replace(column, texts=joined.split("\0"))
+        if isinstance(column, Spelled) and joined is not None
+        else column
+    )

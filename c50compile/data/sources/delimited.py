@@ -15,7 +15,8 @@ from c50compile.progress import log
 
 _SEPARATORS = (",", ";", "\t", "|")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
-_RUN_LINES = 256  # Few enough to stay in the processor's cache, and not to wake the garbage collector.
+# Few enough to stay in the processor's cache, and not to wake the garbage collector.
+_RUN_LINES, _RUN_CELLS = 256, 2**16
 
 
 class Delimited(Sheet):
@@ -47,7 +48,8 @@ class Delimited(Sheet):
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
 
     def _runs(self) -> Iterator[tuple[list[Cells], Sequence[int]]]:
-        while lines := list(islice(self._lines, _RUN_LINES)):
+        size = min(_RUN_LINES, 1 + _RUN_CELLS // len(self.names))
+        while lines := list(islice(self._lines, size)):
             try:
                 rows = list(self._reader(lines, strict=True))
             except csv.Error:

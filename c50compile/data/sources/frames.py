@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from c50compile.data.columns import Column, Unreadable, from_array, from_distinct, from_objects
+from c50compile.data.columns import Column, Unreadable, from_array, from_distinct, from_list, from_objects
 from c50compile.data.sources.base import Batch, Source
 from c50compile.data.wording import shown
 from c50compile.errors import C50Error
@@ -116,8 +116,7 @@ def column_of(values: Any) -> Column:
     if is_pandas(values, "Series"):
         return _from_pandas(values)
     if isinstance(values, list | tuple | range):
-        plain = set(map(type, values)) in ({float}, {int}, {bool})
-        return from_array(np.array(values)) if plain else from_objects(values)
+        return from_list(values)
     if is_pandas(values, "Categorical") or is_pandas(values, "Index"):
         return _from_pandas(sys.modules["pandas"].Series(values))
     return _from_series(values)

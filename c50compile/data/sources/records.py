@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from c50compile.data.columns import from_objects
+from c50compile.data.columns import from_list
 from c50compile.data.sources.base import Batch, Source, rows_per_batch
 from c50compile.errors import C50Error, LocatedError
 
@@ -37,7 +37,7 @@ class JsonLines(Source):
     def _record(self, line: str, place: int) -> Record:
         try:
             record = json.loads(line)
-            if "\\ud" in line.lower():  # Half of a surrogate pair is no text, and could not be saved.
+            if "\\u" in line:  # Half of a surrogate pair is no text, and could not be saved.
                 json.dumps(record, ensure_ascii=False).encode()
         except (ValueError, RecursionError) as error:
             problem = error.msg if isinstance(error, json.JSONDecodeError) else "it cannot be read"
@@ -55,5 +55,5 @@ class JsonLines(Source):
     def _batch(self, numbered: list[tuple[int, Record]]) -> Batch:
         return Batch(
             np.array([place for place, _ in numbered]),
-            lambda position: from_objects([record.get(self._keys[position]) for _, record in numbered]),
+            lambda position: from_list([record.get(self._keys[position]) for _, record in numbered]),
         )
