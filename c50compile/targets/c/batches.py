@@ -29,7 +29,10 @@ class Batches:
     arrays: Sequence[Array]
     roots: Sequence[int]
     has_infinity: bool
+    first_steps: int  # About the depth of a usual leaf: no row is checked for having arrived before then.
     row_width: int = 0  # Of a row of votes.
+    later_steps: int = 3
+    abreast: int = 12
 
 
 def block_size(bytes_per_row: int) -> int:
@@ -74,7 +77,8 @@ def batches(plan: Plan, interface: Interface, number: Callable[[Exit], int]) -> 
             offset = f"{interface.upper}_AT({interface.fields[cut.input].name})"
             nodes.append(f"{{{sign}, {literal}, {offset}, {children[step]}}}")
     table, ends = Array("nodes", f"{interface.prefix}_node", nodes), whole_array("node_exits", exits)
-    return Batches(storage.c_type, (table, ends), roots, any("_INFINITY" in node for node in nodes))
+    depth = max(1, (len(nodes) // len(roots) // 2).bit_length() - 1)
+    return Batches(storage.c_type, (table, ends), roots, any("_INFINITY" in node for node in nodes), depth)
 
 
 def by_class(plan: Plan, interface: Interface) -> Batches:

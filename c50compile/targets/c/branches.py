@@ -18,7 +18,8 @@ from c50compile.targets.c.tables import Array, byte_array
 INDENT = "    "
 _MOST_LISTED = 3  # A larger set is a bit test.
 _MOST_NAMED = 8  # In the comment beside a bit test.
-_LEAST_CASES = 4
+_LEAST_CASES = 5
+_LEAST_RETURNING_CASES = 32
 _CASES_PER_TEST = 4  # In a jump table.
 _LONG_CONDITION = 90
 
@@ -48,16 +49,17 @@ class Branches:
             else:
                 fork, indent = route.forks[item[0]], item[1]
                 *arms, last = route.chain_order(fork)
-                is_wide = (
-                    self._interface.fields[fork.input].storage is Storage.LEVEL and len(arms) >= _LEAST_CASES
-                )
-                parts = (
-                    self._switch(fork, arms, last, indent)
-                    if is_wide
-                    else self._ifs(fork, arms, returns, indent)
-                )
+                if self._suits_switch(fork):
+                    parts = self._switch(fork, arms, last, indent)
+                else:
+                    parts = self._ifs(fork, arms, returns, indent)
                 pending += reversed([*parts, (last.child, indent)])
         return lines
+
+    def _suits_switch(self, fork: Fork) -> bool:
+        """gcc turns a switch of plain returns into a table, which on AVR takes RAM."""
+        least = _LEAST_CASES if any(arm.child >= 0 for arm in fork.arms) else _LEAST_RETURNING_CASES
+        return self._interface.fields[fork.input].storage is Storage.LEVEL and len(fork.arms) >= least
 
     def _ifs(
         self, fork: Fork, arms: Sequence[Arm], returns: Sequence[str], indent: str

@@ -243,7 +243,7 @@ class Program:
 
     @property
     def batch_stack(self) -> int:
-        return self.block * self._bytes_per_batched_row if self.batches else 0
+        return (self.block + self.batches.abreast) * self._bytes_per_batched_row + 256 if self.batches else 0
 
     @property
     def _bytes_per_batched_row(self) -> int:
