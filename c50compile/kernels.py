@@ -7,6 +7,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from c50compile.kernel_cache import KernelCache
@@ -36,7 +38,7 @@ def lean_kernel(function: Function) -> Function:
 
 def subkernel(function: Function) -> Function:
     """A lean kernel that only other kernels call. Calling it from Python crashes."""
-    return _compiled(function, cached=False, _nrt=False, no_cpython_wrapper=True)
+    return _compiled(function, cached=False, _nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
 def _trailing_zeros(context: Any, word: Any) -> Any:
@@ -53,6 +55,21 @@ def _bits_of(context: Any, number: Any) -> Any:
     return numba.int64(numba.float64), generate
 
 
+def _prefetch(context: Any, array: Any, offset: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(
+            function, [address, *map(cgutils.int32_t, (0, 3, 1))]
+        )  # To read, and keep close, as data.
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), generate
+
+
 # Single instructions, for use inside kernels.
 trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)
 bits_of: Callable[[float], int] = intrinsic(_bits_of)
+prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)  # The item at a flat offset.

@@ -9,12 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.kernels import subkernel, trailing_zeros
+from c50compile.kernels import prefetch, subkernel, trailing_zeros
 from c50compile.learn.partition import Batch, gather
-from c50compile.learn.ranking import NUMERIC, Cases, Codes, Ints, Ranked, Weights
+from c50compile.learn.ranking import NUMERIC, SHORT_RANKS, Cases, Codes, Ints, Ranked, Weights
 
-_MOST_BINS = 2**19
+_MOST_BINS = 2**17
+_ROWS_AHEAD = 12
 _DIGIT_BITS = 11
+
+# The columns that are in the bins and not yet read, where their bins begin, and the last column that will be wanted.
+_NEXT_COLUMN, _END_COLUMN, _NEXT_BIN, _END_BIN, _COLUMN_LIMIT = range(5)
 
 
 class Tally(NamedTuple):
@@ -45,8 +49,10 @@ class Tally(NamedTuple):
     row_weights: Weights
     row_labels: Codes
     row_amounts: Floats
-    bins: Floats  # All zero between calls, as is `marks`.
-    marks: Ints
+    bins: Floats  # For a run of columns, by rank and label. Reading them empties them.
+    marks: Ints  # A bit for each bin in use.
+    first_bins: Ints  # By column.
+    run: Ints
     keys: Ints
     digits: Ints
 
@@ -55,7 +61,7 @@ class Tally(NamedTuple):
         classes = data.class_count or 2
         rows = data.row_count * (1 if data.class_count else 2)
         levels = int(data.cases.sizes[data.styles != NUMERIC].max(initial=0)) + 1
-        bins = min(_MOST_BINS, 2 * classes * (int(data.cases.sizes.max(initial=0)) + 1)) + 64
+        bins = min(_MOST_BINS, int((2 * classes * (data.cases.sizes + 1) + 16).sum()))
         return cls(
             classes=np.empty(classes, np.int64),
             totals=np.empty(classes),
@@ -74,15 +80,22 @@ class Tally(NamedTuple):
             row_amounts=np.empty(rows),
             bins=np.zeros(bins),
             marks=np.zeros(bins // 64 + 1, np.int64),
+            first_bins=np.empty(len(data.styles), np.int64),
+            run=np.array([0, 0, 0, 0, len(data.styles)]),
             keys=np.empty((2, rows), np.int64),
             digits=np.empty(2**_DIGIT_BITS, np.int64),
         )
+
+    def stop_before(self, column: int) -> None:
+        """Say that no column from this one on will be asked for, so that none is counted in vain."""
+        self.run[_COLUMN_LIMIT] = column
 
 
 @subkernel
 def load_node(cases: Cases, batch: Batch, slot: int, tally: Tally) -> int:
     """Lay a node's rows out for counting. Gives the number of labels."""
     size, totals = batch.spans[slot].size, tally.totals
+    tally.run[_END_COLUMN] = 0
     gather(batch.spans[slot], batch.rows, batch.weights, tally.rows, tally.row_weights)
     for label in range(len(totals)):
         totals[label] = 0.0
@@ -102,6 +115,7 @@ def load_node(cases: Cases, batch: Batch, slot: int, tally: Tally) -> int:
     for i in range(size):
         tally.row_labels[i] = cases.labels[tally.rows[i]]
         tally.row_amounts[i] = tally.row_weights[i]
+    for i in range(size):
         totals[tally.row_labels[i]] += tally.row_weights[i]
     present, label_of = 0, tally.spare_ints[0]
     for label in range(len(totals)):
@@ -117,44 +131,66 @@ def load_node(cases: Cases, batch: Batch, slot: int, tally: Tally) -> int:
 
 @subkernel
 def count(cases: Cases, batch: Batch, slot: int, column: int, classes: int, tally: Tally) -> int:
-    """Count the loaded node by one column. Gives the number of cells."""
-    size = batch.spans[slot].size * (2 if len(cases.numbers) else 1)
-    ranks, rows, labels, amounts = cases.ranks[column], tally.rows, tally.row_labels, tally.row_amounts
-    bins, marks = tally.bins, tally.marks
+    """Count the loaded node by one column. Gives the number of cells. Ask for the columns in rising order.
+
+    One pass over the rows counts a whole run of columns, which is several times as fast as one by one.
+    """
+    size, run = batch.spans[slot].size * (2 if len(cases.numbers) else 1), tally.run
     shift = 0
     while 1 << shift < classes:
         shift += 1
-    width, mask, cells = (cases.sizes[column] + 1) << shift, (1 << shift) - 1, 0
-    if width > len(bins) or width > 512 * (size + 8):
-        _count_by_digits(ranks, cases.sizes[column], size, tally)
-        return size
+    if not run[_NEXT_COLUMN] <= column < run[_END_COLUMN]:
+        _read_bins(tally, run[_END_BIN], run[_END_BIN], shift)
+        end, bins = column, 0
+        while end < run[_COLUMN_LIMIT] and cases.sizes[end] < SHORT_RANKS:
+            # An odd number of cache lines, or the busiest bins of all columns might compete for one place.
+            width = ((((cases.sizes[end] + 1) << shift) + 7) & -8) | 8
+            if bins + width > len(tally.bins) or width > 512 * (size + 8):
+                break
+            tally.first_bins[end] = bins
+            end, bins = end + 1, bins + width
+        run[_END_COLUMN], run[_NEXT_BIN], run[_END_BIN] = end, 0, bins
+        if end == column:
+            _count_by_digits(cases.ranks[column], cases.sizes[column], size, tally)
+            return size
+        _fill_bins(cases, column, end, size, shift, tally)
+    run[_NEXT_COLUMN] = column + 1
+    end_bin = run[_END_BIN] if column + 1 == run[_END_COLUMN] else tally.first_bins[column + 1]
+    return _read_bins(tally, tally.first_bins[column], end_bin, shift)
 
-    if width <= size:
-        for i in range(size):
-            bins[np.uint64((np.int64(ranks[rows[i]]) << shift) + labels[i])] += amounts[i]
-        for key in range(width):
-            cell = np.uint64(cells)
-            tally.ranks[cell], tally.labels[cell], tally.amounts[cell] = key >> shift, key & mask, bins[key]
-            cells += bins[key] != 0
-            bins[key] = 0.0
-        return cells
 
-    # Most bins will stay empty, so a bit marks each one in use.
+@subkernel
+def _fill_bins(cases: Cases, first: int, end: int, size: int, shift: int, tally: Tally) -> None:
+    by_row, first_bins, bins, marks = cases.by_row, tally.first_bins, tally.bins, tally.marks
     for i in range(size):
-        key = (np.int64(ranks[rows[i]]) << shift) + labels[i]
-        bins[np.uint64(key)] += amounts[i]
-        marks[np.uint64(key >> 6)] |= 1 << (key & 63)
-    for index in range((width + 63) >> 6):
-        word = marks[index]
-        marks[index] = 0
+        prefetch(
+            by_row, np.int64(tally.rows[np.uint64(min(i + _ROWS_AHEAD, size - 1))]) * by_row.shape[1] + first
+        )
+        row, label, amount = tally.rows[i], np.int64(tally.row_labels[i]), tally.row_amounts[i]
+        for column in range(np.uint64(first), np.uint64(end)):
+            key = first_bins[column] + (np.int64(by_row[row, column]) << shift) + label
+            bins[np.uint64(key)] += amount
+            marks[np.uint64(key >> 6)] |= 1 << (key & 63)
+
+
+@subkernel
+def _read_bins(tally: Tally, first: int, end: int, shift: int) -> int:
+    """Empty the bins up to `end`, and make cells of those from `first` on."""
+    bins, marks, cells = tally.bins, tally.marks, np.uint64(0)
+    for index in range(np.uint64(tally.run[_NEXT_BIN] >> 6), np.uint64((end + 63) >> 6)):
+        start = np.int64(index) << 6
+        word = marks[index] if start + 64 <= end else marks[index] & ((1 << (end & 63)) - 1)
+        marks[index] ^= word
         while word:
-            key = (index << 6) + trailing_zeros(word)
+            at = start + trailing_zeros(word)
             word &= word - 1
-            cell, used = np.uint64(cells), np.uint64(key)
-            tally.ranks[cell], tally.labels[cell], tally.amounts[cell] = key >> shift, key & mask, bins[used]
-            cells += bins[used] != 0
-            bins[used] = 0.0
-    return cells
+            key, amount = at - first, bins[np.uint64(at)]
+            bins[np.uint64(at)] = 0.0
+            tally.ranks[cells], tally.labels[cells] = key >> shift, key & ((1 << shift) - 1)
+            tally.amounts[cells] = amount
+            cells += np.uint64((key >= 0) & (amount != 0))
+    tally.run[_NEXT_BIN] = end
+    return np.int64(cells)
 
 
 @subkernel

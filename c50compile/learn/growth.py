@@ -40,6 +40,7 @@ _BATCH_OFFERS = 2**20
 # In rows times columns.
 _LEAST_PART = 2**15
 _GREATEST_PART = 2**23
+_ROWS_PER_NODE = 64  # A node takes as long as this many rows, apart from its rows.
 
 
 class Offers(NamedTuple):
@@ -112,14 +113,21 @@ class Grower:
 
     def grow(self, weights: Weights, task: str | None = "growing the tree") -> ArrayTree:
         self._clear()
-        root = Batch.at_root(weights)
-        counts = self._room.counts[0] = counts_of(self.data, root)
+        root = self.put_at_root(weights)
+        counts = self._room.counts[0]
         self._room.nodes[0] = (NONE, 0, 0, NONE, NONE, NONE, counts.argmax())
         weight = counts.sum() if self.data.class_count else counts[0]
         is_pure = self.data.class_count and counts.max() >= self.stopping.purity * weight
         if weight > 0 and weight >= self.stopping.min_weight and not is_pure and self.stopping.max_depth != 0:
             self._grow_all(root, task)
         return self.tree
+
+    def put_at_root(self, weights: Weights) -> Batch:
+        """The rows that have any weight, which the root now counts."""
+        if self._root is None or self._root[0] is not weights:
+            self._root = weights, Batch.at_root(weights)
+            self._room.counts[0] = _counts_of(self.data, self._root[1])
+        return self._root[1]
 
     def regrow(self, batch: Batch) -> None:
         """Keep the test at each of these nodes, and grow its branches afresh."""
@@ -128,6 +136,7 @@ class Grower:
     def _clear(self) -> None:
         self._room = ArrayTree(np.empty(256, NODE), np.empty((256, len(self._units))), np.empty(0, np.int32))
         self._node_count, self._route_count = 1, 0
+        self._root: tuple[Weights, Batch] | None = None
 
     def _grow_all(self, first: Batch, task: str | None) -> None:
         pending = [first] if len(first.spans) else []
@@ -160,6 +169,7 @@ class Grower:
         def offer(part: Part) -> None:
             if not hasattr(self._local, "tally"):
                 self._local.tally = Tally.sized(self.data)
+            self._local.tally.stop_before(part.end_column)
             self.judge.offer(batch, part, offers, self._local.tally)
 
         self.workers.map(offer, self._parts(ends, columns))
@@ -169,8 +179,10 @@ class Grower:
 
     def _parts(self, ends: Ints, columns: int) -> list[Part]:
         """Pieces of about equal work: runs of small nodes, and groups of the columns of large ones."""
+        if self.workers.count > 1:
+            ends = _efforts(ends)
         work = int(ends[-1]) * columns
-        pieces = 1 if self.workers.count == 1 else min(2 * self.workers.count, work // _LEAST_PART)
+        pieces = 1 if self.workers.count == 1 else min(3 * self.workers.count, work // _LEAST_PART)
         pieces = max(pieces, work // _GREATEST_PART + 1)
         if pieces == 1:
             return [Part(0, len(ends), 0, columns)]
@@ -203,8 +215,13 @@ class Grower:
             at = int(ends[first - 1]) if first else 0
             _split_nodes(self.data.cases, self._room, some, out, at, first_child, limits, self.divider())
 
-        if added:
-            self.workers.map(split, runs(ends, min(self.workers.count, 2 * int(ends[-1]) // _LEAST_PART)))
+        if added and self.workers.count > 1:
+            efforts = _efforts(ends)
+            self.workers.map(
+                split, runs(efforts, min(2 * self.workers.count, 4 * efforts[-1] // _LEAST_PART))
+            )
+        elif added:
+            split((0, len(ends)))
         return Batch(out.spans.take(out.spans["size"].nonzero()[0]), out.rows, out.weights)
 
     def _make_room(self, more_nodes: int, more_routes: int) -> None:
@@ -218,7 +235,7 @@ class Grower:
             self._room = ArrayTree(nodes, counts, enlarged(routes, self._route_count, needed))
 
 
-def counts_of(data: Ranked, batch: Batch) -> Floats:
+def _counts_of(data: Ranked, batch: Batch) -> Floats:
     """The counts of a batch's whole list of rows."""
     if data.class_count:
         return np.asarray(np.bincount(data.cases.labels[batch.rows], batch.weights, data.class_count), float)
@@ -227,13 +244,20 @@ def counts_of(data: Ranked, batch: Batch) -> Floats:
     return np.array([batch.weights.sum(dtype=float), weighted.sum(), (weighted * numbers).sum()])
 
 
+def _efforts(ends: Ints) -> Ints:
+    return ends + _ROWS_PER_NODE * np.arange(1, len(ends) + 1)
+
+
 def runs(ends: Ints, pieces: int) -> list[tuple[int, int]]:
     """Cut items, given by their running total of size, into at most so many runs of about equal size."""
     if pieces <= 1:
         return [(0, len(ends))]
-    middles = ends - np.diff(ends, prepend=0) // 2
-    inner = middles.searchsorted(np.arange(1, pieces) * int(ends[-1]) // pieces).tolist()
-    return list(pairwise(sorted({0, *inner, len(ends)})))
+    edges = {0, len(ends)}
+    marks = [int(ends[-1]) * piece // pieces for piece in range(1, pieces)]
+    for mark, item in zip(marks, ends.searchsorted(marks).tolist(), strict=True):
+        start = ends[item - 1] if item else 0
+        edges.add(item if mark - start < ends[item] - mark else item + 1)
+    return list(pairwise(sorted(edges)))
 
 
 def enlarged(array: Records, used: int, needed: int) -> Records:

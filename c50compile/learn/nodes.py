@@ -55,6 +55,21 @@ class ArrayTree(NamedTuple):
         order = np.empty(len(self.nodes), np.int64)
         return order[: _list_nodes(self.nodes, mirrored, order, np.empty_like(order))]
 
+    def merge_branches(self, index: int, targets: list[int], size: int) -> None:
+        """Renumber a test on `size` levels. Each branch takes the next free place or joins an earlier."""
+        node, filled = self.nodes[index], 0
+        first, levels = node["child"], self.routes[node["route"] : node["route"] + size]
+        for branch, target in enumerate(targets):
+            if target < filled:
+                self.counts[first + target] += self.counts[first + branch]
+                continue
+            filled += 1
+            if target != branch:
+                self.nodes[first + target] = self.nodes[first + branch]
+                self.counts[first + target] = self.counts[first + branch]
+        levels[:] = np.array(targets)[levels]
+        node["branches"], node["gap"] = filled, NONE if node["gap"] == NONE else targets[node["gap"]]
+
     def compacted(self) -> "ArrayTree":
         """A copy with only the nodes that the root reaches."""
         kept = np.sort(self.reading_order())
@@ -79,7 +94,7 @@ def branch_of(node: Any, routes: Routes, rank: int, size: int) -> int:
         return int(node.gap)
     if node.route == NONE:
         return int(rank > node.cut)
-    return int(routes[node.route + rank])
+    return int(routes[np.uint64(node.route + rank)])
 
 
 @lean_kernel

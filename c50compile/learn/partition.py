@@ -7,7 +7,7 @@ import numpy as np
 from c50compile.data.table import Floats
 from c50compile.kernels import subkernel
 from c50compile.learn.nodes import NONE, Records, Routes, branch_of
-from c50compile.learn.ranking import Cases, Codes, Ints, Weights
+from c50compile.learn.ranking import SHORT_RANKS, Cases, Codes, Ints, Weights
 
 # The rows of one node: a stretch of a list of rows and weights, and a share of a second stretch. Siblings
 # have the same second stretch: the rows with a gap at the test above them.
@@ -37,9 +37,12 @@ class Batch(NamedTuple):
     @classmethod
     def at_root(cls, weights: Weights) -> "Batch":
         """The rows that have any weight."""
-        rows = np.flatnonzero(weights > 0)
+        rows, is_weighty = np.arange(len(weights), dtype=np.uint32), weights > 0
+        rows, weights = (
+            (rows, weights.copy()) if is_weighty.all() else (rows[is_weighty], weights[is_weighty])
+        )
         spans = np.array([(0, 0, len(rows), 0, len(rows), 0, 0.0)], SPAN)
-        return cls(spans, rows.astype(np.uint32), weights[rows])
+        return cls(spans, rows, weights)
 
 
 class Divider(NamedTuple):
@@ -51,6 +54,7 @@ class Divider(NamedTuple):
     rows: Codes
     weights: Weights
     sides: Codes
+    labels: Codes
     cursors: Ints
 
     @classmethod
@@ -61,6 +65,7 @@ class Divider(NamedTuple):
             units,
             np.empty(rows, np.uint32),
             np.empty(rows, np.float32),
+            np.empty(rows, np.uint32),
             np.empty(rows, np.uint32),
             np.empty(branches + 2, np.int64),
         )
@@ -89,15 +94,21 @@ def divide(
     That may be where they came from. With `thin`, light rows with a gap are dropped if most of many rows have one.
     """
     gather(span, source.rows, source.weights, work.rows, work.weights)
-    ranks, size = cases.ranks[node.column], cases.sizes[node.column]
+    column, size = np.uint32(node.column), cases.sizes[node.column]
     rows, branches, sums, cursors = span.size, node.branches, work.sums, work.cursors
     for side in range(branches + 2):
         cursors[side] = 0
         for label in range(sums.shape[1]):
             sums[side, label] = 0.0
     for i in range(rows):
-        branch = branch_of(node, routes, ranks[work.rows[i]], size)
+        row = work.rows[i]
+        rank = np.int64(cases.by_row[row, column] if size < SHORT_RANKS else cases.ranks[column, row])
+        branch = branch_of(node, routes, rank, size)
         work.sides[i] = branches if branch == NONE else branch
+    # Reads from all over memory have loops of their own, in which the processor can overlap them.
+    for i in range(rows * (len(cases.labels) > 0)):
+        work.labels[i] = cases.labels[work.rows[i]]
+    for i in range(rows):
         cursors[work.sides[i]] += 1
     if thin and rows > _MANY_ROWS and cursors[branches] > rows // 2:
         for i in range(rows):
@@ -124,7 +135,7 @@ def divide(
             sums[to, 1] += weight * cases.numbers[row]
             sums[to, 2] += weight * cases.numbers[row] * cases.numbers[row]
         else:
-            sums[to, cases.labels[row]] += weight
+            sums[to, work.labels[i]] += weight
     if gaps:
         known = 0.0
         for branch in range(branches):

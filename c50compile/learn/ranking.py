@@ -18,6 +18,8 @@ Weights = NDArray[np.float32]
 # A column's style. Dates and timestamps are numeric; a boolean is nominal, with the levels false and true.
 NUMERIC, ORDERED, NOMINAL = range(3)
 
+SHORT_RANKS = 2**16
+
 _ROWS_WORTH_THREADS = 30_000
 _HASH_MULTIPLIER = -0x61C8864680B583EB  # 2^64 over the golden ratio.
 
@@ -27,6 +29,7 @@ class Cases(NamedTuple):
     distinct numbers. A gap has the rank `sizes[column]`, after all others."""
 
     ranks: Codes  # [column, row]
+    by_row: NDArray[np.uint16]  # [row, column]: the same, for the columns of at most SHORT_RANKS ranks.
     sizes: Ints  # By column: how many declared levels, or distinct numbers.
     labels: Codes  # By row: its class. Empty for regression.
     numbers: Floats  # By row: its answer in regression. Otherwise empty.
@@ -69,10 +72,12 @@ def rank(dataset: Dataset, workers: Workers) -> Ranked:
     values = workers.map(rank_column, columns) if large else [rank_column(column) for column in columns]
     counts = [len(distinct) for distinct in values]
     sizes = np.array([n or _level_count(i) for n, i in zip(counts, table.inputs, strict=True)], np.int64)
+    by_row = np.empty(ranks.shape[::-1], np.uint16)
+    _transpose(ranks, by_row)
     if dataset.target.is_regression:
-        cases = Cases(ranks, sizes, np.empty(0, np.uint32), np.array(dataset.answers, np.float64))
+        cases = Cases(ranks, by_row, sizes, np.empty(0, np.uint32), np.array(dataset.answers, np.float64))
     else:
-        cases = Cases(ranks, sizes, dataset.answers.astype(np.uint32), np.empty(0))
+        cases = Cases(ranks, by_row, sizes, dataset.answers.astype(np.uint32), np.empty(0))
     return Ranked(
         dataset.schema,
         cases,
@@ -135,6 +140,14 @@ def _number_distinct(column: Floats, slots: Codes, found: Floats, numbers: Codes
             found[count] = value
         numbers[row] = slots[slot]
     return count
+
+
+@lean_kernel
+def _transpose(ranks: Codes, by_row: NDArray[np.uint16]) -> None:
+    for block in range(0, len(by_row), 64):
+        for column in range(len(ranks)):
+            for row in range(min(64, len(by_row) - block)):
+                by_row[np.uint64(block + row), column] = ranks[column, np.uint64(block + row)]
 
 
 @lean_kernel

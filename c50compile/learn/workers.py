@@ -19,9 +19,23 @@ class Workers:
         self._is_stopping = False
 
     def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
+        """The calling thread takes part. Tasks are begun in order, so put the longest first."""
         if self.count == 1 or len(tasks) < 2:
             return [function(task) for task in tasks]
-        return list(self._pool.map(function, tasks))
+        results: dict[int, Result] = {}
+        waiting = iter(list(enumerate(tasks)))
+
+        def work() -> None:
+            for position, task in waiting:
+                self.check_stop()
+                results[position] = function(task)
+
+        helpers = [self._pool.submit(work) for _ in range(min(self.count, len(tasks)) - 1)]
+        work()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+        return [results[position] for position in range(len(tasks))]
 
     def check_stop(self) -> None:
         """A long task calls this now and then, so that it ends soon after Ctrl-C."""

@@ -64,6 +64,9 @@ class Classifier:
         self._workers.map(classify_from, range(0, len(listed), _ROWS_PER_CALL))
         return verdicts
 
+    def is_wrong(self, rows: Codes, *, top: int = 0) -> NDArray[np.bool_]:
+        return np.asarray(self.classify(rows, top=top).predicted != self._cases.labels[rows])
+
 
 @lean_kernel
 def _classify(

@@ -26,7 +26,7 @@ def group_levels(
     table, classes = tally.table, node.classes
     weights, masses, floors, partitions = tally.spare[0], tally.spare[1], tally.spare[2], tally.spare[3]
     groups, joined, joined_at = tally.spare_ints[0], tally.spare_ints[1], tally.spare_ints[2]
-    count, gain, heaviest = 0, node.mass, 0.0
+    count, gain, heaviest = np.int64(0), node.mass, 0.0
     for row in range(present):
         weights[row], masses[row] = weight_and_mass(table[row], classes)
         gain -= masses[row]
@@ -40,7 +40,7 @@ def group_levels(
     levels, big_from = count, min_cases - _TINY
     _count_partitions(levels, partitions)
 
-    best_score, best_count, looking_alike = -np.inf, 0, False
+    best_score, best_count, looking_alike = -np.inf, np.int64(0), False
     while True:
         terms, big, lightest = 0.0, 0, np.inf
         for position in range(count):

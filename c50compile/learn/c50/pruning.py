@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.kernels import lean_kernel, subkernel
-from c50compile.learn.growth import Grower, counts_of, runs
+from c50compile.learn.growth import Grower, runs
 from c50compile.learn.nodes import EMPTY_BELOW, NONE, ArrayTree, Records
 from c50compile.learn.partition import SPAN, Batch, Divider, divide, gather, weigh
 from c50compile.learn.ranking import NUMERIC, Cases, Weights
@@ -25,7 +25,16 @@ _MARGIN = 0.1  # The simpler choice wins unless it makes this many more errors.
 
 # A node's state. In the second pass over a raised subtree, nothing is regrown.
 _FIRST_PASS, _RAISED, _SECOND_PASS, _TO_REGROW, _DONE = range(5)
-_STATUS = np.dtype([("estimate", np.float64), ("rows", np.int64), ("state", np.int32), ("blends", np.int32)])
+_STATUS = np.dtype(
+    [
+        ("estimate", np.float64),
+        ("rows", np.int64),  # Those that came with a value at the test above.
+        ("state", np.int8),
+        ("blends", np.bool_),  # A column tested in its subtree has gaps.
+        ("is_divided", np.bool_),  # Its rows still lie branch by branch, from an earlier pass.
+    ],
+    align=True,
+)
 
 _ROWS_PER_CALL = 2**24
 _ROWS_WORTH_THREADS = 2**15
@@ -58,11 +67,10 @@ class _Columns(NamedTuple):
 
 def prune(grower: Grower, weights: Weights, pessimism: Pessimism) -> ArrayTree:
     """Prune the tree that a grower holds, by the rows that have any weight. Gives it compacted."""
-    root = Batch.at_root(weights)
-    grower.tree.counts[0] = counts_of(grower.data, root)
+    root = grower.put_at_root(weights)
     if grower.tree.nodes["branches"][0]:
         shared = grower.workers.count > 1 and len(root.rows) > _ROWS_WORTH_THREADS
-        _Pruner(grower, pessimism).finish(root, len(root.rows) // (4 * grower.workers.count) if shared else 0)
+        _Pruner(grower, pessimism).finish(root, len(root.rows) // (2 * grower.workers.count) if shared else 0)
     tree = grower.tree.compacted()
     counts = tree.counts.astype(np.float32)
     is_empty = counts.sum(axis=1) < EMPTY_BELOW
@@ -180,7 +188,12 @@ def _prune_some(
                 _settle(out.spans[requests], written)
                 requests, written, depth = requests + 1, written + span.size, depth - 1
                 continue
-            after = _divide_on_stack(cases, tree, span, stack, depth, free, work)
+            after = NONE
+            if not own.is_divided:
+                after = _divide_on_stack(cases, tree, span, stack, depth, free, work)
+            elif depth + node.branches < len(stack.spans):
+                after = free
+                _recall_division(tree, status, span, work)
             if after == NONE:
                 is_full = True
                 break
@@ -205,11 +218,14 @@ def _prune_some(
                 is_light = weigh(tree.counts, heir)[0] < pessimism.regrow_below * weight
                 own.state = _TO_REGROW if is_light and own.state == _FIRST_PASS else _RAISED
                 tree.nodes[span.node] = tree.nodes[heir]
-                span.share = 0.0
+                span.share, own.is_divided = 0.0, False
                 continue
             else:
                 own.estimate, own.state = as_is, _DONE
         depth, free = depth - 1, span.gap_start
+        if not depth and own.state != _DONE:
+            start = tops.spans[next_top - 1].start
+            gather(span, stack.rows, stack.weights, tops.rows[start:], tops.weights[start:])
     place[_NEXT_TOP], place[_DEPTH], place[_FREE] = next_top, depth, free
     return requests, is_full
 
@@ -237,6 +253,23 @@ def _divide_on_stack(
 
 
 @subkernel
+def _recall_division(tree: ArrayTree, status: Records, span: Any, work: Divider) -> None:
+    """Leave in `work` what `divide` would."""
+    node, at = tree.nodes[span.node], span.start
+    for branch in range(node.branches):
+        child = work.spans[branch]
+        child.node, child.depth, child.size = (
+            node.child + branch,
+            span.depth + 1,
+            status[node.child + branch].rows,
+        )
+        _settle(child, at)
+        at += child.size
+        for label in range(tree.counts.shape[1]):
+            work.sums[branch, label] = tree.counts[child.node, label]
+
+
+@subkernel
 def _enter_branches(
     tree: ArrayTree, status: Records, index: int, stack: Records, depth: int, work: Divider
 ) -> int:
@@ -251,6 +284,7 @@ def _enter_branches(
             has_changed |= tree.counts[child, label] != work.sums[branch, label]
             tree.counts[child, label] = work.sums[branch, label]
         status[child].rows = span.end - span.start
+        status[child].is_divided &= status[index].is_divided
         if is_raised and has_changed:
             status[child].state = _RAISED
         if tree.nodes[child].branches and status[child].state != _DONE:
@@ -259,6 +293,7 @@ def _enter_branches(
             else:
                 stack[depth] = span
                 depth += 1
+    status[index].is_divided = work.spans[0].size == work.spans[0].end - work.spans[0].start
     return depth
 
 

@@ -10,8 +10,10 @@ from c50compile import progress
 from c50compile.data.table import Floats
 from c50compile.learn.c50.classifying import Classifier
 from c50compile.learn.nodes import NONE, ArrayTree
-from c50compile.learn.ranking import NUMERIC, Codes, Ranked, Weights
+from c50compile.learn.ranking import NUMERIC, Codes, Ints, Ranked, Weights
 from c50compile.learn.workers import Workers
+
+_FIRST_TRY = 128  # Rows.
 
 
 def soft_bounds(
@@ -26,34 +28,51 @@ def soft_bounds(
         node = tree.nodes[index]
         if data.styles[node["column"]] != NUMERIC:
             continue
-        ranks, places = np.unique(data.cases.ranks[node["column"], rows], return_inverse=True)
-        values = data.values_of(node["column"])[ranks]
-        first, end = values.searchsorted(-np.inf, "right"), values.searchsorted(np.inf)
-        above = int(ranks.searchsorted(node["cut"], "right"))
-        if not first < above < end:
-            continue
-        labels = data.cases.labels[rows]
-        low_errors, high_errors = (
-            np.bincount(places, row_weights * (classifier.classify(rows, top=child).predicted != labels))
-            for child in tree.children(index)
-        )
         known, wrong = float(row_weights.sum(dtype=float)), errors[index]
         tolerance = math.sqrt(max(0.0, wrong * (known - wrong)) / (known + 0.001))
-        down = _reach(low_errors[first:above][::-1], high_errors[first:above][::-1], tolerance)
-        up = _reach(high_errors[above:end], low_errors[above:end], tolerance)
-        low, high = float(values[above - 1 - down]), float(values[above + up])
+        values, ranks = (
+            data.values_of(node["column"]),
+            data.cases.ranks[node["column"], rows].astype(np.int64),
+        )
+        is_finite, is_low = np.isfinite(values[ranks]), ranks <= node["cut"]
+        sides, subtrees = (is_finite & is_low, is_finite & ~is_low), tuple(tree.children(index))
+        if not all(side.any() for side in sides):
+            continue
+        (below, low), (above, high) = (
+            values[
+                _reach(classifier, rows[side], row_weights[side], sign * ranks[side], tops, tolerance) * sign
+            ].tolist()
+            for side, sign, tops in zip(sides, (-1, 1), (subtrees, subtrees[::-1]), strict=True)
+        )
         if math.isfinite(high - low):
-            bounds[index] = low, values[above - 1] / 2 + values[above] / 2, high
+            bounds[index] = low, below / 2 + above / 2, high
     progress.report("softening the cuts", 1)
     return bounds
 
 
-def _reach(own: Floats, other: Floats, tolerance: float) -> int:
-    """Going away from the cut: the first value by which the other side's subtree has done clearly worse."""
-    own, other = own.cumsum(), other.cumsum()
-    is_clear = (other > 2 * own + 1) | (other - own > tolerance)
-    is_clear[-1] = True
-    return int(is_clear.argmax())
+def _reach(
+    classifier: Classifier,
+    rows: Codes,
+    weights: Weights,
+    places: Ints,
+    tops: tuple[int, ...],
+    tolerance: float,
+) -> Ints:
+    """Going away from the cut by rising `places`: the first place, and the first by which the other side's
+    subtree has done clearly worse than their own. That is usually near, so the nearest rows are tried first."""
+    first, last = int(places.min()), int(places.max())
+    width = 1 + _FIRST_TRY * (last - first) // len(rows)
+    while True:
+        near = np.flatnonzero(places <= first + width)
+        distinct, groups = np.unique(places[near], return_inverse=True)
+        own, other = (
+            np.bincount(groups, weights[near] * classifier.is_wrong(rows[near], top=top)).cumsum()
+            for top in tops
+        )
+        is_clear = (other > 2 * own + 1) | (other - own > tolerance) | (distinct == last)
+        if is_clear.any():
+            return distinct[[0, is_clear.argmax()]]
+        width *= 8
 
 
 def _errors(data: Ranked, tree: ArrayTree, weights: Weights) -> list[float]:

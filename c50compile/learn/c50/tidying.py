@@ -23,7 +23,7 @@ def tidied(tree: ArrayTree, kinds: Ints, sizes: Ints, *, merge_multiway: bool) -
     labels, is_leaf = nodes["label"].tolist(), (branches == 0).tolist()
     unreachable = _unreachable_branches(tree, kinds, sizes)
     for index in tests[::-1].tolist():
-        column, count, child, _, route, _, _ = nodes[index].item()
+        column, count, child, *_ = nodes[index].item()
         is_groups = kinds[column] == GROUPS
         places: dict[object, int] = {}
         targets = []
@@ -35,25 +35,10 @@ def tidied(tree: ArrayTree, kinds: Ints, sizes: Ints, *, merge_multiway: bool) -
             continue
         if index in unreachable:
             targets.append(targets[-1])
-        _merge_branches(tree, child, targets)
-        levels = tree.routes[route : route + sizes[column]]
-        levels[:] = np.array(targets)[levels]
+        tree.merge_branches(index, targets, sizes[column])
         is_leaf[index] = len(places) == 1 and is_leaf[child]
         branches[index] = 0 if is_leaf[index] else len(places)
     return tree.compacted()
-
-
-def _merge_branches(tree: ArrayTree, first: int, targets: list[int]) -> None:
-    """A branch either moves up to the next free place, or is added to one that has moved already."""
-    filled = 0
-    for branch, target in enumerate(targets):
-        if target < filled:
-            tree.counts[first + target] += tree.counts[first + branch]
-            continue
-        filled += 1
-        if target != branch:
-            tree.nodes[first + target] = tree.nodes[first + branch]
-            tree.counts[first + target] = tree.counts[first + branch]
 
 
 def _unreachable_branches(tree: ArrayTree, kinds: Ints, sizes: Ints) -> set[int]:

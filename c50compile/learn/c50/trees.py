@@ -8,8 +8,8 @@ from c50compile.learn.c50.judge import C50Judge, Criteria, kinds_of_test
 from c50compile.learn.c50.pruning import Pessimism, collapse, prune
 from c50compile.learn.c50.settings import Settings
 from c50compile.learn.c50.tidying import tidied
-from c50compile.learn.cutting import nodes_to_cut
 from c50compile.learn.growth import Grower, Stopping
+from c50compile.learn.limiting import cut_back
 from c50compile.learn.nodes import EMPTY_BELOW, ArrayTree
 from c50compile.learn.ranking import NUMERIC, Ranked, Weights
 from c50compile.learn.workers import Workers
@@ -98,11 +98,10 @@ class TreeLearner:
 
     def _tidy(self, tree: ArrayTree, *, merge_multiway: bool) -> ArrayTree:
         tree = tidied(tree, self._kinds, self.data.cases.sizes, merge_multiway=merge_multiway)
-        cut = nodes_to_cut(tree.parents(), tree.counts, self.settings.options)
-        if cut is None:
+        cut = cut_back(tree, self.data.cases.sizes, self.settings.options)
+        if cut is tree:
             return tree
-        tree.nodes["branches"][cut] = 0
-        return tidied(tree.compacted(), self._kinds, self.data.cases.sizes, merge_multiway=merge_multiway)
+        return tidied(cut, self._kinds, self.data.cases.sizes, merge_multiway=merge_multiway)
 
     def size_of(self, tree: ArrayTree) -> int:
         """The leaves that have rows. Without grouping, C5.0 counts a leaf once for each of its levels."""
