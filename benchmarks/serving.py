@@ -28,7 +28,7 @@ from c50compile.plan.plan import Outputs
 from c50compile.plan.routes import Arm, Ballot, Fork, Route
 from c50compile.plan.rules import Check, Vote, VotingRule
 from c50compile.targets.onnx.columns import Columns
-from c50compile.targets.onnx.graph import Graph, declared
+from c50compile.targets.onnx.graph import ML_DOMAIN, Graph, declared
 from c50compile.targets.onnx.rules import winners
 from c50compile.targets.onnx.signature import Signature
 from c50compile.targets.onnx.tree_operators import leaf_sums
@@ -132,11 +132,13 @@ def tree_per_rule(definition: Definition, like: bytes) -> bytes:
     assert isinstance(vote, Vote)
     model, classes = onnx.load_model_from_string(like), definition.schema.target.classes
     graph = Graph(definition.schema.positions)
-    columns = Columns(graph, Signature.from_metadata({p.key: p.value for p in model.metadata_props}))
+    signature = Signature.from_metadata({entry.key: entry.value for entry in model.metadata_props})
+    columns = Columns(graph, signature)
     weights = [[(), ((rule.label, rule.vote),)] for rule in vote.rules]
     totals = leaf_sums(columns, [rule_as_tree(rule) for rule in vote.rules], weights, len(classes))
     chosen = winners(graph, graph.transpose(totals), vote.favourite, len(classes))
-    label = declared(graph.gather(np.array(classes, object), chosen), ["N"])
+    label = declared(graph.gather(np.array(classes, object), chosen) if signature.has_text else chosen, ["N"])
+    model.opset_import.append(helper.make_opsetid(ML_DOMAIN, 3))
     model.graph.CopyFrom(
         helper.make_graph(graph.nodes, "trees", model.graph.input, [label], graph.initializers)
     )
@@ -144,19 +146,25 @@ def tree_per_rule(definition: Definition, like: bytes) -> bytes:
 
 
 def rulesets(folder: str) -> None:
+    """Both sides spend the same time on turning Python's strings into tensors and back, which with few
+    rules is most of ours. So the pair is timed again with codes in the place of text."""
     table = []
     for name in RULE_SETS:
         frame = load(folder, name)
         model = c50compile.train(frame, target=frame.columns[-1], rules=True)
-        graph = model.to_onnx()
-        sessions = [session_of(graph), session_of(tree_per_rule(model.definition, graph))]
-        feeds = c50compile.onnx_inputs(sessions[0], frame.sample(BATCH, replace=True, random_state=0))
-        jobs = [labelling(session, feeds) for session in sessions]
-        require_same([jobs[0]()[0]], jobs[1]()[0])
-        own, trees = nanoseconds(jobs, BATCH)
-        table.append([name, len(model.definition.stages[0].rules), own, trees, trees / own])
-    header = ["data", "rules", "ours", "a tree for each rule", "times as fast"]
-    report(f"ONNX voting rulesets: ns a row in batches of {BATCH:,}", header, table, 1)
+        timings = []
+        for profile in ("ml", "core"):
+            graph = model.to_onnx(profile=profile)
+            sessions = [session_of(graph), session_of(tree_per_rule(model.definition, graph))]
+            feeds = c50compile.onnx_inputs(sessions[0], frame.sample(BATCH, replace=True, random_state=0))
+            jobs = [labelling(session, feeds) for session in sessions]
+            require_same([jobs[0]()[0]], jobs[1]()[0])
+            timings += nanoseconds(jobs, BATCH)
+        ratios = [timings[1] / timings[0], timings[3] / timings[2]]
+        table.append([name, len(model.definition.stages[0].rules), *timings, *ratios])
+    header = ["data", "rules", "ours, text", "trees, text", "ours, codes", "trees, codes"]
+    title = f"ONNX voting rulesets beside a small tree for each rule: ns a row in batches of {BATCH:,}"
+    report(title, [*header, "times as fast, text", "times as fast, codes"], table, 2)
 
 
 def executed(source: str) -> dict[str, Any]:

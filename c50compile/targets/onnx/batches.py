@@ -7,17 +7,17 @@ import numpy as np
 from c50compile.targets.onnx.columns import Columns, SomeRows
 from c50compile.targets.onnx.graph import BOOL, INT, Graph, Tensor, declared
 
-_BYTES_AT_ONCE = 2**20  # For the largest tensor, so that the work stays in the processor's cache.
+_BYTES_AT_ONCE = 2**22  # For the largest tensor.
 _FEWEST_ROWS = 32
 
-# It gives tensors of shape [rows] or [rows, n], each with its n (0 for the former).
+# It gives tensors of shape [rows] or [rows, n]. Their "widths" are 0 or n.
 Work = Callable[[Columns], Sequence[Tensor]]
 
 
 def in_pieces(
     graph: Graph, columns: Columns, rows: Tensor, row_bytes: int, widths: Sequence[int], work: Work
 ) -> list[Tensor]:
-    """Do the work on one or more rows, in pieces of equal size. The last row fills out the last piece."""
+    """Do the work on these rows, in pieces of equal size. The last row fills out the last piece."""
     most = max(_FEWEST_ROWS, _BYTES_AT_ONCE // row_bytes)
     count = graph.op("Size", rows)
     last = graph.op("Sub", count, 1)

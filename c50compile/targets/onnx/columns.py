@@ -63,9 +63,8 @@ class Columns:
             table = {"keys_strings": [*levels, ""], "values_floats": codes, "default_float": float(unseen)}
             return graph.several("LabelEncoder", [given], [FLOAT], domain=ML_DOMAIN, **table)[0]
         is_code = graph.op("Equal", given, graph.op("Floor", graph.op("Clip", given, 0, unseen)))
-        return graph.op(
-            "Where", graph.op("Equal", given, given), graph.op("Where", is_code, given, unseen), gap
-        )
+        other = graph.op("Sub", gap, graph.cast(graph.op("Equal", given, given), given.dtype))
+        return graph.op("Where", is_code, given, other)
 
     def vector(self, at: int) -> Tensor:
         """Of shape [N]."""

@@ -10,7 +10,7 @@ from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import Blend, Exit, Outcome
 from c50compile.plan.rules import FirstMatch, Vote
 from c50compile.targets.onnx import blending
-from c50compile.targets.onnx.batches import redone
+from c50compile.targets.onnx.batches import in_pieces, redone
 from c50compile.targets.onnx.columns import Columns
 from c50compile.targets.onnx.committees import exits_reached, total_votes
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor
@@ -21,8 +21,28 @@ from c50compile.targets.onnx.tree_operators import leaf_sums
 # and "reason" [N] holds positions in the plan's reasons.
 Decision = dict[str, Tensor]
 
+_MOST_ROW_BYTES = 1024  # Of working tensors. A model that needs more takes a batch in pieces.
 
-class Decider:
+
+def decided(plan: Plan, columns: Columns) -> Decision:
+    graph = columns.graph
+    row_bytes = 4 * sum(len(ruleset.rules) for ruleset in plan.rulesets) + 16 * len(plan.trees)
+    if row_bytes <= _MOST_ROW_BYTES or columns.signature.profile == "core":
+        return _Decider(plan, columns).decision()
+    keys = list(columns.signature.outputs)
+    rows = graph.op("Range", 0, graph.squeeze(columns.row_count, 0), 1)
+    widths = [_width(plan, key) for key in keys]
+    results = in_pieces(
+        graph, columns, rows, row_bytes, widths, lambda some: [*_Decider(plan, some).decision().values()]
+    )
+    return dict(zip(keys, results, strict=True))
+
+
+def _width(plan: Plan, key: str) -> int:
+    return len(plan.schema.target.classes) if key == "probabilities" else 0
+
+
+class _Decider:
     def __init__(self, plan: Plan, columns: Columns) -> None:
         self._plan, self._columns, self._graph = plan, columns, columns.graph
         self._class_count = len(plan.schema.target.classes)
@@ -37,17 +57,17 @@ class Decider:
         else:
             pairs.pop()
         for stage, fired in reversed(pairs):
-            decided, own = self._stage(stage, fired)
+            applies, own = self._stage(stage, fired)
             decision = {
                 key: graph.op(
-                    "Where", graph.unsqueeze(decided, 1) if self._width(key) else decided, own[key], rest
+                    "Where",
+                    graph.unsqueeze(applies, 1) if _width(self._plan, key) else applies,
+                    own[key],
+                    rest,
                 )
                 for key, rest in decision.items()
             }
         return decision
-
-    def _width(self, key: str) -> int:
-        return self._class_count if key == "probabilities" else 0
 
     @cached_property
     def _reason_places(self) -> dict[str | None, int]:
@@ -139,7 +159,7 @@ class Decider:
             return list(self._worked_out(inner, inner.squeeze(inner.squeeze(label, 0), 0), scores).values())
 
         marked = graph.gather(np.array([isinstance(exit, Blend) for exit in exits]), at)
-        routed, widths = [decision[key] for key in keys], [self._width(key) for key in keys]
+        routed, widths = [decision[key] for key in keys], [_width(self._plan, key) for key in keys]
         results = redone(columns, marked, routed, widths, blending.row_bytes(trees), blended)
         return decision | dict(zip(keys, results, strict=True))
 

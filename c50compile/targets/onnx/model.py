@@ -10,7 +10,7 @@ from c50compile.plan.plan import CommitteePlan, Plan
 from c50compile.plan.routes import Exit
 from c50compile.targets.onnx.columns import Columns
 from c50compile.targets.onnx.committees import votes_of
-from c50compile.targets.onnx.decisions import Decider
+from c50compile.targets.onnx.decisions import decided
 from c50compile.targets.onnx.graph import BOOL, INT, ML_DOMAIN, TEXT, Graph, Tensor, declared
 from c50compile.targets.onnx.signature import Signature
 from c50compile.targets.onnx.tree_operators import winning_label
@@ -27,7 +27,7 @@ def onnx_model(plan: Plan, signature: Signature) -> onnx.ModelProto:
     if (label := _label_in_one_operator(plan, columns)) is not None:
         outputs.append(declared(graph.name_as(label, signature.outputs["label"]), ["N"]))
     else:
-        for key, tensor in Decider(plan, columns).decision().items():
+        for key, tensor in decided(plan, columns).items():
             if key != "probabilities":
                 tensor = _spelled(graph, tensor, classes if key == "label" else plan.reasons, signature)
             shape: list[str | int] = ["N", len(classes)] if key == "probabilities" else ["N"]

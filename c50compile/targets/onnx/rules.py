@@ -14,6 +14,8 @@ from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor, col
 from c50compile.targets.onnx.tree_operators import EXACT_IN_FLOAT32
 from c50compile.targets.onnx.truths import Truths
 
+_MOST_WEIGHTS = 4096  # In one product of votes and fired rules.
+
 
 def firing(columns: Columns, rulesets: Sequence[FirstMatch | Vote]) -> list[Tensor]:
     """For each ruleset, booleans of shape [rules, N]. The rulesets share their comparisons."""
@@ -52,7 +54,25 @@ class Tally:
 
     @cached_property
     def _totals(self) -> Tensor:
-        return self._summed((self._labels == np.arange(self._class_count)[:, None]) * self._votes)
+        graph, classes = self._graph, np.arange(self._class_count)
+        weights = (self._labels == classes[:, None]) * self._votes
+        if weights.size < _MOST_WEIGHTS:
+            return self._summed(weights)
+        # Rules come class by class, so the product need not go through all the zeros.
+        labels, sizes = np.unique(self._labels, return_counts=True)
+        runs = zip(labels, graph.split(self._fired, sizes.tolist()), strict=True)
+        sums = [
+            graph.op(
+                "MatMul",
+                self._votes[None, self._labels == label].astype(self._dtype),
+                graph.cast(run, self._dtype),
+            )
+            for label, run in runs
+        ]
+        if len(labels) == self._class_count:
+            return graph.concat(sums)
+        rows = np.where(np.isin(classes, labels), np.searchsorted(labels, classes), len(labels))
+        return graph.gather(graph.concat([*sums, graph.op("Mul", sums[0], 0)]), rows)
 
     @cached_property
     def _count(self) -> Tensor:

@@ -13,7 +13,8 @@ from c50compile.targets.onnx.columns import Columns, cuts
 from c50compile.targets.onnx.graph import BOOL, INT, Tensor
 from c50compile.targets.onnx.signature import is_text
 
-_MOST_OPERANDS = 16
+_MOST_OPERANDS = 32
+_ROWS_PER_OPERATOR = 16  # Starting an operator takes about as long as this many rows of the matrix.
 _CODES_PER_EDGE = 64  # With more, a table of a set's members would be mostly empty.
 
 
@@ -118,12 +119,31 @@ class Truths:
     def _joined(
         self, operator: str, known: Tensor, places: dict[int, int], operands: Sequence[Sequence[int]]
     ) -> Tensor:
-        """One pass for each operand of the longest list. A shorter list repeats its last."""
-        slots = [
-            self._graph.gather(known, [places[each[min(slot, len(each) - 1)]] for each in operands])
-            for slot in range(max(map(len, operands)))
-        ]
-        result = slots[0]
-        for slot in slots[1:]:
-            result = self._graph.op(operator, result, slot)
-        return result
+        """Lists of about the same length go together, a pass for each operand. A shorter repeats its last."""
+        graph, groups, results = self._graph, _by_length(operands), []
+        for group in groups:
+            lists, result = [operands[at] for at in group], None
+            for slot in range(max(map(len, lists))):
+                operand = graph.gather(known, [places[each[min(slot, len(each) - 1)]] for each in lists])
+                result = operand if result is None else graph.op(operator, result, operand)
+            assert result is not None
+            results.append(result)
+        return (
+            graph.gather(graph.concat(results), np.argsort(np.concatenate(groups)))
+            if groups[1:]
+            else results[0]
+        )
+
+
+def _by_length(lists: Sequence[Sequence[int]]) -> list[list[int]]:
+    """Positions in groups. A new group costs operators, so it has to save enough repeated operands."""
+    order = sorted(range(len(lists)), key=lambda at: -len(lists[at]))
+    groups: list[list[int]] = [[]]
+    longest = len(lists[order[0]])
+    for done, at in enumerate(order):
+        length = len(lists[at])
+        if (longest - length) * (len(order) - done) > _ROWS_PER_OPERATOR * (length + 2):
+            groups.append([])
+            longest = length
+        groups[-1].append(at)
+    return [sorted(group) for group in groups]

@@ -68,6 +68,9 @@ class Conditions:
         listed = ~values if negated else values
         members = [literal(levels[code]) for code in listed.codes(input)]
         members += [literal(gap_value(input))] * listed.gap
+        return self._membership(name, members, negated)
+
+    def _membership(self, name: str, members: list[str], negated: bool) -> str:
         if members in (["None"], ["True"], ["False"]):
             return f"{name} {'is not' if negated else 'is'} {members[0]}"
         if len(members) == 1:
@@ -87,6 +90,8 @@ class Conditions:
         name = self._names[position]
         if not values.edges:
             return f"isnan({name})" if values.gap else f"not isnan({name})"
+        if points := self._points(position, ~values if values.gap else values):
+            return self._membership(name, points, negated=values.gap)
         if values.gap:
             opposite = self._numeric(position, ~values)
             return f"not ({opposite})" if " or " in opposite or " and " in opposite else f"not {opposite}"
@@ -98,6 +103,17 @@ class Conditions:
             return f"not isnan({name}) and {search} == 0" if values.starts_inside else f"{search} == 1"
         return " or ".join(self._span(position, low, high) for low, high in values.spans())
 
+    def _points(self, position: int, values: ValueSet) -> list[str]:
+        """The members of a set that holds only single values; otherwise none."""
+        kind, points = self._inputs[position].kind, []
+        for low, high in values.spans():
+            if low is None or high == math.inf or kind is Kind.FLOAT32:
+                return []
+            if high != (math.nextafter(low, math.inf) if kind is Kind.NUMBER else low + 1):
+                return []
+            points.append(high)
+        return [literal(at) if kind is Kind.NUMBER else self._bound(position, at)[1] for at in points]
+
     def _span(self, position: int, low: float | None, high: float) -> str:
         name = self._names[position]
         if low is None:
@@ -107,9 +123,6 @@ class Conditions:
         if high == math.inf:
             return f"{name} {'>=' if includes_low else '>'} {lower}"
         strict, upper = self._bound(position, high)
-        step = 0 if self._inputs[position].kind.is_floating else 1
-        if not strict and high in (low + step, math.nextafter(low, math.inf)):
-            return f"{name} == {upper}"
         return f"{lower} {'<=' if includes_low else '<'} {name} {'<' if strict else '<='} {upper}"
 
     def _bound(self, position: int, edge: float) -> tuple[bool, str]:

@@ -1,6 +1,7 @@
 """From a plan to the source of its module."""
 
 import re
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from c50compile import __version__
@@ -25,8 +26,8 @@ _READERS = {
     "_text": ("str", None),
     "_whole_level": ("int", None),
     "_boolean": ("bool", None),
-    "_date": (None, "_days"),
-    "_timestamp": (None, "_microseconds"),
+    "_date": ("date", "_days"),
+    "_timestamp": ("datetime", "_microseconds"),
 }
 
 
@@ -77,6 +78,7 @@ class _Module:
         body += self._last(depth)
         code = "\n".join(body)
         readers = [_reader(input) for input in self.inputs]
+        usual_types = [_READERS[reader][0] for reader in readers]
         blendings = [tree.blending for tree in plan.trees if tree.blending]
         helpers = {*re.findall(r"\b(?:_[a-z_]+|isnan|bisect_left)(?=\()", code), *readers}
         columns = plan.outputs.column_names(plan.schema)
@@ -96,6 +98,8 @@ class _Module:
             class_lines="\n".join(statement("CLASSES = ", self.classes)),
             column_lines="\n".join(statement("_COLUMNS = ", tuple(columns))),
             reader_lines="\n".join(bracketed("_READERS: tuple[Any, ...] = (", readers, ")")),
+            type_lines="\n".join(bracketed("_USUAL_TYPES: tuple[type, ...] = (", usual_types, ")")),
+            level_lines="\n".join(_level_table(self.inputs)),
             constants="\n".join(self.conditions.constants),
             body=code,
             tables="\n".join(self.tables),
@@ -143,6 +147,8 @@ class _Module:
 
     def _returning(self, outcome: Outcome, depth: int) -> list[str]:
         answer = self.classes[int(outcome.answer)] if self.classes else float(outcome.answer)
+        if isinstance(answer, bool) and not self.detailed:  # Linters would rewrite `if x: return True`.
+            return [f"{INDENT * depth}return CLASSES[{int(outcome.answer)}]  # {answer}"]
         result = (answer, outcome.probabilities or (), outcome.reason or "") if self.detailed else answer
         return statement("return ", result, depth=depth)
 
@@ -240,6 +246,14 @@ class _Module:
             lead = sum(vote if label else -vote for label, vote in exit.votes)
             return [f"lead {'-=' if lead < 0 else '+='} {abs(lead)}"]
         return [f"totals[{label}] += {vote}" for label, vote in exit.votes]
+
+
+def _level_table(inputs: Sequence[Input]) -> Iterator[str]:
+    yield "_LEVELS: dict[int, Any] = {"
+    for at, input in enumerate(inputs):
+        if is_text(input):
+            yield from bracketed(f"{at}: {{", [literal(level) for level in input.levels], "},", 1)
+    yield "}"
 
 
 def _described(input: Input) -> str:

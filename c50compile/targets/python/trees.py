@@ -12,6 +12,9 @@ from c50compile.targets.python.conditions import Conditions, gap_value, levels_o
 from c50compile.targets.python.syntax import INDENT
 
 _MOST_ARMS = 8  # More are halved, and not tried one by one.
+# CPython 3.11 gives a comparison its fast form only if the jump after it is short. So a block of more
+# forks than this stands under an `else`.
+_LONG_BLOCK = 20
 
 
 def route_lines(
@@ -39,8 +42,12 @@ def route_lines(
             pending.append((_task(input, largest), depth))
             for group in reversed(groups):
                 if group is not largest:
-                    test = conditions.test(input, union(arm.values for arm in group))
-                    pending += [(_task(input, group), depth + 1), (f"{INDENT * depth}if {test}:", depth)]
+                    values = union(arm.values for arm in group)
+                    opening = [f"if {conditions.test(input, values)}:"]
+                    if sum(map(size, group)) > _LONG_BLOCK:
+                        opening = [f"if {conditions.test(input, ~values)}:", f"{INDENT}pass", "else:"]
+                    pending.append((_task(input, group), depth + 1))
+                    pending += [(INDENT * depth + line, depth) for line in reversed(opening)]
     return lines
 
 
