@@ -6,6 +6,7 @@ from typing import Literal
 
 from lark import Token, UnexpectedInput
 
+from c50compile.data.wording import shown
 from c50compile.errors import LocatedError
 from c50compile.ir.model import Costs, Definition, Threshold
 from c50compile.ir.schema import Input, Schema, Target
@@ -21,7 +22,7 @@ from c50compile.language.spelling import FORMAT_VERSION
 from c50compile.language.syntax import Section, Statement, statements_in
 from c50compile.language.syntax_errors import explained
 from c50compile.language.vocabulary import Vocabulary
-from c50compile.language.words import choice_of, shown, text_of
+from c50compile.language.words import choice_of, text_of
 from c50compile.limits import MAX_INPUTS
 
 _VERSION = re.compile(r"\s*+(?:c50[^\S\n]++([0-9]{1,9})[^\S\n]*+$)?", re.MULTILINE)

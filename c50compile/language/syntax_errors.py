@@ -5,9 +5,10 @@ import unicodedata
 
 from lark import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
+from c50compile.data.wording import shown
 from c50compile.language.mistakes import Mistake, place_in
 from c50compile.language.spelling import QUOTED, RESERVED
-from c50compile.language.words import hint, listing, shown
+from c50compile.language.words import hint, listing
 
 _CHARACTERS = {
     **dict.fromkeys("“”„‟«»‘’", 'this is a curly quote, as word processors make; write a plain "'),

@@ -5,6 +5,7 @@ from typing import Literal
 
 from lark import Token
 
+from c50compile.data.wording import shown
 from c50compile.ir.conditions import Condition, Or, atoms
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.source import Source
@@ -13,7 +14,7 @@ from c50compile.language import splits
 from c50compile.language.mistakes import Mistake
 from c50compile.language.parts import PartReader
 from c50compile.language.syntax import Answer, Block, Junction, Line, Remainder, Section, Statement
-from c50compile.language.words import choice_of, number_of, options_in, shown
+from c50compile.language.words import choice_of, number_of, options_in
 from c50compile.limits import MAX_DEPTH
 
 _SMOOTHING: tuple[Literal["prior", "none"], ...] = ("prior", "none")

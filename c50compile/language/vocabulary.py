@@ -6,6 +6,7 @@ from typing import cast, get_args
 
 from lark import Token
 
+from c50compile.data.wording import shown
 from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Operator, Or
 from c50compile.ir.schema import Input, Kind, Level, Target, Value, level_text
 from c50compile.ir.trees import Counts
@@ -13,7 +14,7 @@ from c50compile.language import words
 from c50compile.language.mistakes import AlreadyReported, Mistake, Mistakes
 from c50compile.language.spelling import value_text
 from c50compile.language.syntax import Comparison, GapTest, Junction, Membership, Range, Test
-from c50compile.language.words import shown, shown_word, text_of
+from c50compile.language.words import shown_word, text_of
 from c50compile.limits import MAX_NESTING, MAX_WEIGHT
 
 _OPERATORS = get_args(Operator)

@@ -9,9 +9,10 @@ from typing import TypeVar
 
 from lark import Token
 
+from c50compile.data.wording import shown
 from c50compile.errors import suggestion
 from c50compile.language.mistakes import Mistake, place_in, place_of
-from c50compile.language.spelling import QUOTED, quoted
+from c50compile.language.spelling import QUOTED
 from c50compile.limits import MAX_INTEGER
 
 Choice = TypeVar("Choice", bound=str)
@@ -23,7 +24,7 @@ _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _TIMESTAMP = re.compile(_DATE.pattern + r"(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?")
 _DETAIL = re.compile(rf'{QUOTED}|[^\s,"]++|,')
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_LONGEST_SHOWN = 60
+_LONGEST_GUESSED = 200  # Comparing longer texts is slow.
 
 
 def is_quoted(word: str) -> bool:
@@ -42,18 +43,13 @@ def text_of(word: Token) -> str:
     return text
 
 
-def shown(text: str) -> str:
-    """A user's text as it stands in a message."""
-    return quoted(text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "...")
-
-
 def shown_word(word: Token) -> str:
     return shown(text_of(word))
 
 
 def hint(text: str, known: Iterable[str]) -> str:
     """The nearest known word, if there is one and it is safe to show."""
-    found = suggestion(text, known) if len(text) <= 4 * _LONGEST_SHOWN else ""
+    found = suggestion(text, known) if len(text) <= _LONGEST_GUESSED else ""
     return found if found.isprintable() else ""
 
 

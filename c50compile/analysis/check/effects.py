@@ -1,0 +1,107 @@
+"""Whether taking one rule out of a model would change any decision."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+
+from c50compile.analysis.diff.halving import Halving, Rest
+from c50compile.analysis.diff.pieces import PieceMaker
+from c50compile.analysis.diff.sides import Side, is_same
+from c50compile.ir.model import Body, Definition, Ruleset
+from c50compile.ir.reference import Reference
+from c50compile.ir.trees import Leaf
+from c50compile.ir.values import GAP, exactly
+from c50compile.plan.examples import Box, TooCostly, example_row, is_possible, overlap
+from c50compile.plan.solver import Budget, Solver, bits
+
+_MOST_GUESSES = 12
+
+
+class Effects:
+    """The solver's groups are the rules of the model's stages, in order."""
+
+    def __init__(self, model: Definition, solver: Solver) -> None:
+        self.model, self.solver = model, solver
+        self.rules = [(at, rule) for at, stage in enumerate(model.stages) for rule in stage.rules]
+        self.side, self.maker = Side(model, model.schema), PieceMaker()
+        self.by_answer: dict[float, int] = {}
+        for (_, rule), boxes in zip(self.rules, solver.groups, strict=True):
+            self.by_answer[rule.answer] = self.by_answer.get(rule.answer, 0) | boxes
+        first_match = all(stage.mode == "first" for stage in model.stages)
+        self.is_one_list = first_match and isinstance(model.last, Leaf) and model.threshold is None
+
+    def matters(self, number: int, earlier: int, budget: Budget) -> bool:
+        """Raises TooCostly if that cannot be told."""
+        guesses = self._guesses(number, earlier, budget)
+        for box in guesses if self.is_one_list else islice(guesses, _MOST_GUESSES):
+            if self._changes(number, box, budget):
+                return True
+        return not self.is_one_list and self._matters_somewhere(number, budget)
+
+    def _guesses(self, number: int, earlier: int, budget: Budget) -> Iterator[Box]:
+        """Where the rule fires with no other for its answer: alone, or against one rival.
+
+        In one first-match list, it can matter nowhere else.
+        """
+        solver, (_, rule) = self.solver, self.rules[number]
+        allies = self.by_answer[rule.answer] & ~solver.groups[number]
+        for own in bits(solver.groups[number]):
+            box = solver.boxes[own]
+            if (alone := solver.avoiding(box, earlier | allies, budget)) is not None:
+                yield alone
+            for rival in bits(solver.meeting(box) & ~self.by_answer[rule.answer] & ~earlier):
+                stage, other = self.rules[solver.owners[rival]]
+                votes = self.model.stages[stage].mode == "vote"
+                if votes and stage == self.rules[number][0] and other.vote > rule.vote:
+                    continue
+                both = overlap(box, solver.boxes[rival])
+                in_the_way = allies if votes else allies & ((1 << rival) - 1)
+                if (
+                    both is not None
+                    and (found := solver.avoiding(both, earlier | in_the_way, budget)) is not None
+                ):
+                    yield found
+
+    def _changes(self, number: int, box: Box, budget: Budget) -> bool:
+        """Try one row of a box, with gaps wherever the box allows, so that few rules fire on it."""
+        inputs = self.model.schema.inputs
+        if not is_possible(box, inputs):
+            return False
+        row = example_row({at: GAP if values.gap else values for at, values in box.items()}, inputs, GAP)
+        point = {at: exactly(inputs[at], inputs[at].encode(row[at])) for at in box if row[at] is not None}
+        fired = self.solver.owners_of(self.solver.holding(point, GAP))
+        budget.spend(30 + len(inputs) + 2 * len(fired))
+        first, second = (
+            self.side.answer(Reference(self._with_only(kept)).decide(row).answer)
+            for kept in (fired, [other for other in fired if other != number])
+        )
+        return not is_same(first, second)
+
+    def _with_only(self, numbers: list[int]) -> Definition:
+        body: Leaf | Body = self.model.last
+        for at, stage in reversed(list(enumerate(self.model.stages))):
+            rules = tuple(self.rules[number][1] for number in numbers if self.rules[number][0] == at)
+            body = replace(stage, rules=rules, otherwise=body)
+        assert isinstance(body, Ruleset)
+        return replace(self.model, body=body)
+
+    @cached_property
+    def _rest(self) -> Rest:
+        return Rest.of(self.side, self.maker)
+
+    def _matters_somewhere(self, number: int, budget: Budget) -> bool:
+        at, rule = self.rules[number]
+        stages = list(self._rest.stages)
+        live, node = stages[at].live, self.maker.rule(self.side, rule)
+        position = [other for other, _ in live].index(node)
+        stages[at] = replace(stages[at], live=live[:position] + live[position + 1 :])
+        is_exact = True
+        for own in bits(self.solver.groups[number]):
+            halving = Halving(self._rest, replace(self._rest, stages=tuple(stages)), self.solver.boxes[own])
+            if any(self._changes(number, box, budget) for box in halving.suspects(budget)):
+                return True
+            is_exact &= not halving.soft_boxes
+        if not is_exact:
+            raise TooCostly
+        return False

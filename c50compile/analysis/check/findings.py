@@ -1,0 +1,64 @@
+"""Checking a model's text: every error that loading would refuse, and the warnings."""
+
+from collections.abc import Iterator
+
+from c50compile.analysis.check.results import Finding, Findings, warning
+from c50compile.analysis.check.rules import RuleChecker
+from c50compile.analysis.check.trees import TreeChecker
+from c50compile.ir.conditions import atoms
+from c50compile.ir.model import Committee, Definition, Ruleset
+from c50compile.ir.trees import Split, Tree
+from c50compile.language.parser import read_draft
+from c50compile.language.spelling import quoted
+
+_MOST_ERRORS = 200
+
+
+def check(text: str, file: str = "<text>") -> Findings:
+    draft = read_draft(text, _MOST_ERRORS)
+    errors = [Finding(*mistake.place, "error", mistake.message) for mistake in draft.mistakes]
+    if draft.model is None:
+        return Findings(file, _in_order(errors), ("Nothing more could be checked until that is mended.",))
+    model, is_sound = draft.model, not errors
+    rules = RuleChecker(model, model.stages)
+    checkers, warnings = [rules], rules.findings(is_sound=is_sound)
+    for part in model.last.members if isinstance(model.last, Committee) else (model.last,):
+        if isinstance(part, Ruleset):
+            checkers.append(RuleChecker(model, [part]))
+            warnings += checkers[-1].findings(is_sound=False)
+        elif isinstance(part, Tree):
+            tree = TreeChecker(model, part, rules.example)
+            warnings += tree.findings(is_sound=is_sound)
+            for at, mistake in enumerate(draft.mistakes):
+                if mistake.values and (example := tree.example(mistake.place, mistake.values)) is not None:
+                    errors[at] = Finding(*mistake.place, "error", mistake.message, example)
+    notes = []
+    if is_sound:
+        warnings += _unused_inputs(model)
+    else:
+        notes.append("Unused inputs and rules without effect are looked for once there are no errors.")
+    if unsettled := sorted({line for checker in checkers for line in checker.unsettled}):
+        lines = ", ".join(map(str, unsettled[:10])) + (
+            f" and {len(unsettled) - 10:,} more" * (len(unsettled) > 10)
+        )
+        notes.append(f"Too costly to settle: whether each rule has an effect, on lines {lines}.")
+    broken = {error.line for error in errors}
+    warnings = [found for found in warnings if found.line not in broken]
+    return Findings(file, _in_order(errors + warnings), tuple(notes))
+
+
+def _in_order(findings: list[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=lambda finding: (finding.line, finding.column)))
+
+
+def _unused_inputs(model: Definition) -> Iterator[Finding]:
+    tested: set[str] = set()
+    for part in model.parts():
+        if isinstance(part, Tree):
+            tested.update(node.input for node in part.nodes if isinstance(node, Split))
+        else:
+            tested.update(atom.input for rule in part.rules for atom in atoms(rule.condition))
+    for input in model.schema.inputs:
+        if input.name not in tested:
+            message = f"nothing tests the input {quoted(input.name)}; without this line, no table needs it"
+            yield warning(input.source, "unused", message)

@@ -1,0 +1,65 @@
+"""What a check found."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from c50compile.analysis.outline import counted
+from c50compile.analysis.rows import Example, example_json, example_text
+from c50compile.ir.source import Source
+
+Kind = Literal["error", "impossible", "shadowed", "duplicate", "no-effect", "unused", "override", "soft-cut"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Every kind but "error" is a warning: the model loads all the same."""
+
+    line: int
+    column: int
+    kind: Kind
+    message: str
+    example: Example | None = None
+
+    @property
+    def severity(self) -> str:
+        return "error" if self.kind == "error" else "warning"
+
+    def as_dict(self) -> dict[str, Any]:
+        example = None if self.example is None else example_json(self.example)
+        return vars(self) | {"severity": self.severity, "example": example}
+
+
+def warning(source: Source | None, kind: Kind, message: str, example: Example | None = None) -> Finding:
+    assert source is not None
+    return Finding(source.line, source.column, kind, message, example)
+
+
+@dataclass(frozen=True)
+class Findings:
+    file: str
+    findings: tuple[Finding, ...]  # In the order of the file.
+    notes: tuple[str, ...] = ()  # What was not checked, and why.
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+    @property
+    def warnings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "warning"]
+
+    def __str__(self) -> str:
+        lines = []
+        for finding in self.findings:
+            lines.append(
+                f"{self.file}:{finding.line}:{finding.column}: {finding.severity}: {finding.message}"
+            )
+            if finding.example is not None:
+                lines.append(f"  example: {example_text(finding.example)}")
+        total = f"{counted(len(self.errors), 'error')}, {counted(len(self.warnings), 'warning')}"
+        return "\n".join([*lines, *self.notes, f"{self.file}: {total}"])
+
+    def as_dict(self) -> dict[str, Any]:
+        findings = [finding.as_dict() for finding in self.findings]
+        totals = {"errors": len(self.errors), "warnings": len(self.warnings)}
+        return {"file": self.file, **totals, "findings": findings, "notes": list(self.notes)}

@@ -1,0 +1,1 @@
+"""Where two models decide differently. `compare.diff` is the way in."""

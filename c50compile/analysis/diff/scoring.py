@@ -1,0 +1,100 @@
+"""Comparing two models on many rows: the user's, or random ones where a proof was too costly."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c50compile.analysis.diff.results import Changes
+from c50compile.analysis.diff.sides import ROUNDING, Side
+from c50compile.data.table import Floats, Table
+from c50compile.ir.schema import Input, Row
+from c50compile.plan.examples import Box
+from c50compile.plan.scorer import Scorer, Scores
+from c50compile.verify.codes import Pool
+
+_SEARCH_CELLS = 4_000_000
+_SEARCH_ROWS = 60_000
+_MOST_SEEDS = 300
+_POINTS_ON_A_SLOPE = 64
+
+
+class Contrast:
+    """Both models' answers for a table of the joint inputs."""
+
+    def __init__(self, old: Side, new: Side, table: Table) -> None:
+        self.old, self.new, self.table = old, new, table
+        self.before, self.after = _scores(old, table), _scores(new, table)
+        if old.labels:
+            positions = {label: position for position, label in enumerate(old.labels)}
+            as_old = np.array([positions.get(label, -1) for label in new.labels])
+            differs = self.before.answers != as_old[self.after.answers]
+        else:
+            sizes = np.maximum(np.abs(self.before.answers), np.abs(self.after.answers))
+            differs = np.abs(self.before.answers - self.after.answers) > ROUNDING * sizes
+        self.changed = np.flatnonzero(differs)
+
+    def changes(self) -> Changes:
+        before, after = self.before.answers[self.changed], self.after.answers[self.changed]
+        if not self.old.labels:
+            return Changes(
+                self.table.row_count, len(before), {}, float(np.abs(before - after).max(initial=0))
+            )
+        pairs = Counter(zip(before.tolist(), after.tolist(), strict=True)).most_common()
+        moves = {(self.old.labels[old], self.new.labels[new]): count for (old, new), count in pairs}
+        return Changes(self.table.row_count, len(before), moves)
+
+    def kinds(self, most: int) -> Iterator[tuple[Row, int]]:
+        """A row for each way of changing, with how many change so; the commonest first."""
+        parts = [
+            part for s in (self.before, self.after) for part in (s.answers, s.reasons) if part is not None
+        ]
+        ways: NDArray[np.float64] = np.stack([part[self.changed] for part in parts], axis=1)
+        _, firsts, counts = np.unique(ways, axis=0, return_index=True, return_counts=True)
+        order = np.argsort(-counts, kind="stable")[:most]
+        return zip(self.table.take(self.changed[firsts[order]]).rows(), counts[order].tolist(), strict=True)
+
+
+def _scores(side: Side, table: Table) -> Scores:
+    scorer, columns = Scorer(side.plan), []
+    for at in scorer.tested:
+        codes = table.columns[side.positions[at]]
+        if at in side.recoded:
+            own = np.array([*side.recoded[at], np.nan])
+            codes = own[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+        columns.append(codes)
+    return scorer.score_columns(columns, table.row_count)
+
+
+def random_rows(old: Side, new: Side, seeds: Sequence[Box]) -> Table:
+    """Rows on either side of the models' cuts, with more and fewer gaps. Most lie in one of the seeds."""
+    inputs, random = old.joint.inputs, np.random.default_rng(0)
+    edges: dict[int, set[float]] = {}
+    for side in (old, new):
+        for at, values in set(side.plan.value_sets()):
+            edges.setdefault(side.positions[at], set()).update(side.lifted(at, values).edges)
+    boxes = [seeds[at] for at in random.permutation(len(seeds))[:_MOST_SEEDS]]
+    boxes += [{}] * (1 + len(boxes) // 2)
+    copies = max(1, min(_SEARCH_ROWS, _SEARCH_CELLS // (len(edges) + 1)) // len(boxes))
+    count = copies * len(boxes)
+    gap_rates = random.choice([0, 0, 0.1, 0.3, 0.7], count)
+    columns: list[Floats] = [np.zeros(count)] * len(inputs)
+    for position, cuts in sorted(edges.items()):
+        pool = Pool(inputs[position], cuts | _between(inputs[position], cuts, random), random)
+        gaps = random.random(count) < gap_rates
+        columns[position] = codes = np.where(gaps, np.nan, pool.ordinary(count))
+        for number, box in enumerate(boxes):
+            if (values := box.get(position)) is not None:
+                rows = slice(number * copies, (number + 1) * copies)
+                codes[rows] = np.where(gaps[rows] & values.gap, np.nan, pool.within(values, copies))
+    return Table(inputs, tuple(columns), count)
+
+
+def _between(input: Input, edges: set[float], random: np.random.Generator) -> set[float]:
+    """Points between the edges, where soft cuts make a difference."""
+    finite = sorted(edge for edge in edges if abs(edge) < 1e300)
+    if input.kind.is_discrete or len(finite) < 2:
+        return set()
+    points = np.interp(random.random(_POINTS_ON_A_SLOPE) * (len(finite) - 1), range(len(finite)), finite)
+    return set((points if input.kind.is_floating else np.floor(points)).tolist())

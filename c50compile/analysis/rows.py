@@ -1,0 +1,46 @@
+"""Example rows and boxes of rows, as they are written in findings."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from c50compile.ir.conditions import And, Condition
+from c50compile.ir.schema import Input, Row, Value
+from c50compile.ir.values import ANYTHING
+from c50compile.ir.wording import condition_for
+from c50compile.language.printer import condition_text
+from c50compile.language.spelling import name_text, value_text
+from c50compile.plan.examples import Box
+
+Example = dict[str, Value | None]  # By input name, with None for a gap. Inputs left out do not matter.
+
+
+def example_of(row: Row, inputs: Sequence[Input], mattering: Iterable[int]) -> Example:
+    return {inputs[position].name: row[position] for position in sorted(mattering)}
+
+
+def example_text(example: Mapping[str, Value | None]) -> str:
+    pairs = (
+        f"{name_text(name)} is missing" if value is None else f"{name_text(name)} = {value_text(value)}"
+        for name, value in example.items()
+    )
+    return ", ".join(pairs) or "any row"
+
+
+def example_json(example: Mapping[str, Value | None]) -> dict[str, object]:
+    """JSON has no dates or infinities, so those are text."""
+
+    def plain(value: Value | None) -> object:
+        is_plain = (
+            value is None or isinstance(value, str | int) or (isinstance(value, float) and value - value == 0)
+        )
+        return value if is_plain or value is None else value_text(value)
+
+    return {name: plain(value) for name, value in example.items()}
+
+
+def box_condition(box: Box, inputs: Sequence[Input]) -> Condition:
+    parts = [condition_for(values, inputs[at]) for at, values in box.items() if values != ANYTHING]
+    return parts[0] if len(parts) == 1 else And(tuple(parts))
+
+
+def box_text(box: Box, inputs: Sequence[Input]) -> str:
+    return condition_text(box_condition(box, inputs))

@@ -1,0 +1,28 @@
+import json
+from pathlib import Path
+
+import click
+
+from c50compile.cli import console
+from c50compile.output import refuse_overwrite
+
+
+@click.command("check")
+@console.model_argument
+@console.output_option
+@console.json_option
+@click.option("--strict", is_flag=True, help="Exit with status 1 on warnings too.")
+def command(model_file: Path, output: Path | None, as_json: bool, strict: bool) -> None:
+    """Find the errors in MODEL, and the rules, branches and inputs that do nothing. It needs no data.
+
+    The exit status is 1 if there is an error.
+    """
+    from c50compile.analysis.check.findings import check
+    from c50compile.language.files import read_text
+
+    refuse_overwrite([output], [model_file])
+    found = check(read_text(model_file), str(model_file))
+    text = json.dumps(found.as_dict(), indent=2, ensure_ascii=False) if as_json else str(found)
+    console.deliver(text + "\n", output)
+    if found.errors or (strict and found.warnings):
+        click.get_current_context().exit(console.FOUND_DIFFERENCE)

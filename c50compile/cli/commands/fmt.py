@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import click
+
+from c50compile.cli import console
+from c50compile.errors import C50Error
+from c50compile.output import refuse_overwrite
+from c50compile.progress import log
+
+
+@click.command("fmt")
+@console.model_argument
+@console.output_option
+@click.option("-w", "--write", is_flag=True, help="Rewrite MODEL itself.")
+@click.option(
+    "--check", "only_check", is_flag=True, help="Write nothing; exit with status 1 if it would change."
+)
+def command(model_file: Path, output: Path | None, write: bool, only_check: bool) -> None:
+    """Lay MODEL out in the canonical way, keeping its comments and marking its overrides."""
+    from c50compile.language.files import read_text
+    from c50compile.language.overrides import with_overrides_marked
+    from c50compile.language.parser import parse
+    from c50compile.language.printer import to_text
+
+    if write + only_check + (output is not None) > 1:
+        raise C50Error("give only one of -o, --write and --check")
+    refuse_overwrite([output], [model_file])
+    text = read_text(model_file)
+    canonical = to_text(with_overrides_marked(parse(text, str(model_file))))
+    if not only_check:
+        console.deliver(canonical, model_file if write else output)
+    elif canonical != text.replace("\r\n", "\n"):  # Git may have chosen the line ends.
+        log.info("%s is not in the canonical layout; `c50compile fmt --write` mends that", model_file)
+        click.get_current_context().exit(console.FOUND_DIFFERENCE)
