@@ -38,7 +38,7 @@ def dataset_of(folder: Path, name: str) -> Dataset:
 def training_rows(folder: Path, fit: Fit) -> Dataset:
     whole = dataset_of(folder, fit.name)
     rows = whole.take(np.arange(whole.table.row_count) % FOLDS != fit.fold)
-    weights = 1.0 + np.arange(rows.table.row_count) % 3 if fit.mode == "weights" else None
+    weights = 1.0 + np.arange(rows.table.row_count) % 3 if "weights" in fit.mode else None
     return Dataset(rows.table, rows.target, rows.answers, weights)
 
 
@@ -46,6 +46,8 @@ def our_model(dataset: Dataset, mode: str) -> Definition:
     classes = range(len(dataset.target.classes))
     costs = tuple(tuple((p != t) * (1.0 + (p + 2 * t) % 4) for t in classes) for p in classes)
     choices = {
+        "rules": {"rules": True},
+        "utility": {"utility_order": True},
         "boost10": {"trials": 10},
         "boostrules": {"trials": 10, "rules": True},
         "costs": {"costs": costs},
@@ -53,7 +55,8 @@ def our_model(dataset: Dataset, mode: str) -> Definition:
         "soft": {"soft_thresholds": True},
         "ungrouped": {"grouping": False},
     }
-    return learn(dataset, LearnOptions(threads=1, **choices.get(mode, {})))
+    chosen = {name: value for part in mode.split("+") for name, value in choices.get(part, {}).items()}
+    return learn(dataset, LearnOptions(threads=1, **chosen))
 
 
 def branches_taken(

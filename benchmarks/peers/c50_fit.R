@@ -11,6 +11,7 @@ uneven_costs <- function(classes) {
   structure(costs, dimnames = list(classes, classes))
 }
 
+# Modes combine with "+", as in rules+costs.
 arguments_for <- function(mode, y) switch(mode,
   tree = list(),
   rules = list(rules = TRUE),
@@ -20,6 +21,7 @@ arguments_for <- function(mode, y) switch(mode,
   weights = list(weights = 1 + (seq_along(y) - 1) %% 3),
   winnow = list(control = C5.0Control(winnow = TRUE)),
   soft = list(control = C5.0Control(fuzzyThreshold = TRUE)),
+  utility = list(control = C5.0Control(bands = 4)),
   ungrouped = list(control = C5.0Control(subset = FALSE))
 )
 
@@ -46,7 +48,8 @@ for (path in unique(jobs$data)) {
     x <- frame[!held_out, -target]
     y <- frame[!held_out, target]
     seconds_in_c <- c()
-    for (again in seq_len(job$repeats)) model <- do.call(fit, c(alist(x, y), arguments_for(job$mode, y)))
+    arguments <- do.call(c, lapply(strsplit(job$mode, "+", fixed = TRUE)[[1]], arguments_for, y))
+    for (again in seq_len(job$repeats)) model <- do.call(fit, c(alist(x, y), arguments))
     kind <- if (model$rbm) "rules" else "tree"
     writeLines(model$names, paste0(job$prefix, ".names"))
     writeLines(model[[kind]], paste0(job$prefix, ".", kind))
