@@ -14,7 +14,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -129,44 +129,39 @@ def chaid_package(settings: dict[str, int], pairs: Pairs, seconds: float) -> lis
         warnings.simplefilter("ignore")
         from CHAID import Tree
 
+    def codes(known: pd.DataFrame, column: pd.Series) -> pd.Series | np.ndarray:
+        if column.dtype == "category":
+            return column.cat.codes
+        bins = np.searchsorted(chimerge(known[column.name], known.y), column)
+        return np.where(column.isna(), np.nan, bins) if column.hasnans else bins
+
     def fit(train: pd.DataFrame, test: pd.DataFrame) -> Fit:
-        rows, types = pd.concat([train, test], ignore_index=True), {}
-        for name in train:
-            is_nominal = train[name].dtype == "category"
-            types[name] = "nominal" if is_nominal else "ordinal"
-            codes = (
-                rows[name].cat.codes
-                if is_nominal
-                else np.searchsorted(chimerge(train[name], train.y), rows[name])
-            )
-            rows[name] = (
-                codes
-                if is_nominal or rows[name].notna().all()
-                else np.where(rows[name].isna(), np.nan, codes)
-            )
-        del types["y"]
-        built = []
+        both = pd.concat([train, test], ignore_index=True)
+        rows = pd.DataFrame({name: codes(train, both[name]) for name in both})
+        types = {
+            name: "nominal" if train[name].dtype == "category" else "ordinal" for name in train.columns[:-1]
+        }
+        nodes = []
 
         def build() -> None:
-            built.append(Tree.from_pandas_df(rows[: len(train)], types, "y", **settings).tree_store)
+            nodes[:] = Tree.from_pandas_df(rows[: len(train)], types, "y", **settings).tree_store
 
-        took = _best_of(build, seconds)
-        scores = np.zeros((len(rows), len(train.y.cat.categories)))
-        reached: dict[int, np.ndarray] = {}
-        for node in built[
-            -1
-        ]:  # Parents come first, so a row keeps the scores of the last node that it reaches.
-            mask = np.ones(len(rows), bool)
-            if node.parent is not None:
-                column = rows[next(n for n in built[-1] if n.node_id == node.parent).split.column]
-                taken = column.isin([c for c in node.choices if c != "<missing>"])
-                mask = (
-                    reached[node.parent]
-                    & (taken | (column.isna() & ("<missing>" in node.choices))).to_numpy()
-                )
-            reached[node.node_id] = mask
-            counts = np.array([node.members.get(label, 0) for label in range(scores.shape[1])])
-            scores[mask] = counts / counts.sum()
-        return Fit(took, "", scores)
+        return Fit(_best_of(build, seconds), "", _chaid_scores(nodes, rows, len(train.y.cat.categories)))
 
     return [fit(*pair) for pair in pairs]
+
+
+def _chaid_scores(nodes: list[Any], rows: pd.DataFrame, class_count: int) -> np.ndarray:
+    """Parents come first, so a row keeps the scores of the last node that it reaches."""
+    scores, reached = np.zeros((len(rows), class_count)), {}
+    tested = {node.node_id: node.split.column for node in nodes}
+    for node in nodes:
+        here = np.arange(len(rows))
+        if node.parent is not None:
+            values = rows[tested[node.parent]].to_numpy()[reached[node.parent]]
+            levels = [choice for choice in node.choices if choice != "<missing>"]
+            takes_gaps = len(levels) < len(node.choices)
+            here = reached[node.parent][np.isin(values, levels) | (np.isnan(values) & takes_gaps)]
+        counts = np.array([node.members.get(label, 0) for label in range(class_count)])
+        reached[node.node_id], scores[here] = here, counts / counts.sum()
+    return scores

@@ -14,10 +14,11 @@ from c50compile.learn.c50.pruning import collapse
 from c50compile.learn.c50.rules.learner import RuleLearner
 from c50compile.learn.c50.settings import Settings
 from c50compile.learn.c50.tidying import tidied
-from c50compile.learn.cutting import cheapest_classes, nodes_to_cut
-from c50compile.learn.finishing import cut_off, finished, pruned, stopping_for
+from c50compile.learn.cutting import cheapest_classes
+from c50compile.learn.finishing import finished, pruned, stopping_for
 from c50compile.learn.growth import Grower, Offers
 from c50compile.learn.judging import best_columns
+from c50compile.learn.limiting import cut_back
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.partition import Batch
 from c50compile.learn.ranking import NUMERIC, Ints, rank
@@ -53,7 +54,7 @@ def learn_c45(dataset: Dataset, options: LearnOptions) -> Definition:
         if not options.rules:
             return finished(data, tree, options)
 
-        tree = cut_off(tree, nodes_to_cut(tree.parents(), tree.counts, options))
+        tree = cut_back(tree, data.cases.sizes, options)
         tree.nodes["label"] = cheapest_classes(tree.counts, options.costs)
         settings = replace(
             Settings.of(dataset, options),

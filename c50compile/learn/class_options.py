@@ -13,6 +13,7 @@ from c50compile.data.c50.costs import parse_costs
 from c50compile.errors import C50Error, LocatedError, suggestion
 from c50compile.ir.model import Costs
 from c50compile.ir.schema import Target, level_text
+from c50compile.progress import log
 
 _Cell = tuple[int, int, float]  # Predicted class, true class, cost.
 
@@ -102,14 +103,15 @@ def _as_texts(given: Any) -> list[str]:
     return [os.fspath(item) for item in items] if all(isinstance(i, str | Path) for i in items) else []
 
 
-def _entries(text: str) -> list[str]:
+def _entries(text: str, classes: _Classes) -> list[str]:
     """Cut after each number, so that labels may hold commas and semicolons."""
-    entries = re.sub(r"([:=]\s*[-+.\deE]+)\s*(?:[;,\n]\s*|$)", "\\1\0", text).split("\0")
+    marks = ";\n" if re.search("[:=]", "".join(classes.positions)) else ";,\n"
+    entries = re.sub(rf"([:=]\s*[-+.\deE]+)\s*(?:[{marks}]\s*|$)", "\\1\0", text).split("\0")
     return [entry for entry in entries if entry.strip()]
 
 
 def _weight_pairs(text: str, classes: _Classes) -> Iterator[tuple[str, str]]:
-    for entry in _entries(text) or [text]:
+    for entry in _entries(text, classes) or [text]:
         if not (match := re.fullmatch(r"(.+)[:=]([^:=]+)", entry)):
             raise C50Error(f'{classes.option}: write "CLASS:WEIGHT" or "balanced", not "{entry}"')
         yield match[1], match[2]
@@ -133,7 +135,7 @@ def _cells(given: Any, classes: _Classes) -> Iterator[_Cell]:
             if os.path.exists(text):
                 yield from _file_cells(Path(text), classes)
             elif "," in text:
-                yield from (_pair_cell(entry, classes) for entry in _entries(text))
+                yield from (_pair_cell(entry, classes) for entry in _entries(text, classes))
             else:
                 raise C50Error(f'--costs: "{text}" is neither a file nor of the form {_PAIR_FORM}')
     else:
@@ -183,6 +185,8 @@ def _matrix_cells(text: str, path: Path, classes: _Classes) -> Iterator[_Cell]:
             for column, cost in zip(across, costs, strict=True):
                 if cost.strip():
                     pair = (column, down) if rows_are_truth else (down, column)
-                    yield (*pair, classes.number(cost))
+                    yield (*pair, classes.number(cost.replace(",", ".") if delimiter == ";" else cost))
     except C50Error as error:
         raise LocatedError(str(error).removeprefix("--costs: "), str(path), line) from None
+    sides = ("true class", "prediction") if rows_are_truth else ("prediction", "true class")
+    log.info("%s: each row is read as a %s, and each column as a %s", path, *sides)

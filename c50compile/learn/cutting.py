@@ -12,26 +12,12 @@ from numpy.typing import NDArray
 from c50compile.data.table import Floats
 from c50compile.ir.model import Costs
 from c50compile.kernels import kernel
-from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
 
 Parents = NDArray[np.integer]
 Mask = NDArray[np.bool_]
 
-_OCCUPIED = 1e-4  # Lighter leaves are empty, and do not count toward a tree's size.
+OCCUPIED = 1e-4  # Lighter leaves are empty, and do not count toward a tree's size.
 _NOISE = 1e-14  # Losses closer than this share of the greatest are equal.
-
-
-def nodes_to_cut(parents: Parents, counts: Floats, options: LearnOptions) -> Mask | None:
-    """Apply --prune reduce-error or reduce-loss, and then --max-leaves. None if neither is asked for."""
-    cut = None
-    if options.pruning in ("reduce-error", "reduce-loss"):
-        costs = options.costs if options.pruning == "reduce-loss" else None
-        confidence = DEFAULT_CONFIDENCE if options.confidence is None else options.confidence
-        cut = cut_where_better(parents, bounded_losses(counts, costs, confidence))
-    if options.max_leaves is not None:
-        losses = leaf_losses(counts, options.costs)
-        cut = best_within(parents, losses, counts.sum(axis=1), options.max_leaves, cut)
-    return cut
 
 
 def leaf_losses(counts: Floats, costs: Costs | None) -> Floats:
@@ -80,24 +66,18 @@ def cut_where_better(parents: Parents, estimates: Floats) -> Mask:
     return cut
 
 
-def best_within(
-    parents: Parents, losses: Floats, weights: Floats, size: int, cut: Mask | None = None
-) -> Mask:
+def best_within(parents: Parents, losses: Floats, weights: Floats, size: int) -> Mask:
     """The pruning with the least loss among all that have at most `size` leaves with rows in them.
 
-    A knapsack over the tree (Bohanec and Bratko, 1994). Nodes already `cut` stay so.
+    A knapsack over the tree (Bohanec and Bratko, 1994).
     """
-    is_split = _is_split(parents) if cut is None else _is_split(parents) & ~cut
+    is_split, cut = _is_split(parents), np.zeros(len(parents), np.bool_)
+    if np.count_nonzero(~is_split & (weights > OCCUPIED)) <= size:
+        return cut
     children: list[list[int]] = [[] for _ in parents]
     for child, parent in enumerate(parents.tolist()):
-        if child and is_split[parent] and weights[child] > _OCCUPIED:
+        if child and weights[child] > OCCUPIED:
             children[parent].append(child)
-    answer = np.zeros(len(parents), np.bool_) if cut is None else cut.copy()
-    leaves = [1] * len(parents)
-    for node in reversed(range(len(parents))):
-        leaves[node] = sum(leaves[child] for child in children[node]) or 1
-    if leaves[0] <= size:
-        return answer
 
     # least[node][k] is the least loss with k leaves; shares[child][k] is that child's part of the k
     # leaves that it and its earlier siblings have.
@@ -113,12 +93,12 @@ def best_within(
     while pending:
         node, allowance = pending.pop()
         if allowance == 1:
-            answer[node] |= is_split[node]
+            cut[node] = is_split[node]
             continue
         for child in reversed(children[node]):
             pending.append((child, int(shares[child][allowance])))
             allowance -= pending[-1][1]
-    return answer
+    return cut
 
 
 def _combined(earlier: Floats, child: Floats, size: int) -> tuple[Floats, NDArray[np.int32]]:
@@ -143,7 +123,7 @@ def collapse_prices(parents: Parents, losses: Floats, weights: Floats) -> Floats
     later = parents[1:]
     savings = losses - np.bincount(later, losses[1:], len(parents))
     savings[savings < _NOISE * np.abs(losses).max()] = 0
-    added = np.maximum(np.bincount(later, weights[1:] > _OCCUPIED, len(parents)) - 1.0, 1)
+    added = np.maximum(np.bincount(later, weights[1:] > OCCUPIED, len(parents)) - 1.0, 1)
     return _pooled_prices(parents.astype(np.int64), _is_split(parents), savings, added)
 
 

@@ -11,9 +11,10 @@ from c50compile.ir.model import Definition
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.learn.c50.pruning import Pessimism, prune
 from c50compile.learn.conversion import to_tree
-from c50compile.learn.cutting import Mask, best_within, leaf_losses, nodes_to_cut, squared_losses
+from c50compile.learn.cutting import best_within, leaf_losses, squared_losses
 from c50compile.learn.growth import Grower, Stopping
 from c50compile.learn.leaf_rules import rules_of_leaves
+from c50compile.learn.limiting import cut_back, cut_off
 from c50compile.learn.nodes import ArrayTree
 from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
 from c50compile.learn.ranking import Ranked, Weights
@@ -44,14 +45,6 @@ def pruned(grower: Grower, weights: Weights, options: LearnOptions, *, raising: 
     return prune(grower, weights, pessimism)
 
 
-def cut_off(tree: ArrayTree, cut: Mask | None) -> ArrayTree:
-    """Make leaves of these nodes."""
-    if cut is None:
-        return tree
-    tree.nodes["branches"][cut] = 0
-    return tree.compacted()
-
-
 def node_losses(data: Ranked, tree: ArrayTree, options: LearnOptions) -> tuple[Floats, Floats]:
     """Each node's loss as a leaf, and its weight."""
     if data.class_count:
@@ -64,7 +57,7 @@ def finished(data: Ranked, tree: ArrayTree, options: LearnOptions) -> Definition
     """The model of a compacted tree. Its rules are its leaves, so a limit on them is one on those."""
     size = min(filter(None, (options.max_leaves, options.max_rules)), default=None)
     if data.class_count:
-        tree = cut_off(tree, nodes_to_cut(tree.parents(), tree.counts, replace(options, max_leaves=size)))
+        tree = cut_back(tree, data.cases.sizes, replace(options, max_leaves=size))
     elif size is not None:
         tree = cut_off(tree, best_within(tree.parents(), *node_losses(data, tree, options), size))
     body = to_tree(data, tree, options.costs)

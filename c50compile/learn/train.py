@@ -17,6 +17,8 @@ from c50compile.learn.validation import check_names, check_options, check_value
 # Imported when called for, since they bring Numba with them.
 _MODULES = {"c50": "c50.learner"}
 
+_LARGEST_TARGET = 1e60  # Cross-validation sums its fourth powers.
+
 
 def options_for(target: Target, **choices: Any) -> LearnOptions:
     """Checked options from choices as users give them. A choice of None is one not made."""
@@ -83,8 +85,10 @@ def _check_data(dataset: Dataset) -> None:
     if len(target.classes) == 1:
         only = level_text(target.classes[0])
         raise C50Error(f'the target "{target.name}" has only the one value "{only}"; it needs two or more')
-    if target.is_regression and not np.isfinite(dataset.answers).all():
-        raise C50Error(f'the target "{target.name}" holds an infinity; leave those rows out')
+    if target.is_regression and (largest := np.abs(dataset.answers).max()) > _LARGEST_TARGET:
+        raise C50Error(
+            f'the target "{target.name}" holds {largest:g}, which is too large; leave such rows out'
+        )
 
 
 def _reweighted(dataset: Dataset, options: LearnOptions) -> Dataset:

@@ -1,5 +1,6 @@
 import json
 import shlex
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ from c50compile.cli.reading import training_data_options
 from c50compile.data.options import ReadOptions
 from c50compile.errors import C50Error
 from c50compile.output import refuse_overwrite
-from c50compile.progress import log
+from c50compile.progress import hushed, log
 from c50compile.tables import aligned
 
 if TYPE_CHECKING:
@@ -91,7 +92,8 @@ def _options(
     refusals = {}
     for learner in ("cart",) if target.is_regression else _LINE_UP:
         try:
-            own = options_for(target, **_choices_of(learner) | choices)
+            with hushed() if options else nullcontext():  # Say once how the choices were read.
+                own = options_for(target, **_choices_of(learner) | choices)
         except C50Error as refusal:
             refusals[learner] = refusal
         else:

@@ -1,0 +1,122 @@
+"""What holds for every learner."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from c50compile.analysis.evaluation import evaluate
+from c50compile.ir.arithmetic import labelled_by_counts
+from c50compile.ir.size import size_of
+from c50compile.ir.trees import Leaf, Split, Tree
+from c50compile.language.parser import parse
+from c50compile.language.printer import to_text
+from c50compile.learn.folds import stratified_folds
+from c50compile.targets.python.backend import PythonBackend
+from tests.learn.family.samples import TREE_LEARNERS, category, dataset_of, every_kind, fit, number
+from tests.support.agreement import assert_agrees
+
+FAMILY = ("c45", "id3", "cart", "chaid", "prism")
+VARIANTS = (
+    {},
+    {"rules": True},
+    {"costs": "a,b:2;c,a:0.8"},
+    {"rules": True, "costs": "a,b:5"},
+    {"max_leaves": 6},
+)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "choices"), [("prism", {}), *((a, choices) for a in FAMILY[:4] for choices in VARIANTS)]
+)
+def test_every_type_trains_and_the_model_is_a_valid_file(algorithm, choices):
+    for seed in range(3):
+        dataset = every_kind(seed)
+        dataset = replace(
+            dataset, weights=np.random.default_rng(seed).exponential(size=400) if seed else None
+        )
+        model = fit(dataset, algorithm, **choices)
+        assert parse(to_text(model)) == model
+        assert not isinstance(model.body, Tree) or labelled_by_counts(model.body, model.costs) == model.body
+        assert evaluate(model, dataset).error < 0.6
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "classes", "rules"),
+    [*((a, "ab", False) for a in FAMILY), ("cart", "", False), ("cart", "", True)],
+)
+def test_the_compiled_model_agrees(algorithm, classes, rules):
+    dataset = every_kind(7, rows=150, classes=classes)
+    assert_agrees(fit(dataset, algorithm, rules=rules), PythonBackend(), dataset.table.rows())
+
+
+@pytest.mark.parametrize("algorithm", FAMILY)
+def test_threads_and_the_scale_of_weights_change_nothing(algorithm):
+    dataset = every_kind(8, rows=12_000)
+    choices = {"min_cover": 50} if algorithm == "prism" else {"max_depth": 3}
+    model = fit(dataset, algorithm, threads=1, **choices)
+    assert fit(replace(dataset, weights=np.full(12_000, 1e-5)), algorithm, threads=3, **choices) == model
+
+
+@pytest.mark.parametrize("algorithm", FAMILY)
+def test_tiny_and_useless_tables_give_valid_models(algorithm):
+    for dataset in (
+        dataset_of({number("x"): [1]}, [1]),
+        dataset_of({number("x"): [1, 2]}, [0, 1]),
+        dataset_of({number("x"): [np.nan] * 9, category("c", 1): [0] * 9}, [0, 1, 1] * 3),
+        dataset_of({category("id", 40): range(40)}, [0, 1] * 20),
+        dataset_of({category("c", 0): [np.nan] * 4}, [0, 1] * 2),
+        dataset_of({number("x"): [-np.inf, np.inf] * 20}, [0, 2] * 20, "abc"),
+    ):
+        model = fit(dataset, algorithm)
+        assert parse(to_text(model)) == model
+        assert evaluate(model, dataset).error <= 0.5
+
+
+@pytest.mark.parametrize("algorithm", TREE_LEARNERS)
+def test_stopping_rules(algorithm):
+    dataset = every_kind(9, rows=1500, gaps=0)
+
+    def tree(**choices):
+        return fit(dataset, algorithm, **choices).body
+
+    def lightest(tree, kind):
+        return min(
+            w for node, w in zip(tree.nodes, tree.weights, strict=True) if isinstance(node, kind) and w
+        )
+
+    shallow = tree(max_depth=2)
+    assert {shallow.parents[parent] for parent in shallow.parents} == {0} and set(shallow.parents) != {0}
+    assert lightest(tree(), Leaf) < 60 <= lightest(tree(min_leaf=60), Leaf)
+    assert lightest(tree(), Split) < 200 <= lightest(tree(min_split=200), Split)
+    assert len(tree(min_gain=0.9).nodes) == 1 < len(tree(min_gain=0.01).nodes)
+
+
+@pytest.mark.parametrize("algorithm", ["id3", "cart", "chaid"])
+def test_leaf_rules_decide_the_training_rows_as_their_tree_does(algorithm):
+    dataset = every_kind(10)
+    tree, rules = fit(dataset, algorithm), fit(dataset, algorithm, rules=True)
+    assert size_of(rules).rules == size_of(tree).leaves
+    assert evaluate(rules, dataset).confusion == evaluate(tree, dataset).confusion
+
+
+@pytest.mark.parametrize("algorithm", ["c50", *FAMILY])
+def test_class_weights_are_weights_of_rows(algorithm):
+    dataset = every_kind(11, classes="ab")
+    weighted = fit(replace(dataset, weights=1 + 3 * dataset.answers), algorithm)
+    assert fit(dataset, algorithm, class_weights={"b": 4}) == weighted != fit(dataset, algorithm)
+
+
+def test_balanced_class_weights_even_the_classes_out():
+    dataset = dataset_of({number("x"): [0] * 40}, [0] * 30 + [1] * 10)
+    assert fit(dataset, "id3", class_weights="balanced").body.counts[0] == (20, 20)
+
+
+def test_folds_are_even_stratified_and_seeded():
+    dataset = dataset_of({number("x"): range(103)}, [0] * 93 + [1] * 10)
+    folds = stratified_folds(dataset, 5)
+    assert np.bincount(folds).tolist() == [21, 21, 21, 20, 20]
+    assert np.bincount(folds[93:]).tolist() == [2] * 5
+    assert (folds == stratified_folds(dataset, 5)).all() and (folds != stratified_folds(dataset, 5, 1)).any()
+    by_number = stratified_folds(dataset_of({number("x"): range(100)}, range(100), ()), 5)
+    assert (np.sort(by_number.reshape(20, 5)) == np.arange(5)).all()
