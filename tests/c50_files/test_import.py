@@ -191,6 +191,8 @@ def test_a_file_cut_off_anywhere_is_refused_with_a_line(name, tmp_path):
         ),
         (RULE + 'type="1" att="colour" val="pink"\n', NAMES, 'm.tree:5: "colour" has no value "pink"'),
         (RULE + 'type="2" att="x" val="N/A"\n', NAMES, 'm.tree:5: .*"x", which learned from N/A'),
+        (RULE.replace('cover="5"', 'cover="1e38"'), NAMES, "m.tree:4: .*above 1e"),
+        (STUMP.replace("5,5", "5,1e38"), NAMES, "m.tree:3: .*above 1e"),
         (RULE.replace('ok="4"', 'ok="6"'), NAMES, "m.tree:4: ok must lie"),
     ],
 )
@@ -204,6 +206,7 @@ def test_what_does_not_match_is_refused(body, names, message, tmp_path):
     [
         (None, "costs.tree:2: .*costs.costs is not"),
         ("", "gives none"),
+        ("Adelie, Gentoo: 1e38", "costs.costs:1: .*from 0 to 1e"),
         ("Adelie, Gento: 2", "costs.costs:1: .*Gentoo"),
     ],
 )

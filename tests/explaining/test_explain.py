@@ -42,7 +42,8 @@ def test_a_blended_row_lists_its_leaves(loans):
 
 
 def test_votes_ties_and_the_default():
-    body = "rules vote {\n x > 1 -> no (cover 8, correct 8)\n town = A -> yes (cover 8, correct 8)\n otherwise yes\n}"
+    body = "rules vote {\n x > 1 -> no (cover 8, correct 8)\n"
+    body += " town = A -> yes (cover 8, correct 8)\n otherwise yes\n}"
     assert "rule_1 votes 0.900 for no" in told(body, 2.0, "A")
     assert told(body, 2.0, "A").endswith("Votes: no 0.900, yes 0.900. The tie goes to yes.")
     assert told(body, 0.0, "B").endswith("No rule holds, so the default decides: yes.")

@@ -1,4 +1,4 @@
-"""The page is opened in a real browser, inside a frame from which a script works its controls."""
+"""The page is opened in a real browser, inside a frame from which driver.html works its controls."""
 
 import html
 import json
@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,35 +27,6 @@ from tests.support.random_models import KINDS, random_model
 COLUMN = "<script>document.title='年龄'</script>"
 CLASSES = ("<img src=x onerror=alert(1)>", "拒绝")
 LEAVES = 2048
-
-DRIVER = """<!DOCTYPE html><meta charset="utf-8"><pre></pre><iframe src="report.html" width="1200"></iframe><script>
-onload = () => {
-  const page = frames[0].document, seen = {};
-  const all = (selector) => [...page.querySelectorAll(selector)];
-  const shown = (selector) => all(`${selector} tbody tr`).filter((row) => row.offsetHeight);
-  const enter = (selector, value) => {
-    page.querySelector(selector).value = value;
-    page.querySelector(selector).dispatchEvent(new Event("input"));
-  };
-  seen.title = page.title;
-  seen.elements = [all("script").length, all("img, link, iframe, [src]").length];
-  seen.text = [all(".usage td")[0].textContent, ...all(".matrix thead .label").map((cell) => cell.textContent)];
-  seen.nodes = [shown(".tree").length];
-  for (const button of [all(".tree .tools button")[0], all(".test button")[1], all(".tree .tools button")[1]]) {
-    button.click();
-    seen.nodes.push(shown(".tree").length);
-  }
-  seen.rules = [shown("#rules").length];
-  seen.first = [0, 1].map(() => (page.querySelector("th.cover button").click(), shown("#rules")[0].cells[0].textContent));
-  page.querySelector(".more button").click();
-  seen.rules.push(shown("#rules").length);
-  enter("#rules input", "LEAF_204 拒绝");
-  seen.rules.push(shown("#rules").length);
-  enter("#tradeoff input", 0);
-  seen.tradeoff = page.querySelector("#tradeoff output").value;
-  document.querySelector("pre").textContent = JSON.stringify(seen);
-};
-</script>"""
 
 
 def large_model():
@@ -82,7 +54,7 @@ def seen(tmp_path_factory):
     require(browser, "Chromium")
     folder = tmp_path_factory.mktemp("page")
     (folder / "report.html").write_text(report_html(*large_model()), encoding="utf-8")
-    (folder / "driver.html").write_text(DRIVER, encoding="utf-8")
+    shutil.copy(Path(__file__).with_name("driver.html"), folder)
     options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
     options += ["--allow-file-access-from-files", f"--user-data-dir={folder / 'profile'}", "--dump-dom"]
     result = subprocess.run(
@@ -136,7 +108,7 @@ def test_a_page_says_what_it_leaves_out(monkeypatch):
     monkeypatch.setattr(report, "_MOST_RULES", 48)
     page = report_html(large_model()[0])
     assert page.count("<tr data-depth") == 63
-    assert "Only the first 5 levels" in page and "2,000 more do not fit" in page
+    assert "Only the first 5 levels" in page and "no room for 2,000 more" in page
 
 
 def test_a_notebook_gets_the_top_of_a_large_tree():

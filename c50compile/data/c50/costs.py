@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from c50compile.data.c50.items import Item, ItemReader, number_in, quoted
 from c50compile.errors import suggestion
-from c50compile.ir.floats import FLOAT32_MAX
 from c50compile.ir.model import Costs
+from c50compile.limits import MAX_WEIGHT
 
 
 def parse_costs(content: bytes, file: str, classes: Sequence[str], encoding: str = "utf-8") -> Costs | None:
@@ -27,8 +27,10 @@ def parse_costs(content: bytes, file: str, classes: Sequence[str], encoding: str
         true = position_of(reader.item("the true class"), ":")
         item = reader.item("the cost")
         cost = number_in(item.text)
-        if cost is None or not 0 <= cost <= FLOAT32_MAX:
-            raise reader.error(f"the cost {quoted(item.text)} is not a number of 0 or more", item.line)
+        if cost is None or not 0 <= cost <= MAX_WEIGHT:
+            raise reader.error(
+                f"the cost {quoted(item.text)} is not a number from 0 to {MAX_WEIGHT:g}", item.line
+            )
         if predicted != true:
             given[predicted, true] = cost
     if all(cost == 1 for cost in given.values()):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from c50compile.data.c50.items import decoded, number_in, quoted
 from c50compile.errors import LocatedError
 from c50compile.ir.floats import FLOAT32_MAX
+from c50compile.limits import MAX_WEIGHT
 
 _QUOTED = r'"((?:[^"\\]++|\\.)*+)"'
 _FIELD = re.compile(rf"([a-z]++)={_QUOTED}((?:,{_QUOTED})*+)(?: ++|\Z)")
@@ -43,11 +44,16 @@ class Record:
     def number(self, key: str) -> float:
         return self._number(key, self.text(key))
 
+    def weight(self, key: str) -> float:
+        return self._weight(key, self.text(key))
+
     def weights(self, key: str) -> tuple[float, ...]:
-        weights = tuple(self._number(key, text) for text in self.text(key).split(","))
-        if min(weights) < 0:
-            raise self.error(f"{key}={quoted(self.text(key))} holds a negative weight")
-        return weights
+        return tuple(self._weight(key, text) for text in self.text(key).split(","))
+
+    def _weight(self, key: str, text: str) -> float:
+        if not 0 <= (weight := self._number(key, text)) <= MAX_WEIGHT:
+            raise self.error(f"{quoted(text)} in {key} is negative, or above {MAX_WEIGHT:g}")
+        return weight
 
     def _number(self, key: str, text: str) -> float:
         number = number_in(text)

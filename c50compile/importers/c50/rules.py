@@ -29,13 +29,13 @@ def read_rulesets(first: Record, records: Records, count: int, vocabulary: Vocab
 
 def _rule(record: Record, records: Records, vocabulary: Vocabulary) -> Rule:
     size, label = record.whole("conds"), vocabulary.label(record, "class")
-    cover, correct = record.number("cover"), record.number("ok")
-    if not 0 <= correct <= cover * (1 + _ROUNDING):
+    cover, correct = record.weight("cover"), record.weight("ok")
+    if correct > cover * (1 + _ROUNDING):
         raise record.error("ok must lie between 0 and cover")
     wanted = f"a condition of the rule on line {record.line}"
     conditions = [_condition(records.next(wanted), vocabulary) for _ in range(size)]
-    lift = record.number("lift") if "lift" in record else -1
-    return Rule(all_of(conditions), label, cover, min(correct, cover), lift=lift if lift >= 0 else None)
+    lift = record.weight("lift") if "lift" in record else None
+    return Rule(all_of(conditions), label, cover, min(correct, cover), lift=lift)
 
 
 def _condition(record: Record, vocabulary: Vocabulary) -> Condition:

@@ -13,6 +13,7 @@ from c50compile.importers.c50.records import Record
 from c50compile.ir.conditions import Compare
 from c50compile.ir.floats import last_double_of, to_float32
 from c50compile.ir.schema import Input, Kind, Schema, Target
+from c50compile.ir.wording import shortest_float32
 
 _KINDS: dict[Form, Kind] = {
     "continuous": Kind.FLOAT32,
@@ -159,8 +160,5 @@ class Vocabulary:
 
 
 def _shortest(number: float) -> float:
-    """The shortest decimal that is the same float32: 42.3 where C5.0 writes 42.299999."""
-    single = to_float32(number)
-    return next(
-        short for digits in range(1, 10) if to_float32(short := float(f"{single:.{digits}g}")) == single
-    )
+    """42.3 where C5.0 writes 42.299999."""
+    return shortest_float32(to_float32(number))

@@ -60,7 +60,7 @@ class Work(NamedTuple):
     listed: Words  # those rows,
     listed_right: Words  # and those of them that have the rule's class.
     path: Ints  # By depth: the branch.
-    kept: Ints  # The depths of the conditions that are left.
+    kept: Rows  # The depths of the conditions that are left.
     totals: Floats  # By depth: the weight covered without that condition. At 0, with them all.
     errors: Floats
     members: NDArray[np.uint8]  # By level.
@@ -76,7 +76,8 @@ class Work(NamedTuple):
             np.empty(words, np.int64),
             np.empty(words + 1, np.uint32),
             *(np.empty(words + 1, np.int64) for _ in range(2)),
-            *(np.empty(depth + 1, np.int64) for _ in range(2)),
+            np.empty(depth + 1, np.int64),
+            np.empty(depth + 1, np.uint32),
             *(np.empty(depth + 1) for _ in range(2)),
             np.zeros(most_levels + 1, np.uint8),
         )
@@ -199,27 +200,28 @@ def _list_rows(work: Work, among: Words, failures: int, right: Words) -> int:
 
 
 @subkernel
-def _weigh(trial: Trial, work: Work, words: int, depth: int, label: int) -> None:
-    """Add the listed rows that fail one depth's condition to its total and errors."""
-    fails, losses = work.fails[depth], trial.losses[label]
-    if trial.is_plain:
-        count = right = 0
-        for place in range(words):
-            bits = work.listed[place] & fails[work.places[place]]
-            count += popcount(bits)
-            right += popcount(bits & work.listed_right[place])
-        total, errors = float(count), float(count - right)
-    else:
-        total = errors = 0.0
-        for place in range(words):
-            bits = work.listed[place] & fails[work.places[place]]
-            while bits:
-                row = np.uint64(64 * work.places[place] + trailing_zeros(bits))
-                total += trial.weights[row]
-                errors += trial.weights[row] * losses[trial.labels[row]]
-                bits &= bits - 1
-    work.totals[depth] += total
-    work.errors[depth] += errors
+def _weigh(trial: Trial, work: Work, words: int, size: int, label: int) -> None:
+    """Add each listed row to the figures of the kept condition that it fails."""
+    losses = trial.losses[label]
+    for depth in work.kept[: size if words else 0]:
+        fails, total, errors = work.fails[depth], 0.0, 0.0
+        if trial.is_plain:
+            count = right = 0
+            for place in range(words):
+                bits = work.listed[place] & fails[work.places[place]]
+                count += popcount(bits)
+                right += popcount(bits & work.listed_right[place])
+            total, errors = float(count), float(count - right)
+        else:
+            for place in range(words):
+                bits = work.listed[place] & fails[work.places[place]]
+                while bits:
+                    row = np.uint64(64 * work.places[place] + trailing_zeros(bits))
+                    total += trial.weights[row]
+                    errors += trial.weights[row] * losses[trial.labels[row]]
+                    bits &= bits - 1
+        work.totals[depth] += total
+        work.errors[depth] += errors
 
 
 @subkernel
@@ -229,30 +231,29 @@ def _drop_conditions(trial: Trial, branches: Records, work: Work, depth: int, la
     for digit in range(len(work.counter)):
         for word in range(len(right)):
             work.counter[digit, word] = work.path_counter[digit, word]
-    dropped = covered = np.int64(0)  # Typed, so that the subkernels are not compiled again for literals.
-    totals[0] = errors[0] = 0.0
-    _weigh(trial, work, _list_rows(work, work.fails[0], covered, right), covered, label)
+    dropped, one = np.int64(0), np.int64(1)  # Typed, so that subkernels are not compiled again for literals.
+    kept[0], totals[0], errors[0] = 0, 0.0, 0.0
+    _weigh(trial, work, _list_rows(work, work.fails[0], np.int64(0), right), one, label)
     for place in range(depth):
         kept[place], totals[place + 1], errors[place + 1] = place + 1, totals[0], errors[0]
 
     size, own = depth, trial.class_weights[label]
     others = len(trial.labels) - own
+    bits = -math.lgamma(size + 1.0) / math.log(2.0)  # The order of the conditions says nothing.
+    for place in range(size):
+        bits += branches[work.path[kept[place]]].bits
     while True:
-        bits = -math.lgamma(size + 1.0) / math.log(2.0)
-        for place in range(size):
-            bits += branches[work.path[kept[place]]].bits
         hits = totals[0] - errors[0]
         gain = _entropy(own, others) - _entropy(hits, errors[0]) - _entropy(own - hits, others - errors[0])
         pays = THEORY_DISCOUNT * bits <= gain
         if size == 1:
             break
 
-        words = _list_rows(work, work.fails[dropped], covered + 1, right)
+        _weigh(trial, work, _list_rows(work, work.fails[dropped], one, right), size, label)
         errors[0] = min(errors[0], totals[0])  # Costs can make errors outweigh the rows.
         weakest, least = 0, np.float32(np.inf)
         for place in range(size):
             at = kept[place]
-            _weigh(trial, work, words, at, label)
             errors[at] = min(errors[at], totals[at])
             estimate = _error_rate(totals[at], errors[at])
             if estimate <= least:
@@ -260,7 +261,8 @@ def _drop_conditions(trial: Trial, branches: Records, work: Work, depth: int, la
         if pays and least > _error_rate(totals[0], errors[0]):
             break
 
-        dropped, size = kept[weakest], size - 1
+        bits += math.log2(size) - branches[work.path[kept[weakest]]].bits
+        dropped, size = np.int64(kept[weakest]), size - 1
         for place in range(weakest, size):
             kept[place] = kept[place + 1]
         more, more_errors = totals[dropped] - totals[0], errors[dropped] - errors[0]

@@ -133,7 +133,7 @@ class RuleLearner:
                 label,
                 rounded(cover),
                 rounded(correct),
-                lift=float(f"{lift:.3g}"),
+                lift=round(lift, 2),
             )
             for rule, label, cover, correct, lift in zip(
                 order, candidates.labels[order].tolist(), *figures, strict=True
