@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from c50compile.bulk import in_bulk
 from c50compile.data.table import Floats
 from c50compile.errors import C50Error
 from c50compile.ir.arithmetic import choose_class, labelled_by_counts
@@ -27,6 +28,7 @@ def rounded(count: float) -> float:
     return float(round(count)) if count >= 10 ** (_DIGITS - 1) else float(f"{count:.{_DIGITS}g}")
 
 
+@in_bulk()
 def to_tree(
     data: Ranked,
     tree: ArrayTree,
