@@ -110,7 +110,9 @@ def speed(folder: Path, matches: list[Match], limit: int) -> None:
             if fits is None:
                 lines.append((match.name, name, None, f"over {limit}", None))
                 continue
-            ours = best_seconds(trainer(match, train), budget=1, clock=time.process_time)
+            work = trainer(match, train)
+            work()
+            ours = best_seconds(work, budget=2, clock=time.process_time)
             ratios.append(fits[0].seconds / ours)
             lines.append((match.name, name, ours, fits[0].seconds, ratios[-1]))
         lines.append((match.name, "geometric mean", None, None, geometric_mean(ratios) if ratios else None))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
+from c50compile.bulk import in_bulk
 from c50compile.data.table import Dataset
 from c50compile.ir.conditions import And, Condition, In, IsMissing, Or, atoms
 from c50compile.ir.model import Committee, Definition, Ruleset
@@ -23,6 +24,7 @@ def binned(dataset: Dataset, bins: Mapping[str, Bins]) -> Dataset:
     return replace(dataset, table=replace(dataset.table, inputs=tuple(inputs), columns=tuple(columns)))
 
 
+@in_bulk()
 def unbinned(model: Definition, bins: Mapping[str, Bins], schema: Schema) -> Definition:
     """A model that was learned on `binned` data, for the raw columns of `schema`."""
 

@@ -4,6 +4,7 @@ import heapq
 import math
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from c50compile.data.table import Dataset, Floats, Table
 from c50compile.errors import C50Error
 from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind, Value
-from c50compile.ir.values import KNOWN, ValueSet, up_to
+from c50compile.ir.values import KNOWN, NOTHING, ValueSet, up_to
 from c50compile.ir.wording import shortest_float32
 from c50compile.learn.chi_square import merge_neighbours
 from c50compile.learn.options import DEFAULT_SIGNIFICANCE, Binning
@@ -36,17 +37,20 @@ class Bins:
 
     def numbers(self, column: Floats) -> Floats:
         """Each code's bin, with gaps left as they are."""
-        edges = np.array([self._up_to(bin).edges[0] for bin in range(len(self.cuts))])
+        edges = np.array([values.edges[0] for values in self._below[1:-1]])
         numbers = np.searchsorted(edges, column).astype(np.float64)
         numbers[np.isnan(column)] = np.nan
         return numbers
 
     def values(self, first: int, last: int) -> ValueSet:
         """Those in a run of bins."""
-        return self._up_to(last) - self._up_to(first - 1) if first else self._up_to(last)
+        edges = self._below[first].edges + self._below[last + 1].edges
+        return ValueSet(edges, starts_inside=first == 0, gap=False)
 
-    def _up_to(self, bin: int) -> ValueSet:
-        return up_to(self.input, self.input.encode(self.cuts[bin])) if bin < len(self.cuts) else KNOWN
+    @cached_property
+    def _below(self) -> list[ValueSet]:
+        """The values below each bin, and then all."""
+        return [NOTHING, *(up_to(self.input, self.input.encode(cut)) for cut in self.cuts), KNOWN]
 
 
 def find_bins(

@@ -6,6 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from c50compile.bulk import in_bulk
 from c50compile.data.table import Floats
 from c50compile.ir.model import Definition
 from c50compile.ir.trees import Leaf, Tree
@@ -53,6 +54,7 @@ def node_losses(data: Ranked, tree: ArrayTree, options: LearnOptions) -> tuple[F
     return squared_losses(tree.counts[:, 1] / weights, weights), weights
 
 
+@in_bulk()
 def finished(data: Ranked, tree: ArrayTree, options: LearnOptions) -> Definition:
     """The model of a compacted tree. Its rules are its leaves, so a limit on them is one on those."""
     size = min(filter(None, (options.max_leaves, options.max_rules)), default=None)
