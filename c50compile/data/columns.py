@@ -39,7 +39,7 @@ class Measured:
         return Measured(self.kind, self.codes[rows])
 
     def spelled(self) -> "Spelled":
-        codes, rows = np.unique(self.codes, return_inverse=True)
+        codes, rows = _distinct(self.codes)
         texts = [text_of(value) for value in map(Input("", self.kind).decode, codes.tolist())]
         return Spelled(texts, rows, all_text=False)
 
@@ -114,6 +114,15 @@ class Numbering:
         values = [*self._numbers, *self._rest]
         rows = np.fromiter(self._rows, np.int32, len(self._rows))
         return values, np.append(rows, np.arange(len(self._numbers), len(values), dtype=np.int32))
+
+
+def _distinct(codes: NDArray[Any]) -> tuple[NDArray[Any], Positions]:
+    """The distinct codes, and each row's position among them. Integers in a short range need no sorting."""
+    if codes.dtype.kind == "i" and len(codes) and int(codes.max()) - int(low := codes.min()) < len(codes):
+        steps = np.subtract(codes, low, dtype=np.intp)
+        occurs = np.bincount(steps) > 0
+        return np.flatnonzero(occurs) + low, (np.cumsum(occurs) - 1).take(steps)
+    return np.unique(codes, return_inverse=True)
 
 
 def text_of(value: Any) -> str:

@@ -15,7 +15,7 @@ _MOST_NAMES = 200
 _MANY_LEVELS = 20
 _MOST_SUGGESTED_FROM = 1_000
 _MOST_UNSEEN_KEPT = 1_000
-_QUANTITY = re.compile(r"[-+]?(?!0\d)\d[\d.,]* ?[^\d\s]{0,5}")
+_QUANTITY = re.compile(r"[-+]?\d[\d.,]* ?[^\d\s]{0,5}")
 
 
 def report_types(schema: Schema) -> None:
@@ -46,7 +46,15 @@ def report_doubtful_levels(name: str, levels: Sequence[Level], *, declared: bool
             f"{shown(name)} has levels that differ only in case or spacing, "
             f"and are kept apart: {listed(groups)}"
         )
-    if not declared and len(texts) > _MANY_LEVELS and all(map(_QUANTITY.fullmatch, texts)):
+    if declared or not all(map(_QUANTITY.fullmatch, texts)):
+        return
+    padded = [text for text in texts if text.isdigit() and text[0] == "0" and text != "0"]
+    if padded and len(set(map(len, texts))) > 1:
+        log.warning(
+            f"{shown(name)} is read as a category, since {shown(padded[0])} starts with a zero; "
+            "if it is a quantity, declare it a number with --types"
+        )
+    elif not padded and len(texts) > _MANY_LEVELS:
         log.warning(
             f"{shown(name)} is text such as {shown(texts[-1])}, and is read as a category; "
             "if it is a quantity, store it as plain numbers"

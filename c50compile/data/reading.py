@@ -160,8 +160,7 @@ def _as_doubles(table: Table) -> Table:
 
 def _input_positions(source: Source, schema: Schema) -> list[int]:
     names = list(schema.positions)
-    is_by_name = source.unnamed and {*source.names} == {*names, schema.target.name}
-    if not source.unnamed or is_by_name:
+    if not source.unnamed or _has_names(source, schema):
         positions = find_columns(names, source.names, source.label)
         # Where the file has nothing but the inputs, a row of empty cells is one whose inputs are all gaps.
         source.skips_empty_rows = len(positions) < sum(map(bool, source.names))
@@ -173,6 +172,13 @@ def _input_positions(source: Source, schema: Schema) -> list[int]:
         )
     source.names = names
     return list(range(len(names)))
+
+
+def _has_names(source: Source, schema: Schema) -> bool:
+    """Whether columns without names are the very ones that the model was trained on, target and all."""
+    present, wanted = {*source.names}, schema.positions.keys()
+    is_labelled_by_pandas = source.names[:1] == ["0"]
+    return wanted <= present if is_labelled_by_pandas else present == {*wanted, schema.target.name}
 
 
 def _answers(reader: Interpreter, position: int, target: Target) -> tuple[Target, NDArray[Any]]:

@@ -1,6 +1,7 @@
 """Writing tables, a batch of columns at a time."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -8,6 +9,8 @@ import numpy as np
 
 from c50compile.data.columns import Copied
 from c50compile.data.duck import literal, workspace
+from c50compile.data.wording import shown
+from c50compile.errors import C50Error
 from c50compile.limits import MAX_CELL_CHARACTERS
 
 Batches = Iterable[Sequence[Copied]]
@@ -45,6 +48,11 @@ def csv_chunks(names: Sequence[str], batches: Batches) -> Iterator[bytes]:
 
 def write_parquet(path: Path, names: Sequence[str], types: Sequence[str], batches: Batches) -> None:
     """`types` are SQL's. DuckDB can take rows from Python only all at once, so they go by way of a file."""
+    for name, count in Counter(map(str.lower, names)).items():
+        if count > 1:
+            raise C50Error(
+                f"cannot write Parquet with {count} columns named like {shown(name)}; write CSV instead"
+            )
     with workspace("write Parquet") as (connection, folder):
         rows = folder / "rows.csv"
         with rows.open("wb") as file:

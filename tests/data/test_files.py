@@ -235,3 +235,8 @@ def test_files_need_no_frame_library(saved):
         "read_dataset(sys.argv[2], 'label'); assert not {'pandas', 'pyarrow', 'polars'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, PENGUINS, saved(FORMS["parquet"])], check=True)
+
+
+def test_parquet_names_that_differ_only_in_case(saved):
+    path = saved(parquet({"x": [1, 2], "nest": [{"a": [1]}, None], "X": [3, 4], "label": ["a", "b"]}))
+    assert list(read_dataset(path, "label", ReadOptions(ignore="nest")).schema.positions) == ["x", "X"]

@@ -8,9 +8,12 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import TableReader, read_dataset, read_labelled, read_rows, read_table
+from c50compile.data.sources.arrow_text import from_arrow_text
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Schema, Target
 from tests.data.samples import COLUMNS, CSV, ROWS, SCHEMA, assert_is_the_sample
@@ -156,3 +159,27 @@ def test_classes_that_the_model_lacks_come_last():
 
 def test_unseen_categories_keep_their_spelling_in_rows():
     assert read_rows(COLUMNS | {"city": ["zoë"] * 4}, SCHEMA)[0][0] == "zoë"
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(
+    st.lists(st.text("ab\0é", max_size=5)),
+    st.integers(0, 3),
+    st.sampled_from(["large_string", "large_string", "string"]),
+)
+def test_arrow_text_is_numbered_exactly(texts, skipped, form):
+    column = from_arrow_text(pa.array(2 * texts, form)[skipped:])
+    assert [column.texts[row] for row in column.rows] == (2 * texts)[skipped:]
+
+
+@pytest.mark.parametrize("count", [255, 256, 5000])
+def test_arrow_text_with_many_levels(count):
+    texts = [f"c{n % count}" for n in range(6000)]
+    column = from_arrow_text(pa.chunked_array([texts], "large_string"))
+    assert [column.texts[row] for row in column.rows] == texts
+
+
+def test_integer_codes_of_any_width():
+    schema = Schema(Target("y"), (Input("x", Kind.CATEGORY, (-100, 100)),))
+    codes = np.array([-100, 100, 7] * 100, np.int8)
+    assert read_rows({"x": codes}, schema) == [(-100,), (100,), (7,)] * 100

@@ -222,3 +222,11 @@ def test_limits(limit, read, monkeypatch):
     monkeypatch.setattr(limits, limit, 1)
     with pytest.raises(C50Error, match="the limit is 1"):
         read(x=["p", "q"], z=[1, 2])
+
+
+def test_a_stray_leading_zero_is_pointed_out(read, caplog):
+    read(x=["1.5", "05", "12"], z=["01234", "20500", "20500"])
+    assert caplog.messages == [
+        '"x" is read as a category, since "05" starts with a zero; '
+        "if it is a quantity, declare it a number with --types"
+    ]

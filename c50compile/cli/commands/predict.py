@@ -6,7 +6,9 @@ import click
 
 from c50compile.cli import console
 from c50compile.cli.reading import file_options
+from c50compile.cli.target_options import output_options
 from c50compile.data.options import ReadOptions
+from c50compile.errors import C50Error
 from c50compile.output import refuse_overwrite, replacing
 
 
@@ -19,10 +21,8 @@ from c50compile.output import refuse_overwrite, replacing
     type=click.Path(path_type=Path),
     help="Write to this .csv, .csv.gz or .parquet file instead of standard output.",
 )
-@click.option("--proba", is_flag=True, help="Add each class's probability.")
-@click.option("--reason", is_flag=True, help="Add the id of the leaf or rule that decided.")
 @click.option("--keep", metavar="COL", multiple=True, help="Copy this column of DATA into the result.")
-@click.option("--prefix", metavar="TEXT", default="", help="Put this before the name of every output.")
+@output_options
 @file_options
 def command(
     model_file: Path,
@@ -36,7 +36,6 @@ def command(
 ) -> None:
     """Score the table DATA, or standard input if it is -. It can be larger than memory."""
     from c50compile.data.writing import csv_chunks, write_parquet
-    from c50compile.errors import C50Error
     from c50compile.language.files import read_model
     from c50compile.plan.lower import lower
     from c50compile.plan.plan import Outputs

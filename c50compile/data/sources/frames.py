@@ -180,13 +180,10 @@ def _from_polars_words(series: Any) -> Column:
 def _from_arrow_words(array: Any) -> Column:
     ordered = getattr(array.type, "ordered", None)  # Only a dictionary's type has it.
     if ordered is None:
-        array = array.dictionary_encode()
-    if hasattr(array, "chunks"):
-        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
-    indices = array.indices.cast("int32").fill_null(-1) if array.null_count else array.indices
-    values, rows = array.dictionary.to_pylist(), indices.to_numpy()
-    if ordered is None:
-        return from_distinct(values, rows)
-    return from_distinct(values, rows.astype(np.intp), Kind.ORDERED if ordered else Kind.CATEGORY).take(
-        slice(None)
-    )
+        from c50compile.data.sources.arrow_text import from_arrow_text
+
+        return from_arrow_text(array)
+    array = array.combine_chunks() if hasattr(array, "chunks") else array
+    rows = array.indices.cast("int64").fill_null(-1).to_numpy()
+    kind = Kind.ORDERED if ordered else Kind.CATEGORY
+    return from_distinct(array.dictionary.to_pylist(), rows, kind).take(slice(None))

@@ -40,8 +40,20 @@ class Parquet(Source):
                 shutil.copyfileobj(content, copy)
         self._scan = f"read_parquet({literal(path)}, hive_partitioning = false)"
         relation = connection.sql(f"FROM {self._scan}")
-        self.names, self._types = relation.columns, relation.types
+        self.names, self._types = self._stored_names(path), relation.types
         ((self._row_count,),) = relation.aggregate("count(*)").fetchall()
+
+    def _stored_names(self, path: Path) -> list[str]:
+        """DuckDB renames a column whose name differs from another's only in case."""
+        query = f"SELECT name, coalesce(num_children, 0) FROM parquet_schema({literal(path)}) OFFSET 1"
+        names, nested = [], 0
+        for name, children in self._connection.execute(query).fetchall():
+            if nested:
+                nested -= 1
+            else:
+                names.append(name)
+            nested += children
+        return names
 
     def stored_type(self, position: int) -> str:
         stored = self._types[position]
@@ -50,7 +62,7 @@ class Parquet(Source):
     def batches(self, positions: Sequence[int], copied: Sequence[int] = ()) -> Iterator[Batch]:
         selected = [f"{self._expression(position)} AS c{position}" for position in set(positions)]
         selected += [f"#{position + 1}::VARCHAR AS t{position}" for position in set(copied)]
-        size = 2 * rows_per_batch(len(selected))
+        size = rows_per_batch(len(selected))
         for start in range(0, max(1, self._row_count), size):
             query = f"SELECT {', '.join(selected) or 1} FROM {self._scan} LIMIT {size} OFFSET {start}"
             places = range(start + 1, min(start + size, self._row_count) + 1)
