@@ -24,7 +24,13 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from c50compile.analysis.check.findings import Findings
+    from c50compile.analysis.diff.compare import Difference
     from c50compile.analysis.evaluation import Evaluation
+    from c50compile.analysis.explanation import Explanation
+    from c50compile.analysis.listing import Listing
+    from c50compile.analysis.summary import Summary
+    from c50compile.data.table import Dataset
     from c50compile.prediction import Predictor
     from c50compile.verify.results import Verification
 
@@ -127,7 +133,7 @@ class Model:
         return fingerprint(self.definition)
 
     def save(self, path: PathLike) -> None:
-        write_files({Path(path): str(self)})
+        _written(str(self), path)
 
     def predict(self, data: Data, **reading: Any) -> NDArray[Any]:
         """Each row's class, or for regression its number."""
@@ -155,9 +161,82 @@ class Model:
     def evaluate(self, data: Data, **reading: Any) -> Evaluation:
         """Measure the errors on a table that holds the target column."""
         from c50compile.analysis.evaluation import evaluate
+
+        return evaluate(self.definition, self._labelled(data, reading))
+
+    def _labelled(self, data: Data, reading: dict[str, Any]) -> Dataset:
         from c50compile.data.reading import read_labelled
 
-        return evaluate(self.definition, read_labelled(data, self.definition.schema, _reading(reading)))
+        return read_labelled(data, self.definition.schema, _reading(reading))
+
+    def summary(self, data: Data = None, **reading: Any) -> Summary:
+        """Its size and attribute usage, which is measured on `data` if that is given."""
+        from c50compile.analysis.summary import summarise
+        from c50compile.data.reading import read_table
+
+        table = None if data is None else read_table(data, self.definition.schema, _reading(reading))
+        return summarise(self.definition, table)
+
+    def rules(self, data: Data = None, *, member: int | None = None, **reading: Any) -> Listing:
+        """Its rules or leaves as a table; with `data`, also how each does on that."""
+        from c50compile.analysis.listing import list_rules
+
+        return list_rules(self.definition, None if data is None else self._labelled(data, reading), member)
+
+    def explain(self, data: Data, **reading: Any) -> list[Explanation]:
+        """For each row, its path through the tree, or the votes."""
+        from c50compile.analysis.explanation import explain
+        from c50compile.data.reading import read_rows
+
+        return explain(self.definition, read_rows(data, self.definition.schema, _reading(reading)))
+
+    def check(self) -> Findings:
+        """Warnings about tests and rules that do nothing. Their lines are those of `str(model)`."""
+        from c50compile.analysis.check.findings import check
+
+        return check(str(self), "<model>")
+
+    def diff(self, new: Model, data: Data = None, *, limit: int = 10, **reading: Any) -> Difference:
+        """Where `new` decides otherwise; with `data`, also how many of its rows change."""
+        from c50compile.analysis.diff.compare import diff
+
+        return diff(self.definition, new.definition, data, _reading(reading), limit)
+
+    def refit(self, data: Data, *, grow: bool = False, **options: Any) -> Model:
+        """A model with the same tests, counted on new data. `grow` learns subtrees under its leaves."""
+        from c50compile.analysis import growing
+        from c50compile.analysis.refit import refit
+
+        if not grow:
+            return Model(refit(self.definition, self._labelled(data, options)))
+        reading = {name: options.pop(name) for name in _READING if name in options}
+        return Model(growing.grow(self.definition, self._labelled(data, reading), **options))
+
+    def report(self, data: Data = None, *, path: PathLike | None = None, **reading: Any) -> str:
+        """One HTML page; with `data`, it also shows how the model does on that."""
+        from c50compile.analysis.report import report_html
+
+        dataset = None if data is None else self._labelled(data, reading)
+        return _written(report_html(self.definition, dataset), path)
+
+    def to_svg(
+        self, path: PathLike | None = None, *, member: int | None = None, depth: int | None = None
+    ) -> str:
+        from c50compile.analysis.pictures import to_svg
+
+        return _written(to_svg(self.definition, member, depth), path)
+
+    def to_dot(
+        self, path: PathLike | None = None, *, member: int | None = None, depth: int | None = None
+    ) -> str:
+        from c50compile.analysis.pictures import to_dot
+
+        return _written(to_dot(self.definition, member, depth), path)
+
+    def _repr_html_(self) -> str:
+        from c50compile.analysis.report import notebook_html
+
+        return notebook_html(self.definition)
 
     def verify(
         self,
@@ -219,6 +298,12 @@ class Model:
         if path is not None:
             write_files({Path(path).parent / name: content for name, content in files.items()})
         return files
+
+
+def _written(text: str, path: PathLike | None) -> str:
+    if path is not None:
+        write_files({Path(path): text})
+    return text
 
 
 def _listed(given: Any) -> list[Any]:

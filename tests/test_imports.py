@@ -12,14 +12,14 @@ PACKAGE = ROOT / "c50compile"
 
 # A part may import those on earlier lines.
 LAYERS = [
-    {"errors", "limits", "progress", "rendering", "tables", "templates", "grammar"},
+    {"bulk", "errors", "limits", "progress", "rendering", "tables", "templates", "grammar"},
     {"output", "kernel_cache"},
     {"kernels", "ir"},
     {"data"},
     {"plan"},
     {"language", "learn", "importers", "targets"},
-    {"verify", "measures", "binning", "budget"},
-    {"analysis", "training", "prediction", "streaming"},
+    {"verify", "measures", "budget"},
+    {"analysis", "binning", "training", "prediction", "streaming"},
     {"model"},
     {"__init__", "sklearn", "spark"},
     {"cli"},

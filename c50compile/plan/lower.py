@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from c50compile.bulk import in_bulk
 from c50compile.errors import C50Error
 from c50compile.ir.arithmetic import TIE, VOTE_UNIT, whole_vote
 from c50compile.ir.model import (
@@ -28,6 +29,7 @@ def available_outputs(model: Definition) -> Outputs:
     return Outputs(not model.schema.target.is_regression, not isinstance(model.body, Committee))
 
 
+@in_bulk()
 def lower(model: Definition, outputs: Outputs, fingerprint: str = "") -> Plan:
     available = available_outputs(model)
     if outputs.probabilities and not available.probabilities:

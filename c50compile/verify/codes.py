@@ -12,6 +12,7 @@ from c50compile.ir.floats import FLOAT32_MAX, float32_above, float32_at_most
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.values import ValueSet
 from c50compile.limits import MAX_INTEGER
+from c50compile.plan.examples import domain
 
 
 def beyond(input: Input, edge: float) -> float:
@@ -34,23 +35,12 @@ def extremes(input: Input) -> list[float]:
         case Kind.NUMBER | Kind.FLOAT32:
             return [-math.inf, -1e300, -FLOAT32_MAX, -0.0, 0.0, FLOAT32_MAX, 1e300, math.inf]
         case Kind.INTEGER:
-            return [-MAX_INTEGER, -(2.0**31) - 1, -32769, 0, 65536, 2.0**32, MAX_INTEGER]
+            return [1 - MAX_INTEGER, -(2.0**31) - 1, -32769, 0, 65536, 2.0**32, MAX_INTEGER]
         case Kind.DATE:
             return [input.encode(date(1900, 1, 1)), 0, input.encode(date(2199, 12, 31))]
         case Kind.TIMESTAMP:
             return [input.encode(datetime(1900, 1, 1)), 0, input.encode(datetime(2199, 12, 31, 23, 59, 59))]
     return [0, input.code_count - 1]
-
-
-def is_possible(input: Input, code: float) -> bool:
-    """Whether a code stands for a value: the one beyond the last date does not."""
-    if input.kind is Kind.INTEGER:
-        return not abs(code) > MAX_INTEGER
-    try:
-        input.decode(code)
-    except OverflowError:
-        return False
-    return True
 
 
 class Pool:
@@ -60,9 +50,8 @@ class Pool:
         if input.kind.is_discrete:
             codes: Iterable[float] = range(input.code_count)
         else:
-            codes = {
-                code for edge in edges for code in (edge, beyond(input, edge)) if is_possible(input, code)
-            }
+            possible = domain(input)
+            codes = {code for edge in edges for code in (edge, beyond(input, edge)) if possible.has(code)}
         self._sorted = sorted(codes) or [0.0]
         self._codes = np.array(self._sorted, dtype=np.float64)
         self._level_count = len(input.levels) or len(self._sorted)

@@ -15,15 +15,17 @@ from c50compile.ir.conditions import atoms
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Row, Value
 from c50compile.ir.trees import Split
+from c50compile.plan.examples import Box, domain, overlap
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.scorer import Scorer, Scores
-from c50compile.verify.codes import Pool, beyond, extremes, is_possible, neighbours
-from c50compile.verify.sites import Box, boxes, overlaps, survey
+from c50compile.verify.codes import Pool, beyond, extremes, neighbours
+from c50compile.verify.sites import survey, ways_to_fire
 
 _SEARCH_ROUNDS = (4, 16, 64, 256, 1024)  # Candidates for each cut that has not been seen to matter yet.
 _SEARCH_CELLS = 2**22  # Of one round's rows.
 _RANDOM_ROWS = 120
 _CONFLICTS = 300
+_TIES = 60
 _LEVELS_PER_SITE = 24
 
 # The reference evaluator's steps (a condition, or a level of a tree) that the probes may take by default.
@@ -98,6 +100,7 @@ class _Maker:
         self.inputs = [model.schema.inputs[input] for input in edges]
         self.pools = [Pool(model.schema.inputs[input], edges[input], self.random) for input in edges]
         self._filler = [input.decode(0.0) for input in model.schema.inputs]
+        self._domains = [domain(input) for input in self.inputs]
         self._oddities = 0
 
     def tiers(self) -> list[list[_Group]]:
@@ -131,7 +134,7 @@ class _Maker:
         input, rows = self.inputs[group.slot], []
         position = self.model.schema.positions[input.name]
         for code in group.codes:
-            if is_possible(input, code):
+            if self._domains[group.slot].has(code):
                 row[position] = self._value(input, float(code))
                 rows.append(tuple(row))
         return rows
@@ -182,7 +185,7 @@ class _Maker:
         for tries in _SEARCH_ROUNDS:
             if not open_cuts and not len(unreached):
                 break
-            copies = max(1, min(tries, room // seed_count))
+            copies = max(1, min(tries, room // max(1, seed_count)))
             block = self._seeded(copies)
             if len(unreached):
                 candidates = unreached[:, None] * copies + np.arange(copies)
@@ -228,10 +231,10 @@ class _Maker:
         return [cuts[at] for at in np.flatnonzero(~decisive.any(axis=1))]
 
     def _general(self) -> list[_Group]:
-        """Rows that belong to no one test: gaps, extremes, rules in conflict, no rule fired, tied votes."""
+        """Rows that belong to no one test: gaps, extremes, rules in conflict, tied votes."""
         gappy = self._ordinary(_RANDOM_ROWS)
         gappy[self.random.random(gappy.shape) < np.linspace(0, 1, _RANDOM_ROWS) ** 2] = np.nan
-        rows = [*gappy.T, *self._conflicts().T, *self._rarities().T]
+        rows = [*gappy.T, *self._conflicts().T, *self._ties().T]
         groups = [_Group(row) for row in rows]
         for slot, input in enumerate(self.inputs):
             groups.append(_Group(self._ordinary(1)[:, 0], slot, tuple(extremes(input))))
@@ -243,18 +246,19 @@ class _Maker:
         """Rows on which two rules for different classes fire, if possible with equal votes."""
         rulesets = [part for part in self.model.parts() if isinstance(part, Ruleset) and part.rules]
         found: list[Box] = []
+        schema = self.model.schema
         for ruleset in rulesets:
             rules = sorted(ruleset.rules, key=lambda rule: rule.vote)
             firsts = self.random.integers(len(rules), size=8 * _CONFLICTS // len(rulesets))
             seconds = (firsts + self.random.geometric(0.2, len(firsts))) % len(rules)
             pairs = ((rules[a], rules[b]) for a, b in dict.fromkeys(zip(firsts, seconds, strict=True)))
-            shared = (
-                box
+            ways = (
+                [ways_to_fire(rule, schema) for rule in pair]
                 for pair in pairs
                 if pair[0].answer != pair[1].answer
-                for box in islice(overlaps(*(boxes(rule.condition, self.model.schema) for rule in pair)), 1)
             )
-            found += islice(shared, max(1, _CONFLICTS // len(rulesets)))
+            shared = (overlap(one[0], other[0]) for one, other in ways if one and other)
+            found += islice(filter(None, shared), max(1, _CONFLICTS // len(rulesets)))
         block = self._ordinary(len(found))
         for row, box in enumerate(found):
             if row % 2:
@@ -263,15 +267,13 @@ class _Maker:
                 block[self.slots[input], row] = self.pools[self.slots[input]].within(values, 1)[0]
         return block
 
-    def _rarities(self) -> Floats:
-        """Of many random rows, those that are tied and those that get the default."""
+    def _ties(self) -> Floats:
+        """Of many random rows, those that are tied, or nearest to it."""
         count = min(20_000, _SEARCH_CELLS // (len(self.slots) + len(self.model.schema.target.classes) + 1))
         block = self._ordinary(min(count, 200 * self.survey.seed_count))
         block[self.random.random(block.shape) < np.linspace(-0.2, 0.2, block.shape[1])] = np.nan
-        scores, picked = self._score(block), list[int]()
-        if scores.probabilities is not None and scores.probabilities.shape[1] > 1:
-            second, first = np.sort(scores.probabilities, axis=1)[:, -2:].T
-            picked += np.argsort(first - second, kind="stable")[:60].tolist()
-        if scores.reasons is not None and self.model.stages:
-            picked += np.flatnonzero(scores.reasons == len(self.scorer.plan.reasons) - 1)[:20].tolist()
-        return block[:, picked]
+        probabilities = self._score(block).probabilities
+        if probabilities is None or probabilities.shape[1] < 2:
+            return block[:, :0]
+        second, first = np.sort(probabilities, axis=1)[:, -2:].T
+        return block[:, np.argsort(first - second, kind="stable")[:_TIES]]

@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from c50compile import progress
+from c50compile.bulk import in_bulk
 from c50compile.data.table import Table
 from c50compile.errors import C50Error, Unavailable
 from c50compile.ir.model import Definition
@@ -25,6 +26,7 @@ from c50compile.verify.subjects import Subject
 Run = Callable[[Sequence[Row]], Answers]
 
 
+@in_bulk()
 def verify(
     model: Definition,
     subjects: Sequence[Backend | Subject],

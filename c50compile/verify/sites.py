@@ -1,19 +1,22 @@
-"""The places where a model's answer can change, found from its definition and never from the plan."""
+"""The places where a model's answer can change, found from the model as it is written."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
 
-from c50compile.ir.conditions import And, Condition, Or, atoms
-from c50compile.ir.model import Committee, Definition, Rule, Ruleset
+from c50compile.ir.conditions import atoms
+from c50compile.ir.model import DEFAULT_REASON, Committee, Definition, Rule, Ruleset
 from c50compile.ir.schema import Schema
 from c50compile.ir.trees import Leaf, Split, Tree
 from c50compile.ir.values import ANYTHING, GAP, ValueSet, branch_values, union, unseen, up_to, values_of
-
-Box = dict[int, ValueSet]  # What each input, by position, must be.
+from c50compile.plan.examples import Box, TooCostly, boxes_of
+from c50compile.plan.predicates import predicate_of
+from c50compile.plan.solver import Budget, Solver
 
 _MOST_ALTERNATIVES = 32  # Of one rule's `or`s.
+_STEPS_FOR_A_RULE = 2_000
+_STEPS_FOR_ALL_RULES = 500_000
 
 
 @dataclass(frozen=True)
@@ -38,55 +41,69 @@ class Survey:
         default_factory=list
     )  # What a seed's row gives, if nothing gets there first.
 
+    def add_seed(self, box: Box, reason: str | None) -> None:
+        seed = range(self.seed_count, self.seed_count + 1)
+        self.demands += [(seed, input, values) for input, values in box.items()]
+        self.reasons.append(reason)
+        self.seed_count += 1
+
 
 def survey(model: Definition) -> Survey:
-    found = Survey()
-    for stage, reasons in zip(model.stages, model.rule_reasons, strict=True):
-        for rule, reason in zip(stage.rules, reasons, strict=True):
-            _add_rule(found, rule, reason, model.schema)
-    last = model.last
-    if isinstance(last, Tree):
+    found, last = Survey(), model.last
+    left_by_rules = _add_stages(found, model)
+    start, first_demand = found.seed_count, len(found.demands)
+    if isinstance(last, Leaf):
+        found.add_seed({}, last.name or DEFAULT_REASON)
+    elif isinstance(last, Tree):
         _add_tree(found, last, model.schema)
     for member in last.members if isinstance(last, Committee) else ():
-        start = found.seed_count
         if isinstance(member, Ruleset):
             for rule in member.rules:
-                _add_rule(found, rule, None, model.schema)
+                _add_rule(found, rule, ways_to_fire(rule, model.schema), None, model.schema)
         else:
             _add_tree(found, member, model.schema)
         found.reasons[start:] = [None] * (found.seed_count - start)
+    behind = range(start, found.seed_count)
+    found.demands[first_demand:first_demand] = [(behind, *demand) for demand in left_by_rules.items()]
     return found
 
 
-def boxes(condition: Condition, schema: Schema) -> list[Box]:
-    """Ways for a condition to hold."""
-    if isinstance(condition, Or):
-        alternatives = (box for part in condition.parts for box in boxes(part, schema))
-        return list(islice(alternatives, _MOST_ALTERNATIVES))
-    if isinstance(condition, And):
-        found: list[Box] = [{}]
-        for part in condition.parts:
-            found = list(islice(overlaps(found, boxes(part, schema)), _MOST_ALTERNATIVES))
-        return found
-    values = values_of(condition, schema[condition.input])
-    return [{schema.positions[condition.input]: values}] if values else []
+def ways_to_fire(rule: Rule, schema: Schema) -> list[Box]:
+    try:
+        return boxes_of(predicate_of(rule.condition, schema))[:_MOST_ALTERNATIVES]
+    except TooCostly:
+        return []
 
 
-def overlaps(some: list[Box], others: list[Box]) -> Iterator[Box]:
-    for one in some:
-        for other in others:
-            narrowed = {input: values & one.get(input, ANYTHING) for input, values in other.items()}
-            if all(narrowed.values()):
-                yield one | narrowed
+def _add_stages(found: Survey, model: Definition) -> Box:
+    """Give each rule one more seed, on which it fires alone. Return rows on which none fires."""
+    rules = [rule for stage in model.stages for rule in stage.rules]
+    reasons = [reason for stage in model.rule_reasons for reason in stage]
+    ways = [ways_to_fire(rule, model.schema) for rule in rules]
+    solver, budget = Solver(model.schema.inputs, ways), Budget(_STEPS_FOR_ALL_RULES)
+
+    def avoiding(boxes: Sequence[Box], others: int) -> list[Box]:
+        with suppress(TooCostly):
+            steps = Budget(_STEPS_FOR_A_RULE, budget)
+            for box in boxes:
+                if (part := solver.avoiding(box, others, steps)) is not None:
+                    return [part]
+        return []
+
+    plain = solver.plainly_avoiding({}, solver.everything)
+    left = [plain] if plain is not None else avoiding([{}], solver.everything)
+    for at, (rule, boxes) in enumerate(zip(rules, ways, strict=True)):
+        alone = avoiding(boxes, solver.everything ^ solver.groups[at]) or avoiding(boxes, solver.before(at))
+        _add_rule(
+            found, rule, [*boxes, *(box for box in alone if box not in boxes)], reasons[at], model.schema
+        )
+    return left[0] if left else {}
 
 
-def _add_rule(found: Survey, rule: Rule, reason: str | None, schema: Schema) -> None:
+def _add_rule(found: Survey, rule: Rule, boxes: Sequence[Box], reason: str | None, schema: Schema) -> None:
     start = found.seed_count
-    for box in boxes(rule.condition, schema) or [{}]:
-        seed = range(found.seed_count, found.seed_count + 1)
-        found.demands += [(seed, input, values) for input, values in box.items()]
-        found.reasons.append(reason)
-        found.seed_count += 1
+    for box in boxes or [{}]:
+        found.add_seed(box, reason)
     edges: dict[str, set[float]] = {}
     for atom in atoms(rule.condition):
         edges.setdefault(atom.input, set()).update(values_of(atom, schema[atom.input]).edges)
@@ -104,8 +121,7 @@ def _add_tree(found: Survey, tree: Tree, schema: Schema) -> None:
         index, path = pending.pop()
         node, start = tree.nodes[index], found.seed_count
         if isinstance(node, Leaf):
-            found.reasons.append(tree.reasons[index])
-            found.seed_count += 1
+            found.add_seed({}, tree.reasons[index])
             continue
         input, position = schema[node.input], schema.positions[node.input]
         sets = branch_values(node, input)
