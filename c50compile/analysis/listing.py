@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from c50compile.analysis.outline import Line, Part, parts_of, weight_text
 from c50compile.errors import Unavailable
@@ -46,12 +46,12 @@ class Listing:
     def to_polars(self) -> Any:
         return self._frame("polars")
 
-    def _frame(self, library: str) -> Any:
+    def _frame(self, library: Literal["pandas", "polars"]) -> Any:
         import narwhals
 
         columns = {name: [row[at] for row in self.rows] for at, name in enumerate(self.columns)}
         try:
-            return narwhals.from_dict(columns, backend=narwhals.Implementation(library)).to_native()
+            return narwhals.from_dict(columns, backend=library).to_native()
         except ImportError as error:
             raise Unavailable(
                 f"{library} is not installed; pip install {library}, or use records()"

@@ -123,14 +123,14 @@ def _rule_lines(
         lines.append(Line(id, condition_text(rule.condition), answer, *figures, hand_set=rule.override))
     if isinstance(default := ruleset.otherwise, Leaf):
         decision = _by_default(model, ruleset, in_committee)
-        confidence = decision.probabilities[int(decision.answer)] if has_classes else None
+        probability = decision.probabilities[int(decision.answer)] if has_classes else None
         lines.append(
             Line(
                 default.name or DEFAULT_REASON,
                 "otherwise",
                 decision.answer,
                 None if default.counts is None else sum(default.counts),
-                decision.confidence if in_committee else confidence,
+                decision.confidence if in_committee else probability,
                 counts=default.counts,
                 hand_set=default.override,
             )

@@ -126,6 +126,14 @@ def test_boosting_is_told_how_each_row_is_decided(seed):
         assert confidence == pytest.approx(-votes[0][1] / 1000 if votes else 0.5)
 
 
+def test_levels_that_no_row_has_are_in_no_rule(noisy):
+    *others, town = noisy.table.inputs
+    wider = replace(town, levels=(*town.levels, *(f"new{n}" for n in range(5000))))
+    model = rules_of(replace(noisy, table=replace(noisy.table, inputs=(*others, wider))))
+    rules = to_text(model).partition("rules vote")[2]
+    assert "town in" in rules and "new" not in rules
+
+
 def test_threads_and_the_size_of_tasks_change_nothing(noisy, monkeypatch):
     whole = rules_of(noisy, threads=1)
     monkeypatch.setattr(candidates, "_TASK_SIZE", 10_000)

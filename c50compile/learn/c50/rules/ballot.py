@@ -94,7 +94,7 @@ def toggle(ballot: Ballot, at: int) -> None:
     rule, camps = ballot.rules[at], ballot.camps
     was_selected = rule.selected
     for place in range(ballot.covered_starts[at], ballot.covered_starts[at + 1]):
-        group = np.int64(ballot.covered[place])
+        group = int(np.int64(ballot.covered[place]))
         weight, camp = ballot.groups[group].weight, ballot.groups[group].camps
         rule.selected = was_selected
         _count(ballot, group, -weight)

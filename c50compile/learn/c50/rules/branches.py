@@ -38,6 +38,7 @@ class Branches:
 
     records: Records  # Of BRANCH.
     levels: Ints
+    most_levels: int  # Of any discrete column that is tested.
     sets: dict[int, Levels]  # The levels of each branch on a discrete column.
     finished: Ints  # By branch: its place when every branch is listed after those below it.
 
@@ -122,7 +123,8 @@ def branches_of(tree: ArrayTree, data: Ranked, coding: Coding) -> Branches:
         if parents[at] != NONE:
             sizes[parents[at]] += sizes[at]
     finished = np.arange(len(nodes)) + np.array(sizes, np.int64) - records["depth"]
-    return Branches(records, np.fromiter(chain.from_iterable(listed), np.int64), sets, finished)
+    most_levels = int(data.cases.sizes[columns[discrete]].max(initial=0))
+    return Branches(records, np.fromiter(chain.from_iterable(listed), np.int64), most_levels, sets, finished)
 
 
 def _heavy_nodes(tree: ArrayTree) -> tuple[Ints, list[int], list[int]]:

@@ -82,7 +82,6 @@ def _generalised(
     conditions: dict[int, list[int]] = {}
     rows: dict[int, Rows] = {}
     everyone, class_keys = packed(np.ones(row_count, np.bool_)), mixed(np.arange(len(trial.losses)))
-    most_levels = int(trial.ranks[np.unique(records["column"][records["end_level"] > 0])].max(initial=0))
     depths = records["depth"]
     effort = np.cumsum(depths * (row_count + _ROWS_PER_PAIR * depths), dtype=np.float64) // _TASK_SIZE
     tasks = list(pairwise([*np.flatnonzero(np.diff(effort, prepend=-1)).tolist(), len(records)]))
@@ -94,7 +93,7 @@ def _generalised(
         while (parent := int(records["parent"][path[-1]])) != NONE:
             path.append(parent)
         visits = np.array([*reversed(path), *range(start + 1, end)], np.int64)
-        work = Work.of(everyone, int(depths[start:end].max()), most_levels)
+        work = Work.of(everyone, int(depths[start:end].max()), branches.most_levels)
         kept = np.empty(depths[start:end].sum(), np.int64)
         covered = generalise(
             trial, records, branches.levels, visits, len(path) - 1, work, class_keys, found, kept

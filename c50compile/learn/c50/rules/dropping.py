@@ -63,7 +63,7 @@ class Work(NamedTuple):
     kept: Rows  # The depths of the conditions that are left.
     totals: Floats  # By depth: the weight covered without that condition. At 0, with them all.
     errors: Floats
-    members: NDArray[np.uint8]  # By level.
+    members: NDArray[np.uint8]  # By rank, that of a gap included.
 
     @classmethod
     def of(cls, everyone: Words, depth: int, most_levels: int) -> "Work":
@@ -72,14 +72,17 @@ class Work(NamedTuple):
         fails[0] = everyone
         return cls(
             fails,
-            *(np.zeros((digits, words), np.int64) for _ in range(2)),
-            np.empty(words, np.int64),
-            np.empty(words + 1, np.uint32),
-            *(np.empty(words + 1, np.int64) for _ in range(2)),
-            np.empty(depth + 1, np.int64),
-            np.empty(depth + 1, np.uint32),
-            *(np.empty(depth + 1) for _ in range(2)),
-            np.zeros(most_levels + 1, np.uint8),
+            path_counter=np.zeros((digits, words), np.int64),
+            counter=np.empty((digits, words), np.int64),
+            carry=np.empty(words, np.int64),
+            places=np.empty(words, np.uint32),
+            listed=np.empty(words, np.int64),
+            listed_right=np.empty(words, np.int64),
+            path=np.empty(depth + 1, np.int64),
+            kept=np.empty(depth, np.uint32),
+            totals=np.empty(depth + 1),
+            errors=np.empty(depth + 1),
+            members=np.zeros(most_levels + 1, np.uint8),
         )
 
 
@@ -153,10 +156,10 @@ def _list_failures(
         block, bits = ranks[64 * word : 64 * word + 64], 0
         if is_range:
             for bit in range(len(block)):
-                bits |= np.int64((block[bit] < low) | (block[bit] > high)) << bit
+                bits |= int((block[bit] < low) | (block[bit] > high)) << bit
         else:
             for bit in range(len(block)):
-                bits |= np.int64(members[block[bit]] ^ 1) << bit
+                bits |= int(members[block[bit]] == 0) << bit
         fails[word] = bits
     for place in range(branch.first_level, branch.end_level):
         members[levels[place]] = 0
@@ -196,7 +199,7 @@ def _list_rows(work: Work, among: Words, failures: int, right: Words) -> int:
     for word in range(len(chosen)):
         work.places[count], work.listed[count], work.listed_right[count] = word, chosen[word], right[word]
         count += np.uint64(chosen[word] != 0)
-    return np.int64(count)
+    return int(np.int64(count))
 
 
 @subkernel
@@ -231,9 +234,10 @@ def _drop_conditions(trial: Trial, branches: Records, work: Work, depth: int, la
     for digit in range(len(work.counter)):
         for word in range(len(right)):
             work.counter[digit, word] = work.path_counter[digit, word]
-    dropped, one = np.int64(0), np.int64(1)  # Typed, so that subkernels are not compiled again for literals.
+    # Not literals, for each of which a subkernel would be compiled again.
+    dropped, one = int(np.int64(0)), int(np.int64(1))
     kept[0], totals[0], errors[0] = 0, 0.0, 0.0
-    _weigh(trial, work, _list_rows(work, work.fails[0], np.int64(0), right), one, label)
+    _weigh(trial, work, _list_rows(work, work.fails[0], one - 1, right), one, label)
     for place in range(depth):
         kept[place], totals[place + 1], errors[place + 1] = place + 1, totals[0], errors[0]
 
@@ -262,7 +266,7 @@ def _drop_conditions(trial: Trial, branches: Records, work: Work, depth: int, la
             break
 
         bits += math.log2(size) - branches[work.path[kept[weakest]]].bits
-        dropped, size = np.int64(kept[weakest]), size - 1
+        dropped, size = int(np.int64(kept[weakest])), size - 1
         for place in range(weakest, size):
             kept[place] = kept[place + 1]
         more, more_errors = totals[dropped] - totals[0], errors[dropped] - errors[0]
@@ -290,7 +294,7 @@ def _entropy(a: float, b: float) -> float:
 def _measure(trial: Trial, work: Work, label: int, found: Records, at: int, rows: Rows) -> bool:
     """List the rows that the rule covers, and record its statistics if its lift is enough."""
     count, cover, correct = 0, 0.0, 0.0
-    for place in range(_list_rows(work, work.fails[0], np.int64(0), trial.class_rows[label])):
+    for place in range(_list_rows(work, work.fails[0], int(np.int64(0)), trial.class_rows[label])):
         bits = work.listed[place]
         while bits:
             row = rows[count] = np.uint32(64 * work.places[place] + trailing_zeros(bits))

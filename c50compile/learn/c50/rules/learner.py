@@ -85,7 +85,7 @@ class RuleLearner:
 
     def _trial(self, weights: Weights) -> Trial:
         data = self._data
-        class_weights = np.bincount(data.cases.labels, weights, data.class_count)
+        class_weights = np.bincount(data.cases.labels, weights, data.class_count).astype(np.float64)
         losses = 1 - np.eye(data.class_count)
         if self._costs is not None:
             # Scaled toward an average of 1, which is what an uncovered row loses.

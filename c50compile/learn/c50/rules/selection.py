@@ -36,7 +36,8 @@ class Selection:
     def uncovered(self) -> Floats:
         """By class, the weight that no selected rule covers."""
         groups, class_count = self.ballot.groups, len(self._trial.losses)
-        return np.bincount(groups["label"], groups["weight"] * (groups["winner"] == class_count), class_count)
+        weights = groups["weight"] * (groups["winner"] == class_count)
+        return np.bincount(groups["label"], weights, class_count).astype(np.float64)
 
     def search(self, min_cases: float) -> None:
         """Cover each class with its most confident rules, and then make single changes while they pay."""
@@ -136,7 +137,7 @@ def _cover_classes(
     label, missed, mistaken = NONE, 0.0, 0.0
     for rule in order:
         if ballot.rules[rule].label != label:
-            label = np.int64(ballot.rules[rule].label)
+            label = int(ballot.rules[rule].label)
             missed, mistaken = class_weights[label], 0.0
         if missed <= mistaken:
             continue
