@@ -1,12 +1,13 @@
 """Finding the test at which a target went wrong.
 
 A test is suspect on a row if deciding it the other way makes the reference say what the target said.
+It is cleared if the target got it right on another row with the same values.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 
-from c50compile.ir.conditions import And, Condition
+from c50compile.ir.conditions import And, Condition, atoms
 from c50compile.ir.model import Committee, Definition, Rule, Ruleset
 from c50compile.ir.reference import Decision, Reference, Values
 from c50compile.ir.schema import Row
@@ -16,8 +17,9 @@ from c50compile.verify.probes import Place
 
 _MOST_TRIALS = 300  # For one row.
 
-# A row, the test that it was made for, and whether a decision is what the target said of it.
-Miss = tuple[Row, Place, Callable[[Decision], bool]]
+_MOST_MISSES = 24
+_MOST_SUSPECTS = 12
+_MOST_ALIBIS = 40  # Tried for one suspect.
 
 
 class _Altered(Reference):
@@ -44,24 +46,60 @@ class _Altered(Reference):
         return super().branch_shares(tree, index, values)
 
 
-def node_at_fault(model: Definition, misses: Sequence[Miss]) -> str | None:
-    """The test that explains the most misses; among those, the one that their rows were made to probe."""
+def node_at_fault(
+    model: Definition,
+    rows: Sequence[Row],
+    origins: Sequence[Place],
+    wrong: Sequence[int],
+    is_targets: Callable[[int, Decision], bool],
+) -> str | None:
+    """The test that explains the most wrong rows; among those, one that is not cleared, and that the rows
+    were made to probe. `is_targets` tells whether a decision is what the target said of a row."""
     reference = _Altered(model)
-    places: dict[int, Split | Rule] = {}
-    explained, probed = Counter[int](), Counter[int]()
-    for row, origin, is_targets in misses:
-        trials = sorted(_trials(reference, row), key=lambda trial: trial[0] is not origin)
-        suspects = set()
+    suspects: dict[int, _Suspect] = {}
+    misses = sorted(wrong, key=lambda at: origins[at] is None)
+    for at in misses[:: -(-len(misses) // _MOST_MISSES)]:
+        trials = sorted(_trials(reference, rows[at]), key=lambda trial: trial[0] is not origins[at])
         for place, child in trials[:_MOST_TRIALS]:
             reference.place, reference.child = place, child
-            if is_targets(reference.decide(row)):
-                suspects.add(id(place))
-                places[id(place)] = place
-        explained.update(suspects)
-        probed.update(suspects & {id(origin)})
-    if not places:
+            if is_targets(at, reference.decide(rows[at])):
+                suspect = suspects.setdefault(id(place), _Suspect(place, _tested(model, place)))
+                suspect.misses.add(at)
+                suspect.mistakes[suspect.values(rows[at])] = child
+    if not suspects:
         return None
-    return _described(model, places[max(places, key=lambda key: (explained[key], probed[key]))])
+    right = sorted(set(range(len(rows))) - set(wrong), reverse=True)
+
+    def is_cleared(suspect: _Suspect) -> bool:
+        alike = (at for at in right if suspect.values(rows[at]) in suspect.mistakes)
+        for at in sorted(alike, key=lambda at: origins[at] is not suspect.place)[:_MOST_ALIBIS]:
+            reference.place, reference.child = suspect.place, suspect.mistakes[suspect.values(rows[at])]
+            if not is_targets(at, reference.decide(rows[at])):
+                return True
+        return False
+
+    def guilt(suspect: _Suspect) -> tuple[bool, int, int]:
+        probed = sum(origins[at] is suspect.place for at in wrong)
+        return not is_cleared(suspect), len(suspect.misses), probed
+
+    likeliest = sorted(suspects.values(), key=lambda suspect: -len(suspect.misses))[:_MOST_SUSPECTS]
+    return _described(model, max(likeliest, key=guilt).place)
+
+
+@dataclass
+class _Suspect:
+    place: Split | Rule
+    inputs: list[int]
+    misses: set[int] = field(default_factory=set)
+    mistakes: dict[Row, int] = field(default_factory=dict)  # The child that its values seem to be sent to.
+
+    def values(self, row: Row) -> Row:
+        return tuple(row[input] for input in self.inputs)
+
+
+def _tested(model: Definition, place: Split | Rule) -> list[int]:
+    names = [place.input] if isinstance(place, Split) else [atom.input for atom in atoms(place.condition)]
+    return [model.schema.positions[name] for name in names]
 
 
 def _trials(reference: _Altered, row: Row) -> Iterator[tuple[Split | Rule, int]]:

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterable
 from datetime import date, datetime
+from itertools import pairwise
 
 import numpy as np
 
@@ -44,14 +45,22 @@ def extremes(input: Input) -> list[float]:
 
 
 class Pool:
-    """A code from each side of each of an input's edges, to draw from at random."""
+    """The codes beside an input's edges and midway between them, to draw from at random."""
 
     def __init__(self, input: Input, edges: Iterable[float], random: np.random.Generator) -> None:
         if input.kind.is_discrete:
             codes: Iterable[float] = range(input.code_count)
         else:
-            possible = domain(input)
-            codes = {code for edge in edges for code in (edge, beyond(input, edge)) if possible.has(code)}
+            rising = sorted(set(edges))
+            sides = (code for edge in rising for code in (edge, beyond(input, edge)))
+            bounds = (
+                [rising[0] - 2 - abs(rising[0]), *rising, rising[-1] + 2 + abs(rising[-1])] if rising else []
+            )
+            middles = [low / 2 + high / 2 for low, high in pairwise(bounds)]
+            inside = (
+                code if input.kind.is_floating else code // 1 for code in middles if math.isfinite(code)
+            )
+            codes = filter(domain(input).has, {*sides, *inside})
         self._sorted = sorted(codes) or [0.0]
         self._codes = np.array(self._sorted, dtype=np.float64)
         self._level_count = len(input.levels) or len(self._sorted)

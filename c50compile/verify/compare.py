@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
@@ -19,7 +18,6 @@ from c50compile.verify.results import Difference
 
 TOLERANCE = 1e-6  # Absolute for probabilities, relative for regression.
 _CANCELLATION = 1e-12  # Of the largest answer: the noise left where a mean's terms cancel.
-_MISSES_EXAMINED = 24
 
 
 class Judge:
@@ -81,9 +79,7 @@ class Judge:
         def matches(at: int, decision: Decision) -> bool:
             return self._mismatch(answers, at, decision) is None
 
-        # Probe rows, which know what they were made for, come last.
-        examined = sorted(wrong, key=lambda at: places[at] is None)[:_MISSES_EXAMINED]
-        node = node_at_fault(self.model, [(rows[at], places[at], partial(matches, at)) for at in examined])
+        node = node_at_fault(self.model, rows, places, wrong, matches)
         row = rows[wrong[0]]
         decision = self._reference.decide(row)
         mismatch = self._mismatch(answers, wrong[0], decision)

@@ -162,9 +162,11 @@ class _Maker:
             [block[self.slots[input]] for input in self.scorer.tested], block.shape[1]
         )
 
-    def _seeded(self, copies: int) -> Floats:
-        """`copies` rows for each seed, side by side."""
+    def _seeded(self, copies: int, with_gaps: bool = False) -> Floats:
+        """`copies` rows for each seed, side by side. Gaps keep other rules from drowning a seed's own."""
         block = self._ordinary(self.survey.seed_count * copies)
+        if with_gaps:
+            block[self.random.random(block.shape) < self.random.uniform(-1, 1, block.shape[1])] = np.nan
         for seeds, input, values in self.survey.demands:
             slot = self.slots[input]
             block[slot, seeds.start * copies : seeds.stop * copies] = self.pools[slot].within(
@@ -182,11 +184,12 @@ class _Maker:
         open_cuts = [(number, edge) for number, site in enumerate(sites) for edge in site.edges]
         bases = {cut: seeds[:, sites[cut[0]].seeds[0]].copy() for cut in open_cuts}
         room = _SEARCH_CELLS // (len(self.slots) + len(self.model.schema.target.classes) + 1)
+        has_rules = any(isinstance(part, Ruleset) for part in self.model.parts())
         for tries in _SEARCH_ROUNDS:
             if not open_cuts and not len(unreached):
                 break
             copies = max(1, min(tries, room // max(1, seed_count)))
-            block = self._seeded(copies)
+            block = self._seeded(copies, with_gaps=has_rules and tries > _SEARCH_ROUNDS[1])
             if len(unreached):
                 candidates = unreached[:, None] * copies + np.arange(copies)
                 reasons = self._score(block[:, candidates.ravel()]).reasons

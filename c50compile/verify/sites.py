@@ -10,11 +10,12 @@ from c50compile.ir.model import DEFAULT_REASON, Committee, Definition, Rule, Rul
 from c50compile.ir.schema import Schema
 from c50compile.ir.trees import Leaf, Split, Tree
 from c50compile.ir.values import ANYTHING, GAP, ValueSet, branch_values, union, unseen, up_to, values_of
-from c50compile.plan.examples import Box, TooCostly, boxes_of
+from c50compile.plan.examples import Box, TooCostly, boxes_of, overlap
 from c50compile.plan.predicates import predicate_of
 from c50compile.plan.solver import Budget, Solver
 
 _MOST_ALTERNATIVES = 32  # Of one rule's `or`s.
+_MOST_RIVALS = 6
 _STEPS_FOR_A_RULE = 2_000
 _STEPS_FOR_ALL_RULES = 500_000
 
@@ -76,7 +77,7 @@ def ways_to_fire(rule: Rule, schema: Schema) -> list[Box]:
 
 
 def _add_stages(found: Survey, model: Definition) -> Box:
-    """Give each rule one more seed, on which it fires alone. Return rows on which none fires."""
+    """Add seeds on which each rule fires alone, or against one rival. Return rows where none fires."""
     rules = [rule for stage in model.stages for rule in stage.rules]
     reasons = [reason for stage in model.rule_reasons for reason in stage]
     ways = [ways_to_fire(rule, model.schema) for rule in rules]
@@ -92,10 +93,18 @@ def _add_stages(found: Survey, model: Definition) -> Box:
 
     plain = solver.plainly_avoiding({}, solver.everything)
     left = [plain] if plain is not None else avoiding([{}], solver.everything)
+    voters = [stage.mode == "vote" for stage in model.stages for _ in stage.rules]
     for at, (rule, boxes) in enumerate(zip(rules, ways, strict=True)):
-        alone = avoiding(boxes, solver.everything ^ solver.groups[at]) or avoiding(boxes, solver.before(at))
+        others = solver.everything ^ solver.groups[at]
+        seeds = avoiding(boxes, others) or avoiding(boxes, solver.before(at))
+        # A rule for the default class changes a class only where it outvotes another.
+        if voters[at] and boxes and isinstance(model.last, Leaf) and rule.answer == model.last.answer:
+            rivals = [n for n in solver.owners_of(solver.meeting(boxes[0])) if rules[n].answer != rule.answer]
+            for rival in sorted(rivals, key=lambda n: rules[n].vote)[:_MOST_RIVALS]:
+                if (both := overlap(boxes[0], ways[rival][0])) is not None:
+                    seeds += avoiding([both], others ^ solver.groups[rival]) or [both]
         _add_rule(
-            found, rule, [*boxes, *(box for box in alone if box not in boxes)], reasons[at], model.schema
+            found, rule, [*boxes, *(box for box in seeds if box not in boxes)], reasons[at], model.schema
         )
     return left[0] if left else {}
 

@@ -124,6 +124,7 @@ def strict_for_inclusive(original):
         ("costs", lower_trees, "scaled_costs", lambda _: lambda costs: None),
     ],
 )
+@pytest.mark.filterwarnings("ignore:invalid value")
 def test_a_fault_in_lowering_is_caught(kind, module, name, spoil, monkeypatch):
     models = [random_model(seed, kind) for seed in range(12)]
     rows = [probe_rows(model) for model in models]
