@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from c50compile.targets.onnx.backend import OnnxBackend
 
 import c50compile
 from benchmarks.common import print_table
@@ -33,6 +32,7 @@ from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.targets.base import Answers, Backend
 from c50compile.targets.c.backend import CBackend
+from c50compile.targets.onnx.backend import OnnxBackend
 from c50compile.targets.python.backend import PythonBackend
 from c50compile.targets.sql.backend import SqlBackend
 
@@ -61,16 +61,30 @@ def compare(model: Definition, folder: Path) -> tuple[list[object], bool]:
     probabilities = expected.iloc[:, 1:].to_numpy(float)
     cases = folder / "cases.csv"
     rows, library = read_rows(cases, model.schema, ReadOptions()), c50compile.Model(model)
-    results = [Answers(list(library.predict(cases)), library.predict_proba(cases))]
-    results += [compiled_answers(model, backend, rows) for backend in BACKENDS.values()]
-    differing = [np.flatnonzero(expected["class"] != list(answers.predictions)) for answers in results]
+    results = {"library": Answers(list(library.predict(cases)), library.predict_proba(cases))}
+    for name, backend in BACKENDS.items():
+        try:
+            results[name] = compiled_answers(model, backend, rows)
+        except C50Error as refusal:
+            print(f"{folder.name}, {name}: {refusal}", file=sys.stderr)
+    differing = [np.flatnonzero(expected["class"] != list(own.predictions)) for own in results.values()]
     tied = {at for at in np.unique(np.concatenate(differing)) if is_tied(model, rows[at])}
     wrong = max(len(set(places) - tied) for places in differing)
-    errors = [
-        float(np.abs(np.asarray(answers.probabilities) - probabilities).max()) if probabilities.size else None
-        for answers in results
-    ]
-    return [len(rows), wrong, len(tied), *errors], not wrong and max(e or 0 for e in errors) <= TOLERANCE
+    errors = {
+        name: float(np.abs(np.asarray(own.probabilities) - probabilities).max())
+        if probabilities.size
+        else None
+        for name, own in results.items()
+    }
+    agrees = (
+        not wrong and len(results) > len(BACKENDS) and all((e or 0) <= TOLERANCE for e in errors.values())
+    )
+    return [
+        len(rows),
+        wrong,
+        len(tied),
+        *(errors.get(name, "refused") for name in ("library", *BACKENDS)),
+    ], agrees
 
 
 def main() -> None:

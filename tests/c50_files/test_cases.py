@@ -43,7 +43,7 @@ def written(folder, names, data):
     return folder / "d.data"
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_the_names_file_states_types_target_and_weights(tmp_path, line_end):
     dataset = read_c50_dataset(written(tmp_path, NAMES, DATA.replace("\n", line_end)))
     assert (dataset.target.name, dataset.target.classes) == ("status", ("good", "bad"))

@@ -46,7 +46,7 @@ def read_bytes(path: Path, limit: int | None = None) -> bytes:
             str(path),
             line_at(content, content.index(b"\0")),
         )
-    return content.removeprefix(codecs.BOM_UTF8)
+    return content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def beside(path: Path, suffix: str) -> Path:
