@@ -7,6 +7,7 @@ leaves in its `Tally`. It never sees a row.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.kernels import prefetch, subkernel, trailing_zeros
@@ -44,6 +45,7 @@ class Tally(NamedTuple):
     # For judges to use as they like: 6 rows each, with room for every label or level.
     spare: Floats
     spare_ints: Ints
+    stop: NDArray[np.bool_]  # `Workers.stop`. A judge that takes long gives up once it is set.
 
     rows: Codes
     row_weights: Weights
@@ -57,9 +59,9 @@ class Tally(NamedTuple):
     digits: Ints
 
     @classmethod
-    def sized(cls, data: Ranked) -> "Tally":
+    def sized(cls, data: Ranked, row_count: int | None = None) -> "Tally":
         classes = data.class_count or 2
-        rows = data.row_count * (1 if data.class_count else 2)
+        rows = (row_count or data.row_count) * (1 if data.class_count else 2)
         levels = int(data.cases.sizes[data.styles != NUMERIC].max(initial=0)) + 1
         bins = min(_MOST_BINS, int((2 * classes * (data.cases.sizes + 1) + 16).sum()))
         return cls(
@@ -74,6 +76,7 @@ class Tally(NamedTuple):
             table=np.empty((min(levels, rows), classes)),
             spare=np.empty((6, max(levels, classes) + 1)),
             spare_ints=np.empty((6, max(levels, classes) + 1), np.int64),
+            stop=np.zeros(1, np.bool_),
             rows=np.empty(rows, np.uint32),
             row_weights=np.empty(rows, np.float32),
             row_labels=np.empty(rows, np.uint32),

@@ -5,7 +5,6 @@ among them, and the rows are then passed down. Each step is a short call of a ke
 it and Ctrl-C can come between. Nodes do not affect one another: any batching gives the same tree.
 """
 
-import threading
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
@@ -19,7 +18,7 @@ from c50compile.learn.counting import Tally
 from c50compile.learn.nodes import EMPTY_BELOW, NODE, NONE, ArrayTree, Records, Routes
 from c50compile.learn.partition import SPAN, Batch, Divider, divide, weigh
 from c50compile.learn.ranking import NUMERIC, Cases, Ints, Ranked, Weights
-from c50compile.learn.workers import Workers
+from c50compile.learn.workers import Spaces, Workers
 from c50compile.limits import MAX_COUNTS, MAX_DEPTH
 
 # A test that a column offers at a node. The first three fields are for the judge's own use.
@@ -37,6 +36,7 @@ OFFER = np.dtype(
 
 _BATCH_ROWS = 2**18
 _BATCH_OFFERS = 2**20
+_MANY_LEVELS = 500  # Grouping more can take a judge seconds.
 # In rows times columns.
 _LEAST_PART = 2**15
 _GREATEST_PART = 2**23
@@ -93,9 +93,12 @@ class Grower:
         self._units = units
         levels = np.where(data.styles == NUMERIC, 0, data.cases.sizes)
         self._route_starts = np.concatenate([[0], np.cumsum(levels)])
-        self.most_branches = max(2, int(levels.max(initial=0))) + 1
+        branches = self.most_branches = max(2, int(levels.max(initial=0))) + 1
         self._most_slots = max(1, _BATCH_OFFERS // (len(levels) + int(self._route_starts[-1]) // 4 + 1))
-        self._local = threading.local()
+        self.dividers = Spaces(lambda rows: Divider.sized(rows, branches, units), data.row_count)
+        self._tallies = Spaces(
+            lambda rows: Tally.sized(data, rows)._replace(stop=workers.stop), data.row_count
+        )
         self._clear()
 
     @property
@@ -103,13 +106,6 @@ class Grower:
         """Valid until more is grown."""
         nodes, counts, routes = self._room
         return ArrayTree(nodes[: self._node_count], counts[: self._node_count], routes[: self._route_count])
-
-    def divider(self) -> Divider:
-        """The calling thread's own."""
-        if not hasattr(self._local, "divider"):
-            self._local.divider = Divider.sized(self.data.row_count, self.most_branches, self._units)
-        divider: Divider = self._local.divider
-        return divider
 
     def grow(self, weights: Weights, task: str | None = "growing the tree") -> ArrayTree:
         self._clear()
@@ -144,11 +140,13 @@ class Grower:
         while pending:
             batch = pending.pop()
             ends = batch.spans["size"].cumsum()
-            if ends[-1] > _BATCH_ROWS or len(ends) > self._most_slots:
+            if len(ends) > 1 and (ends[-1] > _BATCH_ROWS or len(ends) > self._most_slots):
+                # Small nodes go first, so that the lists of rows that wait halve at each step.
+                spans = batch.spans.take(batch.spans["size"].argsort(kind="stable"))
+                ends = spans["size"].cumsum()
                 taken = max(1, min(self._most_slots, int(ends.searchsorted(_BATCH_ROWS))))
-                if taken < len(ends):
-                    pending.append(batch._replace(spans=batch.spans[taken:]))
-                    batch, ends = batch._replace(spans=batch.spans[:taken]), ends[:taken]
+                pending.append(batch._replace(spans=spans[taken:]))
+                batch, ends = batch._replace(spans=spans[:taken]), ends[:taken]
             self._judge(batch, ends)
             if len((children := self._split(batch, ends)).spans):
                 pending.append(children)
@@ -167,12 +165,11 @@ class Grower:
         offers = Offers(np.zeros((slots, columns), OFFER), routes, self._route_starts)
 
         def offer(part: Part) -> None:
-            if not hasattr(self._local, "tally"):
-                self._local.tally = Tally.sized(self.data)
-            self._local.tally.stop_before(part.end_column)
-            self.judge.offer(batch, part, offers, self._local.tally)
+            with self._tallies.borrow(batch.spans["size"][part.first_slot : part.end_slot]) as tally:
+                tally.stop_before(part.end_column)
+                self.judge.offer(batch, part, offers, tally)
 
-        self.workers.map(offer, self._parts(ends, columns))
+        self.workers.map(offer, self._parts(ends, columns), slow=self.most_branches > _MANY_LEVELS)
         chosen = np.asarray(self.judge.choose(batch, offers), np.int64)
         self._make_room(0, slots * self.most_branches)
         self._route_count = _adopt(self._room, self._route_count, batch.spans, offers, chosen)
@@ -213,7 +210,8 @@ class Grower:
             first, end = run
             some = Batch(batch.spans[first:end], batch.rows, batch.weights)
             at = int(ends[first - 1]) if first else 0
-            _split_nodes(self.data.cases, self._room, some, out, at, first_child, limits, self.divider())
+            with self.dividers.borrow(some.spans["size"]) as divider:
+                _split_nodes(self.data.cases, self._room, some, out, at, first_child, limits, divider)
 
         if added and self.workers.count > 1:
             efforts = _efforts(ends)

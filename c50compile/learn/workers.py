@@ -1,12 +1,21 @@
 """Threads for kernels, which run without the GIL."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import Self, TypeVar
+from contextlib import contextmanager, nullcontext
+from threading import Semaphore
+from typing import Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Space = TypeVar("Space")
+
+_FEW_ROWS = 2**18
+_ROWS_AT_ONCE = 2**23
 
 
 class Workers:
@@ -15,11 +24,15 @@ class Workers:
     def __init__(self, threads: int | None = 1) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         self.count = threads or cores or 1
+        self.stop = np.zeros(1, np.bool_)  # Set after Ctrl-C or an error, where kernels can see it.
         self._pool = ThreadPoolExecutor(self.count)
-        self._is_stopping = False
 
-    def map(self, function: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
-        """The calling thread takes part. Tasks are begun in order, so put the longest first."""
+    def map(
+        self, function: Callable[[Task], Result], tasks: Sequence[Task], *, slow: bool = False
+    ) -> list[Result]:
+        """The calling thread takes part, unless a task may be `slow`: it must then stay free to notice Ctrl-C."""
+        if slow:
+            return list(self._pool.map(function, tasks))
         if self.count == 1 or len(tasks) < 2:
             return [function(task) for task in tasks]
         results: dict[int, Result] = {}
@@ -39,12 +52,35 @@ class Workers:
 
     def check_stop(self) -> None:
         """A long task calls this now and then, so that it ends soon after Ctrl-C."""
-        if self._is_stopping:
+        if self.stop[0]:
             raise CancelledError
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._is_stopping = True
+        self.stop[0] = True
         self._pool.shutdown(cancel_futures=True)
+
+
+class Spaces(Generic[Space]):
+    """Working space for tasks to borrow. Few are made that hold all the rows, however many threads there are."""
+
+    def __init__(self, make: Callable[[int], Space], row_count: int) -> None:
+        self._make, self._row_count = make, row_count
+        self._small: list[Space] = []
+        self._large: list[Space] = []
+        self._large_left = Semaphore(max(2, _ROWS_AT_ONCE // max(1, row_count)))
+
+    @contextmanager
+    def borrow(self, sizes: NDArray[np.int64]) -> Iterator[Space]:
+        """One with room for the largest of these numbers of rows."""
+        is_large = self._row_count > _FEW_ROWS and sizes.max() > _FEW_ROWS
+        free = self._large if is_large else self._small
+        with self._large_left if is_large else nullcontext():
+            try:
+                space = free.pop()
+            except IndexError:
+                space = self._make(self._row_count if is_large else min(self._row_count, _FEW_ROWS))
+            yield space
+            free.append(space)

@@ -41,7 +41,7 @@ def group_levels(
     _count_partitions(levels, partitions)
 
     best_score, best_count, looking_alike = -np.inf, np.int64(0), False
-    while True:
+    while not tally.stop[0]:
         terms, big, lightest = 0.0, 0, np.inf
         for position in range(count):
             weight = weights[groups[position]]
@@ -141,7 +141,7 @@ def _cheapest_pair(
     best_first, best_second, best_loss, bar = NONE, NONE, 0.0, gain - 1e-11 * node.weight
     for first in range(count - 1):
         row = groups[first]
-        if floors[row] >= bar:
+        if floors[row] >= bar or tally.stop[0]:
             continue
         floor = np.inf
         for second in range(first + 1, count):

@@ -3,9 +3,10 @@
 import numpy as np
 
 from c50compile.learn.c50.classifying import Classifier
+from c50compile.learn.c50.estimates import Pessimism
 from c50compile.learn.c50.global_pruning import leaf_errors, prune_globally
 from c50compile.learn.c50.judge import C50Judge, Criteria, kinds_of_test
-from c50compile.learn.c50.pruning import Pessimism, collapse, prune
+from c50compile.learn.c50.pruning import collapse, prune
 from c50compile.learn.c50.settings import Settings
 from c50compile.learn.c50.tidying import tidied
 from c50compile.learn.growth import Grower, Stopping
@@ -54,7 +55,7 @@ class TreeLearner:
         is_first = leaves_per_weight is None
         criteria = self.criteria if is_first else self.criteria._replace(leaves_per_weight=leaves_per_weight)
         self.grow(weights if growing_weights is None else growing_weights, criteria, task)
-        tree = self.prune_locally(weights, regrow=is_first)
+        tree = self.prune_locally(weights, regrow=is_first, task=task and "pruning the tree")
         if self.settings.global_pruning and self.settings.options.pruning == "pessimistic":
             prune_globally(tree, self._training_errors(tree, weights), self.data.row_count)
             tree = tree.compacted()
@@ -72,7 +73,7 @@ class TreeLearner:
         collapse(tree)
         return tree
 
-    def prune_locally(self, weights: Weights, *, regrow: bool) -> ArrayTree:
+    def prune_locally(self, weights: Weights, *, regrow: bool, task: str | None = None) -> ArrayTree:
         """Prune the tree last grown, and apply the costs."""
         settings = self.settings
         if settings.options.pruning != "pessimistic":
@@ -84,7 +85,7 @@ class TreeLearner:
             settings.multipliers,
             regrow=regrow,
         )
-        return self._apply_costs(prune(self._grower, weights, pessimism))
+        return self._apply_costs(prune(self._grower, weights, pessimism, task))
 
     def _apply_costs(self, tree: ArrayTree) -> ArrayTree:
         """Take the costs out of the counts again, and give each node its cheapest class."""
