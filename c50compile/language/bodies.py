@@ -105,7 +105,7 @@ class BodyReader:
             if all(abs(number_of(confidence, "confidence") * FULL_VOTE - vote) > 0.5 for vote in votes):
                 raise Mistake(
                     confidence,
-                    f"this rule's confidence is {rule.vote / FULL_VOTE:.3f}, as it comes from (correct + 1) / "
+                    f"this rule's confidence is {rule.vote / FULL_VOTE:.3f}, from (correct + 1) / "
                     "(cover + 2); set cover and correct, and remove the confidence",
                 )
         return rule

@@ -16,7 +16,9 @@ def read_model(path: str | PathLike[str]) -> Definition:
 def read_text(path: str | PathLike[str]) -> str:
     try:
         with Path(path).open("rb") as file:
-            content = file.read(MAX_MODEL_BYTES + 1)
+            content = bytearray()
+            while len(content) <= MAX_MODEL_BYTES and (chunk := file.read(2**20)):
+                content += chunk
     except OSError as error:
         raise C50Error(f"cannot read {path}: {error.strerror or error}") from error
     if len(content) > MAX_MODEL_BYTES:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from lark import Token, UnexpectedInput
 
+from c50compile.bulk import in_bulk
 from c50compile.data.wording import shown
 from c50compile.errors import LocatedError
 from c50compile.ir.model import Costs, Definition, Threshold
@@ -50,7 +51,8 @@ def read_draft(text: str, most_mistakes: int) -> Draft:
     mistakes = Mistakes(most_mistakes)
     comments = Comments(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
     try:
-        model = _FileReader(comments, mistakes).read(_statements(comments.code))
+        with in_bulk():
+            model = _FileReader(comments, mistakes).read(_statements(comments.code))
     except Mistake as last:
         return Draft(None, [*mistakes.found, last], is_complete=False)
     return Draft(model, mistakes.found, is_complete=True)

@@ -124,7 +124,7 @@ def unplaced_gaps(tree: Tree, inputs: Mapping[str, Input], skipped: set[int]) ->
 def _no_way_for(stray: ValueSet, split: Split) -> Mistake:
     name = name_text(split.input)
     what, advice = ("gaps", f"`or {name} is missing` to one") if stray.gap else ("new categories", "`else`")
-    message = f"a branch here has no counts, so the test must say where {what} go; add {advice}"
+    message = f"a branch here has no counts, so say where {what} go: add {advice}, or give it counts"
     return Mistake(place_of_branch(split.branches[0]), message, GAP if stray.gap else stray)
 
 
@@ -136,7 +136,8 @@ def blending_splits(tree: Tree, inputs: Mapping[str, Input], *, blends: bool) ->
         place = place_of_branch(split.branches[0])
         if split.soft is not None:
             yield Mistake(place, "an averaged tree cannot have soft cuts; remove the `soft` line")
-        elif blends and not any(values.gap for values in branch_values(split, inputs[split.input])):
-            if any(tree.weights[branch.child] > EMPTY_WEIGHT for branch in split.branches):
-                advice = f"write `missing heaviest`, or add `or {name_text(split.input)} is missing` to one"
-                yield Mistake(place, f"an averaged tree cannot blend gaps over these branches; {advice}")
+            continue
+        is_routed = not blends or any(values.gap for values in branch_values(split, inputs[split.input]))
+        if not is_routed and any(tree.weights[branch.child] > EMPTY_WEIGHT for branch in split.branches):
+            advice = f"write `missing heaviest`, or add `or {name_text(split.input)} is missing` to one"
+            yield Mistake(place, f"an averaged tree cannot blend gaps over these branches; {advice}")

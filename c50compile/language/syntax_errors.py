@@ -56,7 +56,7 @@ _HABITS = [
     (r"^\s*(?:input|target)\s+\S+\s*‸$", "add a colon, then its type or classes, as in `input age: number`"),
     (r"^\s*(?:input|target)\s+\S+\s+‸(?!.*:)", "a colon follows the name, as in `input age: number`"),
     (r"->\s*\S+\s*‸\(", "these brackets are not closed; add `)`"),
-    (r"‸(?:tree|rules|committee)\b.*\{\s*$", "a model inside rules follows `otherwise`, on the same line"),
+    (r"‸(?:tree|rules|committee)\b.*\{\s*$", "a model inside rules follows `otherwise`"),
     (r"^\s*(?:tree|rules|committee)\b[^<>=]*‸.*\{\s*$", "a model inside rules follows `otherwise`"),
 ]
 _BRACES = re.compile(rf"{QUOTED}|[{{}}]")

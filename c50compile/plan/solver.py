@@ -141,7 +141,7 @@ class Solver:
         start = {input: axis.cells(box.get(input, ANYTHING)) & axis.possible for input, axis in axes.items()}
         pending = [dict(start)]
         while pending:
-            budget.spend(2 + len(axes) // 4)
+            budget.spend(2 + len(axes) // 2)
             cells = pending.pop()
             if (choices := self._narrowed(cells, others)) is None:
                 changed = (input for input in cells if cells[input] != start[input])

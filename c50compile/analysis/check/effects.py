@@ -16,6 +16,8 @@ from c50compile.plan.examples import Box, TooCostly, example_row, is_possible, o
 from c50compile.plan.solver import Budget, Solver, bits
 
 _MOST_GUESSES = 12
+_STEPS_TO_HALVE_ONE = 20_000
+_STEPS_TO_HALVE_ALL = 120_000
 
 
 class Effects:
@@ -28,6 +30,7 @@ class Effects:
         self.by_answer: dict[float, int] = {}
         for (_, rule), boxes in zip(self.rules, solver.groups, strict=True):
             self.by_answer[rule.answer] = self.by_answer.get(rule.answer, 0) | boxes
+        self._halving_budget = Budget(_STEPS_TO_HALVE_ALL)
         first_match = all(stage.mode == "first" for stage in model.stages)
         self.is_one_list = first_match and isinstance(model.last, Leaf) and model.threshold is None
 
@@ -37,7 +40,7 @@ class Effects:
         for box in guesses if self.is_one_list else islice(guesses, _MOST_GUESSES):
             if self._changes(number, box, budget):
                 return True
-        return not self.is_one_list and self._matters_somewhere(number, budget)
+        return not self.is_one_list and self._matters_somewhere(number)
 
     def _guesses(self, number: int, earlier: int, budget: Budget) -> Iterator[Box]:
         """Where the rule fires with no other for its answer: alone, or against one rival.
@@ -48,8 +51,10 @@ class Effects:
         allies = self.by_answer[rule.answer] & ~solver.groups[number]
         for own in bits(solver.groups[number]):
             box = solver.boxes[own]
-            if (alone := solver.avoiding(box, earlier | allies, budget)) is not None:
-                yield alone
+            everyone = solver.everything ^ solver.groups[number]
+            for avoided in (everyone, earlier | allies):
+                if (alone := solver.avoiding(box, avoided, budget)) is not None:
+                    yield alone
             for rival in bits(solver.meeting(box) & ~self.by_answer[rule.answer] & ~earlier):
                 stage, other = self.rules[solver.owners[rival]]
                 votes = self.model.stages[stage].mode == "vote"
@@ -90,7 +95,9 @@ class Effects:
     def _rest(self) -> Rest:
         return Rest.of(self.side, self.maker)
 
-    def _matters_somewhere(self, number: int, budget: Budget) -> bool:
+    def _matters_somewhere(self, number: int) -> bool:
+        budget = Budget(_STEPS_TO_HALVE_ONE, self._halving_budget)
+        budget.spend(1)
         at, rule = self.rules[number]
         stages = list(self._rest.stages)
         live, node = stages[at].live, self.maker.rule(self.side, rule)

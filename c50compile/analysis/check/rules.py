@@ -14,7 +14,7 @@ from c50compile.plan.examples import Box, TooCostly, boxes_of, example_row, is_p
 from c50compile.plan.predicates import predicate_of
 from c50compile.plan.solver import Budget, Solver
 
-_STEPS_PER_RULE = 20_000
+_STEPS_PER_RULE = 40_000
 _STEPS_IN_ALL = 300_000
 _MOST_LINES_NAMED = 5
 
@@ -32,7 +32,7 @@ class RuleChecker:
         self.unsettled: set[int] = set()  # The lines of rules that were too costly to judge.
         self._boxes = [self._boxes_for(rule.condition) for rule in self.rules]
         self.solver = Solver(self.inputs, [boxes or [] for boxes in self._boxes])
-        self.budget = Budget(_STEPS_IN_ALL + 300 * len(self.rules))
+        self.budget = Budget(_STEPS_IN_ALL + 600 * len(self.rules))
 
     def _boxes_for(self, condition: Condition) -> list[Box] | None:
         try:
@@ -52,7 +52,7 @@ class RuleChecker:
         return None if found is None else example_of(example_row(found, self.inputs), self.inputs, found)
 
     def findings(self, *, is_sound: bool) -> list[Finding]:
-        """Whether a rule has an effect is asked only if `is_sound`: these are all of a model with no error."""
+        """Whether a rule has an effect is asked only if `is_sound`: these are a sound model's stages."""
         effects = Effects(self.model, self.solver) if is_sound and None not in self._boxes else None
         findings: list[Finding] = []
         start = 0

@@ -17,6 +17,7 @@ from c50compile.analysis.diff.pieces import PieceMaker
 from c50compile.analysis.diff.results import Difference, Extent, Region
 from c50compile.analysis.diff.sides import Answer, Side, is_same, joint_schema
 from c50compile.analysis.rows import box_condition, example_of
+from c50compile.bulk import in_bulk
 from c50compile.data.options import ReadOptions
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Kind, Row, Schema
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 # Once the verdict is known, less is spent on making the list complete.
 _STEPS_FOR_CASES = 50_000_000
-_STEPS_FOR_MORE_CASES = 400_000
+_STEPS_FOR_MORE_CASES = 600_000
 _STEPS_FOR_SUMS = 500_000
 _STEPS_FOR_MORE_SUMS = 150_000
 _MOST_KINDS = 200  # Of differences found row by row.
@@ -69,7 +70,8 @@ class _Comparison:
 
     def result(self, table: "Table | None", limit: int) -> Difference:
         if self.old.model != self.new.model:
-            self._settle_sums(self._meet_cases())
+            with in_bulk():
+                self._settle_sums(self._meet_cases(lists_all=not limit))
         changes, rows, searched = None, dict[Change, int](), 0
         if table is not None:
             from c50compile.analysis.diff.scoring import Contrast
@@ -92,7 +94,7 @@ class _Comparison:
         self.found.append(found)
         self.kinds.add(found.change)
 
-    def _meet_cases(self) -> list[tuple[Case, Case]]:
+    def _meet_cases(self, *, lists_all: bool) -> list[tuple[Case, Case]]:
         """Note where fixed answers differ, and return the overlaps in which one is not fixed."""
         unfixed, budget = [], Budget(_STEPS_FOR_CASES)
         try:
@@ -105,7 +107,8 @@ class _Comparison:
                         change = (old.answer, new.answer, old.reason or "", new.reason or "")
                         self._note(_Found(change, new.box, earlier, True, witness))
                         budget.spend(len(new.box))
-                        budget.left = min(budget.left, _STEPS_FOR_MORE_CASES)
+                        if not lists_all:
+                            budget.left = min(budget.left, _STEPS_FOR_MORE_CASES)
         except TooCostly:
             self.open.append({})
         return unfixed
@@ -167,12 +170,13 @@ class _Comparison:
                 row = example_row(witness, self.joint.inputs)
                 if is_same(*(change := self._change(row))[:2]):
                     continue
+                is_soft = box in halving.soft_boxes[-1:]
                 if is_one_region:
-                    self._note(_Found(change, new.box, 0, False, witness))
+                    self._note(_Found(change, new.box, 0, False, row if is_soft else witness))
                     return
                 self.open.append(box)  # Only one box of each kind is listed.
                 if change not in self.kinds:
-                    self._note(_Found(change, box, 0, False, witness))
+                    self._note(_Found(change, box, earlier, not is_soft, row if is_soft else witness))
                     budget.left = min(budget.left, _STEPS_FOR_MORE_SUMS)
         except TooCostly:
             self.open += [box for box, *_ in halving.pending]
@@ -205,9 +209,10 @@ class _Comparison:
         inputs, witness = self.joint.inputs, found.witness
         box, earlier = self.solver.trimmed(found.box, found.earlier)
         if isinstance(witness, dict):
-            witness = self.solver.plainly_avoiding(box, earlier) or witness if earlier else witness
+            if found.is_whole:
+                witness = self.solver.plainly_avoiding(box, earlier) or witness
             row = example_row(witness, inputs)
-            example = example_of(row, inputs, witness if found.is_whole else self._tested)
+            example = example_of(row, inputs, witness)
         else:
             row, example = witness, example_of(witness, inputs, self._tested)
         extent: Extent = "some" if not found.is_whole else "unless earlier" if earlier else "all"

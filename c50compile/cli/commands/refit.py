@@ -39,7 +39,7 @@ def command(
     choices: dict[str, Any],
     reading: ReadOptions,
 ) -> None:
-    """Count MODEL's leaves and rules again on DATA, keeping its tests, names, comments and hand-set labels."""
+    """Count MODEL's leaves and rules again on DATA, keeping its tests, names, comments and overrides."""
     from c50compile.analysis.growing import grow
     from c50compile.analysis.refit import refit
     from c50compile.data.reading import read_labelled
