@@ -40,6 +40,7 @@ CPUS = ("cortex-m0plus", "cortex-m4")
 PEERS = ("emlearn", "m2cgen", "tl2cgen")
 HOST_ROWS = 51_200
 ARM_ROWS = 200
+RULES = 500
 LONGEST_SOURCE = 2_500_000  # gcc takes minutes over anything longer; --all builds those too.
 
 LOOP = """
@@ -66,8 +67,8 @@ class Code:
     row_type: type
 
 
-def ours(model: Definition, optimize: str | None) -> Code:
-    backend = CBackend(optimize, numbers="float32", form="header", batch=True)
+def ours(model: Definition, optimize: str | None, fpu: bool | None = None) -> Code:
+    backend = CBackend(optimize, numbers="float32", fpu=fpu, form="header", batch=True)
     (header,) = backend.emit(lower(model, Outputs()), "model.h").values()
     calls = """
     int32_t label_of(const model_inputs *row) { return model_predict(row); }
@@ -117,7 +118,7 @@ def _tl2cgen(estimator: Any) -> str:
 
 
 def without_idle_splits(estimator: Any) -> Any:
-    """Lowering drops a split whose two sides give one class, so the peers get single trees without them too."""
+    """Lowering drops a split whose two sides give one class, so the peers get single trees without them."""
     if isinstance(estimator, RandomForestClassifier):
         return estimator
     estimator = copy.deepcopy(estimator)
@@ -205,17 +206,22 @@ def comparison(title: str, figure: str, shape: str, results: dict[str, dict[str,
 
 def ruleset_lines(bench: Bench, folder: Path) -> Iterator[list[object]]:
     dataset = read_dataset(frame := load(folder, "letter"), frame.columns[-1], ReadOptions(numbers="float32"))
-    model = learn(dataset, options_for(dataset.target, rules=True, max_rules=500))
+    model = learn(dataset, options_for(dataset.target, rules=True, max_rules=RULES))
+    assert size_of(model).rules == RULES
     table = dataset.table.take(np.random.default_rng(0).integers(dataset.table.row_count, size=HOST_ROWS))
     rows, truth = np.column_stack(table.columns), Scorer(lower(model, Outputs())).score(table).answers
+    shapes = {
+        "plain ifs on floats": ours(model, None, fpu=True),
+        "default: ifs, on integers without an FPU": ours(model, None),
+        "--optimize speed": ours(model, "speed"),
+        "--optimize size": ours(model, "size"),
+    }
     plain = None
-    for optimize in (None, "speed", "size"):
-        code = ours(model, optimize)
-        nanoseconds, labels = bench.on_host(code, rows[: HOST_ROWS // 10] if optimize == "size" else rows)
+    for shape, code in shapes.items():
+        nanoseconds, labels = bench.on_host(code, rows[: HOST_ROWS // 10] if "size" in shape else rows)
         assert (labels == truth[: len(labels)]).all()
         flash, instructions, _ = bench.on_arm(code, CPUS[0], rows[:40])
         plain = plain or (nanoseconds, instructions)
-        shape = f"{size_of(model).rules} rules, {f'--optimize {optimize}' if optimize else 'plain ifs'}"
         yield [shape, nanoseconds, plain[0] / nanoseconds, instructions, plain[1] / instructions, flash]
 
 
@@ -260,7 +266,7 @@ def main() -> None:
         print_table(header, trade, f"What each shape gives up, {CPUS[0]}")
     if "rules" in chosen:
         header = ["shape", "host ns", "times as fast", "M0+ instructions", "times fewer", "M0+ flash"]
-        print_table(header, ruleset_lines(bench, options.folder), "A C5.0 ruleset of letter")
+        print_table(header, ruleset_lines(bench, options.folder), f"{RULES} C5.0 rules for letter")
 
 
 if __name__ == "__main__":

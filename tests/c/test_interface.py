@@ -1,5 +1,6 @@
 """What a C programmer meets: the header, its forms, and the commands."""
 
+import platform
 import subprocess
 
 import pytest
@@ -164,6 +165,12 @@ def test_constants_made_single_precision_do_not_compile(penguins, tmp_path):
         ["gcc", "-fsingle-precision-constant", "-c", "model.c"], cwd=tmp_path, capture_output=True
     )
     assert b"needs_double_constants" in done.stderr
+
+
+def test_a_cut_that_rounds_twice_under_excess_precision():
+    model = first_match([Input("x", Kind.NUMBER)], Compare("x", "<=", 58.035107))
+    x87 = "-mfpmath=387" if platform.machine() == "x86_64" else ""
+    assert_agrees(model, CBackend(fpu=True, cc="gcc", cflags=f"{STRICT} {x87}"))
 
 
 def test_float_literals_survive_the_compilers_single_rounding(tmp_path):

@@ -79,5 +79,6 @@ def test_cppcheck_finds_nothing(tmp_path):
     for at, kind in enumerate(KINDS):
         optimize = (None, "size", "speed")[at % 3]
         emit(random_model(at, kind), tmp_path / f"m{at}.c", True, optimize=optimize, batch=True)
-    checks = "--enable=warning,portability,performance --error-exitcode=1"
+    # Random rules have conditions that earlier rules settle, and that is no fault of the C.
+    checks = "--enable=style --suppress=knownConditionTrueFalse --error-exitcode=1"
     assert shell(f"cppcheck -q {checks} --std=c99 -D__SSE2_MATH__ .", tmp_path) == ""

@@ -135,7 +135,7 @@ class Blends:
         return fields
 
     def _shares(self, shares: Sequence[float]) -> list[list[Bits]]:
-        """The last of shares that add up to 1 need not be stored, unless it is so small as to lose its digits."""
+        """The last of shares that add up to 1 is not stored, unless so small that it would lose digits."""
         stored = [[_STATED, self._number(share)] if share else [_ZERO] for share in shares]
         if shares[-1] > 1e-3 and abs(math.fsum(shares) - 1) < _ROUNDING:
             stored[-1] = [_REST]

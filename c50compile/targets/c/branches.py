@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from c50compile.ir.floats import FLOAT32_MAX, float32_above, float32_at_most
 from c50compile.ir.schema import Kind, level_text
-from c50compile.ir.values import ValueSet
+from c50compile.ir.values import NOTHING, ValueSet
 from c50compile.plan.comparisons import spelled
 from c50compile.plan.routes import Arm, Fork, Route, Step
 from c50compile.plan.rules import AllOf, AnyOf, Check
 from c50compile.targets.c.interface import Field, Interface, Storage
-from c50compile.targets.c.spelling import comment, float_literal, unsigned
+from c50compile.targets.c.spelling import comment, double_literal, float_literal, unsigned
 from c50compile.targets.c.tables import Array, byte_array
 
 INDENT = "    "
@@ -65,8 +65,11 @@ class Branches:
         self, fork: Fork, arms: Sequence[Arm], returns: Sequence[str], indent: str
     ) -> Iterator[str | tuple[Step, str]]:
         gap_arrives = fork.gap_child is not None
+        field, dealt_with = self._interface.fields[fork.input], NOTHING
         for arm in arms:
-            test = f"{indent}if ({self.condition(fork.input, arm.values, gap_arrives)})"
+            dealt_with |= arm.values
+            values = _simpler(field, arm.values, dealt_with)
+            test = f"{indent}if ({self.condition(fork.input, values, gap_arrives)})"
             if arm.child < 0:
                 yield f"{test} {returns[~arm.child]}"
             else:
@@ -116,7 +119,7 @@ class Branches:
         return _whole(field, values, gap_arrives)
 
     def _floating(self, field: Field, values: ValueSet) -> str:
-        """Every comparison is false for a gap, so a set that holds the gap is written as the rest, negated."""
+        """Every comparison is false for a gap, so a set that holds it is written as the rest, negated."""
         upper, single = self._interface.upper, field.storage is Storage.FLOAT
         suffix, value = "F" * single, f"row->{field.member}"
         if not values.edges:
@@ -136,7 +139,7 @@ class Branches:
         return _any(spans)
 
     def _levels(self, field: Field, values: ValueSet) -> str:
-        """Numbers that are no level's count as unseen, so a set that holds it is written as the rest, negated."""
+        """Any stray number is an unseen level, so a set that holds that is written as the rest, negated."""
         negated, value = values.has(len(field.input.levels)), f"row->{field.member}"
         keys = _keys(field, ~values if negated else values)
         if len(keys) <= _MOST_LISTED:
@@ -161,6 +164,13 @@ class Branches:
         named = [level_text(field.input.levels[key - 1]) if key else "a gap" for key in keys[:_MOST_NAMED]]
         more = f" and {len(keys) - _MOST_NAMED} more" if len(keys) > _MOST_NAMED else ""
         return f"{'!' * negated}{test} /* {comment(', '.join(named))}{more} */"
+
+
+def _simpler(field: Field, exact: ValueSet, with_earlier_arms: ValueSet) -> ValueSet:
+    """Values that earlier arms have taken cannot arrive, so a test may let them in if that shortens it."""
+    if field.storage is Storage.LEVEL:
+        return with_earlier_arms if exact.has(len(field.input.levels)) else exact
+    return with_earlier_arms if 0 < len(with_earlier_arms.edges) < len(exact.edges) else exact
 
 
 def _keys(field: Field, values: ValueSet) -> list[int]:
@@ -196,7 +206,7 @@ def _meaning(field: Field, edge: float) -> str:
 
 def _double_cut(edge: float) -> tuple[bool, str]:
     strict, constant = (True, -sys.float_info.max) if edge == -math.inf else spelled(edge)
-    return strict, repr(constant + 0.0)
+    return strict, double_literal(constant)
 
 
 def _float_cut(edge: float) -> tuple[bool, str]:

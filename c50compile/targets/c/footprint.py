@@ -30,11 +30,11 @@ _CODE_BYTES = {
     "over": 90,
     "to_float": 90,
     "to_double": 110,
-    "conclude": 90,
+    "conclude": 200,
     "best": 50,
     "tally": 120,
-    "spread": 640,
-    "take_soft_cut": 1700,
+    "spread": 720,
+    "take_soft_cut": 1900,
     "cost": 200,
     "cast": 60,
     "cast_counts": 900,
@@ -47,8 +47,8 @@ _TEST_BYTES = dict.fromkeys(Storage, 18) | {Storage.DOUBLE: 26, Storage.INT64: 3
 _ACTION_BYTES = 16
 _LOOKUP_BYTES = 28
 _CALL_BYTES = 20
-_FRAME_BYTES = 256  # Saved registers and scalars, over the deepest chain of calls.
-_BLEND_FRAME_BYTES = 384
+_FRAME_BYTES = 320  # Saved registers and scalars, over the deepest chain of calls.
+_BLEND_FRAME_BYTES = 320
 _LIBRARY_STACK_BYTES = 96  # The compiler's own routines, whose frames it does not report.
 
 
@@ -68,7 +68,7 @@ def stack_bound(program: Program) -> int:
     per_class = 8 * program.has_scores + total * bool(program.committee)
     if "tally" in program.used:
         per_class += total + 4 * program.has_ranks + 4 * program.has_reasons
-    size = _FRAME_BYTES + 4 * program.masks.most_words
+    size = _FRAME_BYTES + program.masks.stack_bytes
     if program.blends:
         per_class += 8
         size += _BLEND_FRAME_BYTES + 32 * program.blends.depth
@@ -83,9 +83,13 @@ def estimated(program: Program, why: str) -> Footprint:
     code += _ACTION_BYTES * sum(len(rules.ruleset.rules) for rules in program.rules if rules.lines)
     code += _LOOKUP_BYTES * len(program.tables.lookups)
     code += _CALL_BYTES * (2 + 2 * len(program.rules) + len(program.trees))
-    code += _CALL_BYTES * sum(3 * len(rules.masked.searches) for rules in program.rules if rules.masked)
+    code += _CALL_BYTES * sum(4 * len(rules.masked.searches) for rules in program.rules if rules.masked)
     code += _SOFT_DOUBLE_BYTES * program.computes_in_doubles
-    arrays = [program.branches.sets, *(program.batches.arrays if program.batches else ())]
+    arrays = [
+        program.branches.sets,
+        program.masks.array,
+        *(program.batches.arrays if program.batches else ()),
+    ]
     code += sum(array.byte_count for array in arrays)
     return Footprint(code + program.tables.byte_count, stack_bound(program), f"an estimate; {why}")
 

@@ -55,7 +55,7 @@ class Storage(StrEnum):
 
     def whole_cut(self, edge: float) -> int:
         """The greatest whole number whose double is `<= edge`, kept inside the type."""
-        limit = 2 ** (self.bits - 1) - 2
+        limit = (1 << self.bits - 1) - 2
         if abs(edge) > limit:
             return limit if edge > 0 else -limit
         if abs(edge) < 2**53:

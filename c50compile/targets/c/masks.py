@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from c50compile.ir.values import ValueSet
 from c50compile.plan.rules import AllOf, Check
 from c50compile.targets.c.interface import Field, Interface, Storage
-from c50compile.targets.c.tables import Tables
+from c50compile.targets.c.tables import Array, Tables
 
 _LEAST_RULES = 32
 _MOST_BYTES = 4 * 2**20
@@ -28,13 +28,17 @@ class MaskedRules:
     words: int
     searches: list[Search]
 
+    @property
+    def words_at_once(self) -> int:
+        return min(self.words, _WORDS_AT_ONCE)
+
 
 class Masks:
     def __init__(self, interface: Interface) -> None:
         self._fields = interface.fields
         self._edges: dict[Storage, list[int]] = {}
         self._words: list[int] = []
-        self.most_words = 0
+        self.stack_bytes = 0
 
     def add(self, predicates: Sequence[AllOf]) -> MaskedRules | None:
         """None if plain ifs would be as quick, or the masks too large."""
@@ -55,7 +59,7 @@ class Masks:
         steps = sum(len(alike).bit_length() + 2 + words / _WORDS_AT_ONCE for alike in edges.values())
         if len(predicates) < _LEAST_RULES or not 0 < steps < 5 * len(predicates) or size > _MOST_BYTES:
             return None
-        self.most_words = max(self.most_words, words)
+        self.stack_bytes = max(self.stack_bytes, 4 * words + 8 * len(edges))
         searches = [
             self._search(input, edges[input], by_input[input], len(predicates), words) for input in edges
         ]
@@ -87,8 +91,10 @@ class Masks:
         self._words += [mask >> 32 * word & 0xFFFFFFFF for mask in masks for word in range(words)]
         return search
 
+    @property
+    def array(self) -> Array:
+        return Array("masks", "uint32_t", [f"0x{word:08X}u" for word in self._words])
+
     def add_lookups(self, tables: Tables) -> None:
         for storage, keys in self._edges.items():
             tables.numbers(f"{storage}_edge", "The keys at which each input's stretches end.", keys)
-        if self._words:
-            tables.numbers("mask", "For each stretch, a bit for every rule that it allows.", self._words)

@@ -23,7 +23,7 @@ from c50compile.targets.c.results import Ballots, Outcomes
 from c50compile.targets.c.spelling import unsigned
 from c50compile.targets.c.tables import Bits, Tables
 
-# The code that reads packed tables is about as large as this many ifs, and this many more for each type of input.
+# The code that reads packed tables is as large as about this many ifs, and more for each type of input.
 _READER_TESTS, _KEY_TESTS = 10, 6
 
 # Comments and members' names can spell anything.

@@ -36,8 +36,9 @@ class Outcomes:
         if self.are_classes:
             ends[:0] = map(Outcome, range(len(interface.classes)))
         self._finished = [end for end in dict.fromkeys(ends) if isinstance(end, Outcome)]
-        self._blends = [end for end in dict.fromkeys(ends) if isinstance(end, Blend)]
-        self.numbers: dict[Exit, int] = {end: at for at, end in enumerate((*self._finished, *self._blends))}
+        blends = [end for end in dict.fromkeys(ends) if isinstance(end, Blend)]
+        self._ends: list[Outcome | Blend] = [*self._finished, *blends]
+        self.numbers: dict[Exit, int] = {end: at for at, end in enumerate(self._ends)}
         self.count = len(self._finished)
 
     def returning(self, end: Exit) -> str:
@@ -55,7 +56,7 @@ class Outcomes:
         outcomes, interface = self._finished, self._interface
         if self._plan.outputs.reason and self.numbers:
             positions = {reason: at for at, reason in enumerate(self._plan.reasons)}
-            reasons = [positions[end.reason or ""] for end in (*outcomes, *self._blends)]
+            reasons = [positions[end.reason or ""] for end in self._ends]
             tables.numbers("outcome_reason", "Each outcome's reason.", reasons)
         if self.are_classes or not outcomes:
             return
@@ -117,7 +118,8 @@ class Ballots:
         self.are_single = all(len(ballot.votes) == 1 for ballot in self._ballots)
         self.bias = self.exponent = self.total_width_bits = 0
         needs_totals = self.blends or self.has_rules or plan.outputs.probabilities or plan.threshold
-        self.numbers: dict[Exit, int] = {exit: at for at, exit in enumerate(self._outcomes or self._ballots)}
+        ends: list[Exit] = [*self._outcomes, *self._ballots]
+        self.numbers = {end: at for at, end in enumerate(ends)}
         self.count = len(self.numbers)
         if not interface.classes:
             sizes = [abs(outcome.answer) for outcome in self._outcomes if outcome.answer] or [1.0]

@@ -76,8 +76,8 @@ class Harness:
         harness = render("c/harness.c.j2", header=header, p=header.prefix, loads=loads, hosted=hosted)
         (folder / "harness.c").write_text(harness, encoding="utf-8")
         sources = [] if header.source is None else [header.source.absolute()]
-        files = ["-include", header.path.absolute(), folder / "harness.c", *sources, "-o", folder / "program"]
-        execute([*command, *files], "the C does not compile")
+        files = [header.path.absolute(), folder / "harness.c", *sources]
+        execute([*command, "-include", *files, "-o", folder / "program"], "the C does not compile")
         return folder / "program"
 
     def _load(self, input: Input, member: Member, cell: str) -> str:

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from fractions import Fraction
 from functools import lru_cache
 
 from c50compile.ir.floats import to_float32
@@ -24,6 +25,7 @@ _MACROS = """
 """
 _RESERVED = frozenset((_KEYWORDS + _MACROS).split())
 _SIGNS = {"<=": " le ", ">=": " ge ", "<": " lt ", ">": " gt ", "+": " plus ", "%": " percent "}
+_NEARLY_HALF = Fraction(1, 2) - Fraction(1, 2**11)
 _LONGEST_WORD = 48
 _LONGEST_STRING = 4095  # All that C99 promises.
 
@@ -106,3 +108,15 @@ def float_literal(single: float) -> str:
         if all(to_float32(math.nextafter(near, side)) == single for side in (-math.inf, math.inf)):
             break
     return f"{near + 0.0!r}f"
+
+
+@lru_cache(maxsize=2**16)
+def double_literal(number: float) -> str:
+    """The shortest decimal, unless a compiler that first rounds it to x87's 64 bits could then misread it."""
+    text = repr(number + 0.0)
+    error = Fraction(text) - Fraction(number)
+    neighbour = math.nextafter(number, math.inf if error > 0 else -math.inf)
+    is_marginal = (
+        error and abs(error) > Fraction(min(abs(neighbour - number), math.ulp(number))) * _NEARLY_HALF
+    )
+    return f"{number:#.20g}" if is_marginal else text
