@@ -156,7 +156,7 @@ class Interpreter:
         return Parsed(self._without_na(codes), strays)
 
     def _mark(self, position: int, column: Spelled) -> str:
-        if not column.all_text:
+        if not column.all_text and "." in "".join(column.texts):  # Stored numbers are spelled with a point.
             return "."
         if mark := self.options.decimal or self._marks.get(position):
             return mark

@@ -240,3 +240,9 @@ def test_files_need_no_frame_library(saved):
 def test_parquet_names_that_differ_only_in_case(saved):
     path = saved(parquet({"x": [1, 2], "nest": [{"a": [1]}, None], "X": [3, 4], "label": ["a", "b"]}))
     assert list(read_dataset(path, "label", ReadOptions(ignore="nest")).schema.positions) == ["x", "X"]
+
+
+def test_stored_numbers_beside_typed_ones(saved):
+    path = saved(workbook(data=[["x", "z", "label"], ["1,5", 1.234, "a"], [2, 3, "b"]]))
+    for options in (ReadOptions(), ReadOptions(decimal=",")):
+        assert read_dataset(path, "label", options).table.rows() == [(1.5, 1.234), (2, 3)]
