@@ -62,7 +62,7 @@ def our_model(dataset: Dataset, mode: str) -> Definition:
 def branches_taken(
     model: Definition, tree: Tree, index: int, codes: Floats
 ) -> dict[bytes, tuple[int, np.ndarray]]:
-    """The branches that any of these values take, by which values those are, each with its node and a mask."""
+    """The node and the mask of each branch that any of these values take, keyed by that mask."""
     split = tree.nodes[index]
     taken = {}
     for branch, values in zip(split.branches, branch_values(split, model.schema[split.input]), strict=True):

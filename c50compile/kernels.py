@@ -69,6 +69,9 @@ def _prefetch(context: Any, array: Any, offset: Any) -> Any:
     return numba.void(array, numba.int64), generate
 
 
+# Inside kernels `int()` keeps a narrow or unsigned type, and a literal has a type of its own.
+signed = cast(Callable[[Any], int], numba.int64)
+
 # Single instructions, for use inside kernels.
 trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)
 bits_of: Callable[[float], int] = intrinsic(_bits_of)

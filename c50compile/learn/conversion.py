@@ -57,7 +57,7 @@ def to_tree(
     else:
         answers, is_settled = (scoring[:, 1] / scoring[:, 0]).tolist(), True
     made = map(Leaf, answers, map(tuple, counts.tolist()))
-    nodes: list[Node] = [next(made if leaf else splits) for leaf in is_leaf.tolist()]
+    nodes: list[Node] = [next(made) if leaf else next(splits) for leaf in is_leaf.tolist()]
     result = Tree(tuple(nodes), smoothing, favourite)
     return result if is_settled else labelled_by_counts(result, costs)
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import prefetch, subkernel, trailing_zeros
+from c50compile.kernels import prefetch, signed, subkernel, trailing_zeros
 from c50compile.learn.partition import Batch, gather
 from c50compile.learn.ranking import NUMERIC, SHORT_RANKS, Cases, Codes, Ints, Ranked, Weights
 
@@ -18,7 +18,7 @@ _MOST_BINS = 2**17
 _ROWS_AHEAD = 12
 _DIGIT_BITS = 11
 
-# The columns that are in the bins and not yet read, where their bins begin, and the last column that will be wanted.
+# In `Tally.run`: the columns that are counted but not yet read, their bins, and where a run must end.
 _NEXT_COLUMN, _END_COLUMN, _NEXT_BIN, _END_BIN, _COLUMN_LIMIT = range(5)
 
 
@@ -155,7 +155,7 @@ def count(cases: Cases, batch: Batch, slot: int, column: int, classes: int, tall
         run[_END_COLUMN], run[_NEXT_BIN], run[_END_BIN] = end, 0, bins
         if end == column:
             _count_by_digits(cases.ranks[column], cases.sizes[column], size, tally)
-            return size
+            return signed(size)
         _fill_bins(cases, column, end, size, shift, tally)
     run[_NEXT_COLUMN] = column + 1
     end_bin = run[_END_BIN] if column + 1 == run[_END_COLUMN] else tally.first_bins[column + 1]
@@ -167,11 +167,11 @@ def _fill_bins(cases: Cases, first: int, end: int, size: int, shift: int, tally:
     by_row, first_bins, bins, marks = cases.by_row, tally.first_bins, tally.bins, tally.marks
     for i in range(size):
         prefetch(
-            by_row, np.int64(tally.rows[np.uint64(min(i + _ROWS_AHEAD, size - 1))]) * by_row.shape[1] + first
+            by_row, signed(tally.rows[np.uint64(min(i + _ROWS_AHEAD, size - 1))]) * by_row.shape[1] + first
         )
-        row, label, amount = tally.rows[i], np.int64(tally.row_labels[i]), tally.row_amounts[i]
+        row, label, amount = tally.rows[i], signed(tally.row_labels[i]), tally.row_amounts[i]
         for column in range(np.uint64(first), np.uint64(end)):
-            key = first_bins[column] + (np.int64(by_row[row, column]) << shift) + label
+            key = first_bins[column] + (signed(by_row[row, column]) << shift) + label
             bins[np.uint64(key)] += amount
             marks[np.uint64(key >> 6)] |= 1 << (key & 63)
 
@@ -181,7 +181,7 @@ def _read_bins(tally: Tally, first: int, end: int, shift: int) -> int:
     """Empty the bins up to `end`, and make cells of those from `first` on."""
     bins, marks, cells = tally.bins, tally.marks, np.uint64(0)
     for index in range(np.uint64(tally.run[_NEXT_BIN] >> 6), np.uint64((end + 63) >> 6)):
-        start = np.int64(index) << 6
+        start = signed(index) << 6
         word = marks[index] if start + 64 <= end else marks[index] & ((1 << (end & 63)) - 1)
         marks[index] ^= word
         while word:
@@ -193,7 +193,7 @@ def _read_bins(tally: Tally, first: int, end: int, shift: int) -> int:
             tally.amounts[cells] = amount
             cells += np.uint64((key >= 0) & (amount != 0))
     tally.run[_NEXT_BIN] = end
-    return np.int64(cells)
+    return signed(cells)
 
 
 @subkernel
@@ -202,7 +202,7 @@ def _count_by_digits(ranks: Codes, greatest: int, size: int, tally: Tally) -> No
     are put in order by counting the digits of their ranks."""
     keys, digits, side = tally.keys, tally.digits, 0
     for i in range(size):
-        keys[0, i] = (np.int64(ranks[tally.rows[i]]) << 32) + i
+        keys[0, i] = (signed(ranks[tally.rows[i]]) << 32) + i
     bits = 4
     while bits < _DIGIT_BITS and 2 << bits < size:
         bits += 1
@@ -228,7 +228,7 @@ def _count_by_digits(ranks: Codes, greatest: int, size: int, tally: Tally) -> No
 
 @subkernel
 def set_gaps_aside(tally: Tally, cells: int, classes: int, size: int) -> int:
-    """Part the node's totals into `known` and `gaps`, for a column of this size. Gives the cells before the gaps."""
+    """Part the node's totals into `known` and `gaps`. Gives the number of cells before the gaps."""
     for label in range(classes):
         tally.gaps[label] = 0.0
     while cells and tally.ranks[cells - 1] == size:
@@ -245,7 +245,7 @@ def tabulate(tally: Tally, known: int, classes: int) -> int:
     present, last = 0, -1
     for cell in range(known):
         if tally.ranks[cell] != last:
-            last = tally.levels[present] = np.int64(tally.ranks[cell])
+            last = tally.levels[present] = signed(tally.ranks[cell])
             for label in range(classes):
                 tally.table[present, label] = 0.0
             present += 1

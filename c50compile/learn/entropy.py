@@ -64,7 +64,7 @@ def split_info(node: NodeTotals, terms: float) -> float:
 def best_cut(
     tally: Tally, known: int, classes: int, least_below: float, least_above: float
 ) -> tuple[int, int, float, float]:
-    """Among the cuts with enough weight on each side, the one that leaves the least mass; the lowest on a tie.
+    """Of the cuts with enough weight on each side, the lowest among those that leave the least mass.
 
     `known` is from `set_gaps_aside`. Gives how many cuts there were, and for the best the last cell
     below it, the weight below it and the mass of both sides.

@@ -10,7 +10,8 @@ from c50compile.bulk import in_bulk
 from c50compile.data.table import Floats
 from c50compile.ir.model import Definition
 from c50compile.ir.trees import Leaf, Tree
-from c50compile.learn.c50.pruning import Pessimism, prune
+from c50compile.learn.c50.estimates import Pessimism
+from c50compile.learn.c50.pruning import prune
 from c50compile.learn.conversion import to_tree
 from c50compile.learn.cutting import best_within, leaf_losses, squared_losses
 from c50compile.learn.growth import Grower, Stopping

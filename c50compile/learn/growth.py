@@ -99,6 +99,7 @@ class Grower:
         self._tallies = Spaces(
             lambda rows: Tally.sized(data, rows)._replace(stop=workers.stop), data.row_count
         )
+        self._root: tuple[Weights, Batch] | None = None
         self._clear()
 
     @property
@@ -132,7 +133,7 @@ class Grower:
     def _clear(self) -> None:
         self._room = ArrayTree(np.empty(256, NODE), np.empty((256, len(self._units))), np.empty(0, np.int32))
         self._node_count, self._route_count = 1, 0
-        self._root: tuple[Weights, Batch] | None = None
+        self._root = None
 
     def _grow_all(self, first: Batch, task: str | None) -> None:
         pending = [first] if len(first.spans) else []

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.kernels import subkernel
+from c50compile.kernels import signed, subkernel
 from c50compile.learn.nodes import NONE, Records, Routes, branch_of
 from c50compile.learn.ranking import SHORT_RANKS, Cases, Codes, Ints, Weights
 
@@ -91,7 +91,8 @@ def divide(
 ) -> None:  # fmt: skip
     """Write a node's rows to `out` from `at` on, branch by branch and then those with a gap.
 
-    That may be where they came from. With `thin`, light rows with a gap are dropped if most of many rows have one.
+    That may be where they came from. With `thin`, if most of many rows have a gap, the light ones among
+    those are dropped, as C5.0 does to save time.
     """
     gather(span, source.rows, source.weights, work.rows, work.weights)
     column, size = np.uint32(node.column), cases.sizes[node.column]
@@ -102,7 +103,7 @@ def divide(
             sums[side, label] = 0.0
     for i in range(rows):
         row = work.rows[i]
-        rank = np.int64(cases.by_row[row, column] if size < SHORT_RANKS else cases.ranks[column, row])
+        rank = signed(cases.by_row[row, column] if size < SHORT_RANKS else cases.ranks[column, row])
         branch = branch_of(node, routes, rank, size)
         work.sides[i] = branches if branch == NONE else branch
     # Reads from all over memory have loops of their own, in which the processor can overlap them.

@@ -30,7 +30,7 @@ class Workers:
     def map(
         self, function: Callable[[Task], Result], tasks: Sequence[Task], *, slow: bool = False
     ) -> list[Result]:
-        """The calling thread takes part, unless a task may be `slow`: it must then stay free to notice Ctrl-C."""
+        """The calling thread takes part, unless a task may be `slow`: it then stays free to notice Ctrl-C."""
         if slow:
             return list(self._pool.map(function, tasks))
         if self.count == 1 or len(tasks) < 2:
@@ -64,7 +64,7 @@ class Workers:
 
 
 class Spaces(Generic[Space]):
-    """Working space for tasks to borrow. Few are made that hold all the rows, however many threads there are."""
+    """Working space for tasks to borrow. However many threads there are, few spaces hold all the rows."""
 
     def __init__(self, make: Callable[[int], Space], row_count: int) -> None:
         self._make, self._row_count = make, row_count

@@ -33,6 +33,7 @@ class Booster:
             reachable = self._votes.take(self._offsets + self._labels) + (self._trials - self._judged)
             self.weights = self.weights * (self._leading_votes <= reachable)
         self._is_active = self.weights > 0
+        self.active_count = int(np.count_nonzero(self._is_active))
         self._is_wrong = (predicted != self._labels) & self._is_active
         self._wrong = float((self.weights * self._is_wrong).sum(dtype=float))
         self._right = float((self.weights * ~self._is_wrong).sum(dtype=float))
@@ -43,16 +44,16 @@ class Booster:
 
     @property
     def is_useless(self) -> bool:
-        return self._wrong >= _NO_BETTER_THAN_CHANCE * np.count_nonzero(self._is_active)
+        return self._wrong >= _NO_BETTER_THAN_CHANCE * self.active_count
 
     def reweight(self) -> None:
         """Move the wrong rows' share of the weight halfway to one half, and make the weights average 1."""
         if not self._right:
             return
         shift = (self._right - self._wrong) / 4
-        scale = np.count_nonzero(self._is_active) / (self._right + self._wrong)
+        scale = self.active_count / (self._right + self._wrong)
         shrinkage = scale * (1 - shift / self._right)
-        addition = shift / max(1, np.count_nonzero(self._is_wrong))
+        addition = shift / max(1, int(np.count_nonzero(self._is_wrong)))
         weights = self.weights.astype(np.float64)
         weights = np.where(self._is_wrong, scale * (weights + addition), shrinkage * weights)
         self.weights = np.maximum(weights, _LEAST_WEIGHT).astype(np.float32) * self._is_active

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import lean_kernel
+from c50compile.kernels import lean_kernel, signed
 from c50compile.learn.nodes import NONE, ArrayTree, branch_of
 from c50compile.learn.ranking import NUMERIC, Cases, Codes, Ints, Ranked, Weights
 from c50compile.learn.workers import Workers
@@ -84,7 +84,7 @@ def _classify(
             else:
                 column = np.uint32(node.column)
                 size = cases.sizes[column]
-                rank = size if column == hidden else np.int64(cases.ranks[column, row])
+                rank = size if column == hidden else signed(cases.ranks[column, row])
                 branch = branch_of(node, tree.routes, rank, size)
                 if branch == NONE:
                     for child in range(node.child, node.child + node.branches):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.kernels import subkernel
+from c50compile.kernels import signed, subkernel
 from c50compile.learn.counting import Tally
 from c50compile.learn.entropy import NodeTotals, lg, split_info, weight_and_mass, x_lg_x
 from c50compile.learn.nodes import NONE, Routes
@@ -26,7 +26,7 @@ def group_levels(
     table, classes = tally.table, node.classes
     weights, masses, floors, partitions = tally.spare[0], tally.spare[1], tally.spare[2], tally.spare[3]
     groups, joined, joined_at = tally.spare_ints[0], tally.spare_ints[1], tally.spare_ints[2]
-    count, gain, heaviest = np.int64(0), node.mass, 0.0
+    count, gain, heaviest = signed(0), node.mass, 0.0
     for row in range(present):
         weights[row], masses[row] = weight_and_mass(table[row], classes)
         gain -= masses[row]
@@ -40,7 +40,7 @@ def group_levels(
     levels, big_from = count, min_cases - _TINY
     _count_partitions(levels, partitions)
 
-    best_score, best_count, looking_alike = -np.inf, np.int64(0), False
+    best_score, best_count, looking_alike = -np.inf, signed(0), False
     while not tally.stop[0]:
         terms, big, lightest = 0.0, 0, np.inf
         for position in range(count):
@@ -48,7 +48,7 @@ def group_levels(
             terms += x_lg_x(weight)
             big += weight >= big_from
             lightest = min(lightest, weight)
-        bits = (levels - count + looking_alike) * lg(np.float64(count))
+        bits = (levels - count + looking_alike) * lg(float(count))
         if partitions[count] < np.inf:
             bits = lg(partitions[count])
         info = split_info(node, terms)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import lean_kernel, subkernel
+from c50compile.kernels import lean_kernel, signed, subkernel
 from c50compile.learn.c50.grouping import group_levels
 from c50compile.learn.counting import Tally, count, load_node, set_gaps_aside, tabulate
 from c50compile.learn.cuts import blurs, middle_rank
@@ -112,7 +112,7 @@ def _offer_cut(
     cuts, cell, below, mass = best_cut(tally, known, node.classes, least - 1e-5, least - 1e-9)
     if not cuts:
         return
-    low, high = np.int64(tally.ranks[cell]), np.int64(tally.ranks[cell + 1])
+    low, high = signed(tally.ranks[cell]), signed(tally.ranks[cell + 1])
     choices = np.float64(cuts)
     if start != NONE and criteria.discounts_wide_cuts:
         # A cut in a wide space between values is cheap: few such spaces fit the range.

@@ -62,12 +62,15 @@ def _run_trials(data: Ranked, settings: Settings, weights: Weights, workers: Wor
     booster = Booster(
         data.cases.labels, weights, data.class_count, options.trials, settings.multipliers.min()
     )
-    reason = "two voters decide nothing that one does not"
+    reason = "a committee needs at least three"
     while len(members) < options.trials:
         progress.report("boosting", len(members) / options.trials)
         booster.judge(*trial.verdicts())
+        if not booster.active_count:
+            reason = "further trials could put no row right"
+            break
         if options.early_stopping and booster.is_perfect:
-            reason = f"trial {len(members)} got all its rows right"
+            reason = f"trial {len(members)} left nothing to put right"
             break
         if options.early_stopping and (booster.is_useless or (len(members) > 1 and trial.is_trivial)):
             reason = f"trial {len(members)} did little better than chance"

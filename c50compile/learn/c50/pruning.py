@@ -21,7 +21,7 @@ from c50compile.learn.c50.pruning_pass import (
     Columns,
     prune_some,
 )
-from c50compile.learn.growth import Grower, runs
+from c50compile.learn.growth import Grower, enlarged, runs
 from c50compile.learn.nodes import EMPTY_BELOW, ArrayTree, Records
 from c50compile.learn.partition import SPAN, Batch, weigh
 from c50compile.learn.ranking import NUMERIC, Weights
@@ -103,7 +103,7 @@ class _Pruner:
             end = out.spans["end"][count - 1] if count else 0
             requests.append(Batch(out.spans[:count], out.rows[:end], out.weights[:end]))
             if is_full:
-                stack = Batch(*(np.concatenate([array, np.empty_like(array)]) for array in stack))
+                stack = Batch._make(enlarged(array, len(array), len(array)) for array in stack)
             grower.workers.check_stop()
             if self._task is not None and size > _ROWS_WORTH_THREADS:
                 is_left = (self._status["state"] != DONE) & (grower.tree.nodes["branches"] > 0)

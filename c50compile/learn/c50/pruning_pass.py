@@ -50,7 +50,7 @@ def prune_some(
     cases: Cases, columns: Columns, tree: ArrayTree, status: Records, pessimism: Pessimism,
     tops: Batch, hand_over_below: int, stack: Batch, place: Any, out: Batch, work: Divider,
 ) -> tuple[int, bool]:  # fmt: skip
-    """Go on with a pass for a while. Gives the number of requests put in `out`, and whether the stack is full."""
+    """Go on for a while. Gives the number of requests put in `out`, and whether the stack is full."""
     next_top, depth, free = place[NEXT_TOP], place[DEPTH], place[FREE]
     requests = written = effort = 0
     is_full = False
@@ -125,7 +125,7 @@ def _settle(span: Any, at: int) -> None:
 def _divide_on_stack(
     cases: Cases, tree: ArrayTree, span: Any, stack: Batch, depth: int, free: int, work: Divider
 ) -> int:
-    """Divide a node's rows where they lie, unless it shares some. Gives the first free row, or NONE if full."""
+    """Gives the first row that is then free, or NONE if the stack is full."""
     node = tree.nodes[span.node]
     at = span.start
     if span.end - span.start < span.size:

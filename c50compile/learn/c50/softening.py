@@ -59,7 +59,7 @@ def _reach(
     tolerance: float,
 ) -> Ints:
     """Going away from the cut by rising `places`: the first place, and the first by which the other side's
-    subtree has done clearly worse than their own. That is usually near, so the nearest rows are tried first."""
+    subtree has done clearly worse than their own. It is usually near, so near rows are tried first."""
     first, last = int(places.min()), int(places.max())
     width = 1 + _FIRST_TRY * (last - first) // len(rows)
     while True:
@@ -76,7 +76,7 @@ def _reach(
 
 
 def _errors(data: Ranked, tree: ArrayTree, weights: Weights) -> list[float]:
-    """Each subtree's training errors. As in C5.0, the first test on a path to meet a gap counts as having none."""
+    """Each subtree's training errors. As in C5.0, a path's first test to meet a gap counts none."""
     is_blocking = np.zeros(len(tree.nodes), np.bool_)
     if data.has_gaps.any():
         for index, _, _, meets_first_gap in _known_rows(data, tree, weights):
@@ -94,7 +94,7 @@ def _errors(data: Ranked, tree: ArrayTree, weights: Weights) -> list[float]:
 def _known_rows(
     data: Ranked, tree: ArrayTree, weights: Weights
 ) -> Iterator[tuple[int, Codes, Weights, bool]]:
-    """Each test, the rows that reach it with a value and their weights, and if it is the first to meet a gap."""
+    """Each test, its rows with a value, their weights, and whether it is the first to meet a gap."""
     weighty = np.flatnonzero(weights > 0).astype(np.uint32)
     pending = [(0, weighty, weights[weighty], False)] if tree.nodes["branches"][0] else []
     while pending:

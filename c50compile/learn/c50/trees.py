@@ -53,10 +53,14 @@ class TreeLearner:
     ) -> ArrayTree:
         """The later trials of boosting cap their size by `leaves_per_weight`, and may grow on fewer rows."""
         is_first = leaves_per_weight is None
-        criteria = self.criteria if is_first else self.criteria._replace(leaves_per_weight=leaves_per_weight)
-        self.grow(weights if growing_weights is None else growing_weights, criteria, task)
+        criteria = self.criteria._replace(leaves_per_weight=leaves_per_weight or np.inf)
+        is_pessimistic = self.settings.options.pruning == "pessimistic"
+        # Only that pruning passes the rows down again, and so counts those that growth left out.
+        self.grow(
+            growing_weights if growing_weights is not None and is_pessimistic else weights, criteria, task
+        )
         tree = self.prune_locally(weights, regrow=is_first, task=task and "pruning the tree")
-        if self.settings.global_pruning and self.settings.options.pruning == "pessimistic":
+        if self.settings.global_pruning and is_pessimistic:
             prune_globally(tree, self._training_errors(tree, weights), self.data.row_count)
             tree = tree.compacted()
         return self._tidy(tree, merge_multiway=is_first and not self.settings.options.rules)
