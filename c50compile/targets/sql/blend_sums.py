@@ -19,7 +19,7 @@ from c50compile.plan.blending import BlendFork, Blending, BlendLeaf, SoftCut
 from c50compile.plan.plan import Plan
 from c50compile.targets.sql.layout import case, joined, total
 from c50compile.targets.sql.readers import Readers
-from c50compile.targets.sql.scopes import Holds, Scope
+from c50compile.targets.sql.scopes import Holds, Inline, Scope
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,10 +42,16 @@ class Codes:
     def __init__(self, scope: Scope, readers: Readers, telling_unseen: frozenset[int]) -> None:
         self.scope, self.spelling, self.telling_unseen = scope, scope.spelling, telling_unseen
         self.readers = readers.coded(scope, telling_unseen.__contains__)
-        self.one_if_known = cache(self._one_if_known)
+        self._one_if_known = cache(self._bind_one_if_known)
         self.rounded = cache(self._rounded)
 
-    def _one_if_known(self, position: int) -> str:
+    def gap_factor(self, position: int, share: float) -> str:
+        """The share for a gap, and 1 for any other value."""
+        if isinstance(self.scope, Inline):
+            return case([(self.readers[position].missing, self.spelling.double(share))], "1")
+        return f"COALESCE({self._one_if_known(position)},{self.spelling.bound(share)})"
+
+    def _bind_one_if_known(self, position: int) -> str:
         reader = self.readers[position]
         one = case([(reader.known, self.spelling.double(1))])
         return self.scope.bind(one, Holds.DOUBLE, f"has {reader.input.name}")
@@ -163,9 +169,7 @@ class BlendSums:
             if failing:
                 failures.append(reader.condition(failing))
             if gate.gap not in (0, 1):
-                factors.append(
-                    f"COALESCE({self._codes.one_if_known(position)},{self._spelling.bound(gate.gap)})"
-                )
+                factors.append(self._codes.gap_factor(position, gate.gap))
             if gate.unseen != 1:
                 factors.append(
                     case([(f"{reader.value} = {len(reader.input.levels)}", number(gate.unseen))], "1")

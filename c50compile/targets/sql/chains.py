@@ -10,6 +10,7 @@ from c50compile.targets.sql.layout import all_of, comment
 from c50compile.targets.sql.readers import Reader, Readers
 
 _FEW_ARMS = 64
+_DEEPEST_TWO_WAY = 100
 
 
 class _Pending(NamedTuple):
@@ -46,6 +47,26 @@ def chain(
             lines.append(f"{opening} CASE")
             pending += [f"{margin}END", *_arms(route, arm.child, readers, (), depth + 1)]
     return "\n".join(lines)
+
+
+def two_way(route: Route, readers: Readers, values: Sequence[str], pattern: str) -> str | None:
+    """The same as nested two-way choices; None if they would nest too deep."""
+    subtrees: dict[int, tuple[int, str]] = {}  # Each with its height.
+
+    def taken(step: int) -> tuple[int, str]:
+        return (0, values[~step]) if step < 0 else subtrees.pop(step)
+
+    for index in reversed(range(len(route.forks))):
+        fork = route.forks[index]
+        arms = _ordered(route, fork, readers[fork.input])
+        height, text = taken(arms[-1].child)
+        for arm, test in reversed(list(zip(arms, _tests(arms, readers[fork.input]), strict=False))):
+            below, value = taken(arm.child)
+            height, text = max(height, below) + 1, pattern.format(test=test, x=value, y=text)
+            if height > _DEEPEST_TWO_WAY:
+                return None
+        subtrees[index] = (height, text)
+    return taken(route.root)[1]
 
 
 def _arms(route: Route, index: int, readers: Readers, above: tuple[str, ...], depth: int) -> list[_Pending]:

@@ -70,6 +70,8 @@ class Operators:
     # The {key}th of some constant {items}, from 1, and NULL past their end; perhaps by the items' type.
     pick: str | None = None
     typed_picks: Mapping[type, str] = field(default_factory=dict)
+    long_text_pick: str | None = None  # From the items as {json}.
+    two_way: str | None = None  # {x} if {test} holds and otherwise {y}, where that is faster than CASE.
     picks_numbers_quickly: bool = True
 
 
@@ -99,6 +101,7 @@ class Staging:
     # A row engine pays for every step on every row, so it keeps steps in scalar subqueries.
     subquery: str | None = None
     let: str | None = None  # {body}, in which {name} stands for {x}: for an expression, which has no FROM.
+    blends_inline: bool = False  # Whether a blend is better kept in one expression than given steps.
 
 
 @dataclass(frozen=True)
@@ -123,3 +126,5 @@ class Dialect:
     table_alias: str = "AS t"
     large_query_suffix: str = ""
     has_infinity: bool = True
+    # Whether it works a column at a time, so that NULL tests and text results cost more than lookups.
+    is_vectorised: bool = False

@@ -22,19 +22,22 @@ DUCKDB = Dialect(
     Reading(
         # A FLOAT or DECIMAL column would otherwise pull the constant down to its own type.
         number="NULLIF(CAST({x} AS DOUBLE), 'NaN')",
-        lenient_number="NULLIF(COALESCE(TRY_CAST({x} AS DOUBLE), NULLIF({x}::TEXT, '')::DOUBLE), 'NaN')",
+        lenient_number="NULLIF(IF(typeof({x}) = 'VARCHAR', NULLIF({x}::TEXT, '')::DOUBLE, {x}::DOUBLE), 'NaN')",
         text='CAST({x} AS VARCHAR) COLLATE "binary"',  # A column may be declared case-blind.
         days="({x} - DATE '1970-01-01')",
         microseconds="epoch_us({x})",
     ),
     # Comprehensions, since the two spellings of a lambda each fail in some release.
-    Staging(without="EXCLUDE", let="[{body} FOR {name} IN [{x}]][1]"),
+    # Under an aggregate its optimiser follows every use of a step's column afresh, which for a blend
+    # spread over steps takes minutes.
+    Staging(without="EXCLUDE", let="[{body} FOR {name} IN [{x}]][1]", blends_inline=True),
     operators=Operators(
         quotient="({x} // {y})",
         long_in="list_contains([{items}], {x})",  # A long IN becomes a join, which every row goes through.
         pick="[{items}][{key}]",
     ),
-    arrays=Arrays(each="[{x} FOR {name} IN [{range}]]", element="{x}[{key}]"),
+    arrays=Arrays(each="[{x} FOR {name} IN [{range}]]", element="{x}[{key}]", pack="[{items}]"),
+    is_vectorised=True,
 )
 
 SQLITE = Dialect(
@@ -80,7 +83,9 @@ SQLITE = Dialect(
 # PostgreSQL compiles the expressions of any plan that looks costly, which for a model takes far longer
 # than running it. It neither prices nor compiles a row of VALUES that holds a subquery, so large
 # expressions are put in one. The second row keeps the planner from dissolving the VALUES.
-_UNCOMPILED = "(VALUES (1 IN (SELECT 1),\n{values}\n), (FALSE, {nulls}))"
+_UNCOMPILED = (
+    "(VALUES ((SELECT TRUE) OR 1 IN (SELECT 1),\n{values}\n), ((SELECT FALSE) AND 1 IN (SELECT 1), {nulls}))"
+)
 # A volatile condition stops the planner from caching a step by its inputs, which is many times slower.
 _UNCACHED = "{first} IS NOT NULL OR clock_timestamp() IS NOT NULL"
 
@@ -108,7 +113,11 @@ POSTGRES = Dialect(
     Names(case_blind=False, longest=63, in_bytes=True, truncates=True),
     # With standard_conforming_strings off, a backslash escapes in plain strings too. 0.1e0 is a decimal.
     Literals(escaping="backslash", encoded="E'{x}'", exponent="", double="{x}::float8"),
-    Operators(pick="(ARRAY[{items}])[{key}]", typed_picks={float: "(ARRAY[{items}]::float8[])[{key}]"}),
+    Operators(
+        pick="(ARRAY[{items}])[{key}]",
+        typed_picks={float: "(ARRAY[{items}]::float8[])[{key}]"},
+        long_text_pick="({json}::jsonb ->> ({key} - 1)::int)",  # An array of text is searched from its start.
+    ),
     Limits(columns=1600),
     Arrays(
         each="ARRAY(SELECT {x} FROM unnest(ARRAY[{range}]) AS {name})",
@@ -139,8 +148,9 @@ MYSQL = Dialect(
     Staging(
         # MariaDB has no LATERAL, but JSON_TABLE can see the tables before it.
         step="CROSS JOIN JSON_TABLE(JSON_ARRAY(\n{values}\n), '$' COLUMNS ({paths})) AS {alias}",
-        # RAND() turns off MariaDB's cache of subqueries, which would give 'A' the answer for 'a'.
-        subquery="(SELECT {body}\nFROM (SELECT 1) AS {alias}_start\n{steps}\nWHERE RAND() < 2)",
+        # MariaDB's cache of subqueries would give 'A' the answer for 'a'. BENCHMARK(0, 0) does nothing but
+        # turn it off; RAND() would too, but would also stop the query from merging into a larger one.
+        subquery="(SELECT {body}\nFROM (SELECT 1) AS {alias}_start\n{steps}\nWHERE BENCHMARK(0, 0) = 0)",
     ),
     # "x" is a string, unless ANSI_QUOTES is set.
     Names(quotes="``", longest=64, forbidden=r" \Z|[\U00010000-\U0010ffff]"),
@@ -193,10 +203,12 @@ CLICKHOUSE = Dialect(
         floor="toInt64({x})",
         not_in="({x} NOT IN ({items}) AND {x} IS NOT NULL)",  # Under transform_null_in, NULL is in no list.
         pick="arrayElementOrNull([{items}], {key})",
+        two_way="if({test}, {x}, {y})",  # It runs on whole columns, whereas a longer CASE goes row by row.
     ),
     Limits(text_bytes=256 * 2**10),  # max_query_size, which a query cannot raise for itself.
     Arrays(each="arrayMap({name} -> {x}, [{range}])", element="{x}[{key}]"),
     large_query_suffix="SETTINGS max_ast_elements = 500000",
+    is_vectorised=True,
 )
 
 SPARK = Dialect(
@@ -204,6 +216,8 @@ SPARK = Dialect(
     "Spark SQL",
     Reading(
         number="nanvl(CAST({x} AS DOUBLE), NULL)",  # NaN is greater than every number.
+        lenient_number="nanvl(CAST(IF(typeof({x}) = 'string' AND CAST({x} AS STRING) = '', NULL, {x})"
+        " AS DOUBLE), NULL)",
         text="CAST({x} AS STRING)",
         timestamp="CAST({x} AS TIMESTAMP_NTZ)",
         days="unix_date({x})",
@@ -318,7 +332,9 @@ ORACLE = Dialect(
     ),
     Names(case_blind=False, folds_up=True, longest=128, in_bytes=True, forbidden='"'),
     # A bare numeral is a decimal NUMBER. SQL*Plus would take & for a variable.
-    Literals(escaping="utf-16", encoded="TO_CHAR(UNISTR('{x}'))", double="{x}d", booleans=("0", "1")),
+    Literals(
+        escaping="utf-16", encoded="TO_CHAR(UNISTR('{x}'))", exponent="", double="{x}d", booleans=("0", "1")
+    ),
     Operators(
         quotient="FLOOR({x} / {y})",
         remainder="MOD({x}, {y})",

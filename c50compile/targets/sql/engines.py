@@ -220,7 +220,7 @@ def spark_session(cores: int = 1) -> Any:
 
 
 @cache
-def _own_server(dialect: str) -> str:
+def own_server(dialect: str) -> str:
     """Starting a server takes seconds, so it is kept until Python exits."""
     return _until_exit.enter_context(throwaway_server(dialect))
 
@@ -240,5 +240,5 @@ def opened(dialect: Dialect, url: str | None = None) -> Iterator[Engine]:
         elif name == "spark":
             yield _Spark(dialect, cleanup)
         else:
-            url = url or (f"{name}://" if name in ("duckdb", "sqlite") else _own_server(name))
+            url = url or (f"{name}://" if name in ("duckdb", "sqlite") else own_server(name))
             yield _Connected(dialect, cleanup.enter_context(connected(url)))

@@ -26,16 +26,17 @@ class _Scored(Protocol):
     def probabilities(self) -> list[str]: ...
 
 
-def outputs(plan: Plan, scope: Scope, readers: Readers) -> list[str]:
-    return _Writer(plan, scope, readers).outputs()
+def outputs(plan: Plan, scope: Scope, readers: Readers, *, by_key: bool = False) -> list[str]:
+    """`by_key` has a CASE give a number, by which even a lone output is looked up."""
+    return _Writer(plan, scope, readers, by_key).outputs()
 
 
 class _Writer:
     """A stage's outputs are all NULL for the rows that it leaves to the next."""
 
-    def __init__(self, plan: Plan, scope: Scope, readers: Readers) -> None:
+    def __init__(self, plan: Plan, scope: Scope, readers: Readers, by_key: bool) -> None:
         self.plan, self.scope, self.readers, self.spelling = plan, scope, readers, scope.spelling
-        self.labels = plan.schema.target.classes
+        self.labels, self.by_key = plan.schema.target.classes, by_key
         self.trees = Trees(plan, scope, readers)
         self.wants_label_alone = not (plan.outputs.probabilities or plan.outputs.reason or plan.threshold)
 
@@ -70,15 +71,9 @@ class _Writer:
         """The constants of the exit that a CASE chooses, given a value for each. A blend has only a reason."""
         rows = {at: self.constants(exit) for at, exit in enumerate(exits) if isinstance(exit, Outcome)}
         columns = [list(column) for column in zip(*rows.values(), strict=True)]
-        if len(columns) == 1:
-            return [
-                choose(
-                    [
-                        self.spelling.constant(rows[at][0]) if at in rows else "NULL"
-                        for at in range(len(exits))
-                    ]
-                )
-            ]
+        if len(columns) == 1 and not self.by_key:
+            spelled = {at: self.spelling.constant(row[0]) for at, row in rows.items()}
+            return [choose([spelled.get(at, "NULL") for at in range(len(exits))])]
         keys = {at: key for key, at in enumerate(rows, 1)}
         for at, exit in enumerate(exits):
             if at not in keys:
@@ -113,7 +108,7 @@ class _Writer:
             return [rank, *blend.probabilities]
 
         values[0], (rank, *probabilities) = self.scope.fallback(values[0], ranked)
-        for at, value in enumerate((self.label(rank, ranking), *probabilities)):
+        for at, value in enumerate((self.label(self.spelling.floor(rank), ranking), *probabilities)):
             values[at] = coalesce([values[at], value])
         return values
 

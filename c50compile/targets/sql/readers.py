@@ -3,8 +3,9 @@
 import math
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cache
 from typing import cast
 
 from c50compile.ir.schema import Input, Kind, Schema
@@ -15,6 +16,7 @@ from c50compile.targets.sql.scopes import Holds, Scope
 from c50compile.targets.sql.spelling import Spelling
 
 NEVER = "1 = 0"
+_HIGHEST = sys.float_info.max
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Reader:
     missing: str
     impostor: float | None = None
     is_coded: bool = False  # Whether `value` is the input's code, as against the user's own value.
+    source: str | None = None  # A cheaper thing than `value` to test for NULL.
 
     @classmethod
     def plain(cls, spelling: Spelling, input: Input, value: str, *, is_coded: bool = False) -> "Reader":
@@ -56,7 +59,7 @@ class Reader:
             return [self.missing if takes_gap else NEVER]
         tests = self._membership(values) if self.input.kind.is_discrete else self._ranges(values)
         if takes_gap:
-            missing = f"{self.value} IS NULL" if self.admits_gaps(values) else self.missing
+            missing = f"{self.source or self.value} IS NULL" if self.admits_gaps(values) else self.missing
             return [any_of([all_of(tests), missing])]
         return [*tests, self.known] if gap_can_arrive and self.admits_gaps(values) else tests
 
@@ -104,7 +107,7 @@ class Reader:
 
     def _spelled(self, edge: float) -> tuple[bool, str]:
         if edge == -math.inf:  # Not every engine can write an infinity.
-            return True, self._constant(-sys.float_info.max)
+            return True, self._constant(-_HIGHEST)
         strict, constant = spelled(edge) if self.input.kind.is_floating else (False, edge)
         try:
             return strict, self._constant(constant)
@@ -143,6 +146,39 @@ class Reader:
         return self.clean()
 
 
+@dataclass(frozen=True)
+class _FilledText(Reader):
+    """Text in which every gap is the empty string, and so is one more level."""
+
+    def admits_gaps(self, values: ValueSet) -> bool:
+        return False
+
+    def conjuncts(self, values: ValueSet, *, gap_can_arrive: bool = True) -> list[str]:
+        if not values.edges:
+            return super().conjuncts(values, gap_can_arrive=gap_can_arrive)
+        negated = values.has(len(self.input.levels))
+        items = list(map(self._level, (KNOWN - values if negated else values).codes(self.input)))
+        items += [self.spelling.text("")] * (gap_can_arrive and values.gap != negated)
+        return [self.spelling.member(self.value, items, negated=negated)]
+
+
+@dataclass(frozen=True)
+class _FilledNumber(Reader):
+    """A number in two more columns, where gaps are the lowest and the highest double. Each comparison
+    takes the column in which gaps fall on the side that they should."""
+
+    filled: Callable[[float], Reader] = field(kw_only=True)
+
+    def conjuncts(self, values: ValueSet, *, gap_can_arrive: bool = True) -> list[str]:
+        edges, takes_gap = values.edges, values.gap and gap_can_arrive
+        is_one_stretch = len(edges) == 1 or (len(edges) == 2 and not values.starts_inside and not takes_gap)
+        if not is_one_stretch or any(abs(edge) >= _HIGHEST for edge in edges):
+            return super().conjuncts(values, gap_can_arrive=gap_can_arrive)
+        ((low, high),), outside = values.spans(), -_HIGHEST if takes_gap else _HIGHEST
+        above = [] if low is None else [self.filled(-outside)._above(low)]
+        return above + ([] if high == math.inf else [self.filled(outside)._at_most(high)])
+
+
 def _is_text(input: Input) -> bool:
     return input.kind.has_levels and not (input.levels and isinstance(input.levels[0], int))
 
@@ -160,7 +196,7 @@ def column_reader(spelling: Spelling, input: Input, column: str, *, lenient: boo
     """Reads the table's column afresh at every test."""
     reading = spelling.dialect.reading
     if _is_text(input):
-        return _of_text(spelling, input, reading.text.format(x=column))
+        return replace(_of_text(spelling, input, reading.text.format(x=column)), source=column)
     patterns = {Kind.BOOLEAN: reading.boolean, Kind.DATE: reading.date, Kind.TIMESTAMP: reading.timestamp}
     if input.kind in patterns:
         return Reader.plain(spelling, input, patterns[input.kind].format(x=column))
@@ -168,7 +204,7 @@ def column_reader(spelling: Spelling, input: Input, column: str, *, lenient: boo
     if reading.impostor is None:
         return Reader.plain(spelling, input, value)
     known, missing = reading.number_known.format(x=column), reading.number_missing.format(x=column)
-    return Reader(spelling, input, value, known, missing, input.encode(reading.impostor))
+    return Reader(spelling, input, value, known, missing, input.encode(reading.impostor), source=column)
 
 
 class Readers(dict[int, Reader]):
@@ -199,6 +235,31 @@ class Readers(dict[int, Reader]):
             if reader.is_text:
                 return _of_text(reader.spelling, reader.input, scope.bind(reader.value, Holds.OTHER, hint))
             return Reader.plain(reader.spelling, reader.input, scope.bind(reader.clean(), Holds.DOUBLE, hint))
+
+        return Readers(make)
+
+    def filled(self, scope: Scope) -> "Readers":
+        """As `bound`, but with stand-ins for gaps, so that tests need not look out for NULL."""
+        bound, spelling = self.bound(scope), scope.spelling
+
+        def make(position: int) -> Reader:
+            input = self[position].input
+            if self[position].is_text:
+                value = scope.bind(f"COALESCE({self[position].value}, '')", Holds.OTHER, input.name)
+                return _FilledText(
+                    spelling, input, value, f"{value} <> ''", f"{value} = ''", len(input.levels)
+                )
+            reader = bound[position]
+            if not (input.kind.is_floating or input.kind is Kind.INTEGER):
+                return reader
+
+            @cache
+            def filled(stand_in: float) -> Reader:
+                hint = f"{input.name[:16]} or {'max' if stand_in > 0 else 'min'}"
+                value = f"COALESCE({reader.value}, {spelling.double(stand_in)})"
+                return replace(reader, value=scope.bind(value, Holds.DOUBLE, hint))
+
+            return _FilledNumber(spelling, input, reader.value, reader.known, reader.missing, filled=filled)
 
         return Readers(make)
 

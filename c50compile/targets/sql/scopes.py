@@ -16,7 +16,8 @@ from c50compile.targets.sql.layout import case, coalesce, indented, joined, list
 from c50compile.targets.sql.spelling import Constant, Spelling
 
 _WORD = re.compile(r"\bc50_\w+")
-_WORTH_A_NAME = 400  # Characters; anything shorter is repeated where a name costs a level of nesting.
+_FEW_NAMES = 12
+_WORTH_A_NAME = 70  # Characters; anything shorter is repeated where a name costs a level of nesting.
 
 
 class Holds(Enum):
@@ -129,7 +130,7 @@ class Steps(Scope):
         return name
 
     def fallback(self, first: str, build: Build) -> tuple[str, list[str]]:
-        if self.dialect.staging.subquery:
+        if self.dialect.staging.subquery or self.dialect.staging.blends_inline:
             return super().fallback(first, build)
         first = self.bind(first, hint="routed")
         return first, build(Guarded(self, f"{first} IS NULL"))
@@ -210,7 +211,8 @@ class Inline(Scope):
         self._bindings: list[Binding] = []
 
     def bind(self, value: str, holds: Holds = Holds.WHOLE, hint: str = "") -> str:
-        if self.dialect.staging.let is None or (len(value) < _WORTH_A_NAME and holds is not Holds.OTHER):
+        is_short = len(value) < (_WORTH_A_NAME if len(self._bindings) < _FEW_NAMES else 10 * _WORTH_A_NAME)
+        if self.dialect.staging.let is None or (is_short and holds is not Holds.OTHER):
             return value if _WORD.fullmatch(value) else f"({value})"
         self._bindings.append(Binding(self.context.fresh_name(hint), value, holds))
         return self._bindings[-1].name

@@ -1,5 +1,6 @@
 """Names, constants and operators as a dialect writes them."""
 
+import json
 import math
 import re
 from collections.abc import Sequence
@@ -132,6 +133,9 @@ class Spelling:
         if self._operators.pick is None:
             return _search(key, [self.constant(value) for value in values], 1)
         kind = type(values[0])
+        if kind is str and self._operators.long_text_pick and len(values) > _WIDEST_SEARCH:
+            packed = json.dumps(list(values), ensure_ascii=False, separators=(",", ":"))
+            return self._operators.long_text_pick.format(key=key, json=self.text(packed))
         if kind is float and not all(_is_small_whole(float(value)) for value in values):
             items = [self.bound(float(value)) for value in values]
         else:

@@ -7,7 +7,7 @@ from c50compile import __version__
 from c50compile.errors import C50Error
 from c50compile.ir.schema import level_text
 from c50compile.plan.plan import CommitteePlan, Plan, refuse_collisions
-from c50compile.plan.rules import Vote
+from c50compile.plan.rules import Vote, checks
 from c50compile.rendering import render
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.layout import comment, listed, release_breaks
@@ -17,9 +17,10 @@ from c50compile.targets.sql.readers import Readers
 from c50compile.targets.sql.scopes import Context, Inline, Joins, Steps, pairs
 from c50compile.targets.sql.spelling import Spelling
 
-# Sizes in tests. Up to the first a model is laid out for reading; from the second it is heavy to compile.
-_READABLE = 400
-_HEAVY = 100
+# Sizes, in forks and rules' tests.
+_TINY = 20  # Up to here the plainest shape is kept, whatever its speed.
+_READABLE = 200  # Up to here there are comments, spaces and telling names.
+_HEAVY = 200  # Past here, compiling a model's expressions takes far longer than running them.
 _LARGE_QUERY = 50_000  # Characters.
 _MOST_LISTED = 60
 
@@ -48,7 +49,8 @@ class _Writer:
         refuse_unfit_columns(dialect, [*(input.name for input in self.tested), *request.keep])
         self.names = output_names(dialect, plan.outputs.column_names(plan.schema))
         self.columns = [*(input.name for input in plan.schema.inputs), plan.schema.target.name]
-        tests = sum(1 for _ in plan.value_sets())
+        tests = _size(plan)
+        self.is_tuned = dialect.is_vectorised and tests > _TINY
         self.spelling = Spelling(dialect, readable=tests <= _READABLE)
         self.context = Context(
             self.spelling, [*self.columns, *request.keep, *self.names], heavy=tests > _HEAVY
@@ -90,8 +92,10 @@ class _Writer:
             steps = Steps(self.context)
             readers = self._readers(qualified=True, lenient=staging.subquery is None)
             if staging.subquery is None:
-                readers = readers.bound(steps)
-            values = [steps.finished(value) for value in outputs(self.plan, steps, readers)]
+                readers = readers.filled(steps) if self.is_tuned else readers.bound(steps)
+            values = [
+                steps.finished(value) for value in outputs(self.plan, steps, readers, by_key=self.is_tuned)
+            ]
             if staging.step is not None:
                 joins = steps.joins()
             elif steps.steps:
@@ -119,6 +123,13 @@ class _Writer:
         if counts_votes:
             return scope.apart(lambda inner: outputs(self.plan, inner, readers)), scope.clauses
         return outputs(self.plan, scope, readers), scope.clauses
+
+
+def _size(plan: Plan) -> int:
+    rules = (rule for ruleset in plan.rulesets for rule in ruleset.rules)
+    forks = sum(len(fork.arms) - 1 for tree in plan.trees for fork in tree.route.forks)
+    blends = sum(len(tree.blending.nodes) for tree in plan.trees if tree.blending)
+    return sum(1 for rule in rules for _ in checks(rule.predicate)) + max(forks, blends // 2)
 
 
 def _some(items: Sequence[str]) -> str:

@@ -7,10 +7,12 @@ from c50compile.plan.plan import Plan, TreePlan
 from c50compile.plan.routes import Route
 from c50compile.targets.sql.blend_sums import Codes, inputs_telling_unseen
 from c50compile.targets.sql.blends import Blend
-from c50compile.targets.sql.chains import chain
+from c50compile.targets.sql.chains import chain, two_way
 from c50compile.targets.sql.classes import Ranking
 from c50compile.targets.sql.readers import Readers
 from c50compile.targets.sql.scopes import Guarded, Scope
+
+_FEW_FORKS = 20  # A tree as small as this is left as a CASE, for reading.
 
 
 class Trees:
@@ -22,6 +24,13 @@ class Trees:
         self._telling_unseen = inputs_telling_unseen(plan)
 
     def chain(self, route: Route, values: Sequence[str]) -> str:
+        pattern = self._scope.dialect.operators.two_way
+        if (
+            pattern
+            and len(route.forks) > _FEW_FORKS
+            and (text := two_way(route, self._readers, values, pattern))
+        ):
+            return text
         return chain(route, self._readers, values, self._scope.dialect.limits.nesting, self._labels)
 
     def blend(self, tree: TreePlan, scope: Scope, ranking: Ranking) -> Blend:

@@ -1,0 +1,72 @@
+"""Every kind of model, run in every engine."""
+
+import math
+import random
+import struct
+from dataclasses import replace
+
+import pytest
+
+from c50compile.ir.conditions import Compare
+from c50compile.ir.floats import float32_above, to_float32
+from c50compile.ir.model import Definition, Rule, Ruleset
+from c50compile.ir.schema import Input, Kind, Schema, Target
+from c50compile.ir.trees import Branch, Leaf, Split, Tree
+from c50compile.targets.sql import statement
+from c50compile.targets.sql.backend import SqlBackend
+from c50compile.targets.sql.dialects import DIALECTS
+from c50compile.verify.subjects import Subject
+from tests.sql.helpers import assert_passes, random_models, sql
+from tests.support.random_models import KINDS
+
+MODELS_OF_EACH_KIND = {"sqlite": 8, "duckdb": 4, "postgres": 3, "mysql": 3, "clickhouse": 2, "spark": 1}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_random_models(dialect, kind):
+    for model in random_models(kind, MODELS_OF_EACH_KIND[dialect]):
+        assert_passes(model, SqlBackend(dialect))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_bare_expressions(dialect, kind, tmp_path):
+    file = tmp_path / "expression.sql"
+    for model in random_models(kind, 2)[dialect in ("spark", "clickhouse") :]:
+        file.write_bytes(sql(model, dialect, form="expression").encode())
+        assert_passes(model, Subject(SqlBackend(dialect), file))
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgres"], indirect=True)
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_shapes_of_large_models_on_awkward_small_ones(dialect, kind, monkeypatch):
+    monkeypatch.setattr(statement, "_READABLE", -1)
+    monkeypatch.setattr(statement, "_HEAVY", -1)
+    shallow = replace(DIALECTS[dialect].limits, nesting=1, blend_nesting=1)
+    monkeypatch.setitem(DIALECTS, dialect, replace(DIALECTS[dialect], limits=shallow))
+    for model in random_models(kind, 4):
+        assert_passes(model, SqlBackend(dialect))
+
+
+def test_every_double_is_read_back_exactly(dialect):
+    rng = random.Random(0)
+    anywhere = (struct.unpack("d", rng.randbytes(8))[0] for _ in range(60))
+    short = (round(rng.uniform(-100, 100), 6) for _ in range(60))
+    cuts = sorted({58.035107, 5e-324, 1e-292, 1.7e308, *short, *filter(math.isfinite, anywhere)})
+    rules = tuple(Rule(Compare("x", "<=", cut), at % 2) for at, cut in enumerate(cuts))
+    schema = Schema(Target("y", ("even", "odd")), (Input("x", Kind.NUMBER),))
+    rows = [(x,) for cut in cuts for x in (cut, math.nextafter(cut, math.inf))]
+    assert_passes(Definition(schema, Ruleset(rules, Leaf(0), "first")), SqlBackend(dialect), rows)
+
+
+@pytest.mark.parametrize("low", [1.0, -2.0, 0.0])
+def test_a_soft_cut_rounds_to_float32_with_ties_to_even(dialect, low):
+    singles = [low]
+    for _ in range(8):
+        singles.append(float32_above(singles[-1]) if low else to_float32(singles[-1] + 1e-3))
+    cut = singles[4]
+    branches = (Branch(Compare("x", "<=", cut), 1), Branch(Compare("x", ">", cut), 2))
+    tree = Tree((Split("x", branches, soft=(low, singles[-1])), Leaf(0, (9.0, 0.0)), Leaf(1, (0.0, 9.0))))
+    halves = [(single + float32_above(single)) / 2 for single in singles]
+    rows = [(math.nextafter(half, way),) for half in halves for way in (-math.inf, half, math.inf)]
+    schema = Schema(Target("y", ("low", "high")), (Input("x", Kind.FLOAT32),))
+    assert_passes(Definition(schema, tree), SqlBackend(dialect), [*rows, (5e-324,)])

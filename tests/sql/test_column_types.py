@@ -1,0 +1,172 @@
+"""Tables as users really declare them: the traps of each engine."""
+
+from datetime import datetime
+
+import pytest
+
+from c50compile.ir.floats import to_float32
+from c50compile.language.parser import parse
+from tests.sql.helpers import engine, label, sql
+
+BY_NUMBER = parse("""c50 1
+target y: low, middle, high, gap
+input x: number
+rules first {
+  x is missing -> gap
+  x <= 0.1 -> low
+  x <= 9.5 -> middle
+  otherwise high
+}
+""")
+BY_TEXT = parse(r"""c50 1
+target y: one, two, three
+input x: category a, "é", "b\\c"
+tree {
+  x = a -> one (one 2)
+  x = "é" -> two (two 3)
+  x = "b\\c" -> three (three 9)
+}
+""")
+BY_TRUTH = parse("""c50 1
+target y: yes, no, gap
+input x: boolean
+rules first {
+  x = true -> yes
+  x = false -> no
+  otherwise gap
+}
+""")
+BY_TIME = parse("""c50 1
+target y: early, late, gap
+input x: timestamp
+rules first {
+  x is missing -> gap
+  x <= 2024-02-29T12:30:00 -> early
+  otherwise late
+}
+""")
+
+SINGLE = {"0.1": to_float32(0.1)}
+DECIMAL = {"0.1": 0.1, "0.11": 0.11, "9.5": 9.5}
+TEXT_NUMBERS = {"'10'": 10.0, "'0'": 0.0, "'9.5'": 9.5, "''": None}
+TEXTS = {"'a'": "a", "'A'": "A", "'a '": "a ", "'é'": "é", "'e'": "e", "''": None}
+TRUTHS = {"1": True, "0": False}
+TEXT_TRUTHS = {"'true'": True, "'FALSE'": False, "''": None}
+NOON = datetime(2024, 2, 29, 12, 30)
+
+# The engine, the model, the column's type, and what each cell means.
+CASES = [
+    ("duckdb", BY_NUMBER, "FLOAT", SINGLE | {"'NaN'": None}),
+    ("duckdb", BY_NUMBER, "DECIMAL(9, 2)", DECIMAL),
+    ("duckdb", BY_NUMBER, "VARCHAR", TEXT_NUMBERS),
+    ("duckdb", BY_TEXT, "VARCHAR COLLATE NOCASE", TEXTS),
+    ("duckdb", BY_TEXT, "ENUM ('a', 'A')", {"'a'": "a", "'A'": "A"}),
+    ("duckdb", BY_TRUTH, "INTEGER", TRUTHS),
+    ("sqlite", BY_NUMBER, "TEXT", TEXT_NUMBERS | {"'NA'": None}),
+    ("sqlite", BY_NUMBER, "REAL", TEXT_NUMBERS),
+    ("sqlite", BY_NUMBER, "", TEXT_NUMBERS | {"9007199254740993": 2.0**53}),
+    ("sqlite", BY_TEXT, "TEXT COLLATE NOCASE", TEXTS),
+    ("sqlite", BY_TEXT, "TEXT COLLATE RTRIM", TEXTS),
+    ("sqlite", BY_TRUTH, "", TRUTHS | TEXT_TRUTHS),
+    (
+        "sqlite",
+        BY_TIME,
+        "TEXT",
+        {"'2024-02-29T12:30'": NOON, "'2024-02-29 12:30:00.000001'": NOON.replace(microsecond=1), "''": None},
+    ),
+    ("postgres", BY_NUMBER, "real", SINGLE | {"'NaN'": None}),
+    ("postgres", BY_NUMBER, "numeric", DECIMAL | {"'NaN'": None}),
+    ("postgres", BY_TEXT, "varchar(9)", TEXTS),
+    ("postgres", BY_TEXT, "char(5)", {"'a'": "a", "'A'": "A", "''": None}),
+    ("postgres", BY_TRUTH, "integer", TRUTHS),
+    ("mysql", BY_NUMBER, "FLOAT", SINGLE),
+    ("mysql", BY_NUMBER, "DECIMAL(9, 2)", DECIMAL),
+    ("mysql", BY_NUMBER, "VARCHAR(9)", TEXT_NUMBERS),
+    ("mysql", BY_TEXT, "VARCHAR(9) CHARACTER SET utf8mb4", TEXTS),
+    ("mysql", BY_TEXT, "VARCHAR(9) CHARACTER SET latin1", TEXTS),
+    ("mysql", BY_TRUTH, "BIT(1)", TRUTHS),
+    ("mysql", BY_TRUTH, "VARCHAR(9)", TEXT_TRUTHS),
+    ("clickhouse", BY_NUMBER, "Nullable(Float32)", SINGLE | {"nan": None}),
+    ("clickhouse", BY_NUMBER, "Nullable(Decimal(9, 2))", DECIMAL),
+    ("clickhouse", BY_TEXT, "LowCardinality(Nullable(String))", TEXTS),
+    ("clickhouse", BY_TRUTH, "Nullable(UInt8)", TRUTHS),
+    ("clickhouse", BY_TIME, "Nullable(DateTime('Asia/Tokyo'))", {"'2024-02-29 12:30:00'": NOON}),
+    ("spark", BY_NUMBER, "FLOAT", SINGLE | {"'NaN'": None}),
+    ("spark", BY_NUMBER, "DECIMAL(9, 2)", DECIMAL),
+    ("spark", BY_TEXT, "STRING COLLATE UNICODE_CI_AI", TEXTS),
+]
+
+
+def scored(database, dialect, model, type, cells):
+    rows = ", ".join(f"({at}, {cell})" for at, cell in enumerate(cells))
+    if dialect == "spark":
+        table = f"(SELECT n, CAST(x AS {type}) AS x FROM VALUES {rows} AS v (n, x))"
+    else:
+        table = "typed"
+        if dialect == "clickhouse":
+            database.query("DROP TEMPORARY TABLE IF EXISTS typed")
+        database.query(f"CREATE TEMPORARY TABLE typed (n INTEGER, x {type})")
+        database.query(f"INSERT INTO typed VALUES {rows}")
+    return [row[1] for row in sorted(database.query(sql(model, dialect, table=table, keep="n")).rows)]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "model", "type", "meanings"),
+    CASES,
+    indirect=["dialect"],
+    ids=[f"{dialect} {model.schema.inputs[0].kind} as {type}" for dialect, model, type, _ in CASES],
+)
+def test_a_column_means_what_it_holds(dialect, model, type, meanings):
+    meanings = meanings | {"NULL": None}
+    if dialect == "spark" and model is BY_NUMBER:
+        meanings = {cell if cell[0] in "'N" else f"'{cell}'": value for cell, value in meanings.items()}
+    with engine(dialect) as database:
+        answers = scored(database, dialect, model, type, meanings)
+    assert answers == [label(model, (value,)) for value in meanings.values()]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "setting", "cell"),
+    [
+        ("postgres", "SET standard_conforming_strings = off", r"E'b\\c'"),
+        ("mysql", "SET sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI_QUOTES'", r"'b\c'"),
+        ("mysql", "SET sql_mode = ''", r"'b\\c'"),
+    ],
+    indirect=["dialect"],
+)
+def test_backslashes_under_any_setting(dialect, setting, cell):
+    with engine(dialect) as database:
+        database.query(setting)
+        query = sql(BY_TEXT, dialect, reason=True, table=f"(SELECT {cell} AS x)")
+        assert database.query(query).rows == [("b\\c", "three", "leaf_3")]
+
+
+@pytest.mark.parametrize("dialect", ["mysql"], indirect=True)
+def test_mariadb_does_not_reuse_the_blend_of_a_row_that_differs_only_in_case(dialect):
+    model = parse("""c50 1
+target y: one, two
+input x: category a, A
+input n: number
+tree {
+  n <= 0 {
+    x = a -> one (one 5)
+    x = A -> two (two 5)
+  }
+  n > 0 -> one (one 1)
+}
+""")
+    with engine(dialect) as database:
+        database.query("CREATE TEMPORARY TABLE data (x VARCHAR(5), n DOUBLE)")
+        database.query("INSERT INTO data VALUES ('a', NULL), ('A', NULL)")
+        assert database.query(sql(model, dialect)).rows == [("a", None, "one"), ("A", None, "two")]
+
+
+@pytest.mark.parametrize("dialect", ["clickhouse"], indirect=True)
+def test_clickhouse_with_null_counted_in_lists(dialect):
+    table = "(SELECT CAST(NULL AS Nullable(String)) AS x)"
+    model = parse(
+        "c50 1\ntarget y: p, q\ninput x: category a, b\nrules first {\nx not in {a, b} -> q\notherwise p\n}"
+    )
+    with engine(dialect) as database:
+        query = sql(model, dialect, table=table) + "SETTINGS transform_null_in = 1"
+        assert database.query(query).rows == [(None, "p")]

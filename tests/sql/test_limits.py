@@ -1,0 +1,95 @@
+"""Large and deep models, in engines with their default settings."""
+
+import json
+
+import pytest
+
+from c50compile.errors import C50Error
+from c50compile.targets.sql.backend import SqlBackend
+from c50compile.targets.sql.running import input_columns
+from tests.sql import models
+from tests.sql.helpers import assert_passes, engine, sql
+
+
+def check(model, dialect):
+    assert_passes(model, SqlBackend(dialect), models.rows_with_gaps(model), probes=100)
+
+
+def test_a_tree_of_1300_leaves(dialect):
+    check(models.bushy(1300, missing="heaviest" if dialect == "clickhouse" else "blend"), dialect)
+
+
+def test_720_rules_in_26_classes(dialect):
+    check(models.many_rules(720, 26), dialect)
+
+
+def test_ten_trials(dialect):
+    check(models.boosted(10, 60), dialect)
+
+
+def test_a_routed_tree_1500_deep(dialect):
+    check(models.deep(1500), dialect)
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgres", "mysql"], indirect=True)
+@pytest.mark.parametrize(
+    "make",
+    [
+        pytest.param(lambda: models.deep(300, "blend"), id="deep blend"),
+        pytest.param(lambda: models.bushy(20, classes=200), id="200 classes"),
+        pytest.param(lambda: models.boosted(100, 3, classes=3), id="100 trials"),
+        pytest.param(lambda: models.many_rules(150, 2, "c50"), id="more rules than bits"),
+    ],
+)
+def test_other_extremes(dialect, make):
+    check(make(), dialect)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: models.balanced(4096),
+        lambda: models.balanced(512, "blend"),
+        lambda: models.boosted(30, 150, classes=3),
+        lambda: models.many_rules(1500, 3),
+    ],
+)
+@pytest.mark.parametrize("proba", [False, True])
+def test_an_old_sqlite_has_room_to_nest_the_query_in_another(make, proba):
+    model = make()
+    with engine("sqlite") as database:
+        database.load("data", input_columns(model.schema, models.rows_with_gaps(model, 3)))
+        query = f"SELECT count(prediction) FROM (\n{sql(model, 'sqlite', proba=proba)}\n)"
+        assert database.query(query).rows == [(3,)]
+
+
+@pytest.mark.parametrize("name", ["duckdb", "sqlite", "postgres"])
+def test_a_blending_tree_of_300_leaves_and_five_classes_is_at_most_120_kb(name):
+    assert len(sql(models.bushy(300, classes=5), name).encode()) <= 120_000
+
+
+def test_too_much_text_is_refused_with_the_excess_and_a_remedy():
+    with pytest.raises(
+        C50Error, match=r"is [\d,]+ bytes, [\d,]+ more than the 262,144 .* `missing heaviest`"
+    ):
+        sql(models.bushy(2000), "clickhouse")
+
+
+def test_too_many_columns_are_refused():
+    with pytest.raises(C50Error, match=r"columns, \d+ more than the 1,000 that Oracle takes"):
+        sql(models.bushy(2, classes=1000, missing="heaviest"), "oracle", proba=True)
+
+
+@pytest.mark.parametrize("dialect", ["postgres"], indirect=True)
+@pytest.mark.parametrize("proba", [False, True])
+@pytest.mark.parametrize(
+    "make", [lambda: models.bushy(300, 5), lambda: models.many_rules(200, 5), lambda: models.boosted(10, 60)]
+)
+def test_postgres_does_not_price_a_large_model_and_so_does_not_compile_it(dialect, make, proba):
+    model = make()
+    with engine(dialect) as database:
+        database.load("data", input_columns(model.schema, models.rows_with_gaps(model, 1) * 20_000))
+        database.query("ANALYZE data")
+        (plan,) = database.query(f"EXPLAIN (FORMAT JSON) {sql(model, dialect, proba=proba)}").rows[0][0]
+    assert plan["Plan"]["Total Cost"] / 20_000 < 0.4
+    assert "Memoize" not in json.dumps(plan)
