@@ -7,6 +7,11 @@ from c50compile.ir.conditions import Compare, all_of, one_of
 from c50compile.ir.model import Committee, Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema, Target
 from c50compile.ir.trees import Branch, Leaf, Split, Tree, in_reading_order
+from c50compile.output import write_files
+from c50compile.plan.lower import available_outputs, lower
+from c50compile.plan.plan import Outputs
+from c50compile.verify.results import Status
+from c50compile.verify.run import check_answers
 
 
 def _schema(classes, numbers, levels=0, kind=Kind.NUMBER):
@@ -89,3 +94,14 @@ def random_rows(definition, count, gaps=0.1):
         return None if rng.random() < gaps else rng.choice(input.levels) if input.levels else rng.random()
 
     return [tuple(map(value, definition.schema.inputs)) for _ in range(count)]
+
+
+def assert_agrees_on_random_rows(definition, backend, count, folder):
+    """Without probe rows, which take long to make and to judge for a large model."""
+    rows = random_rows(definition, count, gaps=0) + random_rows(definition, count // 4)
+    for outputs in (Outputs(), available_outputs(definition)):
+        files = backend.emit(lower(definition, outputs), f"model{backend.suffix}")
+        write_files({folder / name: content for name, content in files.items()})
+        answers = backend.run(folder / next(iter(files)), definition.schema, rows)
+        result = check_answers(definition, backend.title, rows, answers)
+        assert result.status is Status.AGREES, result

@@ -32,13 +32,37 @@ def in_pieces(
     proto = body.as_body([declared(piece, []), declared(going, [])], [going, *results])
     stacked = graph.several("Loop", [pieces, None], [result.dtype for result in results], body=proto)
 
-    start, end = np.zeros(1, INT), graph.unsqueeze(count, 0)
+    return _unstacked(graph, stacked, widths, graph.unsqueeze(count, 0))
+
+
+def _unstacked(graph: Graph, stacked: Sequence[Tensor], widths: Sequence[int], count: Tensor) -> list[Tensor]:
+    shapes = (np.array([-1, width] if width else [-1], INT) for width in widths)
     return [
-        graph.op(
-            "Slice", graph.op("Reshape", tensor, np.array([-1, width] if width else [-1], INT)), start, end
-        )
-        for tensor, width in zip(stacked, widths, strict=True)
+        graph.op("Slice", graph.op("Reshape", tensor, shape), np.zeros(1, INT), count, np.zeros(1, INT))
+        for tensor, shape in zip(stacked, shapes, strict=True)
     ]
+
+
+def scanned(columns: Columns, widths: Sequence[int], work: Work) -> list[Tensor]:
+    """Do the work on all rows, in pieces of a fixed size, as runtimes without Loop can."""
+    graph, count = columns.graph, columns.row_count
+    # There is always some filling, since a Scan must have a piece even for an empty batch.
+    pieces = graph.op("Add", graph.op("Div", count, _FEWEST_ROWS), 1)
+    whole, shape = columns.matrix(), [_FEWEST_ROWS, len(columns.inputs)]
+    longer = graph.concat([whole, graph.op("Expand", np.zeros(1, whole.dtype), np.array(shape, INT))])
+    filled = graph.op(
+        "Slice", longer, np.zeros(1, INT), graph.op("Mul", pieces, _FEWEST_ROWS), np.zeros(1, INT)
+    )
+    cut_up = graph.op("Reshape", filled, graph.concat([pieces, graph.constant(shape, INT)]))
+
+    body = Graph(outer=graph)
+    piece = body.fresh(whole.dtype)
+    # This copy keeps tract from moving the work back out of the Scan.
+    places = body.op("Expand", np.arange(shape[1], dtype=INT), np.array(shape, INT))
+    results = work(Columns(body, columns.signature, body.op("GatherElements", piece, places, axis=1)))
+    proto = body.as_body([declared(piece, shape)], results)
+    stacked = graph.several("Scan", [cut_up], [r.dtype for r in results], body=proto, num_scan_inputs=1)
+    return _unstacked(graph, stacked, widths, count)
 
 
 def redone(

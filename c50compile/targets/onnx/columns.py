@@ -18,7 +18,9 @@ from c50compile.targets.onnx.signature import Signature, is_text
 class Columns:
     """Each tensor is added to the graph when it is first asked for."""
 
-    def __init__(self, graph: Graph, signature: Signature) -> None:
+    def __init__(self, graph: Graph, signature: Signature, matrix: Tensor | None = None) -> None:
+        """`matrix` stands in for the graph's own inputs."""
+        self._stand_in = matrix
         self.graph, self.signature, self.inputs = graph, signature, signature.schema.inputs
         self._codes: dict[int, Tensor] = {}
         self._vectors: dict[int, Tensor] = {}
@@ -42,12 +44,24 @@ class Columns:
     @cached_property
     def _whole(self) -> Tensor | None:
         name = self.signature.matrix
-        return None if name is None else Tensor(name, self.signature.dtype(self.inputs[0]))
+        return (
+            self._stand_in
+            if name is None or self._stand_in
+            else Tensor(name, self.signature.dtype(self.inputs[0]))
+        )
 
     def _given(self, at: int) -> Tensor:
         if self._whole is None:
             return Tensor(self.inputs[at].name, self.signature.dtype(self.inputs[at]))
         return self.graph.gather(self._whole, [at], axis=1)
+
+    def matrix(self) -> Tensor:
+        """All the inputs, as they were given, in a graph that takes no text."""
+        if self._whole is not None:
+            return self._whole
+        given = [self._given(at) for at in range(len(self.inputs))]
+        dtype = DOUBLE if any(each.dtype == DOUBLE for each in given) else FLOAT
+        return self.graph.concat([self.graph.cast(each, dtype) for each in given], axis=1)
 
     def codes(self, at: int) -> Tensor:
         """Of shape [N, 1]."""

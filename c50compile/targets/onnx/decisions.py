@@ -10,7 +10,7 @@ from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import Blend, Exit, Outcome
 from c50compile.plan.rules import FirstMatch, Vote
 from c50compile.targets.onnx import blending
-from c50compile.targets.onnx.batches import in_pieces, redone
+from c50compile.targets.onnx.batches import in_pieces, redone, scanned
 from c50compile.targets.onnx.columns import Columns
 from c50compile.targets.onnx.committees import exits_reached, total_votes
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor
@@ -25,16 +25,22 @@ _MOST_ROW_BYTES = 1024  # Of working tensors. A model that needs more takes a ba
 
 
 def decided(plan: Plan, columns: Columns) -> Decision:
-    graph = columns.graph
+    graph, is_core, keys = columns.graph, columns.signature.profile == "core", list(columns.signature.outputs)
     row_bytes = 4 * sum(len(ruleset.rules) for ruleset in plan.rulesets) + 16 * len(plan.trees)
-    if row_bytes <= _MOST_ROW_BYTES or columns.signature.profile == "core":
+    if is_core:  # Otherwise blending has pieces of its own.
+        row_bytes += blending.row_bytes([tree.blending for tree in plan.trees if tree.blending])
+    if row_bytes <= _MOST_ROW_BYTES * (4 if is_core else 1):  # A Scan costs small batches more than a Loop.
         return _Decider(plan, columns).decision()
-    keys = list(columns.signature.outputs)
-    rows = graph.op("Range", 0, graph.squeeze(columns.row_count, 0), 1)
+
+    def work(some: Columns) -> list[Tensor]:
+        return list(_Decider(plan, some).decision().values())
+
     widths = [_width(plan, key) for key in keys]
-    results = in_pieces(
-        graph, columns, rows, row_bytes, widths, lambda some: [*_Decider(plan, some).decision().values()]
-    )
+    if is_core:
+        results = scanned(columns, widths, work)
+    else:
+        rows = graph.op("Range", 0, graph.squeeze(columns.row_count, 0), 1)
+        results = in_pieces(graph, columns, rows, row_bytes, widths, work)
     return dict(zip(keys, results, strict=True))
 
 
@@ -141,7 +147,7 @@ class _Decider:
         tables = self._tables(exits)
         is_plain = tree.blending is None and len(tables) == 1 and self._class_count
         if is_plain and columns.signature.profile != "core":
-            weights = [[[(0, label)] * bool(label) for label in tables["label"].tolist()]]
+            weights = [[[(0, label)] for label in tables["label"].tolist()]]
             return {"label": graph.squeeze(graph.cast(leaf_sums(columns, [tree.route], weights, 1), INT), 1)}
         at = graph.squeeze(exits_reached(columns, [tree.route]), 1)
         decision = self._looked_up(exits, at)

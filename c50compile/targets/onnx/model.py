@@ -81,10 +81,10 @@ def _label_in_one_operator(plan: Plan, columns: Columns) -> Tensor | None:
     places = {label: place for place, label in enumerate(order)}
 
     def excess(exit: Exit) -> list[tuple[int, int]]:
-        """What every class gets decides nothing. The runtime needs a class to choose even if none leads."""
+        """What every class gets decides nothing."""
         votes = votes_of(exit)
         least = min(vote for _, vote in votes) if len(votes) == len(classes) else 0
-        return [(places[label], vote - least) for label, vote in votes if vote > least] or [(0, 0)]
+        return [(places[label], vote - least) for label, vote in votes if vote > least]
 
     weights = [[excess(exit) for exit in route.exits] for route in routes]
     labels = [classes[c] if isinstance(classes[c], str) else int(classes[c]) for c in order]

@@ -51,10 +51,10 @@ def _ensemble(
                 nodes.append((tree, node, b"BRANCH_LEQ", slots[input], low, high, int(gap_is_low), edge))
             else:
                 nodes.append((tree, node, b"LEAF", 0, 0, 0, 0, 0.0))
-                if entry is not None:
-                    leaves += [(tree, node, *pair) for pair in weights[tree][~entry]]
+                if entry is not None:  # Some runtimes need a weight at every leaf that rows reach.
+                    leaves += [(tree, node, *pair) for pair in weights[tree][~entry] or [(0, 0)]]
     *node_lists, edges = zip(*nodes, strict=True)
-    *leaf_lists, amounts = zip(*(leaves or [(0, len(nodes) - 1, 0, 0)]), strict=True)
+    *leaf_lists, amounts = zip(*leaves, strict=True)
     names = ("treeids", "nodeids", "modes", "featureids", "truenodeids", "falsenodeids")
     keys = [f"nodes_{name}" for name in (*names, "missing_value_tracks_true")]
     keys += [f"{word}_{name}" for name in ("treeids", "nodeids", "ids")]

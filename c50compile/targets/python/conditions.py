@@ -38,6 +38,7 @@ class Conditions:
         self._written: dict[tuple[int, ValueSet], str] = {}
         self._named: dict[object, str] = {}
         self.constants: list[str] = []
+        self.imports: set[str] = set()
 
     def parts(self, predicate: AllOf) -> list[str]:
         """Expressions to join with `and`."""
@@ -89,6 +90,7 @@ class Conditions:
     def _numeric(self, position: int, values: ValueSet) -> str:
         name = self._names[position]
         if not values.edges:
+            self.imports.add("isnan")
             return f"isnan({name})" if values.gap else f"not isnan({name})"
         if points := self._points(position, ~values if values.gap else values):
             return self._membership(name, points, negated=values.gap)
@@ -99,6 +101,7 @@ class Conditions:
             if values.edges not in self._named:
                 self._named[values.edges] = table = f"_EDGES_{len(self._named) + 1}"
                 self.constants += statement(f"{table} = ", values.edges)
+            self.imports.update(("bisect_left", "isnan") if values.starts_inside else ("bisect_left",))
             search = f"bisect_left({self._named[values.edges]}, {name}) % 2"
             return f"not isnan({name}) and {search} == 0" if values.starts_inside else f"{search} == 1"
         return " or ".join(self._span(position, low, high) for low, high in values.spans())

@@ -16,11 +16,17 @@ _MOST_ARMS = 8  # More are halved, and not tried one by one.
 # forks than this stands under an `else`.
 _LONG_BLOCK = 20
 
+_Arms = Step | tuple[int, Sequence[Arm]]  # A whole step, or an input and some arms of a fork on it.
+
 
 def route_lines(
-    route: Route, conditions: Conditions, write_exit: Callable[[Exit, int], list[str]], depth: int
+    route: Route,
+    conditions: Conditions,
+    write_exit: Callable[[Exit, int], list[str]],
+    depth: int,
+    fetch: Callable[[int], str | None],
 ) -> list[str]:
-    """Every branch returns, so the largest arm of a fork needs no `else` and carries on at the same
+    """Every branch returns or breaks, so the largest arm of a fork needs no `else` and carries on at the same
     depth. However deep the tree, the code nests about log2 of its leaves."""
     exit_lines = cache(lambda step, depth: write_exit(route.exits[~step], depth))
 
@@ -28,30 +34,34 @@ def route_lines(
         return route.sizes[arm.child] + 1 if arm.child >= 0 else 1
 
     lines: list[str] = []
-    pending: list[tuple[str | Step | tuple[int, Sequence[Arm]], int]] = [(route.root, depth)]
+    # Each task has its depth, and the inputs that were fetched on the way to it.
+    pending: list[tuple[str | _Arms, int, frozenset[int]]] = [(route.root, depth, frozenset())]
     while pending:
-        task, depth = pending.pop()
+        task, depth, fetched = pending.pop()
         if isinstance(task, str):
-            lines.append(task)
+            lines.append(INDENT * depth + task)
         elif isinstance(task, int) and task < 0:
             lines += exit_lines(task, depth)
         else:
             input, arms = (route.forks[task].input, route.forks[task].arms) if isinstance(task, int) else task
+            if input not in fetched and (fetching := fetch(input)):
+                lines.append(INDENT * depth + fetching)
+                fetched |= {input}
             groups = _halves(arms, size) if len(arms) > _MOST_ARMS else [[arm] for arm in arms]
             largest = max(reversed(groups), key=lambda group: sum(map(size, group)))
-            pending.append((_task(input, largest), depth))
+            pending.append((_task(input, largest), depth, fetched))
             for group in reversed(groups):
                 if group is not largest:
                     values = union(arm.values for arm in group)
                     opening = [f"if {conditions.test(input, values)}:"]
                     if sum(map(size, group)) > _LONG_BLOCK:
                         opening = [f"if {conditions.test(input, ~values)}:", f"{INDENT}pass", "else:"]
-                    pending.append((_task(input, group), depth + 1))
-                    pending += [(INDENT * depth + line, depth) for line in reversed(opening)]
+                    pending.append((_task(input, group), depth + 1, fetched))
+                    pending += [(line, depth, fetched) for line in reversed(opening)]
     return lines
 
 
-def _task(input: int, arms: Sequence[Arm]) -> Step | tuple[int, Sequence[Arm]]:
+def _task(input: int, arms: Sequence[Arm]) -> _Arms:
     return arms[0].child if len(arms) == 1 else (input, arms)
 
 

@@ -1,0 +1,90 @@
+"""Generated modules against the reference evaluator, and under linters."""
+
+import importlib.util
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from c50compile.ir.schema import Kind
+from c50compile.plan.lower import available_outputs, lower
+from c50compile.plan.plan import Outputs
+from c50compile.targets.python import conditions, reading, trees
+from c50compile.targets.python.backend import PythonBackend
+from c50compile.targets.python.module import module_source
+from tests.support import large_models
+from tests.support.agreement import assert_agrees
+from tests.support.cli import ROOT
+from tests.support.engines import require
+from tests.support.random_models import KINDS, random_model
+
+LARGE = {
+    "deep": lambda: large_models.deep_tree(1500),
+    "trials": lambda: large_models.bushy_trees(100, 12),
+    "wide": lambda: large_models.bushy_trees(1, 100, classes=200, numbers=2000),
+    "wide float32": lambda: large_models.bushy_trees(
+        1, 100, numbers=60, missing="heaviest", kind=Kind.FLOAT32
+    ),
+    "levels": lambda: large_models.many_levels(300, 300),
+    "rules": lambda: large_models.many_rules(300),
+}
+
+
+@pytest.fixture(scope="module")
+def oldest_python():
+    found = shutil.which("python3.8", path=ROOT / ".tools" / "python3.8" / "bin") or shutil.which("python3.8")
+    require(found and not subprocess.run([found, "-V"], capture_output=True).returncode, "Python 3.8")
+    return PythonBackend(found)
+
+
+@pytest.fixture
+def shapes_of_large_models(monkeypatch):
+    for module, name, value in (
+        (reading, "_MOST_UNPACKED", 0),
+        (reading, "MOST_EDGES", 1),
+        (conditions, "MOST_EDGES", 1),
+        (conditions, "_LONGEST_SET", 0),
+        (trees, "_MOST_ARMS", 2),
+        (trees, "_LONG_BLOCK", 1),
+    ):
+        monkeypatch.setattr(module, name, value)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_random_models(kind):
+    assert_agrees(random_model(0, kind), PythonBackend())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_random_models_in_the_shapes_of_large_ones(kind, shapes_of_large_models):
+    assert_agrees(random_model(2, kind), PythonBackend())
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_random_models_in_the_oldest_python(kind, oldest_python):
+    assert_agrees(random_model(3, kind), oldest_python)
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_large_models(name, tmp_path):
+    large_models.assert_agrees_on_random_rows(LARGE[name](), PythonBackend(), 20, tmp_path)
+
+
+def test_a_deep_tree_in_the_oldest_python(oldest_python, tmp_path):
+    large_models.assert_agrees_on_random_rows(
+        large_models.deep_tree(1500, "heaviest"), oldest_python, 8, tmp_path
+    )
+
+
+@pytest.mark.parametrize("linter", [["ruff", "check", "--isolated", "--no-cache"], ["mypy", "--strict"]])
+def test_modules_are_clean(linter, tmp_path, request):
+    require(importlib.util.find_spec(linter[0]), linter[0])
+    for seed in range(2 * len(KINDS)):
+        if seed == len(KINDS):
+            request.getfixturevalue("shapes_of_large_models")
+        definition = random_model(seed)
+        for name, outputs in (("plain", Outputs()), ("full", available_outputs(definition))):
+            (tmp_path / f"{name}_{seed}.py").write_text(module_source(lower(definition, outputs)), "utf-8")
+    done = subprocess.run([sys.executable, "-m", *linter, "."], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
