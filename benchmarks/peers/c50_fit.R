@@ -2,6 +2,7 @@
 #
 # A job has the columns data, fold, mode, repeats and prefix. It leaves PREFIX.names, PREFIX.tree or
 # PREFIX.rules, PREFIX.pred.csv for the fold's test rows, and PREFIX.seconds: the least time spent in C.
+# A text column is ordered if its name begins with ordered_.
 
 suppressPackageStartupMessages(library(C50))
 
@@ -40,7 +41,8 @@ jobs <- read.csv(commandArgs(trailingOnly = TRUE)[1])
 for (path in unique(jobs$data)) {
   frame <- read.csv(path, na.strings = "", check.names = FALSE)
   for (name in names(Filter(is.character, frame))) {
-    frame[[name]] <- factor(frame[[name]], sort(unique(frame[[name]]), method = "radix"))
+    frame[[name]] <- factor(frame[[name]], sort(unique(frame[[name]]), method = "radix"),
+                            ordered = startsWith(name, "ordered_"))
   }
   target <- ncol(frame)
   for (job in split(jobs, seq_len(nrow(jobs)))[jobs$data == path]) {

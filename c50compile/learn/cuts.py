@@ -36,7 +36,7 @@ def short_cut(low: float, high: float) -> float:
     It leaves both on their sides if they are stored as decimals, or as float32 where they then differ.
     """
     floor, ceiling = low, high
-    if to_float32(low) < to_float32(high) and math.isfinite(to_float32(low)):
+    if to_float32(low) < to_float32(high):
         floor, ceiling = max(low, to_float32(low)), min(high, to_float32(high))
     if floor.is_integer() and low.is_integer():
         return floor

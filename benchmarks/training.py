@@ -1,0 +1,112 @@
+"""Training C5.0 trees from a data frame in memory, beside the original's C core and scikit-learn.
+
+    python -m benchmarks.training DATA_FOLDER
+
+Times are of the training rows of fold 0, on one thread unless stated. Ours include turning the frame into
+columns. The original's leave out R's writing of the data as text, and scikit-learn's the one-hot coding.
+"""
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import pandas as pd
+
+import c50compile
+from benchmarks.c50_peer import Fit, run_c50
+from benchmarks.common import best_seconds, geometric_mean, load, print_table, split
+
+SETS = ("adult", "dna", "flights", "letter", "spam")
+PENGUINS = Path(__file__).parents[1] / "examples" / "penguins.csv"
+
+
+def our_seconds(frame: pd.DataFrame, threads: int = 1, **options: object) -> float:
+    train = partial(c50compile.train, frame, frame.columns[-1], threads=threads, **options)
+    train()
+    return best_seconds(train, repeats=9, budget=4)
+
+
+def sklearn_seconds(frame: pd.DataFrame) -> float:
+    from sklearn.tree import DecisionTreeClassifier
+
+    features = pd.get_dummies(frame.iloc[:, :-1]).to_numpy("float32")
+    labels = pd.factorize(frame.iloc[:, -1])[0]
+    tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
+    return best_seconds(lambda: tree.fit(features, labels))
+
+
+def compare_speed(folder: Path) -> None:
+    trees, boosted = [], []
+    for name in SETS:
+        frame, is_slow = split(load(folder, name), 0)[0], name == "flights"
+        fits = Fit(name, 0, "tree", 2 if is_slow else 5), Fit(name, 0, "boost10", 1 if is_slow else 3)
+        with tempfile.TemporaryDirectory() as results:
+            run_c50(folder, fits, Path(results))
+            core, boosted_core = (fit.seconds(Path(results)) for fit in fits)
+        ours, peer, ours_boosted = our_seconds(frame), sklearn_seconds(frame), our_seconds(frame, trials=10)
+        trees.append([name, 1000 * ours, 1000 * core, 1000 * peer, core / ours, peer / ours])
+        boosted.append([name, 1000 * ours_boosted, 1000 * boosted_core, boosted_core / ours_boosted])
+    trees.append(
+        ["geometric mean", None, None, None, *(geometric_mean(r[at] for r in trees) for at in (4, 5))]
+    )
+    boosted.append(["geometric mean", None, None, geometric_mean(row[3] for row in boosted)])
+    header = ["set", "ours ms", "C5.0 core ms", "scikit-learn ms", "times C5.0", "times scikit-learn"]
+    print_table(header, trees, "One tree")
+    print_table(["set", "ours ms", "C5.0 core ms", "times C5.0"], boosted, "Ten trials of boosting")
+
+
+def compare_threads(folder: Path) -> None:
+    frame = split(load(folder, "flights"), 0)[0]
+    one, two = our_seconds(frame, 1), our_seconds(frame, 2)
+    print_table(
+        ["one thread ms", "two threads ms", "ratio"], [[1000 * one, 1000 * two, one / two]], "flights"
+    )
+
+
+def train_on_ten_times_flights(folder: Path) -> list[object]:
+    frame = pd.concat([load(folder, "flights")] * 10, ignore_index=True)
+    start = time.perf_counter()
+    c50compile.train(frame, frame.columns[-1])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return [f"{len(frame):,}", time.perf_counter() - start, peak / 1e9]
+
+
+def measure_memory(folder: Path) -> None:
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        figures = fresh.submit(train_on_ten_times_flights, folder).result()
+    print_table(["rows", "seconds", "peak GB, with the frame"], [figures], "Ten times flights, on every core")
+
+
+def measure_start() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        command = [sys.executable, "-m", "c50compile", "train", PENGUINS, "--target", "species"]
+        environment = os.environ | {"NUMBA_CACHE_DIR": scratch}
+        train = partial(subprocess.run, command, env=environment, check=True, capture_output=True)
+        start = time.perf_counter()
+        train()
+        first = time.perf_counter() - start
+        print_table(["first run s", "later runs s"], [[first, best_seconds(train)]], "`train` on penguins")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", nargs="+", choices=["speed", "threads", "memory", "start"])
+    arguments = parser.parse_args()
+    # Memory goes first: a new process inherits the peak of its parent.
+    parts = {"memory": measure_memory, "speed": compare_speed, "threads": compare_threads}
+    for name, part in (parts | {"start": lambda _: measure_start()}).items():
+        if name in (arguments.only or [name]):
+            part(arguments.folder)
+
+
+if __name__ == "__main__":
+    main()
