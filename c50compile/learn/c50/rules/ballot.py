@@ -6,6 +6,7 @@ that cover a group are listed by class, in *camps*, and in each by falling vote:
 the votes to change the winner.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -40,13 +41,12 @@ class Ballot(NamedTuple):
 
 
 def open_ballot(candidates: Candidates, trial: Trial) -> tuple[Ballot, Ints]:
-    """A ballot that is yet to be counted, and each row's group."""
+    """A ballot that is yet to be counted, and each row's group. It uses up the candidates' lists of rows."""
     class_count = len(trial.losses)
     keys = mixed(np.arange(len(candidates) + class_count))
-    starts = np.cumsum([0, *map(len, candidates.rows)], dtype=np.int64)
-    covered = np.concatenate([np.empty(0, np.uint32), *candidates.rows])
     signatures = keys[len(candidates) :][trial.labels]
-    _sign(starts, covered, keys, signatures)
+    for rows, key in zip(candidates.rows, keys.tolist(), strict=False):
+        _sign(rows, key, signatures)
     _, examples, group_of = np.unique(signatures, return_index=True, return_inverse=True)
     # Numbered in the order of the rows, a rule's groups are visited in the order in which they are stored.
     group_of = np.argsort(np.argsort(examples))[group_of].astype(np.int64, copy=False)
@@ -55,7 +55,7 @@ def open_ballot(candidates: Candidates, trial: Trial) -> tuple[Ballot, Ints]:
     stands_for[examples] = np.arange(len(examples))
 
     cursors = np.zeros(len(examples) + 1, np.int64)
-    _keep_examples(starts, covered, stands_for, cursors[1:])
+    starts, covered = _covered_groups(candidates.rows, stands_for, cursors[1:])
     rules, groups = np.zeros(len(candidates), RULE), np.zeros(len(examples) + 1, GROUP)
     rules["label"], rules["vote"] = candidates.labels, candidates.votes
     groups["label"][:-1], groups["weight"][:-1] = trial.labels[examples], np.bincount(group_of, trial.weights)
@@ -71,6 +71,17 @@ def open_ballot(candidates: Candidates, trial: Trial) -> tuple[Ballot, Ints]:
     )
     _form_camps(ballot, candidates.by_class_and_vote, np.cumsum(cursors))
     return ballot, group_of
+
+
+def _covered_groups(lists: list[Rows], stands_for: NDArray[np.int32], rule_counts: Ints) -> tuple[Ints, Rows]:
+    """These lists take most of the memory, so each is let go as soon as it is copied."""
+    starts = np.cumsum(
+        [0, *(_keep_examples(rows, stands_for, rule_counts) for rows in lists)], dtype=np.int64
+    )
+    covered = np.empty(starts[-1], np.uint32)
+    for start, end in reversed(list(pairwise(starts.tolist()))):
+        covered[start:end] = lists.pop()[: end - start]
+    return starts, covered
 
 
 @lean_kernel
@@ -155,24 +166,22 @@ def decide(ballot: Ballot, covers: Weights, default: int, classes: Ints, votes: 
 
 
 @lean_kernel
-def _sign(starts: Ints, rows: Rows, keys: Ints, signatures: Ints) -> None:
-    for rule in range(len(starts) - 1):
-        for row in rows[starts[rule] : starts[rule + 1]]:
-            signatures[row] += keys[rule]
+def _sign(rows: Rows, key: int, signatures: Ints) -> None:
+    for row in rows:
+        signatures[row] += key
 
 
 @lean_kernel
-def _keep_examples(starts: Ints, rows: Rows, stands_for: NDArray[np.int32], rule_counts: Ints) -> None:
-    """Turn the rules' lists of rows into lists of groups, in place."""
-    kept = begin = 0
-    for rule in range(len(starts) - 1):
-        for place in range(begin, starts[rule + 1]):
-            group = stands_for[rows[place]]
-            rows[kept] = group
-            kept += group >= 0
-        begin, starts[rule + 1] = starts[rule + 1], kept
-    for place in range(kept):
-        rule_counts[rows[place]] += 1
+def _keep_examples(rows: Rows, stands_for: NDArray[np.int32], rule_counts: Ints) -> int:
+    """Turn a rule's rows into its groups, in place. Returns how many there are."""
+    kept = 0
+    for place in range(len(rows)):
+        group = stands_for[rows[place]]
+        rows[kept] = group
+        kept += group >= 0
+    for group in rows[:kept]:
+        rule_counts[group] += 1
+    return kept
 
 
 @lean_kernel

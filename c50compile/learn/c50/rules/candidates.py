@@ -78,7 +78,7 @@ def _generalised(
 ) -> tuple[Records, dict[int, list[int]], dict[int, Rows]]:
     """By branch: what it gave; the conditions of its rule, if any; and the rows, if it is no duplicate."""
     records, row_count = branches.records, len(trial.labels)
-    found = np.zeros(len(records), CANDIDATE)
+    found, seen = np.zeros(len(records), CANDIDATE), np.zeros(2 * len(records) + 1, np.int64)
     conditions: dict[int, list[int]] = {}
     rows: dict[int, Rows] = {}
     everyone, class_keys = packed(np.ones(row_count, np.bool_)), mixed(np.arange(len(trial.losses)))
@@ -96,7 +96,7 @@ def _generalised(
         work = Work.of(everyone, int(depths[start:end].max()), branches.most_levels)
         kept = np.empty(depths[start:end].sum(), np.int64)
         covered = generalise(
-            trial, records, branches.levels, visits, len(path) - 1, work, class_keys, found, kept
+            trial, records, branches.levels, visits, len(path) - 1, work, class_keys, seen, found, kept
         )
         own = found[start:end]
         listed, condition_at, row_at = kept[: own["size"].sum()].tolist(), 0, 0

@@ -95,13 +95,15 @@ def generalise(
     first: int,
     work: Work,
     class_keys: Ints,
+    seen: Ints,
     found: Records,
     conditions: Ints,
 ) -> Rows:
     """Make a rule of each branch in `visits[first:]`; those before are the path to the first.
 
     Fills in their part of `found`, and lists their conditions one rule after another.
-    Returns the rows that they cover, likewise.
+    Returns the rows that they cover, likewise. `seen` is a hash table of the rules whose rows are listed.
+    Threads share it without a lock: at worst a rule's rows are listed twice.
     """
     rows, row_count, condition_count, depth = np.empty(len(trial.labels), np.uint32), 0, 0, 0
     for visit in range(len(visits)):
@@ -124,10 +126,10 @@ def generalise(
         for place in range(size):
             key += branches[work.path[work.kept[place]]].key
         key |= 1
-        is_new = True
-        for other in range(at):
-            is_new &= found[other].key != key
-        if is_new:
+        slot = (key >> 1) % len(seen)
+        while seen[slot] != key and seen[slot] != 0:
+            slot = (slot + 1) % len(seen)
+        if seen[slot] != key:
             if row_count + len(trial.labels) > len(rows):
                 larger = np.empty(2 * len(rows), np.uint32)
                 for place in range(row_count):
@@ -136,6 +138,7 @@ def generalise(
             if not _measure(trial, work, branch.label, found, at, rows[row_count:]):
                 continue
             row_count += found[at].rows
+            seen[slot] = key
         found[at].key, found[at].size = key, size
         for place in range(size):
             conditions[condition_count + place] = work.path[work.kept[place]]
