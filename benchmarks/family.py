@@ -106,13 +106,13 @@ def speed(folder: Path, matches: list[Match], limit: int) -> None:
         ratios = []
         for name in SPEED_SETS:
             train, test = split(peers.coded(load(folder, name), gaps=match.takes_gaps), 0)
-            fits = peer_fits(match, [(train, test[:1])], 2, limit)
+            fits = peer_fits(match, [(train, test[:1])], 1.5, limit)
             if fits is None:
                 lines.append((match.name, name, None, f"over {limit}", None))
                 continue
             work = trainer(match, train)
             work()
-            ours = best_seconds(work, budget=2, clock=time.process_time)
+            ours = best_seconds(work, budget=1, clock=time.process_time)
             ratios.append(fits[0].seconds / ours)
             lines.append((match.name, name, ours, fits[0].seconds, ratios[-1]))
         lines.append((match.name, "geometric mean", None, None, geometric_mean(ratios) if ratios else None))

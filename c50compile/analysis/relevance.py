@@ -39,7 +39,8 @@ def relevance(dataset: Dataset, binning: Binning = "mdlp") -> list[Relevance]:
 def _level_counts(input: Input, codes: Floats, dataset: Dataset, weights: Floats) -> Floats:
     class_count = len(dataset.target.classes)
     cells = (np.fmin(codes, input.code_count) * class_count + dataset.answers).astype(np.intp)
-    return np.bincount(cells, weights, (input.code_count + 1) * class_count).reshape(-1, class_count)
+    counts = np.bincount(cells, weights, (input.code_count + 1) * class_count)
+    return np.asarray(counts, np.float64).reshape(-1, class_count)
 
 
 def _measured(column: str, table: Floats) -> Relevance:

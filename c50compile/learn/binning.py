@@ -105,7 +105,7 @@ def _value_counts(
     rows = (size + run - 1) // run
     places: Ints = ranks.astype(np.int64) if run == 1 else np.where(ranks == size, rows, ranks // run)
     counts = np.bincount(places * class_count + labels, weights, (rows + 1) * class_count)
-    return counts.reshape(-1, class_count), run
+    return np.asarray(counts, np.float64).reshape(-1, class_count), run
 
 
 def _mdlp_starts(counts: Floats, most: int) -> list[int]:
@@ -152,7 +152,8 @@ def _chimerge_starts(counts: Floats, significance: float, most: int) -> list[int
     """The first row of every bin but the lowest (Kerber, 1992)."""
     sizes, groups = counts.sum(axis=1), np.arange(len(counts))
     freedom = max(1, int(np.count_nonzero(counts.sum(axis=0))) - 1)
-    merge_neighbours(counts.copy(), sizes, groups, *counts.shape, math.log(significance), most, freedom)
+    rows, classes = counts.shape
+    merge_neighbours(counts.copy(), sizes, groups, rows, classes, math.log(significance), most, freedom)
     return [int(start) for start in np.flatnonzero(sizes)[1:]]
 
 

@@ -47,7 +47,9 @@ def learn_c45(dataset: Dataset, options: LearnOptions) -> Definition:
         kinds = kinds_of_test(data, np.ones(len(data.styles), np.bool_), grouping, 2**62)
         stopping = stopping_for(options, max(criteria.min_cases, criteria.min_leaf))
         grower = Grower(data, _Judge(data, kinds, criteria), stopping, workers)
-        collapse(grower.grow(weights))
+        grown = grower.grow(weights)
+        if options.pruning != "reduce-loss":  # A test that saves no errors may still save cost.
+            collapse(grown)
         tree = tidied(
             pruned(grower, weights, options, raising=True), kinds, data.cases.sizes, merge_multiway=False
         )

@@ -74,13 +74,13 @@ def _cross_validated_alpha(
     count = min(options.prune_folds or _FOLDS, len(weights))
     folds, sums = stratified_folds(dataset, count, options.prune_seed or 0), np.zeros((2, len(alphas)))
     for fold in range(count):
-        progress.report("Choosing the size of the tree", fold / count)
+        progress.report("choosing the size of the tree", fold / count)
         tree = grower.grow(weights * (folds != fold), task=None)
         held_out = np.flatnonzero(folds == fold)
         sums += _held_out_losses(
             grower.data, _Path.of(grower.data, tree, options), held_out, weights, alphas, options
         )
-    progress.report("Choosing the size of the tree", 1)
+    progress.report("choosing the size of the tree", 1)
     losses, squares = sums
     best = int(losses.argmin())
     bar = losses[best] + np.sqrt(max(0, squares[best] - losses[best] ** 2 / len(weights)))

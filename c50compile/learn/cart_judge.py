@@ -12,12 +12,12 @@ import numpy as np
 
 from c50compile.data.table import Floats
 from c50compile.ir.model import Costs
-from c50compile.kernels import lean_kernel, subkernel, trailing_zeros
+from c50compile.kernels import lean_kernel, signed, subkernel, trailing_zeros
 from c50compile.learn.counting import Tally, count, load_node, set_gaps_aside, tabulate
 from c50compile.learn.cuts import middle_rank
 from c50compile.learn.growth import Offers, Part
 from c50compile.learn.judging import TIE, best_columns, place_on_main_axis, sort_rows
-from c50compile.learn.nodes import NONE, Routes
+from c50compile.learn.nodes import EMPTY_BELOW, NONE, Routes
 from c50compile.learn.partition import Batch
 from c50compile.learn.ranking import NOMINAL, NUMERIC, Cases, Ints, Ranked
 
@@ -55,7 +55,8 @@ class CartJudge:
         return cls(data, np.array([priors, priors, ones]), min_leaf, max(min_gain, 1e-12))
 
     def offer(self, batch: Batch, part: Part, offers: Offers, tally: Tally) -> None:
-        data, least = self.data, max(self.min_leaf, 1e-6) * (1 - 1e-6)
+        # No side may be so light that growth would take it for empty.
+        data, least = self.data, max(self.min_leaf * (1 - 1e-6), 2 * EMPTY_BELOW)
         _offer(
             data.cases, data.styles, data.values, data.value_starts, self.scales, np.empty_like(self.scales),
             least, batch, part, offers, tally,
@@ -127,7 +128,7 @@ def _offer_cut(
                 if score > best * (1 + TIE * 1e-3):
                     best, best_cell, gaps_below = score, cell, attempt == 1
     if best > 0:
-        first, last = np.int64(tally.ranks[best_cell]), np.int64(tally.ranks[best_cell + 1])
+        first, last = signed(tally.ranks[best_cell]), signed(tally.ranks[best_cell + 1])
         if last == size:
             test.cut = size - 1
         else:

@@ -1,7 +1,6 @@
 """Misclassification costs and class weights, from the forms in which users give them."""
 
 import csv
-import io
 import math
 import os
 import re
@@ -168,25 +167,34 @@ def _file_cells(path: Path, classes: _Classes) -> Iterator[_Cell]:
 
 def _matrix_cells(text: str, path: Path, classes: _Classes) -> Iterator[_Cell]:
     """Rows are predictions and columns the truth, unless the corner cell begins with `true`."""
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows = [(reader.line_num, row) for row in reader if any(cell.strip() for cell in row)]
-    if len(rows) < 2:
+    lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line.strip(" ,;\t")]
+    if len(lines) < 2:
         raise C50Error(f"{path} holds no costs: it needs a header of classes, and a row for each class")
-    line, header = rows[0]
-    corner, *columns = header if len(header) == len(rows[1][1]) else ["", *header]
-    rows_are_truth = corner.strip().lower().startswith(_TRUTH_WORDS)
+    delimiter, size = max(",;\t", key=lines[0][1].count), len(classes.positions)
+
+    def cells(line: str) -> list[str]:
+        return next(csv.reader([line.rstrip(f" {delimiter}")], delimiter=delimiter, skipinitialspace=True))
+
+    number, rows = lines[0][0], set()
     try:
-        across = [classes.position(label) for label in columns]
-        for line, (label, *costs) in rows[1:]:  # noqa: B007
-            if len(costs) != len(across):
+        header = cells(lines[0][1])
+        corner = header[0] if len(header) > size or classes.find(header[0]) is None else None
+        across = [classes.position(label) for label in header[corner is not None :]]
+        if len(set(across)) < size:
+            raise C50Error(f"the header must name all {size} classes")
+        rows_are_truth = (corner or "").strip().lower().startswith(_TRUTH_WORDS)
+        for number, line in lines[1:]:  # noqa: B007
+            label, *costs = cells(line)
+            rows.add(down := classes.position(label))
+            if len(costs) > len(across):
                 raise C50Error(f"expected a class and then {len(across)} costs")
-            down = classes.position(label)
-            for column, cost in zip(across, costs, strict=True):
-                if cost.strip():
-                    pair = (column, down) if rows_are_truth else (down, column)
-                    yield (*pair, classes.number(cost.replace(",", ".") if delimiter == ";" else cost))
-    except C50Error as error:
-        raise LocatedError(str(error).removeprefix("--costs: "), str(path), line) from None
+            for column, cost in zip(across, costs + [""] * len(across), strict=False):
+                if cost.strip() or column != down:
+                    amount = classes.number(cost.replace(",", ".") if delimiter == ";" else cost)
+                    yield (column, down, amount) if rows_are_truth else (down, column, amount)
+        if len(rows) < size:
+            raise C50Error(f"there must be a row for each of the {size} classes")
+    except (C50Error, csv.Error) as error:
+        raise LocatedError(str(error).removeprefix("--costs: "), str(path), number) from None
     sides = ("true class", "prediction") if rows_are_truth else ("prediction", "true class")
     log.info("%s: each row is read as a %s, and each column as a %s", path, *sides)

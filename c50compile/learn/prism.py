@@ -52,8 +52,8 @@ def learn_prism(dataset: Dataset, options: LearnOptions) -> Definition:
             )
             coverings.append(covering)
             done = min(done + correct, ceiling)
-            progress.report("Making rules", done / (data.row_count + 1))
-    progress.report("Making rules", 1)
+            progress.report("making rules", done / (data.row_count + 1))
+    progress.report("making rules", 1)
 
     if options.max_rules is not None and len(rules) > options.max_rules:
         ruleset = _best_few(data, weights, class_weights, rules, coverings, options.max_rules)

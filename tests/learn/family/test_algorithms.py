@@ -150,6 +150,13 @@ def test_cart_leaves_a_constant_target_whole(value):
     assert fit(dataset, "cart", prune="none").body.nodes == (Leaf(value, (99.0,)),)
 
 
+def test_cart_regression_with_very_light_rows():
+    random = np.random.default_rng(0)
+    x = random.random(300)
+    dataset = dataset_of({number("x"): x}, 10 * x + random.normal(size=300), (), random.random(300) ** 8)
+    assert training_error(dataset, "cart", min_split=0.01) < 1.5
+
+
 def test_carts_loss_matrix_moves_the_cut_and_leaves_the_counts_true():
     dataset = from_counts([[100, 0], [70, 30], [0, 100]], Kind.ORDERED)
     assert root_table(fit(dataset, "cart", max_depth=1)) == [(170, 30), (0, 100)]

@@ -115,6 +115,7 @@ def test_forms_of_costs(given):
         ("m.csv", "predicted \\ true,no,yes\nno,0,5\nyes,0.5,0\n"),
         ("m.csv", '\ufeff"","yes","no"\r\n"no",5,\r\n"yes",,0.5\r\n\r\n'),
         ("m.csv", "true \\ predicted;no;yes\nno;0;0,5\nyes;5;0"),
+        ("m.csv", ",no,yes,\rno,0,5,\ryes,0.5,0,\r,,,"),
         ("m.txt", "no\tyes\nno\t0\t5\nyes\t.5\t0\n"),
         ("m.costs", "| dear\nno, yes: 5\nyes, no: 0.5\n"),
         ("m.txt", "no, yes: 5\nyes, no: 0.5\n"),
@@ -125,9 +126,19 @@ def test_files_of_costs(tmp_path, name, text):
     assert options_for(TARGET, costs=tmp_path / name).costs == COSTS
 
 
-def test_a_mistake_in_a_matrix_has_its_line(tmp_path):
-    (tmp_path / "m.csv").write_text(",no,yes\n\nno,0,five\n")
-    with pytest.raises(C50Error, match=r'm\.csv:3: "five" is not a number'):
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (",no,yes\n\nno,0,five\n", '3: "five" is not a number'),
+        (",no,yes\nno,0,\nyes,1,0", '2: "" is not a number'),
+        (",no,yes\nno,0,5", "2: there must be a row for each"),
+        ("predicted,no\nno,0\nyes,1", "1: the header must name all 2"),
+        ("0,5\n1,0", '1: "5" is not a class'),
+    ],
+)
+def test_a_mistake_in_a_matrix_has_its_line(tmp_path, text, message):
+    (tmp_path / "m.csv").write_text(text)
+    with pytest.raises(C50Error, match=f"m.csv:{message}"):
         options_for(TARGET, costs=tmp_path / "m.csv")
 
 
