@@ -1,4 +1,4 @@
-"""Graphs against the reference evaluator. The tests named `agree` or `empty` are also run in the oldest onnxruntime."""
+"""Graphs against the reference evaluator. Tests named `agree` or `empty` also run in onnxruntime 1.20."""
 
 from dataclasses import replace
 

@@ -10,8 +10,7 @@ from c50compile.ir.trees import Branch, Leaf, Split, Tree, in_reading_order
 from c50compile.output import write_files
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs
-from c50compile.verify.results import Status
-from c50compile.verify.run import check_answers
+from c50compile.verify.compare import Judge
 
 
 def _schema(classes, numbers, levels=0, kind=Kind.NUMBER):
@@ -99,9 +98,9 @@ def random_rows(definition, count, gaps=0.1):
 def assert_agrees_on_random_rows(definition, backend, count, folder):
     """Without probe rows, which take long to make and to judge for a large model."""
     rows = random_rows(definition, count, gaps=0) + random_rows(definition, count // 4)
+    judge = Judge(definition)
     for outputs in (Outputs(), available_outputs(definition)):
         files = backend.emit(lower(definition, outputs), f"model{backend.suffix}")
         write_files({folder / name: content for name, content in files.items()})
         answers = backend.run(folder / next(iter(files)), definition.schema, rows)
-        result = check_answers(definition, backend.title, rows, answers)
-        assert result.status is Status.AGREES, result
+        assert judge.wrong_rows(judge.expected(rows), answers) == []

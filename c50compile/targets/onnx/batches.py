@@ -60,7 +60,8 @@ def scanned(columns: Columns, widths: Sequence[int], work: Work) -> list[Tensor]
     # This copy keeps tract from moving the work back out of the Scan.
     places = body.op("Expand", np.arange(shape[1], dtype=INT), np.array(shape, INT))
     results = work(Columns(body, columns.signature, body.op("GatherElements", piece, places, axis=1)))
-    proto = body.as_body([declared(piece, shape)], results)
+    shapes = [[_FEWEST_ROWS, width] if width else [_FEWEST_ROWS] for width in widths]
+    proto = body.as_body([declared(piece, shape)], results, shapes)
     stacked = graph.several("Scan", [cut_up], [r.dtype for r in results], body=proto, num_scan_inputs=1)
     return _unstacked(graph, stacked, widths, count)
 

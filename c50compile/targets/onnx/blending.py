@@ -1,7 +1,6 @@
 """Blending: weights are pushed down every tree a level at a time, with data rows on the last axis."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 import numpy as np
 
@@ -85,11 +84,10 @@ def _shares(columns: Columns, forks: Sequence[BlendFork]) -> Tensor:
     first = graph.op("Where", inside, _first_shares(columns, [fork for fork in forks if fork.soft]), 0)
     second = graph.op("Sub", graph.cast(inside, DOUBLE), first)
     none = graph.op("Mul", graph.gather(ones, [0]), 0)
-    rows = [
-        (1 + side * len(between) + count - 1) if fork.soft else 0
-        for fork, count in zip(forks, accumulate(bool(fork.soft) + 0 for fork in forks), strict=True)
-        for side in range(len(fork.arms))
-    ]
+    rows, softs = [], 0
+    for fork in forks:
+        softs += fork.soft is not None
+        rows += [softs, softs + len(between)] if fork.soft else [0] * len(fork.arms)
     return graph.op("Add", shares, graph.gather(graph.concat([none, first, second]), rows))
 
 

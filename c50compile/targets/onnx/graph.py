@@ -112,10 +112,17 @@ class Graph:
         """The axis is kept, with length 1."""
         return self.op("ReduceMax", tensor, axes=[axis])
 
-    def as_body(self, inputs: Sequence[onnx.ValueInfoProto], outputs: Sequence[Tensor]) -> onnx.GraphProto:
+    def as_body(
+        self,
+        inputs: Sequence[onnx.ValueInfoProto],
+        outputs: Sequence[Tensor],
+        shapes: Sequence[list[int]] = (),
+    ) -> onnx.GraphProto:
         made = {name for node in self.nodes for name in node.output}
         own = [output if output.name in made else self.op("Identity", output) for output in outputs]
-        return helper.make_graph(self.nodes, "body", inputs, [declared(output, None) for output in own])
+        return helper.make_graph(
+            self.nodes, "body", inputs, list(map(declared, own, shapes or [None] * len(own)))
+        )
 
     def name_as(self, tensor: Tensor, name: str) -> Tensor:
         """Make a tensor an output of the graph, with no copy where it can simply be renamed."""

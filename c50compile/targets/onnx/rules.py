@@ -129,7 +129,7 @@ class Tally:
         runs = {label: len(list(run)) for label, run in groupby(self._labels.tolist())}
         by_class = dict(zip(runs, self._specific_votes(self._fired, list(runs.values())), strict=True))
         # A class with no rules has a total of 0, and is given any other's row.
-        rows = [by_class.get(label, by_class[min(runs)]) for label in range(self._class_count)]
+        rows = [by_class[label if label in runs else min(runs)] for label in range(self._class_count)]
         specific, means = graph.concat(rows), graph.op("Div", totals, self._divisor)
         best = graph.op("Max", means, specific, 1)
         return graph.op("Where", self._is_chosen, best, graph.op("Min", means, specific))

@@ -32,10 +32,10 @@ def winning_label(
     """The first label with the greatest sum, in one operator. Sums that outgrow float32 are in doubles."""
     matrix, attributes = _ensemble(columns, routes, weights, "class", wide=most > EXACT_IN_FLOAT32)
     # onnxruntime reads two classes' sums as one probability, so a class with no votes is added.
-    listed = [*labels, labels[0]] if len(labels) < 3 else labels
-    is_text = isinstance(labels[0], str)
-    attributes["classlabels_strings" if is_text else "classlabels_int64s"] = listed
-    dtypes = [TEXT if is_text else INT, FLOAT]
+    listed = [*labels, *[labels[0]] * (3 - len(labels))]
+    as_text = isinstance(labels[0], str)
+    attributes["classlabels_strings" if as_text else "classlabels_int64s"] = listed
+    dtypes = [TEXT if as_text else INT, FLOAT]
     return columns.graph.several("TreeEnsembleClassifier", [matrix], dtypes, **attributes)[0]
 
 

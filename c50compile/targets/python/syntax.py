@@ -14,8 +14,13 @@ WIDTH = 88
 _LONGEST_NAME = 40
 # What the generated functions use beside inputs, and the letters that linters take for digits.
 _RESERVED = frozenset(
-    (*keyword.kwlist, *dir(builtins), "values", "row", "fired", "totals", "total", "lead")
-) | {"isnan", "inf", "nan", "bisect_left", "predict_values", "l", "o", "i"}
+    (
+        *keyword.kwlist,
+        *(name for name, value in vars(builtins).items() if getattr(value, "__module__", "") == "builtins"),
+        *("values", "row", "fired", "totals", "total", "lead", "isnan", "bisect_left", "predict_values"),
+        *("l", "o", "i"),
+    )
+)
 
 
 def local_names(columns: Iterable[str]) -> list[str]:
