@@ -5,6 +5,7 @@ among them, and the rows are then passed down. Each step is a short call of a ke
 it and Ctrl-C can come between. Nodes do not affect one another: any batching gives the same tree.
 """
 
+import copy
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
@@ -40,6 +41,9 @@ _MANY_LEVELS = 500  # Grouping more can take a judge seconds.
 # In rows times columns.
 _LEAST_PART = 2**15
 _GREATEST_PART = 2**23
+_WORTH_A_THREAD = 2**17
+
+_SHARES_PER_THREAD = 2
 _ROWS_PER_NODE = 64  # A node takes as long as this many rows, apart from its rows.
 
 
@@ -137,7 +141,7 @@ class Grower:
 
     def _grow_all(self, first: Batch, task: str | None) -> None:
         pending = [first] if len(first.spans) else []
-        work_done = 0
+        work_done = 0.0
         while pending:
             batch = pending.pop()
             ends = batch.spans["size"].cumsum()
@@ -148,17 +152,65 @@ class Grower:
                 taken = max(1, min(self._most_slots, int(ends.searchsorted(_BATCH_ROWS))))
                 pending.append(batch._replace(spans=spans[taken:]))
                 batch, ends = batch._replace(spans=spans[:taken]), ends[:taken]
-            self._judge(batch, ends)
-            if len((children := self._split(batch, ends)).spans):
-                pending.append(children)
-            work_done += int(ends[-1])
+            if self._is_easy_to_share(batch, ends):
+                self._grow_apart(batch)
+                work_done += _work_below(batch)
+            else:
+                self.workers.check_stop()
+                self._judge(batch, ends)
+                if len((children := self._split(batch, ends)).spans):
+                    pending.append(children)
+                work_done += float(ends[-1])
             if task is not None and ends[-1] * len(self.data.styles) > _LEAST_PART:
-                # Rows have about as many tests still to pass as the bits in the size of their node.
-                sizes = [waiting.spans["size"] for waiting in pending]
-                work_left = sum(float(size @ np.log2(size)) for size in sizes)
-                progress.report(task, work_done / (work_done + work_left))
+                progress.report(task, work_done / (work_done + sum(map(_work_below, pending)) + 1))
         if task is not None:
             progress.report(task, 1.0)
+
+    def _is_easy_to_share(self, batch: Batch, ends: Ints) -> bool:
+        threads = self.workers.count
+        if (
+            threads == 1
+            or self.most_branches > _MANY_LEVELS
+            or ends[-1] * len(self.data.styles) < _WORTH_A_THREAD * threads
+        ):
+            return False
+        return bool(batch.spans["size"].max() * _SHARES_PER_THREAD * threads <= ends[-1])
+
+    def _grow_apart(self, batch: Batch) -> None:
+        """Deal the nodes out, for each thread to grow whole subtrees without waiting for the others."""
+        spans = batch.spans.take(np.argsort(-batch.spans["size"]))
+        hands = _SHARES_PER_THREAD * self.workers.count
+
+        def grow_hand(hand: int) -> tuple[Ints, ArrayTree]:
+            own, helper = spans[hand::hands].copy(), copy.copy(self)
+            tops, own["node"] = own["node"].copy(), np.arange(len(own))
+            helper.workers = self.workers.alone()
+            helper._room = ArrayTree(
+                self._room.nodes.take(tops), self._room.counts[tops], np.empty(0, np.int32)
+            )
+            helper._node_count, helper._route_count = len(own), 0
+            helper._grow_all(batch._replace(spans=own), None)
+            return tops, helper.tree
+
+        grown = self.workers.map(grow_hand, range(hands))
+        self._make_room(
+            sum(len(tree.nodes) - len(tops) for tops, tree in grown),
+            sum(len(tree.routes) for _, tree in grown),
+        )
+        for tops, tree in grown:
+            self._graft(tops, tree)
+
+    def _graft(self, tops: Ints, grown: ArrayTree) -> None:
+        """The first nodes of `grown` take the places of `tops`, and the rest are added."""
+        (nodes, counts, routes), first, route = self._room, self._node_count, self._route_count
+        self._node_count += len(grown.nodes) - len(tops)
+        self._route_count += len(grown.routes)
+        grown.nodes["child"] += first - len(tops)
+        grown.nodes["route"] += route * (grown.nodes["route"] != NONE)
+        nodes[tops] = grown.nodes[: len(tops)]
+        nodes[first : self._node_count] = grown.nodes[len(tops) :]
+        counts[first : self._node_count] = grown.counts[len(tops) :]
+        routes[route : self._route_count] = grown.routes
 
     def _judge(self, batch: Batch, ends: Ints) -> None:
         slots, columns = len(ends), len(self.data.styles)
@@ -241,6 +293,12 @@ def _counts_of(data: Ranked, batch: Batch) -> Floats:
     numbers = data.cases.numbers[batch.rows]
     weighted = batch.weights * numbers
     return np.array([batch.weights.sum(dtype=float), weighted.sum(), (weighted * numbers).sum()])
+
+
+def _work_below(batch: Batch) -> float:
+    """A guess: a row has about as many tests still to pass as there are bits in the size of its node."""
+    sizes = batch.spans["size"]
+    return float((sizes * np.log2(sizes)).sum())
 
 
 def _efforts(ends: Ints) -> Ints:

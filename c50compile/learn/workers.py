@@ -1,5 +1,6 @@
 """Threads for kernels, which run without the GIL."""
 
+import copy
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -49,6 +50,12 @@ class Workers:
             if not helper.cancel():
                 helper.result()
         return [results[position] for position in range(len(tasks))]
+
+    def alone(self) -> "Workers":
+        """For work within a task: it uses no other thread, and stops with these."""
+        single = copy.copy(self)
+        single.count = 1
+        return single
 
     def check_stop(self) -> None:
         """A long task calls this now and then, so that it ends soon after Ctrl-C."""

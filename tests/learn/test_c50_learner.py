@@ -70,6 +70,7 @@ def test_threads_and_batches_do_not_change_the_model(monkeypatch, gaps, choices)
     for module, name, value in [
         (growth, "_BATCH_ROWS", 700),
         (growth, "_LEAST_PART", 500),
+        (growth, "_WORTH_A_THREAD", 500),
         (growth, "_MANY_LEVELS", 10 if gaps else 100),
         (pruning, "_ROWS_WORTH_THREADS", 100),
         (pruning, "_MOST_REQUESTS", 2),

@@ -36,7 +36,7 @@ def prune(grower: Grower, weights: Weights, pessimism: Pessimism, task: str | No
     if grower.tree.nodes["branches"][0]:
         shared = grower.workers.count > 1 and len(root.rows) > _ROWS_WORTH_THREADS
         _Pruner(grower, pessimism, task).finish(
-            root, len(root.rows) // (2 * grower.workers.count) if shared else 0
+            root, len(root.rows) // (3 * grower.workers.count) if shared else 0
         )
     if task is not None:
         progress.report(task, 1)
@@ -64,8 +64,10 @@ class _Pruner:
         """Prune these subtrees. Smaller ones within them are first handed to the threads."""
         grower = self._grower
         while len(tops.spans):
-            pieces = runs(tops.spans["size"].cumsum(), 4 * grower.workers.count * (grower.workers.count > 1))
-            groups = [tops._replace(spans=tops.spans[first:end]) for first, end in pieces]
+            # The largest go first, so that the threads finish together.
+            spans = tops.spans.take(np.argsort(-tops.spans["size"]))
+            pieces = runs(spans["size"].cumsum(), 4 * grower.workers.count * (grower.workers.count > 1))
+            groups = [tops._replace(spans=spans[first:end]) for first, end in pieces]
             passes = grower.workers.map(lambda group: self._pass(group, hand_over_below), groups)
             requests = _joined([batch for batches in passes for batch in batches])
             if not len(requests.spans):
