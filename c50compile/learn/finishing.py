@@ -8,14 +8,14 @@ import numpy as np
 
 from c50compile.bulk import in_bulk
 from c50compile.data.table import Floats
-from c50compile.ir.model import Definition
-from c50compile.ir.trees import Leaf, Tree
+from c50compile.ir.model import Definition, Ruleset
+from c50compile.ir.trees import Leaf
 from c50compile.learn.c50.estimates import Pessimism
 from c50compile.learn.c50.pruning import prune
 from c50compile.learn.conversion import to_tree
 from c50compile.learn.cutting import best_within, leaf_losses, squared_losses
 from c50compile.learn.growth import Grower, Stopping
-from c50compile.learn.leaf_rules import rules_of_leaves
+from c50compile.learn.leaf_rules import root_as_leaf, rules_of_leaves
 from c50compile.learn.limiting import cut_back, cut_off
 from c50compile.learn.nodes import ArrayTree
 from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
@@ -64,18 +64,21 @@ def finished(data: Ranked, tree: ArrayTree, options: LearnOptions) -> Definition
     elif size is not None:
         tree = cut_off(tree, best_within(tree.parents(), *node_losses(data, tree, options), size))
     body = to_tree(data, tree, options.costs)
-    if not data.class_count:
-        body = _with_short_means(body, float(data.cases.numbers.std()))
-    rules = rules_of_leaves(body, data.schema, options.costs) if options.rules else None
-    return Definition(data.schema, rules or body, options.missing, options.costs)
+    spread = None if data.class_count else float(data.cases.numbers.std())
+    if spread is not None:
+        nodes = (_shortened(node, spread) if isinstance(node, Leaf) else node for node in body.nodes)
+        body = replace(body, nodes=tuple(nodes))
+    if not options.rules:
+        return Definition(data.schema, body, options.missing, options.costs)
+    default = root_as_leaf(body, data.schema, options.costs)
+    default = default if spread is None else _shortened(default, spread)
+    return Definition(
+        data.schema, Ruleset(rules_of_leaves(body, data.schema), default, "first"), costs=options.costs
+    )
 
 
-def _with_short_means(tree: Tree, spread: float) -> Tree:
-    """Seven digits, and more for a mean that is large beside the spread of the target."""
-
-    def short(mean: float) -> float:
-        extra = math.log10(abs(mean) / spread) if 0 < spread < abs(mean) else 0 if spread else math.inf
-        return float(f"{mean:.{int(min(_MEAN_DIGITS + extra, 15))}g}")
-
-    nodes = (Leaf(short(node.answer), node.counts) if isinstance(node, Leaf) else node for node in tree.nodes)
-    return replace(tree, nodes=tuple(nodes))
+def _shortened(leaf: Leaf, spread: float) -> Leaf:
+    """A mean to seven digits, and more if it is large beside the spread of the target."""
+    size = abs(leaf.answer)
+    extra = math.log10(size / spread) if 0 < spread < size else 0 if spread else math.inf
+    return Leaf(float(f"{leaf.answer:.{int(min(_MEAN_DIGITS + extra, 15))}g}"), leaf.counts)

@@ -4,14 +4,14 @@ from functools import cache
 
 from c50compile.ir.arithmetic import choose_class
 from c50compile.ir.conditions import Condition, all_of
-from c50compile.ir.model import Costs, Rule, Ruleset
+from c50compile.ir.model import Costs, Rule
 from c50compile.ir.schema import Schema
 from c50compile.ir.trees import EMPTY_WEIGHT, Leaf, Split, Tree
 from c50compile.ir.values import ANYTHING, ValueSet, branch_values, unseen
 from c50compile.ir.wording import condition_for
 
 
-def rules_of_leaves(tree: Tree, schema: Schema, costs: Costs | None) -> Ruleset:
+def rules_of_leaves(tree: Tree, schema: Schema) -> tuple[Rule, ...]:
     """The tests on a leaf's path become one condition for each input. No row fires two rules."""
 
     @cache
@@ -29,15 +29,15 @@ def rules_of_leaves(tree: Tree, schema: Schema, costs: Costs | None) -> Ruleset:
             condition = all_of([worded(name, values) for name, values in path.items()])
             correct = None if schema.target.is_regression else node.counts[int(node.answer)]
             rules.append(Rule(condition, node.answer, float(f"{tree.weights[index]:.12g}"), correct))
-    return Ruleset(tuple(rules), _default(tree, schema, costs), mode="first")
+    return tuple(rules)
 
 
-def _default(tree: Tree, schema: Schema, costs: Costs | None) -> Leaf:
+def root_as_leaf(tree: Tree, schema: Schema, costs: Costs | None) -> Leaf:
     """A row that fires no rule is answered as the root would answer it."""
     counts, total = tuple(float(f"{count:.12g}") for count in tree.counts[0] or ()), tree.weights[0]
     if schema.target.is_regression:
         leaves = [
             (node.answer, tree.weights[at]) for at, node in enumerate(tree.nodes) if isinstance(node, Leaf)
         ]
-        return Leaf(float(f"{sum(mean * weight for mean, weight in leaves) / total:.12g}"), counts)
+        return Leaf(sum(mean * weight for mean, weight in leaves) / total, counts)
     return Leaf(choose_class([count / total for count in counts], tree.favourite, costs), counts)
