@@ -159,7 +159,7 @@ class Bench:
         emulator.write(emulator.ram, rows.tobytes())
         calls: list[tuple[int, ...]] = [(emulator.ram + at * rows[0].nbytes,) for at in range(len(rows))]
         labels = np.array([emulator.call("label_of", *call) for call in calls])
-        return flash_bytes(core, image), emulator.measure("label_of", calls)[0], labels
+        return flash_bytes(core, image), float(np.mean(emulator.measure("label_of", calls)[0])), labels
 
     def on_host(self, code: Code, rows: np.ndarray) -> tuple[float, np.ndarray]:
         """Nanoseconds a row, and labels."""

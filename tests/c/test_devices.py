@@ -43,9 +43,17 @@ def test_agrees_on_arm_within_the_stated_stack(kind, cpu, optimize):
     model, backend = random_model(11, kind), CBackend(optimize, cpu=cpu, cflags=STRICT)
     verification = verify(model, [backend], library=False)
     assert verification.passed, str(verification)
-    used = re.search(r"[1-9][\d,]* instructions a row, (\d+) bytes of stack", verification.results[0].note)
+    used = re.search(r"[1-9][\d,]* instructions a row .*, (\d+) bytes of stack", verification.results[0].note)
     header = backend.emit(lower(model, Outputs()), "model.c")["model.h"]
     assert int(used[1]) <= int(re.search(r"MODEL_STACK_BYTES (\d+)", header)[1])
+
+
+def test_the_arm_compiler_needs_no_c_library(monkeypatch):
+    need_arm()
+    monkeypatch.setitem(vars(CORES["cortex-m3"]), "has_library", False)
+    model, backend = models.forest(5), CBackend("size", cpu="cortex-m3")
+    assert verify(model, [backend], library=False, most_probes=20).passed
+    assert "measured" in backend.footprint(lower(model, Outputs())).basis
 
 
 @pytest.mark.parametrize("optimize", [None, "size", "speed"])

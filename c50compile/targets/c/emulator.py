@@ -59,21 +59,21 @@ class Emulator:
             raise C50Error("the code did not finish in the emulator")
         return int(cpu.reg_read(arm.UC_ARM_REG_R0))
 
-    def measure(self, function: str, calls: list[tuple[int, ...]]) -> tuple[float, int]:
-        """The mean instructions of these calls, and the most bytes of stack that any took."""
-        instructions = 0
+    def measure(self, function: str, calls: list[tuple[int, ...]]) -> tuple[list[int], int]:
+        """The instructions of each call, and the most bytes of stack that any took."""
+        instructions: list[int] = []
 
         def count(_cpu: object, address: int, size: int, _data: object) -> None:
-            nonlocal instructions
-            instructions += self._block_lengths.get((address, size)) or self._block_length(address, size)
+            instructions[-1] += self._block_lengths.get((address, size)) or self._block_length(address, size)
 
         self.write(_RAM - _STACK_BYTES, _PAINT * _STACK_BYTES)
         hook = self._cpu.hook_add(self._unicorn.UC_HOOK_BLOCK, count)
         self._cpu.ctl_flush_tb()  # Code that has run before was translated without the hook.
         for arguments in calls:
+            instructions.append(0)
             self.call(function, *arguments)
         self._cpu.hook_del(hook)
-        return instructions / len(calls), len(self.read(_RAM - _STACK_BYTES, _STACK_BYTES).lstrip(_PAINT))
+        return instructions, len(self.read(_RAM - _STACK_BYTES, _STACK_BYTES).lstrip(_PAINT))
 
     def _block_length(self, address: int, size: int) -> int:
         code, at, length = self.read(address, size), 0, 0

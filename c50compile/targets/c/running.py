@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from pathlib import Path
+from statistics import median_low
 from typing import Any
 
 from c50compile import progress
@@ -52,20 +53,26 @@ class Harness:
         requests = list(map(self._request, chunks))
         size = self._buffer_bytes(max(requests, key=len), _EMULATED_ROWS)
         with tempfile.TemporaryDirectory(prefix="c50compile-") as name:
-            command = [*core.compiler, *flags, *core.linking(["harness_score", "harness_predict"])]
+            command = [
+                *core.compiler,
+                *flags,
+                *core.linking(["c50compile_harness_score", "c50compile_harness_predict"]),
+            ]
             emulator = Emulator(core, self._compiled(command, Path(name), hosted=False), 3 * size)
         given, structs, answered = (emulator.ram + at * size for at in range(3))
         replies = []
         for chunk, request in zip(chunks, requests, strict=True):
             emulator.write(given, request)
-            written = emulator.call("harness_score", given, structs, answered)
+            written = emulator.call("c50compile_harness_score", given, structs, answered)
             replies.append((emulator.read(answered, written), len(chunk)))
             progress.report("emulating", len(replies) / len(chunks))
         note = f"{version(core.compiler)} in Unicorn"
         if rows:
             calls: list[tuple[int, ...]] = [(structs, at, answered) for at in range(len(chunks[-1]))]
-            instructions, stack = emulator.measure("harness_predict", calls)
-            note += f", {instructions:,.0f} instructions a row, {stack:,} bytes of stack"
+            instructions, stack = emulator.measure("c50compile_harness_predict", calls)
+            # Rows that are blended take far longer than the usual one, and would swamp a mean.
+            note += f", {median_low(instructions):,} instructions a row (at most {max(instructions):,})"
+            note += f", {stack:,} bytes of stack"
         return self._answers(replies[:-1], note)
 
     def _compiled(self, command: Sequence[str], folder: Path, *, hosted: bool) -> Path:

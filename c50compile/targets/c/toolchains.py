@@ -6,6 +6,8 @@ import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
 from pathlib import Path
 
 from c50compile.errors import C50Error, Unavailable
@@ -32,19 +34,35 @@ class Core:
     def compiler(self) -> list[str]:
         if not self.is_installed:
             raise Unavailable(f"{self.tools}gcc is not installed; on Debian, install {self.packages}")
-        return [f"{self.tools}gcc", *self.flags, "-ffunction-sections", "-fdata-sections"]
+        alone = ["-ffreestanding"] * (not self.has_library)
+        return [f"{self.tools}gcc", *self.flags, *alone, "-ffunction-sections", "-fdata-sections"]
+
+    @cached_property
+    def has_library(self) -> bool:
+        """Debian packages newlib apart from the ARM compiler."""
+        asking = [f"{self.tools}gcc", "-print-file-name=nano.specs"]
+        return self.is_avr or os.path.isabs(execute(asking, "the compiler does not run"))
 
     def linking(self, roots: Sequence[str]) -> list[str]:
         """Flags for an image of these functions and all that they need, library routines included."""
-        library = [] if self.is_avr else ["--specs=nano.specs"]
+        if self.has_library:
+            library = [] if self.is_avr else ["--specs=nano.specs"]
+        else:
+            library = [
+                "-nolibc",
+                "-x",
+                "c",
+                str(files("c50compile.templates") / "c" / "memory.c.j2"),
+                "-x",
+                "none",
+            ]
         kept = [f"-Wl,-u,{root}" for root in roots]
         return [*library, "-nostartfiles", "-Wl,--gc-sections", f"-Wl,-e,{roots[0]}", *kept]
 
 
 def _cortex(name: str, emulated_as: str, fpu: str | None = None) -> Core:
     floats = ("-mfloat-abi=hard", f"-mfpu={fpu}") if fpu else ("-mfloat-abi=soft",)
-    packages = "gcc-arm-none-eabi and libnewlib-arm-none-eabi"
-    return Core("arm-none-eabi-", (f"-mcpu={name}", "-mthumb", *floats), packages, emulated_as)
+    return Core("arm-none-eabi-", (f"-mcpu={name}", "-mthumb", *floats), "gcc-arm-none-eabi", emulated_as)
 
 
 CORES = {
