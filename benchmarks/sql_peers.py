@@ -1,4 +1,4 @@
-"""The peers' SQL, each beside the same model as ours. `pip install c50py`; orbital may need its own Python."""
+"""The peers' SQL, each beside the same model as ours. It needs c50py, and orbital in some Python."""
 
 import json
 import subprocess
@@ -104,7 +104,8 @@ from sklearn.tree import DecisionTreeClassifier
 def fitted(frame, leaves):
     inputs = frame.iloc[:, :-1]
     texts = list(inputs.select_dtypes(exclude="number"))
-    coding = ColumnTransformer([("texts", OneHotEncoder(sparse_output=False), texts)], remainder="passthrough")
+    coder = OneHotEncoder(sparse_output=False)
+    coding = ColumnTransformer([("texts", coder, texts)], remainder="passthrough")
     tree = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0)
     return Pipeline([("coding", coding), ("tree", tree)]).fit(inputs, frame.iloc[:, -1]), texts
 """
@@ -121,7 +122,8 @@ for leaves in request["sizes"]:
         for name in frame.columns[:-1]
     }
     parsed = orbital.parse_pipeline(pipeline, features=types)
-    print(json.dumps({name: orbital.export_sql("data", parsed, dialect=name) for name in request["dialects"]}))
+    texts = {name: orbital.export_sql("data", parsed, dialect=name) for name in request["dialects"]}
+    print(json.dumps(texts))
 """
 
 

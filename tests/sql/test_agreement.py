@@ -12,7 +12,7 @@ from c50compile.ir.floats import float32_above, to_float32
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema, Target
 from c50compile.ir.trees import Branch, Leaf, Split, Tree
-from c50compile.targets.sql import statement
+from c50compile.targets.sql import statement, trees
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.verify.subjects import Subject
@@ -36,14 +36,15 @@ def test_bare_expressions(dialect, kind, tmp_path):
         assert_passes(model, Subject(SqlBackend(dialect), file))
 
 
-@pytest.mark.parametrize("dialect", ["sqlite", "postgres"], indirect=True)
+@pytest.mark.parametrize("dialect", ["sqlite", "postgres", "duckdb", "clickhouse"], indirect=True)
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_shapes_of_large_models_on_awkward_small_ones(dialect, kind, monkeypatch):
-    monkeypatch.setattr(statement, "_READABLE", -1)
-    monkeypatch.setattr(statement, "_HEAVY", -1)
+    for size in ("_TINY", "_READABLE", "_HEAVY"):
+        monkeypatch.setattr(statement, size, -1)
+    monkeypatch.setattr(trees, "_FEW_FORKS", -1)
     shallow = replace(DIALECTS[dialect].limits, nesting=1, blend_nesting=1)
     monkeypatch.setitem(DIALECTS, dialect, replace(DIALECTS[dialect], limits=shallow))
-    for model in random_models(kind, 4):
+    for model in random_models(kind, MODELS_OF_EACH_KIND[dialect]):
         assert_passes(model, SqlBackend(dialect))
 
 

@@ -113,7 +113,8 @@ def test_outputs_that_the_engine_would_confuse_are_told_apart(name, classes, exp
 
 
 TWINS = parse(
-    "c50 1\ntarget y: p, q\ninput x: number\ninput X: number\nrules first {\nx > 1 and X > 1 -> q\notherwise p\n}"
+    "c50 1\ntarget y: p, q\ninput x: number\ninput X: number\n"
+    "rules first {\nx > 1 and X > 1 -> q\notherwise p\n}"
 )
 
 

@@ -1,6 +1,7 @@
 """Large and deep models, in engines with their default settings."""
 
 import json
+from collections import Counter
 
 import pytest
 
@@ -8,7 +9,7 @@ from c50compile.errors import C50Error
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.running import input_columns
 from tests.sql import models
-from tests.sql.helpers import assert_passes, engine, sql
+from tests.sql.helpers import assert_passes, engine, label, sql
 
 
 def check(model, dialect):
@@ -93,3 +94,13 @@ def test_postgres_does_not_price_a_large_model_and_so_does_not_compile_it(dialec
         (plan,) = database.query(f"EXPLAIN (FORMAT JSON) {sql(model, dialect, proba=proba)}").rows[0][0]
     assert plan["Plan"]["Total Cost"] / 20_000 < 0.4
     assert "Memoize" not in json.dumps(plan)
+
+
+def test_duckdb_plans_a_blend_under_an_aggregate():
+    """Spread over steps, this blend kept its optimiser busy for longer than any test could wait."""
+    model = models.bushy(300, classes=5)
+    rows = models.rows_with_gaps(model)
+    with engine("duckdb") as database:
+        database.load("data", input_columns(model.schema, rows))
+        counted = database.query(f"SELECT prediction, count(*) FROM ({sql(model)}) GROUP BY 1").rows
+    assert dict(counted) == Counter(label(model, row) for row in rows)

@@ -48,7 +48,9 @@ class Codes:
     def gap_factor(self, position: int, share: float) -> str:
         """The share for a gap, and 1 for any other value."""
         if isinstance(self.scope, Inline):
-            return case([(self.readers[position].missing, self.spelling.double(share))], "1")
+            return case(
+                [(self.readers[position].missing, self.spelling.double(share))], self.spelling.number(1)
+            )
         return f"COALESCE({self._one_if_known(position)},{self.spelling.bound(share)})"
 
     def _bind_one_if_known(self, position: int) -> str:
@@ -178,5 +180,5 @@ class BlendSums:
         weight = f"*{joined(factors, '*')}" if factors else ""
         if not failures:
             return lambda value: f"({value}){weight}"
-        failure = joined(failures, "OR")
-        return lambda value: f"CASE WHEN {failure} THEN 0 ELSE {value} END{weight}"
+        failure, zero = joined(failures, "OR"), self._spelling.number(0)
+        return lambda value: f"CASE WHEN {failure} THEN {zero} ELSE {value} END{weight}"

@@ -18,7 +18,7 @@ class Names:
     longest: int | None = None
     in_bytes: bool = False  # The unit of `longest`; otherwise characters.
     truncates: bool = False  # Whether a longer name is cut short, as against refused.
-    forbidden: str | None = None  # A regular expression for what no name may hold.
+    forbidden: str | None = None  # A regular expression for what no column's name may hold.
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,8 @@ class Literals:
     encoded: str = "'{x}'"
     exponent: str = "e0"  # What makes a numeral without an exponent a double.
     double: str = "{x}"
-    exact_parser: bool = True
+    exact_parser: bool = True  # Whether the shortest numeral of every double is read back as that double.
+    converts_slowly: bool = False  # Whether planning pays dearly for each constant of another type.
     booleans: tuple[str, str] = ("FALSE", "TRUE")
     date: str = "DATE '{x}'"
     timestamp: str = "TIMESTAMP '{x}'"
@@ -66,6 +67,7 @@ class Operators:
     floor: str = "CAST(FLOOR({x}) AS BIGINT)"
     not_in: str = "{x} NOT IN ({items})"
     long_in: str | None = None  # For more than a few items, where IN would be slow.
+    whole_list: str = "[{items}]"  # The {list} of `long_in`, if its items are whole numbers.
     longest_list: int | None = None
     # The {key}th of some constant {items}, from 1, and NULL past their end; perhaps by the items' type.
     pick: str | None = None

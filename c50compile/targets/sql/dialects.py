@@ -22,7 +22,8 @@ DUCKDB = Dialect(
     Reading(
         # A FLOAT or DECIMAL column would otherwise pull the constant down to its own type.
         number="NULLIF(CAST({x} AS DOUBLE), 'NaN')",
-        lenient_number="NULLIF(IF(typeof({x}) = 'VARCHAR', NULLIF({x}::TEXT, '')::DOUBLE, {x}::DOUBLE), 'NaN')",
+        lenient_number="NULLIF(IF(typeof({x}) = 'VARCHAR', NULLIF({x}::TEXT, '')::DOUBLE, {x}::DOUBLE),"
+        " 'NaN')",
         text='CAST({x} AS VARCHAR) COLLATE "binary"',  # A column may be declared case-blind.
         days="({x} - DATE '1970-01-01')",
         microseconds="epoch_us({x})",
@@ -31,10 +32,13 @@ DUCKDB = Dialect(
     # Under an aggregate its optimiser follows every use of a step's column afresh, which for a blend
     # spread over steps takes minutes.
     Staging(without="EXCLUDE", let="[{body} FOR {name} IN [{x}]][1]", blends_inline=True),
+    literals=Literals(converts_slowly=True),
     operators=Operators(
         quotient="({x} // {y})",
-        long_in="list_contains([{items}], {x})",  # A long IN becomes a join, which every row goes through.
+        long_in="list_contains({list}, {x})",  # A long IN becomes a join, which every row goes through.
         pick="[{items}][{key}]",
+        typed_picks={float: "('[{items}]'::DOUBLE[])[{key}]"},
+        whole_list="'[{items}]'::INT[]",  # One constant to plan, however long the list.
     ),
     arrays=Arrays(each="[{x} FOR {name} IN [{range}]]", element="{x}[{key}]", pack="[{items}]"),
     is_vectorised=True,
@@ -82,7 +86,8 @@ SQLITE = Dialect(
 
 # PostgreSQL compiles the expressions of any plan that looks costly, which for a model takes far longer
 # than running it. It neither prices nor compiles a row of VALUES that holds a subquery, so large
-# expressions are put in one. The second row keeps the planner from dissolving the VALUES.
+# expressions are put in one. The subquery is never run, and the second row keeps the VALUES from
+# being dissolved.
 _UNCOMPILED = (
     "(VALUES ((SELECT TRUE) OR 1 IN (SELECT 1),\n{values}\n), ((SELECT FALSE) AND 1 IN (SELECT 1), {nulls}))"
 )
@@ -238,7 +243,7 @@ SQLSERVER = Dialect(
     "sqlserver",
     "SQL Server 2022",
     Reading(
-        number="CAST({x} AS FLOAT)",
+        number="CAST({x} AS DOUBLE PRECISION)",
         impostor=0.0,  # An empty string is cast to 0.
         number_known="LEN({x}) > 0",
         number_missing="COALESCE(LEN({x}), 0) = 0",
@@ -276,7 +281,7 @@ BIGQUERY = Dialect(
         microseconds="DATETIME_DIFF({x}, DATETIME '1970-01-01 00:00:00', MICROSECOND)",
     ),
     Staging(let=_DERIVED_LET),
-    Names(quotes="``", backslashes=True, longest=300),
+    Names(quotes="``", backslashes=True, longest=300, forbidden=r'[!"$()*,./;?@\[\\\]^`{}~]'),
     Literals(escaping="backslash", timestamp="DATETIME '{x}'"),
     Operators(
         quotient="DIV({x}, {y})",
@@ -331,9 +336,13 @@ ORACLE = Dialect(
         let="(SELECT {body} FROM (SELECT {x} AS {name} FROM dual))",
     ),
     Names(case_blind=False, folds_up=True, longest=128, in_bytes=True, forbidden='"'),
-    # A bare numeral is a decimal NUMBER. SQL*Plus would take & for a variable.
+    # A bare numeral is a decimal NUMBER, which ends at 1e126. SQL*Plus would take & for a variable.
     Literals(
-        escaping="utf-16", encoded="TO_CHAR(UNISTR('{x}'))", exponent="", double="{x}d", booleans=("0", "1")
+        escaping="utf-16",
+        encoded="TO_CHAR(UNISTR('{x}'))",
+        double="CAST({x} AS BINARY_DOUBLE)",
+        exact_parser=False,
+        booleans=("0", "1"),
     ),
     Operators(
         quotient="FLOOR({x} / {y})",

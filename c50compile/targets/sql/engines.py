@@ -110,7 +110,8 @@ class _Connected(Engine):
         if name == "duckdb":
             types = ", ".join(f"c{at}: 'VARCHAR'" for at in range(len(columns)))
             with _as_text(columns) as path:
-                rows = f"read_json({self._spelling.text(path)}, format = 'newline_delimited', columns = {{{types}}})"
+                file = self._spelling.text(path)
+                rows = f"read_json({file}, format = 'newline_delimited', columns = {{{types}}})"
                 self.query(f"CREATE TEMPORARY TABLE {table} AS SELECT {self._casts(columns)} FROM {rows}")
             return
         definitions = ", ".join(f"{self._name(column)} {self._type(column)}" for column in columns)
@@ -147,10 +148,11 @@ class _ClickHouse(Engine):
 
     def load(self, table: str, columns: Sequence[Column]) -> None:
         structure = ", ".join(f"c{at} Nullable(String)" for at in range(len(columns)))
+        casts = self._casts(columns, "CAST({} AS Nullable({}))")
         self.query(f"DROP TEMPORARY TABLE IF EXISTS {table}")
         with _as_text(columns) as path:
             self.query(
-                f"CREATE TEMPORARY TABLE {table} AS SELECT {self._casts(columns, 'CAST({} AS Nullable({}))')} "
+                f"CREATE TEMPORARY TABLE {table} AS SELECT {casts} "
                 f"FROM file({self._spelling.text(path)}, JSONEachRow, '{structure}') AS rows "
                 "SETTINGS precise_float_parsing = 1, prefer_column_name_to_alias = 1"
             )
@@ -170,13 +172,14 @@ class _Spark(Engine):
         super().__init__(dialect, f"Spark {self._session.version}")
 
     def query(self, sql: str) -> Result:
-        from py4j.protocol import Py4JError
-        from pyspark.errors import PySparkException
-
+        errors = (
+            driver("pyspark.errors", "spark").PySparkException,
+            driver("py4j.protocol", "spark").Py4JError,
+        )
         try:
             frame = self._session.sql(sql)
             return Result(frame.columns, list(map(tuple, frame.collect())))
-        except (PySparkException, Py4JError) as error:
+        except errors as error:
             raise C50Error(f"{self.version} says: {brief(error)}") from None
 
     def load(self, table: str, columns: Sequence[Column]) -> None:

@@ -22,7 +22,7 @@ def table_name(spelling: Spelling, name: str, option: str) -> str:
             part = part[1:-1].replace(part[-1] * 2, part[-1])
         elif spelling.dialect.names.folds_up and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_$]*", part):
             part = part.upper()
-        parts.append(spelling.name(part))
+        parts.append(spelling.quoted_name(part))
     return ".".join(parts)
 
 

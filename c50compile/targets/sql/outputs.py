@@ -68,7 +68,7 @@ class _Writer:
         return [answer, *shares, *([] if outcome.reason is None else [outcome.reason])]
 
     def chosen(self, exits: Sequence[Outcome | BlendExit], choose: Callable[[list[str]], str]) -> list[str]:
-        """The constants of the exit that a CASE chooses, given a value for each. A blend has only a reason."""
+        """The constants of the exit that a CASE chooses among. A blend has only a reason."""
         rows = {at: self.constants(exit) for at, exit in enumerate(exits) if isinstance(exit, Outcome)}
         columns = [list(column) for column in zip(*rows.values(), strict=True)]
         if len(columns) == 1 and not self.by_key:

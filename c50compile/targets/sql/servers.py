@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -60,7 +61,7 @@ def throwaway_server(dialect: str) -> Iterator[str]:
             how |= _unprivileged(folder)
             if subprocess.run(install, **how).returncode:
                 raise _failure(product, log)
-            server = subprocess.Popen(serve, **how)
+            server = subprocess.Popen([*_tied_to_this_process(), *serve], **how)
         try:
             if not _comes_up(server, url):
                 raise _failure(product, log)
@@ -69,6 +70,12 @@ def throwaway_server(dialect: str) -> Iterator[str]:
             # Its data is of no value, so it need not be written out. PostgreSQL has children to stop.
             server.send_signal(signal.SIGQUIT if dialect == "postgres" else signal.SIGKILL)
             server.wait()
+
+
+def _tied_to_this_process() -> list[str]:
+    """Where Linux can arrange it, the server stops even if this process is killed."""
+    setpriv = shutil.which("setpriv") if threading.current_thread() is threading.main_thread() else None
+    return [setpriv, "--pdeathsig", "QUIT"] if setpriv else []
 
 
 def _unprivileged(folder: str) -> dict[str, Any]:

@@ -33,11 +33,18 @@ class Spelling:
         self._literals, self._operators = dialect.literals, dialect.operators
 
     def name(self, name: str, *, qualified: bool = True) -> str:
-        names = self.dialect.names
-        if found := re.search(f"\0|{names.forbidden or chr(0)}", name):
+        """A column's name."""
+        if found := re.search(self.dialect.names.forbidden or "\0", name):
+            product = self.dialect.product
             raise C50Error(
-                f"{self.dialect.product} allows no {found[0]!r} there in a name: {name!r}; rename it"
+                f"{product} allows no {found[0]!r} there in a name: {name!r}; rename it in the model"
             )
+        return self.quoted_name(name, qualified=qualified)
+
+    def quoted_name(self, name: str, *, qualified: bool = True) -> str:
+        names = self.dialect.names
+        if "\0" in name:
+            raise C50Error(f"a name in SQL cannot hold a NUL character, as {name!r} does; rename it")
         opening, closing = tuple(names.quotes if qualified else names.unqualified_quotes or names.quotes)
         if names.backslashes:
             name = name.replace("\\", "\\\\").replace(closing, "\\" + closing).replace("\n", "\\n")
@@ -79,15 +86,18 @@ class Spelling:
 
     def double(self, number: float) -> str:
         """A constant whose type is double."""
-        return self._literals.double.format(x=self._numeral(number))
+        if self._literals.exact_parser or _survives_rough_parser(number):
+            return self._literals.double.format(x=self._numeral(number))
+        moderate, scaling = _scaled(number)
+        constant = self._literals.double.format(x=f"{moderate:.17e}")
+        return f"({constant}{scaling})" if scaling else constant
 
     def number(self, number: float) -> str:
         """A constant that meets a double, and so can be written as a whole number if it is one."""
-        return str(int(number)) if _is_small_whole(number) else self.double(number)
+        is_bare = _is_small_whole(number) and (self.readable or not self._literals.converts_slowly)
+        return str(int(number)) if is_bare else self.double(number)
 
     def _numeral(self, number: float) -> str:
-        if not self._literals.exact_parser and not _survives_rough_parser(number):
-            return _exactly(number)
         digits = repr(number + 0.0).removesuffix(".0")
         return digits if "e" in digits else digits + self._literals.exponent
 
@@ -119,7 +129,10 @@ class Spelling:
             return self.compare(value, "<>" if negated else "=", items[0])
         operators, between = self._operators, ", " if self.readable else ","
         if operators.long_in and len(items) > _SHORT_LIST:
-            return "NOT " * negated + operators.long_in.format(x=value, items=between.join(items))
+            pattern = operators.whole_list if all(map(str.isdecimal, items)) else "[{items}]"
+            return "NOT " * negated + operators.long_in.format(
+                x=value, list=pattern.format(items=between.join(items))
+            )
         size = operators.longest_list or len(items)
         pattern = operators.not_in if negated else "{x} IN ({items})"
         tests = [
@@ -144,10 +157,10 @@ class Spelling:
         return pattern.format(key=key, items=(", " if self.readable else ",").join(items))
 
     def pick_or_zero(self, key: str, numbers: Sequence[float]) -> str:
-        """As `pick`, in the fewest characters, for a key that is in range and a result that meets a double."""
+        """As `pick`, but shortest, for a key that is in range and a result that meets a double."""
         operators = self._operators
         whens = [(str(at), self.number(number)) for at, number in enumerate(numbers, 1) if number]
-        ways = [case(whens, "0", key)]
+        ways = [case(whens, self.number(0), key)]
         if operators.pick and operators.picks_numbers_quickly and len(numbers) < 10 * len(whens):
             pattern = operators.typed_picks.get(float, operators.pick)
             ways.append(pattern.format(key=key, items=",".join(map(self.bound, numbers))))
@@ -198,11 +211,11 @@ def _survives_rough_parser(number: float) -> bool:
     return abs(float(Fraction(repr(number)) - Fraction(number))) < 0.48 * spacing
 
 
-def _exactly(number: float) -> str:
-    """A long numeral of moderate size, scaled by powers of two, which lose nothing."""
+def _scaled(number: float) -> tuple[float, str]:
+    """A number of moderate size, and the powers of two, which lose nothing, that scale it to this one."""
     scaling = ""
     while abs(number) <= 1e-60:
         number, scaling = number * _STEP, f"{scaling} / {_STEP}"
     while abs(number) >= 1e60:
         number, scaling = number / _STEP, f"{scaling} * {_STEP}"
-    return f"({number:.17e}{scaling})" if scaling else f"{number:.17e}"
+    return number, scaling

@@ -85,7 +85,8 @@ class _Writer:
         # An output would hide a column from the model even if that column is not kept.
         refuse_collisions(self.names, [*keep, *(i.name for i in self.tested)] if keep else self.columns)
         kept = ", ".join(f"t.{self.spelling.name(column)}" for column in keep) or "t.*"
-        queries, joins = [], []
+        queries: list[tuple[str, str]] = []
+        joins: list[str] = []
         if staging.step is None and staging.subquery is not None:
             values, joins = self._in_sqlite()
         else:
