@@ -76,7 +76,7 @@ def parts_of(model: Definition, member: int | None = None) -> list[Part]:
 
 def _tree_lines(model: Definition, tree: Tree) -> list[Line]:
     lowering, prior = TreeLowering(model, tree), tree.scoring_counts(0)
-    tests, depths, lines = {0: "all rows"}, {0: 0}, []
+    tests, depths, lines = {0: "rows that the rules leave" if model.stages else "all rows"}, {0: 0}, []
     for index, node in enumerate(tree.nodes):
         counts = tree.counts[index]
         answer = confidence = lift = None

@@ -102,15 +102,14 @@ def _cards(part: Part, depth: int | None) -> list[_Card]:
             notes.append("set by hand")
         if line.answer is None and line.depth == depth:
             notes.append(counted(leaves[index], "leaf", "leaves"))
-        test = "rows that the rules leave" if index == 0 and model.stages else line.test
         places[index] = len(cards)
         cards.append(
             _Card(
                 plain(line.id),
                 places[tree.parents[index]] if index else None,
                 line.depth,
-                _shortened(test),
-                test,
+                _shortened(line.test),
+                line.test,
                 "" if line.answer is None else _shortened(answer_text(model, line.answer)),
                 ", ".join(notes),
                 class_colour(int(line.answer)) if has_classes and line.answer is not None else None,

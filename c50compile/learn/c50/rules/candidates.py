@@ -1,12 +1,12 @@
 """The rules that a tree suggests: one for each node, generalised, with duplicates removed."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from c50compile import progress
 from c50compile.data.table import Floats
 from c50compile.ir.model import FULL_VOTE
 from c50compile.learn.bitsets import packed
@@ -19,6 +19,8 @@ from c50compile.learn.workers import Workers
 # A task's size, in rows times conditions: short enough for progress and Ctrl-C, long enough for a thread.
 _TASK_SIZE = 5e8
 _ROWS_PER_PAIR = 64  # Comparing two conditions of a deep path costs as much as this many rows.
+
+Report = Callable[[float], None]  # Told what share is done.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +44,10 @@ class Candidates:
 
 
 def find_candidates(
-    trial: Trial, branches: Branches, coding: Coding, workers: Workers, *, trim: bool
+    trial: Trial, branches: Branches, coding: Coding, workers: Workers, report: Report, *, trim: bool
 ) -> Candidates:
     records = branches.records
-    found, conditions, rows = _generalised(trial, branches, workers)
+    found, conditions, rows = _generalised(trial, branches, workers, report)
     measured = dict(zip(found["key"][list(rows)].tolist(), rows, strict=True))
     arrivals = np.argsort(branches.finished)
     first: dict[int, int] = {}
@@ -74,7 +76,7 @@ def find_candidates(
 
 
 def _generalised(
-    trial: Trial, branches: Branches, workers: Workers
+    trial: Trial, branches: Branches, workers: Workers, report: Report
 ) -> tuple[Records, dict[int, list[int]], dict[int, Rows]]:
     """By branch: what it gave; the conditions of its rule, if any; and the rows, if it is no duplicate."""
     records, row_count = branches.records, len(trial.labels)
@@ -108,7 +110,7 @@ def _generalised(
             if count:
                 rows[at] = covered[row_at : (row_at := row_at + count)]
         done.append(task)
-        progress.report("making rules", len(done) / (len(tasks) + 1))
+        report(len(done) / (len(tasks) + 1))
 
     workers.map(run, tasks)
     return found, conditions, rows

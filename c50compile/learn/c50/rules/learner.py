@@ -1,7 +1,7 @@
 """From a pruned tree to a ruleset."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from c50compile.ir.trees import Leaf
 from c50compile.learn.bitsets import packed
 from c50compile.learn.c50.rules.ballot import Ballot, decide
 from c50compile.learn.c50.rules.branches import Branches, Coding, Levels, branches_of, is_ordered
-from c50compile.learn.c50.rules.candidates import Candidates, find_candidates
+from c50compile.learn.c50.rules.candidates import Candidates, Report, find_candidates
 from c50compile.learn.c50.rules.dropping import Trial
 from c50compile.learn.c50.rules.selection import Selection
 from c50compile.learn.c50.settings import Settings
@@ -66,9 +66,13 @@ class RuleLearner:
     def learn(self, tree: ArrayTree, weights: Weights) -> Learned:
         """`tree` must be compacted."""
         settings, options, trial = self._settings, self._settings.options, self._trial(weights)
+        # After the first trial, it is boosting that reports progress.
+        report: Report = partial(progress.report, "making rules") if self._coding is None else lambda _: None
         self._coding = self._coding or Coding(self._data, int(np.count_nonzero(settings.usable)), tree)
         branches = branches_of(tree, self._data, self._coding)
-        candidates = find_candidates(trial, branches, self._coding, self._workers, trim=settings.grouping)
+        candidates = find_candidates(
+            trial, branches, self._coding, self._workers, report, trim=settings.grouping
+        )
 
         selection = Selection(candidates, trial, self._expected_error_rate(tree))
         selection.search(settings.min_cases)
@@ -80,7 +84,7 @@ class RuleLearner:
 
         uncovered = tuple(map(rounded, (selection.uncovered() / settings.multipliers).tolist()))
         ruleset = Ruleset(self._rules(candidates, branches, order), Leaf(default, uncovered))
-        progress.report("making rules", 1)
+        report(1)
         return Learned(ruleset, selection.ballot, selection.group_of, candidates.statistics["cover"].copy())
 
     def _trial(self, weights: Weights) -> Trial:
