@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from c50compile.analysis.check.findings import Findings
-    from c50compile.analysis.diff.compare import Difference
+    from c50compile.analysis.check.results import Findings
+    from c50compile.analysis.diff.results import Difference
     from c50compile.analysis.evaluation import Evaluation
     from c50compile.analysis.explanation import Explanation
     from c50compile.analysis.listing import Listing
