@@ -7,6 +7,8 @@ from c50compile.errors import C50Error, suggestion
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs, refuse_collisions
 from c50compile.targets.sql.backend import SqlBackend
+from c50compile.targets.sql.dialects import SPARK
+from c50compile.targets.sql.naming import as_stored
 
 if TYPE_CHECKING:
     from c50compile.model import Model
@@ -16,7 +18,7 @@ def with_predictions(
     frame: Any, model: "Model", *, proba: bool = False, reason: bool = False, prefix: str = ""
 ) -> Any:
     """The frame with `prediction` added, and `p_<label>` and `reason` on request. It stays lazy."""
-    schema = model.definition.schema
+    schema = as_stored(SPARK, model.definition.schema)
     plan = lower(model.definition, Outputs(proba, reason, prefix), model.fingerprint)
     present = {column.lower() for column in frame.columns}
     for name in (schema.inputs[position].name for position in plan.edges):

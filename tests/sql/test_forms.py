@@ -9,7 +9,7 @@ from c50compile.language.parser import parse
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.engines import Column
 from c50compile.targets.sql.running import input_columns
-from tests.sql.helpers import PENGUINS, engine, label, sql, with_classes
+from tests.sql.helpers import PENGUINS, assert_passes, engine, label, sql, with_classes
 
 ROWS = [("Dream", 50.0, 190.0), ("Biscoe", 47.0, 220.0), (None, 39.0, None)]
 LABELS = [label(PENGUINS, row) for row in ROWS]
@@ -121,7 +121,7 @@ TWINS = parse(
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [
-        (TWINS, {}, 'cannot tell the columns "x" and "X" apart'),
+        (PENGUINS, {"keep": ["BILL"]}, 'cannot tell the columns "bill" and "BILL" apart'),
         (PENGUINS, {"dialect": "mysql", "keep": ["k" * 65]}, "at most 64 characters"),
         (PENGUINS, {"keep": ["Prediction"]}, "--prefix"),
         (PENGUINS, {"form": "expression", "proba": True}, "an expression has one value"),
@@ -137,8 +137,16 @@ def test_refusals(model, options, message):
         sql(model, **options)
 
 
-def test_inputs_may_differ_in_case_where_the_engine_keeps_it():
-    assert 't."X"' in sql(TWINS, "postgres")
+def test_inputs_may_differ_only_in_case(dialect):
+    assert_passes(TWINS, SqlBackend(dialect))
+
+
+def test_the_later_of_two_such_inputs_is_read_as_duckdb_names_it(tmp_path, caplog):
+    (tmp_path / "rows.csv").write_text("x,X\n2,0\n2,2\n")
+    query = sql(TWINS, table=f"(FROM '{tmp_path}/rows.csv')")
+    with engine("duckdb") as database:
+        assert database.query(query).rows == [(2, 0, "p"), (2, 2, "q")]
+    assert "read from the column 'X_1'" in caplog.text
 
 
 def test_a_backend_does_not_show_its_url():

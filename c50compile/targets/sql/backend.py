@@ -17,7 +17,7 @@ from c50compile.targets.sql.dialects import dialect_named
 from c50compile.targets.sql.engines import opened
 from c50compile.targets.sql.files import Emitted
 from c50compile.targets.sql.layout import release_breaks
-from c50compile.targets.sql.naming import rows_to_score
+from c50compile.targets.sql.naming import as_stored, rows_to_score
 from c50compile.targets.sql.running import score_rows, score_sample
 from c50compile.targets.sql.spelling import Spelling
 from c50compile.targets.sql.statement import Request, statement
@@ -75,7 +75,7 @@ class SqlBackend(Backend):
     def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
         emitted = self._read(path)
         with opened(self._dialect, self.connect) as engine:
-            return score_rows(engine, emitted, schema, rows)
+            return score_rows(engine, emitted, as_stored(self._dialect, schema), rows)
 
     def run_in_place(self, source: Plan | Path, schema: Schema, count: int) -> tuple[list[Row], Answers]:
         """The first rows of the user's own table as the database holds them, and the SQL's answers for them.
@@ -89,7 +89,7 @@ class SqlBackend(Backend):
         if table is None:
             raise C50Error("an expression names no table; name one with --table")
         with opened(self._dialect, self.connect) as engine:
-            return score_sample(engine, emitted, schema, table, count)
+            return score_sample(engine, emitted, as_stored(self._dialect, schema), table, count)
 
     def _read(self, path: Path) -> Emitted:
         emitted = Emitted.read(path)

@@ -1,9 +1,12 @@
 """The names in a query, made to fit an engine."""
 
+import itertools
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from c50compile.errors import C50Error
+from c50compile.ir.schema import Schema
 from c50compile.progress import log
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.layout import hold_breaks
@@ -49,6 +52,22 @@ def stored_name(dialect: Dialect, name: str, spare: int = 0) -> str:
 def _identity(dialect: Dialect, name: str) -> str:
     name = stored_name(dialect, name)
     return name.lower() if dialect.names.case_blind else name
+
+
+def as_stored(dialect: Dialect, schema: Schema) -> Schema:
+    """No table in a case-blind engine can have both `x` and `X`. The later is read as `X_1`, which is what
+    DuckDB calls it when it reads such a file."""
+    if not dialect.names.case_blind:
+        return schema
+    reserved, seen, inputs = {input.name.lower() for input in schema.inputs}, set[str](), []
+    for input in schema.inputs:
+        if input.name.lower() in seen:
+            spare = (f"{input.name}_{number}" for number in itertools.count(1))
+            input = replace(input, name=next(name for name in spare if name.lower() not in reserved))
+            reserved.add(input.name.lower())
+        seen.add(input.name.lower())
+        inputs.append(input)
+    return Schema(schema.target, tuple(inputs))
 
 
 def refuse_unfit_columns(dialect: Dialect, columns: Sequence[str]) -> None:

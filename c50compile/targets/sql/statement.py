@@ -1,17 +1,24 @@
 """The whole text: a SELECT, a view or a bare expression, fitted to the engine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from c50compile import __version__
 from c50compile.errors import C50Error
 from c50compile.ir.schema import level_text
 from c50compile.plan.plan import CommitteePlan, Plan, refuse_collisions
 from c50compile.plan.rules import Vote, checks
+from c50compile.progress import log
 from c50compile.rendering import render
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.layout import comment, listed, release_breaks
-from c50compile.targets.sql.naming import output_names, refuse_unfit_columns, rows_to_score, table_name
+from c50compile.targets.sql.naming import (
+    as_stored,
+    output_names,
+    refuse_unfit_columns,
+    rows_to_score,
+    table_name,
+)
 from c50compile.targets.sql.outputs import outputs
 from c50compile.targets.sql.readers import Readers
 from c50compile.targets.sql.scopes import Context, Inline, Joins, Steps, pairs
@@ -44,6 +51,16 @@ def statement(plan: Plan, dialect: Dialect, request: Request) -> str:
 
 class _Writer:
     def __init__(self, plan: Plan, dialect: Dialect, request: Request) -> None:
+        stored = as_stored(dialect, plan.schema)
+        names = [(plan.schema.inputs[at].name, stored.inputs[at].name) for at in plan.edges]
+        self.notices = [
+            f"{dialect.product} ignores case in names, so the input {name!r} is read from the column {column!r}"
+            for name, column in names
+            if name != column
+        ]
+        for notice in self.notices:
+            log.warning("%s", notice)
+        plan = replace(plan, schema=stored)
         self.plan, self.dialect, self.request = plan, dialect, request
         self.tested = [plan.schema.inputs[position] for position in plan.edges]
         refuse_unfit_columns(dialect, [*(input.name for input in self.tested), *request.keep])
@@ -65,6 +82,7 @@ class _Writer:
             "fingerprint": plan.fingerprint,
             "predicts": comment(f"Predicts {target.name}: {answers}"),
             "reads": comment(f"Reads: {_some([f'{i.name} ({i.kind})' for i in self.tested]) or 'nothing'}"),
+            "notices": list(map(comment, self.notices)),
             "blends": any(tree.blending for tree in plan.trees),
             "view": table_name(self.spelling, self.request.view, "--view") if is_view else None,
         }
