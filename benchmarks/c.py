@@ -10,9 +10,11 @@ import argparse
 import copy
 import ctypes
 import hashlib
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -111,7 +113,7 @@ def _tl2cgen(estimator: Any) -> str:
         estimator.estimators_ = [tree]
         for attribute in ("classes_", "n_classes_", "n_outputs_", "n_features_in_"):
             setattr(estimator, attribute, getattr(tree, attribute))
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, redirect_stdout(sys.stderr):
         tl2cgen.generate_c_code(treelite.sklearn.import_model(estimator), folder, {})
         header, main = (Path(folder, name).read_text() for name in ("header.h", "main.c"))
     return main.replace('#include "header.h"', header)
