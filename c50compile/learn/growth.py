@@ -6,6 +6,7 @@ it and Ctrl-C can come between. Nodes do not affect one another: any batching gi
 """
 
 import copy
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
@@ -97,12 +98,9 @@ class Grower:
         self._units = units
         levels = np.where(data.styles == NUMERIC, 0, data.cases.sizes)
         self._route_starts = np.concatenate([[0], np.cumsum(levels)])
-        branches = self.most_branches = max(2, int(levels.max(initial=0))) + 1
+        self.most_branches = max(2, int(levels.max(initial=0))) + 1
         self._most_slots = max(1, _BATCH_OFFERS // (len(levels) + int(self._route_starts[-1]) // 4 + 1))
-        self.dividers = Spaces(lambda rows: Divider.sized(rows, branches, units), data.row_count)
-        self._tallies = Spaces(
-            lambda rows: Tally.sized(data, rows)._replace(stop=workers.stop), data.row_count
-        )
+        self.spaces = Spaces(partial(_new_space, data, workers, self.most_branches, units), data.row_count)
         self._root: tuple[Weights, Batch] | None = None
         self._clear()
 
@@ -218,7 +216,7 @@ class Grower:
         offers = Offers(np.zeros((slots, columns), OFFER), routes, self._route_starts)
 
         def offer(part: Part) -> None:
-            with self._tallies.borrow(batch.spans["size"][part.first_slot : part.end_slot]) as tally:
+            with self.spaces.borrow(batch.spans["size"][part.first_slot : part.end_slot]) as (tally, _):
                 tally.stop_before(part.end_column)
                 self.judge.offer(batch, part, offers, tally)
 
@@ -263,7 +261,7 @@ class Grower:
             first, end = run
             some = Batch(batch.spans[first:end], batch.rows, batch.weights)
             at = int(ends[first - 1]) if first else 0
-            with self.dividers.borrow(some.spans["size"]) as divider:
+            with self.spaces.borrow(some.spans["size"]) as (_, divider):
                 _split_nodes(self.data.cases, self._room, some, out, at, first_child, limits, divider)
 
         if added and self.workers.count > 1:
@@ -284,6 +282,24 @@ class Grower:
             self._room = ArrayTree(nodes, counts, routes)
         if (needed := self._route_count + more_routes) > len(routes):
             self._room = ArrayTree(nodes, counts, enlarged(routes, self._route_count, needed))
+
+
+def _new_space(
+    data: Ranked, workers: Workers, branches: int, units: Floats, row_count: int
+) -> tuple[Tally, Divider]:
+    """No task both counts and divides, so the two share their arrays of rows."""
+    tally = Tally.sized(data, row_count)._replace(stop=workers.stop)
+    sides = branches + 2  # The branches, the gaps, and the rows that are dropped.
+    return tally, Divider(
+        spans=np.empty(sides, SPAN),
+        sums=np.empty((sides, len(units))),
+        units=units,
+        rows=tally.rows,
+        weights=tally.row_weights,
+        sides=tally.row_labels,
+        labels=tally.row_amounts.view(np.uint32),
+        cursors=np.empty(sides, np.int64),
+    )
 
 
 def _counts_of(data: Ranked, batch: Batch) -> Floats:

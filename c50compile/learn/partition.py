@@ -57,19 +57,6 @@ class Divider(NamedTuple):
     labels: Codes
     cursors: Ints
 
-    @classmethod
-    def sized(cls, rows: int, branches: int, units: Floats) -> "Divider":
-        return cls(
-            np.empty(branches, SPAN),
-            np.empty((branches + 2, len(units))),
-            units,
-            np.empty(rows, np.uint32),
-            np.empty(rows, np.float32),
-            np.empty(rows, np.uint32),
-            np.empty(rows, np.uint32),
-            np.empty(branches + 2, np.int64),
-        )
-
 
 @subkernel
 def gather(span: Any, rows: Codes, weights: Weights, out_rows: Codes, out_weights: Weights) -> None:

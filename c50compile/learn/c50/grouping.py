@@ -110,7 +110,7 @@ def _merge(tally: Tally, kept: int, gone: int, count: int, classes: int) -> None
 def _merge_look_alikes(tally: Tally, count: int, classes: int) -> int:
     table, weights, groups = tally.table, tally.spare[0], tally.spare_ints[0]
     first = 0
-    while first < count:
+    while first < count and not tally.stop[0]:
         kept, left = groups[first], first + 1
         for position in range(first + 1, count):
             other, label = groups[position], 0

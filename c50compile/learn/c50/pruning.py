@@ -97,7 +97,7 @@ class _Pruner:
         place, requests = np.zeros(3, np.int64), []
         while place[NEXT_TOP] < len(tops.spans) or place[DEPTH]:
             out = _blank(_MOST_REQUESTS, size)
-            with grower.dividers.borrow(tops.spans["size"]) as divider:
+            with grower.spaces.borrow(tops.spans["size"]) as (_, divider):
                 count, is_full = prune_some(
                     data.cases, self._columns, grower.tree, self._status, self._pessimism, tops,
                     hand_over_below, stack, place, out, divider,
