@@ -1,0 +1,43 @@
+"""Files of every released format open, and mean what they meant. The fixtures are never edited.
+
+Beside each model, a line holds a row's values, then its prediction, probabilities and reason.
+"""
+
+import json
+from datetime import date, datetime
+from pathlib import Path
+
+import pytest
+
+import c50compile
+from c50compile.ir.reference import Reference
+from c50compile.ir.schema import Kind
+
+FILES = sorted(Path(__file__).parent.glob("v*/*.c50"))
+READERS = {
+    Kind.DATE: date.fromisoformat,
+    Kind.TIMESTAMP: datetime.fromisoformat,
+    Kind.NUMBER: float,
+    Kind.FLOAT32: float,
+}
+
+
+def typed(input, value):
+    return READERS[input.kind](value) if value is not None and input.kind in READERS else value
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_released_file_gives_its_answers(path):
+    model = c50compile.load(path)
+    reference, inputs = Reference(model.definition), model.definition.schema.inputs
+    lines = path.with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
+    assert lines
+    for values, prediction, probabilities, reason in map(json.loads, lines):
+        decision = reference.decide(tuple(map(typed, inputs, values)))
+        if model.classes:
+            assert model.classes[decision.answer] == prediction
+        else:
+            assert decision.answer == pytest.approx(prediction, rel=1e-9)
+        assert list(decision.probabilities) == pytest.approx(probabilities, abs=1e-8)
+        assert decision.reason == reason
+    assert c50compile.loads(str(model)) == model
