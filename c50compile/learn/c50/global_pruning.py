@@ -15,8 +15,9 @@ _LIGHT_LEAF = 1e-3
 
 def leaf_errors(tree: ArrayTree) -> Weights:
     """By node: the weight that is not of its majority class."""
+    # Added class by class in single precision, as in C5.0, where the last bit settles ties.
     counts = tree.counts.astype(np.float32)
-    return np.asarray(counts.sum(axis=1) - counts.max(axis=1))
+    return np.asarray(counts.cumsum(axis=1)[:, -1] - counts.max(axis=1))
 
 
 def prune_globally(tree: ArrayTree, errors: float, row_count: int) -> None:
