@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from c50compile.data.texts import Run, Texts
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Level, level_text
 from c50compile.limits import MAX_INTEGER
@@ -21,6 +22,7 @@ Positions = NDArray[np.integer]
 
 _FEW_VALUES = 2_000
 _OWN_VALUE_SHARE = 0.4
+_CELLS_PER_SPELLING = 8  # With fewer, numbering the spellings costs more than it saves.
 _FIRST_DAY, _LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
 
 
@@ -51,15 +53,20 @@ class Spelled:
     A spelling may be listed more than once. The empty one is a gap.
     """
 
-    texts: list[str]
+    texts: Sequence[str]
     rows: Positions  # In `texts`; -1 is the last.
     all_text: bool = True  # False if some values were stored as numbers, booleans or dates.
     loose: bool = False  # Cells of a sheet: spaces round them mean nothing, and nor does being text.
     declared: Kind | None = None  # CATEGORY, or ORDERED as `texts` are, if the source says so.
+    in_order: bool = False  # Row i has text i.
 
     @cached_property
-    def trimmed(self) -> list[str]:
-        return list(map(str.strip, self.texts))
+    def trimmed(self) -> Sequence[str]:
+        return self.texts.trimmed() if isinstance(self.texts, Texts) else list(map(str.strip, self.texts))
+
+    def spread(self, codes: NDArray[Any]) -> NDArray[Any]:
+        """Each row's code, from each text's."""
+        return codes if self.in_order else codes[self.rows]
 
     def counts(self) -> Positions:
         """How many rows have each of `texts`."""
@@ -67,7 +74,7 @@ class Spelled:
 
     def take(self, rows: Positions | slice) -> "Spelled":
         """These rows. Spellings that none of them has become gaps, unless they are part of an order."""
-        taken = replace(self, rows=self.rows[rows])
+        taken = replace(self, rows=self.rows[rows], in_order=False)
         if self.declared is Kind.ORDERED:
             return taken
         used = taken.counts().tolist()
@@ -75,6 +82,24 @@ class Spelled:
 
     def spelled(self) -> "Spelled":
         return self
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A column as it was split from a file of text. Its spellings are numbered once it is whole."""
+
+    runs: list[Run]
+    kept: Positions | None = None  # The rows that count, if not all do.
+
+    def take(self, rows: Positions) -> "Cells":
+        return Cells(self.runs, rows if self.kept is None else self.kept[rows])
+
+    def spelled(self) -> Spelled:
+        texts = Texts.joining(self.runs)
+        texts = texts if self.kept is None else texts.picked(self.kept)
+        if found := texts.numbered(max(_FEW_VALUES, len(texts) // _CELLS_PER_SPELLING)):
+            return Spelled(*found, loose=True)
+        return Spelled(texts, np.arange(len(texts)), loose=True, in_order=True)
 
 
 Column = Measured | Spelled
@@ -87,7 +112,7 @@ class Copied(NamedTuple):
     rows: Positions
 
     @classmethod
-    def of(cls, column: Column) -> "Copied":
+    def of(cls, column: Column | Cells) -> "Copied":
         spelled = column.spelled()
         return cls([text or None for text in spelled.texts], spelled.rows)
 
@@ -219,7 +244,9 @@ def are_whole(numbers: NDArray[Any]) -> bool:
     return not (np.floor(numbers) < numbers).any() and fits_doubles(numbers)
 
 
-def concatenated(parts: Sequence[Column]) -> Column:
+def concatenated(parts: Sequence[Column | Cells]) -> Column | Cells:
+    if cells := [part for part in parts if isinstance(part, Cells)]:
+        return Cells([run for part in cells for run in part.runs])
     measured = [part for part in parts if isinstance(part, Measured)]
     if len(measured) == len(parts) and len({part.kind for part in measured}) == 1:
         return Measured(measured[0].kind, np.concatenate([part.codes for part in measured]))

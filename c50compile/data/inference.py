@@ -17,8 +17,8 @@ from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Level
 
 _NOT_A_WORD = re.compile(r"\W{0,3}\d|\W?inf(?:inity)?$|true$|false$|[a-z]{3,9}\.? \d", re.IGNORECASE)
-_LEADING_ZERO = re.compile(r"\n0[0-9]+\n")
-_DIGITS_ONLY = re.compile(r"(?:(?:-?[0-9]+)?\n)*+")
+_UNADORNED = re.compile(r"(?:-?[0-9]++(?:[.,][0-9]++)?(?:[eE][-+]?[0-9]++)?\n)++")
+_DIGITS_ONLY = re.compile(r"(?:-?[0-9]+)?")
 _SAMPLE = 200  # Spellings, among which a column of numbers or dates has at least one.
 _FEW_ROWS = 2
 _FEW_SHARE = 0.1
@@ -58,7 +58,7 @@ def _measured(reader: Interpreter, position: int, column: Spelled) -> Measured |
         return None
     if all(text.lower() in ("true", "false") for text in sample):
         codes, strays = truths(column)
-        return None if strays.any() else Measured(Kind.BOOLEAN, codes.take(column.rows))
+        return None if strays.any() else Measured(Kind.BOOLEAN, column.spread(codes))
     if column.declared is not None:
         return None
     if any(map(numerals.looks_like_number, sample)) and not _are_codes(column):
@@ -74,10 +74,9 @@ def _measured(reader: Interpreter, position: int, column: Spelled) -> Measured |
 
 def _are_codes(column: Spelled) -> bool:
     """Digits are codes if some start with a zero, or if a source that has numbers stores them as text."""
-    joined = "\n".join(["", *column.trimmed, ""])
-    if _LEADING_ZERO.search(joined):
+    if numerals.has_leading_zero(column.trimmed):
         return True
-    return column.all_text and not column.loose and bool(_DIGITS_ONLY.fullmatch(joined))
+    return column.all_text and not column.loose and all(map(_DIGITS_ONLY.fullmatch, column.trimmed))
 
 
 class _Judge(NamedTuple):
@@ -92,12 +91,12 @@ class _Judge(NamedTuple):
     def measured(self, sample: list[str], parse: Callable[[int, Spelled], Parsed]) -> Measured | None:
         reader, position, column, kind, resembles = self
         # Asked first, so that a column of words is never held up by a doubt about "1,234".
-        is_plain = kind is Kind.NUMBER and numerals.plain_numbers(sample, ".") is not None
+        is_plain = kind is Kind.NUMBER and _UNADORNED.fullmatch("\n".join(sample) + "\n")
         if not is_plain and not all(map(resembles, sample)) and not self._has_few_words():
             return None
         codes, strays = parse(position, column)
         if not strays.any():
-            return Measured(kind, codes.take(column.rows))
+            return Measured(kind, column.spread(codes))
         if not self._has_few_words():
             return None
         name = reader.source.names[position]
@@ -144,14 +143,14 @@ def _with_levels(reader: Interpreter, position: int, column: Spelled, declaratio
             f"{reader.source.label}: {shown(name)} has {listed([shown(str(value)) for value in others])}, "
             "which its declared levels do not list; add that, or make it a gap with --na"
         )
-    return Typed(input, level_codes(values, input).take(column.rows))
+    return Typed(input, column.spread(level_codes(values, input)))
 
 
 def _whole_numbers(column: Spelled) -> list[Level | None] | None:
     """Levels are integers where the source stores integers, or where a file spells nothing else."""
     if (column.all_text and not column.loose) or _are_codes(column):
         return None
-    numbers, strays = Parsed.of(numerals.numbers_in(column.trimmed, "."))
+    numbers, strays = numerals.numbers_in(column.trimmed, ".")
     if strays.any() or not are_whole(numbers) or np.isnan(numbers).all():
         return None
     return [None if number != number else int(number) for number in numbers.tolist()]
@@ -160,4 +159,4 @@ def _whole_numbers(column: Spelled) -> list[Level | None] | None:
 def _category(name: str, kind: Kind, values: list[Level | None], column: Spelled) -> Typed:
     found: list[Any] = [value for value in dict.fromkeys(values) if value is not None]
     input = Input(name, kind, tuple(found if column.declared is Kind.ORDERED else sorted(found)))
-    return Typed(input, level_codes(values, input).take(column.rows))
+    return Typed(input, column.spread(level_codes(values, input)))

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data import dates, numerals
-from c50compile.data.columns import Column, Measured, Spelled, Unreadable, are_whole
+from c50compile.data.columns import Cells, Column, Measured, Spelled, Unreadable, are_whole
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources.base import Batch, Source
 from c50compile.data.table import Floats
+from c50compile.data.texts import Texts
 from c50compile.data.wording import listed, shown
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Level
@@ -80,6 +81,8 @@ class Interpreter:
                 f"{self.source.label}: {self.name(position)} holds {fault}; "
                 "convert them to numbers or text, or in training leave the column out with --ignore"
             ) from None
+        if isinstance(column, Cells):
+            column = column.spelled()
         if not self._na_texts:
             return column
         if isinstance(column, Measured):
@@ -88,8 +91,10 @@ class Interpreter:
                 if column.kind is Kind.NUMBER
                 else column
             )
-        pairs = zip(column.texts, column.trimmed, strict=True)
-        return replace(column, texts=["" if bare in self._na_texts else text for text, bare in pairs])
+        trimmed, is_gap = Texts.of(column.trimmed), np.zeros(len(column.texts), bool)
+        for text in self._na_texts:
+            is_gap[trimmed.equal_to(text)] = True
+        return replace(column, texts=Texts.of(column.texts).blanking(is_gap))
 
     def _without_na(self, numbers: NDArray[Any]) -> NDArray[Any]:
         return np.where(np.isin(numbers, self._na_numbers), np.nan, numbers) if self._na_numbers else numbers
@@ -101,8 +106,8 @@ class Interpreter:
             return codes
         spelled = column.spelled()
         if input.kind.has_levels:
-            return level_codes(self.levels(position, input, spelled), input).take(spelled.rows)
-        return self.strictly(position, input.kind, spelled).take(spelled.rows)
+            return spelled.spread(level_codes(self.levels(position, input, spelled), input))
+        return spelled.spread(self.strictly(position, input.kind, spelled))
 
     def levels(self, position: int, input: Input, column: Spelled) -> list[Level | None]:
         """What each spelling stands for: one of the input's levels, an unseen one, or None for a gap."""
@@ -141,7 +146,8 @@ class Interpreter:
     def stray_error(self, position: int, column: Spelled, strays: Flags, kind: Kind, advice: str) -> C50Error:
         rows = np.flatnonzero(strays[column.rows])
         found = [
-            f"{shown(column.trimmed[column.rows[row]])} ({self.place(row)})" for row in rows[:_ROWS_NAMED]
+            f"{shown(column.trimmed[int(column.rows[row])])} ({self.place(row)})"
+            for row in rows[:_ROWS_NAMED]
         ]
         return C50Error(
             f"{self.source.label}: {self.name(position)} should hold {_EXPECTED[kind]}, "
@@ -152,7 +158,7 @@ class Interpreter:
         return f"{self.source.place} {self.batch.places[int(row)]}"
 
     def numbers(self, position: int, column: Spelled) -> Parsed:
-        codes, strays = Parsed.of(numerals.numbers_in(column.trimmed, self._mark(position, column)))
+        codes, strays = numerals.numbers_in(column.trimmed, self._mark(position, column))
         return Parsed(self._without_na(codes), strays)
 
     def _mark(self, position: int, column: Spelled) -> str:

@@ -5,20 +5,19 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import filterfalse, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
+from c50compile.data.texts import Texts
 
-_GAP_WORDS = (
+# What stands for a gap among numbers, booleans or dates. Among words it is one more word.
+_GAP_WORDS = {
     *("", "?", "-", "--", ".", "–", "—", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing"),
     *("#n/a", "#na", "#null!", "<na>", "(null)", "\\n"),
-)
-# What stands for a gap among numbers, booleans or dates. Among words it is one more word.
-_AS_NAN = {form: "nan" for word in _GAP_WORDS for form in (word, word.upper(), word.title())} | {"NaN": "nan"}
-
-_PLAIN = {mark: f"0123456789+-eEna{mark}".encode() for mark in ".,"}
+}
 _WRITTEN = {
     mark: re.compile(
         rf"([0-9]*|[1-9][0-9]{{0,2}}(?:[{group} '’][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}(?!,))"
@@ -29,13 +28,13 @@ _WRITTEN = {
 _CURRENCY = re.compile(r"^([-+(]?) ?[$€£¥₹] ?| ?[$€£¥₹]$")
 _DIGIT_GROUPS = re.compile(r"[^0-9]")
 _EITHER_WAY = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
-_TELLING = re.compile(rf"^(?!{_EITHER_WAY}$)[^.,\n]*+[.,].*", re.MULTILINE)
-_PUNCTUATED = re.compile(r"^[^.,\n]*+[.,].*", re.MULTILINE)
+_TELLING = re.compile(rf"(?!{_EITHER_WAY}$)[^.,\n]*+[.,].*")
+_PUNCTUATED = re.compile(r"[^.,\n]*+[.,].*")
 _VOTES = 9  # So that one mistyped number does not decide a column's mark.
 
 
 def is_gap_word(text: str) -> bool:
-    return text.lower() in _AS_NAN
+    return text.lower() in _GAP_WORDS
 
 
 def number_in(text: str, mark: str) -> float | None:
@@ -61,24 +60,26 @@ def number_in(text: str, mark: str) -> float | None:
     return float(f"{sign}{_DIGIT_GROUPS.sub('', match[1])}.{match[2] or ''}{match[3] or ''}")
 
 
-def numbers_in(texts: Sequence[str], mark: str) -> list[float | None] | Floats:
-    """`number_in` of each text."""
-    plain = plain_numbers(texts, mark)
-    return [number_in(text, mark) for text in texts] if plain is None else plain
+def numbers_in(texts: Sequence[str], mark: str) -> tuple[Floats, NDArray[np.bool_]]:
+    """`number_in` of each text, and whether that is None. Unadorned numerals are read all at once."""
+    texts = Texts.of(texts)
+    numbers, strays = texts.numerals(mark), np.zeros(len(texts), bool)
+    others = np.flatnonzero(np.isnan(numbers) & (texts.starts < texts.ends))
+    if len(others) and (found := texts.picked(others).numbered()):
+        spellings, rows = found
+        meanings = [number_in(text, mark) for text in spellings]
+        numbers[others] = np.array(meanings, np.float64)[rows]
+        strays[others] = np.array([meaning is None for meaning in meanings])[rows]
+    return numbers, strays
 
 
-def plain_numbers(texts: Sequence[str], mark: str) -> Floats | None:
-    """All the texts at once, if they are gaps and unadorned numbers, as they nearly always are."""
-    texts = list(map(_AS_NAN.get, texts, texts))
-    # `float` would also take underscores, and other scripts' digits.
-    if "".join(texts).encode(errors="replace").translate(None, _PLAIN[mark]):
-        return None
-    if mark == ",":
-        texts = [text.replace(",", ".") for text in texts]
-    try:
-        return np.fromiter(map(float, texts), np.float64, len(texts))
-    except ValueError:
-        return None
+def has_leading_zero(texts: Sequence[str]) -> bool:
+    """Whether some text is two or more digits, of which the first is 0."""
+    texts = Texts.of(texts)
+    zeros = np.flatnonzero(texts.bytes_at(texts.starts) == ord("0"))
+    seconds = texts.starts[zeros] + 1
+    likely = zeros[(texts.bytes_at(seconds) - ord("0") < 10) & (seconds < texts.ends[zeros])]
+    return len(likely) > 0 and any(text.isascii() and text.isdigit() for text in texts.picked(likely))
 
 
 def looks_like_number(text: str) -> bool:
@@ -89,9 +90,8 @@ def looks_like_number(text: str) -> bool:
 
 def _readings(pattern: re.Pattern[str], texts: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
     """The texts that match, each with the decimal marks that it can be read by."""
-    joined = "\n".join(texts)
-    for match in pattern.finditer(joined if "." in joined or "," in joined else ""):
-        if not is_gap_word(text := match[0]):
+    if not isinstance(texts, Texts) or b"." in texts.data or b"," in texts.data:
+        for text in filterfalse(is_gap_word, filter(pattern.fullmatch, texts)):
             yield text, [mark for mark in ".," if number_in(text, mark) is not None]
 
 
@@ -104,6 +104,4 @@ def proven_mark(texts: Sequence[str]) -> str | None:
 
 def number_in_doubt(texts: Sequence[str]) -> str | None:
     """The first text such as 1,234 that is a different number under each decimal mark."""
-    return next(
-        (text for text, marks in _readings(_PUNCTUATED, texts) if len(marks) == 2 and text in texts), None
-    )
+    return next((text for text, marks in _readings(_PUNCTUATED, texts) if len(marks) == 2), None)

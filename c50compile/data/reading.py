@@ -138,7 +138,7 @@ class _Typist(Interpreter):
         codes = level_codes(values, input)
         if (codes == len(input.levels)).any():
             self.unseen.add(input, values, column.counts().tolist())
-        return codes.take(column.rows)
+        return column.spread(codes)
 
     def values(self, position: int, input: Input) -> list[Value | None]:
         if not input.kind.has_levels:
@@ -194,4 +194,4 @@ def _answers(reader: Interpreter, position: int, target: Target) -> tuple[Target
     found = (label for label, rows in zip(labels, column.counts(), strict=True) if rows and label is not None)
     classes = tuple(dict.fromkeys((*target.classes, *found)))
     codes = level_codes(labels, Input(target.name, Kind.CATEGORY, classes))
-    return replace(target, classes=classes), codes.take(column.rows)
+    return replace(target, classes=classes), column.spread(codes)

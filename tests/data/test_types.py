@@ -2,6 +2,8 @@
 
 import math
 from datetime import date
+from decimal import Decimal, localcontext
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -72,8 +74,24 @@ def test_text(cells, read):
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.text("0123456789+-eE.,na", max_size=6), st.sampled_from(".,"))
 def test_plain_numbers_are_read_alike_together_and_alone(text, mark):
-    together, alone = numbers_in([text], mark)[0], number_in(text, mark)
-    assert together == alone or (together != together and alone != alone)
+    assert_read_alike([text], mark)
+
+
+def assert_read_alike(texts, mark):
+    numbers, strays = numbers_in(texts, mark)
+    together = [None if stray else number for number, stray in zip(numbers.tolist(), strays, strict=True)]
+    assert list(map(repr, together)) == [repr(number_in(text, mark)) for text in texts]
+
+
+def test_numerals_are_rounded_exactly():
+    random = Random(0)
+    doubles = [random.gauss(0, 1) * 10.0 ** random.randint(-310, 300) for _ in range(2000)]
+    doubles += [random.random() * 2 ** random.randint(-5, 70) for _ in range(2000)]
+    with localcontext(prec=800):
+        ties = [(Decimal(number) + Decimal(math.nextafter(number, 0))) / 2 for number in doubles]
+    texts = [f"{tie:.{digits}e}" for tie in ties for digits in (16, 17, 18, 19, 25, 60)]
+    texts += [*map(repr, doubles), *(f"{number:.3f}" for number in doubles), str(2**53 + 1), "-0", "1e99999"]
+    assert_read_alike(texts, ".")
 
 
 @pytest.mark.parametrize(

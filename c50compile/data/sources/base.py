@@ -6,16 +6,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import chain, islice
 from typing import IO
 
 import numpy as np
 
-from c50compile.data.columns import Column, Copied, Positions, Spelled, Unreadable, concatenated
+from c50compile.data.columns import Cells, Column, Copied, Positions, Spelled, Unreadable, concatenated
 
 BATCH_CELLS = 2**20
 _FEWEST_BATCH_ROWS = 1024
-_BYTES_IN_MEMORY = 2**27
+_CELLS_IN_MEMORY = 2**23
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +22,11 @@ class Batch:
     """Some rows of the columns that were asked for. A column is made when it is called for."""
 
     places: Positions | range  # Each row's line or number, as the user would count it.
-    column: Callable[[int], Column]
+    column: Callable[[int], Column | Cells]
     exact: Callable[[int], Copied] | None = None  # A column to be copied, where `column` may round.
 
     def take(self, rows: Positions) -> "Batch":
-        return Batch(np.asarray(self.places)[rows], lambda position: self.column(position).take(rows))
+        return Batch(_as_array(self.places)[rows], lambda position: self.column(position).take(rows))
 
 
 class Source(ABC):
@@ -54,18 +53,18 @@ def rows_per_batch(width: int) -> int:
 
 @contextmanager
 def all_rows(source: Source, positions: Sequence[int]) -> Iterator[Batch]:
-    """Every row as one batch. Text takes far more room than its codes will, so it waits on disk."""
-    batches = source.batches(positions)
-    first = list(islice(batches, 2))
-    if len(first) == 1:
-        yield first[0]
-        return
-    with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as store:
-        offsets: dict[int, list[int]] = {position: [] for position in positions}
-        faults: dict[int, Unreadable] = {}
-        places = []
-        for batch in chain(first, batches):
-            places.append(np.asarray(batch.places, np.int64))
+    """Every row as one batch. Text takes far more room than its codes will, so most waits on disk."""
+    held: list[Batch] = []
+    offsets: dict[int, list[int]] = {position: [] for position in positions}
+    faults: dict[int, Unreadable] = {}
+    places: list[Positions | range] = []
+    with tempfile.SpooledTemporaryFile(1) as store:  # A file only once it is written to.
+        for batch in source.batches(positions):
+            is_held = len(held) == len(places) and sum(map(len, places)) * len(positions) <= _CELLS_IN_MEMORY
+            places.append(batch.places)
+            if is_held:
+                held.append(batch)
+                continue
             for position, stored in offsets.items():
                 stored.append(store.tell())
                 try:
@@ -73,15 +72,20 @@ def all_rows(source: Source, positions: Sequence[int]) -> Iterator[Batch]:
                 except Unreadable as fault:
                     faults[position] = fault
 
-        def column(position: int) -> Column:
+        def column(position: int) -> Column | Cells:
             if position in faults:
                 raise faults[position]
-            return concatenated([_load(store, offset) for offset in offsets[position]])
+            parts = [batch.column(position) for batch in held]
+            return concatenated(parts + [_load(store, offset) for offset in offsets[position]])
 
-        yield Batch(np.concatenate(places), column)
+        yield held[0] if len(places) == 1 else Batch(np.concatenate(list(map(_as_array, places))), column)
 
 
-def _dump(column: Column, store: IO[bytes]) -> None:
+def _as_array(places: Positions | range) -> Positions:
+    return np.arange(places.start, places.stop) if isinstance(places, range) else places
+
+
+def _dump(column: Column | Cells, store: IO[bytes]) -> None:
     """Texts are stored as one string where they can be, which is several times quicker."""
     joined = None
     if isinstance(column, Spelled) and (text := "\0".join(column.texts)).count("\0") == len(column.texts) - 1:
@@ -89,9 +93,9 @@ def _dump(column: Column, store: IO[bytes]) -> None:
     pickle.dump((column, joined), store, pickle.HIGHEST_PROTOCOL)
 
 
-def _load(store: IO[bytes], offset: int) -> Column:
+def _load(store: IO[bytes], offset: int) -> Column | Cells:
     store.seek(offset)
-    column: Column
+    column: Column | Cells
     column, joined = pickle.load(store)
     return (
         replace(column, texts=joined.split("\0"))

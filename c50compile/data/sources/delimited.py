@@ -1,13 +1,23 @@
-"""CSV and its kin. Python's csv module splits the cells, and nothing is guessed of what they mean."""
+"""CSV and its kin, split into cells a block of lines at a time. Nothing is guessed of what they mean.
+
+NumPy's reader takes the blocks in which each line is simply one row. It cannot say where a row began or
+why it is wrong, so the others go through Python's csv module, as does the first row.
+"""
 
 import csv
+import io
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
-from operator import itemgetter
-from typing import Any, TextIO
+from itertools import islice
+from typing import TextIO
 
-from c50compile.data.columns import Positions, Spelled
-from c50compile.data.sources.sheets import HEAD_ROWS, Cells, Header, Sheet, find_header, is_empty
+import numpy as np
+
+from c50compile.data.columns import Cells, Positions
+from c50compile.data.sources.base import Batch, rows_per_batch
+from c50compile.data.sources.blocks import Block, Splitter
+from c50compile.data.sources.sheets import HEAD_ROWS, TAIL_ROWS, Header, Row, Sheet, find_header, is_empty
+from c50compile.data.texts import Texts
 from c50compile.data.wording import shown
 from c50compile.errors import C50Error, LocatedError
 from c50compile.limits import MAX_CELL_CHARACTERS
@@ -15,8 +25,8 @@ from c50compile.progress import log
 
 _SEPARATORS = (",", ";", "\t", "|")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
-# Few enough to stay in the processor's cache, and not to wake the garbage collector.
-_RUN_LINES, _RUN_CELLS = 256, 2**16
+# A block stays in the processor's cache, unless it would then give each column too few cells.
+_BLOCK_CHARACTERS, _FEWEST_BLOCK_LINES = 2**18, 256
 
 
 class Delimited(Sheet):
@@ -38,40 +48,69 @@ class Delimited(Sheet):
         self._take_header(rows, header)
         self._header = rows[header.row]
         self._lines_read = ends[header.row]
-        self._lines = chain(head[self._lines_read :], text)
+        self._text, self._unsplit = text, deque(head[self._lines_read :])
+        self._line_length = sum(map(len, head)) // len(head) + 1
 
-    def _column(self, values: list[Any], rows: Positions) -> Spelled:
-        return Spelled(values, rows, loose=True)
+    def batches(self, positions: Sequence[int], copied: Sequence[int] = ()) -> Iterator[Batch]:
+        slots = {position: slot for slot, position in enumerate(sorted({0, *positions, *copied}))}
+        size = rows_per_batch(len({*positions, *copied}))
+        blocks: list[Block] = []
+        places: list[Positions] = []
+        for block, lines in self._blocks(list(slots), size):
+            if sum(map(len, places)) >= size:
+                yield _batch(slots, blocks, places)
+                blocks, places = [], []
+            blocks.append(block)
+            places.append(lines)
+        yield _batch(slots, blocks, places)
 
-    def _reader(self, lines: Iterable[str], *, strict: bool) -> Iterator[Cells]:
+    def _blocks(self, positions: list[int], most_lines: int) -> Iterator[tuple[Block, Positions]]:
+        """The rows under the header, some at a time, and the line that each starts on."""
+        assert self.separator is not None
+        splitter = Splitter(self._header, self.separator, positions)
+        size = max(_BLOCK_CHARACTERS, _FEWEST_BLOCK_LINES * self._line_length)
+        size = min(size, most_lines * self._line_length, MAX_CELL_CHARACTERS // 2)
+        rows, lines = self._first_row()
+        recent = deque([Block.of(rows, positions)], maxlen=2)
+        yield recent[0], np.array(lines, np.int64)
+        last_line = max(lines, default=0)
+        while text := "".join((*self._unsplit, self._text.read(size), self._text.readline())):
+            self._unsplit.clear()
+            if (block := splitter.split(text)) is None:
+                self._unsplit.extend(io.StringIO(text))
+                rows, lines = self._one_by_one(len(self._unsplit))
+                block, places = Block.of(rows, positions), np.array(lines, np.int64)
+            else:
+                places = np.arange(block.sizes.shape[1]) + self._lines_read + 1
+                self._lines_read += len(places)
+            if len(places):
+                recent.append(block)
+                last_line = int(places[-1])
+                yield block, places
+        firsts = Texts.joining([block.column(0) for block in recent])
+        self._note_totals(list(firsts.picked(np.arange(len(firsts))[-TAIL_ROWS:])), last_line)
+
+    def _first_row(self) -> tuple[list[Row], list[int]]:
+        """The row under the header, unless there is none or it holds only dashes; and its line."""
+        while self._unsplit or (line := self._text.readline()):
+            if not self._unsplit:
+                self._unsplit.append(line)
+            rows, lines = self._one_by_one(1)
+            if rows:
+                return ([], []) if self._passes_over(rows[0], lines[0]) else (rows, lines)
+        return [], []
+
+    def _reader(self, lines: Iterable[str], *, strict: bool) -> Iterator[Row]:
         assert self.separator is not None
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
 
-    def _runs(self) -> Iterator[tuple[list[Cells], Sequence[int]]]:
-        size = min(_RUN_LINES, 1 + _RUN_CELLS // len(self.names))
-        while lines := list(islice(self._lines, size)):
-            try:
-                rows = list(self._reader(lines, strict=True))
-            except csv.Error:
-                rows = []
-            if len(rows) == len(lines) and self._are_plain(rows):
-                yield rows, range(self._lines_read + 1, self._lines_read + len(rows) + 1)
-                self._lines_read += len(rows)
-            else:
-                yield self._one_by_one(lines)
-
-    def _are_plain(self, rows: list[Cells]) -> bool:
-        if set(map(len, rows)) != {len(self.names)} or self._header in rows:
-            return False
-        return all(map(itemgetter(0), rows)) or all(map(any, rows))
-
-    def _one_by_one(self, lines: list[str]) -> tuple[list[Cells], list[int]]:
-        """The rows that start in these lines, where some are empty, ragged, or run over several lines."""
+    def _one_by_one(self, line_count: int) -> tuple[list[Row], list[int]]:
+        """The rows that start in the next lines, where some may be empty, ragged, or run over several."""
         rows, places, record = [], [], list[str]()
-        end = self._lines_read + len(lines)
+        end = self._lines_read + line_count
 
         def recorded() -> Iterator[str]:
-            for line in chain(lines, self._lines):
+            while line := self._unsplit.popleft() if self._unsplit else self._text.readline():
                 record.append(line)
                 yield line
             record.append("")  # Reached within a row only if a quote is still open.
@@ -96,7 +135,7 @@ class Delimited(Sheet):
                 places.append(place)
         return rows, places
 
-    def _is_data(self, row: Cells, place: int) -> bool:
+    def _is_data(self, row: Row, place: int) -> bool:
         width = len(self.names)
         if is_empty(row):
             return len(row) == width and not self.skips_empty_rows
@@ -113,6 +152,10 @@ class Delimited(Sheet):
         return True
 
 
+def _batch(slots: dict[int, int], blocks: list[Block], places: list[Positions]) -> Batch:
+    return Batch(np.concatenate(places), lambda at: Cells([block.column(slots[at]) for block in blocks]))
+
+
 def _checked(separator: str) -> str:
     separator = _SEPARATOR_NAMES.get(separator, separator)
     if len(separator) != 1 or separator in '"\r\n':
@@ -120,7 +163,7 @@ def _checked(separator: str) -> str:
     return separator
 
 
-def _head_rows(head: list[str], separator: str) -> tuple[list[Cells], list[int]]:
+def _head_rows(head: list[str], separator: str) -> tuple[list[Row], list[int]]:
     """The first rows, and the line that each ends on."""
     reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
     rows, ends = [], []

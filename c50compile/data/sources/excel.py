@@ -3,16 +3,16 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from itertools import islice
 from typing import Any, BinaryIO
 
-from c50compile.data.columns import Positions, Spelled, from_distinct
-from c50compile.data.sources.sheets import HEAD_ROWS, Cells, Sheet, find_header, is_empty
+import numpy as np
+
+from c50compile.data.columns import from_objects
+from c50compile.data.sources.base import Batch
+from c50compile.data.sources.sheets import HEAD_ROWS, TAIL_ROWS, Row, Sheet, find_header, is_empty
 from c50compile.data.wording import listed, shown
 from c50compile.errors import C50Error, Unavailable, suggestion
 from c50compile.progress import log
-
-_RUN_ROWS = 256
 
 
 class Workbook(Sheet):
@@ -33,21 +33,25 @@ class Workbook(Sheet):
         self._take_header(heads[chosen], headers[chosen])
         self._rows, self._first = sheets[chosen], headers[chosen].row + 1
 
-    def _column(self, values: list[Any], rows: Positions) -> Spelled:
-        return replace(from_distinct(values, rows), loose=True)
-
-    def _runs(self) -> Iterator[tuple[list[Cells], Sequence[int]]]:
+    def batches(self, positions: Sequence[int], copied: Sequence[int] = ()) -> Iterator[Batch]:
         numbered = enumerate(self._rows[self._first :], self._first + 1)
-        kept = (pair for pair in numbered if not (self.skips_empty_rows and is_empty(pair[1])))
-        while run := list(islice(kept, _RUN_ROWS)):
-            yield [row for _, row in run], [place for place, _ in run]
+        places = [place for place, row in numbered if not (self.skips_empty_rows and is_empty(row))]
+        if places and self._passes_over(self._rows[places[0] - 1], places[0]):
+            del places[0]
+        rows = [self._rows[place - 1] for place in places]
+        if rows:
+            self._note_totals([row[0] for row in rows[-TAIL_ROWS:]], places[-1])
+        yield Batch(
+            np.array(places, np.int64),
+            lambda position: replace(from_objects([row[position] for row in rows]), loose=True),
+        )
 
 
 def _heading(cell: Any) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float | timedelta) else str(cell)
 
 
-def _sheets(content: BinaryIO, label: str, only: str | None) -> dict[str, list[Cells]]:
+def _sheets(content: BinaryIO, label: str, only: str | None) -> dict[str, list[Row]]:
     try:
         from python_calamine import CalamineError, CalamineWorkbook
     except ImportError:

@@ -1,22 +1,18 @@
 """What CSV files and workbooks have in common: rows of cells, with a header somewhere near the top."""
 
-from abc import abstractmethod
-from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from c50compile.data.columns import Numbering, Positions, Spelled
 from c50compile.data.names import folded
-from c50compile.data.sources.base import Batch, Source, rows_per_batch
+from c50compile.data.sources.base import Source
 from c50compile.data.wording import counted
 from c50compile.progress import log
 
 HEAD_ROWS = 100  # The header is among these.
+TAIL_ROWS = 256  # A row of totals is told from these.
 _TOTALS = ("total", "totals", "grand total", "sum")
 
-Cells = list[Any]
+Row = list[Any]
 
 
 class Header(NamedTuple):
@@ -31,11 +27,11 @@ class Header(NamedTuple):
         return -self.earliness
 
 
-def is_empty(cells: Cells) -> bool:
+def is_empty(cells: Row) -> bool:
     return not any(cell != "" and not (isinstance(cell, str) and cell.isspace()) for cell in cells)
 
 
-def _is_ruling(cells: Cells) -> bool:
+def _is_ruling(cells: Row) -> bool:
     return not is_empty(cells) and not any(str(cell).strip("- ") for cell in cells)
 
 
@@ -62,44 +58,14 @@ class Sheet(Source):
         if above and header.matches:
             log.info(f"{self.label}: passed over {counted(above, self.place)} above the header")
 
-    @abstractmethod
-    def _runs(self) -> Iterator[tuple[list[Cells], Sequence[int]]]:
-        """The rows under the header, a few at a time, each as wide as it; and their places."""
+    def _passes_over(self, first_row: Row, place: int) -> bool:
+        """Whether the row under the header is only a line of dashes."""
+        if is_ruling := self.skips_empty_rows and _is_ruling(first_row):
+            log.warning(f"{self.label}: passed over {self.place} {place}, which holds only dashes")
+        return is_ruling
 
-    @abstractmethod
-    def _column(self, values: list[Any], rows: Positions) -> Spelled: ...
-
-    def batches(self, positions: Sequence[int], copied: Sequence[int] = ()) -> Iterator[Batch]:
-        wanted = sorted({*positions, *copied})
-        size = rows_per_batch(len(wanted))
-        numberings = {position: Numbering() for position in wanted}
-        places: list[int] = []
-        for rows, run_places in self._data_runs():
-            if len(places) >= size:
-                yield self._batch(numberings, places)
-                numberings, places = {position: Numbering() for position in wanted}, []
-            places += run_places
-            columns = list(zip(*rows, strict=True))
-            for position, numbering in numberings.items():
-                numbering.extend(columns[position])
-        yield self._batch(numberings, places)
-
-    def _data_runs(self) -> Iterator[tuple[list[Cells], Sequence[int]]]:
-        """The runs, without a row of dashes under the header, and with a row of totals at the end noted."""
-        recent: deque[list[Cells]] = deque(maxlen=2)
-        last_place = 0
-        for rows, places in self._runs():
-            if rows and not recent and self.skips_empty_rows and _is_ruling(rows[0]):
-                log.warning(f"{self.label}: passed over {self.place} {places[0]}, which holds only dashes")
-                rows, places = rows[1:], places[1:]
-            if rows:
-                recent.append(rows)
-                last_place = places[-1]
-                yield rows, places
-        firsts = [str(row[0]).strip(" :").lower() for rows in recent for row in rows]
+    def _note_totals(self, first_cells: Row, last_place: int) -> None:
+        """`first_cells` are those of the last rows."""
+        firsts = [str(cell).strip(" :").lower() for cell in first_cells]
         if len(firsts) > 2 and firsts[-1] in _TOTALS and firsts.count(firsts[-1]) == 1:
             self.totals_place = last_place
-
-    def _batch(self, numberings: dict[int, Numbering], places: list[int]) -> Batch:
-        results = {position: numbering.result() for position, numbering in numberings.items()}
-        return Batch(np.array(places, np.int64), lambda position: self._column(*results[position]))
