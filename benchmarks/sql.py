@@ -84,20 +84,24 @@ def timed(
     return seconds, int(counts[0])
 
 
-def compared(engine: Engine, pairing: sql_peers.Pairing, *, whole: bool) -> tuple[float, float]:
-    """Our seconds and the peer's, for all of the peer's outputs or for the class alone."""
+def compared(engine: Engine, pairing: sql_peers.Pairing, *, whole: bool) -> float | None:
+    """The peer's time over ours, for all of the peer's outputs or for the class alone."""
     model, dialect, label = pairing.model, engine.dialect.name, pairing.model.classes[0]
     wanted = pairing.others if whole else None
     ours = {"proba": [f"p_{label}" for label in model.classes], "reason": ["reason"], None: []}[wanted]
     sql = model.to_sql(dialect=dialect, proba=wanted == "proba", reason=wanted == "reason")
     seconds, count = timed(engine, sql, label, others=ours)
     theirs = pairing.peer_others if whole else ()
-    peer_seconds, peer_count = timed(engine, pairing.peer_sql[dialect], label, pairing.peer_label, theirs)
+    try:
+        peer_seconds, peer_count = timed(engine, pairing.peer_sql[dialect], label, pairing.peer_label, theirs)
+    except C50Error as error:
+        print(f"{pairing.title} does not run: {error}"[:200], file=sys.stderr)
+        return None
     if count != peer_count:
         print(
             f"{pairing.title} in {dialect}: {count:,} rows of a class, to its {peer_count:,}", file=sys.stderr
         )
-    return seconds, peer_seconds
+    return peer_seconds / seconds
 
 
 def peers(folder: Path, dialects: tuple[str, ...], orbital_python: str) -> None:
@@ -115,12 +119,8 @@ def peers(folder: Path, dialects: tuple[str, ...], orbital_python: str) -> None:
         for frame, pairings, rows in ((credit, on_credit, 30_000), (letter, on_letter, 10_000)):
             with holding(dialect, frame, rows if dialect in ROW_ENGINES else 20 * rows) as engine:
                 for pairing, whole in product(pairings, (True, False)):
-                    try:
-                        if whole or pairing.others:
-                            ours, theirs = compared(engine, pairing, whole=whole)
-                            ratios[pairing.title, whole][dialect] = theirs / ours
-                    except C50Error as error:
-                        print(f"{pairing.title}: {error}"[:200], file=sys.stderr)
+                    if (whole or pairing.others) and (ratio := compared(engine, pairing, whole=whole)):
+                        ratios[pairing.title, whole][dialect] = ratio
     for whole, asked in ((True, "all the outputs of the peer's query"), (False, "the class alone")):
         found = {title: times for (title, is_whole), times in sorted(ratios.items()) if is_whole == whole}
         lines = [

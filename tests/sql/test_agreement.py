@@ -39,10 +39,10 @@ def test_bare_expressions(dialect, kind, tmp_path):
 @pytest.mark.parametrize("dialect", ["sqlite", "postgres", "duckdb", "clickhouse"], indirect=True)
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_shapes_of_large_models_on_awkward_small_ones(dialect, kind, monkeypatch):
-    for size in ("_TINY", "_READABLE", "_HEAVY"):
+    for size in ("_TINY", "_READABLE"):
         monkeypatch.setattr(statement, size, -1)
     monkeypatch.setattr(trees, "_FEW_FORKS", -1)
-    shallow = replace(DIALECTS[dialect].limits, nesting=1, blend_nesting=1)
+    shallow = replace(DIALECTS[dialect].limits, nesting=1, blend_nesting=1, light_size=-1)
     monkeypatch.setitem(DIALECTS, dialect, replace(DIALECTS[dialect], limits=shallow))
     for model in random_models(kind, MODELS_OF_EACH_KIND[dialect]):
         assert_passes(model, SqlBackend(dialect))

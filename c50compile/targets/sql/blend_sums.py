@@ -181,4 +181,4 @@ class BlendSums:
         if not failures:
             return lambda value: f"({value}){weight}"
         failure, zero = joined(failures, "OR"), self._spelling.number(0)
-        return lambda value: f"CASE WHEN {failure} THEN {zero} ELSE {value} END{weight}"
+        return lambda value: self._spelling.either(failure, zero, value) + weight

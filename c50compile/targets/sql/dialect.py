@@ -74,6 +74,7 @@ class Operators:
     typed_picks: Mapping[type, str] = field(default_factory=dict)
     long_text_pick: str | None = None  # From the items as {json}.
     two_way: str | None = None  # {x} if {test} holds and otherwise {y}, where that is faster than CASE.
+    long_sum: str = ""  # A function that changes nothing, if brackets alone will not do.
     picks_numbers_quickly: bool = True
 
 
@@ -110,6 +111,7 @@ class Staging:
 class Limits:
     nesting: int = 32  # Of a tree's own CASEs, leaving room for those around it.
     blend_nesting: int = 16
+    light_size: int = 200  # In tests. A larger model is heavy: compiling it takes longer than running it.
     text_bytes: int | None = None
     columns: int | None = None
 

@@ -231,11 +231,26 @@ SPARK = Dialect(
     Staging(
         # `* EXCEPT` came only with Spark 4.
         step="LATERAL VIEW inline(array(struct(\n{pairs}\n))) {alias} AS {names}",
+        # Spark would make one Java method of a large model, too long for the JVM to compile. It generates no
+        # code for zip_with, and walks what is inside it as a tree, which is many times faster.
+        heavy_step="LATERAL VIEW inline(zip_with(array(0), array(0), (c50__a, c50__b) ->"
+        " named_struct(\n{fields}\n)))"
+        " {alias} AS {names}",
         let="transform(array({x}), {name} -> {body})[0]",
     ),
     Names(quotes="``", forbidden=r"\$\{"),  # ${x} is replaced before the query is parsed.
     Literals(escaping="backslash", timestamp="TIMESTAMP_NTZ '{x}'"),
-    Operators(quotient="({x} DIV {y})", pick="try_element_at(array({items}), CAST({key} AS INT))"),
+    # Its parser reads ahead to the end of every CASE, CAST and bracket, and keeps what it saw, which for a
+    # large model takes gigabytes. It need not do that for a function.
+    Operators(
+        quotient="({x} DIV {y})",
+        remainder="mod({x}, {y})",
+        wide="bigint({x})",
+        pick="try_element_at(array({items}), int({key}))",
+        two_way="IF({test}, {x}, {y})",
+        long_sum="positive",
+    ),
+    Limits(light_size=30),
     arrays=Arrays(each="transform(array({range}), {name} -> {x})", element="{x}[{index}]"),
 )
 

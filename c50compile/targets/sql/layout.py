@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 _HELD_BREAK = "\0"
 # Engines limit how deep an expression is, and `a + b + c` is as deep as it is long.
 _GROUP = 24
+# Stands before the bracket of a long sum until the text is finished. No valid text holds a lone surrogate.
+_LONG_SUM = "\ud800"
 _LINE = 100
 
 
@@ -15,6 +17,10 @@ def hold_breaks(text: str) -> str:
 
 def release_breaks(text: str) -> str:
     return text.replace(_HELD_BREAK, "\n")
+
+
+def finished(text: str, long_sum: str) -> str:
+    return release_breaks(text).replace(_LONG_SUM, long_sum)
 
 
 def indented(text: str) -> str:
@@ -29,8 +35,9 @@ def listed(items: Iterable[str]) -> str:
 def joined(parts: Sequence[str], operator: str, space: str = " ") -> str:
     """Parts with an associative operator between them, bracketed in groups."""
     glue = f"{space}{operator} "
+    opening = _LONG_SUM * (operator == "+") + "("
     while len(parts) > _GROUP:
-        parts = [f"({glue.join(parts[at : at + _GROUP])})" for at in range(0, len(parts), _GROUP)]
+        parts = [f"{opening}{glue.join(parts[at : at + _GROUP])})" for at in range(0, len(parts), _GROUP)]
     return glue.join(parts)
 
 
@@ -38,7 +45,9 @@ def total(terms: Sequence[str]) -> str:
     """A sum that can stand as an operand."""
     if len(terms) < 2:
         return terms[0] if terms else "0"
-    return f"({joined(terms, '+', ' ' if sum(map(len, terms)) < _LINE else chr(10))})"
+    if sum(map(len, terms)) < _LINE:
+        return f"({joined(terms, '+')})"
+    return _LONG_SUM + "(" + joined(terms, "+", "\n") + ")"
 
 
 def any_of(conditions: Sequence[str]) -> str:

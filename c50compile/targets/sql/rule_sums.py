@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from c50compile.plan.rules import AllOf, Check
-from c50compile.targets.sql.layout import all_of, any_of, case, total
+from c50compile.targets.sql.layout import all_of, any_of, total
 from c50compile.targets.sql.readers import Readers
+from c50compile.targets.sql.spelling import Spelling
 
 
 class Term(NamedTuple):
@@ -35,7 +36,7 @@ def condition(predicate: AllOf, readers: Readers) -> str:
     return all_of(tests + gap_tests)
 
 
-def factored_sum(terms: Sequence[Term], nesting: int) -> str:
+def factored_sum(terms: Sequence[Term], nesting: int, spelling: Spelling) -> str:
     """Learned rules share many tests. The commonest is made once, and if it fails its rules are skipped."""
     parts = []
     uses = Counter(test for term in terms for test in term.tests)
@@ -48,10 +49,12 @@ def factored_sum(terms: Sequence[Term], nesting: int) -> str:
             for test in group[0].tests + group[0].gap_tests
             if all(test in term.tests or test in term.gap_tests for term in group)
         ]
-        inner = factored_sum([_without(term, shared) for term in group], nesting - 1)
-        parts.append(case([(all_of(shared), inner)], "0"))
+        inner = factored_sum([_without(term, shared) for term in group], nesting - 1, spelling)
+        parts.append(spelling.either(all_of(shared), inner, "0"))
     for tests, gap_tests, amount in terms:
-        parts.append(case([(all_of(tests + gap_tests), amount)], "0") if tests or gap_tests else amount)
+        parts.append(
+            spelling.either(all_of(tests + gap_tests), amount, "0") if tests or gap_tests else amount
+        )
     return total(parts)
 
 

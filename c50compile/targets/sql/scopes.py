@@ -16,6 +16,7 @@ from c50compile.targets.sql.layout import case, coalesce, indented, joined, list
 from c50compile.targets.sql.spelling import Constant, Spelling
 
 _WORD = re.compile(r"\bc50_\w+")
+_FEW_TESTS = 20
 _FEW_NAMES = 12
 _WORTH_A_NAME = 70  # Characters; anything shorter is repeated where a name costs a level of nesting.
 
@@ -137,7 +138,9 @@ class Steps(Scope):
 
     def finished(self, value: str) -> str:
         """A value that no step follows. A large one still gets its own, where steps spare it compiling."""
-        shielded = self.context.heavy and self.dialect.staging.heavy_step and value.count(" WHEN ") > 40
+        shielded = (
+            self.context.heavy and self.dialect.staging.heavy_step and value.count("WHEN ") > _FEW_TESTS
+        )
         return self.bind(value, hint="output") if shielded else value
 
     def joins(self) -> list[str]:
@@ -152,6 +155,7 @@ class Steps(Scope):
                 names=", ".join(binding.name for binding in step),
                 values=listed(map(self._carried, step)),
                 pairs=pairs(step),
+                fields=listed(f"'{binding.name}', {binding.value}" for binding in step),
                 nulls=", ".join(["NULL"] * len(step)),
                 paths=", ".join(f"{b.name} {b.holds.value} PATH '$[{at}]'" for at, b in enumerate(step)),
             )

@@ -124,6 +124,10 @@ class Spelling:
         is_spaced = self.readable or str(constant).startswith("-")
         return f"{value} {operator} {constant}" if is_spaced else f"{value}{operator}{constant}"
 
+    def either(self, test: str, value: str, otherwise: str) -> str:
+        pattern = self._operators.two_way or "CASE WHEN {test} THEN {x} ELSE {y} END"
+        return pattern.format(test=test, x=value, y=otherwise)
+
     def member(self, value: str, items: Sequence[str], *, negated: bool = False) -> str:
         if len(items) == 1:
             return self.compare(value, "<>" if negated else "=", items[0])

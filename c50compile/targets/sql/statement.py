@@ -11,7 +11,7 @@ from c50compile.plan.rules import Vote, checks
 from c50compile.progress import log
 from c50compile.rendering import render
 from c50compile.targets.sql.dialect import Dialect
-from c50compile.targets.sql.layout import comment, listed, release_breaks
+from c50compile.targets.sql.layout import comment, finished, listed
 from c50compile.targets.sql.naming import (
     as_stored,
     output_names,
@@ -27,7 +27,6 @@ from c50compile.targets.sql.spelling import Spelling
 # Sizes, in forks and rules' tests.
 _TINY = 20  # Up to here the plainest shape is kept, whatever its speed.
 _READABLE = 200  # Up to here there are comments, spaces and telling names.
-_HEAVY = 200  # Past here, compiling a model's expressions takes far longer than running them.
 _LARGE_QUERY = 50_000  # Characters.
 _MOST_LISTED = 60
 
@@ -44,7 +43,8 @@ class Request:
 def statement(plan: Plan, dialect: Dialect, request: Request) -> str:
     writer = _Writer(plan, dialect, request)
     body = writer.expression() if request.form == "expression" else writer.select()
-    text = release_breaks(render("sql/model.sql.j2", version=__version__, body=body, **writer.header()))
+    text = render("sql/model.sql.j2", version=__version__, body=body, **writer.header())
+    text = finished(text, dialect.operators.long_sum)
     _refuse_oversize(plan, dialect, len(text.encode()), writer.context.widest + len(writer.names))
     return text
 
@@ -54,7 +54,7 @@ class _Writer:
         stored = as_stored(dialect, plan.schema)
         names = [(plan.schema.inputs[at].name, stored.inputs[at].name) for at in plan.edges]
         self.notices = [
-            f"{dialect.product} ignores case in names, so the input {name!r} is read from the column {column!r}"
+            f"{dialect.product} ignores case, so the input {name!r} is read from the column {column!r}"
             for name, column in names
             if name != column
         ]
@@ -70,7 +70,9 @@ class _Writer:
         self.is_tuned = dialect.is_vectorised and tests > _TINY
         self.spelling = Spelling(dialect, readable=tests <= _READABLE)
         self.context = Context(
-            self.spelling, [*self.columns, *request.keep, *self.names], heavy=tests > _HEAVY
+            self.spelling,
+            [*self.columns, *request.keep, *self.names],
+            heavy=tests > dialect.limits.light_size,
         )
 
     def header(self) -> dict[str, object]:

@@ -57,7 +57,7 @@ class Voting:
         can_overflow = narrow + self.ranking.count > INT32_MAX
         spell = self._spelling.wide if can_overflow else str
         terms = [term(rule.predicate, self._readers, spell(str(amount))) for rule, amount in amounts]
-        return factored_sum(terms, min(8, self._scope.dialect.limits.nesting // 2))
+        return factored_sum(terms, min(8, self._scope.dialect.limits.nesting // 2), self._spelling)
 
     def _plain_tally(self, rules: list[VotingRule]) -> str:
         return self._spelling.wide(self._sum((rule, rule.vote * self._base + 1) for rule in rules))
