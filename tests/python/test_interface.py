@@ -113,7 +113,8 @@ def test_it_takes_the_rows_of_a_frame(penguins):
 
 
 def test_the_script_scores_csv_as_the_command_line_does(penguins, tmp_path):
-    as_saved = "\ufeff" + PENGUINS.read_text().replace(",", ", ").replace("\n", "\r\n") + "\r\n"
+    as_saved = "\ufeff" + PENGUINS.read_text().replace(",", ", ").replace("\n", "\r\n") + "\r\n \r\n"
+    as_saved = as_saved.replace("island", "Island")
     (tmp_path / "script.csv").write_bytes(script(penguins / "model.py", as_saved).stdout)
     run("predict", penguins / "model.c50", PENGUINS, "--proba", "--reason", "-o", tmp_path / "command.csv")
     scored, expected = pd.read_csv(tmp_path / "script.csv"), pd.read_csv(tmp_path / "command.csv")

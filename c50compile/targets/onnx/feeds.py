@@ -26,7 +26,7 @@ def onnx_inputs(session: Any, table: Any) -> Feeds:
             return codes
         choices = (*input.levels, input.unseen_level, "" if is_text(input) else np.nan)
         places = np.nan_to_num(codes, nan=input.code_count).astype(np.intp)
-        return np.take(np.array(choices, signature.dtype(input)), places)
+        return np.asarray(np.array(choices, signature.dtype(input))[places])
 
     return _shaped(signature, map(values, read.inputs, read.columns))
 

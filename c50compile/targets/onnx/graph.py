@@ -116,7 +116,7 @@ class Graph:
         self,
         inputs: Sequence[onnx.ValueInfoProto],
         outputs: Sequence[Tensor],
-        shapes: Sequence[list[int]] = (),
+        shapes: Sequence[list[int] | None] = (),
     ) -> onnx.GraphProto:
         made = {name for node in self.nodes for name in node.output}
         own = [output if output.name in made else self.op("Identity", output) for output in outputs]
