@@ -121,7 +121,7 @@ class Vocabulary:
             case Kind.BOOLEAN:
                 if word not in ("true", "false"):
                     raise Mistake(word, f"{what} is a boolean; write true or false, without quotes")
-                return word == "true"
+                return str(word) == "true"
             case Kind.INTEGER:
                 return words.integer_of(word, what)
             case Kind.DATE:

@@ -63,7 +63,10 @@ def is_possible(box: Box, inputs: Sequence[Input]) -> bool:
 
 
 def example_row(box: Box, inputs: Sequence[Input], elsewhere: ValueSet = ANYTHING) -> Row:
-    return tuple(input.decode(example_code(box.get(at, elsewhere), input)) for at, input in enumerate(inputs))
+    sets = ((box.get(at, elsewhere), input) for at, input in enumerate(inputs))
+    return tuple(
+        None if values == GAP else input.decode(example_code(values, input)) for values, input in sets
+    )
 
 
 def example_code(values: ValueSet, input: Input) -> float:

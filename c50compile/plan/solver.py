@@ -6,7 +6,7 @@ each input into cells. A set of cells is the bits of an int, and so is a set of 
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
 from operator import xor
 
 from c50compile.ir.schema import Input
@@ -69,6 +69,14 @@ class _Axis:
             cells |= (1 << end) - (1 << first)
         return cells
 
+    def cells_in(self, values: ValueSet) -> int:
+        """Those that hold a member which the input can take."""
+        if not values.edges:
+            return (self.gap - 1 & self.possible if values.starts_inside else 0) | (
+                self.gap if values.gap else 0
+            )
+        return self.cells(values) & self.possible
+
     def values(self, cells: int) -> ValueSet:
         changes = (cells ^ cells >> 1) & ((1 << len(self.edges)) - 1)
         return ValueSet(tuple(self.edges[at] for at in bits(changes)), bool(cells & 1), cells >= self.gap)
@@ -104,22 +112,22 @@ class Solver:
         """The boxes of all earlier groups."""
         return (1 << self._starts[group]) - 1
 
-    def owners_of(self, boxes: int) -> list[int]:
-        return list(dict.fromkeys(self.owners[box] for box in bits(boxes)))
+    def owners_of(self, boxes: int) -> Iterator[int]:
+        return (owner for owner, _ in groupby(self.owners[box] for box in bits(boxes)))
 
     def meeting(self, box: Box) -> int:
         """The boxes that share a row with this one."""
         found = self.everything
         for input, values in box.items():
             if axis := self._axes.get(input):
-                found &= axis.effect(axis.cells(values) & axis.possible)[0]
+                found &= axis.effect(axis.cells_in(values))[0]
         return found
 
     def holding(self, box: Box, elsewhere: ValueSet = ANYTHING) -> int:
         """The boxes that hold every row of this one."""
         found = self.everything
         for input, axis in self._axes.items():
-            found &= ~axis.effect(axis.cells(box.get(input, elsewhere)) & axis.possible)[1]
+            found &= ~axis.effect(axis.cells_in(box.get(input, elsewhere)))[1]
         return found
 
     def trimmed(self, box: Box, others: int) -> tuple[Box, int]:
@@ -133,12 +141,13 @@ class Solver:
 
     def avoiding(self, box: Box, others: int, budget: Budget) -> Box | None:
         """A part of the box that meets none of the `others`, or None if they cover it."""
-        budget.spend(1 + len(box))
-        others &= self.meeting(box)
+        if others:
+            budget.spend(1 + len(box))
+            others &= self.meeting(box)
         if not others:
             return box
         axes = {input: axis for input, axis in self._axes.items() if axis.testers & others}
-        start = {input: axis.cells(box.get(input, ANYTHING)) & axis.possible for input, axis in axes.items()}
+        start = {input: axis.cells_in(box.get(input, ANYTHING)) for input, axis in axes.items()}
         pending = [dict(start)]
         while pending:
             budget.spend(2 + len(axes) // 2)

@@ -1,6 +1,36 @@
+from itertools import product
+
+import pytest
+
+from c50compile.analysis.diff.compare import diff
+from c50compile.language.parser import parse
 from tests.language.fuzz import loads_soundly, mutant
 
 
 def test_mutants_load_soundly_or_are_refused_with_their_place():
     loaded = sum(loads_soundly(mutant(seed)) for seed in range(400))
     assert 20 < loaded < 380
+
+
+@pytest.mark.parametrize(
+    ("kind", "ends"),
+    [
+        ("number", ("-inf", "-1.7976931348623157e308", "5e-324", "inf")),
+        ("float32", ("-inf", "-3.4028235e38", "1e-50", "1e300")),
+        ("integer", ("-9007199254740992", "9007199254740992")),
+        ("date", ("0001-01-01", "9999-12-31")),
+        ("timestamp", ("0001-01-01", "9999-12-31T23:59:59.999999")),
+    ],
+)
+def test_tests_at_the_ends_of_a_type(kind, ends):
+    header = f"c50 1\ntarget y: no, yes\ninput x: {kind}\n"
+    signs = ("<", "<=", "=", ">", ">=")
+    for end, first, second in product(ends, signs, signs):
+        lines = f"x {first} {end} -> no (no 1)\nx {second} {end} -> yes (yes 1)\n"
+        loads = loads_soundly(f"{header}tree {{\n{lines}}}")
+        assert loads or {first, second} not in ({"<", ">="}, {"<=", ">"})
+        old, new = (
+            f"{header}rules first {{\nx {sign} {end} -> yes\notherwise no\n}}" for sign in (first, second)
+        )
+        assert loads_soundly(old)
+        assert all(region.old != region.new for region in diff(parse(old), parse(new)).regions)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 from c50compile.analysis.diff.halving import Halving, Rest
 from c50compile.analysis.diff.pieces import PieceMaker
@@ -34,6 +34,12 @@ class Effects:
         first_match = all(stage.mode == "first" for stage in model.stages)
         self.is_one_list = first_match and isinstance(model.last, Leaf) and model.threshold is None
 
+    def plainly_matters(self, number: int, earlier: int, budget: Budget) -> bool:
+        """Most rules show an effect alone or against one rival, with gaps everywhere else."""
+        box = self.solver.boxes[next(bits(self.solver.groups[number]))]
+        meetings = (both for _, both in self._meetings(number, box, earlier))
+        return any(self._changes(number, guess, budget) for guess in chain([box], islice(meetings, 3)))
+
     def matters(self, number: int, earlier: int, budget: Budget) -> bool:
         """Raises TooCostly if that cannot be told."""
         guesses = self._guesses(number, earlier, budget)
@@ -42,31 +48,31 @@ class Effects:
                 return True
         return not self.is_one_list and self._matters_somewhere(number)
 
-    def _guesses(self, number: int, earlier: int, budget: Budget) -> Iterator[Box]:
-        """Where the rule fires with no other for its answer: alone, or against one rival.
+    def _meetings(self, number: int, box: Box, earlier: int) -> Iterator[tuple[int, Box]]:
+        """The boxes for other answers that the rule could beat, each with the rows that it shares."""
+        at, rule = self.rules[number]
+        votes = self.model.stages[at].mode == "vote"
+        for rival in bits(self.solver.meeting(box) & ~self.by_answer[rule.answer] & ~earlier):
+            other_at, other = self.rules[self.solver.owners[rival]]
+            is_outvoted = votes and other_at == at and other.vote > rule.vote
+            if not is_outvoted and (both := overlap(box, self.solver.boxes[rival])) is not None:
+                yield rival, both
 
-        In one first-match list, it can matter nowhere else.
-        """
-        solver, (_, rule) = self.solver, self.rules[number]
-        allies = self.by_answer[rule.answer] & ~solver.groups[number]
+    def _guesses(self, number: int, earlier: int, budget: Budget) -> Iterator[Box]:
+        """Where no rule for the same answer stands in for it. In one list, it matters nowhere else."""
+        solver = self.solver
+        allies = self.by_answer[self.rules[number][1].answer] & ~solver.groups[number]
         for own in bits(solver.groups[number]):
             box = solver.boxes[own]
-            everyone = solver.everything ^ solver.groups[number]
-            for avoided in (everyone, earlier | allies):
+            for avoided in (solver.everything ^ solver.groups[number], earlier | allies):
                 if (alone := solver.avoiding(box, avoided, budget)) is not None:
                     yield alone
-            for rival in bits(solver.meeting(box) & ~self.by_answer[rule.answer] & ~earlier):
-                stage, other = self.rules[solver.owners[rival]]
-                votes = self.model.stages[stage].mode == "vote"
-                if votes and stage == self.rules[number][0] and other.vote > rule.vote:
-                    continue
-                both = overlap(box, solver.boxes[rival])
-                in_the_way = allies if votes else allies & ((1 << rival) - 1)
-                if (
-                    both is not None
-                    and (found := solver.avoiding(both, earlier | in_the_way, budget)) is not None
-                ):
+            for rival, both in self._meetings(number, box, earlier):
+                in_the_way = earlier | (allies & (1 << rival) - 1 if self.is_one_list else allies)
+                if (found := solver.avoiding(both, in_the_way, budget)) is not None:
                     yield found
+                elif solver.avoiding(box, in_the_way, budget) is None:
+                    break  # Later rivals have still more in their way.
 
     def _changes(self, number: int, box: Box, budget: Budget) -> bool:
         """Try one row of a box, with gaps wherever the box allows, so that few rules fire on it."""
@@ -75,8 +81,12 @@ class Effects:
             return False
         row = example_row({at: GAP if values.gap else values for at, values in box.items()}, inputs, GAP)
         point = {at: exactly(inputs[at], inputs[at].encode(row[at])) for at in box if row[at] is not None}
-        fired = self.solver.owners_of(self.solver.holding(point, GAP))
-        budget.spend(30 + len(inputs) + 2 * len(fired))
+        fired: list[int] = []
+        for other in self.solver.owners_of(self.solver.holding(point, GAP)):
+            fired.append(other)
+            if other != number and self.model.stages[self.rules[other][0]].mode == "first":
+                break
+        budget.spend(30 + len(inputs) // 8 + 2 * len(fired))
         first, second = (
             self.side.answer(Reference(self._with_only(kept)).decide(row).answer)
             for kept in (fired, [other for other in fired if other != number])
@@ -101,7 +111,7 @@ class Effects:
         at, rule = self.rules[number]
         stages = list(self._rest.stages)
         live, node = stages[at].live, self.maker.rule(self.side, rule)
-        position = [other for other, _ in live].index(node)
+        position = next(position for position, (other, _) in enumerate(live) if other is node)
         stages[at] = replace(stages[at], live=live[:position] + live[position + 1 :])
         is_exact = True
         for own in bits(self.solver.groups[number]):

@@ -32,7 +32,7 @@ class RuleChecker:
         self.unsettled: set[int] = set()  # The lines of rules that were too costly to judge.
         self._boxes = [self._boxes_for(rule.condition) for rule in self.rules]
         self.solver = Solver(self.inputs, [boxes or [] for boxes in self._boxes])
-        self.budget = Budget(_STEPS_IN_ALL + 600 * len(self.rules))
+        self.budget = Budget(_STEPS_IN_ALL + 1000 * len(self.rules))
 
     def _boxes_for(self, condition: Condition) -> list[Box] | None:
         try:
@@ -94,6 +94,8 @@ class RuleChecker:
         if not boxes:
             return None
         budget = Budget(_STEPS_PER_RULE, self.budget)
+        if effects is not None and effects.plainly_matters(number, earlier, budget):
+            return None
         reached = next((box for box in boxes if self.solver.avoiding(box, earlier, budget) is not None), None)
         if reached is None:
             message = f"this rule is never reached: {self._takers(boxes, earlier)} all its rows first"

@@ -8,6 +8,7 @@ Whatever is still open then is searched with random rows.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import dropwhile
 from typing import TYPE_CHECKING, Any
 
 from c50compile import progress
@@ -33,6 +34,7 @@ _STEPS_FOR_CASES = 50_000_000
 _STEPS_FOR_MORE_CASES = 600_000
 _STEPS_FOR_SUMS = 500_000
 _STEPS_FOR_MORE_SUMS = 150_000
+_STEPS_TO_NOTE = 20
 _MOST_KINDS = 200  # Of differences found row by row.
 
 Change = tuple[Answer, Answer, str, str]  # The old and new answer, and their reasons.
@@ -102,11 +104,11 @@ class _Comparison:
                 if old.answer is None or new.answer is None:
                     unfixed.append((old, new))
                 elif not is_same(old.answer, new.answer) and is_possible(new.box, self.joint.inputs):
-                    earlier = (old.earlier | new.earlier) & self.solver.meeting(new.box)
+                    earlier = old.earlier | new.earlier
                     if (witness := self.solver.avoiding(new.box, earlier, budget)) is not None:
                         change = (old.answer, new.answer, old.reason or "", new.reason or "")
                         self._note(_Found(change, new.box, earlier, True, witness))
-                        budget.spend(len(new.box))
+                        budget.spend(_STEPS_TO_NOTE)
                         if not lists_all:
                             budget.left = min(budget.left, _STEPS_FOR_MORE_CASES)
         except TooCostly:
@@ -124,20 +126,22 @@ class _Comparison:
             key = frozenset(box.items())
             twins[key] = twins.get(key, 0) | 1 << position
         passed = skipped = 0
-        for case in old.within({}, solver, 0, budget):
-            progress.report("comparing", 1 - budget.left / _STEPS_FOR_CASES)
+        for done, case in enumerate(old.all(new, solver, budget)):
+            progress.report("comparing", done / old.most)
             for box in solver.boxes[passed : (passed := case.earlier.bit_length())]:
                 skipped |= twins.get(frozenset(box.items()), 0)
-            yield from (
-                (case, other) for other in new.within(case.box, solver, len(old.groups), budget, skipped)
-            )
+            yield from ((case, other) for other in new.within(case, solver, skipped, budget))
 
     @cached_property
     def _rests(self) -> tuple[Rest, Rest]:
+        """Each model behind its leading first-match rules, which the cases have dealt with."""
         maker = PieceMaker()
-        return Rest.of(self.old, maker), Rest.of(self.new, maker)
+        old, new = (Rest.of(side, maker) for side in (self.old, self.new))
+        return _behind_first_matches(old), _behind_first_matches(new)
 
     def _settle_sums(self, overlaps: list[tuple[Case, Case]]) -> None:
+        if overlaps and self._rests[0] == self._rests[1]:
+            overlaps = [(old, new) for old, new in overlaps if (old.answer, new.answer) != (None, None)]
         budget = Budget(_STEPS_FOR_SUMS)
         for done, (old, new) in enumerate(overlaps):
             progress.report("comparing", done / len(overlaps))
@@ -151,10 +155,7 @@ class _Comparison:
 
     def _settle(self, old: Case, new: Case, budget: Budget) -> None:
         rests = [
-            # Here no leading rule fires, and what they would have said does not matter.
-            replace(rest, stages=rest.stages[_leading(rest) :])
-            if case.answer is None
-            else Rest.always(case.answer)
+            rest if case.answer is None else Rest.always(case.answer)
             for rest, case in zip(self._rests, (old, new), strict=True)
         ]
         earlier, halving = old.earlier | new.earlier, Halving(rests[0], rests[1], new.box)
@@ -224,9 +225,8 @@ class _Comparison:
         return {side.positions[at] for side in (self.old, self.new) for at in side.plan.edges}
 
 
-def _leading(rest: Rest) -> int:
-    """How many first-match stages come before any that votes."""
-    return next((at for at, stage in enumerate(rest.stages) if stage.votes), len(rest.stages))
+def _behind_first_matches(rest: Rest) -> Rest:
+    return replace(rest, stages=tuple(dropwhile(lambda stage: not stage.votes, rest.stages)))
 
 
 def _notes(old: Schema, new: Schema) -> Iterator[str]:

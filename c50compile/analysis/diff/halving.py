@@ -60,6 +60,7 @@ class Rest:
                 stages.append(stage)
                 if stage.has_fired:
                     return Rest(self.terms, tuple(stages), None, (), self.labels, self.is_plain)
+        budget.spend(len(box) if input is None else 0)  # The way down from the root.
         members = tuple(member.within(box, input) for member in self.members)
         budget.spend(sum(4 + len(member.live) * (1 + len(self.labels) // 8) for member in members))
         return Rest(self.terms, tuple(stages), self.default, members, self.labels, self.is_plain)

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import click
@@ -22,7 +21,6 @@ def command(model_file: Path, output: Path | None, as_json: bool, strict: bool) 
 
     refuse_overwrite([output], [model_file])
     found = check(read_text(model_file), str(model_file))
-    text = json.dumps(found.as_dict(), indent=2, ensure_ascii=False) if as_json else str(found)
-    console.deliver(text + "\n", output)
+    console.deliver(console.json_text(found.as_dict()) if as_json else f"{found}\n", output)
     if found.errors or (strict and found.warnings):
         click.get_current_context().exit(console.FOUND_DIFFERENCE)

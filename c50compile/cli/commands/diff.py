@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import click
@@ -41,7 +40,6 @@ def command(
 
     refuse_overwrite([output], [old_file, new_file, data])
     found = diff(read_model(old_file), read_model(new_file), data, reading, limit)
-    text = json.dumps(found.as_dict(), indent=2, ensure_ascii=False) if as_json else str(found)
-    console.deliver(text + "\n", output)
+    console.deliver(console.json_text(found.as_dict()) if as_json else f"{found}\n", output)
     if not found.alike:
         click.get_current_context().exit(console.FOUND_DIFFERENCE)
