@@ -3,6 +3,10 @@
 import difflib
 from collections.abc import Iterable
 
+from c50compile.phrasing import shown
+
+_LONGEST_GUESSED = 200  # Comparing longer texts is slow.
+
 
 class C50Error(ValueError):
     """Bad input. The message says what is wrong, where, and what to do."""
@@ -26,6 +30,8 @@ class Unavailable(C50Error):
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """`; did you mean "income"?` for the known word nearest to `word`, or nothing."""
+    if len(word) > _LONGEST_GUESSED:
+        return ""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = difflib.get_close_matches(word.casefold(), by_folded, n=1)
-    return f'; did you mean "{by_folded[nearest[0]]}"?' if nearest else ""
+    return f"; did you mean {shown(by_folded[nearest[0]])}?" if nearest else ""

@@ -30,6 +30,11 @@ def listening(listener: Listener) -> Iterator[None]:
         _listeners.remove(listener)
 
 
+def is_heard() -> bool:
+    """Whether a notice would reach anyone, and so is worth working out."""
+    return log.isEnabledFor(logging.INFO) and not log.filters
+
+
 @contextmanager
 def hushed() -> Iterator[None]:
     """Hold back the notices of work that is only a step of something else."""

@@ -12,7 +12,8 @@ PACKAGE = ROOT / "c50compile"
 
 # A part may import those on earlier lines.
 LAYERS = [
-    {"bulk", "errors", "limits", "progress", "rendering", "tables", "templates", "grammar"},
+    {"bulk", "limits", "phrasing", "progress", "rendering", "templates", "grammar"},
+    {"errors", "tables"},
     {"output", "kernel_cache"},
     {"kernels", "ir"},
     {"data"},

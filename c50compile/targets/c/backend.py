@@ -1,6 +1,5 @@
 """The C target: its options, and the files that it writes."""
 
-import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -69,7 +68,7 @@ class CBackend(Backend):
     def emit(self, plan: Plan, file_name: str) -> Files:
         emission = _Emission(self, plan, PurePath(file_name))
         files = emission.files(self.form or ("header" if file_name.endswith((".h", ".hpp")) else "source"))
-        if progress.log.isEnabledFor(logging.INFO) and not progress.log.filters:  # Measuring takes a while.
+        if progress.is_heard():  # Measuring takes a while.
             progress.log.info("The model takes %s.", emission.footprint())
         return files
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from c50compile.ir.floats import FLOAT32_MAX, float32_above, float32_at_most
 from c50compile.ir.schema import Kind, level_text
 from c50compile.ir.values import NOTHING, ValueSet
+from c50compile.phrasing import listed
 from c50compile.plan.comparisons import spelled
 from c50compile.plan.routes import Arm, Fork, Route, Step
 from c50compile.plan.rules import AllOf, AnyOf, Check
@@ -162,8 +163,7 @@ class Branches:
                 self._set_bytes += data
             test = f"{prefix}_in_set({value}, {unsigned(self._set_starts[data])}, {unsigned(len(data))})"
         named = [level_text(field.input.levels[key - 1]) if key else "a gap" for key in keys[:_MOST_NAMED]]
-        more = f" and {len(keys) - _MOST_NAMED} more" if len(keys) > _MOST_NAMED else ""
-        return f"{'!' * negated}{test} /* {comment(', '.join(named))}{more} */"
+        return f"{'!' * negated}{test} /* {comment(listed(named, _MOST_NAMED, len(keys)))} */"
 
 
 def _simpler(field: Field, exact: ValueSet, with_earlier_arms: ValueSet) -> ValueSet:

@@ -1,0 +1,37 @@
+"""Users' text, lists and counts, as they are put into messages."""
+
+import json
+from collections.abc import Sequence
+
+_LONGEST = 60
+
+
+def printable(text: str) -> str:
+    """With nothing in it that could steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def shown(text: str) -> str:
+    """Quoted, shortened, and printable."""
+    short = text if len(text) <= _LONGEST else text[:_LONGEST] + "..."
+    return json.dumps(short, ensure_ascii=not short.isprintable())
+
+
+def listed(items: Sequence[str], most: int = 5, total: int | None = None) -> str:
+    """The first few items, and how many more there are."""
+    more = (len(items) if total is None else total) - min(most, len(items))
+    return ", ".join(items[:most]) + (f" and {more:,} more" if more else "")
+
+
+def weight_text(weight: float) -> str:
+    """A number of rows, which may be a fraction."""
+    if 0 < weight < 0.1:
+        return f"{weight:.2g}"
+    return f"{weight:,.1f}".removesuffix(".0")
+
+
+def counted(count: float, one: str, many: str = "") -> str:
+    number = weight_text(count)
+    return f"{number} {one if number == '1' else many or one + 's'}"
