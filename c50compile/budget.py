@@ -15,6 +15,7 @@ from c50compile.learn.folds import stratified_folds, train_and_test
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.sizes import models_by_size
 from c50compile.learn.validation import objection_to
+from c50compile.learn.weights import weighted_by_class
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.plan.scorer import Scorer
@@ -121,5 +122,6 @@ def _loss(model: Definition, test: Dataset, options: LearnOptions) -> float:
         losses = (answers - test.answers) ** 2
     else:
         costs = np.array(options.costs) if options.costs else 1 - np.eye(len(test.target.classes))
-        losses = (costs * np.array(options.class_weights or 1))[answers, test.answers.astype(np.intp)]
-    return float(np.sum(losses if test.weights is None else losses * test.weights))
+        losses = costs[answers, test.answers.astype(np.intp)]
+    weights = weighted_by_class(test, options).weights
+    return float(np.sum(losses if weights is None else losses * weights))

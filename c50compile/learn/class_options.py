@@ -12,6 +12,8 @@ from c50compile.data.c50.costs import parse_costs
 from c50compile.errors import C50Error, LocatedError, suggestion
 from c50compile.ir.model import Costs
 from c50compile.ir.schema import Target, level_text
+from c50compile.limits import MAX_WEIGHT
+from c50compile.phrasing import listed
 from c50compile.progress import log
 
 _Cell = tuple[int, int, float]  # Predicted class, true class, cost.
@@ -41,7 +43,7 @@ def costs_from(given: Any, target: Target) -> Costs | None:
 def class_weights_from(given: Any, target: Target) -> tuple[float, ...]:
     """Weights by class, from text such as `yes:5`, a mapping, or one number for each class."""
     classes = _Classes(target, "--class-weights")
-    if isinstance(given, Mapping):
+    if hasattr(given, "items"):  # A mapping, or a pandas Series: its order is not that of the classes.
         pairs = list(given.items())
     elif texts := _as_texts(given):
         pairs = [pair for text in texts for pair in _weight_pairs(text, classes)]
@@ -76,7 +78,7 @@ class _Classes:
         position = self.find(label)
         if position is None:
             text = str(label).strip()
-            hint = suggestion(text, self.positions) or f"; it has {', '.join(list(self.positions)[:12])}"
+            hint = suggestion(text, self.positions) or f"; it has {listed(list(self.positions), 12)}"
             raise C50Error(f'{self.option}: "{text}" is not a class of {self.target.name}{hint}')
         return position
 
@@ -85,8 +87,8 @@ class _Classes:
             number = float(given)
         except (TypeError, ValueError):
             number = math.nan
-        if not 0 <= number < math.inf:
-            raise C50Error(f'{self.option}: "{str(given).strip()}" is not a number of at least 0')
+        if not 0 <= number <= MAX_WEIGHT:
+            raise C50Error(f'{self.option}: "{str(given).strip()}" is not a number from 0 to {MAX_WEIGHT:g}')
         return number
 
     def one_each(self, given: Any) -> list[Any]:
@@ -117,8 +119,8 @@ def _weight_pairs(text: str, classes: _Classes) -> Iterator[tuple[str, str]]:
 
 
 def _cells(given: Any, classes: _Classes) -> Iterator[_Cell]:
-    if hasattr(given, "to_dict") and hasattr(given, "index"):  # A pandas frame, labelled on both sides.
-        given = given.to_dict("index")
+    if hasattr(given, "to_dict") and hasattr(given, "index"):  # A pandas frame or series, with its labels.
+        given = given.T.to_dict()
     if isinstance(given, Mapping):
         for key, value in given.items():
             if isinstance(value, Mapping):
@@ -131,7 +133,7 @@ def _cells(given: Any, classes: _Classes) -> Iterator[_Cell]:
                 raise C50Error(f"costs: a key must be a pair (predicted, true), not {key!r}")
     elif texts := _as_texts(given):
         for text in texts:
-            if os.path.exists(text):
+            if os.path.exists(text) and not os.path.isdir(text):
                 yield from _file_cells(Path(text), classes)
             elif "," in text:
                 yield from (_pair_cell(entry, classes) for entry in _entries(text, classes))

@@ -13,6 +13,7 @@ from c50compile.ir.schema import Target, level_text
 from c50compile.learn.class_options import class_weights_from, costs_from
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.validation import check_names, check_options, check_value
+from c50compile.learn.weights import weighted_by_class
 
 # Imported when called for, since they bring Numba with them.
 _MODULES = {"c50": "c50.learner"}
@@ -45,8 +46,7 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
     _check_task(dataset.target, options.algorithm)
     check_options(options, regression=dataset.target.is_regression)
     _check_data(dataset)
-    if options.class_weights is not None:
-        dataset, options = _reweighted(dataset, options), replace(options, class_weights=None)
+    dataset, options = weighted_by_class(dataset, options), replace(options, class_weights=None)
     if options.binning is None:
         return _run_learner(dataset, options)
     from c50compile.learn.binned import binned, unbinned
@@ -89,13 +89,3 @@ def _check_data(dataset: Dataset) -> None:
         raise C50Error(
             f'the target "{target.name}" holds {largest:g}, which is too large; leave such rows out'
         )
-
-
-def _reweighted(dataset: Dataset, options: LearnOptions) -> Dataset:
-    classes = dataset.answers.astype(np.intp)
-    if options.class_weights == "balanced":
-        totals = np.bincount(classes, dataset.weights)
-        weights = totals.sum() / np.count_nonzero(totals) / totals[classes]
-    else:
-        weights = np.array(options.class_weights, dtype=np.float64)[classes]
-    return replace(dataset, weights=weights if dataset.weights is None else weights * dataset.weights)

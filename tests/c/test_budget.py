@@ -71,3 +71,8 @@ def test_regression_on_avr_needs_no_double():
 def test_a_budget_that_nothing_fits():
     with pytest.raises(C50Error, match="no model fits in 2 bytes; the smallest takes"):
         fitted(2)
+
+
+@pytest.mark.parametrize("weights", ["balanced", "in:1.1"])
+def test_class_weights(weights):
+    assert 400 < flash(fitted(2000, class_weights=weights)) <= 2000

@@ -51,13 +51,15 @@ def test_the_command_line_has_every_option():
         ({"significance": 0.1}, "only to chaid"),
         ({"early_stopping": False}, "--no-early-stopping applies only with --trials"),
         ({"costs": "no,yess:5"}, 'did you mean "yes"'),
-        ({"costs": "no,yes:-1"}, "at least 0"),
+        ({"costs": "no,yes:-1"}, '"-1" is not a number from 0'),
         ({"costs": "no,no:2"}, "must be 0"),
         ({"costs": "no,yes:2;no,yes:3"}, "two different costs"),
         ({"costs": "no,yes:0;yes,no:0"}, "nothing to learn"),
         ({"costs": "absent.csv"}, "neither a file nor"),
         ({"costs": [[0, 1]]}, "each of the 2 classes"),
         ({"costs": {"no": 5}}, "must be a pair"),
+        ({"costs": "no,yes:1e40"}, "not a number from 0 to 1e"),
+        ({"costs": "."}, "neither a file nor"),
         ({"class_weights": "yes:0"}, "above 0"),
         ({"class_weights": "yes"}, "CLASS:WEIGHT"),
     ],
@@ -148,5 +150,10 @@ def test_labels_of_any_type_and_spelling():
     assert options_for(Target("y", (False, True)), costs="False,TRUE:5;true,false:.5").costs == COSTS
     assert options_for(Target("y", (3, 7)), costs={(3, "7"): 5, (7, 3): 0.5}).costs == COSTS
     assert options_for(TARGET, costs="no,yes:1").costs is None
-    for given in ("yes:4", ("no=1", "yes=4"), "no:1,yes:4", {"yes": 4}, [1, 4]):
+    by_label = pd.Series({"yes": 4, "no": 1})  # As value_counts gives them, in an order of its own.
+    for given in ("yes:4", ("no=1", "yes=4"), "no:1,yes:4", {"yes": 4}, [1, 4], by_label):
         assert options_for(TARGET, class_weights=given).class_weights == (1, 4)
+
+
+def test_costs_by_label_in_a_series():
+    assert options_for(TARGET, costs=pd.Series({("yes", "no"): 0.5, ("no", "yes"): 5})).costs == COSTS
