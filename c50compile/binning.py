@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from c50compile.data.table import Dataset, Table
+from c50compile.data.training import refuse_too_many_classes
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Target
 from c50compile.learn.binning import find_bins
@@ -54,6 +55,7 @@ def _cuts(
         raise C50Error("values and classes must be two columns of one length")
     input = Input("values", Kind.NUMBER)
     target = Target("classes", tuple(range(max(1, len(names)))))
+    refuse_too_many_classes(target)
     dataset = Dataset(Table((input,), (column,), len(column)), target, labels.astype(np.float64))
     if None in names:
         dataset = dataset.take(labels != names.index(None))

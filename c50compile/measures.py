@@ -14,6 +14,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from c50compile.data.table import is_null
 from c50compile.errors import C50Error
 
 __all__ = [
@@ -105,9 +106,9 @@ def kl_divergence(distribution: ArrayLike, reference: ArrayLike) -> float:
 
 
 def numbered(column: Iterable[Hashable]) -> tuple[NDArray[np.intp], list[Hashable]]:
-    """Each item's place among the column's distinct items, and those items. NaN counts as None."""
+    """Each item's place among the column's distinct items, and those items. Any gap counts as None."""
     numbers: dict[Hashable, int] = {}
-    items = (None if isinstance(item, float | np.floating) and item != item else item for item in column)
+    items = (None if is_null(item) else item for item in column)
     return np.array([numbers.setdefault(item, len(numbers)) for item in items], np.intp), list(numbers)
 
 

@@ -12,6 +12,11 @@ Floats = NDArray[np.float64]
 Selection = NDArray[np.integer] | NDArray[np.bool_] | slice
 
 
+def is_null(value: object) -> bool:
+    """None, NaN, or pandas' NaT or NA, the last of which cannot say whether it equals itself."""
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """One contiguous array of codes per input (see `ir.schema`). The arrays may be users' own: read only."""

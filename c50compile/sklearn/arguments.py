@@ -25,7 +25,12 @@ def checked_answers(y: Any, row_count: int) -> NDArray[Any]:
 def checked_classes(answers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """The sorted classes, and each row's position among them."""
     if answers.dtype == object:  # Sorting a million objects takes longer than learning from them.
-        classes = np.array(sorted(set(answers.tolist())), dtype=object)
+        try:
+            classes = np.array(sorted(set(answers.tolist())), dtype=object)
+        except TypeError:
+            raise C50Error(
+                "y mixes text with numbers or gaps; give every row a label, all of one type"
+            ) from None
         positions = {label: position for position, label in enumerate(classes.tolist())}
         rows = np.fromiter(map(positions.__getitem__, answers.tolist()), np.intp, len(answers))
     else:

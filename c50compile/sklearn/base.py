@@ -66,7 +66,13 @@ class Learner(BaseEstimator):  # type: ignore[misc]
         return frame
 
     def _learn(
-        self, frame: Frame, y: Any, classes: NDArray[Any], answers: Floats, weights: Floats | None
+        self,
+        frame: Frame,
+        y: Any,
+        classes: NDArray[Any],
+        answers: Floats,
+        weights: Floats | None,
+        **more: Any,
     ) -> None:
         rows = None if weights is None or weights.all() else np.flatnonzero(weights)
         if weights is not None and rows is not None:
@@ -80,7 +86,7 @@ class Learner(BaseEstimator):  # type: ignore[misc]
         refuse_too_many_classes(target)
         choices = {key: value for key, value in self.get_params().items() if key not in _NOT_FOR_LEARNER}
         dataset = Dataset(table, target, np.ascontiguousarray(answers, np.float64), weights)
-        self.model_ = Model(fit(dataset, algorithm=self._algorithm, **choices))
+        self.model_ = Model(fit(dataset, algorithm=self._algorithm, **choices, **more))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -95,16 +101,15 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
         labels = checked_answers(y, frame.row_count)
         classes, answers = checked_classes(labels)
         weights = checked_weights(sample_weight, frame.row_count)
-        totals = np.bincount(answers, weights)
-        if np.count_nonzero(totals) < 2:
+        if np.count_nonzero(np.bincount(answers, weights)) < 2:
             raise C50Error("y has only one class among the rows that count; it needs two or more")
-        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
-            factors = totals.sum() / np.count_nonzero(totals) / totals.clip(min=np.finfo(float).eps)
-            weights = factors[answers] * (1.0 if weights is None else weights)
-        elif self.class_weight is not None:
+        balancing = (
+            "balanced" if isinstance(self.class_weight, str) and self.class_weight == "balanced" else None
+        )
+        if not balancing and self.class_weight is not None:
             factors = compute_class_weight(self.class_weight, classes=classes, y=classes)
             weights = checked_weights(factors[answers] * (1.0 if weights is None else weights), len(answers))
-        self._learn(frame, y, classes, answers.astype(np.float64), weights)
+        self._learn(frame, y, classes, answers.astype(np.float64), weights, class_weights=balancing)
         self.classes_ = classes
         return self
 

@@ -112,3 +112,9 @@ def test_mdlp_cuts_iris():
     bins = MDLPDiscretizer().fit(iris.data[:, :1], iris.target)
     assert bins.cuts_[0].tolist() == [5.55, 6.15]
     np.testing.assert_array_equal(bins.transform([[5.55], [5.6], [9], [np.nan]])[:, 0], [0, 1, 2, np.nan])
+
+
+@pytest.mark.parametrize("stray", [None, 1])
+def test_labels_of_mixed_types_are_refused(stray):
+    with pytest.raises(c50compile.C50Error, match="y mixes"):
+        C50Classifier().fit(X, np.array([stray, *Y[1:]], object))

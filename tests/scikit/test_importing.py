@@ -219,3 +219,11 @@ def test_arrays_keep_every_column_and_can_be_named():
 def test_anything_else_is_refused_by_name(make, message):
     with pytest.raises(C50Error, match=message):
         c50compile.from_sklearn(make())
+
+
+@pytest.mark.parametrize("weights", [[1e31] * 4, [1e-9, 1e-9, 1e20, 1e20], [1e-9] * 4])
+def test_weights_of_any_scale_give_a_file_that_loads(weights):
+    rows = np.arange(4.0)[:, None]
+    tree = DecisionTreeClassifier().fit(rows, [0, 1, 0, 1], sample_weight=weights)
+    model = c50compile.loads(str(c50compile.from_sklearn(tree)))
+    np.testing.assert_allclose(model.predict_proba(rows), tree.predict_proba(rows), atol=1e-6)

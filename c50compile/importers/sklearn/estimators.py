@@ -33,6 +33,7 @@ from c50compile.ir.trees import Branch, Leaf, Node, Split, Tree, in_reading_orde
 _TREES = (DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier, ExtraTreeRegressor)
 _FORESTS = (RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor)
 _LIGHTEST_LEAF = 0.01  # Lighter leaves are scaled up, lest they be taken for empty ones.
+_HEAVIEST_LEAF = limits.MAX_WEIGHT / limits.MAX_NODES
 
 
 def from_sklearn_estimator(
@@ -144,6 +145,8 @@ def _leaves(tree: Any, is_leaf: NDArray[np.bool_], classifies: bool) -> list[Lea
         raise C50Error("a tree that was fitted with negative weights cannot be imported")
     if weights.min() < _LIGHTEST_LEAF:
         weights = weights / weights.min()
+    if weights.max() > _HEAVIEST_LEAF:  # Only blended gaps would feel it, and these trees route them all.
+        weights = np.clip(weights / weights.min(), 1, _HEAVIEST_LEAF)
     if not classifies:
         return [
             Leaf(value, (weight,))

@@ -12,6 +12,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder
 
+from c50compile.data.table import is_null
 from c50compile.data.wording import shown
 from c50compile.errors import C50Error
 
@@ -38,8 +39,7 @@ class Feature:
 
 def _plain(value: Any) -> Any:
     value = value.item() if isinstance(value, np.generic) else value
-    is_gap = value is None or type(value).__name__ == "NAType" or value != value
-    return Special.GAP if is_gap else value
+    return Special.GAP if is_null(value) else value
 
 
 class Preprocessing:

@@ -111,3 +111,13 @@ def test_a_model_decides_raw_rows_as_it_did_their_bins(choices):
     bins = find_bins(dataset, "chimerge")
     model = fit(binned(dataset, bins), "c50", **choices)
     assert evaluate(unbinned(model, bins, dataset.schema), dataset) == evaluate(model, binned(dataset, bins))
+
+
+@pytest.mark.parametrize("gap", [None, math.nan, pd.NA, pd.NaT])
+def test_every_spelling_of_a_gap_is_no_class(gap):
+    assert mdlp(range(12), [*"aaaabbbb", *[gap] * 4]) == [3.5]
+
+
+def test_too_many_classes_are_refused():
+    with pytest.raises(C50Error, match="the limit is 1,000 classes"):
+        mdlp(range(1001), range(1001))
