@@ -5,10 +5,20 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from c50compile.errors import C50Error
-    from c50compile.model import Model, from_c50, from_sklearn, load, loads, train
+    from c50compile.model import Model, cross_validate, from_c50, from_sklearn, load, loads, train
     from c50compile.targets.onnx.feeds import onnx_inputs
 
-__all__ = ["C50Error", "Model", "from_c50", "from_sklearn", "load", "loads", "onnx_inputs", "train"]
+__all__ = [
+    "C50Error",
+    "Model",
+    "cross_validate",
+    "from_c50",
+    "from_sklearn",
+    "load",
+    "loads",
+    "onnx_inputs",
+    "train",
+]
 __version__ = "0.1.0"
 
 _HOMES = dict.fromkeys(__all__, "model") | {"onnx_inputs": "targets.onnx.feeds"}

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import fields
-from functools import cached_property
+from functools import cached_property, partial
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,11 +15,12 @@ from c50compile.errors import C50Error, suggestion
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Level
 from c50compile.language.printer import fingerprint, to_text
+from c50compile.learn.options import LearnOptions
 from c50compile.output import write_files
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.targets.base import Files
-from c50compile.targets.registry import backends
+from c50compile.targets.registry import backends, options_of
 
 if TYPE_CHECKING:
     import numpy as np
@@ -38,23 +40,36 @@ PathLike = str | os.PathLike[str]
 Data = Any  # A path, a data frame, an array, a dict of columns, or a dict that is one row.
 
 _READING = tuple(field.name for field in fields(ReadOptions))
+_LEARNING = tuple(field.name for field in fields(LearnOptions))
 _LABELS, _PROBABILITIES, _REASONS = Outputs(), Outputs(probabilities=True), Outputs(reason=True)
 
 
 def train(data: Data = None, target: str | None = None, **options: Any) -> Model:
     """Learn a model that predicts the column `target`."""
-    from c50compile.data.reading import read_dataset
-    from c50compile.training import fit
+    if "cv" in options:
+        raise C50Error("train gives only a model; c50compile.cross_validate takes the same options, and cv")
+    dataset, learn = _training(data, target, options)
+    return Model(learn(dataset))
 
-    reading = _taken_reading(options, prefer_regression=options.get("algorithm") == "cart")
-    return Model(fit(read_dataset(data, target, reading), **options))
+
+def cross_validate(
+    data: Data = None, target: str | None = None, *, cv: int = 5, seed: int = 0, **options: Any
+) -> Evaluation:
+    """Estimate on `cv` stratified folds how the model that `train` gives will do on new rows."""
+    from c50compile.analysis import evaluation
+    from c50compile.learn.folds import stratified_folds
+
+    _require_whole(2, cv=cv)
+    _require_whole(0, seed=seed)
+    dataset, learn = _training(data, target, options)
+    return evaluation.cross_validate(dataset, learn, stratified_folds(dataset, cv, seed))
 
 
 def load(path: PathLike) -> Model:
     """Read a .c50 file."""
     from c50compile.language.files import read_model
 
-    return Model(read_model(Path(path)))
+    return Model(read_model(_path(path)))
 
 
 def loads(text: str) -> Model:
@@ -68,7 +83,7 @@ def from_c50(path: PathLike, encoding: str = "utf-8") -> Model:
     """Import C5.0's .tree or .rules file, which has its .names and .costs beside it."""
     from c50compile.importers.c50.model import read_c50_model
 
-    return Model(read_c50_model(Path(path), encoding))
+    return Model(read_c50_model(_path(path), encoding))
 
 
 def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, target: str = "target") -> Model:
@@ -78,16 +93,39 @@ def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, tar
     return Model(from_sklearn_estimator(estimator, feature_names, target))
 
 
+def _training(
+    data: Data, target: str | None, options: dict[str, Any]
+) -> tuple[Dataset, Callable[[Dataset], Definition]]:
+    from c50compile.data.reading import read_dataset
+    from c50compile.training import fit
+
+    _refuse_unknown(options, (*_READING, *_LEARNING, "flash_budget", "cpu"), "training")
+    _require_whole(1, flash_budget=options.get("flash_budget"))
+    reading = _taken_reading(options, prefer_regression=options.get("algorithm") == "cart")
+    return read_dataset(data, target, reading), partial(fit, **options)
+
+
 def _taken_reading(options: dict[str, Any], **defaults: Any) -> ReadOptions:
     """Remove from `options` those that are about reading a table."""
     return ReadOptions(**defaults | {name: options.pop(name) for name in _READING if name in options})
 
 
 def _reading(options: dict[str, Any]) -> ReadOptions:
-    reading = _taken_reading(options)
-    for name in options:
-        raise C50Error(f'there is no option "{name}" for reading a table{suggestion(name, _READING)}')
-    return reading
+    _refuse_unknown(options, _READING, "reading a table")
+    return ReadOptions(**options)
+
+
+def _refuse_unknown(names: Iterable[str], known: Collection[str], job: str) -> None:
+    for name in names:
+        if name not in known:
+            raise C50Error(f'the option "{name}" does not apply to {job}{suggestion(name, known)}')
+
+
+def _require_whole(least: int, **options: object) -> None:
+    """What the types of its options check on the command line."""
+    for name, value in options.items():
+        if value is not None and not (isinstance(value, Integral) and int(value) >= least):
+            raise C50Error(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
 class Model:
@@ -152,9 +190,8 @@ class Model:
             return kept
         from c50compile.prediction import Predictor
 
-        is_usual = not reading
         predictor = Predictor(lower(self.definition, outputs), _reading(reading))
-        if is_usual:
+        if not reading:
             self._predictors[id(outputs)] = predictor
         return predictor
 
@@ -181,6 +218,7 @@ class Model:
         """Its rules or leaves as a table; with `data`, also how each does on that."""
         from c50compile.analysis.listing import list_rules
 
+        _require_whole(0, member=member)
         return list_rules(self.definition, None if data is None else self._labelled(data, reading), member)
 
     def explain(self, data: Data, **reading: Any) -> list[Explanation]:
@@ -200,6 +238,7 @@ class Model:
         """Where `new` decides otherwise; with `data`, also how many of its rows change."""
         from c50compile.analysis.diff.compare import diff
 
+        _require_whole(0, limit=limit)
         return diff(self.definition, new.definition, data, _reading(reading), limit)
 
     def refit(self, data: Data, *, grow: bool = False, **options: Any) -> Model:
@@ -224,6 +263,7 @@ class Model:
     ) -> str:
         from c50compile.analysis.pictures import to_svg
 
+        _require_whole(0, member=member, depth=depth)
         return _written(to_svg(self.definition, member, depth), path)
 
     def to_dot(
@@ -231,6 +271,7 @@ class Model:
     ) -> str:
         from c50compile.analysis.pictures import to_dot
 
+        _require_whole(0, member=member, depth=depth)
         return _written(to_dot(self.definition, member, depth), path)
 
     def _repr_html_(self) -> str:
@@ -254,10 +295,11 @@ class Model:
         from c50compile.verify.run import verify
         from c50compile.verify.subjects import subjects
 
+        _require_whole(1, probes=probes, sample=options.get("sample"))
         shared = {"numbers": options.pop("numbers", None), "connect": connect}
         reading = _taken_reading(options)
-        files = [Path(path) for path in _listed(file)]
-        checked = subjects(_listed(to), files, _listed(dialect), **shared, **options)
+        files = [_path(path) for path in _as_list(file)]
+        checked = subjects(_as_list(to), files, _as_list(dialect), **shared, **options)
         rows = [] if data is None else read_rows(data, self.definition.schema, reading)
         return verify(self.definition, checked, rows, library=not to and not files, most_probes=probes)
 
@@ -292,19 +334,25 @@ class Model:
         prefix: str = "",
         **options: Any,
     ) -> Files:
+        _refuse_unknown(options, {*options_of(target), "proba", "reason", "prefix"}, target)
         (backend,) = backends([target], **options)
         plan = lower(self.definition, Outputs(proba, reason, prefix), self.fingerprint)
         files = backend.emit(plan, f"model{backend.suffix}" if path is None else Path(path).name)
         if path is not None:
-            write_files({Path(path).parent / name: content for name, content in files.items()})
+            write_files({_path(path).parent / name: content for name, content in files.items()})
         return files
+
+
+def _path(path: PathLike) -> Path:
+    """No shell has expanded it, and writing would make a folder named `~`."""
+    return Path(os.path.expanduser(path))
 
 
 def _written(text: str, path: PathLike | None) -> str:
     if path is not None:
-        write_files({Path(path): text})
+        write_files({_path(path): text})
     return text
 
 
-def _listed(given: Any) -> list[Any]:
+def _as_list(given: Any) -> list[Any]:
     return [given] if isinstance(given, str | os.PathLike) else list(given)

@@ -47,6 +47,23 @@ def test_exports_written_to_files_verify(model, penguins, tmp_path):
     assert [result.title for result in verification.results] == ["c", "sql (sqlite)"]
 
 
+def test_cross_validation_is_that_of_the_command_line():
+    evaluation = c50compile.cross_validate(PENGUINS, "species", cv=4, seed=7, rules=True)
+    assert len(evaluation.fold_errors) == 4
+    assert (
+        repr(evaluation) in run("train", PENGUINS, "--target=species", "--cv=4", "--seed=7", "--rules").stderr
+    )
+
+
+def test_a_tilde_is_the_home_folder(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    model.save("~/m.c50")
+    model.to_python("~/m.py")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["m.c50", "m.py"]
+    assert c50compile.load("~/m.c50") == model
+
+
 def test_no_rows_give_no_answers(model, penguins):
     assert model.predict_proba(penguins[:0]).shape == (0, 3)
 
@@ -58,9 +75,19 @@ def test_no_rows_give_no_answers(model, penguins):
         (lambda model: model.predict(PENGUINS, encodng="utf-8"), 'did you mean "encoding"'),
         (lambda model: model.to_python(dialect="sqlite"), "does not apply"),
         (lambda model: model.verify(to="onx"), 'did you mean "onnx"'),
+        (lambda model: model.to_sql(dialct="sqlite"), 'did you mean "dialect"'),
+        (lambda model: model.to_c(probas=True), 'did you mean "proba"'),
+        (lambda model: c50compile.train(PENGUINS, "species", encodng="utf-8"), 'did you mean "encoding"'),
+        (lambda model: c50compile.train(PENGUINS, "species", flash_buget=9), 'did you mean "flash_budget"'),
+        (lambda model: c50compile.train(PENGUINS, "species", cv=5), "cross_validate"),
+        (lambda model: c50compile.train(PENGUINS, "species", flash_budget="4k"), "a whole number"),
+        (lambda model: model.verify(probes=0), "probes must be a whole number of at least 1"),
+        (lambda model: model.to_svg(depth=-1), "depth must be a whole number of at least 0"),
+        (lambda model: model.to_dot(depth=-1), "depth must be a whole number of at least 0"),
+        (lambda model: model.diff(model, limit=-1), "limit must be a whole number of at least 0"),
     ],
 )
-def test_a_misspelt_option_is_named(model, call, message):
+def test_a_wrong_option_is_named(model, call, message):
     with pytest.raises(c50compile.C50Error, match=message):
         call(model)
 

@@ -44,10 +44,11 @@ def _standing(name: str, dataset: Dataset, options: LearnOptions, folds: Folds) 
         return model
 
     evaluation = cross_validate(dataset, timed, folds)
+    assert evaluation.standard_error is not None
     return Standing(
         name,
         evaluation.error,
-        statistics.stdev(evaluation.fold_errors) / len(sizes) ** 0.5,
+        evaluation.standard_error,
         evaluation.mean_cost,
         statistics.fmean(size.leaves for size in sizes),
         statistics.fmean(size.rules for size in sizes),

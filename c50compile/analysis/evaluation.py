@@ -1,5 +1,7 @@
 """How well a model does on rows with known answers."""
 
+import math
+import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -30,7 +32,7 @@ class ClassFigures:
     f1: float | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Evaluation:
     """`error` is the share of rows that are wrong, or for regression the root mean squared error.
     Every figure but `rows` counts the rows by their weights, if they have any."""
@@ -45,14 +47,26 @@ class Evaluation:
     r_squared: float | None = None
     fold_errors: tuple[float, ...] = ()  # After cross-validation.
 
+    @property
+    def standard_error(self) -> float | None:
+        """Of the error, over the folds."""
+        return statistics.stdev(self.fold_errors) / len(self.fold_errors) ** 0.5 if self.fold_errors else None
+
+    def commonest_mistakes(self, most: int) -> list[tuple[int, int, float]]:
+        """The true class, the predicted one, and the rows."""
+        mistakes = np.array(self.confusion) * (1 - np.eye(len(self.classes)))
+        cells = (divmod(at, len(mistakes)) for at in np.argsort(-mistakes, None, "stable")[:most].tolist())
+        return [(true, given, self.confusion[true][given]) for true, given in cells if mistakes[true, given]]
+
     def as_dict(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value not in (None, ())}
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
+        error_style = ".2%" if self.classes else ".6g"
         figures = {
             "rows": f"{self.rows:,}",
-            "error" if self.classes else "error (RMSE)": self._as_error(self.error),
-            "standard error": self._standard_error(),
+            "error" if self.classes else "error (RMSE)": format(self.error, error_style),
+            "standard error": _figure(self.standard_error, error_style),
             "log loss": _figure(self.log_loss, ".4f"),
             "mean cost": _figure(self.mean_cost, ".4g"),
             "mean absolute error": _figure(self.mean_absolute_error, ".6g"),
@@ -64,24 +78,14 @@ class Evaluation:
             parts += [self._confusion_text(), self._classes_text()]
         return "\n".join(parts).rstrip()
 
-    def _as_error(self, error: float) -> str:
-        return format(error, ".2%" if self.classes else ".6g")
-
-    def _standard_error(self) -> str:
-        if not self.fold_errors:
-            return "-"
-        return self._as_error(float(np.std(self.fold_errors, ddof=1) / np.sqrt(len(self.fold_errors))))
-
     def _confusion_text(self) -> str:
         labels = [level_text(figures.label) for figures in self.classes]
         if len(labels) <= _WIDEST_MATRIX:
             lines = [(label, *map(_count, line)) for label, line in zip(labels, self.confusion, strict=True)]
             return aligned(("true \\ predicted", *labels), lines)
-        mistakes = np.array(self.confusion) * (1 - np.eye(len(labels)))
-        commonest = (
-            divmod(at, len(labels)) for at in np.argsort(-mistakes, axis=None, kind="stable")[:_WIDEST_MATRIX]
-        )
-        lines = [(labels[t], labels[p], _count(mistakes[t, p])) for t, p in commonest if mistakes[t, p]]
+        lines = [
+            (labels[t], labels[p], _count(rows)) for t, p, rows in self.commonest_mistakes(_WIDEST_MATRIX)
+        ]
         return aligned(("true", "mistaken for", "rows"), lines, left=2)
 
     def _classes_text(self) -> str:
@@ -146,10 +150,13 @@ def _summary(dataset: Dataset, answers: Floats, chances: Floats, costs: Costs | 
 
     rows, truth, labels = dataset.table.row_count, dataset.answers, dataset.target.classes
     if not labels:
-        squared, spread = mean((answers - truth) ** 2), mean((truth - mean(truth)) ** 2)
+        # A power of two scales exactly, and keeps the squares from overflowing or vanishing.
+        unit = math.ldexp(0.5, math.frexp(max(abs(truth).max(), abs(answers).max()))[1])
+        truth, misses = truth / unit, answers / unit - truth / unit
+        squared, spread = mean(misses**2), mean((truth - mean(truth)) ** 2)
         r_squared = 1 - squared / spread if spread else None
         return Evaluation(
-            rows, squared**0.5, mean_absolute_error=mean(abs(answers - truth)), r_squared=r_squared
+            rows, unit * squared**0.5, mean_absolute_error=unit * mean(abs(misses)), r_squared=r_squared
         )
     cells = (truth * len(labels) + answers).astype(np.intp)
     confusion = np.bincount(cells, dataset.weights, len(labels) ** 2).reshape(len(labels), -1)

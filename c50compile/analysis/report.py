@@ -159,11 +159,12 @@ def _results(model: Definition, dataset: "Dataset") -> dict[str, Any]:
 
     evaluation, curve = evaluate(model, dataset), tradeoff(model, dataset)
     labels = [plain(level_text(figures.label)) for figures in evaluation.classes]
+    mistakes = evaluation.commonest_mistakes(_WIDEST_MATRIX)
     return {
         "evaluation": evaluation,
         "labels": labels,
         "matrix": _matrix(evaluation) if len(labels) <= _WIDEST_MATRIX else None,
-        "mistakes": _commonest_mistakes(evaluation, labels),
+        "mistakes": [(labels[true], labels[given], weight_text(rows)) for true, given, rows in mistakes],
         "curve": curve,
         "curve_label": curve and value_text(model.schema.target.classes[curve.label]),
         "weight_text": weight_text,
@@ -176,14 +177,3 @@ def _matrix(evaluation: "Evaluation") -> list[list[tuple[str, float]]]:
         [(weight_text(count), count / (figures.rows or 1)) for count in row]
         for figures, row in zip(evaluation.classes, evaluation.confusion, strict=True)
     ]
-
-
-def _commonest_mistakes(evaluation: "Evaluation", labels: list[str]) -> list[tuple[str, str, str]]:
-    mistakes = [
-        (count, true, given)
-        for true, row in enumerate(evaluation.confusion)
-        for given, count in enumerate(row)
-        if count and given != true
-    ]
-    mistakes.sort(key=lambda mistake: -mistake[0])
-    return [(labels[true], labels[given], weight_text(n)) for n, true, given in mistakes[:_WIDEST_MATRIX]]

@@ -1,36 +1,46 @@
 """Results go to standard output or a file; notices and progress go to standard error."""
 
+import json
 import logging
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from c50compile import progress
 from c50compile.output import write_files
-from c50compile.tables import aligned
+from c50compile.phrasing import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
     from c50compile.verify.results import Verification
 
+Command = Callable[..., Any]
+
 FOUND_DIFFERENCE = 1
 COULD_NOT_RUN = 2
-
-table = aligned
 
 _QUIET_SECONDS = 1.0  # Quicker work shows no progress.
 _SECONDS_BETWEEN_LINES = 5.0
 
+
+def output_option_for(kinds: str) -> Callable[[Command], Command]:
+    return click.option(
+        "-o",
+        "--output",
+        type=click.Path(path_type=Path),
+        callback=lambda _context, _option, path: None if path == Path("-") else path,
+        help=f"Write to this {kinds} instead of standard output.",
+    )
+
+
 model_argument = click.argument("model_file", metavar="MODEL", type=click.Path(path_type=Path))
-output_option = click.option(
-    "-o", "--output", type=click.Path(path_type=Path), help="Write to this file instead of standard output."
-)
+output_option = output_option_for("file")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -39,6 +49,16 @@ def deliver(result: str | bytes, output: Path | None) -> None:
         click.echo(result.encode() if isinstance(result, str) else result, nl=False)
     else:
         write_files({output: result})
+
+
+def json_text(value: object) -> str:
+    """Dates are written as text."""
+    return json.dumps(value, indent=2, ensure_ascii=False, default=str) + "\n"
+
+
+def tell(message: str) -> None:
+    """Write to standard error. A message may quote a file, which must not steer the terminal."""
+    click.echo("\n".join(map(printable, message.split("\n"))), err=True)
 
 
 def conclude(verification: "Verification") -> None:
@@ -74,7 +94,7 @@ class _Display(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self.clear()
-        click.echo(record.getMessage(), err=True)
+        tell(record.getMessage())
 
     def advance(self, task: str, done: float) -> None:
         assert self.lock is not None

@@ -9,7 +9,7 @@ import click
 
 from c50compile import __version__
 from c50compile.cli import console
-from c50compile.errors import C50Error
+from c50compile.errors import C50Error, suggestion
 
 INTERRUPTED = 130
 
@@ -41,6 +41,8 @@ class Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in SUMMARIES:
+            if (hint := suggestion(cmd_name, SUMMARIES)) and not ctx.resilient_parsing:
+                ctx.fail(f'there is no command "{cmd_name}"{hint}')
             return None
         module = "import_" if cmd_name == "import" else cmd_name
         command: click.Command = importlib.import_module(f"c50compile.cli.commands.{module}").command
@@ -71,7 +73,7 @@ class Commands(click.Group):
 
     @staticmethod
     def _fail(ctx: click.Context, message: str) -> None:
-        click.echo(f"error: {message}", err=True)
+        console.tell(f"error: {message}")
         ctx.exit(console.COULD_NOT_RUN)
 
 

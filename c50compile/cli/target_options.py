@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from c50compile.cli.console import Command
+
 TARGET_NAMES = click.Choice(["python", "sql", "c", "onnx"])
 
 SHARED = [
@@ -22,8 +24,6 @@ SHARED = [
         help="C and ONNX: the type of `number` inputs.",
     ),
 ]
-
-Command = Callable[..., Any]
 
 
 def output_options(command: Command) -> Command:

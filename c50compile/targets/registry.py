@@ -10,7 +10,7 @@ from c50compile.errors import C50Error, suggestion
 from c50compile.targets.base import Backend
 
 _CLASSES = {"python": "PythonBackend", "sql": "SqlBackend", "c": "CBackend", "onnx": "OnnxBackend"}
-_BY_SUFFIX = {".py": "python", ".sql": "sql", ".c": "c", ".h": "c", ".onnx": "onnx"}
+_BY_SUFFIX = {".py": "python", ".sql": "sql", ".c": "c", ".h": "c", ".hpp": "c", ".onnx": "onnx"}
 
 TARGETS = tuple(_CLASSES)
 
@@ -27,10 +27,14 @@ def target_of(file: Path) -> str | None:
     return _BY_SUFFIX.get(file.suffix.lower())
 
 
+def options_of(target: str) -> set[str]:
+    return {field.name for field in fields(_backend_class(target))}
+
+
 def backends(targets: Sequence[str], **options: Any) -> list[Backend]:
     """Give each target the options that it knows. One that none of them knows is an error."""
     classes = [_backend_class(target) for target in dict.fromkeys(targets)]
-    known = [{field.name for field in fields(backend)} for backend in classes]
+    known = [options_of(target) for target in dict.fromkeys(targets)]
     given = {name: value for name, value in options.items() if value is not None}
     for name in given:
         if not any(name in names for names in known):

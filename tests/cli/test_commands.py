@@ -79,6 +79,8 @@ def test_evaluate_regression(tmp_path):
         (("verify", "MODEL", "--table", "t"), "--connect"),
         ((*TRAIN, "--cpu", "cortex-m4"), "--flash-budget"),
         ((*TRAIN, "-o", "."), "is a folder"),
+        ((*TRAIN, "--seed", "3"), "--seed deals the folds of --cv"),
+        (("trian",), 'did you mean "train"'),
     ],
 )
 def test_mistakes_get_one_line(model, arguments, message):
@@ -87,6 +89,42 @@ def test_mistakes_get_one_line(model, arguments, message):
     assert message in result.stderr.splitlines()[-1]
     assert not result.stdout
     assert model.read_bytes() == before
+
+
+@pytest.mark.parametrize("command", [["show"], ["emit", "--to", "c"], ["predict", PENGUINS]])
+def test_a_dash_is_standard_output(model, command, monkeypatch):
+    monkeypatch.chdir(model.parent)
+    name, *rest = command
+    assert run(name, model, *rest, "-o", "-").stdout == run(name, model, *rest).stdout
+    assert list(model.parent.iterdir()) == [model]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
+def test_c_goes_into_a_pipe_as_one_file(model):
+    os.mkfifo(pipe := model.with_name("pipe"))
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        run("emit", model, "--to", "c", "-o", pipe)
+        assert reader.read() == run("emit", model, "--to", "c").stdout
+    assert set(model.parent.iterdir()) == {model, pipe}
+
+
+def test_the_name_of_a_cpp_header_tells_the_target(model):
+    run("emit", model, "-o", model.with_suffix(".hpp"))
+    run("verify", model, "--file", model.with_suffix(".hpp"))
+
+
+def test_no_message_lets_a_table_steer_the_terminal(tmp_path):
+    (tmp_path / "d.csv").write_text("x,y\n" + "1,\x1b]0;title\x07\n2,b\n" * 3)
+    message = run("train", tmp_path / "d.csv", "--target", "y", "--class-weights", "q:1", status=2).stderr
+    assert "title" in message
+    assert message.replace("\n", "").isprintable()
+
+
+def test_evaluate_does_not_overflow(tmp_path):
+    (tmp_path / "m.c50").write_text("c50 1\ntarget y: number\ninput x: number\ntree {\nalways -> 0\n}")
+    (tmp_path / "d.csv").write_text("x,y\n0,1e300\n2,-1e300\n")
+    figures = json.loads(run("evaluate", tmp_path / "m.c50", tmp_path / "d.csv", "--json").stdout)
+    assert (figures["error"], figures["r_squared"]) == pytest.approx((1e300, 0))
 
 
 def test_a_full_disk_harms_no_earlier_file(tmp_path, monkeypatch):

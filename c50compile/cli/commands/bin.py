@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ from c50compile.cli.reading import training_data_options
 from c50compile.data.options import ReadOptions
 from c50compile.errors import C50Error, suggestion
 from c50compile.output import refuse_overwrite
+from c50compile.phrasing import printable
 from c50compile.tables import aligned
 
 if TYPE_CHECKING:
@@ -70,9 +70,7 @@ def command(
             name: {"cuts": own.cuts, "counts": own.counts[:-1].tolist(), "gaps": own.counts[-1].tolist()}
             for name, own in chosen.items()
         }
-        console.deliver(
-            json.dumps({"classes": classes, "columns": found}, indent=2, default=str) + "\n", output
-        )
+        console.deliver(console.json_text({"classes": classes, "columns": found}), output)
     else:
         console.deliver("\n".join(_described(own, classes) for own in chosen.values()), output)
 
@@ -95,4 +93,4 @@ def _described(bins: "Bins", classes: list[str]) -> str:
         if counts.any()
     ]
     title = f"{bins.input.name}: {', '.join(map(str, bins.cuts)) or 'no cut'}"
-    return aligned((title,), []) + aligned(("bin", "commonest", "rows", *shown), lines, left=2)
+    return printable(title) + "\n" + aligned(("bin", "commonest", "rows", *shown), lines, left=2)

@@ -1,4 +1,3 @@
-import json
 import shlex
 from contextlib import nullcontext
 from dataclasses import asdict, replace
@@ -67,7 +66,7 @@ def command(
     options = _options(dataset.target, named, choices)
     standings = compare(dataset, options, stratified_folds(dataset, folds, seed))
     if as_json:
-        console.deliver(json.dumps([asdict(standing) for standing in standings], indent=2) + "\n", output)
+        console.deliver(console.json_text([asdict(standing) for standing in standings]), output)
     else:
         console.deliver(_table(standings, dataset.target.is_regression), output)
 

@@ -38,18 +38,19 @@ def command(
     if output is None and target == "onnx" and sys.stdout.isatty():
         raise C50Error("ONNX is not text; name a file for it, such as -o model.onnx")
     options = given(options)
-    if output is None and target == "c":
+    is_stream = output is None or output.is_fifo() or output.is_char_device()
+    if is_stream and target == "c":
         options.setdefault("form", "header")
     (backend,) = backends([target], **options)
     model = read_model(model_file)
     plan = lower(model, Outputs(proba, reason, prefix), fingerprint(model))
-    files = backend.emit(plan, output.name if output else model_file.stem + backend.suffix)
-    if output is not None:
+    files = backend.emit(plan, output.name if output and not is_stream else model_file.stem + backend.suffix)
+    if output and not is_stream:
         paths = {output.parent / name: content for name, content in files.items()}
         refuse_overwrite(paths, [model_file])
         write_files(paths)
     elif len(files) == 1:
         (content,) = files.values()
-        console.deliver(content, None)
+        console.deliver(content, output)
     else:
         raise C50Error(f"this form has {len(files)} files; say where to write them with -o")

@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,5 +27,4 @@ def command(
     refuse_overwrite([output], [model_file, data])
     model = read_model(model_file)
     evaluation = evaluate(model, read_labelled(data, model.schema, replace(reading, weight=weight)))
-    text = json.dumps(evaluation.as_dict(), indent=2, ensure_ascii=False) if as_json else str(evaluation)
-    console.deliver(text + "\n", output)
+    console.deliver(console.json_text(evaluation.as_dict()) if as_json else f"{evaluation}\n", output)

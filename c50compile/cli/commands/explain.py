@@ -1,4 +1,3 @@
-import json
 import re
 from pathlib import Path
 
@@ -48,7 +47,7 @@ def command(
     numbers = _row_numbers(",".join(chosen), len(rows))
     explanations = explain(model, [rows[number - 1] for number in numbers], numbers)
     if as_json:
-        text = json.dumps([each.as_dict() for each in explanations], indent=2, ensure_ascii=False) + "\n"
+        text = console.json_text([each.as_dict() for each in explanations])
     else:
         text = "\n".join(f"{each}\n" for each in explanations)
     console.deliver(text, output)

@@ -15,12 +15,7 @@ from c50compile.output import refuse_overwrite, replacing
 @click.command("predict")
 @console.model_argument
 @click.argument("data")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(path_type=Path),
-    help="Write to this .csv, .csv.gz or .parquet file instead of standard output.",
-)
+@console.output_option_for(".csv, .csv.gz or .parquet file")
 @click.option("--keep", metavar="COL", multiple=True, help="Copy this column of DATA into the result.")
 @output_options
 @file_options

@@ -1,4 +1,3 @@
-import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -10,6 +9,7 @@ from c50compile.cli import console
 from c50compile.cli.reading import training_data_options
 from c50compile.data.options import ReadOptions
 from c50compile.output import refuse_overwrite
+from c50compile.phrasing import printable
 from c50compile.tables import aligned
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def command(
     entropy, gini = measures.entropy(classes), measures.gini(classes)
     if as_json:
         result = {"target": dataset.target.name, "entropy": entropy, "gini": gini, "columns": columns}
-        console.deliver(json.dumps(result, indent=2) + "\n", output)
+        console.deliver(console.json_text(result), output)
         return
     longest = max((column[by] for column in columns), default=0) or 1
     block = "█" if output is None and sys.stdout.isatty() else "#"
@@ -81,5 +81,5 @@ def command(
         for column in columns
     ]
     header = ("column", "values", *_HEADINGS.values(), "")
-    title = aligned((f"{dataset.target.name}: entropy {entropy:.3f}, Gini {gini:.3f}",), [])
+    title = f"{printable(dataset.target.name)}: entropy {entropy:.3f}, Gini {gini:.3f}\n"
     console.deliver(f"{title}\n{aligned(header, lines, left=(0, len(header) - 1))}", output)

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import click
@@ -71,10 +70,6 @@ def _refuse(result: str, options: dict[str, object]) -> None:
             raise C50Error(f"{name} has no bearing on {result}; leave it out")
 
 
-def _json(value: object) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
-
-
 def _picture(model: Definition, form: str, member: int | None, depth: int | None) -> str:
     from c50compile.analysis.pictures import to_dot, to_svg
 
@@ -90,9 +85,9 @@ def _table(model: Definition, data: str | None, reading: ReadOptions, form: str,
 
         dataset = read_labelled(data, model.schema, reading)
     listing = list_rules(model, dataset, member)
-    return (
-        listing.to_csv() if form == "csv" else _json(listing.records()) if form == "json" else f"{listing}\n"
-    )
+    if form == "json":
+        return console.json_text(listing.records())
+    return listing.to_csv() if form == "csv" else f"{listing}\n"
 
 
 def _description(
@@ -111,6 +106,6 @@ def _description(
 
         table = read_table(data, model.schema, reading)
     summary = summarise(model, table)
-    return (
-        _json(summary.as_dict()) if form == "json" else f"{summary}\n\n{outline_text(model, member, depth)}"
-    )
+    if form == "json":
+        return console.json_text(summary.as_dict())
+    return f"{summary}\n\n{outline_text(model, member, depth)}"

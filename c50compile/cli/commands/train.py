@@ -8,6 +8,7 @@ from c50compile.cli import console
 from c50compile.cli.learning import learner_options
 from c50compile.cli.reading import training_data_options
 from c50compile.data.options import ReadOptions
+from c50compile.errors import C50Error
 from c50compile.output import refuse_overwrite
 from c50compile.progress import log
 
@@ -20,7 +21,7 @@ from c50compile.progress import log
 @click.option(
     "--cv", "folds", type=click.IntRange(min=2), metavar="K", help="Also estimate the error on K folds."
 )
-@click.option("--seed", type=int, default=0, help="Of the folds of --cv.")
+@click.option("--seed", type=int, help="Of the folds of --cv. Default: 0.")
 @click.option(
     "--flash-budget", type=click.IntRange(min=1), metavar="BYTES", help="The best model whose C fits."
 )
@@ -32,7 +33,7 @@ def command(
     reading: ReadOptions,
     choices: dict[str, Any],
     folds: int | None,
-    seed: int,
+    seed: int | None,
     flash_budget: int | None,
     cpu: str | None,
 ) -> None:
@@ -42,6 +43,8 @@ def command(
     from c50compile.language.printer import to_text
     from c50compile.training import fit
 
+    if seed is not None and folds is None:
+        raise C50Error("--seed deals the folds of --cv; give that too, or leave it out")
     refuse_overwrite([output], [data, *choices.get("costs", ())])
     dataset = read_dataset(data, target, reading)
     learn = partial(fit, flash_budget=flash_budget, cpu=cpu, **choices)
@@ -51,9 +54,6 @@ def command(
         from c50compile.analysis.evaluation import cross_validate
         from c50compile.learn.folds import stratified_folds
 
-        log.info(
-            "\n%d-fold cross-validation\n%s",
-            folds,
-            cross_validate(dataset, learn, stratified_folds(dataset, folds, seed)),
-        )
+        evaluation = cross_validate(dataset, learn, stratified_folds(dataset, folds, seed or 0))
+        log.info("\n%d-fold cross-validation\n%s", folds, evaluation)
     console.deliver(to_text(model), output)
