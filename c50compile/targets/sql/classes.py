@@ -39,7 +39,7 @@ class Ranking:
 
     def by_margin(self, margin: str, tolerance: str = "0") -> str:
         favourite, other = (self.spelling.constant(self.labels[label]) for label in self.preferred)
-        return case([(f"{margin} > {tolerance}", other)], favourite)
+        return self.spelling.either(f"{margin} > {tolerance}", other, favourite)
 
     def by_threshold(self, threshold: Threshold, probability: str) -> str:
         """The rank of the class that a threshold gives; NULL if the probability is."""

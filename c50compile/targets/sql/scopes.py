@@ -16,7 +16,7 @@ from c50compile.targets.sql.layout import case, coalesce, indented, joined, list
 from c50compile.targets.sql.spelling import Constant, Spelling
 
 _WORD = re.compile(r"\bc50_\w+")
-_FEW_TESTS = 20
+_SHORT_OUTPUT = 1000  # Characters.
 _FEW_NAMES = 12
 _WORTH_A_NAME = 70  # Characters; anything shorter is repeated where a name costs a level of nesting.
 
@@ -138,9 +138,7 @@ class Steps(Scope):
 
     def finished(self, value: str) -> str:
         """A value that no step follows. A large one still gets its own, where steps spare it compiling."""
-        shielded = (
-            self.context.heavy and self.dialect.staging.heavy_step and value.count("WHEN ") > _FEW_TESTS
-        )
+        shielded = self.context.heavy and self.dialect.staging.heavy_step and len(value) > _SHORT_OUTPUT
         return self.bind(value, hint="output") if shielded else value
 
     def joins(self) -> list[str]:
@@ -182,7 +180,7 @@ class Guarded(Scope):
     def bind(self, value: str, holds: Holds = Holds.WHOLE, hint: str = "") -> str:
         if _WORD.fullmatch(value):
             return value
-        return self._steps.bind(case([(self._condition, value)]), holds, hint)
+        return self._steps.bind(self.spelling.either(self._condition, value, "NULL"), holds, hint)
 
 
 class Subquery(Steps):
