@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     from c50compile.analysis.check.results import Findings
     from c50compile.analysis.diff.results import Difference
     from c50compile.analysis.evaluation import Evaluation
-    from c50compile.analysis.explanation import Explanation
-    from c50compile.analysis.listing import Listing
-    from c50compile.analysis.summary import Summary
+    from c50compile.analysis.explain.explanation import Explanation
+    from c50compile.analysis.show.listing import Listing
+    from c50compile.analysis.show.summary import Summary
     from c50compile.data.table import Dataset
     from c50compile.prediction import Predictor
     from c50compile.verify.results import Verification
@@ -208,7 +208,7 @@ class Model:
 
     def summary(self, data: Data = None, **reading: Any) -> Summary:
         """Its size and attribute usage, which is measured on `data` if that is given."""
-        from c50compile.analysis.summary import summarise
+        from c50compile.analysis.show.summary import summarise
         from c50compile.data.reading import read_table
 
         table = None if data is None else read_table(data, self.definition.schema, _reading(reading))
@@ -216,14 +216,14 @@ class Model:
 
     def rules(self, data: Data = None, *, member: int | None = None, **reading: Any) -> Listing:
         """Its rules or leaves as a table; with `data`, also how each does on that."""
-        from c50compile.analysis.listing import list_rules
+        from c50compile.analysis.show.listing import list_rules
 
         _require_whole(0, member=member)
         return list_rules(self.definition, None if data is None else self._labelled(data, reading), member)
 
     def explain(self, data: Data, **reading: Any) -> list[Explanation]:
         """For each row, its path through the tree, or the votes."""
-        from c50compile.analysis.explanation import explain
+        from c50compile.analysis.explain.explanation import explain
         from c50compile.data.reading import read_rows
 
         return explain(self.definition, read_rows(data, self.definition.schema, _reading(reading)))
@@ -253,7 +253,7 @@ class Model:
 
     def report(self, data: Data = None, *, path: PathLike | None = None, **reading: Any) -> str:
         """One HTML page; with `data`, it also shows how the model does on that."""
-        from c50compile.analysis.report import report_html
+        from c50compile.analysis.report.page import report_html
 
         dataset = None if data is None else self._labelled(data, reading)
         return _written(report_html(self.definition, dataset), path)
@@ -261,7 +261,7 @@ class Model:
     def to_svg(
         self, path: PathLike | None = None, *, member: int | None = None, depth: int | None = None
     ) -> str:
-        from c50compile.analysis.pictures import to_svg
+        from c50compile.analysis.show.pictures import to_svg
 
         _require_whole(0, member=member, depth=depth)
         return _written(to_svg(self.definition, member, depth), path)
@@ -269,13 +269,13 @@ class Model:
     def to_dot(
         self, path: PathLike | None = None, *, member: int | None = None, depth: int | None = None
     ) -> str:
-        from c50compile.analysis.pictures import to_dot
+        from c50compile.analysis.show.pictures import to_dot
 
         _require_whole(0, member=member, depth=depth)
         return _written(to_dot(self.definition, member, depth), path)
 
     def _repr_html_(self) -> str:
-        from c50compile.analysis.report import notebook_html
+        from c50compile.analysis.report.page import notebook_html
 
         return notebook_html(self.definition)
 

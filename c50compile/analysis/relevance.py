@@ -7,7 +7,7 @@ import numpy as np
 from c50compile import measures
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.schema import Input
-from c50compile.learn.binning import find_bins
+from c50compile.learn.binning.bins import find_bins
 from c50compile.learn.options import Binning
 from c50compile.learn.weights import row_weights
 

@@ -14,13 +14,13 @@ from c50compile.learn.c50.pruning import collapse
 from c50compile.learn.c50.rules.learner import RuleLearner
 from c50compile.learn.c50.settings import Settings
 from c50compile.learn.c50.tidying import tidied
-from c50compile.learn.cutting import cheapest_classes
 from c50compile.learn.finishing import finished, pruned, stopping_for
 from c50compile.learn.growth import Grower, Offers
 from c50compile.learn.judging import best_columns
-from c50compile.learn.limiting import cut_back
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.partition import Batch
+from c50compile.learn.pruning.cutting_back import cut_back
+from c50compile.learn.pruning.methods import cheapest_classes
 from c50compile.learn.ranking import NUMERIC, Ints, rank
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers

@@ -13,12 +13,12 @@ from c50compile.ir.trees import Leaf
 from c50compile.learn.c50.estimates import Pessimism
 from c50compile.learn.c50.pruning import prune
 from c50compile.learn.conversion import to_tree
-from c50compile.learn.cutting import best_within, leaf_losses, squared_losses
 from c50compile.learn.growth import Grower, Stopping
 from c50compile.learn.leaf_rules import root_as_leaf, rules_of_leaves
-from c50compile.learn.limiting import cut_back, cut_off
 from c50compile.learn.nodes import ArrayTree
 from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
+from c50compile.learn.pruning.cutting_back import cut_back, cut_off
+from c50compile.learn.pruning.methods import best_within, leaf_losses, squared_losses
 from c50compile.learn.ranking import Ranked, Weights
 
 _MEAN_DIGITS = 7

@@ -16,7 +16,7 @@ from c50compile.learn.validation import check_names, check_options, check_value
 from c50compile.learn.weights import weighted_by_class
 
 # Imported when called for, since they bring Numba with them.
-_MODULES = {"c50": "c50.learner"}
+_MODULES = {"c50": "c50.learner", "cart": "cart.learner", "prism": "prism.learner"}
 
 _LARGEST_TARGET = 1e60  # Cross-validation sums its fourth powers.
 
@@ -49,8 +49,8 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
     dataset, options = weighted_by_class(dataset, options), replace(options, class_weights=None)
     if options.binning is None:
         return _run_learner(dataset, options)
-    from c50compile.learn.binned import binned, unbinned
-    from c50compile.learn.binning import find_bins
+    from c50compile.learn.binning.binned import binned, unbinned
+    from c50compile.learn.binning.bins import find_bins
 
     bins = find_bins(dataset, options.binning, significance=options.significance, max_bins=options.max_bins)
     model = _run_learner(binned(dataset, bins), options)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from c50compile.analysis.explanation import explain
+from c50compile.analysis.explain.explanation import explain
 from c50compile.ir.model import Committee
 from c50compile.ir.reference import Reference
 from c50compile.language.parser import parse

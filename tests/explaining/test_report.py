@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from c50compile.analysis import report
 from c50compile.analysis.evaluation import evaluate
-from c50compile.analysis.report import notebook_html, report_html
-from c50compile.analysis.tradeoff import tradeoff
+from c50compile.analysis.report import page as report
+from c50compile.analysis.report.page import notebook_html, report_html
+from c50compile.analysis.report.tradeoff import tradeoff
 from c50compile.data.table import Dataset, Table
 from c50compile.ir.conditions import Compare
 from c50compile.ir.model import Definition, Threshold

@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from c50compile.analysis.listing import leaf_conditions, list_rules
-from c50compile.analysis.pictures import to_dot, to_svg
-from c50compile.analysis.summary import outline_text, summarise
+from c50compile.analysis.show.listing import leaf_conditions, list_rules
+from c50compile.analysis.show.pictures import to_dot, to_svg
+from c50compile.analysis.show.summary import outline_text, summarise
 from c50compile.data.reading import read_table
 from c50compile.importers.c50.model import read_c50_model
 from c50compile.ir.model import Committee, Ruleset

@@ -12,7 +12,7 @@ from c50compile.phrasing import printable
 from c50compile.tables import aligned
 
 if TYPE_CHECKING:
-    from c50compile.learn.binning import Bins
+    from c50compile.learn.binning.bins import Bins
     from c50compile.learn.options import Binning
 
 _MOST_CLASSES_SHOWN = 8
@@ -48,7 +48,7 @@ def command(
     """Find the cuts of the numeric columns of DATA that tell most about the target."""
     from c50compile.data.reading import read_dataset
     from c50compile.ir.schema import level_text
-    from c50compile.learn.binning import find_bins
+    from c50compile.learn.binning.bins import find_bins
     from c50compile.learn.validation import check_value
 
     refuse_overwrite([output], [data])

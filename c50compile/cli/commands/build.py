@@ -45,7 +45,7 @@ def command(
 
     They are model.c50, model.py, model.sql, model.c, model.h, model.onnx and report.html.
     """
-    from c50compile.analysis.report import report_html
+    from c50compile.analysis.report.page import report_html
     from c50compile.data.reading import read_dataset
     from c50compile.ir.size import headline
     from c50compile.language.files import read_model

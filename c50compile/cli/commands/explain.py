@@ -37,7 +37,7 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Say why MODEL gives the rows of DATA their predictions: the path through a tree, or the votes."""
-    from c50compile.analysis.explanation import explain
+    from c50compile.analysis.explain.explanation import explain
     from c50compile.data.reading import read_rows
     from c50compile.language.files import read_model
 

@@ -19,7 +19,7 @@ def command(model_file: Path, data: str | None, output: Path | None, reading: Re
     With DATA, which must hold the target column, the page also shows how the model and its rules do on it.
     None of its rows go into the page.
     """
-    from c50compile.analysis.report import report_html
+    from c50compile.analysis.report.page import report_html
     from c50compile.language.files import read_model
 
     refuse_overwrite([output], [model_file, data])

@@ -71,13 +71,13 @@ def _refuse(result: str, options: dict[str, object]) -> None:
 
 
 def _picture(model: Definition, form: str, member: int | None, depth: int | None) -> str:
-    from c50compile.analysis.pictures import to_dot, to_svg
+    from c50compile.analysis.show.pictures import to_dot, to_svg
 
     return (to_svg if form == "svg" else to_dot)(model, member, depth)
 
 
 def _table(model: Definition, data: str | None, reading: ReadOptions, form: str, member: int | None) -> str:
-    from c50compile.analysis.listing import list_rules
+    from c50compile.analysis.show.listing import list_rules
 
     dataset = None
     if data is not None:
@@ -98,7 +98,7 @@ def _description(
     member: int | None,
     depth: int | None,
 ) -> str:
-    from c50compile.analysis.summary import outline_text, summarise
+    from c50compile.analysis.show.summary import outline_text, summarise
 
     table = None
     if data is not None:

@@ -10,8 +10,8 @@ from c50compile.learn.c50.pruning import collapse, prune
 from c50compile.learn.c50.settings import Settings
 from c50compile.learn.c50.tidying import tidied
 from c50compile.learn.growth import Grower, Stopping
-from c50compile.learn.limiting import cut_back
 from c50compile.learn.nodes import EMPTY_BELOW, ArrayTree
+from c50compile.learn.pruning.cutting_back import cut_back
 from c50compile.learn.ranking import NUMERIC, Ranked, Weights
 from c50compile.learn.workers import Workers
 

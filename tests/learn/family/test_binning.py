@@ -13,9 +13,9 @@ from c50compile.ir.conditions import atoms
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.trees import Split
 from c50compile.ir.values import values_of
-from c50compile.learn import binning
-from c50compile.learn.binned import binned, unbinned
-from c50compile.learn.binning import find_bins
+from c50compile.learn.binning import bins as binning
+from c50compile.learn.binning.binned import binned, unbinned
+from c50compile.learn.binning.bins import find_bins
 from c50compile.learn.options import ALGORITHMS
 from tests.learn.family.samples import EXAMPLES, dataset_of, every_kind, fit
 

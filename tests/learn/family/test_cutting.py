@@ -8,8 +8,8 @@ from c50compile.analysis.evaluation import evaluate
 from c50compile.ir.size import size_of
 from c50compile.language.parser import parse
 from c50compile.language.printer import to_text
-from c50compile.learn.cutting import best_within, bounded_losses, collapse_prices, leaf_losses
-from c50compile.learn.sizes import models_by_size
+from c50compile.learn.pruning.methods import best_within, bounded_losses, collapse_prices, leaf_losses
+from c50compile.learn.pruning.sizes import models_by_size
 from c50compile.learn.train import learn, options_for
 from tests.learn.family.samples import TREE_LEARNERS, every_kind, fit, from_counts, training_error
 

@@ -12,7 +12,7 @@ from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.ir.trees import Branch, Split, Tree
 from c50compile.ir.values import values_of
 from c50compile.ir.wording import condition_for
-from c50compile.learn.binning import Bins
+from c50compile.learn.binning.bins import Bins
 
 
 def binned(dataset: Dataset, bins: Mapping[str, Bins]) -> Dataset:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from c50compile import progress
+from c50compile.analysis.explain.phrases import because, condition_phrase, value_phrase
 from c50compile.analysis.outline import Line, Part, answer_text, counted, parts_of, plain, weight_text
-from c50compile.analysis.phrases import because, condition_phrase, value_phrase
 from c50compile.ir.arithmetic import VOTE_UNIT, whole_vote
 from c50compile.ir.model import FULL_VOTE, Committee, Definition, Ruleset
 from c50compile.ir.reference import Decision, Reference, Values

@@ -8,14 +8,14 @@ from c50compile import progress
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.model import Definition
 from c50compile.kernels import lean_kernel
-from c50compile.learn.cart_judge import CartJudge
-from c50compile.learn.cutting import cheapest_classes, collapse_prices
+from c50compile.learn.cart.judge import CartJudge
 from c50compile.learn.finishing import finished, node_losses, pruned, stopping_for
 from c50compile.learn.folds import stratified_folds
 from c50compile.learn.growth import Grower
-from c50compile.learn.limiting import cut_off
 from c50compile.learn.nodes import NONE, ArrayTree, branch_of
 from c50compile.learn.options import LearnOptions
+from c50compile.learn.pruning.cutting_back import cut_off
+from c50compile.learn.pruning.methods import cheapest_classes, collapse_prices
 from c50compile.learn.ranking import Cases, Ints, Ranked, Weights, rank
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers

@@ -13,9 +13,9 @@ from c50compile.learn.c50.rules.candidates import Candidates
 from c50compile.learn.c50.rules.dropping import CANDIDATE, Trial
 from c50compile.learn.c50.rules.selection import Selection
 from c50compile.learn.conversion import rounded
-from c50compile.learn.covering import Covering, Terms, cover_class
 from c50compile.learn.cuts import level_values
 from c50compile.learn.options import LearnOptions
+from c50compile.learn.prism.covering import Covering, Terms, cover_class
 from c50compile.learn.ranking import Ranked, Weights, rank
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.model import Costs
+from c50compile.ir.trees import EMPTY_WEIGHT
 from c50compile.kernels import kernel
 
 Parents = NDArray[np.integer]
 Mask = NDArray[np.bool_]
 
-OCCUPIED = 1e-4  # Lighter leaves are empty, and do not count toward a tree's size.
 _NOISE = 1e-14  # Losses closer than this share of the greatest are equal.
 
 
@@ -72,11 +72,11 @@ def best_within(parents: Parents, losses: Floats, weights: Floats, size: int) ->
     A knapsack over the tree (Bohanec and Bratko, 1994).
     """
     is_split, cut = _is_split(parents), np.zeros(len(parents), np.bool_)
-    if np.count_nonzero(~is_split & (weights > OCCUPIED)) <= size:
+    if np.count_nonzero(~is_split & (weights > EMPTY_WEIGHT)) <= size:
         return cut
     children: list[list[int]] = [[] for _ in parents]
     for child, parent in enumerate(parents.tolist()):
-        if child and weights[child] > OCCUPIED:
+        if child and weights[child] > EMPTY_WEIGHT:
             children[parent].append(child)
 
     # least[node][k] is the least loss with k leaves; shares[child][k] is that child's part of the k
@@ -123,7 +123,7 @@ def collapse_prices(parents: Parents, losses: Floats, weights: Floats) -> Floats
     later = parents[1:]
     savings = losses - np.bincount(later, losses[1:], len(parents))
     savings[savings < _NOISE * np.abs(losses).max()] = 0
-    added = np.maximum(np.bincount(later, weights[1:] > OCCUPIED, len(parents)) - 1.0, 1)
+    added = np.maximum(np.bincount(later, weights[1:] > EMPTY_WEIGHT, len(parents)) - 1.0, 1)
     return _pooled_prices(parents.astype(np.int64), _is_split(parents), savings, added)
 
 

@@ -6,8 +6,10 @@ import numpy as np
 
 from c50compile.data.table import Floats
 from c50compile.ir.model import Costs
-from c50compile.learn.cutting import (
-    OCCUPIED,
+from c50compile.ir.trees import EMPTY_WEIGHT
+from c50compile.learn.nodes import NONE, ArrayTree
+from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
+from c50compile.learn.pruning.methods import (
     Mask,
     best_within,
     bounded_losses,
@@ -15,8 +17,6 @@ from c50compile.learn.cutting import (
     cut_where_better,
     leaf_losses,
 )
-from c50compile.learn.nodes import NONE, ArrayTree
-from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
 from c50compile.learn.ranking import Ints
 
 
@@ -26,7 +26,7 @@ def cut_back(tree: ArrayTree, sizes: Ints, options: LearnOptions) -> ArrayTree:
         costs = options.costs if options.pruning == "reduce-loss" else None
         confidence = DEFAULT_CONFIDENCE if options.confidence is None else options.confidence
         tree = cut_off(tree, cut_where_better(tree.parents(), bounded_losses(tree.counts, costs, confidence)))
-    leaves = np.count_nonzero((tree.nodes["branches"] == 0) & (tree.counts.sum(axis=1) > OCCUPIED))
+    leaves = np.count_nonzero((tree.nodes["branches"] == 0) & (tree.counts.sum(axis=1) > EMPTY_WEIGHT))
     if options.max_leaves is not None and leaves > options.max_leaves:
         tree = _within(tree, sizes, options.costs, options.max_leaves)
     return tree
@@ -53,7 +53,7 @@ class _Forks:
             # Branches of one class pool first, since that costs nothing; the lightest classes pool next.
             by_class = defaultdict(list)
             for child in sorted(tree.children(index), key=lambda child: -losses[child]):
-                if weights[child] > OCCUPIED:
+                if weights[child] > EMPTY_WEIGHT:
                     by_class[classes[child]].append(child)
             groups = sorted(by_class.values(), key=lambda group: -sum(weights[child] for child in group))
             for parent, group in zip(self._chain(self.places[index], len(groups)), groups, strict=True):

@@ -12,8 +12,8 @@ from c50compile.data.table import Dataset, Floats
 from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.model import Committee, Definition, Ruleset
 from c50compile.ir.trees import Leaf, Split, Tree, in_reading_order
-from c50compile.learn.cutting import collapse_prices, leaf_losses, squared_losses
 from c50compile.learn.options import LearnOptions
+from c50compile.learn.pruning.methods import collapse_prices, leaf_losses, squared_losses
 from c50compile.learn.train import learn
 
 _Maker = Callable[[], Definition]

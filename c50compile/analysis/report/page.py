@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from c50compile.analysis.colours import class_bar, class_colour
-from c50compile.analysis.listing import TEXT_COLUMNS, Listing, cell_text, list_rules
 from c50compile.analysis.outline import (
     Part,
     answer_text,
@@ -18,8 +16,10 @@ from c50compile.analysis.outline import (
     plain,
     weight_text,
 )
-from c50compile.analysis.pictures import to_svg
-from c50compile.analysis.summary import summarise
+from c50compile.analysis.show.colours import class_bar, class_colour
+from c50compile.analysis.show.listing import TEXT_COLUMNS, Listing, cell_text, list_rules
+from c50compile.analysis.show.pictures import to_svg
+from c50compile.analysis.show.summary import summarise
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import level_text
 from c50compile.ir.size import headline
@@ -155,7 +155,7 @@ def _rule_table(model: Definition, listing: Listing, most: int) -> dict[str, Any
 
 def _results(model: Definition, dataset: "Dataset") -> dict[str, Any]:
     from c50compile.analysis.evaluation import evaluate
-    from c50compile.analysis.tradeoff import tradeoff
+    from c50compile.analysis.report.tradeoff import tradeoff
 
     evaluation, curve = evaluate(model, dataset), tradeoff(model, dataset)
     labels = [plain(level_text(figures.label)) for figures in evaluation.classes]

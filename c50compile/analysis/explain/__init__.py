@@ -1,0 +1,1 @@
+"""Why a row got its prediction. `explanation.explain` is the way in."""

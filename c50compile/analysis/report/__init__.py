@@ -1,0 +1,1 @@
+"""A model as a web page. `page.report_html` is the way in."""

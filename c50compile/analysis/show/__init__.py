@@ -1,0 +1,1 @@
+"""A model as a summary, a table of rules, or a picture."""

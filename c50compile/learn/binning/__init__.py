@@ -1,0 +1,1 @@
+"""Finding the bins of numeric columns, and learning on them."""

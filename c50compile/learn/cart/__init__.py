@@ -1,0 +1,1 @@
+"""CART, for classes and for regression."""

@@ -1,0 +1,1 @@
+"""PRISM: rules that are learned without a tree."""
