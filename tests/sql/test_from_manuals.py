@@ -2,6 +2,7 @@
 limits, and run in DuckDB after translation, which shows that the logic is right but not that the vendor's
 engine accepts it."""
 
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -9,12 +10,13 @@ import sqlglot
 from sqlglot import exp
 
 from c50compile.errors import C50Error
-from c50compile.ir.conditions import In
+from c50compile.ir.conditions import Compare, In
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema, Target
-from c50compile.ir.trees import Leaf
+from c50compile.ir.trees import Branch, Leaf, Split, Tree
 from c50compile.plan.lower import available_outputs
 from c50compile.targets.sql.backend import SqlBackend
+from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.targets.sql.engines import Column
 from c50compile.targets.sql.running import answers_in, input_columns
 from c50compile.verify.results import Status
@@ -85,20 +87,29 @@ class Translated(SqlBackend):
         return tuple(None if lacks.get(self.dialect, lambda _: False)(value) else value for value in row)
 
 
+def fits(model, name):
+    """Oracle and BigQuery allow fewer signs in names, and Oracle's arithmetic on dates has no translation."""
+    inputs, forbidden = model.schema.inputs, DIALECTS[name].names.forbidden
+    if name == "oracle" and any(input.kind in (Kind.DATE, Kind.TIMESTAMP) for input in inputs):
+        return False
+    return forbidden is None or not any(re.search(forbidden, input.name) for input in inputs)
+
+
 @by_manual
 @pytest.mark.parametrize("kind", KINDS)
 def test_translated_runs(name, kind):
-    for model in random_models(kind, 2):
-        try:
-            parsed(sql(model, name), name)
-        except C50Error as refusal:
-            assert name in ("oracle", "bigquery") and "allows no" in str(refusal)
-            continue
-        # Oracle's arithmetic on dates has no translation.
-        if name != "oracle" or not {Kind.DATE, Kind.TIMESTAMP} & {
-            input.kind for input in model.schema.inputs
-        }:
-            assert_passes(model, Translated(name))
+    model = next(model for model in random_models(kind, 30) if fits(model, name))
+    assert_passes(model, Translated(name), probes=100)
+
+
+def test_oracles_dates_parse():
+    inputs = (Input("day", Kind.DATE), Input("moment", Kind.TIMESTAMP))
+    for input in inputs:
+        cut = input.decode(0)
+        branches = (Branch(Compare(input.name, "<=", cut), 1), Branch(Compare(input.name, ">", cut), 2))
+        tree = Tree((Split(input.name, branches), Leaf(0, (3.0, 0.0)), Leaf(1, (0.0, 2.0))))
+        model = Definition(Schema(Target("y", ("p", "q")), inputs), tree)
+        assert isinstance(parsed(sql(model, "oracle"), "oracle"), exp.Select)
 
 
 @by_manual

@@ -7,19 +7,27 @@ import pytest
 
 from c50compile.errors import C50Error
 from c50compile.targets.sql.backend import SqlBackend
+from c50compile.targets.sql.engines import RUNNABLE
 from c50compile.targets.sql.running import input_columns
 from tests.sql import models
 from tests.sql.helpers import assert_passes, engine, label, sql
+
+# Spark takes most of a minute over each of the largest models, so benchmarks/sql.py runs those.
+quick_engines = pytest.mark.parametrize(
+    "dialect", [name for name in RUNNABLE if name != "spark"], indirect=True
+)
 
 
 def check(model, dialect):
     assert_passes(model, SqlBackend(dialect), models.rows_with_gaps(model), probes=100)
 
 
+@quick_engines
 def test_a_tree_of_1300_leaves(dialect):
     check(models.bushy(1300, missing="heaviest" if dialect == "clickhouse" else "blend"), dialect)
 
 
+@quick_engines
 def test_720_rules_in_26_classes(dialect):
     check(models.many_rules(720, 26), dialect)
 
