@@ -100,11 +100,13 @@ def read_query(url: str, sql: str) -> Result:
     return result
 
 
-def driver(module: str, extra: str) -> Any:
+def driver(module: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError:
-        raise Unavailable(f"{module} is not installed; pip install 'c50compile[{extra}]'") from None
+        library = module.partition(".")[0]
+        package = '"psycopg[binary]"' if library == "psycopg" else library
+        raise Unavailable(f"{library} is not installed; pip install {package}") from None
 
 
 def _file(url: str) -> Path | None:
@@ -172,14 +174,14 @@ def _connect(module: Any, title: str, arguments: dict[str, Any]) -> Any:
 
 
 def _postgres(url: str) -> Database:
-    psycopg = driver("psycopg", "postgres")
+    psycopg = driver("psycopg")
     connection = _connect(psycopg, "PostgreSQL", _server(url, "dbname") | {"client_encoding": "utf8"})
     version = connection.info.parameter_status("server_version").split()[0]
     return Database("postgres", f"PostgreSQL {version}", connection, psycopg.Error)
 
 
 def _mysql(url: str) -> Database:
-    pymysql = driver("pymysql", "mysql")
+    pymysql = driver("pymysql")
     arguments = _server(url, "database")
     if set(arguments) - {"host", "port", "user", "database", *_MYSQL_OPTIONS}:
         raise C50Error(f"a mysql URL takes only these options: {', '.join(_MYSQL_OPTIONS)}")

@@ -12,7 +12,7 @@ try:
         PRISMClassifier,
     )
 except ModuleNotFoundError as error:
-    error.add_note('c50compile.sklearn needs scikit-learn: pip install "c50compile[sklearn]"')
+    error.add_note("c50compile.sklearn needs scikit-learn: pip install scikit-learn")
     raise
 
 __all__ = [

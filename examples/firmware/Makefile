@@ -1,5 +1,6 @@
 # From a table of sensor readings to firmware that runs.
-# Needs gcc-avr, avr-libc and simavr; `make prove` also needs gcc-arm-none-eabi and c50compile[arm].
+# Needs gcc-avr, avr-libc and simavr; `make prove` also needs gcc-arm-none-eabi and the extra `arm`.
+# c50compile must be on the PATH: after `make demo`, run `. .venv/bin/activate` in the clone.
 
 CPU = atmega328p
 SHAPE = --optimize size --integers int16

@@ -55,9 +55,7 @@ def _sheets(content: BinaryIO, label: str, only: str | None) -> dict[str, list[R
     try:
         from python_calamine import CalamineError, CalamineWorkbook
     except ImportError:
-        raise Unavailable(
-            f'to read {label}, install the Excel reader: pip install "c50compile[excel]"'
-        ) from None
+        raise Unavailable(f"to read {label}, install the Excel reader: pip install python-calamine") from None
     try:
         book = CalamineWorkbook.from_filelike(content)
         names = book.sheet_names

@@ -20,7 +20,7 @@ class Emulator:
             import unicorn
             from elftools.elf.elffile import ELFFile
         except ImportError as error:
-            raise Unavailable('the ARM emulator is not installed; pip install "c50compile[arm]"') from error
+            raise Unavailable("the ARM emulator is not installed; pip install unicorn pyelftools") from error
         self._unicorn, self._arm = unicorn, unicorn.arm_const
         self._cpu: Any = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
         self._cpu.ctl_set_cpu_model(getattr(self._arm, f"UC_CPU_ARM_{core.emulated_as}"))

@@ -160,7 +160,7 @@ class _ClickHouse(Engine):
 
 @cache
 def _clickhouse_session() -> Any:
-    session = driver("chdb.session", "clickhouse").Session()
+    session = driver("chdb.session").Session()
     atexit.register(session.close)  # After chdb's own hook is registered, so as to run before it.
     session.query("SET output_format_json_quote_64bit_integers = 0")
     return session
@@ -173,8 +173,8 @@ class _Spark(Engine):
 
     def query(self, sql: str) -> Result:
         errors = (
-            driver("pyspark.errors", "spark").PySparkException,
-            driver("py4j.protocol", "spark").Py4JError,
+            driver("pyspark.errors").PySparkException,
+            driver("py4j.protocol").Py4JError,
         )
         try:
             frame = self._session.sql(sql)
@@ -198,7 +198,7 @@ class _Spark(Engine):
 @cache
 def spark_session(cores: int = 1) -> Any:
     """The caller's own session if there is one, or else a local one that no other machine can reach."""
-    sessions = driver("pyspark.sql", "spark").SparkSession
+    sessions = driver("pyspark.sql").SparkSession
     if (active := sessions.getActiveSession()) is not None:
         return active
     if not (shutil.which("java") or os.environ.get("JAVA_HOME")):

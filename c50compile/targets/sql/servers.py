@@ -44,7 +44,7 @@ def is_installed(dialect: str) -> bool:
 def throwaway_server(dialect: str) -> Iterator[str]:
     """The URL of a new server with default settings, which is deleted afterwards."""
     product = "PostgreSQL" if dialect == "postgres" else "MariaDB"
-    driver("psycopg" if dialect == "postgres" else "pymysql", dialect)
+    driver("psycopg" if dialect == "postgres" else "pymysql")
     programs = _programs(dialect)
     if programs is None:
         raise Unavailable(f"{product} is not installed; install it, or name a server with --connect")
