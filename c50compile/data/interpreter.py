@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from c50compile.data import dates, numerals
 from c50compile.data.columns import Cells, Column, Measured, Spelled, Unreadable, are_whole
+from c50compile.data.conventions import TRUTHS
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources.base import Batch, Source
 from c50compile.data.table import Floats
@@ -25,10 +26,6 @@ from c50compile.progress import log
 Flags = NDArray[np.bool_]
 Proof = Callable[[Sequence[str]], str | None]
 
-_TRUTHS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), 1.0),
-    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), 0.0),
-}
 _EXPECTED = {
     Kind.NUMBER: "numbers",
     Kind.FLOAT32: "numbers",
@@ -224,13 +221,13 @@ class Interpreter:
 
 def truths(column: Spelled) -> Parsed:
     words = map(str.lower, column.trimmed)
-    return Parsed.of([math.nan if numerals.is_gap_word(word) else _TRUTHS.get(word) for word in words])
+    return Parsed.of([math.nan if numerals.is_gap_word(word) else TRUTHS.get(word) for word in words])
 
 
 def _other_number(text: str, kind: Kind) -> float | None:
     """scikit-learn's models take a boolean as a number, and C5.0's a time of day."""
     if kind is Kind.FLOAT32 and text.lower() in ("true", "false"):
-        return _TRUTHS[text.lower()]
+        return TRUTHS[text.lower()]
     return dates.seconds_in(text) if kind is Kind.INTEGER else None
 
 

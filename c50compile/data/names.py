@@ -1,19 +1,17 @@
 """Finding columns by name."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
+from c50compile.data.conventions import NAME_SPACING
 from c50compile.data.wording import listed, shown
 from c50compile.errors import C50Error, suggestion
-
-_SPACING = re.compile(r"[\s_\ufeff]+")
 
 
 def folded(name: str) -> str:
     """What is left of a name when its case and spacing are set aside."""
-    return _SPACING.sub("", unicodedata.normalize("NFKC", name)).casefold()
+    return NAME_SPACING.sub("", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def find_columns(wanted: Sequence[str], names: Sequence[str], source: str) -> list[int]:

@@ -10,14 +10,10 @@ from itertools import filterfalse, islice
 import numpy as np
 from numpy.typing import NDArray
 
+from c50compile.data.conventions import EITHER_WAY, GAP_WORDS
 from c50compile.data.table import Floats
 from c50compile.data.texts import Texts
 
-# What stands for a gap among numbers, booleans or dates. Among words it is one more word.
-_GAP_WORDS = {
-    *("", "?", "-", "--", ".", "–", "—", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing"),
-    *("#n/a", "#na", "#null!", "<na>", "(null)", "\\n"),
-}
 _WRITTEN = {
     mark: re.compile(
         rf"([0-9]*|[1-9][0-9]{{0,2}}(?:[{group} '’][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}(?!,))"
@@ -27,14 +23,13 @@ _WRITTEN = {
 }
 _CURRENCY = re.compile(r"^([-+(]?) ?[$€£¥₹] ?| ?[$€£¥₹]$")
 _DIGIT_GROUPS = re.compile(r"[^0-9]")
-_EITHER_WAY = r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"
-_TELLING = re.compile(rf"(?!{_EITHER_WAY}$)[^.,\n]*+[.,].*")
+_TELLING = re.compile(rf"(?!{EITHER_WAY}$)[^.,\n]*+[.,].*")
 _PUNCTUATED = re.compile(r"[^.,\n]*+[.,].*")
 _VOTES = 9  # So that one mistyped number does not decide a column's mark.
 
 
 def is_gap_word(text: str) -> bool:
-    return text.lower() in _GAP_WORDS
+    return text.lower() in GAP_WORDS
 
 
 def number_in(text: str, mark: str) -> float | None:

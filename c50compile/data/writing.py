@@ -1,6 +1,5 @@
 """Writing tables, a batch of columns at a time."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from c50compile.data.columns import Copied
+from c50compile.data.conventions import FORMULA, HARMLESS, NEEDS_QUOTES
 from c50compile.data.duck import literal, workspace
 from c50compile.data.wording import shown
 from c50compile.errors import C50Error
@@ -15,10 +15,6 @@ from c50compile.limits import MAX_CELL_CHARACTERS
 
 Batches = Iterable[Sequence[Copied]]
 
-# Where a spreadsheet splits at semicolons or tabs, what follows one would start a cell.
-_NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]|^\s|\s$|^$')
-_FORMULA = re.compile(r"[\t\r]|\s*[-+=@＝＋－＠]")
-_HARMLESS = re.compile(r"\s*[-+]+\s*|\s*[-+](?:[0-9.,]+(?:[eE][-+]?[0-9]+)?|inf)\s*")
 _AS_WRITTEN = (
     "auto_detect = false, header = false, delim = ',', quote = '\"', escape = '\"', new_line = '\\n', "
     "allow_quoted_nulls = false, "
@@ -28,7 +24,7 @@ _AS_WRITTEN = (
 
 def spreadsheet_safe(text: str) -> str:
     """An apostrophe keeps a spreadsheet from running text as a formula. Numbers and bare signs need none."""
-    return "'" + text if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
+    return "'" + text if FORMULA.match(text) and not HARMLESS.fullmatch(text) else text
 
 
 def csv_text(rows: Iterable[Iterable[object]]) -> str:
@@ -71,7 +67,7 @@ def write_parquet(path: Path, names: Sequence[str], types: Sequence[str], batche
 
 
 def _cell(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text
 
 
 def _safe_cell(text: str) -> str:

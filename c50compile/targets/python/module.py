@@ -13,6 +13,7 @@ from c50compile.plan.rules import AllOf, FirstMatch, Vote
 from c50compile.rendering import render
 from c50compile.targets.python.conditions import Conditions, is_text
 from c50compile.targets.python.reading import Reading
+from c50compile.targets.python.script import script_constants
 from c50compile.targets.python.syntax import INDENT, WIDTH, bracketed, literal, statement
 from c50compile.targets.python.trees import blending_nodes, route_lines
 
@@ -46,12 +47,11 @@ class _Module:
         blocks = {
             "body": body,
             "class_lines": statement("CLASSES = ", self.classes),
-            "column_lines": statement("_COLUMNS = ", tuple(plan.outputs.column_names(plan.schema))),
             "reader_lines": bracketed("_READERS: tuple[Any, ...] = (", [r.name for r in readers], ")"),
             "type_lines": bracketed(
                 "_USUAL_TYPES: tuple[type, ...] = (", [r.usual_type for r in readers], ")"
             ),
-            "level_lines": list(reading.level_table()),
+            "script_lines": script_constants(plan),
             "constants": self.conditions.constants,
             "tables": self.tables,
         }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from c50compile.ir.schema import Input, Kind
 from c50compile.plan.plan import Plan, TreePlan
 from c50compile.targets.python.conditions import MOST_EDGES, is_text
-from c50compile.targets.python.syntax import INDENT, bracketed, literal, local_names
+from c50compile.targets.python.syntax import INDENT, bracketed, local_names
 
 _MOST_UNPACKED = 24  # Of a longer row, a lone tree fetches only what its path tests.
 
@@ -96,10 +96,3 @@ class Reading:
         return (
             f"{self.names[at]} = {self.fetched(at)}" if self.on_demand and at not in self.unchecked else None
         )
-
-    def level_table(self) -> Iterator[str]:
-        yield "_LEVELS: dict[int, Any] = {"
-        for at, input in enumerate(self._inputs):
-            if is_text(input):
-                yield from bracketed(f"{at}: {{", [literal(level) for level in input.levels], "},", 1)
-        yield "}"
