@@ -60,6 +60,11 @@ class Recount:
         return replace(self.model, body=body)
 
     def _body(self, body: Body, rows: Positions) -> Body:
+        if not len(rows):  # With every count at 0, it would lose all that it has learned.
+            progress.log.warning(
+                "the rules in front take every row, so what is behind them keeps its old counts"
+            )
+            return body
         return self._committee(body, rows) if isinstance(body, Committee) else self._member(body, rows)
 
     def _member(self, body: Tree | Ruleset, rows: Positions) -> Tree | Ruleset:

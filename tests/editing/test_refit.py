@@ -64,6 +64,19 @@ def test_rules_are_counted_and_what_is_behind_them_gets_the_rest():
     assert "otherwise no (no 1)" in text
 
 
+@pytest.mark.parametrize(
+    "behind",
+    [
+        "tree {\nx <= 1 -> no (no 9)\nx > 1 -> yes (yes 9)\n}",
+        "rules vote {\nx > 1 -> yes (cover 9, correct 9)\notherwise no (no 9)\n}",
+    ],
+)
+def test_a_model_that_the_rules_in_front_leave_no_row_keeps_its_counts(behind, caplog):
+    body = f"rules first {{\nx > 8 -> no\notherwise {behind}\n}}"
+    assert parse(refitted(body, x=[9], y=["no"])).body.otherwise == parse(HEADER + body).body.otherwise
+    assert "keeps its old counts" in caplog.text
+
+
 def test_regression_leaves_take_the_mean():
     header = "c50 1\ntarget y: number\ninput x: number\n"
     body = "tree {\nx <= 1 -> 0 (cover 1)\nx > 1 -> 7 override (cover 1)\n}"
