@@ -25,8 +25,8 @@ Command = Callable[..., Any]
 FOUND_DIFFERENCE = 1
 COULD_NOT_RUN = 2
 
-_QUIET_SECONDS = 1.0  # Quicker work shows no progress.
-_SECONDS_BETWEEN_LINES = 5.0
+_SECONDS_BEFORE_BAR = 1.0
+_SECONDS_BEFORE_LINE = 5.0  # A line stays in the log, so it waits longer.
 
 
 def output_option_for(kinds: str) -> Callable[[Command], Command]:
@@ -85,30 +85,32 @@ def speaking() -> Iterator[None]:
 
 
 class _Display(logging.Handler):
-    """A bar on a terminal; elsewhere, a line now and then."""
+    """Breaks a long silence: with a bar on a terminal, and elsewhere with a line."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._silent_until = time.monotonic() + _QUIET_SECONDS
+        self._last_spoke = time.monotonic()
         self._bar: tuple[Progress, TaskID] | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
         self.clear()
         tell(record.getMessage())
+        self._last_spoke = time.monotonic()
 
     def advance(self, task: str, done: float) -> None:
         assert self.lock is not None
         with self.lock:
+            silence = time.monotonic() - self._last_spoke
             if done >= 1:
                 self.clear()
-            elif time.monotonic() < self._silent_until:
+            elif silence < _SECONDS_BEFORE_BAR:
                 return
             elif sys.stderr.isatty():
                 bar, task_id = self._bar = self._bar or self._started_bar()
                 bar.update(task_id, description=task, completed=done)
-            else:
+            elif silence >= _SECONDS_BEFORE_LINE and done >= 0.01:
                 click.echo(f"{task}: {done:.0%}", err=True)
-                self._silent_until = time.monotonic() + _SECONDS_BETWEEN_LINES
+                self._last_spoke = time.monotonic()
 
     @staticmethod
     def _started_bar() -> "tuple[Progress, TaskID]":

@@ -157,7 +157,8 @@ def test_stopping_a_training_leaves_nothing_behind(tmp_path, stop):
         "-o",
         "m.c50",
     ]
-    command = [sys.executable, "-m", "c50compile", *arguments]
+    talkative = "from c50compile.cli import console, main; console._SECONDS_BEFORE_LINE = 0; main.main()"
+    command = [sys.executable, "-c", talkative, *arguments]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         assert any(line.endswith("%\n") for line in process.stderr)
         process.send_signal(stop)
