@@ -243,8 +243,8 @@ class Model:
 
     def refit(self, data: Data, *, grow: bool = False, **options: Any) -> Model:
         """A model with the same tests, counted on new data. `grow` learns subtrees under its leaves."""
-        from c50compile.analysis import growing
-        from c50compile.analysis.refit import refit
+        from c50compile.analysis.refit import growing
+        from c50compile.analysis.refit.counting import refit
 
         if not grow:
             return Model(refit(self.definition, self._labelled(data, options)))

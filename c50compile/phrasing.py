@@ -1,4 +1,4 @@
-"""Users' text, lists and counts, as they are put into messages."""
+"""Users' text, lists, counts and options, as they are put into messages."""
 
 import json
 from collections.abc import Sequence
@@ -35,3 +35,8 @@ def weight_text(weight: float) -> str:
 def counted(count: float, one: str, many: str = "") -> str:
     number = weight_text(count)
     return f"{number} {one if number == '1' else many or one + 's'}"
+
+
+def flag(name: str, value: object = None) -> str:
+    """An option as the command line spells it."""
+    return f"--{'no-' if value is False else ''}{name.replace('_', '-')}"

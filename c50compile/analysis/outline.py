@@ -168,14 +168,3 @@ def plain(text: str) -> str:
 def answer_text(model: Definition, answer: float) -> str:
     classes = model.schema.target.classes
     return plain(level_text(classes[int(answer)])) if classes else f"{answer:.7g}"
-
-
-def weight_text(weight: float) -> str:
-    if 0 < weight < 0.1:
-        return f"{weight:.2g}"
-    return f"{weight:,.1f}".removesuffix(".0")
-
-
-def counted(count: float, one: str, many: str = "") -> str:
-    number = weight_text(count)
-    return f"{number} {one if number == '1' else many or one + 's'}"

@@ -1,15 +1,12 @@
 """The options of training, for every command that learns."""
 
-import functools
-from collections.abc import Callable
 from typing import Any
 
-import click
-
-Command = Callable[..., Any]
+from c50compile.cli.console import Command
+from c50compile.cli.groups import Group, with_group
 
 # Their values are checked by learn.validation, so that Python callers get the same errors.
-_OPTIONS: dict[str, dict[str, Any]] = {
+_OPTIONS: Group = {
     "--algorithm": {"metavar": "c50|c45|id3|cart|chaid|prism", "help": "The learner. Default: c50."},
     "--rules": {"is_flag": True, "help": "Learn a ruleset instead of a tree."},
     "--trials": {"type": int, "metavar": "N", "help": "Boost for up to N trials (c50)."},
@@ -67,15 +64,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 def learner_options(command: Command, *, without: tuple[str, ...] = ()) -> Command:
     """Add the options of training, and hand the command those that were given as `choices`."""
     offered = {flag: settings for flag, settings in _OPTIONS.items() if flag not in without}
-    names = [flag.partition("/")[0].removeprefix("--").replace("-", "_") for flag in offered]
+    return with_group(command, offered, "choices", _given)
 
-    @functools.wraps(command)
-    def with_choices(**arguments: Any) -> Any:
-        values = {name: arguments.pop(name) for name in names}
-        choices = {name: value for name, value in values.items() if value is not None and value != ()}
-        return command(choices=choices, **arguments)
 
-    decorated: Command = with_choices
-    for flag, settings in reversed(offered.items()):
-        decorated = click.option(flag, default=None, **settings)(decorated)
-    return decorated
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None and value != ()}

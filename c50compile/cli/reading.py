@@ -1,14 +1,13 @@
 """The options of every command that reads a table. They reach it as one `reading: ReadOptions`."""
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
+from c50compile.cli.console import Command
+from c50compile.cli.groups import with_group
 from c50compile.data.options import ReadOptions
-
-Command = Callable[..., Any]
 
 
 def _types(_context: click.Context, _option: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
@@ -49,26 +48,17 @@ _TRAINING: dict[str, dict[str, Any]] = {
 }
 
 
-def _gathered(command: Command, options: dict[str, dict[str, Any]]) -> Command:
-    names = [flag.split("/")[0].removeprefix("--").replace("-", "_") for flag in options]
-
-    @functools.wraps(command)
-    def with_reading(**arguments: Any) -> Any:
-        given = {name: arguments.pop(name) for name in names}
-        algorithm = click.get_current_context().params.get("algorithm")
-        return command(reading=ReadOptions(**given, prefer_regression=algorithm == "cart"), **arguments)
-
-    for flag, settings in reversed(options.items()):
-        click.option(flag, **settings)(with_reading)
-    return with_reading
+def _reading(**given: Any) -> ReadOptions:
+    algorithm = click.get_current_context().params.get("algorithm")
+    return ReadOptions(**given, prefer_regression=algorithm == "cart")
 
 
 def file_options(command: Command) -> Command:
     """For commands where a model's schema types the columns."""
-    return _gathered(command, _FILE)
+    return with_group(command, _FILE, "reading", _reading)
 
 
 def training_data_options(command: Command) -> Command:
     """For commands that type the columns themselves. Also passes `target`, which may be None."""
     target = click.option("--target", metavar="COL", help="The column to predict.")
-    return target(_gathered(command, _TRAINING | _FILE))
+    return target(with_group(command, _TRAINING | _FILE, "reading", _reading))

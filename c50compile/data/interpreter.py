@@ -17,10 +17,10 @@ from c50compile.data.options import ReadOptions
 from c50compile.data.sources.base import Batch, Source
 from c50compile.data.table import Floats
 from c50compile.data.texts import Texts
-from c50compile.data.wording import listed, shown
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Level
 from c50compile.limits import MAX_INTEGER
+from c50compile.phrasing import listed, shown
 from c50compile.progress import log
 
 Flags = NDArray[np.bool_]

@@ -6,9 +6,9 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from c50compile.data.wording import counted, listed, shown
 from c50compile.errors import suggestion
 from c50compile.ir.schema import Input, Level, Schema
+from c50compile.phrasing import counted, listed, shown
 from c50compile.progress import log
 
 _MOST_NAMES = 200

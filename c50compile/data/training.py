@@ -17,9 +17,9 @@ from c50compile.data.names import find_columns
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources.base import Source, all_rows
 from c50compile.data.table import Dataset, Floats, Table
-from c50compile.data.wording import counted, listed, shown
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Target
+from c50compile.phrasing import counted, listed, shown
 from c50compile.progress import log
 
 _ID_NAME = re.compile(

@@ -9,9 +9,9 @@ import numpy as np
 from c50compile.data.columns import Copied
 from c50compile.data.conventions import FORMULA, HARMLESS, NEEDS_QUOTES
 from c50compile.data.duck import literal, workspace
-from c50compile.data.wording import shown
 from c50compile.errors import C50Error
 from c50compile.limits import MAX_CELL_CHARACTERS
+from c50compile.phrasing import shown
 
 Batches = Iterable[Sequence[Copied]]
 

@@ -80,3 +80,7 @@ def atoms(condition: Condition) -> Iterator[Atom]:
             yield from atoms(part)
     else:
         yield condition
+
+
+def inputs_in(condition: Condition) -> set[str]:
+    return {atom.input for atom in atoms(condition)}

@@ -1,4 +1,4 @@
-"""Where float32 values lie among doubles."""
+"""Where float32 values lie among doubles, and rounding figures so that they read well."""
 
 import math
 import struct
@@ -7,6 +7,17 @@ _FLOAT32 = struct.Struct("<f")
 _BITS = struct.Struct("<i")
 FLOAT32_MAX = float.fromhex("0x1.fffffep127")
 _ROUNDS_TO_INFINITY = float.fromhex("0x1.ffffffp127")
+COUNT_DIGITS = 6
+
+
+def significant(number: float, digits: int = 12) -> float:
+    """By default it loses only the noise that adding up leaves behind."""
+    return float(f"{number:.{digits}g}")
+
+
+def rounded(count: float) -> float:
+    """A count as a model file holds it. Its whole part is never rounded."""
+    return float(round(count)) if count >= 10**COUNT_DIGITS else significant(count, COUNT_DIGITS)
 
 
 def to_float32(number: float) -> float:

@@ -1,10 +1,12 @@
 """How large a model is."""
 
+from collections import Counter
 from dataclasses import dataclass
 
-from c50compile.ir.conditions import atoms
+from c50compile.ir.conditions import atoms, inputs_in
 from c50compile.ir.model import Committee, Definition, Ruleset
-from c50compile.ir.trees import Leaf, Tree
+from c50compile.ir.trees import Leaf, Split, Tree
+from c50compile.phrasing import counted
 
 # As in C5.0's reports, a leaf with less than this share of a row is not counted.
 _NEXT_TO_EMPTY = 0.05
@@ -33,19 +35,26 @@ def size_of(model: Definition) -> Size:
     )
 
 
+def tests_by_input(model: Definition) -> Counter[str]:
+    """How many splits and rules test each input."""
+    tests = Counter[str]()
+    for part in model.parts():
+        if isinstance(part, Tree):
+            tests.update(node.input for node in part.nodes if isinstance(node, Split))
+        else:
+            tests.update(name for rule in part.rules for name in inputs_in(rule.condition))
+    return tests
+
+
 def headline(model: Definition) -> str:
     """Such as "2 rules in front of a tree with 14 leaves"."""
     size, last = size_of(model), model.last
     in_front = sum(len(stage.rules) for stage in model.stages)
     if isinstance(last, Leaf):
-        return _counted(in_front, "rule", "rules")
-    contents = [_counted(size.leaves, "leaf", "leaves")] if size.leaves else []
+        return counted(in_front, "rule")
+    contents = [counted(size.leaves, "leaf", "leaves")] if size.leaves else []
     if size.rules > in_front:
-        contents.append(_counted(size.rules - in_front, "rule", "rules"))
+        contents.append(counted(size.rules - in_front, "rule"))
     shape = "a tree" if isinstance(last, Tree) else f"a committee of {size.members:,}"
     behind = f"{shape} with {' and '.join(contents)}" if contents else shape
-    return f"{_counted(in_front, 'rule', 'rules')} in front of {behind}" if in_front else behind
-
-
-def _counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
+    return f"{counted(in_front, 'rule')} in front of {behind}" if in_front else behind

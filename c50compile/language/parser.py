@@ -7,7 +7,6 @@ from typing import Literal
 from lark import Token, UnexpectedInput
 
 from c50compile.bulk import in_bulk
-from c50compile.data.wording import shown
 from c50compile.errors import LocatedError
 from c50compile.ir.model import Costs, Definition, Threshold
 from c50compile.ir.schema import Input, Schema, Target
@@ -25,6 +24,7 @@ from c50compile.language.syntax_errors import explained
 from c50compile.language.vocabulary import Vocabulary
 from c50compile.language.words import choice_of, text_of
 from c50compile.limits import MAX_INPUTS
+from c50compile.phrasing import shown
 
 _VERSION = re.compile(r"\s*+(?:c50[^\S\n]++([0-9]{1,9})[^\S\n]*+$)?", re.MULTILINE)
 _MISSING: tuple[Literal["blend", "heaviest"], ...] = ("blend", "heaviest")

@@ -4,7 +4,6 @@ import re
 
 from lark import Token
 
-from c50compile.data.wording import shown
 from c50compile.ir.model import COMMITTEE_REASON, DEFAULT_REASON
 from c50compile.ir.source import Source
 from c50compile.ir.trees import Leaf
@@ -14,6 +13,7 @@ from c50compile.language.syntax import Answer, Block, Line
 from c50compile.language.vocabulary import Vocabulary
 from c50compile.language.words import text_of
 from c50compile.limits import MAX_COUNTS, MAX_NODES
+from c50compile.phrasing import shown
 
 _AUTOMATIC = re.compile(rf"(?:leaf|split|rule)_[0-9]+|{DEFAULT_REASON}|{COMMITTEE_REASON}")
 

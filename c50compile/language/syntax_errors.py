@@ -5,10 +5,11 @@ import unicodedata
 
 from lark import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
-from c50compile.data.wording import shown
+from c50compile.errors import suggestion
 from c50compile.language.mistakes import Mistake, place_in
 from c50compile.language.spelling import QUOTED, RESERVED
-from c50compile.language.words import hint, listing
+from c50compile.language.words import listing
+from c50compile.phrasing import shown
 
 _CHARACTERS = {
     **dict.fromkeys("“”„‟«»‘’", 'this is a curly quote, as word processors make; write a plain "'),
@@ -108,7 +109,7 @@ def _stray(found: str, before: str, after: str, allowed: set[str]) -> str:
         expected = ["a condition"]
     word = re.match(r"\w*", after)
     assert word is not None
-    advice = hint(word[0], keywords) if word[0] not in keywords else ""
+    advice = suggestion(word[0], keywords) if word[0] not in keywords else ""
     if not advice and word[0] and re.search(r"\w\s+$", before):
         advice = "; text with spaces goes in double quotes"
     if (last := re.search(r"(\w+)\s*$", before)) and last[1] in RESERVED and "WORD" not in allowed:

@@ -5,7 +5,6 @@ from typing import Literal
 
 from lark import Token
 
-from c50compile.data.wording import shown
 from c50compile.ir.conditions import Condition, Or, atoms
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.source import Source
@@ -16,6 +15,7 @@ from c50compile.language.parts import PartReader
 from c50compile.language.syntax import Answer, Block, Junction, Line, Remainder, Section, Statement
 from c50compile.language.words import choice_of, number_of, options_in
 from c50compile.limits import MAX_DEPTH
+from c50compile.phrasing import shown
 
 _SMOOTHING: tuple[Literal["prior", "none"], ...] = ("prior", "none")
 _NEVER = Or(())  # Stands in for a condition that could not be read.

@@ -6,7 +6,7 @@ from typing import cast, get_args
 
 from lark import Token
 
-from c50compile.data.wording import shown
+from c50compile.errors import suggestion
 from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Operator, Or
 from c50compile.ir.schema import Input, Kind, Level, Target, Value, level_text
 from c50compile.ir.trees import Counts
@@ -16,6 +16,7 @@ from c50compile.language.spelling import value_text
 from c50compile.language.syntax import Comparison, GapTest, Junction, Membership, Range, Test
 from c50compile.language.words import shown_word, text_of
 from c50compile.limits import MAX_NESTING, MAX_WEIGHT
+from c50compile.phrasing import shown
 
 _OPERATORS = get_args(Operator)
 _MEANT = {"==": "=", "===": "=", "<>": "!=", "!==": "!=", "=<": "<=", "=>": ">="}
@@ -33,7 +34,7 @@ class _Levels:
         text = text_of(word)
         position = self.by_text.get(text)
         if position is None:
-            advice = words.hint(text, self.by_text) or self._other_advice(text)
+            advice = suggestion(text, self.by_text) or self._other_advice(text)
             raise Mistake(word, f"{self.owner} has no {self.what} {shown(text)}{advice}")
         if words.is_quoted(word) and not isinstance(self.levels[position], str):
             raise Mistake(word, f"the {self.what} {text} of {self.owner} is not text; remove the quotes")
@@ -101,7 +102,7 @@ class Vocabulary:
         if name not in self.inputs:
             if name == self.target.name:
                 raise Mistake(word, f"{shown(name)} is the target; a condition can only test inputs")
-            advice = words.hint(name, self.inputs) or "; declare it on an `input` line"
+            advice = suggestion(name, self.inputs) or "; declare it on an `input` line"
             if not words.is_quoted(word) and name[0] in "0123456789-+.":
                 advice = "; put the input first, as in x > 5"
             raise Mistake(word, f"no input {shown(name)}{advice}")

@@ -3,17 +3,17 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from typing import TypeVar
 
 from lark import Token
 
-from c50compile.data.wording import shown
 from c50compile.errors import suggestion
 from c50compile.language.mistakes import Mistake, place_in, place_of
 from c50compile.language.spelling import QUOTED
 from c50compile.limits import MAX_INTEGER
+from c50compile.phrasing import shown
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -24,7 +24,6 @@ _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _TIMESTAMP = re.compile(_DATE.pattern + r"(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?")
 _DETAIL = re.compile(rf'{QUOTED}|[^\s,"]++|,')
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_LONGEST_GUESSED = 200  # Comparing longer texts is slow.
 
 
 def is_quoted(word: str) -> bool:
@@ -47,12 +46,6 @@ def shown_word(word: Token) -> str:
     return shown(text_of(word))
 
 
-def hint(text: str, known: Iterable[str]) -> str:
-    """The nearest known word, if there is one and it is safe to show."""
-    found = suggestion(text, known) if len(text) <= _LONGEST_GUESSED else ""
-    return found if found.isprintable() else ""
-
-
 def listing(words: Sequence[str], most: int = 8) -> str:
     if len(words) > most:
         return f"{', '.join(words[:most])} or one of {len(words) - most:,} more"
@@ -62,7 +55,7 @@ def listing(words: Sequence[str], most: int = 8) -> str:
 def choice_of(word: Token, choices: Sequence[Choice], what: str) -> Choice:
     if word in choices:
         return choices[choices.index(word)]
-    advice = hint(text_of(word), choices) or f"; write {listing(choices)}"
+    advice = suggestion(text_of(word), choices) or f"; write {listing(choices)}"
     raise Mistake(word, f"{shown_word(word)} is not {what}{advice}")
 
 

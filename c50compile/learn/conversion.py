@@ -10,6 +10,7 @@ from c50compile.data.table import Floats
 from c50compile.errors import C50Error
 from c50compile.ir.arithmetic import choose_class, labelled_by_counts
 from c50compile.ir.conditions import Compare, Condition, IsMissing, one_of, or_missing
+from c50compile.ir.floats import COUNT_DIGITS
 from c50compile.ir.model import Costs
 from c50compile.ir.schema import Value
 from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Leaf, Node, Split, Tree
@@ -18,14 +19,8 @@ from c50compile.learn.nodes import NONE, ArrayTree
 from c50compile.learn.ranking import Ints, Ranked
 from c50compile.limits import MAX_NODES
 
-_DIGITS = 6
 _CLOSE = 1e-3  # Rounding the counts cannot change which class leads by more than this share.
 _EXACT_TIES = 1e6  # Whole counts below this tie only if they are equal.
-
-
-def rounded(count: float) -> float:
-    """A count to six significant digits, so that it reads well. Its whole part is never rounded."""
-    return float(round(count)) if count >= 10 ** (_DIGITS - 1) else float(f"{count:.{_DIGITS}g}")
 
 
 @in_bulk()
@@ -66,7 +61,7 @@ def _rounded_counts(counts: Floats) -> Floats:
     fractional = counts != np.rint(counts)
     values = counts[fractional]
     # Powers of ten up to 1e22 are exact, so the quotient is the double nearest to the decimal.
-    scales = 10.0 ** np.clip(_DIGITS - 1 - np.floor(np.log10(np.abs(values))), 0, 12)
+    scales = 10.0 ** np.clip(COUNT_DIGITS - 1 - np.floor(np.log10(np.abs(values))), 0, 12)
     counts[fractional] = np.rint(values * scales) / scales
     return counts
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from c50compile.bulk import in_bulk
 from c50compile.data.table import Floats
+from c50compile.ir.floats import significant
 from c50compile.ir.model import Definition, Ruleset
 from c50compile.ir.trees import Leaf
 from c50compile.learn.c50.estimates import Pessimism
@@ -81,4 +82,4 @@ def _shortened(leaf: Leaf, spread: float) -> Leaf:
     """A mean to seven digits, and more if it is large beside the spread of the target."""
     size = abs(leaf.answer)
     extra = math.log10(size / spread) if 0 < spread < size else 0 if spread else math.inf
-    return Leaf(float(f"{leaf.answer:.{int(min(_MEAN_DIGITS + extra, 15))}g}"), leaf.counts)
+    return Leaf(significant(leaf.answer, int(min(_MEAN_DIGITS + extra, 15))), leaf.counts)

@@ -4,6 +4,7 @@ from functools import cache
 
 from c50compile.ir.arithmetic import choose_class
 from c50compile.ir.conditions import Condition, all_of
+from c50compile.ir.floats import significant
 from c50compile.ir.model import Costs, Rule
 from c50compile.ir.schema import Schema
 from c50compile.ir.trees import EMPTY_WEIGHT, Leaf, Split, Tree
@@ -28,13 +29,13 @@ def rules_of_leaves(tree: Tree, schema: Schema) -> tuple[Rule, ...]:
         elif path and node.counts is not None and tree.weights[index] >= EMPTY_WEIGHT:
             condition = all_of([worded(name, values) for name, values in path.items()])
             correct = None if schema.target.is_regression else node.counts[int(node.answer)]
-            rules.append(Rule(condition, node.answer, float(f"{tree.weights[index]:.12g}"), correct))
+            rules.append(Rule(condition, node.answer, significant(tree.weights[index]), correct))
     return tuple(rules)
 
 
 def root_as_leaf(tree: Tree, schema: Schema, costs: Costs | None) -> Leaf:
     """A row that fires no rule is answered as the root would answer it."""
-    counts, total = tuple(float(f"{count:.12g}") for count in tree.counts[0] or ()), tree.weights[0]
+    counts, total = tuple(map(significant, tree.counts[0] or ())), tree.weights[0]
     if schema.target.is_regression:
         leaves = [
             (node.answer, tree.weights[at]) for at, node in enumerate(tree.nodes) if isinstance(node, Leaf)

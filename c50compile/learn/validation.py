@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, get_args
 from c50compile import limits
 from c50compile.errors import C50Error, suggestion
 from c50compile.learn.options import ALGORITHMS, Binning, LearnOptions, Pruning
+from c50compile.phrasing import flag
 
 _TREES = ("c50", "c45", "id3", "cart", "chaid")
 
@@ -67,11 +68,6 @@ _RANGES: dict[str, _Range] = {
     **dict.fromkeys(("rules", "global_pruning", "grouping", "soft_thresholds"), _SWITCH),
     **dict.fromkeys(("early_stopping", "winnow", "utility_order", "bonferroni"), _SWITCH),
 }
-
-
-def flag(name: str, value: object = None) -> str:
-    """An option as the command line spells it."""
-    return f"--{'no-' if value is False else ''}{name.replace('_', '-')}"
 
 
 def check_value(name: str, value: object) -> None:

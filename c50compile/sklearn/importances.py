@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from c50compile.ir.conditions import atoms
+from c50compile.ir.conditions import inputs_in
 from c50compile.ir.model import Definition, Ruleset
 from c50compile.ir.trees import Leaf, Split, Tree
 
@@ -28,7 +28,7 @@ def importances(model: Definition) -> dict[str, float]:
 def _covers(ruleset: Ruleset) -> Iterator[tuple[str, float]]:
     """The weight that each rule covers, shared among the inputs that it tests."""
     for rule in ruleset.rules:
-        names = sorted({atom.input for atom in atoms(rule.condition)})
+        names = sorted(inputs_in(rule.condition))
         yield from ((name, (rule.cover or 0.0) / len(names)) for name in names)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from c50compile.errors import C50Error, suggestion
+from c50compile.phrasing import flag
 from c50compile.targets.base import Backend
 
 _CLASSES = {"python": "PythonBackend", "sql": "SqlBackend", "c": "CBackend", "onnx": "OnnxBackend"}
@@ -39,7 +40,7 @@ def backends(targets: Sequence[str], **options: Any) -> list[Backend]:
     for name in given:
         if not any(name in names for names in known):
             raise C50Error(
-                f"--{name.replace('_', '-')} does not apply to {' or '.join(targets)}; leave it out"
+                f"{flag(name, given[name])} does not apply to {' or '.join(targets)}; leave it out"
             )
     return [
         backend(**{name: given[name] for name in names & given.keys()})

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from c50compile.analysis.growing import grow
-from c50compile.analysis.refit import refit
+from c50compile.analysis.refit.counting import refit
+from c50compile.analysis.refit.growing import grow
 from c50compile.data.reading import read_dataset, read_labelled
 from c50compile.errors import C50Error
 from c50compile.ir.trees import Leaf

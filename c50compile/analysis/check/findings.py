@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from c50compile.analysis.check.results import Finding, Findings, warning
 from c50compile.analysis.check.rules import RuleChecker
 from c50compile.analysis.check.trees import TreeChecker
-from c50compile.ir.conditions import atoms
 from c50compile.ir.model import Committee, Definition, Ruleset
-from c50compile.ir.trees import Split, Tree
+from c50compile.ir.size import tests_by_input
+from c50compile.ir.trees import Tree
 from c50compile.language.parser import read_draft
 from c50compile.language.spelling import quoted
+from c50compile.phrasing import listed
 
 _MOST_ERRORS = 200
 
@@ -38,9 +39,7 @@ def check(text: str, file: str = "<text>") -> Findings:
     else:
         notes.append("Unused inputs and rules without effect are looked for once there are no errors.")
     if unsettled := sorted({line for checker in checkers for line in checker.unsettled}):
-        lines = ", ".join(map(str, unsettled[:10])) + (
-            f" and {len(unsettled) - 10:,} more" * (len(unsettled) > 10)
-        )
+        lines = listed(list(map(str, unsettled)), 10)
         notes.append(f"Too costly to settle: whether each rule has an effect, on lines {lines}.")
     broken = {error.line for error in errors}
     warnings = [found for found in warnings if found.line not in broken]
@@ -52,12 +51,7 @@ def _in_order(findings: list[Finding]) -> tuple[Finding, ...]:
 
 
 def _unused_inputs(model: Definition) -> Iterator[Finding]:
-    tested: set[str] = set()
-    for part in model.parts():
-        if isinstance(part, Tree):
-            tested.update(node.input for node in part.nodes if isinstance(node, Split))
-        else:
-            tested.update(atom.input for rule in part.rules for atom in atoms(rule.condition))
+    tested = tests_by_input(model)
     for input in model.schema.inputs:
         if input.name not in tested:
             message = f"nothing tests the input {quoted(input.name)}; without this line, no table needs it"

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from c50compile.analysis.outline import counted
-from c50compile.analysis.rows import Example, example_json, example_text
+from c50compile.analysis.examples import Example, example_json, example_text
 from c50compile.ir.source import Source
+from c50compile.phrasing import counted
 
 Kind = Literal["error", "impossible", "shadowed", "duplicate", "no-effect", "unused", "override", "soft-cut"]
 
@@ -34,7 +34,7 @@ def warning(source: Source | None, kind: Kind, message: str, example: Example | 
     return Finding(source.line, source.column, kind, message, example)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Findings:
     file: str
     findings: tuple[Finding, ...]  # In the order of the file.
@@ -48,7 +48,7 @@ class Findings:
     def warnings(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity == "warning"]
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         lines = []
         for finding in self.findings:
             lines.append(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from c50compile import progress
 from c50compile.analysis.check.effects import Effects
 from c50compile.analysis.check.results import Finding, warning
-from c50compile.analysis.rows import Example, example_of
+from c50compile.analysis.examples import Example, example_of
 from c50compile.ir.conditions import And, Condition, Or
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.trees import Leaf

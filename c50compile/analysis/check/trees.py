@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from c50compile.analysis.check.results import Finding, warning
+from c50compile.analysis.examples import Example
 from c50compile.analysis.outline import answer_text
-from c50compile.analysis.rows import Example
 from c50compile.ir.arithmetic import counted_class
 from c50compile.ir.conditions import Compare, Or
 from c50compile.ir.model import Definition

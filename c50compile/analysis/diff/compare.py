@@ -17,12 +17,13 @@ from c50compile.analysis.diff.halving import Halving, Rest
 from c50compile.analysis.diff.pieces import PieceMaker
 from c50compile.analysis.diff.results import Difference, Extent, Region
 from c50compile.analysis.diff.sides import Answer, Side, is_same, joint_schema
-from c50compile.analysis.rows import box_condition, example_of
+from c50compile.analysis.examples import box_condition, example_of
 from c50compile.bulk import in_bulk
 from c50compile.data.options import ReadOptions
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Kind, Row, Schema
 from c50compile.language.spelling import name_text
+from c50compile.phrasing import listed
 from c50compile.plan.examples import Box, TooCostly, example_row, is_possible
 from c50compile.plan.solver import Budget, Solver
 
@@ -232,8 +233,7 @@ def _behind_first_matches(rest: Rest) -> Rest:
 def _notes(old: Schema, new: Schema) -> Iterator[str]:
     for schema, other, which in ((new, old, "new"), (old, new, "old")):
         if names := [name_text(name) for name in schema.positions if name not in other.positions]:
-            more = f" and {len(names) - 10:,} more" if len(names) > 10 else ""
-            yield f"Only the {which} model has the inputs: {', '.join(names[:10])}{more}."
+            yield f"Only the {which} model has the inputs: {listed(names, 10)}."
     for input in new.inputs:
         if input.name in old.positions and (was := old[input.name].kind) is not input.kind:
             whole = "; only whole numbers were compared" if Kind.INTEGER in (was, input.kind) else ""

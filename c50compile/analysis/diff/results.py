@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from c50compile.analysis.diff.sides import Answer
-from c50compile.analysis.outline import counted, plain
-from c50compile.analysis.rows import Example, example_json, example_text
+from c50compile.analysis.examples import Example, example_json, example_text
+from c50compile.analysis.outline import plain
 from c50compile.ir.conditions import And, Condition
 from c50compile.language.printer import condition_text
+from c50compile.phrasing import counted
 from c50compile.tables import aligned
 
 # "all": every row that meets the condition changes so. "unless earlier": all but those that an earlier
@@ -85,7 +86,7 @@ class Changes:
         return vars(self) | {"share": self.share, "moves": moves}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Difference:
     regions: tuple[Region, ...]  # The first few.
     found: int  # How many regions were found.
@@ -103,7 +104,7 @@ class Difference:
     def method(self) -> Literal["proof", "search"]:
         return "proof" if self.is_complete else "search"
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         paragraphs = ["\n".join([self._verdict(), *self.notes]), *map(str, self.regions)]
         if self.found > len(self.regions):
             paragraphs.append(f"and {self.found - len(self.regions):,} more; --limit 0 lists them all")

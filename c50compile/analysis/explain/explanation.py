@@ -6,13 +6,14 @@ from typing import Any
 
 from c50compile import progress
 from c50compile.analysis.explain.phrases import because, condition_phrase, value_phrase
-from c50compile.analysis.outline import Line, Part, answer_text, counted, parts_of, plain, weight_text
+from c50compile.analysis.outline import Line, Part, answer_text, parts_of, plain
 from c50compile.ir.arithmetic import VOTE_UNIT, whole_vote
 from c50compile.ir.model import FULL_VOTE, Committee, Definition, Ruleset
 from c50compile.ir.reference import Decision, Reference, Values
 from c50compile.ir.schema import Level, Row, level_text
 from c50compile.ir.trees import Split, Tree
 from c50compile.language.spelling import number_text
+from c50compile.phrasing import counted, weight_text
 
 _MOST_LEAVES_TOLD = 5
 

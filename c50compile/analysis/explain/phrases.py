@@ -7,6 +7,7 @@ from c50compile.ir.conditions import And, Atom, Between, Compare, Condition, In,
 from c50compile.ir.reference import Values
 from c50compile.ir.schema import Value
 from c50compile.language.spelling import value_text
+from c50compile.phrasing import listed
 
 _COMPARISONS = {"<": "below ", "<=": "at most ", ">": "above ", ">=": "at least ", "=": "", "!=": "not "}
 _MOST_VALUES_TOLD = 8
@@ -55,8 +56,7 @@ def _demand(atom: Atom) -> str:
             )
             return f"{above}{value_phrase(low)} and {below}{value_phrase(high)}"
         case In(_, values, negated):
-            listed = ", ".join(map(value_phrase, values[:_MOST_VALUES_TOLD]))
-            more = f" and {len(values) - _MOST_VALUES_TOLD:,} more" if len(values) > _MOST_VALUES_TOLD else ""
-            return f"{'none' if negated else 'one'} of {listed}{more}"
+            told = [value_phrase(value) for value in values[:_MOST_VALUES_TOLD]]
+            return f"{'none' if negated else 'one'} of {listed(told, len(told), len(values))}"
         case IsMissing(_, negated):
             return "not missing" if negated else "missing"

@@ -6,16 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from c50compile.analysis.outline import (
-    Part,
-    answer_text,
-    counted,
-    depth_within,
-    leaves_below,
-    parts_of,
-    plain,
-    weight_text,
-)
+from c50compile.analysis.outline import Part, answer_text, depth_within, leaves_below, parts_of, plain
 from c50compile.analysis.show.colours import class_bar, class_colour
 from c50compile.analysis.show.listing import TEXT_COLUMNS, Listing, cell_text, list_rules
 from c50compile.analysis.show.pictures import to_svg
@@ -25,6 +16,7 @@ from c50compile.ir.schema import level_text
 from c50compile.ir.size import headline
 from c50compile.ir.trees import Tree
 from c50compile.language.spelling import value_text
+from c50compile.phrasing import counted, weight_text
 from c50compile.rendering import render
 
 if TYPE_CHECKING:

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
-from c50compile.analysis.outline import Line, Part, parts_of, weight_text
+from c50compile.analysis.outline import Line, Part, parts_of
 from c50compile.errors import Unavailable
 from c50compile.ir.conditions import Condition, Or, all_of
+from c50compile.ir.floats import significant
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import level_text
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.ir.values import ANYTHING, ValueSet, branch_values
 from c50compile.ir.wording import condition_for
 from c50compile.language.printer import condition_text
+from c50compile.phrasing import weight_text
 from c50compile.tables import aligned
 
 if TYPE_CHECKING:
@@ -99,7 +101,7 @@ def list_rules(model: Definition, dataset: "Dataset | None" = None, member: int 
 
 
 def _tidy(figure: float | None) -> float | None:
-    return None if figure is None else float(f"{figure:.10g}")
+    return None if figure is None else significant(figure, 10)
 
 
 def _deciding_lines(part: Part) -> Iterator[tuple[int, Line, str]]:

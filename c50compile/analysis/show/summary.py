@@ -3,13 +3,14 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from c50compile.analysis.outline import Line, Part, answer_text, counted, parts_of, plain, weight_text
+from c50compile.analysis.outline import Line, Part, answer_text, parts_of, plain
 from c50compile.analysis.show.usage import Usage, input_usage
 from c50compile.ir.model import Committee, Definition
 from c50compile.ir.size import headline, size_of
 from c50compile.ir.trees import Tree
 from c50compile.language.printer import fingerprint
 from c50compile.language.spelling import number_text
+from c50compile.phrasing import counted, weight_text
 from c50compile.tables import aligned
 
 if TYPE_CHECKING:

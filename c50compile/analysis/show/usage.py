@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from c50compile.analysis.outline import parts_of
-from c50compile.ir.conditions import atoms
-from c50compile.ir.model import Definition, Rule, Ruleset
+from c50compile.ir.conditions import inputs_in
+from c50compile.ir.model import Definition, Ruleset
+from c50compile.ir.size import tests_by_input
 from c50compile.ir.trees import Leaf, Split, Tree
 
 if TYPE_CHECKING:
@@ -23,22 +24,13 @@ class Usage:
 
 def input_usage(model: Definition, table: "Table | None" = None) -> list[Usage]:
     """The most used first. Exact on a table; without one, estimated from the model's counts."""
-    tests = Counter[str]()
-    for part in model.parts():
-        if isinstance(part, Tree):
-            tests.update(node.input for node in part.nodes if isinstance(node, Split))
-        else:
-            tests.update(name for rule in part.rules for name in _inputs_of(rule))
+    tests = tests_by_input(model)
     shares = _estimated(model) if table is None else _measured(model, table)
     usages = [
         Usage(i.name, str(i.kind), tests[i.name], shares.get(i.name) if tests[i.name] else 0.0)
         for i in model.schema.inputs
     ]
     return sorted(usages, key=lambda usage: (not usage.tests, -(usage.usage or 0)))
-
-
-def _inputs_of(rule: Rule) -> set[str]:
-    return {atom.input for atom in atoms(rule.condition)}
 
 
 def _estimated(model: Definition) -> dict[str, float]:
@@ -73,7 +65,7 @@ def _rule_weights(ruleset: Ruleset) -> tuple[dict[str, float], float]:
     for rule in ruleset.rules:
         if rule.cover is not None:
             total += rule.cover
-            for name in _inputs_of(rule):
+            for name in inputs_in(rule.condition):
                 weights[name] = weights.get(name, 0) + rule.cover
     return weights, total
 
@@ -90,7 +82,7 @@ def _measured(model: Definition, table: "Table") -> dict[str, float]:
             if isinstance(node := part.body.nodes[line], Split):
                 consulted[node.input][rows] = True
         elif line < len(part.body.rules):
-            for name in _inputs_of(part.body.rules[line]):
+            for name in inputs_in(part.body.rules[line].condition):
                 consulted[name][rows] = True
     return {
         name: int(np.count_nonzero(~np.isnan(codes[rows]))) / max(1, table.row_count)

@@ -11,6 +11,7 @@ from c50compile.cli.reading import file_options
 from c50compile.data.options import ReadOptions
 from c50compile.errors import C50Error
 from c50compile.output import refuse_overwrite
+from c50compile.phrasing import flag
 
 _NOT_FOR_GROWING = (
     *("--rules", "--utility-order", "--max-rules", "--min-cover", "--trials"),
@@ -40,8 +41,8 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Count MODEL's leaves and rules again on DATA, keeping its tests, names, comments and overrides."""
-    from c50compile.analysis.growing import grow
-    from c50compile.analysis.refit import refit
+    from c50compile.analysis.refit.counting import refit
+    from c50compile.analysis.refit.growing import grow
     from c50compile.data.reading import read_labelled
     from c50compile.language.files import read_model
     from c50compile.language.printer import to_text
@@ -49,9 +50,7 @@ def command(
     if write and output is not None:
         raise C50Error("give -o or --write, not both")
     if choices and not grows:
-        raise C50Error(
-            f"--{next(iter(choices)).replace('_', '-')} is for learning; add --grow, or leave it out"
-        )
+        raise C50Error(f"{flag(*next(iter(choices.items())))} is for learning; add --grow, or leave it out")
     refuse_overwrite([output], [model_file, data])
     model = read_model(model_file)
     dataset = read_labelled(data, model.schema, replace(reading, weight=weight))

@@ -21,13 +21,13 @@ from c50compile.data.c50.items import (
     item_text,
     line_at,
     number_in,
-    quoted,
     read_bytes,
 )
 from c50compile.data.c50.names import Attribute, Form, Names, read_names_beside
 from c50compile.data.table import Dataset, Floats, Table
 from c50compile.errors import C50Error, LocatedError, suggestion
 from c50compile.ir.schema import Input, Kind, Target, Value
+from c50compile.phrasing import shown
 
 _SKIPPED = re.compile(SKIPPED)
 _ITEM = re.compile(item_pattern(b",") + b"(" + SKIPPED + b")")
@@ -75,7 +75,7 @@ def read_c50_dataset(path: Path, encoding: str = "utf-8") -> Dataset:
     for attribute in names.attributes:
         if attribute.form == "formula" and (attribute.name == names.target or not attribute.excluded):
             raise C50Error(
-                f"{names.file}: {quoted(attribute.name)} is defined by a formula, which models cannot hold; "
+                f"{names.file}: {shown(attribute.name)} is defined by a formula, which models cannot hold; "
                 'make it a column of the data, or list it under "attributes excluded:"'
             )
     columns = _read_columns(path, names, encoding)
@@ -133,16 +133,14 @@ def _answers(names: Names, columns: dict[str, _Column]) -> Floats:
 def _input(names: Names, column: _Column) -> Input:
     attribute, kind = column.attribute, _KINDS[column.attribute.form]
     if attribute.form == "time":
-        progress.log.info(f"{quoted(attribute.name)} is taken as seconds since midnight")
+        progress.log.info(f"{shown(attribute.name)} is taken as seconds since midnight")
     if not kind.has_levels:
         return Input(names.column(attribute.name), kind)
     found = [value for value in column.values if isinstance(value, str)]
     first = [NOT_APPLICABLE] if NOT_APPLICABLE in found else []
     levels = tuple(dict.fromkeys([*first, *attribute.values, *found]))
     if len(levels) > limits.MAX_LEVELS:
-        raise C50Error(
-            f"{quoted(attribute.name)} has over {limits.MAX_LEVELS:,} values; declare it as ignore"
-        )
+        raise C50Error(f"{shown(attribute.name)} has over {limits.MAX_LEVELS:,} values; declare it as ignore")
     return Input(names.column(attribute.name), kind, levels)
 
 
@@ -161,7 +159,7 @@ def _read_columns(path: Path, names: Names, encoding: str) -> dict[str, _Column]
                 values.append(interpret(item_text(spelling, encoding)))
             except ValueError as error:
                 line = line_at(content, starts[int(np.argmax(positions == len(values)))])
-                raise LocatedError(f"{quoted(attribute.name)}: {error}", str(path), line) from None
+                raise LocatedError(f"{shown(attribute.name)}: {error}", str(path), line) from None
         columns[attribute.name] = _Column(attribute, values, positions)
     return columns
 
@@ -223,14 +221,14 @@ def _interpreter(attribute: Attribute, names: Names) -> Callable[[str], Value | 
             return _not_applicable(attribute) if text == NOT_APPLICABLE else _measure(text, attribute.form)
         if declared and text not in declared and (is_class or text != NOT_APPLICABLE):
             hint = suggestion(text, attribute.values)
-            raise ValueError(f"the value {quoted(text)} is not listed in {names.file}{hint}")
+            raise ValueError(f"the value {shown(text)} is not listed in {names.file}{hint}")
         return text
 
     return interpret
 
 
 def _not_applicable(attribute: Attribute) -> Value | None:
-    progress.log.warning(f"{quoted(attribute.name)}: {NOT_APPLICABLE} is no number, and is read as missing")
+    progress.log.warning(f"{shown(attribute.name)}: {NOT_APPLICABLE} is no number, and is read as missing")
     return None
 
 
@@ -248,4 +246,4 @@ def _measure(text: str, form: Form) -> Value:
             return datetime(year, month, day, hour, minute, second)
     except ValueError:
         pass  # No such day or hour.
-    raise ValueError(f"{quoted(text)} is not {_EXAMPLES[form]}")
+    raise ValueError(f"{shown(text)} is not {_EXAMPLES[form]}")

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from c50compile.data.c50.items import Item, ItemReader, number_in, quoted
+from c50compile.data.c50.items import Item, ItemReader, number_in
 from c50compile.errors import suggestion
 from c50compile.ir.model import Costs
 from c50compile.limits import MAX_WEIGHT
+from c50compile.phrasing import shown
 
 
 def parse_costs(content: bytes, file: str, classes: Sequence[str], encoding: str = "utf-8") -> Costs | None:
@@ -16,7 +17,7 @@ def parse_costs(content: bytes, file: str, classes: Sequence[str], encoding: str
     def position_of(item: Item, mark: str) -> int:
         if item.text not in positions:
             hint = suggestion(item.text, positions)
-            raise reader.error(f"there is no class {quoted(item.text)}{hint}", item.line)
+            raise reader.error(f"there is no class {shown(item.text)}{hint}", item.line)
         if item.mark != mark:
             raise reader.error('an entry must read "predicted class, true class: cost"', item.line)
         return positions[item.text]
@@ -29,7 +30,7 @@ def parse_costs(content: bytes, file: str, classes: Sequence[str], encoding: str
         cost = number_in(item.text)
         if cost is None or not 0 <= cost <= MAX_WEIGHT:
             raise reader.error(
-                f"the cost {quoted(item.text)} is not a number from 0 to {MAX_WEIGHT:g}", item.line
+                f"the cost {shown(item.text)} is not a number from 0 to {MAX_WEIGHT:g}", item.line
             )
         if predicted != true:
             given[predicted, true] = cost

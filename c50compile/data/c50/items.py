@@ -29,7 +29,6 @@ _ITEM = re.compile(item_pattern(b",:"))
 _FORMULA = re.compile(rb"=.*?\.[ \t\r]*+(?:\|[^\n]*+)?$", re.DOTALL | re.MULTILINE)
 _ESCAPE = re.compile(rb"\\(.)", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
-_LONGEST_SHOWN = 60
 
 
 def read_bytes(path: Path, limit: int | None = None) -> bytes:
@@ -76,12 +75,6 @@ def item_text(written: bytes, encoding: str) -> str:
 def number_in(text: str) -> float | None:
     """The finite number that a text spells, if it does."""
     return float(text) if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
-
-
-def quoted(text: str) -> str:
-    """Text from a file, fit for a one-line message."""
-    shown = text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "..."
-    return f'"{shown if shown.isprintable() else repr(shown)[1:-1]}"'
 
 
 class Item(NamedTuple):

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 from c50compile import limits
-from c50compile.data.c50.items import Item, ItemReader, beside, number_in, quoted, read_bytes
+from c50compile.data.c50.items import Item, ItemReader, beside, number_in, read_bytes
 from c50compile.errors import C50Error, suggestion
+from c50compile.phrasing import shown
 
 Form = Literal[
     "continuous", "listed", "ordered", "discrete", "date", "time", "timestamp", "ignore", "label", "formula"
@@ -116,13 +117,11 @@ def _attributes(reader: ItemReader) -> dict[str, Attribute]:
     while reader.has_more():
         name = reader.item("an attribute's name")
         if name.mark != ":":
-            raise reader.error(
-                f'a colon must follow {quoted(name.text)}, as in "age: continuous."', name.line
-            )
+            raise reader.error(f'a colon must follow {shown(name.text)}, as in "age: continuous."', name.line)
         if name.text in _SELECTIONS:
             attributes = _selected(reader, attributes, keep=name.text.endswith("included"))
         elif name.text in attributes:
-            raise reader.error(f"the attribute {quoted(name.text)} is declared twice", name.line)
+            raise reader.error(f"the attribute {shown(name.text)} is declared twice", name.line)
         elif len(attributes) > limits.MAX_INPUTS:
             raise reader.error(f"there are more than {limits.MAX_INPUTS:,} attributes", name.line)
         else:
@@ -133,7 +132,7 @@ def _attributes(reader: ItemReader) -> dict[str, Attribute]:
 def _attribute(reader: ItemReader, name: str) -> Attribute:
     if reader.skip_formula():
         return Attribute(name, "formula")
-    items = reader.items(f"the type or a value of {quoted(name)}")
+    items = reader.items(f"the type or a value of {shown(name)}")
     word = items[0].text
     if len(items) > 1 or items[0].mark == ":":
         return Attribute(name, "ordered" if word.startswith(_ORDERED) else "listed", _values(reader, items))
@@ -141,7 +140,7 @@ def _attribute(reader: ItemReader, name: str) -> Attribute:
         return Attribute(name, "discrete")
     if word not in _KEYWORDS:
         raise reader.error(
-            f"{quoted(word)} is no type, and a list needs two values or more{suggestion(word, _KEYWORDS)}",
+            f"{shown(word)} is no type, and a list needs two values or more{suggestion(word, _KEYWORDS)}",
             items[0].line,
         )
     return Attribute(name, _KEYWORDS[word])
@@ -150,7 +149,7 @@ def _attribute(reader: ItemReader, name: str) -> Attribute:
 def _values(reader: ItemReader, items: list[Item]) -> tuple[str, ...]:
     if items[-1].mark == ":":
         raise reader.error(
-            f"a colon follows the value {quoted(items[-1].text)}; end the list with a period, "
+            f"a colon follows the value {shown(items[-1].text)}; end the list with a period, "
             "or write \\: for a colon that is part of the value",
             items[-1].line,
         )
@@ -162,7 +161,7 @@ def _values(reader: ItemReader, items: list[Item]) -> tuple[str, ...]:
     values = {first: None}
     for item in items[1:]:
         if item.text in values:
-            raise reader.error(f"the value {quoted(item.text)} is listed twice", item.line)
+            raise reader.error(f"the value {shown(item.text)} is listed twice", item.line)
         values[item.text] = None
     return tuple(values)
 
@@ -175,7 +174,7 @@ def _selected(reader: ItemReader, attributes: dict[str, Attribute], *, keep: boo
 def _declared(reader: ItemReader, name: Item, attributes: dict[str, Attribute]) -> Attribute:
     if name.text not in attributes:
         hint = suggestion(name.text, attributes) or "; is the file cut off?"
-        raise reader.error(f"no attribute {quoted(name.text)} is declared{hint}", name.line)
+        raise reader.error(f"no attribute {shown(name.text)} is declared{hint}", name.line)
     return attributes[name.text]
 
 
@@ -202,7 +201,7 @@ def _target_classes(
         return ("t", "f")
     if thresholds or not attribute.values:
         raise reader.error(
-            f"the target {quoted(name.text)} must either list its values, "
+            f"the target {shown(name.text)} must either list its values, "
             'or be continuous and have thresholds, as in "age: 30, 50."',
             name.line,
         )

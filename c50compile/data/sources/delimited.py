@@ -18,9 +18,9 @@ from c50compile.data.sources.base import Batch, rows_per_batch
 from c50compile.data.sources.blocks import Block, Splitter
 from c50compile.data.sources.sheets import HEAD_ROWS, TAIL_ROWS, Header, Row, Sheet, find_header, is_empty
 from c50compile.data.texts import Texts
-from c50compile.data.wording import shown
 from c50compile.errors import C50Error, LocatedError
 from c50compile.limits import MAX_CELL_CHARACTERS
+from c50compile.phrasing import shown
 from c50compile.progress import log
 
 _SEPARATORS = (",", ";", "\t", "|")

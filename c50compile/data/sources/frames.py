@@ -8,10 +8,10 @@ import numpy as np
 
 from c50compile.data.columns import Column, Unreadable, from_array, from_distinct, from_list, from_objects
 from c50compile.data.sources.base import Batch, Source
-from c50compile.data.wording import shown
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Kind
 from c50compile.limits import MAX_INTEGER
+from c50compile.phrasing import shown
 
 
 class Frame(Source):

@@ -22,8 +22,8 @@ from c50compile.data.sources.excel import Workbook
 from c50compile.data.sources.frames import Frame, frame_of
 from c50compile.data.sources.parquet import Parquet
 from c50compile.data.sources.records import JsonLines
-from c50compile.data.wording import shown
 from c50compile.errors import C50Error
+from c50compile.phrasing import shown
 
 _GZIP = b"\x1f\x8b"
 _PARQUET = b"PAR1\x15"

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from c50compile.data.names import folded
 from c50compile.data.sources.base import Source
-from c50compile.data.wording import counted
+from c50compile.phrasing import counted
 from c50compile.progress import log
 
 HEAD_ROWS = 100  # The header is among these.

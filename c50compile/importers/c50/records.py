@@ -4,10 +4,11 @@ import io
 import re
 from dataclasses import dataclass
 
-from c50compile.data.c50.items import decoded, number_in, quoted
+from c50compile.data.c50.items import decoded, number_in
 from c50compile.errors import LocatedError
 from c50compile.ir.floats import FLOAT32_MAX
 from c50compile.limits import MAX_WEIGHT
+from c50compile.phrasing import shown
 
 _QUOTED = r'"((?:[^"\\]++|\\.)*+)"'
 _FIELD = re.compile(rf"([a-z]++)={_QUOTED}((?:,{_QUOTED})*+)(?: ++|\Z)")
@@ -38,7 +39,7 @@ class Record:
 
     def whole(self, key: str) -> int:
         if not _WHOLE.fullmatch(self.text(key)):
-            raise self.error(f"{key}={quoted(self.text(key))} is not a whole number")
+            raise self.error(f"{key}={shown(self.text(key))} is not a whole number")
         return int(self.fields[key])
 
     def number(self, key: str) -> float:
@@ -52,13 +53,13 @@ class Record:
 
     def _weight(self, key: str, text: str) -> float:
         if not 0 <= (weight := self._number(key, text)) <= MAX_WEIGHT:
-            raise self.error(f"{quoted(text)} in {key} is negative, or above {MAX_WEIGHT:g}")
+            raise self.error(f"{shown(text)} in {key} is negative, or above {MAX_WEIGHT:g}")
         return weight
 
     def _number(self, key: str, text: str) -> float:
         number = number_in(text)
         if number is None or abs(number) > _LARGEST:
-            raise self.error(f"{quoted(text)} in {key} is not a number that C5.0 could have written")
+            raise self.error(f"{shown(text)} in {key} is not a number that C5.0 could have written")
         return number
 
     def require_end(self) -> None:
@@ -88,7 +89,7 @@ class Records:
         while position < len(text):
             field = _FIELD.match(text, position)
             if field is None:
-                rest = quoted(text[position:])
+                rest = shown(text[position:])
                 raise self._error(f'{rest} is not of the form key="value"; the file is cut off or damaged')
             if field[1] == "elts":
                 record.sets.append([_unescaped(value) for value in (field[2], *_VALUE.findall(field[3]))])

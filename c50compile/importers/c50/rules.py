@@ -1,12 +1,13 @@
 """The rulesets of a .rules file."""
 
 from c50compile import limits
-from c50compile.data.c50.items import NOT_APPLICABLE, quoted
+from c50compile.data.c50.items import NOT_APPLICABLE
 from c50compile.importers.c50.records import Record, Records
 from c50compile.importers.c50.vocabulary import Vocabulary
 from c50compile.ir.conditions import Condition, all_of, one_of
 from c50compile.ir.model import Rule, Ruleset
 from c50compile.ir.trees import Leaf
+from c50compile.phrasing import shown
 
 _ONE_VALUE, _CUT, _SET = 1, 2, 3
 _ROUNDING = 1e-4  # Weights are written to six digits.
@@ -48,7 +49,7 @@ def _condition(record: Record, vocabulary: Vocabulary) -> Condition:
             raise vocabulary.not_applicable_number(record, attribute)
         side = record.text("result")
         if side not in ("<", ">"):
-            raise record.error(f'result={quoted(side)} must be "<" or ">"')
+            raise record.error(f'result={shown(side)} must be "<" or ">"')
         return vocabulary.sides(record, attribute)[side == ">"]
     if kind == _SET:
         record.require_end()

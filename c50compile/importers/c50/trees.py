@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from c50compile import limits
-from c50compile.data.c50.items import NOT_APPLICABLE, quoted
+from c50compile.data.c50.items import NOT_APPLICABLE
 from c50compile.data.c50.names import Attribute
 from c50compile.importers.c50.records import Record, Records
 from c50compile.importers.c50.vocabulary import Vocabulary
@@ -13,6 +13,7 @@ from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.conditions import one_of
 from c50compile.ir.model import Costs
 from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Counts, Leaf, Node, Split, Tree, in_reading_order
+from c50compile.phrasing import shown
 
 _LEAF, _EACH_VALUE, _CUT, _SETS = range(4)
 _NO_BRANCH = 0  # The root is nobody's child.
@@ -94,7 +95,7 @@ class _Reader:
                 node.sets = [[value] for value in (NOT_APPLICABLE, *vocabulary.declared(attribute))]
                 if node.forks != len(node.sets):
                     values = f"{node.forks - 1} values here, but {len(node.sets) - 1}"
-                    raise vocabulary.mismatch(record, f"{quoted(attribute.name)} has {values}")
+                    raise vocabulary.mismatch(record, f"{shown(attribute.name)} has {values}")
             elif kind == _SETS:
                 node.sets = [vocabulary.checked(record, attribute, values) for values in record.sets]
             if node.forks != (3 if kind == _CUT else len(node.sets)) or node.forks < 2:

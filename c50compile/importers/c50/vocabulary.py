@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
-from c50compile.data.c50.items import NOT_APPLICABLE, quoted
+from c50compile.data.c50.items import NOT_APPLICABLE
 from c50compile.data.c50.names import Attribute, Form, Names
 from c50compile.errors import LocatedError
 from c50compile.importers.c50.records import Record
@@ -14,6 +14,7 @@ from c50compile.ir.conditions import Compare
 from c50compile.ir.floats import last_double_of, to_float32
 from c50compile.ir.schema import Input, Kind, Schema, Target
 from c50compile.ir.wording import shortest_float32
+from c50compile.phrasing import shown
 
 _KINDS: dict[Form, Kind] = {
     "continuous": Kind.FLOAT32,
@@ -49,10 +50,10 @@ class Vocabulary:
     def _collect_values(self, record: Record) -> None:
         name = record.text("att")
         if not any(a.name == name and a.form == "discrete" for a in self.names.attributes):
-            raise self.mismatch(record, f"{quoted(name)} is not declared as discrete")
+            raise self.mismatch(record, f"{shown(name)} is not declared as discrete")
         values = [value for listed in record.sets for value in listed]
         if "" in values or len(set(values)) < len(values):
-            raise record.error(f"a value of {quoted(name)} is empty or listed twice")
+            raise record.error(f"a value of {shown(name)} is empty or listed twice")
         self._values[name] = dict.fromkeys(values)
 
     def mismatch(self, record: Record, fact: str) -> LocatedError:
@@ -61,19 +62,19 @@ class Vocabulary:
 
     def label(self, record: Record, key: str) -> int:
         if (position := self._classes.get(record.text(key))) is None:
-            raise self.mismatch(record, f"there is no class {quoted(record.text(key))}")
+            raise self.mismatch(record, f"there is no class {shown(record.text(key))}")
         return position
 
     def tested(self, record: Record, *, by_cut: bool) -> Attribute:
         name = record.text("att")
         if (attribute := self._attributes.get(name)) is None:
-            raise self.mismatch(record, f"{quoted(name)} is not an attribute that can be tested")
+            raise self.mismatch(record, f"{shown(name)} is not an attribute that can be tested")
         if attribute.form in _UNSUPPORTED:
             reason = _UNSUPPORTED[attribute.form]
-            raise record.error(f"cannot import a test of {quoted(name)}, which {reason} and train again")
+            raise record.error(f"cannot import a test of {shown(name)}, which {reason} and train again")
         if by_cut == _KINDS[attribute.form].has_levels:
             how = "as a number here, but has values" if by_cut else "by its values here, but is a number"
-            raise self.mismatch(record, f"{quoted(name)} is tested {how}")
+            raise self.mismatch(record, f"{shown(name)} is tested {how}")
         return attribute
 
     def column(self, attribute: Attribute) -> str:
@@ -86,7 +87,7 @@ class Vocabulary:
         distinct = list(dict.fromkeys(values))
         for value in distinct:
             if value != NOT_APPLICABLE and value not in self._values[attribute.name]:
-                raise self.mismatch(record, f"{quoted(attribute.name)} has no value {quoted(value)}")
+                raise self.mismatch(record, f"{shown(attribute.name)} has no value {shown(value)}")
         return distinct
 
     def allow_not_applicable(self, attribute: Attribute) -> None:
@@ -112,7 +113,7 @@ class Vocabulary:
         except LocatedError:
             raise
         except (ValueError, OverflowError):
-            raise self.mismatch(record, f"the cut is no day, but {quoted(attribute.name)} is one") from None
+            raise self.mismatch(record, f"the cut is no day, but {shown(attribute.name)} is one") from None
         return Compare(column, "<", moment), Compare(column, ">=", moment)
 
     def _first_minute(self) -> datetime:
@@ -131,19 +132,19 @@ class Vocabulary:
             raise record.error("low is above high")
         if attribute.form == "timestamp":
             raise record.error(
-                f"cannot import a soft threshold on the timestamp {quoted(attribute.name)}; "
+                f"cannot import a soft threshold on the timestamp {shown(attribute.name)}; "
                 "train again with hard thresholds, or with a continuous column"
             )
         if attribute.form == "continuous":
             return _shortest(low), _shortest(high)
         first_day = date(1970, 1, 1).toordinal() + _DAY_OFFSET
         if low <= _DAY_OFFSET or high > date.max.toordinal() + _DAY_OFFSET:
-            raise self.mismatch(record, f"low or high is no day, but {quoted(attribute.name)} is one")
+            raise self.mismatch(record, f"low or high is no day, but {shown(attribute.name)} is one")
         return float(round(low) - first_day), float(round(high) - first_day)
 
     def not_applicable_number(self, record: Record, attribute: Attribute) -> LocatedError:
         return record.error(
-            f"cannot import this test of {quoted(attribute.name)}, which learned from {NOT_APPLICABLE} among "
+            f"cannot import this test of {shown(attribute.name)}, which learned from {NOT_APPLICABLE} among "
             "numbers; write those cells as ?, or give them a column of their own, and train again"
         )
 

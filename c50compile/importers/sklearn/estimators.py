@@ -21,7 +21,6 @@ from sklearn.tree import (
 
 from c50compile import limits, progress
 from c50compile.data.columns import plain_labels
-from c50compile.data.wording import shown
 from c50compile.errors import C50Error
 from c50compile.importers.sklearn.features import Feature, Preprocessing, Special
 from c50compile.importers.sklearn.splits import input_of, sides
@@ -29,6 +28,7 @@ from c50compile.ir.arithmetic import TIE
 from c50compile.ir.model import Committee, Definition
 from c50compile.ir.schema import Input, Schema, Target
 from c50compile.ir.trees import Branch, Leaf, Node, Split, Tree, in_reading_order
+from c50compile.phrasing import shown
 
 _TREES = (DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier, ExtraTreeRegressor)
 _FORESTS = (RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor)

@@ -13,8 +13,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder
 
 from c50compile.data.table import is_null
-from c50compile.data.wording import shown
 from c50compile.errors import C50Error
+from c50compile.phrasing import shown
 
 
 class Special(Enum):

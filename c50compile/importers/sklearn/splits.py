@@ -5,7 +5,6 @@ from collections.abc import Collection
 from typing import Any
 
 from c50compile import limits
-from c50compile.data.wording import shown
 from c50compile.errors import C50Error
 from c50compile.importers.sklearn.features import Feature, Special
 from c50compile.ir.conditions import Compare, Condition, or_missing
@@ -13,6 +12,7 @@ from c50compile.ir.floats import float32_at_most, last_double_of, to_float32
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.values import KNOWN, NOTHING, exactly, union, up_to
 from c50compile.ir.wording import condition_for, shortest_float32
+from c50compile.phrasing import shown
 
 Sides = tuple[Condition | None, Condition | None]  # What goes left and what goes right; None if nothing does.
 

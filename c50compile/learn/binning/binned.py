@@ -6,7 +6,7 @@ from functools import cache
 
 from c50compile.bulk import in_bulk
 from c50compile.data.table import Dataset
-from c50compile.ir.conditions import And, Condition, In, IsMissing, Or, atoms
+from c50compile.ir.conditions import And, Condition, In, IsMissing, Or, inputs_in
 from c50compile.ir.model import Committee, Definition, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.ir.trees import Branch, Split, Tree
@@ -34,7 +34,7 @@ def unbinned(model: Definition, bins: Mapping[str, Bins], schema: Schema) -> Def
 
     @cache
     def raw(condition: Condition) -> Condition:
-        name, *others = {atom.input for atom in atoms(condition)}
+        name, *others = inputs_in(condition)
         if others:
             assert isinstance(condition, And | Or)
             return type(condition)(tuple(map(raw, condition.parts)))

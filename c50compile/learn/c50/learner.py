@@ -8,7 +8,6 @@ import numpy as np
 
 from c50compile import progress
 from c50compile.data.table import Dataset
-from c50compile.data.wording import counted, listed, shown
 from c50compile.ir.model import Body, Committee, Definition, Ruleset
 from c50compile.ir.trees import Tree
 from c50compile.learn.c50.boosting import Booster
@@ -22,6 +21,7 @@ from c50compile.learn.nodes import ArrayTree
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.ranking import Ranked, Weights, rank
 from c50compile.learn.workers import Workers
+from c50compile.phrasing import counted, listed, shown
 
 _ROOM_TO_GROW = 1.1  # Later trials may have about this many times the first one's leaves.
 _SMALLEST_COMMITTEE = 3

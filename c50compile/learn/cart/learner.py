@@ -6,6 +6,7 @@ import numpy as np
 
 from c50compile import progress
 from c50compile.data.table import Dataset, Floats
+from c50compile.ir.floats import significant
 from c50compile.ir.model import Definition
 from c50compile.kernels import lean_kernel
 from c50compile.learn.cart.judge import CartJudge
@@ -85,7 +86,7 @@ def _cross_validated_alpha(
     best = int(losses.argmin())
     bar = losses[best] + np.sqrt(max(0, squares[best] - losses[best] ** 2 / len(weights)))
     alpha = alphas[np.flatnonzero(losses <= bar + 1e-12 * losses[-1])[-1]]
-    return float(f"{min(alpha, 2 * steps[-1]):.6g}")
+    return significant(min(alpha, 2 * steps[-1]), 6)
 
 
 def _held_out_losses(

@@ -7,12 +7,12 @@ import numpy as np
 from c50compile import progress
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.conditions import Compare, Condition, IsMissing, all_of
+from c50compile.ir.floats import rounded
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.trees import Leaf
 from c50compile.learn.c50.rules.candidates import Candidates
 from c50compile.learn.c50.rules.dropping import CANDIDATE, Trial
 from c50compile.learn.c50.rules.selection import Selection
-from c50compile.learn.conversion import rounded
 from c50compile.learn.cuts import level_values
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.prism.covering import Covering, Terms, cover_class

@@ -10,6 +10,7 @@ import numpy as np
 from c50compile import progress
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.arithmetic import labelled_by_counts
+from c50compile.ir.floats import significant
 from c50compile.ir.model import Committee, Definition, Ruleset
 from c50compile.ir.trees import Leaf, Split, Tree, in_reading_order
 from c50compile.learn.options import LearnOptions
@@ -83,18 +84,15 @@ def _subtrees(model: Definition) -> list[_Maker]:
     def with_tests(count: int) -> Definition:
         nodes = list(tree.nodes)
         for index in order[count:]:
-            nodes[index] = Leaf(_short(answers[index]), tuple(map(_short, tree.counts[index] or ())))
+            nodes[index] = Leaf(
+                significant(answers[index]), tuple(map(significant, tree.counts[index] or ()))
+            )
         cut = replace(tree, nodes=in_reading_order(nodes))
         return replace(
             model, body=cut if model.schema.target.is_regression else labelled_by_counts(cut, model.costs)
         )
 
     return [partial(with_tests, count) for count in range(len(order))]
-
-
-def _short(number: float) -> float:
-    """Without the noise that adding up leaves behind."""
-    return float(f"{number:.12g}")
 
 
 def _means(tree: Tree) -> Floats:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from c50compile import progress
 from c50compile.data.table import Floats
 from c50compile.ir.conditions import Between, Compare, Condition, all_of, one_of
+from c50compile.ir.floats import rounded
 from c50compile.ir.model import FULL_VOTE, Rule, Ruleset
 from c50compile.ir.trees import Leaf
 from c50compile.learn.bitsets import packed
@@ -18,7 +19,6 @@ from c50compile.learn.c50.rules.candidates import Candidates, Report, find_candi
 from c50compile.learn.c50.rules.dropping import Trial
 from c50compile.learn.c50.rules.selection import Selection
 from c50compile.learn.c50.settings import Settings
-from c50compile.learn.conversion import rounded
 from c50compile.learn.cuts import cut_value, level_values
 from c50compile.learn.nodes import ArrayTree
 from c50compile.learn.ranking import Ints, Ranked, Weights

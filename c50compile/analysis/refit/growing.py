@@ -8,8 +8,7 @@ import numpy as np
 
 from c50compile import progress
 from c50compile.analysis.flow import Positions
-from c50compile.analysis.outline import counted
-from c50compile.analysis.refit import Recount
+from c50compile.analysis.refit.counting import Recount
 from c50compile.data.table import Dataset, Floats
 from c50compile.errors import C50Error
 from c50compile.ir.model import Body, Committee, Definition
@@ -19,6 +18,7 @@ from c50compile.language.overrides import with_overrides_marked
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.train import learn, options_for
 from c50compile.learn.validation import objection_to
+from c50compile.phrasing import counted, flag
 
 # The model file settles these, or they would not give one tree.
 _NOT_FOR_GROWING = ("rules", "trials", "costs", "class_weights", "missing")
@@ -53,9 +53,7 @@ def grow(model: Definition, dataset: Dataset, **choices: Any) -> Definition:
 def _options(model: Definition, choices: dict[str, Any]) -> LearnOptions:
     for name in _NOT_FOR_GROWING:
         if choices.get(name) is not None:
-            raise C50Error(
-                f"--{name.replace('_', '-')} has no bearing on growing a model's tree; leave it out"
-            )
+            raise C50Error(f"{flag(name)} has no bearing on growing a model's tree; leave it out")
     target = model.schema.target
     options = options_for(target, **({"algorithm": "cart"} if target.is_regression else {}) | choices)
     if model.costs and objection_to("costs", options, regression=False) is None:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from c50compile.ir.conditions import And, Condition
+from c50compile.ir.conditions import Condition, all_of
 from c50compile.ir.schema import Input, Row, Value
 from c50compile.ir.values import ANYTHING
 from c50compile.ir.wording import condition_for
-from c50compile.language.printer import condition_text
 from c50compile.language.spelling import name_text, value_text
 from c50compile.plan.examples import Box
 
@@ -39,8 +38,4 @@ def example_json(example: Mapping[str, Value | None]) -> dict[str, object]:
 
 def box_condition(box: Box, inputs: Sequence[Input]) -> Condition:
     parts = [condition_for(values, inputs[at]) for at, values in box.items() if values != ANYTHING]
-    return parts[0] if len(parts) == 1 else And(tuple(parts))
-
-
-def box_text(box: Box, inputs: Sequence[Input]) -> str:
-    return condition_text(box_condition(box, inputs))
+    return all_of(parts)

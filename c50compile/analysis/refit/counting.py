@@ -7,29 +7,25 @@ import numpy as np
 
 from c50compile import progress
 from c50compile.analysis.flow import Positions, visits
-from c50compile.analysis.outline import Part, counted
+from c50compile.analysis.outline import Part
 from c50compile.data.table import Dataset, Floats
-from c50compile.data.wording import listed, shown
 from c50compile.errors import C50Error
 from c50compile.ir.arithmetic import labelled_by_counts
+from c50compile.ir.floats import rounded, significant
 from c50compile.ir.model import Body, Committee, Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, level_text
 from c50compile.ir.trees import Counts, Leaf, Split, Tree
 from c50compile.ir.values import branch_values
 from c50compile.language.overrides import with_overrides_marked
 from c50compile.learn.weights import row_weights
+from c50compile.phrasing import counted, listed, shown
 
-_DIGITS = 6
 _NO_BRANCH = -1
 
 
 def refit(model: Definition, dataset: Dataset) -> Definition:
     """`dataset` is typed by the model's schema. Each part is counted on the rows that get as far as it."""
     return Recount(with_overrides_marked(model), dataset).result()
-
-
-def _short(number: float) -> float:
-    return float(round(number)) if abs(number) >= 10**_DIGITS else float(f"{number:.{_DIGITS}g}")
 
 
 class Recount:
@@ -76,12 +72,12 @@ class Recount:
         return replace(committee, members=tuple(self._member(part, rows) for part in committee.members))
 
     def _counts(self, rows: Positions, weights: Floats) -> Counts:
-        return tuple(map(_short, np.bincount(self.labels[rows], weights, self.class_count or 1).tolist()))
+        return tuple(map(rounded, np.bincount(self.labels[rows], weights, self.class_count or 1).tolist()))
 
     def _mean(self, part: Leaf | Rule, rows: Positions, weights: Floats) -> float:
         if self.class_count or part.override or not weights.any():
             return part.answer
-        return float(f"{np.average(self.dataset.answers[rows], weights=weights):.12g}")
+        return significant(float(np.average(self.dataset.answers[rows], weights=weights)))
 
     def _leaf(self, leaf: Leaf, rows: Positions, weights: Floats) -> Leaf:
         leaf = replace(leaf, override=leaf.override or leaf.counts is None)
@@ -108,11 +104,11 @@ class Recount:
     def _rule(self, rule: Rule, rows: Positions, totals: Counts) -> Rule:
         by_hand = (rule.correct if self.class_count else rule.cover) is None
         rule, weights = replace(rule, override=rule.override or by_hand), self.weights[rows]
-        cover = _short(float(weights.sum()))
+        cover = rounded(float(weights.sum()))
         if not self.class_count:
             return replace(rule, answer=self._mean(rule, rows, weights), cover=cover)
         correct, total = min(cover, self._counts(rows, weights)[int(rule.answer)]), totals[int(rule.answer)]
-        lift = float(f"{(correct + 1) / (cover + 2) * sum(totals) / total:.3g}") if total and cover else None
+        lift = significant((correct + 1) / (cover + 2) * sum(totals) / total, 3) if total and cover else None
         return replace(rule, cover=cover, correct=correct, lift=lift)
 
     def _tree(self, tree: Tree, rows: Positions) -> Tree:

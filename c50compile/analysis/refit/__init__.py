@@ -1,0 +1,1 @@
+"""Fitting a model's own tests to new data: counting again, and growing under its leaves."""
