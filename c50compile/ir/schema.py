@@ -38,16 +38,16 @@ class Kind(StrEnum):
     DATE = "date"
     TIMESTAMP = "timestamp"
 
-    @property
+    @cached_property
     def has_levels(self) -> bool:
         return self in (Kind.CATEGORY, Kind.ORDERED)
 
-    @property
+    @cached_property
     def is_discrete(self) -> bool:
         """Whether its codes name values, as against measuring them."""
         return self in (Kind.CATEGORY, Kind.ORDERED, Kind.BOOLEAN)
 
-    @property
+    @cached_property
     def is_floating(self) -> bool:
         """Whether its codes can be fractional or infinite."""
         return self in (Kind.NUMBER, Kind.FLOAT32)
@@ -79,6 +79,8 @@ class Input:
         return 2 if self.kind is Kind.BOOLEAN else len(self.levels) + 1
 
     def encode(self, value: Value | None) -> float:
+        if type(value) is float and self.kind.is_floating:
+            return value
         if value is None or is_gap(value):
             return math.nan
         if self.kind.has_levels:
@@ -93,18 +95,18 @@ class Input:
         """The value with this code. The unseen code gives a made-up level."""
         if math.isnan(code):
             return None
+        if self.kind.is_floating:
+            return code
+        if self.kind.has_levels:
+            return self.levels[int(code)] if code < len(self.levels) else self.unseen_level
         match self.kind:
-            case Kind.CATEGORY | Kind.ORDERED:
-                return self.levels[int(code)] if code < len(self.levels) else self.unseen_level
             case Kind.BOOLEAN:
                 return bool(code)
             case Kind.INTEGER:
                 return int(code)
             case Kind.DATE:
                 return EPOCH.date() + timedelta(days=int(code))
-            case Kind.TIMESTAMP:
-                return EPOCH + int(code) * _MICROSECOND
-        return code
+        return EPOCH + int(code) * _MICROSECOND
 
     @cached_property
     def unseen_level(self) -> Level:

@@ -13,7 +13,7 @@ from c50compile.ir.schema import Input, Kind
 from c50compile.ir.values import union
 from c50compile.kernels import kernel
 from c50compile.plan.blending import BlendFork, Blending, BlendLeaf
-from c50compile.plan.lookup import Ints, flattened, follow, next_step
+from c50compile.plan.lookup import Ints, flattened, follow, has_tables, next_step
 from c50compile.plan.plan import TreePlan
 from c50compile.plan.routes import Arm, Blend, Fork
 
@@ -32,10 +32,11 @@ class TreeScorer:
     def __init__(self, tree: TreePlan, inputs: Sequence[Input], slots: Mapping[int, int]) -> None:
         self._tree, self._inputs, self._slots = tree, inputs, slots
         self._tests, self._steps = flattened(tree.route.forks, inputs, slots)
+        self._tabled = has_tables(self._tests)
         self._blends = np.array([isinstance(exit, Blend) for exit in tree.route.exits])
 
     def exits(self, block: Floats) -> Positions:
-        return follow(self._tests, self._steps, self._tree.route.root, block)
+        return follow(self._tests, self._steps, self._tree.route.root, block, self._tabled)
 
     def blended_rows(self, exits: Positions) -> Positions | None:
         if self._tree.blending is None:
@@ -117,7 +118,7 @@ def _blend(
             while nodes[node, 0] >= 0:
                 step = np.int64(nodes[node, 0])
                 while step >= 0:
-                    step = next_step(tests, steps, step, block, row)  # type: ignore[assignment, arg-type]
+                    step = next_step(tests, steps, step, block, row, True)  # type: ignore[assignment, arg-type]
                 if step == _IN_NO_ARM:
                     break
                 node = ~step

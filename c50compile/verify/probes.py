@@ -23,6 +23,7 @@ from c50compile.verify.sites import survey, ways_to_fire
 
 _SEARCH_ROUNDS = (4, 16, 64, 256, 1024)  # Candidates for each cut that has not been seen to matter yet.
 _SEARCH_CELLS = 2**22  # Of one round's rows.
+_SEARCH_STEPS = 2**26  # And of their paths through all the trees.
 _RANDOM_ROWS = 120
 _CONFLICTS = 300
 _TIES = 60
@@ -49,9 +50,8 @@ def probe_rows(model: Definition) -> list[Row]:
 
 def make_probes(model: Definition, most: int | None = None) -> Probes:
     """The same probes every time. Past `most`, those beside the cuts themselves are the first to go."""
-    maker = _Maker(model)
-    tiers = maker.tiers()
-    room = _affordable(model) if most is None else most
+    maker, room = _Maker(model), _affordable(model) if most is None else most
+    tiers = maker.tiers(room)
     rows: list[Row] = []
     places: list[Place] = []
     for tier in tiers:
@@ -102,17 +102,29 @@ class _Maker:
         self._filler = [input.decode(0.0) for input in model.schema.inputs]
         self._domains = [domain(input) for input in self.inputs]
         self._oddities = 0
+        depth = sum(len(seeds) for seeds, _, _ in self.survey.demands) // max(1, self.survey.seed_count)
+        self._round_rows = min(
+            _SEARCH_CELLS // (len(self.slots) + len(model.schema.target.classes) + 1),
+            _SEARCH_STEPS // (1 + depth * sum(1 for _ in model.parts())),
+        )
 
-    def tiers(self) -> list[list[_Group]]:
-        """Groups of rows, the most telling first."""
+    def tiers(self, room: int) -> list[list[_Group]]:
+        """Groups of rows, the most telling first. No more cuts are searched than there is `room` to try."""
         cuts, beside = [], []
         sites = self.survey.sites
-        seeds, bases = self._search()
-        for (number, edge), base in bases.items():
+        every_cut = [(number, edge) for number, site in enumerate(sites) for edge in site.edges]
+        searched = every_cut
+        if len(every_cut) > room:
+            searched = [every_cut[at] for at in np.sort(self.random.permutation(len(every_cut))[:room])]
+        seeds, bases = self._search(searched)
+        for number, edge in every_cut:
             site = sites[number]
             slot = self.slots[site.input]
             input = self.inputs[slot]
-            cuts.append(_Group(base, slot, (edge, beyond(input, edge)), site.place))
+            base, tier = bases.get((number, edge)), cuts
+            if base is None:
+                base, tier = seeds[:, site.seeds[0]], beside
+            tier.append(_Group(base, slot, (edge, beyond(input, edge)), site.place))
             near = neighbours(input, edge)
             if edge == site.edges[0]:
                 near.append(math.nan)
@@ -174,16 +186,15 @@ class _Maker:
             )
         return block
 
-    def _search(self) -> tuple[Floats, dict[tuple[int, float], Floats]]:
-        """A row for each seed, if possible one that it decides; and for each edge of each site, if possible
+    def _search(self, open_cuts: list[tuple[int, float]]) -> tuple[Floats, dict[tuple[int, float], Floats]]:
+        """A row for each seed, if possible one that it decides; and for these edges of sites, if possible
         a row whose answer depends on that edge."""
         sites, seed_count = self.survey.sites, self.survey.seed_count
         known = {reason: at for at, reason in enumerate(self.scorer.plan.reasons)}
         wanted = np.array([known.get(reason or "", -1) for reason in self.survey.reasons], dtype=np.intp)
         seeds, unreached = self._seeded(1), np.flatnonzero(wanted >= 0)
-        open_cuts = [(number, edge) for number, site in enumerate(sites) for edge in site.edges]
         bases = {cut: seeds[:, sites[cut[0]].seeds[0]].copy() for cut in open_cuts}
-        room = _SEARCH_CELLS // (len(self.slots) + len(self.model.schema.target.classes) + 1)
+        room = self._round_rows
         has_rules = any(isinstance(part, Ruleset) for part in self.model.parts())
         for tries in _SEARCH_ROUNDS:
             if not open_cuts and not len(unreached):
@@ -272,8 +283,7 @@ class _Maker:
 
     def _ties(self) -> Floats:
         """Of many random rows, those that are tied, or nearest to it."""
-        count = min(20_000, _SEARCH_CELLS // (len(self.slots) + len(self.model.schema.target.classes) + 1))
-        block = self._ordinary(min(count, 200 * self.survey.seed_count))
+        block = self._ordinary(min(20_000, self._round_rows, 200 * self.survey.seed_count))
         block[self.random.random(block.shape) < np.linspace(-0.2, 0.2, block.shape[1])] = np.nan
         probabilities = self._score(block).probabilities
         if probabilities is None or probabilities.shape[1] < 2:
