@@ -36,14 +36,14 @@ def is_heard() -> bool:
 
 
 @contextmanager
-def hushed() -> Iterator[None]:
+def hushed(*, but_for_warnings: bool = False) -> Iterator[None]:
     """Hold back the notices of work that is only a step of something else."""
 
-    def nothing(_: logging.LogRecord) -> bool:
-        return False
+    def passes(record: logging.LogRecord) -> bool:
+        return but_for_warnings and record.levelno >= logging.WARNING
 
-    log.addFilter(nothing)
+    log.addFilter(passes)
     try:
         yield
     finally:
-        log.removeFilter(nothing)
+        log.removeFilter(passes)

@@ -8,7 +8,10 @@ import numpy as np
 import pytest
 
 from c50compile import output
+from c50compile.cli.commands import emit
 from c50compile.cli.main import SUMMARIES
+from c50compile.targets.c.toolchains import CORES
+from c50compile.targets.registry import TARGETS
 from tests.support.cli import PENGUINS, run
 
 TRAIN = ("train", PENGUINS, "--target", "species")
@@ -32,6 +35,16 @@ def test_build_writes_every_file_and_proves_them(tmp_path, options):
     assert names == {"report.html", *(f"model.{end}" for end in ("c50", "py", "sql", "c", "h", "onnx"))}
     assert printed.count(" agrees ") == 6
     assert "344 data rows" in printed
+
+
+def test_build_passes_on_the_warnings_of_targets(tmp_path):
+    (tmp_path / "d.csv").write_text("x,X,y\n" + "1,1,a\n1,2,b\n2,1,b\n2,2,b\n" * 9)
+    assert "X_1" in run("build", tmp_path / "d.csv", "--target", "y", "-o", tmp_path / "out").stderr
+
+
+def test_the_choices_that_help_lists_without_importing_them_are_the_real_ones():
+    choices = {option.name: getattr(option.type, "choices", None) for option in emit.command.params}
+    assert (choices["target"], choices["cpu"]) == (TARGETS, tuple(CORES))
 
 
 def test_training_is_repeatable_and_keeps_messages_off_standard_output(model):
@@ -110,7 +123,7 @@ def test_c_goes_into_a_pipe_as_one_file(model):
 
 def test_the_name_of_a_cpp_header_tells_the_target(model):
     run("emit", model, "-o", model.with_suffix(".hpp"))
-    run("verify", model, "--file", model.with_suffix(".hpp"))
+    assert " agrees " in run("verify", model, "--file", model.with_suffix(".hpp")).stdout
 
 
 def test_no_message_lets_a_table_steer_the_terminal(tmp_path):

@@ -9,6 +9,7 @@ from c50compile.cli.reading import training_data_options
 from c50compile.cli.target_options import output_options
 from c50compile.data.options import ReadOptions
 from c50compile.output import refuse_overwrite, write_files
+from c50compile.phrasing import counted
 from c50compile.progress import hushed, log
 
 _MOST_ROWS_VERIFIED = 20_000
@@ -60,11 +61,11 @@ def command(
     targets = backends(TARGETS, dialect=dialect, table=table)
     dataset = read_dataset(data, target, reading)
     model, row_count = fit(dataset, **choices), dataset.table.row_count
-    log.info("learned %s from %s rows", headline(model), f"{row_count:,}")
+    log.info("learned %s from %s", headline(model), counted(row_count, "row"))
 
     plan = lower(model, Outputs(proba, reason, prefix), fingerprint(model))
     files: dict[str, str | bytes] = {"model.c50": to_text(model)}
-    with hushed():
+    with hushed(but_for_warnings=True):
         for backend in targets:
             files |= backend.emit(plan, f"model{backend.suffix}")
     files["report.html"] = report_html(model, dataset)

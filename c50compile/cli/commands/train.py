@@ -10,6 +10,7 @@ from c50compile.cli.reading import training_data_options
 from c50compile.data.options import ReadOptions
 from c50compile.errors import C50Error
 from c50compile.output import refuse_overwrite
+from c50compile.phrasing import counted
 from c50compile.progress import log
 
 
@@ -47,13 +48,15 @@ def command(
         raise C50Error("--seed deals the folds of --cv; give that too, or leave it out")
     refuse_overwrite([output], [data, *choices.get("costs", ())])
     dataset = read_dataset(data, target, reading)
-    learn = partial(fit, flash_budget=flash_budget, cpu=cpu, **choices)
-    model = learn(dataset)
-    log.info("learned %s from %s rows", headline(model), f"{dataset.table.row_count:,}")
+    choices |= {"flash_budget": flash_budget, "cpu": cpu}
+    model = fit(dataset, **choices)
+    log.info("learned %s from %s", headline(model), counted(dataset.table.row_count, "row"))
     if folds is not None:
         from c50compile.analysis.evaluation import cross_validate
         from c50compile.learn.folds import stratified_folds
 
-        evaluation = cross_validate(dataset, learn, stratified_folds(dataset, folds, seed or 0))
+        evaluation = cross_validate(
+            dataset, partial(fit, **choices), stratified_folds(dataset, folds, seed or 0)
+        )
         log.info("\n%d-fold cross-validation\n%s", folds, evaluation)
     console.deliver(to_text(model), output)
