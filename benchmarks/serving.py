@@ -145,9 +145,22 @@ def tree_per_rule(definition: Definition, like: bytes) -> bytes:
     return model.SerializeToString()
 
 
+def no_model(like: bytes, label: str) -> bytes:
+    """It takes the same inputs, and gives every row the same label."""
+    model = onnx.load_model_from_string(like)
+    signature = Signature.from_metadata({entry.key: entry.value for entry in model.metadata_props})
+    graph = Graph(signature.schema.positions)
+    labels = declared(Columns(graph, signature).repeated(np.array(label, object)), ["N"])
+    model.graph.CopyFrom(
+        helper.make_graph(graph.nodes, "none", model.graph.input, [labels], graph.initializers)
+    )
+    return model.SerializeToString()
+
+
 def rulesets(folder: str) -> None:
     """Both sides spend the same time on turning Python's strings into tensors and back, which with few
-    rules is most of ours. So the pair is timed again with codes in the place of text."""
+    rules is most of ours: a graph with no model in it shows how much. So the pair is timed again with codes
+    in the place of text."""
     table = []
     for name in RULE_SETS:
         frame = load(folder, name)
@@ -159,10 +172,13 @@ def rulesets(folder: str) -> None:
             feeds = c50compile.onnx_inputs(sessions[0], frame.sample(BATCH, replace=True, random_state=0))
             jobs = [labelling(session, feeds) for session in sessions]
             require_same([jobs[0]()[0]], jobs[1]()[0])
+            if profile == "ml":
+                jobs.append(labelling(session_of(no_model(graph, jobs[0]()[0][0])), feeds))
             timings += nanoseconds(jobs, BATCH)
-        ratios = [timings[1] / timings[0], timings[3] / timings[2]]
+        own, peer, _, own_coded, peer_coded = timings
+        ratios = [peer / own, peer_coded / own_coded]
         table.append([name, len(model.definition.stages[0].rules), *timings, *ratios])
-    header = ["data", "rules", "ours, text", "trees, text", "ours, codes", "trees, codes"]
+    header = ["data", "rules", "ours, text", "trees, text", "no model, text", "ours, codes", "trees, codes"]
     title = f"ONNX voting rulesets beside a small tree for each rule: ns a row in batches of {BATCH:,}"
     report(title, [*header, "times as fast, text", "times as fast, codes"], table, 2)
 

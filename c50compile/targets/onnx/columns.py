@@ -76,9 +76,11 @@ class Columns:
             codes = [float(code) for code in (*range(unseen), gap)]
             table = {"keys_strings": [*levels, ""], "values_floats": codes, "default_float": float(unseen)}
             return graph.several("LabelEncoder", [given], [FLOAT], domain=ML_DOMAIN, **table)[0]
+        # onnxruntime does arithmetic on [N, 1] a row at a time, and on [N] all at once.
+        given = graph.squeeze(given, 1)
         is_code = graph.op("Equal", given, graph.op("Floor", graph.op("Clip", given, 0, unseen)))
         other = graph.op("Sub", gap, graph.cast(graph.op("Equal", given, given), given.dtype))
-        return graph.op("Where", is_code, given, other)
+        return graph.unsqueeze(graph.op("Where", is_code, given, other), 1)
 
     def vector(self, at: int) -> Tensor:
         """Of shape [N]."""

@@ -70,14 +70,11 @@ class Truths:
 
     def _membership(self, at: int, values: ValueSet) -> list[int]:
         input, values = self._columns.inputs[at], self._columns.translated(at, values)
-        if (
-            is_text(input)
-            and len(values.edges) > 1
-            and input.code_count <= _CODES_PER_EDGE * len(values.edges)
-        ):
+        spans = list(values.spans())
+        if is_text(input) and spans[1:] and input.code_count <= _CODES_PER_EDGE * len(values.edges):
             return [self._number(_Term(0, "Member", at, values))]
         options = []
-        for low, high in values.spans():
+        for low, high in spans:
             bounds = [] if low is None else [_Term(0, "Greater", at, low)]
             if high < math.inf or low is None:
                 bounds.append(_Term(0, "LessOrEqual", at, high))

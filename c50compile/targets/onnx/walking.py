@@ -39,14 +39,13 @@ def walked_exits(columns: Columns, routes: Sequence[Route]) -> Tensor:
 
     slot_list, edge_list, highs, lows = zip(*nodes, strict=True)
     slot_of, edge_of = graph.constant(slot_list, _PLACE), graph.constant(cuts(edge_list, matrix.dtype))
-    children = graph.constant(highs + lows, _PLACE)
+    children = graph.constant(np.column_stack([highs, lows]).ravel(), _PLACE)
     at = columns.repeated(np.array(roots, _PLACE))
     level = {root for root in roots if root >= first_exit}
     while level:
         values = graph.op("GatherElements", matrix, graph.gather(slot_of, at), axis=1)
         is_low = graph.op("LessOrEqual", values, graph.gather(edge_of, at))
-        at = graph.gather(
-            children, graph.op("Add", at, graph.op("Mul", graph.cast(is_low, _PLACE), len(nodes)))
-        )
+        twice = graph.op("Add", at, at)  # onnxruntime multiplies [N, 1] by a number a row at a time.
+        at = graph.gather(children, graph.op("Add", twice, graph.cast(is_low, _PLACE)))
         level = {child for node in level for child in nodes[node][2:] if child >= first_exit}
     return at
