@@ -6,6 +6,10 @@ from collections import Counter
 import pytest
 
 from c50compile.errors import C50Error
+from c50compile.ir.conditions import In
+from c50compile.ir.model import Definition
+from c50compile.ir.schema import Input, Kind, Schema
+from c50compile.ir.trees import Branch, Leaf, Split, Tree
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.engines import RUNNABLE
 from c50compile.targets.sql.running import input_columns
@@ -112,3 +116,19 @@ def test_duckdb_plans_a_blend_under_an_aggregate():
         database.load("data", input_columns(model.schema, rows))
         counted = database.query(f"SELECT prediction, count(*) FROM ({sql(model)}) GROUP BY 1").rows
     assert dict(counted) == Counter(label(model, row) for row in rows)
+
+
+@pytest.mark.parametrize("form", ["select", "expression"])
+def test_duckdb_nests_few_lambdas_however_many_inputs_a_blend_reads(form):
+    """Each one doubles the time that it takes to plan."""
+    inputs = Schema(
+        models.schema(3).target, tuple(Input(f"site{n}", Kind.CATEGORY, models.LEVELS) for n in range(40))
+    )
+    nodes = []
+    for input in inputs.inputs:
+        sides = (In(input.name, models.LEVELS[:3]), In(input.name, models.LEVELS[3:]))
+        nodes += [Split(input.name, (Branch(sides[0], len(nodes) + 1), Branch(sides[1], len(nodes) + 2)))]
+        nodes += [Leaf(0, (5.0, 1.0, 0.0))]
+    model = Definition(inputs, Tree((*nodes, Leaf(2, (0.0, 1.0, 300.0)))))
+    assert sql(model, form=form).count(" FOR ") <= 5
+    check(model, "duckdb")

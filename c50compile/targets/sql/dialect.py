@@ -104,6 +104,8 @@ class Staging:
     # A row engine pays for every step on every row, so it keeps steps in scalar subqueries.
     subquery: str | None = None
     let: str | None = None  # {body}, in which {name} stands for {x}: for an expression, which has no FROM.
+    # Where each `let` doubles the time to plan what is inside it: one record holds all the values of a step.
+    lets_records: bool = False
     blends_inline: bool = False  # Whether a blend is better kept in one expression than given steps.
 
 

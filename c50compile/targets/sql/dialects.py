@@ -31,7 +31,7 @@ DUCKDB = Dialect(
     # Comprehensions, since the two spellings of a lambda each fail in some release.
     # Under an aggregate its optimiser follows every use of a step's column afresh, which for a blend
     # spread over steps takes minutes.
-    Staging(without="EXCLUDE", let="[{body} FOR {name} IN [{x}]][1]", blends_inline=True),
+    Staging(without="EXCLUDE", let="[{body} FOR {name} IN [{x}]][1]", lets_records=True, blends_inline=True),
     literals=Literals(converts_slowly=True),
     operators=Operators(
         quotient="({x} // {y})",

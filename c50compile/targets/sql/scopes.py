@@ -210,19 +210,30 @@ class Inline(Scope):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self._bindings: list[Binding] = []
+        self._lets: list[tuple[str, list[str]]] = []  # Each a name, and the values that it stands for.
 
     def bind(self, value: str, holds: Holds = Holds.WHOLE, hint: str = "") -> str:
-        is_short = len(value) < (_WORTH_A_NAME if len(self._bindings) < _FEW_NAMES else 10 * _WORTH_A_NAME)
-        if self.dialect.staging.let is None or (is_short and holds is not Holds.OTHER):
+        staging = self.dialect.staging
+        is_short = len(value) < (_WORTH_A_NAME if len(self._lets) < _FEW_NAMES else 10 * _WORTH_A_NAME)
+        if staging.let is None or (is_short and holds is not Holds.OTHER):
             return value if _WORD.fullmatch(value) else f"({value})"
-        self._bindings.append(Binding(self.context.fresh_name(hint), value, holds))
-        return self._bindings[-1].name
+        if not staging.lets_records:
+            self._lets.append((self.context.fresh_name(hint), [value]))
+            return self._lets[-1][0]
+        used = set(_WORD.findall(value))
+        level = 1 + max((at for at, (name, _) in enumerate(self._lets) if name in used), default=-1)
+        if level == len(self._lets):
+            self._lets.append((self.context.fresh_name("values"), []))
+        name, values = self._lets[level]
+        values.append(value)
+        return f"{name}['v{len(values)}']"
 
     def closed(self, value: str) -> str:
-        for binding in reversed(self._bindings):
-            assert self.dialect.staging.let is not None
-            value = self.dialect.staging.let.format(name=binding.name, x=binding.value, body=value)
+        staging = self.dialect.staging
+        for name, values in reversed(self._lets):
+            assert staging.let is not None
+            record = "{" + ", ".join(f"'v{at}': {field}" for at, field in enumerate(values, 1)) + "}"
+            value = staging.let.format(name=name, x=record if staging.lets_records else values[0], body=value)
         return value
 
 
