@@ -79,11 +79,11 @@ def loads(text: str) -> Model:
     return Model(parse(text))
 
 
-def from_c50(path: PathLike, encoding: str = "utf-8") -> Model:
+def from_c50(path: PathLike, encoding: str = "utf-8", target: str | None = None) -> Model:
     """Import C5.0's .tree or .rules file, which has its .names and .costs beside it."""
     from c50compile.importers.c50.model import read_c50_model
 
-    return Model(read_c50_model(_path(path), encoding))
+    return Model(read_c50_model(_path(path), encoding, target))
 
 
 def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, target: str = "target") -> Model:
@@ -311,6 +311,12 @@ class Model:
         return text
 
     def to_sql(self, path: PathLike | None = None, **options: Any) -> str:
+        if isinstance(path, str) and path.isidentifier():
+            # pandas' to_sql takes a table here, and a dialect is as likely.
+            raise C50Error(
+                f'the first argument is a file to write, such as "{path}.sql"; '
+                f'otherwise say dialect="{path}" or table="{path}"'
+            )
         (text,) = self._emit("sql", path, **options).values()
         assert isinstance(text, str)
         return text

@@ -239,3 +239,14 @@ def test_a_deep_tree_needs_no_recursion(tmp_path):
         tmp_path, "".join(test.format(3000 - n, n) for n in range(3000)) + 'type="0" class="yes" freq="0,1"\n'
     )
     assert Reference(model).decide((1e6, None)).reason == "leaf_3001"
+
+
+def test_the_target_can_be_renamed(tmp_path):
+    (tmp_path / "m.names").write_text(NAMES)
+    (tmp_path / "m.tree").write_text(HEADER + STUMP)
+    assert "target churned: no, yes\n" in run("import", tmp_path / "m.tree", "--target", "churned").stdout
+    assert 'an input is named "x"' in run("import", tmp_path / "m.tree", "--target", "x", status=2).stderr
+
+
+def test_a_saved_r_object_gets_the_steps_to_take():
+    assert "writeLines(fit$tree" in run("import", "fit.RData", status=2).stderr

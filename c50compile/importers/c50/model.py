@@ -1,24 +1,31 @@
 """A whole model: its .tree or .rules file, with the .names and .costs files beside it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from c50compile import limits, progress
 from c50compile.data.c50.costs import parse_costs
 from c50compile.data.c50.items import beside, read_bytes
 from c50compile.data.c50.names import Names, read_names_beside
-from c50compile.errors import LocatedError
+from c50compile.errors import C50Error, LocatedError
 from c50compile.importers.c50.records import Record, Records
 from c50compile.importers.c50.rules import read_rulesets
 from c50compile.importers.c50.trees import read_trees
 from c50compile.importers.c50.vocabulary import Vocabulary
 from c50compile.ir.model import Committee, Costs, Definition, Ruleset
 from c50compile.ir.trees import Tree
+from c50compile.phrasing import shown
 
 
-def read_c50_model(path: Path | str, encoding: str = "utf-8") -> Definition:
-    """A model that decides as C5.0 does with these files."""
+def read_c50_model(path: Path | str, encoding: str = "utf-8", target: str | None = None) -> Definition:
+    """A model that decides as C5.0 does with these files. `target` renames its target."""
     path = Path(path)
+    if path.suffix.lower() in (".rds", ".rda", ".rdata"):
+        raise C50Error(
+            f'only R can read {path}; there, run writeLines(fit$names, "model.names") and '
+            'writeLines(fit$tree, "model.tree"), or the same for fit$rules, and import that'
+        )
     content = read_bytes(path, limits.MAX_MODEL_BYTES)
     if not content.lstrip().startswith(b"id="):
         raise LocatedError(
@@ -41,7 +48,12 @@ def read_c50_model(path: Path | str, encoding: str = "utf-8") -> Definition:
         members = read_trees(first, records, count, vocabulary, costs)
     records.require_end()
     body = members[0] if count == 1 else Committee(tuple(members), favourite=members[0].favourite)
-    return Definition(vocabulary.schema(), body, costs=costs)
+    schema = vocabulary.schema()
+    if target:
+        if target in schema.positions:
+            raise C50Error(f"an input is named {shown(target)}; give the target another name")
+        schema = replace(schema, target=replace(schema.target, name=target))
+    return Definition(schema, body, costs=costs)
 
 
 def _header(records: Records) -> list[Record]:
