@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Tests also import onnxruntime themselves.
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():

@@ -1,5 +1,7 @@
 """DuckDB, as the reader and writer of Parquet: kept off the network and out of the working folder."""
 
+import errno
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,6 +33,8 @@ def workspace(doing: str) -> "Iterator[tuple[DuckDBPyConnection, Path]]":
             except duckdb.InterruptException:
                 raise KeyboardInterrupt from None
             except duckdb.Error as error:
+                if (disk_full := os.strerror(errno.ENOSPC)) in str(error):
+                    raise OSError(errno.ENOSPC, disk_full) from None
                 raise C50Error(f"cannot {doing}: {str(error).splitlines()[0]}") from None
 
 

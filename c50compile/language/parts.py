@@ -30,7 +30,8 @@ class PartReader:
         """Note one more node or rule."""
         self._nodes += 1
         if self._nodes > self._most_nodes:
-            raise Mistake(first, f"this model is past the limit of {self._most_nodes:,} nodes and rules")
+            why = " for so many classes" if self._most_nodes < MAX_NODES else ""
+            raise Mistake(first, f"this model is past the limit of {self._most_nodes:,} nodes and rules{why}")
 
     def source(self, line: Line) -> Source:
         outcome = line.outcome

@@ -125,6 +125,8 @@ class Delimited(Sheet):
                     next(self._reader(record, strict=True))
             except csv.Error:
                 problem = "a quote opens a cell here and does not close it; close it, or write it twice"
+                if record and len(record[0]) > MAX_CELL_CHARACTERS:
+                    problem = f"a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters; shorten it"
                 raise LocatedError(problem, self.label, place) from None
             self._lines_read += len(record)
             record.clear()

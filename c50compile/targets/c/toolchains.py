@@ -1,5 +1,6 @@
 """Compilers, and the cores that they build for."""
 
+import errno
 import os
 import shlex
 import shutil
@@ -99,6 +100,8 @@ def execute(command: Sequence[str | Path], failure: str, folder: Path | None = N
         command, capture_output=True, text=True, errors="replace", cwd=folder, stdin=subprocess.DEVNULL
     )
     if done.returncode:
+        if os.strerror(errno.ENOSPC) in done.stderr:
+            raise Unavailable("the compiler has no space left for its files; free some, or set TMPDIR")
         lines = done.stderr.splitlines()
         complaints = [line for line in lines if "error" in line.lower()] or lines
         detail = "\n".join(complaints[:_MOST_LINES]) or f"exit status {done.returncode}"

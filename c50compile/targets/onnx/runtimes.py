@@ -1,5 +1,6 @@
 """The runtimes that a graph can be checked in."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import metadata
@@ -37,6 +38,8 @@ def signature_of(path: Path) -> Signature:
 
 
 def _onnxruntime(path: Path, signature: Signature) -> Runtime:
+    # Its official builds send Microsoft trace events unless this is set before the import.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -1,0 +1,58 @@
+"""Limits and a full disk are named for what they are, and nothing leaves the machine."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+import c50compile
+from c50compile.data.duck import workspace
+from c50compile.errors import C50Error, Unavailable
+from c50compile.limits import MAX_CELL_CHARACTERS
+from c50compile.targets.c.toolchains import execute
+from tests.support.cli import run
+
+STUMP = "c50 1\ntarget y: a, b\ninput x: number\nrules first {\n  x > 1 -> a\n  otherwise b\n}\n"
+
+
+def test_a_cell_past_the_limit_is_not_blamed_on_a_quote(tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n1,a\n" + "z" * (MAX_CELL_CHARACTERS + 1) + ",b\n")
+    result = run("train", tmp_path / "t.csv", "--target", "y", status=2)
+    assert "t.csv:3: a cell is past the limit" in result.stderr
+
+
+def test_a_limit_that_the_classes_lowered_says_so(monkeypatch):
+    monkeypatch.setattr("c50compile.language.parts.MAX_COUNTS", 1)
+    with pytest.raises(C50Error, match="nodes and rules for so many classes"):
+        c50compile.loads(STUMP)
+
+
+def test_a_compiler_with_a_full_disk_has_found_no_difference():
+    full = "import errno, os; exit('fatal error: ' + os.strerror(errno.ENOSPC))"
+    with pytest.raises(Unavailable, match="no space left"):
+        execute([sys.executable, "-c", full], "the C does not compile")
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_under_parquet_is_reported_as_any_other():
+    with pytest.raises(OSError, match="No space left"), workspace("write Parquet") as (connection, _):
+        connection.execute("COPY (SELECT 1) TO '/dev/full' (FORMAT parquet, USE_TMP_FILE false)")
+
+
+def test_verifying_does_not_start_the_telemetry_of_onnxruntime(tmp_path):
+    (tmp_path / "m.c50").write_text(STUMP)
+    home = tmp_path / "home"
+    home.mkdir()
+    environment = os.environ | dict.fromkeys(["HOME", "TMPDIR", "XDG_CACHE_HOME"], str(home))
+    del environment["ORT_DISABLE_TELEMETRY"]
+    command = [sys.executable, "-m", "c50compile", "verify", tmp_path / "m.c50", "--to", "onnx"]
+    subprocess.run(command, env=environment, check=True, capture_output=True)
+    assert list(home.iterdir()) == []  # It would leave a device id and a queue of events.
+
+
+def test_a_dialect_or_table_is_not_taken_for_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(C50Error, match='dialect="postgres"'):
+        c50compile.loads(STUMP).to_sql("postgres")
+    assert list(tmp_path.iterdir()) == []
