@@ -3,11 +3,9 @@
 import sys
 
 import onnxruntime
-import pandas as pd
 
 import c50compile
 
 session = onnxruntime.InferenceSession(sys.argv[1])
-frame = pd.read_csv(sys.argv[2])
-(labels,) = session.run(["label"], c50compile.onnx_inputs(session, frame))
+(labels,) = session.run(["label"], c50compile.onnx_inputs(session, sys.argv[2]))
 print(*labels, sep="\n")
