@@ -227,3 +227,20 @@ def test_weights_of_any_scale_give_a_file_that_loads(weights):
     tree = DecisionTreeClassifier().fit(rows, [0, 1, 0, 1], sample_weight=weights)
     model = c50compile.loads(str(c50compile.from_sklearn(tree)))
     np.testing.assert_allclose(model.predict_proba(rows), tree.predict_proba(rows), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("column", "imputer"),
+    [
+        (np.float32([0.1, 0.3, 0.7, np.nan]), SimpleImputer()),
+        (np.float32([0.1, 0.3, 0.6, 0.0]), SimpleImputer(missing_values=0)),
+        (np.float32([0.2, 0.3, 0.7, 0.1]), SimpleImputer(missing_values=0.1)),
+        (np.array([True, False, True, False]), SimpleImputer()),
+    ],
+)
+def test_an_encoder_gets_what_the_imputer_made_of_the_columns_type(column, imputer):
+    frame = pd.DataFrame({"x": column})
+    pipeline = make_pipeline(imputer, OrdinalEncoder(), clone(TREE)).fit(frame, [0, 0, 0, 1])
+    np.testing.assert_allclose(
+        c50compile.from_sklearn(pipeline).predict_proba(frame), pipeline.predict_proba(frame)
+    )

@@ -14,6 +14,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEnc
 
 from c50compile.data.table import is_null
 from c50compile.errors import C50Error
+from c50compile.ir.floats import to_float32
 from c50compile.phrasing import shown
 
 
@@ -94,17 +95,24 @@ class Preprocessing:
         return Feature(feature.column, {value: value for value in raw} | feature.exceptions, feature.gap)
 
     def _imputed(self, step: Any, features: list[Feature]) -> list[Feature]:
-        missing = _plain(step.missing_values)
-        features = [self._singling_out(feature, [missing]) for feature in features]
+        # On float32 columns it compares and fills in float32, and only this attribute tells of them.
+        narrows = getattr(step, "_fit_dtype", None) == np.float32
+
+        def held(value: Any) -> Any:
+            return to_float32(value) if narrows and isinstance(value, int | float) else value
+
+        marker = _plain(step.missing_values)
+        missing = [marker, held(marker)]
+        features = [self._singling_out(feature, missing) for feature in features]
 
         def filled(feature: Feature, fill: Any) -> Feature:
-            return feature.mapped(lambda value: fill if value == missing else value, Special.ITSELF)
+            return feature.mapped(lambda value: held(fill) if value in missing else value, Special.ITSELF)
 
         # A column that was empty in training has no fill, and is dropped.
         fills = zip(features, map(_plain, step.statistics_), strict=True)
         kept = [filled(feature, fill) for feature, fill in fills if fill is not Special.GAP]
         flagged = step.indicator_.features_ if step.add_indicator else ()
-        return kept + [features[at].mapped(lambda value: float(value == missing), 0.0) for at in flagged]
+        return kept + [features[at].mapped(lambda value: float(value in missing), 0.0) for at in flagged]
 
     def _slots(self, step: Any, position: int, feature: Feature) -> tuple[dict[Any, int], int | None]:
         """An encoder's number for each category; and the last number, if the infrequent ones share it."""

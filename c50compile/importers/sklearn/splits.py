@@ -29,7 +29,12 @@ def input_of(name: str, values: Collection[Any], is_quantity: bool) -> Input:
             f"{shown(name)} has {len(values):,} categories, and the limit is {limits.MAX_LEVELS:,}"
         )
     if types <= {int, float, bool} and all(float(value) == value for value in values):
-        if is_quantity or any(abs(value) >= limits.MAX_INTEGER or value % 1 for value in values):
+        may_be_boolean = types == {float} and set(values) <= {0, 1}  # An imputer makes floats of them.
+        if (
+            is_quantity
+            or may_be_boolean
+            or any(abs(value) >= limits.MAX_INTEGER or value % 1 for value in values)
+        ):
             return Input(name, Kind.NUMBER)  # Not float32, since the pipeline compares before it rounds.
         return Input(name, Kind.CATEGORY, tuple(sorted(map(int, values))))
     if "" in values:
