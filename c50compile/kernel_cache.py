@@ -52,8 +52,11 @@ class KernelCache(NullCache):  # type: ignore[misc]
             with suppress(OSError):
                 folder.mkdir(parents=True, exist_ok=True)
                 scratch = folder / f"{name}-{version}-{variant}.{os.urandom(6).hex()}"
-                scratch.write_bytes(content)
-                scratch.replace(folder / f"{name}-{version}-{variant}")
+                try:
+                    scratch.write_bytes(content)
+                    scratch.replace(folder / f"{name}-{version}-{variant}")
+                finally:
+                    scratch.unlink(missing_ok=True)
                 for file in folder.glob(f"{name}-*"):
                     if not file.name.startswith(f"{name}-{version}-"):
                         file.unlink(missing_ok=True)

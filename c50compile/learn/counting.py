@@ -42,6 +42,8 @@ class Tally(NamedTuple):
     # From `tabulate`, for each level that the node has.
     levels: Ints
     table: Floats  # [position in `levels`, label]
+    table_terms: Floats  # For judges: a number for each entry of the table,
+    table_marks: Ints  # and a bit, 64 to the word.
     # For judges to use as they like: 6 rows each, with room for every label or level.
     spare: Floats
     spare_ints: Ints
@@ -74,6 +76,8 @@ class Tally(NamedTuple):
             gaps=np.empty(classes),
             levels=np.empty(levels, np.int64),
             table=np.empty((min(levels, rows), classes)),
+            table_terms=np.empty((min(levels, rows), classes)),
+            table_marks=np.empty((min(levels, rows), (classes + 63) // 64), np.int64),
             spare=np.empty((6, max(levels, classes) + 1)),
             spare_ints=np.empty((6, max(levels, classes) + 1), np.int64),
             stop=np.zeros(1, np.bool_),

@@ -45,6 +45,7 @@ _GREATEST_PART = 2**23
 _WORTH_A_THREAD = 2**17
 
 _SHARES_PER_THREAD = 2
+_NEARLY_EVEN = 1.2
 _ROWS_PER_NODE = 64  # A node takes as long as this many rows, apart from its rows.
 
 
@@ -206,7 +207,8 @@ class Grower:
         grown.nodes["child"] += first - len(tops)
         grown.nodes["route"] += route * (grown.nodes["route"] != NONE)
         nodes[tops] = grown.nodes[: len(tops)]
-        nodes[first : self._node_count] = grown.nodes[len(tops) :]
+        # NumPy copies records field by field, and bytes much faster.
+        nodes[first : self._node_count].view(np.uint8)[:] = grown.nodes[len(tops) :].view(np.uint8)
         counts[first : self._node_count] = grown.counts[len(tops) :]
         routes[route : self._route_count] = grown.routes
 
@@ -227,10 +229,15 @@ class Grower:
 
     def _parts(self, ends: Ints, columns: int) -> list[Part]:
         """Pieces of about equal work: runs of small nodes, and groups of the columns of large ones."""
-        if self.workers.count > 1:
+        pieces = threads = self.workers.count
+        if threads > 1:
             ends = _efforts(ends)
+            # Each group of columns reads its rows again, so there are more pieces only to even out the work.
+            largest = np.diff([0, *(ends[end - 1] for _, end in runs(ends, threads))]).max()
+            if len(ends) > 1 and largest * threads > _NEARLY_EVEN * ends[-1]:
+                pieces *= 3
         work = int(ends[-1]) * columns
-        pieces = 1 if self.workers.count == 1 else min(3 * self.workers.count, work // _LEAST_PART)
+        pieces = min(pieces, work // _LEAST_PART)
         pieces = max(pieces, work // _GREATEST_PART + 1)
         if pieces == 1:
             return [Part(0, len(ends), 0, columns)]

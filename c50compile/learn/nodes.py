@@ -57,18 +57,7 @@ class ArrayTree(NamedTuple):
 
     def merge_branches(self, index: int, targets: list[int], size: int) -> None:
         """Renumber a test on `size` levels. Each branch takes the next free place or joins an earlier."""
-        node, filled = self.nodes[index], 0
-        first, levels = node["child"], self.routes[node["route"] : node["route"] + size]
-        for branch, target in enumerate(targets):
-            if target < filled:
-                self.counts[first + target] += self.counts[first + branch]
-                continue
-            filled += 1
-            if target != branch:
-                self.nodes[first + target] = self.nodes[first + branch]
-                self.counts[first + target] = self.counts[first + branch]
-        levels[:] = np.array(targets)[levels]
-        node["branches"], node["gap"] = filled, NONE if node["gap"] == NONE else targets[node["gap"]]
+        merge_branches(self, int(index), np.array(targets, np.int64), int(size))
 
     def compacted(self) -> "ArrayTree":
         """A copy with only the nodes that the root reaches."""
@@ -95,6 +84,23 @@ def branch_of(node: Any, routes: Routes, rank: int, size: int) -> int:
     if node.route == NONE:
         return int(rank > node.cut)
     return int(routes[np.uint64(node.route + rank)])
+
+
+@lean_kernel
+def merge_branches(tree: ArrayTree, index: int, targets: Ints, size: int) -> None:
+    """`ArrayTree.merge_branches`, for kernels."""
+    node, filled = tree.nodes[index], 0
+    for branch in range(node.branches):
+        source, target = node.child + branch, node.child + targets[branch]
+        is_joining = targets[branch] < filled
+        for label in range(tree.counts.shape[1]):
+            tree.counts[target, label] = tree.counts[source, label] + is_joining * tree.counts[target, label]
+        if not is_joining:
+            tree.nodes[target] = tree.nodes[source]
+            filled += 1
+    for level in range(node.route, node.route + size):
+        tree.routes[level] = targets[tree.routes[level]]
+    node.branches, node.gap = filled, NONE if node.gap == NONE else targets[node.gap]
 
 
 @lean_kernel

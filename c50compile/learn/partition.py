@@ -141,12 +141,13 @@ def divide(
 def weigh(counts: Floats, index: int) -> tuple[float, float, int]:
     """A node's weight, its majority class's weight, and that class: the first on a tie.
 
-    Weights are compared in single precision, so that the rounding of sums does not settle ties.
+    Weights are compared in single precision, so that the rounding of sums does not settle ties. As in
+    C5.0, the total is rounded after each class is added, and the class's own weight is not rounded first.
     """
     total, most, majority = np.float32(0), np.float32(0), 0
     for label in range(counts.shape[1]):
         count = np.float32(counts[index, label])
-        total += count
+        total = np.float32(total + counts[index, label])
         if count > most:
             most, majority = count, label
     return np.float64(total), np.float64(most), majority

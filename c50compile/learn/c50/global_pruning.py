@@ -7,6 +7,7 @@ import numpy as np
 from c50compile.data.table import Floats
 from c50compile.kernels import lean_kernel
 from c50compile.learn.nodes import ArrayTree, Records
+from c50compile.learn.partition import weigh
 from c50compile.learn.ranking import Ints, Weights
 
 _LIGHT_TEST = 0.1
@@ -15,9 +16,9 @@ _LIGHT_LEAF = 1e-3
 
 def leaf_errors(tree: ArrayTree) -> Weights:
     """By node: the weight that is not of its majority class."""
-    # Added class by class in single precision, as in C5.0, where the last bit settles ties.
-    counts = tree.counts.astype(np.float32)
-    return np.asarray(counts.cumsum(axis=1)[:, -1] - counts.max(axis=1))
+    errors = np.empty(len(tree.nodes), np.float32)
+    _fill_errors(tree.counts, errors)
+    return errors
 
 
 def prune_globally(tree: ArrayTree, errors: float, row_count: int) -> None:
@@ -31,6 +32,14 @@ def prune_globally(tree: ArrayTree, errors: float, row_count: int) -> None:
     count = len(tests)
     while budget > 0:
         count, budget = _cut_cheapest(tree.nodes, tests, count, weights, own, below, leaves, budget, scratch)
+
+
+@lean_kernel
+def _fill_errors(counts: Floats, errors: Weights) -> None:
+    # Under boosting many subtrees save the same weight, and the last bit of these decides which is cut.
+    for index in range(len(errors)):
+        weight, right, _ = weigh(counts, index)
+        errors[index] = weight - right
 
 
 @lean_kernel

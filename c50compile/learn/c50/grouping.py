@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.kernels import signed, subkernel
+from c50compile.kernels import signed, subkernel, trailing_zeros
 from c50compile.learn.counting import Tally
 from c50compile.learn.entropy import NodeTotals, lg, split_info, weight_and_mass, x_lg_x
 from c50compile.learn.nodes import NONE, Routes
@@ -24,12 +24,12 @@ def group_levels(
     A group goes by the row of the table that holds its earliest level. Merging uses the table up.
     """
     table, classes = tally.table, node.classes
-    weights, masses, floors, partitions = tally.spare[0], tally.spare[1], tally.spare[2], tally.spare[3]
+    weights, weight_terms, floors, partitions = tally.spare[0], tally.spare[1], tally.spare[2], tally.spare[3]
     groups, joined, joined_at = tally.spare_ints[0], tally.spare_ints[1], tally.spare_ints[2]
     count, gain, heaviest = signed(0), node.mass, 0.0
     for row in range(present):
-        weights[row], masses[row] = weight_and_mass(table[row], classes)
-        gain -= masses[row]
+        weights[row], mass = weight_and_mass(table[row], classes)
+        gain -= mass
         heaviest = max(heaviest, weights[row])
         floors[row], joined_at[row] = 0.0, 0
         if weights[row] > _TINY:
@@ -39,13 +39,15 @@ def group_levels(
         return 0
     levels, big_from = count, min_cases - _TINY
     _count_partitions(levels, partitions)
+    for position in range(count):
+        _note_terms(tally, groups[position], classes)
 
     best_score, best_count, looking_alike = -np.inf, signed(0), False
     while not tally.stop[0]:
         terms, big, lightest = 0.0, 0, np.inf
         for position in range(count):
             weight = weights[groups[position]]
-            terms += x_lg_x(weight)
+            terms += weight_terms[groups[position]]
             big += weight >= big_from
             lightest = min(lightest, weight)
         bits = (levels - count + looking_alike) * lg(float(count))
@@ -78,7 +80,7 @@ def group_levels(
         for position in range(first):
             other = groups[position]
             if floors[other] > 0:
-                floors[other] = min(floors[other], _loss(table, masses, other, kept, classes))
+                floors[other] = min(floors[other], _loss(tally, other, kept, classes))
 
     if best_count >= 2:
         test.branches = best_count + (levels < len(route))
@@ -87,14 +89,28 @@ def group_levels(
 
 
 @subkernel
-def _loss(table: Floats, masses: Floats, row: int, other: int, classes: int) -> float:
-    """The mass that merging two groups would add."""
-    weight = terms = 0.0
+def _note_terms(tally: Tally, row: int, classes: int) -> None:
+    """Note which classes a group has, and x lg x of their weights and of its own."""
+    for word in range((classes + 63) >> 6):
+        tally.table_marks[row, word] = 0
     for label in range(classes):
-        amount = table[np.uint64(row), label] + table[np.uint64(other), label]
-        weight += amount
-        terms += x_lg_x(amount)
-    return float(x_lg_x(weight) - terms - masses[np.uint64(row)] - masses[np.uint64(other)])
+        tally.table_terms[row, label] = x_lg_x(tally.table[row, label])
+        tally.table_marks[row, label >> 6] |= signed(tally.table[row, label] > 0) << (label & 63)
+    tally.spare[1, row] = x_lg_x(tally.spare[0, row])
+
+
+@subkernel
+def _loss(tally: Tally, row: int, other: int, classes: int) -> float:
+    """The mass that merging two groups would add. A class that only one of them has plays no part."""
+    one, two, table, terms = np.uint64(row), np.uint64(other), tally.table, tally.table_terms
+    loss = x_lg_x(tally.spare[0, one] + tally.spare[0, two]) - tally.spare[1, one] - tally.spare[1, two]
+    for word in range(np.uint64((classes + 63) >> 6)):
+        shared = tally.table_marks[one, word] & tally.table_marks[two, word]
+        while shared:
+            label = np.uint64((signed(word) << 6) + trailing_zeros(shared))
+            shared &= shared - 1
+            loss -= x_lg_x(table[one, label] + table[two, label]) - terms[one, label] - terms[two, label]
+    return float(loss)
 
 
 @subkernel
@@ -102,7 +118,8 @@ def _merge(tally: Tally, kept: int, gone: int, count: int, classes: int) -> None
     """Merge two of `count` groups, and note that it was done."""
     for label in range(classes):
         tally.table[kept, label] += tally.table[gone, label]
-    tally.spare[0, kept], tally.spare[1, kept] = weight_and_mass(tally.table[kept], classes)
+    tally.spare[0, kept] = weight_and_mass(tally.table[kept], classes)[0]
+    _note_terms(tally, kept, classes)
     tally.spare_ints[1, gone], tally.spare_ints[2, gone] = kept, count
 
 
@@ -112,20 +129,35 @@ def _merge_look_alikes(tally: Tally, count: int, classes: int) -> int:
     first = 0
     while first < count and not tally.stop[0]:
         kept, left = groups[first], first + 1
+        word, bit = _sure_class(tally, kept, classes)
         for position in range(first + 1, count):
             other, label = groups[position], 0
             limit = _ALIKE * weights[kept] * weights[other]
+            if tally.table_marks[other, word] & bit != bit:
+                groups[left] = other
+                left += 1
+                continue
             while label < classes and (
                 abs(table[kept, label] * weights[other] - table[other, label] * weights[kept]) <= limit
             ):
                 label += 1
             if label == classes:
                 _merge(tally, kept, other, count - (position - left), classes)
+                word, bit = _sure_class(tally, kept, classes)
             else:
                 groups[left] = other
                 left += 1
         first, count = first + 1, left
     return count
+
+
+@subkernel
+def _sure_class(tally: Tally, row: int, classes: int) -> tuple[int, int]:
+    """The word and the bit that mark a class which any look-alike of this group must have, or no bit."""
+    for label in range(classes):
+        if tally.table[row, label] > 2 * _ALIKE * tally.spare[0, row]:
+            return label >> 6, 1 << (label & 63)
+    return 0, 0
 
 
 @subkernel
@@ -137,7 +169,7 @@ def _cheapest_pair(
     Pairs are taken in order, and one displaces the leader only by a clear margin. A group's *floor*
     is no more than its least loss with any later group, so most groups need not be looked at.
     """
-    weights, masses, floors, groups = tally.spare[0], tally.spare[1], tally.spare[2], tally.spare_ints[0]
+    weights, floors, groups = tally.spare[0], tally.spare[2], tally.spare_ints[0]
     best_first, best_second, best_loss, bar = NONE, NONE, 0.0, gain - 1e-11 * node.weight
     for first in range(count - 1):
         row = groups[first]
@@ -146,7 +178,7 @@ def _cheapest_pair(
         floor = np.inf
         for second in range(first + 1, count):
             other = groups[second]
-            loss = _loss(tally.table, masses, row, other, node.classes)
+            loss = _loss(tally, row, other, node.classes)
             floor = min(floor, loss)
             if loss < bar and min(weights[row], weights[other]) < apart_from:
                 best_first, best_second, best_loss, bar = first, second, loss, loss - _TINY * node.weight
@@ -160,12 +192,20 @@ def _cheapest_pair(
 def _count_partitions(levels: int, partitions: Floats) -> None:
     """Stirling's numbers of the second kind: the ways to make each number of groups. Some may overflow."""
     partitions[1] = 1.0
+    finite = signed(0)  # Once the numbers in the middle have overflowed, those up to this one have not.
     for size in range(2, levels + 1):
         partitions[size] = 1.0
-        for groups in range(size - 1, 1, -1):
-            partitions[np.uint64(groups)] = (
-                partitions[np.uint64(groups - 1)] + groups * partitions[np.uint64(groups)]
-            )
+        groups = size - 1
+        while groups > 1:
+            ways = partitions[np.uint64(groups - 1)] + groups * partitions[np.uint64(groups)]
+            if partitions[np.uint64(groups)] == np.inf:
+                finite = finite or groups
+                while partitions[finite] == np.inf:
+                    finite -= 1
+                groups = finite
+            else:
+                partitions[np.uint64(groups)] = ways
+                groups -= 1
 
 
 @subkernel

@@ -125,7 +125,12 @@ def _offer_cut(
             choices = spaces
     test.gain = (node.mass - mass - lg(choices)) / node.weight
     if test.gain > 0:
-        test.info = split_info(node, x_lg_x(below) + x_lg_x(node.known - below))
+        # Not from `node.known`, which is rounded: a cut and its mirror image must score alike.
+        above = -below
+        for label in range(node.classes):
+            above += tally.known[label]
+        exact = NodeTotals(node.classes, node.weight - node.known + below + above, below + above, node.mass)
+        test.info = split_info(exact, x_lg_x(below) + x_lg_x(above))
         test.branches, test.cut = 2, high - 1 if start == NONE else middle_rank(values, start, low, high)
 
 

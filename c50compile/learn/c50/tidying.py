@@ -1,10 +1,11 @@
 """Tidying a pruned tree: the branches of a test that come to the same thing become one."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from c50compile.kernels import lean_kernel, subkernel
 from c50compile.learn.c50.judge import GROUPS, MULTIWAY
-from c50compile.learn.nodes import EMPTY_BELOW, ArrayTree
+from c50compile.learn.nodes import EMPTY_BELOW, NONE, ArrayTree, merge_branches
+from c50compile.learn.partition import weigh
 from c50compile.learn.ranking import Ints
 
 
@@ -13,55 +14,65 @@ def tidied(tree: ArrayTree, kinds: Ints, sizes: Ints, *, merge_multiway: bool) -
 
     Takes a compacted tree, and changes it.
     """
-    nodes = tree.nodes
-    branches, columns = nodes["branches"], nodes["column"]
-    is_mergeable = (kinds == GROUPS) | ((kinds == MULTIWAY) & (sizes > 2))
-    tests = np.flatnonzero((branches > 0) & is_mergeable[columns])
-    if not len(tests):
-        return tree.compacted()
-    is_empty = (tree.counts.sum(axis=1) < EMPTY_BELOW).tolist()
-    labels, is_leaf = nodes["label"].tolist(), (branches == 0).tolist()
-    unreachable = _unreachable_branches(tree, kinds, sizes)
-    for index in tests[::-1].tolist():
-        column, count, child, *_ = nodes[index].item()
-        is_groups = kinds[column] == GROUPS
-        places: dict[object, int] = {}
-        targets = []
-        for node in range(child, child + count - (index in unreachable)):
-            merges = is_leaf[node] and (is_groups or merge_multiway or is_empty[node])
-            key = (labels[node], is_groups or is_empty[node]) if merges else node
-            targets.append(places.setdefault(key, len(places)))
-        if len(places) == count:
-            continue
-        if index in unreachable:
-            targets.append(targets[-1])
-        tree.merge_branches(index, targets, sizes[column])
-        is_leaf[index] = len(places) == 1 and is_leaf[child]
-        branches[index] = 0 if is_leaf[index] else len(places)
+    room = max(len(tree.nodes), 2 * tree.counts.shape[1])
+    _tidy(tree, tree.parents(), kinds, sizes, merge_multiway, np.empty((3, room), np.int64))
     return tree.compacted()
 
 
-def _unreachable_branches(tree: ArrayTree, kinds: Ints, sizes: Ints) -> set[int]:
-    """The tests of groups whose last branch has only levels that the tests above have ruled out."""
-    unreachable = set()
-    records, kind_of = tree.nodes.tolist(), kinds.tolist()
-    pending: list[tuple[int, dict[int, NDArray[np.bool_]]]] = [(0, {})]
-    while pending:
-        index, possible = pending.pop()
-        column, count, child, _, route, _, _ = records[index]
-        tests = [branch for branch in range(count) if records[child + branch][1]]
-        if kind_of[column] != GROUPS:
-            pending += [(child + branch, possible) for branch in tests]
+@lean_kernel
+def _tidy(
+    tree: ArrayTree, parents: Ints, kinds: Ints, sizes: Ints, merge_multiway: bool, scratch: Ints
+) -> None:
+    targets, places = scratch[0], scratch[1]  # Places are by class, and by whether the leaf is empty.
+    for index in range(len(tree.nodes) - 1, -1, -1):
+        node = tree.nodes[index]
+        if not node.branches:
             continue
-        levels = tree.routes[route : route + sizes[column]]
-        if (
-            column in possible
-            and count - 1 not in tests
-            and not (levels[possible[column]] == count - 1).any()
-        ):
-            unreachable.add(index)
-        for branch in tests:
-            pending.append(
-                (child + branch, {**possible, column: (levels == branch) & possible.get(column, True)})
-            )
-    return unreachable
+        size, is_groups = sizes[node.column], kinds[node.column] == GROUPS
+        if not (is_groups or (kinds[node.column] == MULTIWAY and size > 2)):
+            continue
+        for key in range(2 * tree.counts.shape[1]):
+            places[key] = NONE
+        count = 0
+        for branch in range(node.branches):
+            child = tree.nodes[node.child + branch]
+            is_last = branch == node.branches - 1
+            if (
+                is_groups
+                and is_last
+                and not child.branches
+                and _is_ruled_out(tree, parents, index, size, scratch[2])
+            ):
+                targets[branch] = targets[branch - 1]
+                continue
+            merges_freely = is_groups or weigh(tree.counts, node.child + branch)[0] < EMPTY_BELOW
+            targets[branch] = count
+            if not child.branches and (merges_freely or merge_multiway):
+                key = 2 * child.label + merges_freely
+                if places[key] == NONE:
+                    places[key] = count
+                targets[branch] = places[key]
+            count += targets[branch] == count
+        if count < node.branches:
+            merge_branches(tree, index, targets, size)
+            if count == 1 and not tree.nodes[node.child].branches:
+                node.branches = 0
+
+
+@subkernel
+def _is_ruled_out(tree: ArrayTree, parents: Ints, index: int, size: int, taken: Ints) -> bool:
+    """Whether the tests above let none of the levels of a test's last branch through."""
+    node, count = tree.nodes[index], 0
+    while index:
+        if tree.nodes[parents[index]].column == node.column:
+            taken[count] = index
+            count += 1
+        index = parents[index]
+    for level in range(size):
+        is_possible = tree.routes[node.route + level] == node.branches - 1
+        for position in range(count * is_possible):
+            above = tree.nodes[parents[taken[position]]]
+            is_possible &= above.child + tree.routes[above.route + level] == taken[position]
+        if is_possible:
+            return False
+    return count > 0

@@ -63,7 +63,10 @@ class TreeLearner:
         if self.settings.global_pruning and is_pessimistic:
             prune_globally(tree, self._training_errors(tree, weights), self.data.row_count)
             tree = tree.compacted()
-        return self._tidy(tree, merge_multiway=is_first and not self.settings.options.rules)
+        merge_multiway = is_first and not self.settings.options.rules
+        tree = self.tidy(tree, merge_multiway=merge_multiway)
+        cut = cut_back(tree, self.data.cases.sizes, self.settings.options)
+        return tree if cut is tree else self.tidy(cut, merge_multiway=merge_multiway)
 
     def grow(self, weights: Weights, criteria: Criteria, task: str | None = None) -> ArrayTree:
         grower = self._grower
@@ -101,12 +104,8 @@ class TreeLearner:
             np.copyto(tree.nodes["label"], losses.argmin(axis=1), where=is_occupied)
         return tree
 
-    def _tidy(self, tree: ArrayTree, *, merge_multiway: bool) -> ArrayTree:
-        tree = tidied(tree, self._kinds, self.data.cases.sizes, merge_multiway=merge_multiway)
-        cut = cut_back(tree, self.data.cases.sizes, self.settings.options)
-        if cut is tree:
-            return tree
-        return tidied(cut, self._kinds, self.data.cases.sizes, merge_multiway=merge_multiway)
+    def tidy(self, tree: ArrayTree, *, merge_multiway: bool) -> ArrayTree:
+        return tidied(tree, self._kinds, self.data.cases.sizes, merge_multiway=merge_multiway)
 
     def size_of(self, tree: ArrayTree) -> int:
         """The leaves that have rows. Without grouping, C5.0 counts a leaf once for each of its levels."""

@@ -27,7 +27,8 @@ def winnow(data: Ranked, settings: Settings, weights: Weights, workers: Workers)
         learner = TreeLearner(data, replace(settings, usable=usable), workers, data.row_count // 2)
         criteria = learner.criteria._replace(mean_share=0.0, naming_share=0.0)
         before = _tested(learner.grow(weights * is_building, criteria, "winnowing").compacted(), len(usable))
-        tree = learner.prune_locally(weights * is_building, regrow=True)
+        # Tidying matters: a level that this half lacks at a node joins a leaf there, and takes its counts.
+        tree = learner.tidy(learner.prune_locally(weights * is_building, regrow=True), merge_multiway=True)
         return before, _tested(tree, len(usable)), Classifier(data, tree, workers, costs)
 
     def loss(classifier: Classifier, hidden: int = NONE) -> float:
