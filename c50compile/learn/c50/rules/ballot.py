@@ -1,12 +1,12 @@
 """How a changing selection of rules votes on the training rows.
 
 The error is kept up to date, and for every rule how it would change if that rule were added or removed.
-Rows of one class that the same rules cover always fare alike, so they are merged into *groups*. The rules
-that cover a group are listed by class, in *camps*, and in each by falling vote: only the first few have
-the votes to change the winner.
+Rows of one class that the same rules cover always fare alike, so they are merged into *groups*. A group has
+a *camp* for each class that some candidate would give it. Where one rule of a camp could change the winner,
+a *notice* says how many votes that takes and what it would cost. Notices wait in queues, one for adding and
+one for removing the rules of each class, and are matched against those rules many at a time.
 """
 
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +14,11 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.model import FULL_VOTE
-from c50compile.kernels import lean_kernel, subkernel
-from c50compile.learn.c50.rules.branches import mixed
+from c50compile.kernels import lean_kernel, subkernel, trailing_zeros
+from c50compile.learn.bitsets import Words
+from c50compile.learn.c50.rules.branches import Branches
 from c50compile.learn.c50.rules.candidates import Candidates
+from c50compile.learn.c50.rules.coverage import TILE, Coverage, Tile, match_all, match_tile
 from c50compile.learn.c50.rules.dropping import Rows, Trial
 from c50compile.learn.nodes import Records
 from c50compile.learn.ranking import Ints, Weights
@@ -24,103 +26,140 @@ from c50compile.learn.ranking import Ints, Weights
 RULE = np.dtype(
     [("change", np.float64), ("label", np.int32), ("vote", np.int16), ("selected", np.bool_)], True
 )
-# Groups and camps each end where the next begins, so there is one more of them than is real.
+# A group's camps end where the next one's begin, so there is one more group than is real.
 GROUP = np.dtype([("weight", np.float64), ("camps", np.int64), ("label", np.int32), ("winner", np.int32)])
-CAMP = np.dtype([("rules", np.int64), ("label", np.int32), ("votes", np.int32)])
+CAMP = np.dtype([("label", np.int32), ("votes", np.int32)])
+# A group's notice as it was before a move, and as it is after it, share one record.
+NOTICE = np.dtype(
+    [("change", np.float64), ("next_change", np.float64), ("needed", np.int32), ("next_needed", np.int32)]
+)
+
+_GROUPS_AT_ONCE = 2**17  # Between chances to notice Ctrl-C.
+
+
+class Queues(NamedTuple):
+    """Queue 2c is for adding the rules of class c, and 2c + 1 for removing them."""
+
+    lengths: Ints
+    groups: Rows  # [queue, place]
+    notices: Records  # Of NOTICE, likewise.
+    order: Ints  # The rules by class,
+    class_starts: Ints  # and where each class begins.
+    tile: Tile
 
 
 class Ballot(NamedTuple):
     rules: Records  # Of RULE.
     groups: Records  # Of GROUP. Where no rule covers one, its winner is the number of classes.
     camps: Records  # Of CAMP.
-    covering: Rows  # The rules of each camp in turn.
-    covered_starts: Ints  # By rule: where its part of `covered` begins.
-    covered: Rows  # The groups of each rule in turn.
     losses: Floats  # [true, winner]
     error: Floats  # One number.
+    coverage: Coverage  # Of the groups.
+    matches: Words  # Room for a set of groups.
+    queues: Queues
 
 
-def open_ballot(candidates: Candidates, trial: Trial) -> tuple[Ballot, Ints]:
-    """A ballot that is yet to be counted, and each row's group. It uses up the candidates' lists of rows."""
+def open_ballot(candidates: Candidates, branches: Branches, trial: Trial) -> tuple[Ballot, Ints]:
+    """A ballot that is yet to be counted, and each row's group."""
     class_count = len(trial.losses)
-    keys = mixed(np.arange(len(candidates) + class_count))
-    signatures = keys[len(candidates) :][trial.labels]
-    for rows, key in zip(candidates.rows, keys.tolist(), strict=False):
-        _sign(rows, key, signatures)
-    _, examples, group_of = np.unique(signatures, return_index=True, return_inverse=True)
-    # Numbered in the order of the rows, a rule's groups are visited in the order in which they are stored.
+    _, examples, group_of = np.unique(candidates.signatures, return_index=True, return_inverse=True)
+    # Numbered in the order of the rows, the groups do not depend on the signatures' values.
     group_of = np.argsort(np.argsort(examples))[group_of].astype(np.int64, copy=False)
     examples.sort()
-    stands_for = np.full(len(group_of), -1, np.int32)
-    stands_for[examples] = np.arange(len(examples))
 
-    cursors = np.zeros(len(examples) + 1, np.int64)
-    starts, covered = _covered_groups(candidates.rows, stands_for, cursors[1:])
     rules, groups = np.zeros(len(candidates), RULE), np.zeros(len(examples) + 1, GROUP)
     rules["label"], rules["vote"] = candidates.labels, candidates.votes
     groups["label"][:-1], groups["weight"][:-1] = trial.labels[examples], np.bincount(group_of, trial.weights)
-    ballot = Ballot(
-        rules,
-        groups,
-        np.empty(min(starts[-1], len(examples) * class_count) + 1, CAMP),
-        np.empty(starts[-1], np.uint32),
-        starts,
-        covered,
-        np.ascontiguousarray(np.vstack([trial.losses, np.ones(class_count)]).T),
-        np.zeros(1),
+    has_camp = candidates.reached[:, examples].T
+    groups["camps"][1:] = np.cumsum(has_camp.sum(axis=1))
+    camps = np.zeros(groups["camps"][-1], CAMP)
+    camps["label"] = np.broadcast_to(np.arange(class_count, dtype=np.int32), has_camp.shape)[has_camp]
+
+    coverage = Coverage.of(branches, candidates.conditions, trial.ranks, examples)
+    queues = Queues(
+        np.zeros(2 * class_count, np.int64),
+        np.empty((2 * class_count, TILE), np.uint32),
+        np.empty((2 * class_count, TILE), NOTICE),
+        candidates.by_class_and_vote,
+        np.cumsum([0, *np.bincount(candidates.labels, minlength=class_count)], dtype=np.int64),
+        Tile.of(coverage),
     )
-    _form_camps(ballot, candidates.by_class_and_vote, np.cumsum(cursors))
-    return ballot, group_of
+    losses = np.ascontiguousarray(np.vstack([trial.losses, np.ones(class_count)]).T)
+    matches = np.empty_like(coverage.everyone)
+    return Ballot(rules, groups, camps, losses, np.zeros(1), coverage, matches, queues), group_of
 
 
-def _covered_groups(lists: list[Rows], stands_for: NDArray[np.int32], rule_counts: Ints) -> tuple[Ints, Rows]:
-    """These lists take most of the memory, so each is let go as soon as it is copied."""
-    starts = np.cumsum(
-        [0, *(_keep_examples(rows, stands_for, rule_counts) for rows in lists)], dtype=np.int64
-    )
-    covered = np.empty(starts[-1], np.uint32)
-    for start, end in reversed(list(pairwise(starts.tolist()))):
-        covered[start:end] = lists.pop()[: end - start]
-    return starts, covered
+def recount(ballot: Ballot, selected: NDArray[np.bool_]) -> None:
+    ballot.error[0] = ballot.camps["votes"] = ballot.rules["change"] = 0
+    ballot.rules["selected"] = selected
+    chosen, group_count = np.flatnonzero(selected), len(ballot.groups) - 1
+    for part in in_parts(chosen, group_count):
+        _cast(ballot, part)
+    for start in range(0, len(ballot.matches), _GROUPS_AT_ONCE // 64):
+        part = slice(start, start + _GROUPS_AT_ONCE // 64)
+        ballot.matches[:] = 0
+        ballot.matches[part] = ballot.coverage.everyone[part]
+        _count_matches(ballot, 0, 0)
+
+
+def in_parts(rules: Ints, group_count: int) -> list[Ints]:
+    """As many rules at a time as can be matched against all the groups between chances to notice Ctrl-C."""
+    size = max(1, 2**28 // group_count)
+    return [rules[start : start + size] for start in range(0, len(rules), size)]
 
 
 @lean_kernel
-def recount(ballot: Ballot, selected: NDArray[np.bool_]) -> None:
-    rules, camps = ballot.rules, ballot.camps
-    ballot.error[0] = 0
-    for at in range(len(rules)):
-        rules[at].selected, rules[at].change = selected[at], 0
-    for group in range(len(ballot.groups) - 1):
-        for camp in range(ballot.groups[group].camps, ballot.groups[group + 1].camps):
-            votes = 0
-            for at in ballot.covering[camps[camp].rules : camps[camp + 1].rules]:
-                votes += rules[at].vote * rules[at].selected
-            camps[camp].votes = votes
-        _count(ballot, group, ballot.groups[group].weight)
+def _cast(ballot: Ballot, rules: Ints) -> None:
+    for at in rules:
+        match_all(ballot.coverage, at, ballot.matches)
+        for word in range(len(ballot.matches)):
+            bits = ballot.matches[word]
+            while bits:
+                _vote(ballot, 64 * word + trailing_zeros(bits), ballot.rules[at].label, ballot.rules[at].vote)
+                bits &= bits - 1
+
+
+@subkernel
+def _vote(ballot: Ballot, group: int, label: int, votes: int) -> None:
+    camp = ballot.groups[group].camps
+    while ballot.camps[camp].label != label:
+        camp += 1
+    ballot.camps[camp].votes += votes
 
 
 @lean_kernel
 def toggle(ballot: Ballot, at: int) -> None:
     """Add a rule to the selection, or remove it."""
-    rule, camps = ballot.rules[at], ballot.camps
-    was_selected = rule.selected
-    for place in range(ballot.covered_starts[at], ballot.covered_starts[at + 1]):
-        group = int(np.int64(ballot.covered[place]))
-        weight, camp = ballot.groups[group].weight, ballot.groups[group].camps
-        rule.selected = was_selected
-        _count(ballot, group, -weight)
-        while camps[camp].label != rule.label:
-            camp += 1
-        camps[camp].votes += -rule.vote if was_selected else rule.vote
-        rule.selected = not was_selected
-        _count(ballot, group, weight)
-    rule.selected = not was_selected
+    rule = ballot.rules[at]
+    change = rule.change
+    match_all(ballot.coverage, at, ballot.matches)
+    _count_matches(ballot, np.int64(rule.label), np.int64(-rule.vote if rule.selected else rule.vote))
+    rule.selected, rule.change = not rule.selected, -change
+
+
+@lean_kernel
+def _count_matches(ballot: Ballot, label: int, votes: int) -> None:
+    """Count the groups in `ballot.matches`: for the first time, or again with more or fewer votes."""
+    is_crowded = False
+    for word in range(len(ballot.matches)):
+        bits = ballot.matches[word]
+        while bits:
+            group = 64 * word + trailing_zeros(bits)
+            bits &= bits - 1
+            for sign in range(-1 if votes else 1, 2, 2):
+                is_crowded |= _count(ballot, group, sign * ballot.groups[group].weight)
+                if sign < 0:
+                    _vote(ballot, group, label, votes)
+            if is_crowded:
+                _deliver(ballot, np.int64(TILE))
+                is_crowded = False
+    _deliver(ballot, np.int64(1))
 
 
 @subkernel
-def _count(ballot: Ballot, at: int, weight: float) -> None:
-    """Add a group's part to the error and its changes. Ties go to the first class."""
-    group, camps = ballot.groups[at], ballot.camps
+def _count(ballot: Ballot, at: int, weight: float) -> bool:
+    """Add a group's part to the error, post its notices, and say if a queue is full. Ties go to the first."""
+    group, camps, is_crowded = ballot.groups[at], ballot.camps, False
     first, end = np.uint64(group.camps), np.uint64(ballot.groups[at + 1].camps)
     winner = runner_up = len(ballot.losses)
     most = next_most = 0
@@ -140,64 +179,73 @@ def _count(ballot: Ballot, at: int, weight: float) -> None:
             other, needed = runner_up, most - next_most + (next_most > 0 and runner_up > winner)
         else:
             other, needed = label, most - camps[camp].votes + (label > winner)
-        change = weight * (ballot.losses[group.label, other] - loss)
-        if needed <= FULL_VOTE and change != 0:
-            for place in range(np.uint64(camps[camp].rules), np.uint64(camps[camp + np.uint64(1)].rules)):
-                rule = ballot.rules[ballot.covering[place]]
-                if rule.vote < needed:
-                    break
-                rule.change += change * (rule.selected == leads)
+        if needed <= FULL_VOTE:
+            change = weight * (ballot.losses[group.label, other] - loss)
+            if change != 0:
+                is_crowded |= _post(ballot.queues, np.uint64(2 * label + leads), at, needed, change)
+    return is_crowded
+
+
+@subkernel
+def _post(queues: Queues, queue: np.uint64, group: int, needed: int, change: float) -> bool:
+    length = queues.lengths[queue]
+    if length and queues.groups[queue, length - 1] == group:
+        notice = queues.notices[queue, length - 1]
+        notice.next_needed, notice.next_change = needed, change
+        queues.lengths[queue] -= notice.needed == needed and notice.change == -change
+        return False
+    notice = queues.notices[queue, length]
+    notice.needed, notice.change, notice.next_needed, notice.next_change = needed, change, 0, 0.0
+    queues.groups[queue, length], queues.lengths[queue] = group, length + 1
+    return bool(length + 1 == TILE)
 
 
 @lean_kernel
-def decide(ballot: Ballot, covers: Weights, default: int, classes: Ints, votes: Ints) -> None:
-    """Each group's class as the finished ruleset gives it, and the vote of its most specific rule for it."""
-    camps = ballot.camps
+def _deliver(ballot: Ballot, shortest: int) -> None:
+    """Empty the queues that are at least this long into the changes of the rules that cover their groups."""
+    queues, tile = ballot.queues, ballot.queues.tile
+    for queue in range(len(queues.lengths)):
+        if queues.lengths[queue] < shortest:
+            continue
+        groups, notices = queues.groups[queue, : queues.lengths[queue]], queues.notices[queue]
+        queues.lengths[queue] = 0
+        tile.turn[0] += 1
+        for at in queues.order[queues.class_starts[queue // 2] : queues.class_starts[queue // 2 + 1]]:
+            rule = ballot.rules[at]
+            if rule.selected != queue % 2 or not match_tile(ballot.coverage, tile, groups, at):
+                continue
+            change, vote = 0.0, rule.vote
+            for word in range((len(groups) + 63) // 64):
+                bits = tile.matches[word]
+                while bits:
+                    notice = notices[np.uint64(64 * word + trailing_zeros(bits))]
+                    bits &= bits - 1
+                    change += notice.change * (vote >= notice.needed) + notice.next_change * (
+                        vote >= notice.next_needed
+                    )
+            rule.change += change
+
+
+@lean_kernel
+def decide(ballot: Ballot, covers: Weights, default: int, classes: Ints, votes: Ints, least: Weights) -> None:
+    """Each group's class as the finished ruleset gives it, and the vote of its most specific rule for it.
+
+    `least` starts infinite, and ends as that rule's cover.
+    """
     for group in range(len(classes)):
-        chosen, most = -1, 0
-        for camp in range(ballot.groups[group].camps, ballot.groups[group + 1].camps):
-            if camps[camp].votes > most or (camps[camp].votes == most > 0 and camps[camp].label == default):
-                chosen, most = camp, camps[camp].votes
-        classes[group], least = camps[chosen].label if most else default, np.inf
-        if most:
-            for at in ballot.covering[camps[chosen].rules : camps[chosen + 1].rules]:
-                if ballot.rules[at].selected and covers[at] < least:
-                    least, votes[group] = covers[at], ballot.rules[at].vote
-
-
-@lean_kernel
-def _sign(rows: Rows, key: int, signatures: Ints) -> None:
-    for row in rows:
-        signatures[row] += key
-
-
-@lean_kernel
-def _keep_examples(rows: Rows, stands_for: NDArray[np.int32], rule_counts: Ints) -> int:
-    """Turn a rule's rows into its groups, in place. Returns how many there are."""
-    kept = 0
-    for place in range(len(rows)):
-        group = stands_for[rows[place]]
-        rows[kept] = group
-        kept += group >= 0
-    for group in rows[:kept]:
-        rule_counts[group] += 1
-    return kept
-
-
-@lean_kernel
-def _form_camps(ballot: Ballot, order: Ints, cursors: Ints) -> None:
-    """`cursors` has where each group's part of `covering` begins."""
-    for at in order:
-        for group in ballot.covered[ballot.covered_starts[at] : ballot.covered_starts[at + 1]]:
-            ballot.covering[cursors[group]] = at
-            cursors[group] += 1
-    count = begin = 0
-    for at in range(len(ballot.groups)):
-        ballot.groups[at].camps, label = count, -1
-        for place in range(begin, cursors[at]):
-            if ballot.rules[ballot.covering[place]].label != label:
-                label = ballot.rules[ballot.covering[place]].label
-                ballot.camps[count].rules, ballot.camps[count].label = place, label
-                count += 1
-        begin = cursors[at]
-    ballot.camps[count].rules = begin
+        classes[group], most = default, 0
+        for at in range(ballot.groups[group].camps, ballot.groups[group + 1].camps):
+            camp = ballot.camps[at]
+            if camp.votes > most or (camp.votes == most > 0 and camp.label == default):
+                classes[group], most = camp.label, camp.votes
+    for at in ballot.queues.order:
+        rule = ballot.rules[at]
+        if rule.selected:
+            match_all(ballot.coverage, at, ballot.matches)
+            for word in range(len(ballot.matches)):
+                bits = ballot.matches[word]
+                while bits:
+                    group = 64 * word + trailing_zeros(bits)
+                    bits &= bits - 1
+                    if classes[group] == rule.label and covers[at] < least[group]:
+                        least[group], votes[group] = covers[at], rule.vote

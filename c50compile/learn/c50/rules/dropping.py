@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.kernels import kernel, subkernel, trailing_zeros
-from c50compile.learn.bitsets import Words, popcount
+from c50compile.learn.bitsets import Words, outside, popcount
 from c50compile.learn.nodes import Records
 from c50compile.learn.ranking import Codes, Ints, Weights
 
@@ -114,7 +114,7 @@ def generalise(
             depth -= 1
         depth += 1
         work.path[depth] = at
-        _list_failures(trial.ranks[branch.column], branches, at, levels, work.members, work.fails[depth])
+        list_failures(trial.ranks[branch.column], branches, at, levels, work.members, work.fails[depth])
         _add(work.path_counter, work.fails[depth], work.carry)
         if visit < first:
             continue
@@ -147,7 +147,7 @@ def generalise(
 
 
 @subkernel
-def _list_failures(
+def list_failures(
     ranks: Codes, branches: Records, at: int, levels: Ints, members: NDArray[np.uint8], fails: Words
 ) -> None:
     branch = branches[at]
@@ -155,7 +155,10 @@ def _list_failures(
     is_range = branch.first_level == branch.end_level
     for place in range(branch.first_level, branch.end_level):
         members[levels[place]] = 1
-    for word in range(len(fails)):
+    whole_words = len(ranks) // 64 if is_range else 0
+    for word in range(whole_words):
+        fails[word] = outside(ranks, 64 * word, low, high)
+    for word in range(whole_words, len(fails)):
         block, bits = ranks[64 * word : 64 * word + 64], 0
         if is_range:
             for bit in range(len(block)):

@@ -38,7 +38,8 @@ class Learned:
     def _decisions(self) -> tuple[Ints, Ints]:
         classes = np.empty(len(self._ballot.groups) - 1, np.int64)
         votes = np.full_like(classes, FULL_VOTE // 2)
-        decide(self._ballot, self._covers, self.ruleset.favourite, classes, votes)
+        least = np.full(len(classes), np.inf, np.float32)
+        decide(self._ballot, self._covers, self.ruleset.favourite, classes, votes, least)
         return classes, votes
 
     @property
@@ -74,7 +75,7 @@ class RuleLearner:
             trial, branches, self._coding, self._workers, report, trim=settings.grouping
         )
 
-        selection = Selection(candidates, trial, self._expected_error_rate(tree))
+        selection = Selection(candidates, branches, trial, self._expected_error_rate(tree))
         selection.search(settings.min_cases)
         if options.max_rules is not None and np.count_nonzero(selection.selected) > options.max_rules:
             default = selection.shrink(options.max_rules)

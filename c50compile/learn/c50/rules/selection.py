@@ -7,9 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import lean_kernel
-from c50compile.learn.c50.rules.ballot import Ballot, open_ballot, recount, toggle
+from c50compile.kernels import lean_kernel, trailing_zeros
+from c50compile.learn.bitsets import Words
+from c50compile.learn.c50.rules.ballot import Ballot, in_parts, open_ballot, recount, toggle
+from c50compile.learn.c50.rules.branches import Branches
 from c50compile.learn.c50.rules.candidates import Candidates
+from c50compile.learn.c50.rules.coverage import match_all
 from c50compile.learn.c50.rules.dropping import THEORY_DISCOUNT, Trial
 from c50compile.learn.nodes import NONE
 from c50compile.learn.ranking import Ints
@@ -22,9 +25,9 @@ _ADDING, _REMOVING = 1, 2
 
 
 class Selection:
-    def __init__(self, candidates: Candidates, trial: Trial, error_rate: float) -> None:
+    def __init__(self, candidates: Candidates, branches: Branches, trial: Trial, error_rate: float) -> None:
         self._candidates, self._trial = candidates, trial
-        self.ballot, self.group_of = open_ballot(candidates, trial)
+        self.ballot, self.group_of = open_ballot(candidates, branches, trial)
         right_bits = -math.log2(1 - error_rate)
         wrong_bits = math.log2(max(1, len(trial.losses) - 1)) - math.log2(error_rate)
         self._prices = (len(trial.labels) * right_bits, wrong_bits - right_bits)
@@ -44,8 +47,10 @@ class Selection:
         candidates, start = self._candidates, np.zeros(len(self._candidates), np.bool_)
         order = candidates.by_class_and_vote
         order = order[candidates.statistics["correct"][order] >= min_cases]
-        marks = np.full(len(self.ballot.groups), NONE)
-        _cover_classes(self.ballot, order, self._trial.class_weights, min_cases + 1e-4, marks, start)
+        unmarked = np.tile(self.ballot.coverage.everyone, (len(self._trial.losses), 1))
+        missed, mistaken = self._trial.class_weights.copy(), np.zeros(len(unmarked))
+        for part in in_parts(order, len(self.ballot.groups)):
+            _cover_classes(self.ballot, part, min_cases + 1e-4, unmarked, missed, mistaken, start)
         recount(self.ballot, start)
         self._descend(len(candidates))
 
@@ -132,26 +137,35 @@ class Selection:
 
 @lean_kernel
 def _cover_classes(
-    ballot: Ballot, order: Ints, class_weights: Floats, least_gain: float, marks: Ints, selected: Flags
+    ballot: Ballot,
+    order: Ints,
+    least_gain: float,
+    unmarked: Words,
+    missed: Floats,
+    mistaken: Floats,
+    selected: Flags,
 ) -> None:
-    label, missed, mistaken = NONE, 0.0, 0.0
+    """By class, `unmarked` are the groups that none of its rules covers yet."""
+    matches = ballot.matches
     for rule in order:
-        if ballot.rules[rule].label != label:
-            label = int(ballot.rules[rule].label)
-            missed, mistaken = class_weights[label], 0.0
-        if missed <= mistaken:
+        label = ballot.rules[rule].label
+        if missed[label] <= mistaken[label]:
             continue
-        groups = ballot.covered[ballot.covered_starts[rule] : ballot.covered_starts[rule + 1]]
+        match_all(ballot.coverage, rule, matches)
         right = wrong = 0.0
-        for at in groups:
-            group = ballot.groups[at]
-            weight = group.weight * (marks[at] != label)
-            right += weight * (group.label == label)
-            wrong += weight * (group.label != label)
+        for word in range(len(matches)):
+            bits = matches[word] & unmarked[label, word]
+            while bits:
+                group = ballot.groups[64 * word + trailing_zeros(bits)]
+                bits &= bits - 1
+                right += group.weight * (group.label == label)
+                wrong += group.weight * (group.label != label)
         if right - wrong > least_gain:
-            selected[rule], missed, mistaken = True, missed - right, mistaken + wrong
-            for at in groups:
-                marks[at] = label
+            selected[rule] = True
+            missed[label] -= right
+            mistaken[label] += wrong
+            for word in range(len(matches)):
+                unmarked[label, word] &= ~matches[word]
 
 
 @lean_kernel
