@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -44,9 +45,20 @@ output_option = output_option_for("file")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
+@contextmanager
+def printing() -> Iterator[None]:
+    """If the reader, such as `head`, has had enough, the command still ends with its own status."""
+    try:
+        yield
+    except BrokenPipeError:
+        # Python would complain again when it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def deliver(result: str | bytes, output: Path | None) -> None:
     if output is None:
-        click.echo(result.encode() if isinstance(result, str) else result, nl=False)
+        with printing():
+            click.echo(result.encode() if isinstance(result, str) else result, nl=False)
     else:
         write_files({output: result})
 
@@ -63,7 +75,7 @@ def tell(message: str) -> None:
 
 def conclude(verification: "Verification") -> None:
     """Print a verification, and exit with its status."""
-    click.echo(verification)
+    deliver(f"{verification}\n", None)
     if not verification.passed:
         sys.exit(FOUND_DIFFERENCE if verification.differs else COULD_NOT_RUN)
 

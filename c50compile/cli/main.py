@@ -1,9 +1,7 @@
 """The entry point: finds the command, and turns errors into one line and an exit status."""
 
 import importlib
-import os
 import signal
-import sys
 
 import click
 
@@ -58,9 +56,6 @@ class Commands(click.Group):
         try:
             with console.speaking():
                 super().invoke(ctx)
-        except BrokenPipeError:
-            # The reader, such as `head`, has had enough. Python would complain again when it flushes.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except C50Error as error:
             self._fail(ctx, str(error))
         except OSError as error:

@@ -121,6 +121,19 @@ def test_c_goes_into_a_pipe_as_one_file(model):
     assert set(model.parent.iterdir()) == {model, pipe}
 
 
+@pytest.mark.parametrize(
+    ("command", "status"), [(["diff", "m.c50", "other.c50"], 1), (["predict", "m.c50", PENGUINS], 0)]
+)
+def test_a_reader_that_has_had_enough_does_not_change_the_status(model, command, status):
+    run(*TRAIN, "--max-leaves", 2, "-o", model.with_name("other.c50"))
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as unread:
+        arguments = [sys.executable, "-m", "c50compile", *command]
+        done = subprocess.run(arguments, cwd=model.parent, stdout=unread, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, "pipe" in done.stderr) == (status, False)
+
+
 def test_the_name_of_a_cpp_header_tells_the_target(model):
     run("emit", model, "-o", model.with_suffix(".hpp"))
     assert " agrees " in run("verify", model, "--file", model.with_suffix(".hpp")).stdout

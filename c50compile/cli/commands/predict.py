@@ -43,8 +43,9 @@ def command(
     plan = lower(read_model(model_file), Outputs(proba, reason, prefix))
     with scored(plan, data, keep, reading) as (names, types, batches):
         if output is None:
-            sys.stdout.buffer.writelines(csv_chunks(names, batches))
-            sys.stdout.buffer.flush()
+            with console.printing():
+                sys.stdout.buffer.writelines(csv_chunks(names, batches))
+                sys.stdout.buffer.flush()
             return
         with replacing(output) as scratch:
             if suffix in (".parquet", ".pq"):
