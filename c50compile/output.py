@@ -57,6 +57,8 @@ def _sync(draft: Path) -> None:
 def refuse_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:
     """Stop a command from writing over a file that it reads."""
     sources = [Path(source) for source in inputs if source is not None and os.path.isfile(source)]
+    # C5.0's files are read with the .names file beside them.
+    sources += [names for source in sources if (names := source.with_suffix(".names")).is_file()]
     for output in outputs:
         if output is not None and output.exists() and any(output.samefile(source) for source in sources):
             raise C50Error(f"{output} is an input of this command; write the result to another file")

@@ -93,10 +93,14 @@ def test_evaluate_regression(tmp_path):
         ((*TRAIN, "--cpu", "cortex-m4"), "--flash-budget"),
         ((*TRAIN, "-o", "."), "is a folder"),
         ((*TRAIN, "--seed", "3"), "--seed deals the folds of --cv"),
+        (("emit", "MODEL", "--to", "c", "-o", "."), "name what to write"),
+        (("show", "MODEL", "-o", "tree.png"), "show cannot write .png"),
+        (("refit", "MODEL", PENGUINS, "--grow", "--algorithm", "prism"), "prism learns rules"),
         (("trian",), 'did you mean "train"'),
     ],
 )
-def test_mistakes_get_one_line(model, arguments, message):
+def test_mistakes_get_one_line(model, arguments, message, monkeypatch):
+    monkeypatch.chdir(model.parent)
     before = model.read_bytes()
     result = run(*(model if part == "MODEL" else part for part in arguments), status=2)
     assert message in result.stderr.splitlines()[-1]
@@ -134,9 +138,17 @@ def test_a_reader_that_has_had_enough_does_not_change_the_status(model, command,
     assert (done.returncode, "pipe" in done.stderr) == (status, False)
 
 
-def test_the_name_of_a_cpp_header_tells_the_target(model):
-    run("emit", model, "-o", model.with_suffix(".hpp"))
-    assert " agrees " in run("verify", model, "--file", model.with_suffix(".hpp")).stdout
+@pytest.mark.parametrize("suffix", [".hpp", ".H"])
+def test_any_name_of_a_header_gets_one(model, suffix):
+    run("emit", model, "-o", header := model.with_suffix(suffix))
+    assert set(model.parent.iterdir()) == {model, header}
+    assert " agrees " in run("verify", model, "--file", header).stdout
+
+
+def test_the_names_file_of_a_table_is_an_input_too(tmp_path):
+    (names := tmp_path / "x.names").write_text("a, b.\nx: continuous.\n")
+    (tmp_path / "x.data").write_text("1,a\n2,b\n")
+    assert "is an input" in run("train", tmp_path / "x.data", "-o", names, status=2).stderr
 
 
 def test_no_message_lets_a_table_steer_the_terminal(tmp_path):

@@ -10,6 +10,11 @@ from c50compile.ir.model import Definition
 from c50compile.output import refuse_overwrite
 
 _FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".svg": "svg", ".dot": "dot", ".gv": "dot"}
+_OTHER_FORMATS = {
+    **dict.fromkeys((".png", ".jpg", ".jpeg", ".pdf"), "write .svg, or .dot for Graphviz to convert"),
+    **dict.fromkeys((".xlsx", ".parquet"), "write the rules as .csv"),
+    ".html": "`c50compile report` writes a page",
+}
 
 
 @click.command("show")
@@ -49,7 +54,10 @@ def command(
     refuse_overwrite([output], [model_file, data])
     if as_json and form not in (None, "json"):
         raise C50Error(f"give --json or --format {form}, not both")
-    form = "json" if as_json else form or _FORMATS.get(output.suffix.lower() if output else "", "text")
+    suffix = output.suffix.lower() if output else ""
+    if suffix in _OTHER_FORMATS:
+        raise C50Error(f"show cannot write {suffix}; {_OTHER_FORMATS[suffix]}")
+    form = "json" if as_json else form or _FORMATS.get(suffix, "text")
     model = read_model(model_file)
     if form in ("svg", "dot"):
         _refuse("a picture", {"DATA": data, "--rules": as_table or None})

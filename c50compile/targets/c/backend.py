@@ -66,8 +66,11 @@ class CBackend(Backend):
         return to_float32(value) if narrows and isinstance(value, int | float) else value
 
     def emit(self, plan: Plan, file_name: str) -> Files:
+        if PurePath(file_name).name in ("", ".."):
+            raise C50Error("name what to write, such as -o model.c, as the names in the C are made from that")
         emission = _Emission(self, plan, PurePath(file_name))
-        files = emission.files(self.form or ("header" if file_name.endswith((".h", ".hpp")) else "source"))
+        is_header = file_name.lower().endswith((".h", ".hpp"))
+        files = emission.files(self.form or ("header" if is_header else "source"))
         if progress.is_heard():  # Measuring takes a while.
             progress.log.info("The model takes %s.", emission.footprint())
         return files
@@ -154,7 +157,7 @@ class _Emission:
         if form == "arduino":
             library = file.with_suffix("") if file.suffix in (".c", ".h") else file
             source, header = library / "src" / f"{prefix}.c", library / "src" / f"{prefix}.h"
-        if source == header:
+        if str(source).lower() == str(header).lower():  # Many file systems ignore case.
             raise C50Error(f"{file} is named as a header; name the source file, such as {file.stem}.c")
         if re.search(r"""["'\\\x00-\x1f]|\?\?""", header.name):
             raise C50Error(f"C cannot include a file named {header.name!r}; choose a plainer name")
