@@ -1,6 +1,8 @@
 """Reaching a database by its URL. Nothing is ever committed, and no message holds a password."""
 
+import configparser
 import importlib
+import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -20,6 +22,7 @@ _SCHEMES = {
 }
 _EXAMPLES = "postgresql://user@host/db, mysql://user@host/db, sqlite:///file.db or duckdb:///file.duckdb"
 _MYSQL_OPTIONS = ("unix_socket", "read_default_file", "ssl_ca", "ssl_cert", "ssl_key", "password")
+_STRAY_PASSWORD = re.compile(r"(password|pwd)\s*=", re.IGNORECASE)
 _CONNECT_SECONDS = 10
 _LONGEST_MESSAGE = 400  # Engines quote the statement, which can be megabytes.
 
@@ -114,8 +117,8 @@ def _file(url: str) -> Path | None:
     name = unquote(url.partition("://")[2].removeprefix("/"))
     if name in ("", ":memory:"):
         return None
-    if "@" in name and not Path(name).is_file():
-        raise C50Error("this kind of database is a file, with no user or host: write sqlite:///file.db")
+    if re.search("[@=]", name) and not Path(name).is_file():
+        raise C50Error("this kind of database is a file, with no user, host or options: sqlite:///file.db")
     if not Path(name).is_file():
         raise C50Error(f"there is no database file {name}; an absolute path comes after four slashes")
     return Path(name).resolve()
@@ -160,13 +163,21 @@ def _server(url: str, database_key: str) -> dict[str, Any]:
         ) from None
     named[database_key] = parts.path.removeprefix("/")
     given = {key: unquote(value) for key, value in named.items() if value}
-    return given | ({"port": port} if port else {}) | dict(parse_qsl(parts.query))
+    given |= dict(parse_qsl(parts.query.replace("+", "%2B")))
+    # A server that does not know a name repeats it, along with whatever was run into it.
+    if any(_STRAY_PASSWORD.search(value) for key, value in given.items() if key != "password"):
+        raise C50Error("cannot read the URL; put ? before its first option, and & before each other one")
+    return ({"port": port} if port else {}) | given
 
 
-def _connect(module: Any, title: str, arguments: dict[str, Any]) -> Any:
+def _connect(
+    connect: Callable[..., Any], refusal: type[Exception], title: str, arguments: dict[str, Any]
+) -> Any:
     try:
-        return module.connect(**{"connect_timeout": _CONNECT_SECONDS} | arguments)
-    except (module.Error, OSError, UnicodeError) as error:
+        return connect(**{"connect_timeout": _CONNECT_SECONDS} | arguments)
+    except configparser.Error:  # It would quote the line.
+        message = "its option file must have [client] on a line, and then lines such as user=NAME"
+    except (refusal, OSError, UnicodeError, RuntimeError) as error:
         message = str(error)
         if password := arguments.get("password"):
             message = message.replace(password, "***")
@@ -175,7 +186,13 @@ def _connect(module: Any, title: str, arguments: dict[str, Any]) -> Any:
 
 def _postgres(url: str) -> Database:
     psycopg = driver("psycopg")
-    connection = _connect(psycopg, "PostgreSQL", _server(url, "dbname") | {"client_encoding": "utf8"})
+
+    def connect(**arguments: Any) -> Any:
+        # As libpq's options alone: the driver's own `autocommit` would undo `forbid_writes`.
+        return psycopg.connect(psycopg.conninfo.make_conninfo(**arguments))
+
+    arguments = _server(url, "dbname") | {"client_encoding": "utf8"}
+    connection = _connect(connect, psycopg.Error, "PostgreSQL", arguments)
     version = connection.info.parameter_status("server_version").split()[0]
     return Database("postgres", f"PostgreSQL {version}", connection, psycopg.Error)
 
@@ -185,7 +202,12 @@ def _mysql(url: str) -> Database:
     arguments = _server(url, "database")
     if set(arguments) - {"host", "port", "user", "database", *_MYSQL_OPTIONS}:
         raise C50Error(f"a mysql URL takes only these options: {', '.join(_MYSQL_OPTIONS)}")
-    connection = _connect(pymysql, "MySQL", arguments | {"charset": "utf8mb4"})
+
+    def connect(password: str = "", **others: Any) -> Any:
+        # Given text, the driver would send Latin-1, unlike MySQL's own client.
+        return pymysql.connect(password=password.encode(), charset="utf8mb4", **others)
+
+    connection = _connect(connect, pymysql.Error, "MySQL", arguments)
     banner = connection.get_server_info().removeprefix("5.5.5-")
     product = "MariaDB" if "MariaDB" in banner else "MySQL"
     return Database("mysql", f"{product} {banner.partition('-')[0]}", connection, pymysql.Error)

@@ -12,11 +12,12 @@ from c50compile.ir.floats import float32_above, to_float32
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema, Target
 from c50compile.ir.trees import Branch, Leaf, Split, Tree
+from c50compile.language.parser import parse
 from c50compile.targets.sql import statement, trees
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.verify.subjects import Subject
-from tests.sql.helpers import assert_passes, random_models, sql
+from tests.sql.helpers import assert_passes, engine, random_models, sql
 from tests.support.random_models import KINDS
 
 MODELS_OF_EACH_KIND = {"sqlite": 8, "duckdb": 4, "postgres": 3, "mysql": 3, "clickhouse": 2, "spark": 1}
@@ -71,3 +72,19 @@ def test_a_soft_cut_rounds_to_float32_with_ties_to_even(dialect, low):
     rows = [(math.nextafter(half, way),) for half in halves for way in (-math.inf, half, math.inf)]
     schema = Schema(Target("y", ("low", "high")), (Input("x", Kind.FLOAT32),))
     assert_passes(Definition(schema, tree), SqlBackend(dialect), [*rows, (5e-324,)])
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "sqlite"], indirect=True)
+def test_rules_that_are_all_for_the_default_class(dialect):
+    model = parse("""c50 1
+target y: a, b, c
+input x: number
+rules vote {
+  x > 1 -> b
+  x > 2 -> b
+  otherwise b
+}
+""")
+    with engine(dialect) as database:
+        query = sql(model, dialect, table="(SELECT 0 AS x UNION ALL SELECT 3)")
+        assert database.query(query).rows == [(0, "b"), (3, "b")]

@@ -2,11 +2,14 @@
 
 from datetime import datetime
 
+import duckdb
 import pytest
 
 from c50compile.ir.floats import to_float32
 from c50compile.language.parser import parse
-from tests.sql.helpers import engine, label, sql
+from c50compile.targets.sql.backend import SqlBackend
+from c50compile.verify.subjects import Subject
+from tests.sql.helpers import assert_passes, engine, label, sql
 
 BY_NUMBER = parse("""c50 1
 target y: low, middle, high, gap
@@ -51,7 +54,7 @@ DECIMAL = {"0.1": 0.1, "0.11": 0.11, "9.5": 9.5}
 TEXT_NUMBERS = {"'10'": 10.0, "'0'": 0.0, "'9.5'": 9.5, "''": None}
 TEXTS = {"'a'": "a", "'A'": "A", "'a '": "a ", "'é'": "é", "'e'": "e", "''": None}
 TRUTHS = {"1": True, "0": False}
-TEXT_TRUTHS = {"'true'": True, "'FALSE'": False, "''": None}
+TEXT_TRUTHS = {"'true'": True, "'FALSE'": False, "'t'": True, "'Yes'": True, "'N'": False, "''": None}
 NOON = datetime(2024, 2, 29, 12, 30)
 
 # The engine, the model, the column's type, and what each cell means.
@@ -170,3 +173,22 @@ def test_clickhouse_with_null_counted_in_lists(dialect):
     with engine(dialect) as database:
         query = sql(model, dialect, table=table) + "SETTINGS transform_null_in = 1"
         assert database.query(query).rows == [(None, "p")]
+
+
+@pytest.mark.parametrize("form", ["select", "expression"])
+@pytest.mark.parametrize("words", [("yes", "no"), ("Yes", "No"), ("T", "F"), ("F",)])
+def test_duckdb_reads_these_words_from_csv_as_booleans(words, form, tmp_path):
+    rules = "".join(f"  x = {word} -> {word}\n" for word in words)
+    model = parse(
+        f"c50 1\ntarget y: {', '.join(words)}, other\ninput x: category {', '.join(words)}, M\n"
+        f"rules first {{\n{rules}  otherwise other\n}}\n"
+    )
+    (tmp_path / "rows.csv").write_text("x,n\n" + "".join(f"{word},0\n" for word in (*words, "")))
+    query = sql(model, form=form)
+    with duckdb.connect(tmp_path / "rows.db") as connection:
+        connection.read_csv(tmp_path / "rows.csv").create("data")
+        assert connection.table("data").types[0] == "BOOLEAN"
+        rows = connection.sql(query if form == "select" else f"SELECT {query} FROM data").fetchall()
+    assert [row[-1] for row in rows] == [*words, "other"]
+    backend = SqlBackend(connect=f"duckdb:///{tmp_path}/rows.db", table="data")
+    assert_passes(model, Subject(backend, None, 10))

@@ -1,6 +1,7 @@
 """Checking files emitted earlier, and checking in the user's own database."""
 
 import sqlite3
+import traceback
 from contextlib import closing
 
 import duckdb
@@ -127,12 +128,45 @@ def test_no_message_holds_the_password(dialect, password):
     assert raised.value.__cause__ is None
 
 
+@pytest.mark.parametrize("dialect", ["postgres", "mysql"], indirect=True)
+@pytest.mark.parametrize("typo", [";password=hunter2?", "&PWD=hunter2?", "?user=me;password=hunter2&"])
+def test_a_password_after_the_wrong_sign_is_not_shown(dialect, typo):
+    with pytest.raises(C50Error, match="&") as raised:
+        read_query(own_server(dialect).replace("?", typo), "SELECT 1")
+    assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize("dialect", ["mysql"], indirect=True)
+def test_a_faulty_option_file_is_not_quoted(dialect, tmp_path):
+    (tmp_path / "my.cnf").write_text("password=hunter2\n")
+    with pytest.raises(C50Error, match=r"\[client\]") as raised:
+        read_query(f"{own_server(dialect)}&read_default_file={tmp_path}/my.cnf", "SELECT 1")
+    assert "hunter2" not in "".join(traceback.format_exception(raised.value))
+
+
+@pytest.mark.parametrize("dialect", ["mysql"], indirect=True)
+def test_a_password_is_sent_as_it_is_typed(dialect):
+    with connected(own_server(dialect)) as database:
+        database.query("CREATE USER IF NOT EXISTS guest@localhost IDENTIFIED BY 'é+€'")
+    url = own_server(dialect).replace("root@/test", "guest@/") + "&password=é+€"
+    assert read_query(url, "SELECT 1").rows == [(1,)]
+
+
+@pytest.mark.parametrize("dialect", ["postgres", "mysql"], indirect=True)
+@pytest.mark.parametrize("option", ["autocommit=true", "autocommit=false", "row_factory=x"])
+def test_no_option_of_the_driver_lets_a_query_write(dialect, url, option):
+    with pytest.raises(C50Error):
+        read_query(f"{url}&{option}", "DELETE FROM birds RETURNING island")
+    assert read_query(url, "SELECT count(*) FROM birds").rows == [(3,)]
+
+
 @pytest.mark.parametrize(
     ("url", "message"),
     [
         ("oracle://me:hunter2@localhost/db", "takes a URL such as"),
         ("password=hunter2", "takes a URL such as"),
         ("sqlite://me:hunter2@localhost/db", "is a file"),
+        ("sqlite:///absent.db?password=hunter2", "is a file"),
         ("duckdb:///absent.duckdb", "there is no database file absent.duckdb"),
     ],
 )

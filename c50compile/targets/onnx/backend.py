@@ -10,10 +10,11 @@ from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind, Row, Schema, Value
 from c50compile.plan.plan import Plan, refuse_collisions
 from c50compile.targets.base import Answers, Backend, Files
+from c50compile.targets.inputs import is_text
 from c50compile.targets.onnx.feeds import row_feeds
 from c50compile.targets.onnx.model import onnx_model
 from c50compile.targets.onnx.runtimes import RUNTIMES, Runtime, signature_of
-from c50compile.targets.onnx.signature import Signature, is_narrow, is_text
+from c50compile.targets.onnx.signature import Signature, is_narrow
 
 _CHOICES = {"profile": ("ml", "core"), "numbers": ("double", "float32"), "runtime": tuple(RUNTIMES)}
 _ROWS_AT_ONCE = 1024

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from c50compile.ir.values import KNOWN, ValueSet, union
+from c50compile.targets.inputs import is_text
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, ML_DOMAIN, Graph, Tensor
-from c50compile.targets.onnx.signature import Signature, is_text
+from c50compile.targets.onnx.signature import Signature
 
 
 class Columns:

@@ -7,7 +7,8 @@ import numpy as np
 
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Row, Schema, is_gap
-from c50compile.targets.onnx.signature import Signature, is_text
+from c50compile.targets.inputs import is_text
+from c50compile.targets.onnx.signature import Signature
 
 Feeds = dict[str, np.ndarray[Any, Any]]
 

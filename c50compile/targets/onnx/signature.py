@@ -9,16 +9,13 @@ import numpy as np
 
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Schema, Target
+from c50compile.targets.inputs import is_text
 
 _UNITS = {
     Kind.BOOLEAN: "0 or 1",
     Kind.DATE: "days since 1970-01-01",
     Kind.TIMESTAMP: "microseconds since 1970-01-01 00:00",
 }
-
-
-def is_text(input: Input) -> bool:
-    return input.kind.has_levels and not (input.levels and isinstance(input.levels[0], int))
 
 
 def is_narrow(input: Input, numbers: str) -> bool:

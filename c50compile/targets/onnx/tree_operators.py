@@ -9,9 +9,9 @@ from onnx import numpy_helper
 
 from c50compile.ir.schema import Level
 from c50compile.plan.routes import Route, Step
+from c50compile.targets.inputs import is_text
 from c50compile.targets.onnx.columns import Columns, cuts
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, ML_DOMAIN, TEXT, Tensor
-from c50compile.targets.onnx.signature import is_text
 from c50compile.targets.onnx.two_way import Cut, two_way
 
 EXACT_IN_FLOAT32 = 2**24

@@ -9,9 +9,9 @@ import numpy as np
 
 from c50compile.ir.values import ValueSet
 from c50compile.plan.rules import AllOf, AnyOf, Check
+from c50compile.targets.inputs import is_text
 from c50compile.targets.onnx.columns import Columns, cuts
 from c50compile.targets.onnx.graph import BOOL, INT, Tensor
-from c50compile.targets.onnx.signature import is_text
 
 _MOST_OPERANDS = 32
 _ROWS_PER_OPERATOR = 16  # Starting an operator takes about as long as this many rows of the matrix.

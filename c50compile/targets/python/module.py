@@ -11,7 +11,8 @@ from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import Ballot, Blend, Exit, Outcome
 from c50compile.plan.rules import AllOf, FirstMatch, Vote
 from c50compile.rendering import render
-from c50compile.targets.python.conditions import Conditions, is_text
+from c50compile.targets.inputs import is_text
+from c50compile.targets.python.conditions import Conditions
 from c50compile.targets.python.reading import Reading
 from c50compile.targets.python.script import script_constants
 from c50compile.targets.python.syntax import INDENT, WIDTH, bracketed, literal, statement

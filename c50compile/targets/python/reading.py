@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from c50compile.ir.schema import Input, Kind
 from c50compile.plan.plan import Plan, TreePlan
-from c50compile.targets.python.conditions import MOST_EDGES, is_text
+from c50compile.targets.inputs import is_text
+from c50compile.targets.python.conditions import MOST_EDGES
 from c50compile.targets.python.syntax import INDENT, bracketed, local_names
 
 _MOST_UNPACKED = 24  # Of a longer row, a lone tree fetches only what its path tests.

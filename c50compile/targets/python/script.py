@@ -2,7 +2,7 @@
 
 from c50compile.data import conventions
 from c50compile.plan.plan import Plan
-from c50compile.targets.python.conditions import is_text
+from c50compile.targets.inputs import is_text
 from c50compile.targets.python.syntax import bracketed, literal, statement
 
 _PATTERNS = {

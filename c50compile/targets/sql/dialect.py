@@ -51,6 +51,8 @@ class Reading:
     number_missing: str = ""
     lenient_number: str | None = None  # Takes an empty string too, but is too long to write at every test.
     text: str = "CAST({x} AS VARCHAR)"
+    # What goes into `text` if loading may have made booleans of the levels {true} and {false}.
+    worded: str | None = None
     text_end: str = ""  # What `text` appends, and so must be appended to what it is compared with.
     empty_is_null: bool = False
     boolean: str = "CAST({x} AS BOOLEAN)"  # Of the same type as the literal booleans.

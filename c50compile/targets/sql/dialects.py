@@ -2,6 +2,7 @@
 
 import math
 
+from c50compile.data.conventions import TRUTHS
 from c50compile.errors import C50Error, suggestion
 from c50compile.targets.sql.dialect import (
     Arrays,
@@ -15,6 +16,7 @@ from c50compile.targets.sql.dialect import (
 )
 
 _DERIVED_LET = "(SELECT {body} FROM (SELECT {x} AS {name}) AS {name}_row)"
+_FALSE, _TRUE = (str(tuple(word for word in TRUTHS if TRUTHS[word] == truth)) for truth in (0, 1))
 
 DUCKDB = Dialect(
     "duckdb",
@@ -25,6 +27,9 @@ DUCKDB = Dialect(
         lenient_number="NULLIF(IF(typeof({x}) = 'VARCHAR', NULLIF({x}::TEXT, '')::DOUBLE, {x}::DOUBLE),"
         " 'NaN')",
         text='CAST({x} AS VARCHAR) COLLATE "binary"',  # A column may be declared case-blind.
+        # Its CSV reader makes a BOOLEAN column of yes and no, or of T and F.
+        worded="IF(typeof({x}) = 'BOOLEAN',"
+        " CASE {x}::TEXT WHEN 'true' THEN {true} WHEN 'false' THEN {false} END, {x}::TEXT)",
         days="({x} - DATE '1970-01-01')",
         microseconds="epoch_us({x})",
     ),
@@ -54,8 +59,7 @@ SQLITE = Dialect(
         number_known="CAST({x} AS NUMERIC) = {x}",
         number_missing="(CAST({x} AS NUMERIC) = {x}) IS NOT 1",
         text="CAST({x} AS TEXT) COLLATE BINARY",
-        boolean="CASE WHEN lower({x}) IN ('1', '1.0', 'true') THEN 1"
-        " WHEN lower({x}) IN ('0', '0.0', 'false') THEN 0 END",
+        boolean=f"CASE WHEN lower({{x}}) IN {_TRUE} THEN 1 WHEN lower({{x}}) IN {_FALSE} THEN 0 END",
         # Dates are ISO text. Its own functions stop at milliseconds, so the fraction is padded by hand.
         date="date({x})",
         timestamp="(datetime(substr({x}, 1, 19)) || '.'"
@@ -144,8 +148,9 @@ MYSQL = Dialect(
         number_missing="({x} <> 0e0 OR LENGTH({x}) > 0) IS NOT TRUE",
         # Collations ignore case, accents or trailing spaces, and a latin1 column has other bytes.
         text="CAST(CONVERT({x} USING utf8mb4) AS BINARY)",
-        boolean="CASE LOWER(CONVERT({x} USING utf8mb4))"
-        " WHEN 'true' THEN TRUE WHEN 'false' THEN FALSE WHEN '' THEN NULL ELSE {x} <> 0 END",
+        boolean=f"CASE WHEN LOWER(CONVERT({{x}} USING utf8mb4)) IN {_TRUE} THEN TRUE"
+        f" WHEN LOWER(CONVERT({{x}} USING utf8mb4)) IN {_FALSE} THEN FALSE"
+        " WHEN LENGTH({x}) > 0 THEN {x} <> 0 END",
         timestamp="CAST({x} AS DATETIME(6))",
         days="DATEDIFF({x}, DATE '1970-01-01')",
         microseconds="TIMESTAMPDIFF(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', {x})",

@@ -8,9 +8,11 @@ from datetime import date
 from functools import cache
 from typing import cast
 
+from c50compile.data.conventions import TRUTHS
 from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.ir.values import KNOWN, ValueSet
 from c50compile.plan.comparisons import spelled
+from c50compile.targets.inputs import is_text
 from c50compile.targets.sql.layout import all_of, any_of, case
 from c50compile.targets.sql.scopes import Holds, Scope
 from c50compile.targets.sql.spelling import Spelling
@@ -42,7 +44,7 @@ class Reader:
 
     @property
     def is_text(self) -> bool:
-        return _is_text(self.input) and not self.is_coded
+        return is_text(self.input) and not self.is_coded
 
     def admits_gaps(self, values: ValueSet) -> bool:
         """Whether comparisons alone would let some gaps into a set."""
@@ -179,8 +181,10 @@ class _FilledNumber(Reader):
         return above + ([] if high == math.inf else [self.filled(outside)._at_most(high)])
 
 
-def _is_text(input: Input) -> bool:
-    return input.kind.has_levels and not (input.levels and isinstance(input.levels[0], int))
+def levels_for_booleans(input: Input) -> dict[bool, str]:
+    """The levels, such as yes and no, that a database may hold as booleans."""
+    words = (str(level) for level in reversed(input.levels))
+    return {bool(TRUTHS[word.lower()]): word for word in words if word.isalpha() and word.lower() in TRUTHS}
 
 
 def _of_text(spelling: Spelling, input: Input, value: str) -> Reader:
@@ -195,8 +199,12 @@ def _of_text(spelling: Spelling, input: Input, value: str) -> Reader:
 def column_reader(spelling: Spelling, input: Input, column: str, *, lenient: bool = False) -> Reader:
     """Reads the table's column afresh at every test."""
     reading = spelling.dialect.reading
-    if _is_text(input):
-        return replace(_of_text(spelling, input, reading.text.format(x=column)), source=column)
+    if is_text(input):
+        text = column
+        if reading.worded and (levels := levels_for_booleans(input)):
+            words = {name: spelling.text(levels.get(name == "true", name)) for name in ("true", "false")}
+            text = reading.worded.format(x=column, **words)
+        return replace(_of_text(spelling, input, reading.text.format(x=text)), source=column)
     patterns = {Kind.BOOLEAN: reading.boolean, Kind.DATE: reading.date, Kind.TIMESTAMP: reading.timestamp}
     if input.kind in patterns:
         return Reader.plain(spelling, input, patterns[input.kind].format(x=column))

@@ -5,28 +5,22 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
+from c50compile.data.conventions import TRUTHS
 from c50compile.data.databases import Result
 from c50compile.errors import C50Error, Unavailable
-from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Value, is_gap
+from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Value, is_gap, level_text
 from c50compile.targets.base import Answers
+from c50compile.targets.inputs import is_text
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.engines import Column, Engine
 from c50compile.targets.sql.files import Emitted
 from c50compile.targets.sql.layout import release_breaks
 from c50compile.targets.sql.naming import refuse_unfit_columns
+from c50compile.targets.sql.readers import levels_for_booleans
 from c50compile.targets.sql.spelling import Spelling
 
 _TABLE, _ROW = "c50_rows_to_check", "c50_row_number"
-_TRUTHS = {
-    "1": True,
-    "1.0": True,
-    "true": True,
-    "\1": True,
-    "0": False,
-    "0.0": False,
-    "false": False,
-    "\0": False,
-}
+_TRUTHS = TRUTHS | {"\1": 1, "\0": 0}  # MySQL's BIT comes as a byte.
 
 
 def input_columns(schema: Schema, rows: Sequence[Row]) -> list[Column]:
@@ -37,7 +31,7 @@ def input_columns(schema: Schema, rows: Sequence[Row]) -> list[Column]:
 
 def _type(input: Input) -> str:
     if input.kind.has_levels:
-        return "whole" if input.levels and isinstance(input.levels[0], int) else "text"
+        return "text" if is_text(input) else "whole"
     return "double" if input.kind.is_floating else "whole" if input.kind is Kind.INTEGER else str(input.kind)
 
 
@@ -151,9 +145,10 @@ def _held(input: Input, cell: Any) -> Value | None:
     try:
         match _type(input):
             case "text":
-                return str(cell)
+                levels = levels_for_booleans(input) if isinstance(cell, bool) else {}
+                return levels.get(cell, level_text(cell))
             case "boolean":
-                return _TRUTHS[str(cell).lower()]
+                return bool(_TRUTHS[str(cell).lower()])
             case "date":
                 return date.fromisoformat(str(cell)[:10])
             case "timestamp":

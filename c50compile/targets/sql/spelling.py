@@ -172,6 +172,8 @@ class Spelling:
 
     def greatest(self, values: Sequence[str]) -> str:
         """Engines disagree on a NULL among the values, so all must be NULL or none."""
+        if len(values) == 1:
+            return f"({values[0]})"  # It may be a sum, and the result is used as an operand.
         while len(values) > 1:
             groups = [values[at : at + _MOST_ARGUMENTS] for at in range(0, len(values), _MOST_ARGUMENTS)]
             values = [f"{self._operators.greatest}({', '.join(g)})" if len(g) > 1 else g[0] for g in groups]
