@@ -5,9 +5,12 @@ from datetime import datetime
 import duckdb
 import pytest
 
+from c50compile import Model
 from c50compile.ir.floats import to_float32
 from c50compile.language.parser import parse
 from c50compile.targets.sql.backend import SqlBackend
+from c50compile.targets.sql.files import Emitted
+from c50compile.targets.sql.running import score_sample
 from c50compile.verify.subjects import Subject
 from tests.sql.helpers import assert_passes, engine, label, sql
 
@@ -45,6 +48,14 @@ input x: timestamp
 rules first {
   x is missing -> gap
   x <= 2024-02-29T12:30:00 -> early
+  otherwise late
+}
+""")
+BY_DAY = parse("""c50 1
+target y: early, late
+input x: date
+rules first {
+  x <= 2024-02-29 -> early
   otherwise late
 }
 """)
@@ -192,3 +203,31 @@ def test_duckdb_reads_these_words_from_csv_as_booleans(words, form, tmp_path):
     assert [row[-1] for row in rows] == [*words, "other"]
     backend = SqlBackend(connect=f"duckdb:///{tmp_path}/rows.db", table="data")
     assert_passes(model, Subject(backend, None, 10))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "setting", "type"),
+    [
+        ("duckdb", "SET TimeZone = 'Asia/Tokyo'", "TIMESTAMPTZ"),
+        ("postgres", "SET TimeZone = 'Asia/Tokyo'", "timestamptz"),
+        ("sqlite", "SELECT 1", "TEXT"),
+    ],
+    indirect=["dialect"],
+)
+@pytest.mark.parametrize("model", [BY_TIME, BY_DAY], ids=["timestamp", "date"])
+def test_a_time_with_a_zone_is_taken_in_utc_as_predict_takes_it(dialect, setting, type, model):
+    times = [
+        "02-29 14:30:00+02:00",
+        "02-29 07:30:00.000001-05:00",
+        "02-29 23:00:00Z",
+        "02-29 23:00:00.5-01:00",
+    ]
+    times = [f"2024-{time}" for time in times]
+    expected = ["early", "late", "late", "late"] if model is BY_TIME else ["early", "early", "early", "late"]
+    assert list(Model(model).predict({"x": times})) == expected
+    with engine(dialect) as database:
+        database.query(setting)
+        assert scored(database, dialect, model, type, map(repr, times)) == expected
+        emitted = Emitted("query", sql(model, dialect))
+        rows, _ = score_sample(database, emitted, model.schema, "typed", 9)
+    assert [label(model, row) for row in rows] == expected

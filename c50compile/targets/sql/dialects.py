@@ -18,6 +18,15 @@ from c50compile.targets.sql.dialect import (
 _DERIVED_LET = "(SELECT {body} FROM (SELECT {x} AS {name}) AS {name}_row)"
 _FALSE, _TRUE = (str(tuple(word for word in TRUTHS if TRUTHS[word] == truth)) for truth in (0, 1))
 
+# A plain cast would put a time that has a zone on the session's clock, and models are in UTC.
+_DUCKDB_TIME = (
+    "IF(typeof({x}) = 'TIMESTAMP WITH TIME ZONE', make_timestamp(epoch_us({x}::TIMESTAMPTZ)), {x}::TIMESTAMP)"
+)
+_POSTGRES_TIME = (
+    "CASE WHEN pg_typeof({x}) = 'timestamptz'::regtype"
+    " THEN timezone('UTC', {x}::timestamptz) ELSE {x}::timestamp END"
+)
+
 DUCKDB = Dialect(
     "duckdb",
     "DuckDB",
@@ -30,6 +39,8 @@ DUCKDB = Dialect(
         # Its CSV reader makes a BOOLEAN column of yes and no, or of T and F.
         worded="IF(typeof({x}) = 'BOOLEAN',"
         " CASE {x}::TEXT WHEN 'true' THEN {true} WHEN 'false' THEN {false} END, {x}::TEXT)",
+        date=f"CAST({_DUCKDB_TIME} AS DATE)",
+        timestamp=_DUCKDB_TIME,
         days="({x} - DATE '1970-01-01')",
         microseconds="epoch_us({x})",
     ),
@@ -60,10 +71,10 @@ SQLITE = Dialect(
         number_missing="(CAST({x} AS NUMERIC) = {x}) IS NOT 1",
         text="CAST({x} AS TEXT) COLLATE BINARY",
         boolean=f"CASE WHEN lower({{x}}) IN {_TRUE} THEN 1 WHEN lower({{x}}) IN {_FALSE} THEN 0 END",
-        # Dates are ISO text. Its own functions stop at milliseconds, so the fraction is padded by hand.
+        # Dates are ISO text. Its own functions stop at milliseconds, so the fraction is set aside.
         date="date({x})",
-        timestamp="(datetime(substr({x}, 1, 19)) || '.'"
-        " || substr(CASE substr({x}, 20, 1) WHEN '.' THEN substr({x}, 21) ELSE '' END || '000000', 1, 6))",
+        timestamp="(datetime(substr({x}, 1, 19) || ltrim(substr({x}, 20), '.0123456789'))"
+        " || substr(printf('%.6f', substr({x}, 20, 7)), -7))",
         days="(strftime('%s', {x}) / 86400)",
         microseconds="(strftime('%s', substr({x}, 1, 19)) * 1000000 + substr({x}, 21))",
     ),
@@ -108,8 +119,8 @@ POSTGRES = Dialect(
         number_missing="NULLIF({x}::float8, 'NaN') IS NULL",
         text='{x}::text COLLATE "C"',
         boolean="{x}::boolean",
-        date="{x}::date",
-        timestamp="{x}::timestamp",
+        date=f"CAST({_POSTGRES_TIME} AS date)",
+        timestamp=_POSTGRES_TIME,
         days="({x} - DATE '1970-01-01')",
         microseconds="(EXTRACT(EPOCH FROM {x}) * 1000000)::float8",
     ),

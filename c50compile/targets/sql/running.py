@@ -1,7 +1,7 @@
 """Running emitted SQL, on rows of ours or on a sample of the user's own table."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -127,6 +127,8 @@ def _fetched(dialect: Dialect, input: Input, column: str) -> str:
             return column
         case _, "timestamp":
             return dialect.reading.timestamp.format(x=column)
+        case "duckdb" | "postgres", "date":
+            return dialect.reading.date.format(x=column)
         case "postgres", "double":
             return f"{column}::float8"
         case "postgres", "text":
@@ -149,10 +151,10 @@ def _held(input: Input, cell: Any) -> Value | None:
                 return levels.get(cell, level_text(cell))
             case "boolean":
                 return bool(_TRUTHS[str(cell).lower()])
-            case "date":
-                return date.fromisoformat(str(cell)[:10])
-            case "timestamp":
-                return datetime.fromisoformat(str(cell)).replace(tzinfo=None)
+            case "date" | "timestamp":
+                moment = datetime.fromisoformat(str(cell))
+                moment = moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())
+                return moment.date() if input.kind is Kind.DATE else moment
         return float(cell)
     except (ValueError, TypeError, KeyError):
         raise C50Error(
