@@ -10,6 +10,7 @@ from c50compile.ir.conditions import Compare, Condition, IsMissing, all_of
 from c50compile.ir.floats import rounded
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.trees import Leaf
+from c50compile.learn.c50.rules.branches import BRANCH, Branches, mixed
 from c50compile.learn.c50.rules.candidates import Candidates
 from c50compile.learn.c50.rules.dropping import CANDIDATE, Trial
 from c50compile.learn.c50.rules.selection import Selection
@@ -56,7 +57,7 @@ def learn_prism(dataset: Dataset, options: LearnOptions) -> Definition:
     progress.report("making rules", 1)
 
     if options.max_rules is not None and len(rules) > options.max_rules:
-        ruleset = _best_few(data, weights, class_weights, rules, coverings, options.max_rules)
+        ruleset = _best_few(data, terms, weights, class_weights, rules, coverings, options.max_rules)
     else:
         is_left = np.ones(data.row_count, np.bool_)
         for covering in coverings:
@@ -69,6 +70,7 @@ def learn_prism(dataset: Dataset, options: LearnOptions) -> Definition:
 
 def _best_few(
     data: Ranked,
+    terms: Terms,
     weights: Weights,
     class_weights: Floats,
     rules: list[Rule],
@@ -78,6 +80,11 @@ def _best_few(
     """Choose among the rules as C5.0 does among its own, but by their errors alone."""
     statistics = np.zeros(len(rules), CANDIDATE)
     statistics["correct"] = [rule.correct for rule in rules]
+    signatures = mixed(-1 - data.cases.labels.astype(np.int64))
+    reached = np.zeros((data.class_count, data.row_count), np.bool_)
+    for key, rule, covering in zip(mixed(np.arange(len(rules))), rules, coverings, strict=True):
+        signatures[covering.rows] += key
+        reached[int(rule.answer), covering.rows] = True
     candidates = Candidates(
         labels=np.array([rule.answer for rule in rules], np.int64),
         statistics=statistics,
@@ -85,15 +92,24 @@ def _best_few(
         bits=np.zeros(len(rules)),
         conditions=[covering.terms for covering in coverings],
         trimmed={},
-        rows=[covering.rows for covering in coverings],
+        signatures=signatures,
+        reached=reached,
     )
     losses, ones = 1 - np.eye(data.class_count), np.ones(data.class_count)
     no_bitsets = np.empty((0, 0), np.int64)
     trial = Trial(
         data.cases.ranks, data.cases.labels, weights, losses, class_weights, ones, no_bitsets, False
     )
-    selection = Selection(candidates, trial, error_rate=0.1)
+    selection = Selection(candidates, _as_branches(terms), trial, error_rate=0.1)
     selection.search(0.0)
     default = selection.shrink(limit)
     kept = tuple(rules[at] for at in np.flatnonzero(selection.selected))
     return Ruleset(kept, Leaf(default, tuple(map(rounded, selection.uncovered().tolist()))))
+
+
+def _as_branches(terms: Terms) -> Branches:
+    """Each term as a condition that holds for one rank."""
+    records, numbers = np.zeros(len(terms.columns), BRANCH), np.arange(len(terms.columns), dtype=np.int64)
+    records["column"], records["key"] = terms.columns, numbers
+    records["low"] = records["high"] = numbers - terms.starts[terms.columns]
+    return Branches(records, np.empty(0, np.int64), 0, {}, numbers)
