@@ -71,7 +71,7 @@ COMMANDS = {
     "bin": f"bin {_LEARN}",
     "compare": f"compare {_LEARN}",
 }
-CALLS = ("train()", "load()", "predict()", "predict_proba()")
+CALLS = ("read_dataset()", "pandas.read_csv()", "train()", "load()", "predict()", "predict_proba()")
 JOBS = (*COMMANDS, *CALLS)
 
 # By default, every job on 30,000 rows, and these on the other shapes.
@@ -106,14 +106,17 @@ def write_table(shape: Shape, path: Path) -> None:
 
 
 def call_seconds(call: str, shape: Shape, data: Path, model_file: Path) -> float:
-    """After a small call of the same kind, which loads the kernels."""
+    """After a first call of the same kind, which loads the kernels."""
     import pandas as pd
 
     import c50compile
+    from c50compile.data.reading import read_dataset
 
     frame, model = pd.read_csv(data), c50compile.load(model_file)
     options = {"trials": shape.trials, "weight": "w" if "w" in frame else None}
     work = {
+        "read_dataset()": lambda _: read_dataset(data, "y"),
+        "pandas.read_csv()": lambda _: pd.read_csv(data),
         "train()": lambda rows: c50compile.train(rows, "y", **options),
         "load()": lambda _: c50compile.load(model_file),
         "predict()": model.predict,

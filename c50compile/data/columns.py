@@ -42,7 +42,8 @@ class Measured:
 
     def spelled(self) -> "Spelled":
         codes, rows = _distinct(self.codes)
-        texts = [text_of(value) for value in map(Input("", self.kind).decode, codes.tolist())]
+        values = codes.tolist() if self.kind.is_floating else map(Input("", self.kind).decode, codes.tolist())
+        texts = list(map(text_of, values))
         return Spelled(texts, rows, all_text=False)
 
 
@@ -106,7 +107,7 @@ Column = Measured | Spelled
 
 
 class Copied(NamedTuple):
-    """A column on its way to a file. None is NULL."""
+    """A column on its way to a file. NULL is None, or in `Texts` the empty text."""
 
     texts: Sequence[str | None]
     rows: Positions
@@ -114,7 +115,7 @@ class Copied(NamedTuple):
     @classmethod
     def of(cls, column: Column | Cells) -> "Copied":
         spelled = column.spelled()
-        return cls([text or None for text in spelled.texts], spelled.rows)
+        return cls(Texts.of(spelled.texts), spelled.rows)
 
 
 class Numbering:

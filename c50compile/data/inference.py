@@ -38,7 +38,7 @@ def typed(reader: Interpreter, position: int, column: Column, declaration: Decla
         input = Input(name, declaration.kind)
         return Typed(input, reader.codes(position, input, column))
     if isinstance(column, Spelled):
-        measured = _measured(reader, position, column)
+        measured = measured_values(reader, position, column)
         if measured is None:
             if column.declared is not None:
                 return _with_levels(reader, position, column, Declaration(column.declared))
@@ -49,7 +49,7 @@ def typed(reader: Interpreter, position: int, column: Column, declaration: Decla
     return Typed(input, reader.codes(position, input, column))
 
 
-def _measured(reader: Interpreter, position: int, column: Spelled) -> Measured | None:
+def measured_values(reader: Interpreter, position: int, column: Spelled) -> Measured | None:
     """The booleans, numbers or timestamps that the column spells, if that is what it holds."""
     if column.declared is not None and column.all_text:
         return None

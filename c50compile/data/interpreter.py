@@ -132,7 +132,7 @@ class Interpreter:
         else:
             codes, strays = self.numbers(position, column)
             for stray in np.flatnonzero(strays):
-                if (code := _other_number(column.trimmed[stray], kind)) is not None:
+                if (code := _other_number(column.trimmed[int(stray)], kind)) is not None:
                     codes[stray], strays[stray] = code, False
         if kind is Kind.INTEGER:
             strays |= (np.floor(codes) < codes) | (np.abs(codes) > MAX_INTEGER)

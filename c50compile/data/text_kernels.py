@@ -50,6 +50,19 @@ def pack_fields(records: Bytes, firsts: Offsets, widths: Offsets, sizes: Numbers
             sizes[column, row] = end - start
 
 
+@lean_kernel
+def place_texts(
+    data: Bytes, starts: Offsets, ends: Offsets, after: int, cursors: Offsets, lines: Bytes
+) -> None:
+    """Write text i and then the byte `after` at `cursors[i]`, which moves on past them."""
+    for text in range(len(cursors)):
+        cursor = _u(cursors[text])
+        for at in range(_u(starts[text]), _u(ends[text])):
+            lines[cursor] = data[at]
+            cursor += _u(1)
+        lines[cursor], cursors[text] = after, cursor + _u(1)
+
+
 def words_of(data: bytes | memoryview) -> Words:
     """Item i is the eight bytes from byte i."""
     data = data if len(data) >= 8 else bytes(data).ljust(8)

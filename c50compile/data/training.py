@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from c50compile import limits
 from c50compile.data import notices
-from c50compile.data.columns import Positions, are_whole
+from c50compile.data.columns import Positions, Spelled, are_whole
 from c50compile.data.declarations import Declaration, parse_declaration
-from c50compile.data.inference import Typed, typed
+from c50compile.data.inference import Typed, measured_values, typed
 from c50compile.data.interpreter import Interpreter
 from c50compile.data.names import find_columns
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources.base import Source, all_rows
 from c50compile.data.table import Dataset, Floats, Table
+from c50compile.data.texts import Texts
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Target
 from c50compile.phrasing import counted, listed, shown
@@ -26,6 +27,7 @@ _ID_NAME = re.compile(
     r"(?i:(?:.*[\W_])?(?:id|key|uuid)|id[\W_].*|index|idx|row(?:[\W_]?(?:num|number|no|id|names?))?"
     r"|unnamed: \d+)|.*[a-z](?:Id|ID)|__index_level_\d+__"
 )
+_LIKE_AN_ID = "like an id; to keep it, give its type with --types"
 _FEWEST_ID_ROWS = 10
 _ID_SHARE = 0.9  # Of rows that have a value of their own.
 _FEW_CLASSES = 20
@@ -198,6 +200,12 @@ def _table(reader: Interpreter, positions: list[int], declared: dict[int, Declar
             if any(column.spelled().trimmed):
                 left_out.setdefault("without a name", []).append(f"column {position + 1}")
             continue
+        if declaration is None and isinstance(column, Spelled) and column.in_order:
+            # Making a level of each of a long file's ids would take longer than all the rest.
+            column = measured_values(reader, position, column) or column
+            if isinstance(column, Spelled) and _mostly_differ(Texts.of(column.trimmed)):
+                left_out.setdefault(_LIKE_AN_ID, []).append(reader.name(position))
+                continue
         input, codes = typed(reader, position, column, declaration)
         # An array's columns are known by position, so all of them have to stay.
         is_wanted = declaration is not None or reader.source.unnamed
@@ -225,6 +233,11 @@ def _table(reader: Interpreter, positions: list[int], declared: dict[int, Declar
     return Table(tuple(inputs), tuple(columns), len(reader.batch.places))
 
 
+def _mostly_differ(cells: Texts) -> bool:
+    filled = cells.picked(np.flatnonzero(cells.starts < cells.ends))
+    return len(filled) > _FEWEST_ID_ROWS and filled.numbered(most=int(_ID_SHARE * len(filled))) is None
+
+
 def _flaw(input: Input, codes: NDArray[Any], is_wanted: bool) -> str | None:
     if is_wanted:
         return None
@@ -240,4 +253,4 @@ def _flaw(input: Input, codes: NDArray[Any], is_wanted: bool) -> str | None:
             and are_whole(codes)
             and len(np.unique(codes)) > _ID_SHARE * len(codes)
         )
-    return "like an id; to keep it, give its type with --types" if is_id else None
+    return _LIKE_AN_ID if is_id else None

@@ -1,5 +1,6 @@
 """Writing tables, a batch of columns at a time."""
 
+import string
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -9,12 +10,14 @@ import numpy as np
 from c50compile.data.columns import Copied
 from c50compile.data.conventions import FORMULA, HARMLESS, NEEDS_QUOTES
 from c50compile.data.duck import literal, workspace
+from c50compile.data.texts import Texts
 from c50compile.errors import C50Error
 from c50compile.limits import MAX_CELL_CHARACTERS
 from c50compile.phrasing import shown
 
 Batches = Iterable[Sequence[Copied]]
 
+_PLAIN = (string.ascii_letters + string.digits + "._:/-").encode()
 _AS_WRITTEN = (
     "auto_detect = false, header = false, delim = ',', quote = '\"', escape = '\"', new_line = '\\n', "
     "allow_quoted_nulls = false, "
@@ -38,7 +41,7 @@ def csv_chunks(names: Sequence[str], batches: Batches) -> Iterator[bytes]:
     """The header waits for the first batch, so that input which fails at once gives no output."""
     header = csv_text([names])
     for columns in batches:
-        yield (header + _lines(columns, _safe_cell)).encode()
+        yield header.encode() + _lines(columns, _safe_cell)
         header = ""
 
 
@@ -53,7 +56,7 @@ def write_parquet(path: Path, names: Sequence[str], types: Sequence[str], batche
         rows = folder / "rows.csv"
         with rows.open("wb") as file:
             for columns in batches:
-                file.write(_lines(columns, _cell).encode())
+                file.write(_lines(columns, _cell))
         columns_as_text = ", ".join(f"c{position}: 'VARCHAR'" for position in range(len(names)))
         selected = ", ".join(
             f'CAST(c{position} AS {kind}) AS "{name.replace(chr(34), chr(34) * 2)}"'
@@ -74,10 +77,25 @@ def _safe_cell(text: str) -> str:
     return _cell(spreadsheet_safe(text)) if text else ""
 
 
-def _lines(columns: Sequence[Copied], cell: Callable[[str], str]) -> str:
-    """Each spelling is quoted once, which the csv module would do for each row."""
-    cells = []
-    for texts, rows in columns:
-        written = np.array(["" if text is None else cell(text) for text in texts], dtype=object)
-        cells.append(written.take(rows).tolist())
-    return "\n".join([*map(",".join, zip(*cells, strict=True)), ""])
+def _lines(columns: Sequence[Copied], cell: Callable[[str], str]) -> bytes:
+    from c50compile.data.text_kernels import place_texts
+
+    cells = [_written(texts, cell).picked(rows) for texts, rows in columns]
+    sizes = np.full(len(cells[0]), len(cells), np.int64)
+    for texts in cells:
+        sizes += texts.ends - texts.starts
+    lines, cursors = np.empty(sizes.sum(), np.uint8), np.cumsum(sizes) - sizes
+    for texts, after in zip(cells, b"," * (len(cells) - 1) + b"\n", strict=True):
+        place_texts(np.frombuffer(texts.data, np.uint8), texts.starts, texts.ends, after, cursors, lines)
+    return lines.tobytes()
+
+
+def _written(texts: Sequence[str | None], cell: Callable[[str], str]) -> Texts:
+    """Each spelling is quoted once, and a column of plain codes or numbers not at all."""
+    if not isinstance(texts, Texts):
+        return Texts.of(["" if text is None else cell(text) for text in texts])
+    if not texts.data.translate(None, _PLAIN):
+        is_signed = (texts.bytes_at(texts.starts) == ord("-")) & (texts.starts < texts.ends)
+        if not np.isnan(texts.picked(np.flatnonzero(is_signed)).numerals(".")).any():
+            return texts
+    return Texts.of([text and cell(text) for text in texts])

@@ -110,7 +110,7 @@ class _Maker:
 
     def tiers(self, room: int) -> list[list[_Group]]:
         """Groups of rows, the most telling first. No more cuts are searched than there is `room` to try."""
-        cuts, beside = [], []
+        cuts, beside = list[_Group](), list[_Group]()
         sites = self.survey.sites
         every_cut = [(number, edge) for number, site in enumerate(sites) for edge in site.edges]
         searched = every_cut

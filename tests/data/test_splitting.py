@@ -6,9 +6,13 @@ from random import Random
 import numpy as np
 import pytest
 
+from c50compile.data.columns import Copied
+from c50compile.data.options import ReadOptions
+from c50compile.data.reading import read_dataset
 from c50compile.data.sources import base, delimited
 from c50compile.data.sources.blocks import Splitter
 from c50compile.data.texts import Texts
+from c50compile.data.writing import csv_chunks
 from c50compile.errors import C50Error
 
 PLAIN = ["1", "-2.5", "word", "two words", "Zoë", "日本", "#N/A", "", '"a,b"', '"say ""hi"""', "x" * 70]
@@ -56,3 +60,17 @@ def test_numbering():
     assert list(distinct) == list(dict.fromkeys(words))
     assert np.array(list(distinct), object)[rows].tolist() == words
     assert Texts.of(words).numbered(most=len(distinct) - 1) is None
+
+
+def test_long_columns_that_seldom_repeat(saved, caplog):
+    lines = (f"A{n},B{n % 2500},{n / 8 if n % 9 else 'gone'},{n:05},{'ab'[n % 2]}\n" for n in range(5000))
+    path = saved("ticket,shop,amount,zip,label\n" + "".join(lines))
+    table = read_dataset(path, "label", ReadOptions(na="gone")).table
+    assert table.rows() == [(f"B{n % 2500}", n / 8 if n % 9 else None) for n in range(5000)]
+    assert '"ticket", "zip" (like an id' in caplog.text
+
+
+@pytest.mark.parametrize(("cells", "written"), [("-1.5 a-b", "-1.5 a-b"), ("-1.5 -2-3", "-1.5 '-2-3")])
+def test_plain_columns_are_written_as_they_are(cells, written):
+    column = Copied(Texts.of(cells.split()), np.arange(2))
+    assert b"".join(csv_chunks(["x"], [[column]])).decode().split() == ["x", *written.split()]

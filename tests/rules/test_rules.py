@@ -15,7 +15,7 @@ from c50compile.ir.trees import Leaf
 from c50compile.ir.values import values_of
 from c50compile.language.parser import parse
 from c50compile.language.printer import to_text
-from c50compile.learn.c50.rules import candidates
+from c50compile.learn.c50.rules import ballot, candidates, coverage
 from c50compile.learn.c50.rules.learner import RuleLearner
 from c50compile.learn.c50.settings import Settings
 from c50compile.learn.c50.trees import TreeLearner
@@ -124,6 +124,14 @@ def test_boosting_is_told_how_each_row_is_decided(seed):
         fired = [r for r in learned.ruleset.rules if reference.holds(r.condition, reference.named(row))]
         votes = sorted((rule.cover, -rule.vote) for rule in fired if rule.answer == predicted)
         assert confidence == pytest.approx(-votes[0][1] / 1000 if votes else 0.5)
+
+
+def test_little_room_gives_the_same_rules(noisy, monkeypatch):
+    roomy = rules_of(noisy)
+    monkeypatch.setattr(coverage, "_KEPT_BITS", 0)
+    monkeypatch.setattr(coverage, "_FEWEST_KEPT", 2)
+    monkeypatch.setattr(ballot, "_GROUPS_AT_ONCE", 64)
+    assert rules_of(noisy) == roomy
 
 
 def test_levels_that_no_row_has_are_in_no_rule(noisy):

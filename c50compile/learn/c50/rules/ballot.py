@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.model import FULL_VOTE
-from c50compile.kernels import lean_kernel, subkernel, trailing_zeros
+from c50compile.kernels import lean_kernel, signed, subkernel, trailing_zeros
 from c50compile.learn.bitsets import Words
 from c50compile.learn.c50.rules.branches import Branches
 from c50compile.learn.c50.rules.candidates import Candidates
@@ -96,9 +96,9 @@ def recount(ballot: Ballot, selected: NDArray[np.bool_]) -> None:
     for part in in_parts(chosen, group_count):
         _cast(ballot, part)
     for start in range(0, len(ballot.matches), _GROUPS_AT_ONCE // 64):
-        part = slice(start, start + _GROUPS_AT_ONCE // 64)
+        words = slice(start, start + _GROUPS_AT_ONCE // 64)
         ballot.matches[:] = 0
-        ballot.matches[part] = ballot.coverage.everyone[part]
+        ballot.matches[words] = ballot.coverage.everyone[words]
         _count_matches(ballot, 0, 0)
 
 
@@ -133,7 +133,7 @@ def toggle(ballot: Ballot, at: int) -> None:
     rule = ballot.rules[at]
     change = rule.change
     match_all(ballot.coverage, at, ballot.matches)
-    _count_matches(ballot, np.int64(rule.label), np.int64(-rule.vote if rule.selected else rule.vote))
+    _count_matches(ballot, signed(rule.label), signed(-rule.vote if rule.selected else rule.vote))
     rule.selected, rule.change = not rule.selected, -change
 
 
@@ -151,9 +151,9 @@ def _count_matches(ballot: Ballot, label: int, votes: int) -> None:
                 if sign < 0:
                     _vote(ballot, group, label, votes)
             if is_crowded:
-                _deliver(ballot, np.int64(TILE))
+                _deliver(ballot, signed(TILE))
                 is_crowded = False
-    _deliver(ballot, np.int64(1))
+    _deliver(ballot, signed(1))
 
 
 @subkernel

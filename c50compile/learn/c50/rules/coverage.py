@@ -103,7 +103,7 @@ def match_tile(coverage: Coverage, tile: Tile, rows: Rows, rule: int) -> bool:
     matches[words - 1] = np.uint64(-1) >> np.uint64(-len(rows) & 63)
     # The deepest conditions are the likeliest to fail.
     for place in range(coverage.starts[rule + 1] - 1, coverage.starts[rule] - 1, -1):
-        test = np.uint64(coverage.conditions[np.uint64(place)])
+        test = coverage.conditions[np.uint64(place)]
         fails = tile.fails[test, :words]
         if tile.test_turns[test] != turn:
             column = coverage.tests[test].column
