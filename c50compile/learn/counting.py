@@ -15,6 +15,7 @@ from c50compile.learn.partition import Batch, gather
 from c50compile.learn.ranking import NUMERIC, SHORT_RANKS, Cases, Codes, Ints, Ranked, Weights
 
 _MOST_BINS = 2**17
+_CROWDED = 4
 _ROWS_AHEAD = 12
 _DIGIT_BITS = 11
 
@@ -169,6 +170,13 @@ def count(cases: Cases, batch: Batch, slot: int, column: int, classes: int, tall
 @subkernel
 def _fill_bins(cases: Cases, first: int, end: int, size: int, shift: int, tally: Tally) -> None:
     by_row, first_bins, bins, marks = cases.by_row, tally.first_bins, tally.bins, tally.marks
+    # With many rows to a bin, it is quicker to read every bin than to mark those in use.
+    bin_count = tally.run[_END_BIN]
+    is_crowded = _CROWDED * bin_count <= size * (end - first)
+    if is_crowded:
+        for index in range(bin_count >> 6):
+            marks[index] = -1
+        marks[bin_count >> 6] = (1 << (bin_count & 63)) - 1
     for i in range(size):
         prefetch(
             by_row, signed(tally.rows[np.uint64(min(i + _ROWS_AHEAD, size - 1))]) * by_row.shape[1] + first
@@ -177,7 +185,8 @@ def _fill_bins(cases: Cases, first: int, end: int, size: int, shift: int, tally:
         for column in range(np.uint64(first), np.uint64(end)):
             key = first_bins[column] + (signed(by_row[row, column]) << shift) + label
             bins[np.uint64(key)] += amount
-            marks[np.uint64(key >> 6)] |= 1 << (key & 63)
+            if not is_crowded:
+                marks[np.uint64(key >> 6)] |= 1 << (key & 63)
 
 
 @subkernel
@@ -205,21 +214,25 @@ def _count_by_digits(ranks: Codes, greatest: int, size: int, tally: Tally) -> No
     """For a column with far more values than there are bins, or rows here: each row is a cell, and they
     are put in order by counting the digits of their ranks."""
     keys, digits, side = tally.keys, tally.digits, 0
+    known = signed(0)
     for i in range(size):
-        keys[0, i] = (signed(ranks[tally.rows[i]]) << 32) + i
+        # Gaps go unsorted to the end of both lists. Writing every key to both ends saves a branch.
+        rank, last = signed(ranks[tally.rows[i]]), np.uint64(size - 1 - i + known)
+        keys[0, np.uint64(known)] = keys[0, last] = keys[1, last] = (rank << 32) + i
+        known += rank != greatest
     bits = 4
-    while bits < _DIGIT_BITS and 2 << bits < size:
+    while bits < _DIGIT_BITS and 2 << bits < known:
         bits += 1
     mask, shift = (1 << bits) - 1, 32
     while greatest >> (shift - 32):
         for digit in range(mask + 1):
             digits[digit] = 0
-        for i in range(size):
+        for i in range(known):
             digits[np.uint64((keys[side, i] >> shift) & mask)] += 1
         place = 0
         for digit in range(mask + 1):
             digits[digit], place = place, place + digits[digit]
-        for i in range(size):
+        for i in range(known):
             bucket = np.uint64((keys[side, i] >> shift) & mask)
             keys[1 - side, np.uint64(digits[bucket])] = keys[side, i]
             digits[bucket] += 1

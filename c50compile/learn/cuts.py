@@ -10,6 +10,8 @@ from c50compile.ir.schema import Input, Kind, Value
 from c50compile.kernels import subkernel
 from c50compile.learn.ranking import Ranked
 
+_WHOLE_IN_FLOAT32 = 2**24
+
 
 def level_values(input: Input) -> tuple[Value, ...]:
     """A discrete input's values, by rank."""
@@ -35,6 +37,8 @@ def short_cut(low: float, high: float) -> float:
 
     It leaves both on their sides if they are stored as decimals, or as float32 where they then differ.
     """
+    if low.is_integer() and abs(low) <= _WHOLE_IN_FLOAT32:
+        return low
     floor, ceiling = low, high
     if to_float32(low) < to_float32(high):
         floor, ceiling = max(low, to_float32(low)), min(high, to_float32(high))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.kernels import bits_of, subkernel
+from c50compile.kernels import bits_of, signed, subkernel
 from c50compile.learn.counting import Tally
 
 # Logarithms are most of the work of judging. The top bits of a number's fraction pick a row of this
@@ -17,6 +17,7 @@ _TABLE = np.column_stack([np.log2(_STEPS) - 1023, 2.0**-52 / _STEPS])
 _LG_E = float(np.log2(np.e))
 
 _TIE = 1e-11  # Masses that differ by less, for each unit of weight, differ only by rounding.
+_SINGLE_PRECISION = 2.0**-23
 
 
 class NodeTotals(NamedTuple):
@@ -69,14 +70,15 @@ def best_cut(
     `known` is from `set_gaps_aside`. Gives how many cuts there were, and for the best the last cell
     below it, the weight below it and the mass of both sides.
     """
-    below, above, terms = tally.spare[0], tally.spare[1], tally.spare[2]
+    below, above, terms, below_best = tally.spare[0], tally.spare[1], tally.spare[2], tally.spare[3]
     total = term_sum = 0.0
     for label in range(classes):
-        below[label], above[label] = 0.0, tally.known[label]
+        below[label], below_best[label], above[label] = 0.0, 0.0, tally.known[label]
         terms[label] = x_lg_x(above[label])
         term_sum += terms[label]
         total += above[label]
     cuts, best, best_weight, best_mass, weight = 0, 0, 0.0, np.inf, 0.0
+    replayed = signed(0)
     for cell in range(known - 1):
         label, amount = tally.labels[cell], tally.amounts[cell]
         weight += amount
@@ -90,6 +92,26 @@ def best_cut(
         if tally.ranks[cell] != tally.ranks[cell + 1] and weight >= least_below:
             cuts += 1
             mass = x_lg_x(weight) + x_lg_x(total - weight) - term_sum
-            if mass < best_mass - _TIE * total:
+            if mass > best_mass * (1 + _SINGLE_PRECISION):
+                continue
+            saving = best_mass - mass
+            if saving < mass * _SINGLE_PRECISION:
+                # C5.0 takes the amounts in single precision, which decides between cuts as close as these.
+                while replayed <= best:
+                    below_best[tally.labels[replayed]] += tally.amounts[replayed]
+                    replayed += 1
+                saving = _rounded_mass(below_best, above, classes) - _rounded_mass(below, above, classes)
+            if saving > _TIE * total:
                 best, best_weight, best_mass = cell, weight, mass
     return cuts, best, best_weight, best_mass
+
+
+@subkernel
+def _rounded_mass(below: Floats, totals: Floats, classes: int) -> float:
+    """The mass of both sides of a cut, from amounts in single precision."""
+    low_weight = high_weight = terms = 0.0
+    for label in range(classes):
+        low, high = np.float64(np.float32(below[label])), np.float64(np.float32(totals[label] - below[label]))
+        low_weight, high_weight = low_weight + low, high_weight + high
+        terms += x_lg_x(low) + x_lg_x(high)
+    return x_lg_x(low_weight) + x_lg_x(high_weight) - terms

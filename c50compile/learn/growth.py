@@ -18,7 +18,7 @@ from c50compile.errors import C50Error
 from c50compile.kernels import lean_kernel
 from c50compile.learn.counting import Tally
 from c50compile.learn.nodes import EMPTY_BELOW, NODE, NONE, ArrayTree, Records, Routes
-from c50compile.learn.partition import SPAN, Batch, Divider, divide, weigh
+from c50compile.learn.partition import SPAN, Batch, Divider, counts_of, divide, weigh
 from c50compile.learn.ranking import NUMERIC, Cases, Ints, Ranked, Weights
 from c50compile.learn.workers import Spaces, Workers
 from c50compile.limits import MAX_COUNTS, MAX_DEPTH
@@ -126,7 +126,7 @@ class Grower:
         """The rows that have any weight, which the root now counts."""
         if self._root is None or self._root[0] is not weights:
             self._root = weights, Batch.at_root(weights)
-            self._room.counts[0] = _counts_of(self.data, self._root[1])
+            self._room.counts[0] = counts_of(self.data, self._root[1])
         return self._root[1]
 
     def regrow(self, batch: Batch) -> None:
@@ -307,15 +307,6 @@ def _new_space(
         labels=tally.row_amounts.view(np.uint32),
         cursors=np.empty(sides, np.int64),
     )
-
-
-def _counts_of(data: Ranked, batch: Batch) -> Floats:
-    """The counts of a batch's whole list of rows."""
-    if data.class_count:
-        return np.asarray(np.bincount(data.cases.labels[batch.rows], batch.weights, data.class_count), float)
-    numbers = data.cases.numbers[batch.rows]
-    weighted = batch.weights * numbers
-    return np.array([batch.weights.sum(dtype=float), weighted.sum(), (weighted * numbers).sum()])
 
 
 def _work_below(batch: Batch) -> float:

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.kernels import signed, subkernel
+from c50compile.kernels import lean_kernel, signed, subkernel
 from c50compile.learn.nodes import NONE, Records, Routes, branch_of
-from c50compile.learn.ranking import SHORT_RANKS, Cases, Codes, Ints, Weights
+from c50compile.learn.ranking import SHORT_RANKS, Cases, Codes, Ints, Ranked, Weights
 
 # The rows of one node: a stretch of a list of rows and weights, and a share of a second stretch. Siblings
 # have the same second stretch: the rows with a gap at the test above them.
@@ -56,6 +56,23 @@ class Divider(NamedTuple):
     sides: Codes
     labels: Codes
     cursors: Ints
+
+
+def counts_of(data: Ranked, batch: Batch) -> Floats:
+    """The counts of a batch's whole list of rows."""
+    if data.class_count:
+        counts = np.zeros(data.class_count)
+        _add_by_class(data.cases, batch, counts)
+        return counts
+    numbers = data.cases.numbers[batch.rows]
+    weighted = batch.weights * numbers
+    return np.array([batch.weights.sum(dtype=float), weighted.sum(), (weighted * numbers).sum()])
+
+
+@lean_kernel
+def _add_by_class(cases: Cases, batch: Batch, counts: Floats) -> None:
+    for i in range(len(batch.rows)):
+        counts[cases.labels[batch.rows[i]]] += batch.weights[i]
 
 
 @subkernel

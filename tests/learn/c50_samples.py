@@ -18,24 +18,33 @@ from c50compile.ir.trees import Leaf
 
 FROM_R = Path(__file__).with_name("c50_from_r.json")
 
-# Rows, classes, and the share of gaps.
-TABLES = {"plain": (700, 3, 0), "gaps": (500, 2, 0.12), "large": (2800, 2, 0)}
+# Rows, classes, the share of gaps, and towns.
+TABLES = {
+    "plain": (700, 3, 0, 12),
+    "gaps": (500, 2, 0.12, 12),
+    "large": (2800, 2, 0, 12),
+    "dozen": (400, 6, 0, 12),
+    "classes": (1500, 70, 0, 300),
+    "rare": (900, 2, 0.05, 40),
+}
 MODES = ("tree", "ungrouped", "costs", "weights", "winnow", "soft", "boost10")
+# Tables with one purpose: ties in boosted trials, more classes than a word has bits, and absent levels.
+ONE_MODE = {"dozen": "boost10", "classes": "tree", "rare": "winnow"}
 
 
 def table(name):
-    rows, classes, gaps = TABLES[name]
+    rows, classes, gaps, towns = TABLES[name]
     uniform = random.Random(
         name
     ).random  # Of the module's methods, only this one is the same in every version.
-    effects = [2 * uniform() for _ in range(12)]
+    effects = [2 * uniform() for _ in range(towns)]
     records = []
     for _ in range(rows):
         size, age, noise = round(10 * uniform(), 2), int(60 * uniform()), round(uniform(), 3)
-        town, grade, flag = int(12 * uniform()), int(6 * uniform()), int(2 * uniform())
+        town, grade, flag = int(towns * uniform()), int(6 * uniform()), int(2 * uniform())
         score = effects[town] + grade / 4 + (size / 5 if flag else age / 30) + 1.2 * uniform()
-        cells = [size, age, noise, f"t{town:02}", f"g{grade}", "pq"[flag]]
-        label = "abc"[min(classes - 1, max(0, int((score - 1.7) * classes / 3)))]
+        cells = [size, age, noise, f"t{town:03}", f"g{grade}", "pq"[flag]]
+        label = f"c{min(classes - 1, max(0, int((score - 1.7) * classes / 3))):02}"
         records.append([*(None if uniform() < gaps else cell for cell in cells), label])
     return pd.DataFrame(records, columns=["size", "age", "noise", "town", "ordered_grade", "flag", "label"])
 
@@ -68,7 +77,7 @@ if __name__ == "__main__":
         folder = Path(scratch)
         for name in TABLES:
             table(name).to_csv(folder / f"{name}.csv.gz", index=False)
-        fits = [Fit(name, 0, mode) for name in TABLES for mode in MODES]
+        fits = [Fit(name, 0, mode) for name in TABLES for mode in MODES if ONE_MODE.get(name, mode) == mode]
         # Its costs make the two classes weigh exactly the same at one node, where R goes by a rounding error.
         fits.remove(Fit("large", 0, "costs"))
         run_c50(folder, fits, folder)

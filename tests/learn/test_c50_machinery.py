@@ -50,6 +50,7 @@ def test_counts_are_right_for_any_width_of_column_and_size_of_node():
     columns = {
         number(f"x{size}"): generator.integers(size, size=rows) for size in (2, 300, 10**9, 9000, 9001, 5)
     }
+    columns[number("x9001")] = np.where(generator.random(rows) < 0.4, np.nan, columns[number("x9001")])
     columns[category("c", 40)] = np.where(
         generator.random(rows) < 0.2, np.nan, generator.integers(40, size=rows)
     )

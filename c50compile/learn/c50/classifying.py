@@ -13,7 +13,8 @@ from c50compile.learn.workers import Workers
 
 _OCCUPIED = 1e-4
 _LEAST_SHARE = 0.01  # A smaller part of a row goes no further than a threshold.
-_ROWS_PER_CALL = 2**15
+_ROWS_PER_TASK = 2**15
+_SHARES_PER_CALL = 2**25  # A row with gaps may reach most of the leaves, so calls are not measured in rows.
 
 
 class Verdicts(NamedTuple):
@@ -54,14 +55,16 @@ class Classifier:
         nodes, classes = self._tree.counts.shape
 
         def classify_from(start: int) -> None:
-            some = slice(start, start + _ROWS_PER_CALL)
-            _classify(
-                self._cases, self._tree, self._lookup, listed[some], top, hidden,
-                verdicts.predicted[some], verdicts.confidence[some],
-                np.empty(nodes, np.int64), np.empty(nodes, np.float32), np.zeros((2, classes)),
-            )  # fmt: skip
+            end = min(start + _ROWS_PER_TASK, len(listed))
+            while start < end:
+                self._workers.check_stop()
+                start += _classify(
+                    self._cases, self._tree, self._lookup, listed[start:end], top, hidden,
+                    verdicts.predicted[start:end], verdicts.confidence[start:end],
+                    np.empty(nodes, np.int64), np.empty(nodes, np.float32), np.zeros((2, classes)),
+                )  # fmt: skip
 
-        self._workers.map(classify_from, range(0, len(listed), _ROWS_PER_CALL))
+        self._workers.map(classify_from, range(0, len(listed), _ROWS_PER_TASK))
         return verdicts
 
     def is_wrong(self, rows: Codes, *, top: int = 0) -> NDArray[np.bool_]:
@@ -72,13 +75,17 @@ class Classifier:
 def _classify(
     cases: Cases, tree: ArrayTree, lookup: _Lookup, rows: Codes, top: int, hidden: int,
     predicted: NDArray[np.int32], confidence: Weights, pending: Ints, parts: Weights, scratch: Floats,
-) -> None:  # fmt: skip
-    totals, losses = scratch[0], scratch[1]
+) -> int:  # fmt: skip
+    """Go on for a while. Gives the number of rows done."""
+    totals, losses, effort = scratch[0], scratch[1], 0
     for position in range(len(rows)):
+        if effort > _SHARES_PER_CALL:
+            return position
         row, index, part, waiting = rows[position], top, np.float32(1), 0
         while True:
             node = tree.nodes[np.uint64(index)]
             if not node.branches:
+                effort += len(totals)
                 for label in range(len(totals)):
                     totals[label] += part * lookup.shares[index, label]
             else:
@@ -125,3 +132,4 @@ def _classify(
         confidence[position] = 1 - losses[best] / all_losses if all_losses > 0 else totals[best]
         for label in range(len(totals)):
             totals[label] = 0.0
+    return len(rows)
