@@ -121,6 +121,13 @@ def exactly(input: Input, code: float) -> ValueSet:
     return up_to(input, code) - up_to(input, code, inclusive=False)
 
 
+def _one_of(input: Input, codes: set[float]) -> ValueSet:
+    if not input.kind.is_discrete:
+        return union(exactly(input, code) for code in codes)
+    edges = codes ^ {code - 1 for code in codes}  # The codes that differ from the next in being members.
+    return ValueSet(tuple(sorted(edges - {-1, input.code_count - 1})), 0 in codes, False)
+
+
 def unseen(input: Input) -> ValueSet:
     return exactly(input, len(input.levels)) if input.kind.has_levels else NOTHING
 
@@ -139,7 +146,7 @@ def values_of(condition: Condition, input: Input) -> ValueSet:
             below = up_to(input, input.encode(high), inclusive=includes_high)
             return _from(input, low, inclusive=includes_low) & below
         case In(_, values, negated):
-            listed = union(exactly(input, input.encode(value)) for value in values)
+            listed = _one_of(input, set(map(input.encode, values)))
             return KNOWN - listed if negated else listed
         case IsMissing(_, negated):
             return KNOWN if negated else GAP
@@ -150,7 +157,8 @@ def values_of(condition: Condition, input: Input) -> ValueSet:
 
 
 def _from(input: Input, value: Value, *, inclusive: bool) -> ValueSet:
-    above = (~up_to(input, input.encode(value), inclusive=not inclusive)).with_gap(False)
+    edges, starts_inside, _ = up_to(input, input.encode(value), inclusive=not inclusive)
+    above = ValueSet(edges, not starts_inside, False)
     return above - unseen(input) if input.kind.has_levels else above
 
 

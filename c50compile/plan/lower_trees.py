@@ -69,7 +69,8 @@ class TreeLowering:
         if not self.class_count:
             return BlendLeaf((float(leaf.answer),), support), False
         if counts is not None and not leaf.override:
-            scores = tuple([count / support for count in counts])
+            # With many classes most are 0, and those then share one object.
+            scores = tuple([count / support if count else 0.0 for count in counts])
             if choose_class(scores, self.tree.favourite, self.model.costs) == leaf.answer:
                 return BlendLeaf(scores, support), False
         return BlendLeaf(tuple(float(c == leaf.answer) for c in range(self.class_count)), support), True

@@ -1,11 +1,15 @@
 import math
+from itertools import combinations
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from c50compile.ir.conditions import In
 from c50compile.ir.floats import FLOAT32_MAX, float32_at_most, last_double_of, to_float32
-from c50compile.ir.values import ValueSet, union
+from c50compile.ir.schema import Input, Kind
+from c50compile.ir.values import ValueSet, exactly, union, values_of
 
 quick = settings(max_examples=300, derandomize=True, database=None, deadline=None)
 value_sets = st.builds(
@@ -49,3 +53,11 @@ def test_the_last_double_of_a_float32(single):
     last = last_double_of(single)
     assert to_float32(last) == single == float32_at_most(last)
     assert to_float32(math.nextafter(last, math.inf)) > single
+
+
+@pytest.mark.parametrize("size", range(5))
+def test_a_set_of_levels_is_the_union_of_its_members(size):
+    input = Input("x", Kind.CATEGORY, tuple("abcd"))
+    for levels in combinations(input.levels, size):
+        members = union(exactly(input, input.encode(level)) for level in levels)
+        assert repr(values_of(In("x", levels), input)) == repr(members)
