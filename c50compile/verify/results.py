@@ -48,7 +48,7 @@ class TargetResult:
     difference: Difference | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Verification:
     """True only if every target ran and agreed. Print it for the table that `verify` shows."""
 
@@ -68,7 +68,7 @@ class Verification:
     def __bool__(self) -> bool:
         return self.passed
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         lines = [
             (r.title, r.status, f"{r.rows:,}", f"{r.differing_rows:,}", ", ".join(r.outputs), r.note)
             if r.rows
