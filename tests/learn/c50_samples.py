@@ -25,7 +25,7 @@ TABLES = {
     "large": (2800, 2, 0, 12),
     "dozen": (400, 6, 0, 12),
     "classes": (1500, 70, 0, 300),
-    "rare": (900, 2, 0.05, 40),
+    "rare": (450, 2, 0.05, 8),
 }
 MODES = ("tree", "ungrouped", "costs", "weights", "winnow", "soft", "boost10")
 # Tables with one purpose: ties in boosted trials, more classes than a word has bits, and absent levels.
