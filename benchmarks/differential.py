@@ -28,7 +28,7 @@ OPTIONS = {
 
 
 def trial(seed):
-    """One model, by way of its text, with outputs and options drawn at random. Gives its rows, and any fault."""
+    """The rows tried and any fault, for one model with outputs and options drawn at random."""
     rng, made = random.Random(seed), random_model(seed)
     model = parse(to_text(made))
     if model != made:

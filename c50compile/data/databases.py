@@ -94,7 +94,7 @@ def connected(url: str) -> Iterator[Database]:
 
 
 def read_query(url: str, sql: str) -> Result:
-    """The rows of a user's query, which is not allowed to change anything."""
+    """The rows of a user's query, which is not allowed to change the database."""
     with connected(url) as database:
         database.forbid_writes()
         result = database.query(sql)

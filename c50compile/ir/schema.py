@@ -74,6 +74,11 @@ class Input:
         return {level: position for position, level in enumerate(self.levels)}
 
     @property
+    def is_text(self) -> bool:
+        """Whether its values are text, as against numbers, which a category's levels can also be."""
+        return self.kind.has_levels and not (self.levels and isinstance(self.levels[0], int))
+
+    @property
     def code_count(self) -> int:
         """How many codes a discrete input has, the unseen one included."""
         return 2 if self.kind is Kind.BOOLEAN else len(self.levels) + 1
@@ -111,7 +116,7 @@ class Input:
     @cached_property
     def unseen_level(self) -> Level:
         """Some value of the levels' type that is not one of them."""
-        if self.levels and isinstance(self.levels[0], int):
+        if not self.is_text:
             return next(number for number in range(len(self.levels) + 1) if number not in self.positions)
         text = "unseen"
         while text in self.positions:

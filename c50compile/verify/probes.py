@@ -154,12 +154,11 @@ class _Maker:
     def _value(self, input: Input, code: float) -> Value | None:
         """Gaps and unseen categories take turns at their several spellings."""
         value = input.decode(code)
-        is_text = bool(input.levels) and isinstance(input.levels[0], str)
         if value is None:
             self._oddities += 1
-            other = math.nan if input.kind.is_floating else "" if is_text else None
+            other = math.nan if input.kind.is_floating else "" if input.is_text else None
             return other if self._oddities % 3 == 0 else None
-        if is_text and code == len(input.levels):
+        if input.is_text and input.levels and code == len(input.levels):
             self._oddities += 1
             level = str(input.levels[self._oddities // 4 % len(input.levels)])
             near = (level.swapcase(), level + " ", level[:-1], level.replace("a", "á"))[self._oddities % 4]

@@ -10,7 +10,6 @@ from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind, Row, Schema, Value
 from c50compile.plan.plan import Plan, refuse_collisions
 from c50compile.targets.base import Answers, Backend, Files
-from c50compile.targets.inputs import is_text
 from c50compile.targets.onnx.feeds import row_feeds
 from c50compile.targets.onnx.model import onnx_model
 from c50compile.targets.onnx.runtimes import RUNTIMES, Runtime, signature_of
@@ -48,7 +47,7 @@ class OnnxBackend(Backend):
         inputs, wanted = plan.schema.inputs, plan.outputs
         if not inputs:
             raise C50Error("a graph needs an input to count its rows by; declare one in the model")
-        text = next((input.name for input in inputs if is_text(input)), None)
+        text = next((input.name for input in inputs if input.is_text), None)
         if self.matrix and text is not None and self.profile != "core":
             raise C50Error(
                 f'--matrix is for models of numbers alone, and "{text}" is text; '
@@ -66,7 +65,7 @@ class OnnxBackend(Backend):
 
     def held(self, input: Input, value: Value) -> Value | None:
         # A float32 input is rounded by the model itself.
-        if input.kind is Kind.FLOAT32 or is_text(input) or not is_narrow(input, self.numbers):
+        if input.kind is Kind.FLOAT32 or input.is_text or not is_narrow(input, self.numbers):
             return value
         if input.kind.has_levels:
             return int(to_float32(float(value)))  # type: ignore[arg-type]

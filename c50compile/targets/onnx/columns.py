@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from c50compile.ir.values import KNOWN, ValueSet, union
-from c50compile.targets.inputs import is_text
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, ML_DOMAIN, Graph, Tensor
 from c50compile.targets.onnx.signature import Signature
 
@@ -67,7 +66,7 @@ class Columns:
     def codes(self, at: int) -> Tensor:
         """Of shape [N, 1]."""
         if at not in self._codes:
-            self._codes[at] = self._coded(at) if is_text(self.inputs[at]) else self._given(at)
+            self._codes[at] = self._coded(at) if self.inputs[at].is_text else self._given(at)
         return self._codes[at]
 
     def _coded(self, at: int) -> Tensor:
@@ -90,7 +89,7 @@ class Columns:
         return self._vectors[at]
 
     def _vector(self, at: int) -> Tensor:
-        if self._whole is None or is_text(self.inputs[at]):
+        if self._whole is None or self.inputs[at].is_text:
             return self.graph.squeeze(self.codes(at), 1)
         return self.graph.gather(self._transposed, at)
 
@@ -102,7 +101,7 @@ class Columns:
     def side_by_side(self, positions: Iterable[int]) -> tuple[Tensor, dict[int, int]]:
         """A matrix that holds at least these inputs, and the column of each."""
         wanted = sorted(set(positions))
-        if self._whole is not None and not any(is_text(self.inputs[at]) for at in wanted):
+        if self._whole is not None and not any(self.inputs[at].is_text for at in wanted):
             return self._whole, {at: at for at in wanted}
         narrow = [at for at in wanted if self.codes(at).dtype == FLOAT]
         wide = [at for at in wanted if self.codes(at).dtype == DOUBLE]
@@ -119,7 +118,7 @@ class Columns:
             return values
         unseen = len(input.levels)
         has_unseen = values.has(unseen)
-        if is_text(input):
+        if input.is_text:
             edges = values.edges if has_unseen == values.gap else (*values.edges, float(unseen))
             return ValueSet(edges, values.starts_inside, False)
         listed = (input.levels[code] for code in (~values if has_unseen else values).codes(input))

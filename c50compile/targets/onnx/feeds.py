@@ -7,7 +7,6 @@ import numpy as np
 
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Row, Schema, is_gap
-from c50compile.targets.inputs import is_text
 from c50compile.targets.onnx.signature import Signature
 
 Feeds = dict[str, np.ndarray[Any, Any]]
@@ -23,9 +22,9 @@ def onnx_inputs(session: Any, table: Any) -> Feeds:
     read = read_table(table, signature.schema, ReadOptions())
 
     def values(input: Input, codes: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
-        if not input.kind.has_levels or (is_text(input) and not signature.has_text):
+        if not input.kind.has_levels or (input.is_text and not signature.has_text):
             return codes
-        choices = (*input.levels, input.unseen_level, "" if is_text(input) else np.nan)
+        choices = (*input.levels, input.unseen_level, "" if input.is_text else np.nan)
         places = np.nan_to_num(codes, nan=input.code_count).astype(np.intp)
         return np.asarray(np.array(choices, signature.dtype(input))[places])
 
@@ -39,11 +38,11 @@ def row_feeds(signature: Signature, schema: Schema, rows: Sequence[Row]) -> Feed
         if input.name not in schema.positions:
             raise C50Error(f'the graph has the input "{input.name}", and the model has not')
         at = schema.positions[input.name]
-        if is_text(input) != is_text(schema.inputs[at]):
+        if input.is_text != schema.inputs[at].is_text:
             raise C50Error(f'the input "{input.name}" has different types in the graph and in the model')
-        if is_text(input) and signature.has_text:
+        if input.is_text and signature.has_text:
             return [row[at] or "" for row in rows]
-        if input.kind.has_levels and not is_text(input):
+        if input.kind.has_levels and not input.is_text:
             return [np.nan if is_gap(row[at]) else row[at] for row in rows]
         return [input.encode(row[at]) for row in rows]
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Schema, Target
-from c50compile.targets.inputs import is_text
 
 _UNITS = {
     Kind.BOOLEAN: "0 or 1",
@@ -22,7 +21,7 @@ def is_narrow(input: Input, numbers: str) -> bool:
     """Whether a float32 is to hold the input's values, or its codes."""
     if input.kind is Kind.TIMESTAMP:  # In a float32, the present is known only to two minutes.
         return False
-    return numbers == "float32" or input.kind is Kind.FLOAT32 or is_text(input)
+    return numbers == "float32" or input.kind is Kind.FLOAT32 or input.is_text
 
 
 @dataclass(frozen=True)
@@ -39,13 +38,13 @@ class Signature:
         return self.profile != "core"
 
     def dtype(self, input: Input) -> np.dtype[Any]:
-        if is_text(input) and self.has_text:
+        if input.is_text and self.has_text:
             return np.dtype(object)
         alike = self.schema.inputs if self.matrix else [input]
         return np.dtype(np.float32 if all(is_narrow(each, self.numbers) for each in alike) else np.float64)
 
     def description(self, input: Input) -> str:
-        if not is_text(input):
+        if not input.is_text:
             return f"{_UNITS.get(input.kind, 'a number')}; NaN if missing"
         if self.has_text:
             return "text; empty if missing"
@@ -54,7 +53,7 @@ class Signature:
     def metadata(self) -> dict[str, str]:
         inputs = [
             {"name": input.name, "type": input.kind}
-            | ({"given_as": self.description(input)} if is_text(input) or input.kind in _UNITS else {})
+            | ({"given_as": self.description(input)} if input.is_text or input.kind in _UNITS else {})
             | ({"levels": input.levels} if input.kind.has_levels else {})
             for input in self.schema.inputs
         ]

@@ -9,7 +9,6 @@ from onnx import numpy_helper
 
 from c50compile.ir.schema import Level
 from c50compile.plan.routes import Route, Step
-from c50compile.targets.inputs import is_text
 from c50compile.targets.onnx.columns import Columns, cuts
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, ML_DOMAIN, TEXT, Tensor
 from c50compile.targets.onnx.two_way import Cut, two_way
@@ -93,7 +92,7 @@ def _laid_out(route: Route, columns: Columns) -> list[Cut | Step | None]:
             places.setdefault(step, len(nodes))
             nodes.append(step)
         else:
-            nodes += [Cut(input, math.inf, step, 0, not is_text(columns.inputs[input])), None]
+            nodes += [Cut(input, math.inf, step, 0, not columns.inputs[input].is_text), None]
     return [
         Cut(node.input, node.edge, places[node.low], at + 1, node.gap_is_low)
         if isinstance(node, Cut)

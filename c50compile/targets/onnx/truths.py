@@ -9,7 +9,6 @@ import numpy as np
 
 from c50compile.ir.values import ValueSet
 from c50compile.plan.rules import AllOf, AnyOf, Check
-from c50compile.targets.inputs import is_text
 from c50compile.targets.onnx.columns import Columns, cuts
 from c50compile.targets.onnx.graph import BOOL, INT, Tensor
 
@@ -71,7 +70,7 @@ class Truths:
     def _membership(self, at: int, values: ValueSet) -> list[int]:
         input, values = self._columns.inputs[at], self._columns.translated(at, values)
         spans = list(values.spans())
-        if is_text(input) and spans[1:] and input.code_count <= _CODES_PER_EDGE * len(values.edges):
+        if input.is_text and spans[1:] and input.code_count <= _CODES_PER_EDGE * len(values.edges):
             return [self._number(_Term(0, "Member", at, values))]
         options = []
         for low, high in spans:

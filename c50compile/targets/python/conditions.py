@@ -12,7 +12,6 @@ from c50compile.ir.schema import Input, Kind, Level
 from c50compile.ir.values import ValueSet
 from c50compile.plan.comparisons import spelled
 from c50compile.plan.rules import AllOf, AnyOf, Check
-from c50compile.targets.inputs import is_text
 from c50compile.targets.python.syntax import bracketed, literal, statement
 
 MOST_EDGES = 6  # A set with more is searched.
@@ -20,7 +19,7 @@ _LONGEST_SET = 48  # Characters; a longer set gets a name.
 
 
 def gap_value(input: Input) -> str | None:
-    return "" if is_text(input) else None
+    return "" if input.is_text else None
 
 
 def levels_of(input: Input) -> Sequence[Level]:

@@ -11,7 +11,6 @@ from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import Ballot, Blend, Exit, Outcome
 from c50compile.plan.rules import AllOf, FirstMatch, Vote
 from c50compile.rendering import render
-from c50compile.targets.inputs import is_text
 from c50compile.targets.python.conditions import Conditions
 from c50compile.targets.python.reading import Reading
 from c50compile.targets.python.script import script_constants
@@ -192,5 +191,5 @@ class _Module:
 
 def _described(input: Input) -> str:
     if input.kind.has_levels:
-        return f"{input.kind}, as {'text' if is_text(input) else 'a whole number'}"
+        return f"{input.kind}, as {'text' if input.is_text else 'a whole number'}"
     return str(input.kind)

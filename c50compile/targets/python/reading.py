@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from c50compile.ir.schema import Input, Kind
 from c50compile.plan.plan import Plan, TreePlan
-from c50compile.targets.inputs import is_text
 from c50compile.targets.python.conditions import MOST_EDGES
 from c50compile.targets.python.syntax import INDENT, bracketed, local_names
 
@@ -22,7 +21,7 @@ class Reader(NamedTuple):
 
 def reader_of(input: Input) -> Reader:
     if input.kind.has_levels:
-        return Reader("_text", "str") if is_text(input) else Reader("_whole_level", "int")
+        return Reader("_text", "str") if input.is_text else Reader("_whole_level", "int")
     return {
         Kind.INTEGER: Reader("_integer", "int"),
         Kind.BOOLEAN: Reader("_boolean", "bool"),
@@ -58,7 +57,7 @@ class Reading:
         refusals = []
         if self.on_demand or not self._tested:
             refusals.append(f"len(values) != {len(self._inputs)}")
-        if all(is_text(self._inputs[at]) for at in self._tested):
+        if all(self._inputs[at].is_text for at in self._tested):
             refusals.append("isinstance(values, (dict, str))")  # Keys and letters would pass for levels.
         if refusals:
             yield from (f"if {' or '.join(refusals)}:", f"{INDENT}raise _not_a_row(values)")

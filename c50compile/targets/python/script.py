@@ -2,7 +2,6 @@
 
 from c50compile.data import conventions
 from c50compile.plan.plan import Plan
-from c50compile.targets.inputs import is_text
 from c50compile.targets.python.syntax import bracketed, literal, statement
 
 _PATTERNS = {
@@ -17,7 +16,7 @@ _PATTERNS = {
 def script_constants(plan: Plan) -> list[str]:
     lines = ["_LEVELS: dict[int, tuple[str, ...]] = {"]
     for at, input in enumerate(plan.schema.inputs):
-        if is_text(input):
+        if input.is_text:
             lines += statement(f"{at}: ", input.levels, ",", 1)
     lines += ["}", *statement("_COLUMNS = ", tuple(plan.outputs.column_names(plan.schema)))]
     lines += bracketed("_GAPS = {", list(map(literal, sorted(conventions.GAP_WORDS))), "}")

@@ -12,7 +12,6 @@ from c50compile.data.conventions import TRUTHS
 from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.ir.values import KNOWN, ValueSet
 from c50compile.plan.comparisons import spelled
-from c50compile.targets.inputs import is_text
 from c50compile.targets.sql.layout import all_of, any_of, case
 from c50compile.targets.sql.scopes import Holds, Scope
 from c50compile.targets.sql.spelling import Spelling
@@ -44,7 +43,7 @@ class Reader:
 
     @property
     def is_text(self) -> bool:
-        return is_text(self.input) and not self.is_coded
+        return self.input.is_text and not self.is_coded
 
     def admits_gaps(self, values: ValueSet) -> bool:
         """Whether comparisons alone would let some gaps into a set."""
@@ -199,7 +198,7 @@ def _of_text(spelling: Spelling, input: Input, value: str) -> Reader:
 def column_reader(spelling: Spelling, input: Input, column: str, *, lenient: bool = False) -> Reader:
     """Reads the table's column afresh at every test."""
     reading = spelling.dialect.reading
-    if is_text(input):
+    if input.is_text:
         text = column
         if reading.worded and (levels := levels_for_booleans(input)):
             words = {name: spelling.text(levels.get(name == "true", name)) for name in ("true", "false")}

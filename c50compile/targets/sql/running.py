@@ -10,7 +10,6 @@ from c50compile.data.databases import Result
 from c50compile.errors import C50Error, Unavailable
 from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Value, is_gap, level_text
 from c50compile.targets.base import Answers
-from c50compile.targets.inputs import is_text
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.engines import Column, Engine
 from c50compile.targets.sql.files import Emitted
@@ -31,7 +30,7 @@ def input_columns(schema: Schema, rows: Sequence[Row]) -> list[Column]:
 
 def _type(input: Input) -> str:
     if input.kind.has_levels:
-        return "text" if is_text(input) else "whole"
+        return "text" if input.is_text else "whole"
     return "double" if input.kind.is_floating else "whole" if input.kind is Kind.INTEGER else str(input.kind)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from c50compile import __version__
+from c50compile import __version__, phrasing
 from c50compile.errors import C50Error
 from c50compile.ir.schema import level_text
 from c50compile.plan.plan import CommitteePlan, Plan, refuse_collisions
@@ -77,13 +77,14 @@ class _Writer:
 
     def header(self) -> dict[str, object]:
         plan, target = self.plan, self.plan.schema.target
-        answers = _some([level_text(label) for label in target.classes]) or "a number"
+        reads = phrasing.listed([f"{i.name} ({i.kind})" for i in self.tested], _MOST_LISTED)
+        answers = phrasing.listed([level_text(label) for label in target.classes], _MOST_LISTED) or "a number"
         is_view = self.request.form == "view"
         return {
             "dialect": self.dialect.name,
             "fingerprint": plan.fingerprint,
             "predicts": comment(f"Predicts {target.name}: {answers}"),
-            "reads": comment(f"Reads: {_some([f'{i.name} ({i.kind})' for i in self.tested]) or 'nothing'}"),
+            "reads": comment(f"Reads: {reads or 'nothing'}"),
             "notices": list(map(comment, self.notices)),
             "blends": any(tree.blending for tree in plan.trees),
             "view": table_name(self.spelling, self.request.view, "--view") if is_view else None,
@@ -151,11 +152,6 @@ def _size(plan: Plan) -> int:
     forks = sum(len(fork.arms) - 1 for tree in plan.trees for fork in tree.route.forks)
     blends = sum(len(tree.blending.nodes) for tree in plan.trees if tree.blending)
     return sum(1 for rule in rules for _ in checks(rule.predicate)) + max(forks, blends // 2)
-
-
-def _some(items: Sequence[str]) -> str:
-    more = f" and {len(items) - _MOST_LISTED:,} more" if len(items) > _MOST_LISTED else ""
-    return ", ".join(items[:_MOST_LISTED]) + more
 
 
 def _refuse_oversize(plan: Plan, dialect: Dialect, size: int, columns: int) -> None:
