@@ -22,6 +22,7 @@ import numpy as np
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 
 from c50compile.progress import log
 
@@ -34,7 +35,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
         self._name = f"{function.__module__}.{function.__name__}.{sys.implementation.cache_tag}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # Numba's own cache loads all that compiling needs, SciPy included.
         name = "-".join(self._name_parts(signature, context.codegen()))
         for folder in _folders():
             # A file that is absent or damaged is compiled again.
