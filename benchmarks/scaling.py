@@ -75,7 +75,7 @@ CALLS = ("read_dataset()", "pandas.read_csv()", "train()", "load()", "predict()"
 JOBS = (*COMMANDS, *CALLS)
 
 # By default, every job on 30,000 rows, and these on the other shapes.
-USUAL_JOBS = ("train", "predict", "emit-sql", "predict()")
+USUAL_JOBS = ("train", "predict", "read_dataset()", "pandas.read_csv()")
 
 
 def write_table(shape: Shape, path: Path) -> None:
