@@ -8,7 +8,6 @@ Each page runs from top to bottom in a fresh folder that holds a copy of example
 - A block with `title="name"` is written to that file.
 """
 
-import os
 import re
 import shutil
 import subprocess
@@ -34,7 +33,6 @@ def squeezed(text):
 
 
 def run_console(block):
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for command, shown in COMMAND.findall(block):
         result = subprocess.run(
             ["bash", "-o", "pipefail", "-c", command],
@@ -42,7 +40,6 @@ def run_console(block):
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
-            env=environment,
         )
         status = re.search(r"# exits (\d)$", command)
         assert result.returncode == (int(status[1]) if status else 0), f"$ {command}\n{result.stdout}"
