@@ -1,4 +1,4 @@
-"""Loading, checking and comparing large models, as whole commands.
+"""Loading, emitting, checking and comparing large models, as whole commands.
 
 python -m benchmarks.editing DATA_FOLDER
 """
@@ -71,6 +71,7 @@ def measure(folder: Path) -> None:
     rows = []
     for goal, command, *names in (
         (1.5, "load", "boosted"),
+        *((4.5, f"emit -o model.{suffix}", "boosted") for suffix in ("py", "sql", "c", "onnx")),
         (5, "check", "written rules"),
         (5, "check", "voting rules"),
         (5, "diff", "tree", "renamed tree"),
@@ -80,7 +81,7 @@ def measure(folder: Path) -> None:
         (5, "diff", "written rules", "other written rules"),
         (5, "diff", "voting rules", "edited voting rules"),
     ):
-        start = ["-c", _LOAD] if command == "load" else ["-m", "c50compile", command]
+        start = ["-c", _LOAD] if command == "load" else ["-m", "c50compile", *command.split()]
         results = []
 
         def run(arguments=(sys.executable, *start, *names), results=results):
