@@ -1,7 +1,7 @@
 """Files and frames to typed columns. `data` is a path, "-" for standard input, or a frame."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
@@ -60,15 +60,22 @@ def read_labelled(data: Any, schema: Schema, options: ReadOptions = _DEFAULTS) -
     return Dataset(_as_doubles(table), target, np.ascontiguousarray(answers, np.float64), weights)
 
 
-def read_rows(data: Any, schema: Schema, options: ReadOptions = _DEFAULTS) -> list[Row]:
-    """The rows as plain values, in which unseen categories keep their spelling."""
+def read_rows(
+    data: Any,
+    schema: Schema,
+    options: ReadOptions = _DEFAULTS,
+    choose: Callable[[int], Sequence[int]] = range,
+) -> list[Row]:
+    """The rows as plain values, in which unseen categories keep their spelling. `choose` is told how many
+    there are, and gives the positions of those wanted. All of them settle how a column is read."""
     with TableReader(schema, options).opened(data) as source:
         positions = _input_positions(source, schema)
         with all_rows(source, positions) as batch:
             reader = _Typist(source, positions, options)
             reader.batch = batch
-            columns = list(map(reader.values, positions, schema.inputs))
-    return list(zip(*columns, strict=True)) if columns else [()] * len(batch.places)
+            chosen = np.array(choose(len(batch.places)), np.intp)
+            columns = [reader.values(*pair, chosen) for pair in zip(positions, schema.inputs, strict=True)]
+    return list(zip(*columns, strict=True)) if columns else [()] * len(chosen)
 
 
 class TableReader:
@@ -140,14 +147,14 @@ class _Typist(Interpreter):
             self.unseen.add(input, values, column.counts().tolist())
         return column.spread(codes)
 
-    def values(self, position: int, input: Input) -> list[Value | None]:
+    def values(self, position: int, input: Input, rows: NDArray[np.intp]) -> list[Value | None]:
         if not input.kind.has_levels:
-            return list(map(input.decode, self.codes(position, input).astype(np.float64).tolist()))
+            return list(map(input.decode, self.codes(position, input)[rows].astype(np.float64).tolist()))
         column = self.column(position).spelled()
         level_type = type(input.unseen_level)
         levels = self.levels(position, input, column)
         levels = [v if v is None or isinstance(v, level_type) else input.unseen_level for v in levels]
-        return [levels[row] for row in column.rows.tolist()]
+        return [levels[row] for row in column.rows[rows].tolist()]
 
 
 def _placeholder(row_count: int) -> Floats:

@@ -43,16 +43,20 @@ def command(
 
     refuse_overwrite([output], [model_file, data])
     model = read_model(model_file)
-    rows = read_rows(data, model.schema, reading)
-    numbers = _row_numbers(",".join(chosen), len(rows))
-    explanations = explain(model, [rows[number - 1] for number in numbers], numbers)
+    numbers: list[int] = []
+
+    def choose(count: int) -> list[int]:
+        numbers.extend(_row_numbers(",".join(chosen), count))
+        if not chosen and len(numbers) < count:
+            log.info(f"these are the first {len(numbers):,} of {count:,} rows; choose others with --rows")
+        return [number - 1 for number in numbers]
+
+    explanations = explain(model, read_rows(data, model.schema, reading, choose), numbers)
     if as_json:
         text = console.json_text([each.as_dict() for each in explanations])
     else:
         text = "\n".join(f"{each}\n" for each in explanations)
     console.deliver(text, output)
-    if not chosen and len(numbers) < len(rows):
-        log.info(f"these are the first {len(numbers):,} of {len(rows):,} rows; choose others with --rows")
 
 
 def _row_numbers(chosen: str, count: int) -> list[int]:
