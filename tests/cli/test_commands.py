@@ -182,20 +182,25 @@ def test_a_full_disk_harms_no_earlier_file(tmp_path, monkeypatch):
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_stopping_a_training_leaves_nothing_behind(tmp_path, stop):
-    noise = np.random.default_rng(0).integers(9, size=(200_000, 9))
-    np.savetxt(tmp_path / "noise.csv", noise, "%d", ",", header="a,b,c,d,e,f,g,h,y", comments="")
+    # Learnable but noisy, so that the trials would take minutes.
+    cells = np.random.default_rng(0).integers(9, size=(200_000, 9))
+    cells[:, -1] = cells.sum(axis=1) // 8
+    np.savetxt(tmp_path / "noise.csv", cells, "%d", ",", header="a,b,c,d,e,f,g,h,y", comments="")
     arguments = [
         "train",
         "noise.csv",
         "--target",
         "y",
         "--trials",
-        "100",
+        "500",
         "--no-early-stopping",
         "-o",
         "m.c50",
     ]
-    talkative = "from c50compile.cli import console, main; console._SECONDS_BEFORE_LINE = 0; main.main()"
+    talkative = (
+        "from c50compile.cli import console, main; "
+        "console._SECONDS_BEFORE_BAR = console._SECONDS_BEFORE_LINE = 0; main.main()"
+    )
     command = [sys.executable, "-c", talkative, *arguments]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         assert any(line.endswith("%\n") for line in process.stderr)
