@@ -3,7 +3,7 @@ import pytest
 from c50compile.errors import Unavailable
 from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.targets.sql.engines import RUNNABLE, opened
-from tests.support.engines import require
+from tests.support.engines import do_without
 
 
 @pytest.fixture(params=RUNNABLE)
@@ -13,4 +13,4 @@ def dialect(request):
         with opened(DIALECTS[request.param]):
             return request.param
     except Unavailable as absence:
-        require(False, f"the engine for {request.param} ({absence})")
+        do_without(f"{request.param}: {absence}")
