@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from c50compile.data.table import is_null
 from c50compile.data.texts import Run, Texts
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Level, level_text
@@ -159,8 +160,7 @@ def text_of(value: Any) -> str:
         return "" if value != value else repr(float(value)).removesuffix(".0")
     if isinstance(value, list | dict | tuple | set | np.ndarray | timedelta | np.timedelta64 | complex):
         raise Unreadable(f"values of type {type(value).__name__}")
-    # pandas' NA cannot say whether it equals itself.
-    if value is None or type(value).__name__ == "NAType" or value != value:
+    if is_null(value):
         return ""
     if isinstance(value, bool | np.bool_):
         return level_text(bool(value))

@@ -63,28 +63,21 @@ class Scorer:
 
     def score_columns(self, columns: Sequence[Floats], count: int) -> Scores:
         """Score the codes of the `tested` inputs."""
-
-        def gather(rows: slice) -> Floats:
-            block = np.empty((len(columns), rows.stop - rows.start))
+        size = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (len(self.tested) + self._class_count + 1))
+        scores = self._blank(count)
+        for start in range(0, count, size):
+            rows = slice(start, min(count, start + size))
+            block = np.empty((len(columns), rows.stop - start))
             for slot, column in enumerate(columns):
                 block[slot] = column[rows]
-            return block
-
-        return self._in_blocks(gather, count)
+            scores.put(rows, self.score_block(block))
+        return scores
 
     def score_matrix(self, matrix: Floats) -> Scores:
         """Score an array of codes with a column for every input."""
         if len(matrix) == 1:
             return self.score_block(matrix.take(self._tested_column))
         return self.score_columns([matrix[:, input] for input in self.tested], len(matrix))
-
-    def _in_blocks(self, gather: Callable[[slice], Floats], count: int) -> Scores:
-        size = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (len(self.tested) + self._class_count + 1))
-        scores = self._blank(count)
-        for start in range(0, count, size):
-            rows = slice(start, min(count, start + size))
-            scores.put(rows, self.score_block(gather(rows)))
-        return scores
 
     def score_block(self, block: Floats) -> Scores:
         """Score a C-ordered array with one line of codes for each of the `tested` inputs."""

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from c50compile import progress
-from c50compile.ir.conditions import atoms
-from c50compile.ir.model import Definition, Ruleset
+from c50compile.ir.model import Definition
 from c50compile.ir.reference import Decision, Reference
 from c50compile.ir.schema import Row
-from c50compile.ir.trees import Split
+from c50compile.ir.size import tests_by_input
 from c50compile.targets.base import Answers
 from c50compile.verify.blame import node_at_fault
 from c50compile.verify.probes import Place
@@ -84,15 +83,6 @@ class Judge:
         decision = self._reference.decide(row)
         mismatch = self._mismatch(answers, wrong[0], decision)
         assert mismatch is not None
-        tested = self._tested_names()
+        tested = tests_by_input(self.model)
         values = {name: value for name, value in self._reference.named(row).items() if name in tested}
         return Difference(where, values, *mismatch, node or decision.reason)
-
-    def _tested_names(self) -> set[str]:
-        names = set[str]()
-        for part in self.model.parts():
-            if isinstance(part, Ruleset):
-                names.update(atom.input for rule in part.rules for atom in atoms(rule.condition))
-            else:
-                names.update(node.input for node in part.nodes if isinstance(node, Split))
-        return names

@@ -40,7 +40,12 @@ def verify(
     probes, judge = make_probes(model, most_probes), Judge(model)
     prefix = _free_prefix(model.schema)
     choices = dict.fromkeys((Outputs(prefix=prefix), replace(available_outputs(model), prefix=prefix)))
-    plans = cache(lambda: [lower(model, outputs, fingerprint(model)) for outputs in choices])
+
+    @cache
+    def plans() -> list[Plan]:
+        stamp = fingerprint(model)
+        return [lower(model, outputs, stamp) for outputs in choices]
+
     results = []
     if library:
         runs = [partial(_run_library, plan) for plan in plans()]

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
+from c50compile.ir.trees import EMPTY_WEIGHT
 from c50compile.kernels import lean_kernel, signed
 from c50compile.learn.nodes import NONE, ArrayTree, branch_of
 from c50compile.learn.ranking import NUMERIC, Cases, Codes, Ints, Ranked, Weights
 from c50compile.learn.workers import Workers
 
-_OCCUPIED = 1e-4
 _LEAST_SHARE = 0.01  # A smaller part of a row goes no further than a threshold.
 _ROWS_PER_TASK = 2**15
 _SHARES_PER_CALL = 2**25  # A row with gaps may reach most of the leaves, so calls are not measured in rows.
@@ -43,7 +43,7 @@ class Classifier:
     ) -> None:
         self._cases, self._tree, self._workers = data.cases, tree, workers
         weights = tree.counts.sum(axis=1)
-        scoring = np.where(weights < _OCCUPIED, tree.parents(), np.arange(len(weights)))
+        scoring = np.where(weights < EMPTY_WEIGHT, tree.parents(), np.arange(len(weights)))
         shares = tree.counts[scoring].astype(np.float32) / weights[scoring, None].astype(np.float32)
         soft, costs = (np.empty((0, 0)) if array is None else array for array in (soft, costs))
         self._lookup = _Lookup(weights, shares, soft, costs, data.styles, data.values, data.value_starts)
@@ -95,7 +95,7 @@ def _classify(
                 branch = branch_of(node, tree.routes, rank, size)
                 if branch == NONE:
                     for child in range(node.child, node.child + node.branches):
-                        if lookup.weights[child] > _OCCUPIED:
+                        if lookup.weights[child] > EMPTY_WEIGHT:
                             pending[waiting] = child
                             parts[waiting] = part * lookup.weights[child] / lookup.weights[index]
                             waiting += 1

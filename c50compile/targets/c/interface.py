@@ -103,7 +103,7 @@ class Field:
 
 
 def has_whole_levels(input: Input) -> bool:
-    return bool(input.levels) and isinstance(input.levels[0], int)
+    return input.kind.has_levels and not input.is_text
 
 
 class Interface:
