@@ -1,7 +1,8 @@
 """What every target offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -23,6 +24,9 @@ class Answers:
     note: str = ""  # What ran it, such as "SQLite 3.40.1", and anything measured on the way.
 
 
+Score = Callable[[Sequence[Row]], Answers]
+
+
 class Backend(ABC):
     """A target and its options. Each is a frozen dataclass, whose fields are named as the options are."""
 
@@ -35,14 +39,19 @@ class Backend(ABC):
 
     @abstractmethod
     def emit(self, plan: Plan, file_name: str) -> Files:
-        """The first entry is the file to give to `run`: `file_name` itself, unless a folder is wanted.
+        """The first entry is the file to give to `started`: `file_name` itself, unless a folder is wanted.
         Raises C50Error, saying what would work, if the target cannot keep the model's meaning."""
 
-    @abstractmethod
-    def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
-        """Score rows with an emitted file, in the real engine. The file may be old or edited by hand,
-        so it is the file that tells which outputs there are.
+    def started(self, path: Path, schema: Schema) -> AbstractContextManager[Score]:
+        """Compile or load an emitted file in the real engine, once, to score any number of batches.
+        The file may be old or edited by hand, so it is the file that tells which outputs there are.
         Raises Unavailable if there is no engine, and C50Error if the engine rejects the file."""
+        return nullcontext(lambda rows: self.run(path, schema, rows))
+
+    def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
+        """Score one batch."""
+        with self.started(path, schema) as score:
+            return score(rows)
 
     def for_file(self, path: Path) -> "Backend":
         """The backend that can run a file emitted earlier, where only the file can tell."""
