@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data import notices, training
+from c50compile.data.columns import Positions
 from c50compile.data.interpreter import Interpreter, level_codes
 from c50compile.data.names import find_columns
 from c50compile.data.options import ReadOptions
@@ -73,9 +74,21 @@ def read_rows(
         with all_rows(source, positions) as batch:
             reader = _Typist(source, positions, options)
             reader.batch = batch
-            chosen = np.array(choose(len(batch.places)), np.intp)
-            columns = [reader.values(*pair, chosen) for pair in zip(positions, schema.inputs, strict=True)]
-    return list(zip(*columns, strict=True)) if columns else [()] * len(chosen)
+            rows = reader.rows(schema.inputs, positions)
+            return rows(np.array(choose(len(batch.places)), np.intp))
+
+
+def read_row_batches(
+    data: Any, schema: Schema, options: ReadOptions = _DEFAULTS, size: int = 2**14
+) -> Iterator[list[Row]]:
+    """The rows of `read_rows`, from 1 to `size` at a time, so that the table can be larger than memory."""
+    with TableReader(schema, options).opened(data) as source:
+        positions = _input_positions(source, schema)
+        reader = _Typist(source, positions, options)
+        for reader.batch in source.batches(positions):
+            rows, count = reader.rows(schema.inputs, positions), len(reader.batch.places)
+            for start in range(0, count, size):
+                yield rows(np.arange(start, min(count, start + size)))
 
 
 class TableReader:
@@ -147,14 +160,22 @@ class _Typist(Interpreter):
             self.unseen.add(input, values, column.counts().tolist())
         return column.spread(codes)
 
-    def values(self, position: int, input: Input, rows: NDArray[np.intp]) -> list[Value | None]:
+    def rows(self, inputs: tuple[Input, ...], positions: Sequence[int]) -> Callable[[Positions], list[Row]]:
+        """A function that gives some rows of the batch as plain values."""
+        columns = list(map(self._values, positions, inputs))
+        if not columns:
+            return lambda chosen: [()] * len(chosen)
+        return lambda chosen: list(zip(*(values(chosen) for values in columns), strict=True))
+
+    def _values(self, position: int, input: Input) -> Callable[[Positions], list[Value | None]]:
         if not input.kind.has_levels:
-            return list(map(input.decode, self.codes(position, input)[rows].astype(np.float64).tolist()))
+            codes = self.codes(position, input)
+            return lambda chosen: list(map(input.decode, codes[chosen].astype(np.float64).tolist()))
         column = self.column(position).spelled()
         level_type = type(input.unseen_level)
         levels = self.levels(position, input, column)
         levels = [v if v is None or isinstance(v, level_type) else input.unseen_level for v in levels]
-        return [levels[row] for row in column.rows[rows].tolist()]
+        return lambda chosen: [levels[row] for row in column.rows[chosen].tolist()]
 
 
 def _placeholder(row_count: int) -> Floats:

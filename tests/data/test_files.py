@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from c50compile.data.options import ReadOptions
-from c50compile.data.reading import read_dataset, read_labelled, read_rows, read_table
+from c50compile.data.reading import read_dataset, read_labelled, read_row_batches, read_rows, read_table
 from c50compile.errors import C50Error
 from tests.data.samples import COLUMNS, CSV, LABELS, ROWS, SCHEMA, assert_is_the_sample
 from tests.support.cli import PENGUINS
@@ -91,6 +91,7 @@ def test_every_form_is_the_same_table(form, saved):
     assert_is_the_sample(read_dataset(path, "label"))
     assert_is_the_sample(read_labelled(path, SCHEMA))
     assert read_rows(path, SCHEMA) == read_table(path, SCHEMA).rows() == ROWS
+    assert list(read_row_batches(path, SCHEMA, size=3)) == [ROWS[:3], ROWS[3:]]
 
 
 @pytest.mark.parametrize("form", ["plain", "gzip", "parquet", "json lines", "excel"])
