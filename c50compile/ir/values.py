@@ -1,11 +1,11 @@
 """Sets of one input's codes: what a condition on that input comes down to."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Or
+from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Operator, Or
 from c50compile.ir.floats import float32_below, last_double_of, to_float32
 from c50compile.ir.schema import Input, Kind, Value
 from c50compile.ir.trees import Split
@@ -37,20 +37,21 @@ class ValueSet(NamedTuple):
 
     def __and__(self, other: "ValueSet") -> "ValueSet":
         few, many = (self, other) if len(self.edges) <= len(other.edges) else (other, self)
-        gap = self.gap and other.gap
-        if not few.edges:
-            return ValueSet(many.edges, many.starts_inside, gap) if few.starts_inside else _NO_CODE[gap]
+        # The result has the edges of each that lie inside the other.
         edges: list[float] = []
-        for low, high in few.spans():
-            first, end = 0, bisect_left(many.edges, high)
-            if low is not None:
-                first = bisect_left(many.edges, math.nextafter(low, math.inf))
-                if many.starts_inside != bool(first & 1):
-                    edges.append(low)
-            edges += many.edges[first:end]
-            if high < math.inf and many.starts_inside != bool(end & 1):
-                edges.append(high)
-        return ValueSet(tuple(edges), self.starts_inside and other.starts_inside, gap)
+        start, is_inside = 0, few.starts_inside
+        for edge in few.edges:
+            if is_inside:
+                passed = bisect_left(many.edges, edge)
+                edges += many.edges[start:passed]
+            else:
+                passed = start = bisect_right(many.edges, edge)
+            if many.starts_inside != passed & 1:
+                edges.append(edge)
+            is_inside = not is_inside
+        if is_inside:
+            edges += many.edges[start:]
+        return ValueSet(tuple(edges), self.starts_inside and other.starts_inside, self.gap and other.gap)
 
     def __or__(self, other: "ValueSet") -> "ValueSet":
         return ~(~self & ~other)
@@ -81,7 +82,6 @@ NOTHING = ValueSet((), False, False)
 GAP = ValueSet((), False, True)
 KNOWN = ValueSet((), True, False)
 ANYTHING = ValueSet((), True, True)
-_NO_CODE = (NOTHING, GAP)
 
 
 def union(sets: Iterable[ValueSet]) -> ValueSet:
@@ -129,19 +129,14 @@ def _one_of(input: Input, codes: set[float]) -> ValueSet:
 
 
 def unseen(input: Input) -> ValueSet:
-    return exactly(input, len(input.levels)) if input.kind.has_levels else NOTHING
+    return _one_of(input, {float(len(input.levels))}) if input.kind.has_levels else NOTHING
 
 
 def values_of(condition: Condition, input: Input) -> ValueSet:
     """The codes that satisfy a condition which speaks of this one input."""
+    if isinstance(condition, Compare):
+        return _compared(input, condition.operator, condition.value)
     match condition:
-        case Compare(_, "=" | "!=" as operator, value):
-            equal = exactly(input, input.encode(value))
-            return equal if operator == "=" else KNOWN - equal
-        case Compare(_, "<" | "<=" as operator, value):
-            return up_to(input, input.encode(value), inclusive=operator == "<=")
-        case Compare(_, operator, value):
-            return _from(input, value, inclusive=operator == ">=")
         case Between(_, low, high, includes_low, includes_high):
             below = up_to(input, input.encode(high), inclusive=includes_high)
             return _from(input, low, inclusive=includes_low) & below
@@ -154,6 +149,15 @@ def values_of(condition: Condition, input: Input) -> ValueSet:
             return ~union(~values_of(part, input) for part in parts)
         case Or(parts):
             return union(values_of(part, input) for part in parts)
+
+
+def _compared(input: Input, operator: Operator, value: Value) -> ValueSet:
+    if operator in ("<", "<="):
+        return up_to(input, input.encode(value), inclusive=operator == "<=")
+    if operator in (">", ">="):
+        return _from(input, value, inclusive=operator == ">=")
+    equal = _one_of(input, {input.encode(value)})
+    return equal if operator == "=" else KNOWN - equal
 
 
 def _from(input: Input, value: Value, *, inclusive: bool) -> ValueSet:

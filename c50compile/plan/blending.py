@@ -43,6 +43,7 @@ class SoftCut:
 class BlendFork:
     input: int
     arms: tuple[BlendArm, ...]
+    blended: ValueSet  # The values that are in no arm.
     soft: SoftCut | None = None
 
 

@@ -7,9 +7,9 @@ from c50compile.ir.arithmetic import choose_class, scaled_costs
 from c50compile.ir.conditions import Compare
 from c50compile.ir.floats import to_float32
 from c50compile.ir.model import Definition
-from c50compile.ir.schema import Kind
+from c50compile.ir.schema import Input, Kind
 from c50compile.ir.trees import EMPTY_WEIGHT, Leaf, Split, Tree
-from c50compile.ir.values import GAP, KNOWN, ValueSet, branch_values, union, unseen, up_to
+from c50compile.ir.values import GAP, NOTHING, ValueSet, branch_values, union, unseen, up_to
 from c50compile.plan.blending import BlendArm, BlendFork, Blending, BlendLeaf, SoftCut
 from c50compile.plan.plan import TreePlan
 from c50compile.plan.routes import Blend, Exit
@@ -26,15 +26,17 @@ def lower_tree(
     lowering = TreeLowering(model, tree)
     nodes: list[BlendFork | BlendLeaf] = []
     exits: list[Exit] = []
+    reasons = tree.reasons if reason else [""] * len(tree.nodes)
+    anonymous = Blend()
     for index, node in enumerate(tree.nodes):
         if isinstance(node, Split):
             nodes.append(lowering.fork(index, node))
-            exits.append(Blend(tree.reasons[index] if reason else None))
+            exits.append(Blend(reasons[index]) if reason else anonymous)
         else:
             leaf, hand_set = lowering.leaf(index, node)
             nodes.append(leaf)
             scores = lowering.smoothed(leaf) if smoothed else []
-            exits.append(make_exit(node.answer, scores, tree.reasons[index], hand_set))
+            exits.append(make_exit(node.answer, scores, reasons[index], hand_set))
     route = simplified_route(nodes, exits, tree.counts, model.schema.inputs)
     if not any(isinstance(exit, Blend) for exit in route.exits):
         return TreePlan(route, None)
@@ -76,26 +78,23 @@ class TreeLowering:
         return BlendLeaf(tuple(float(c == leaf.answer) for c in range(self.class_count)), support), True
 
     def fork(self, index: int, split: Split) -> BlendFork:
-        input, weights = self.model.schema[split.input], self.tree.weights
-        sets = branch_values(split, input)
-        soft = self._soft_cut(split)
+        position, weights = self.model.schema.positions[split.input], self.tree.weights
+        input = self.model.schema.inputs[position]
+        sets, soft = branch_values(split, input), self._soft_cut(split)
+        blended = _in_no_branch(sets, input)
+        children = [branch.child for branch in split.branches]
+        shares = [weights[c] / weights[index] if weights[c] > EMPTY_WEIGHT else 0.0 for c in children]
+        taker = None if blended.gap else [values.gap for values in sets].index(True)
+        if taker is None and (self.model.missing == "heaviest" or not any(shares)):
+            taker = max(range(len(children)), key=lambda at: weights[children[at]])
+        if taker is not None:
+            sets[taker] |= blended
+            blended, shares = NOTHING, [0.0] * len(shares)
         if soft is not None:
             low, high = up_to(input, soft.low), ~up_to(input, soft.high, inclusive=False)
             sets = [low.with_gap(sets[0].gap), (high - low).with_gap(sets[1].gap)]
-        children = [branch.child for branch in split.branches]
-        shares = [weights[c] / weights[index] if weights[c] > EMPTY_WEIGHT else 0.0 for c in children]
-        taker = next((position for position, values in enumerate(sets) if values.gap), None)
-        if taker is None and (self.model.missing == "heaviest" or not any(shares)):
-            taker = max(range(len(children)), key=lambda position: weights[children[position]])
-        if taker is not None:
-            sets[taker] |= self._handled_as_gaps(sets, split)
-            shares = [0.0] * len(shares)
-        arms = tuple(map(BlendArm, sets, children, shares))
-        return BlendFork(self.model.schema.positions[split.input], arms, soft)
-
-    def _handled_as_gaps(self, sets: list[ValueSet], split: Split) -> ValueSet:
-        input = self.model.schema[split.input]
-        return GAP | (unseen(input) & (KNOWN - union(sets))) if input.kind.has_levels else GAP
+            blended = ~union(sets)
+        return BlendFork(position, tuple(map(BlendArm, sets, children, shares)), blended, soft)
 
     def _soft_cut(self, split: Split) -> SoftCut | None:
         if split.soft is None:
@@ -104,3 +103,11 @@ class TreeLowering:
         assert isinstance(test, Compare)
         codes = (split.soft[0], input.encode(test.value), split.soft[1])
         return SoftCut(*(map(to_float32, codes) if input.kind is Kind.FLOAT32 else codes))
+
+
+def _in_no_branch(sets: list[ValueSet], input: Input) -> ValueSet:
+    """Branches leave no hole but the gap and the unseen category."""
+    has_gap = not any(values.gap for values in sets)
+    if input.kind.has_levels and not any(values.has(len(input.levels)) for values in sets):
+        return unseen(input).with_gap(has_gap)
+    return GAP if has_gap else NOTHING

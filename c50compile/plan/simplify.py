@@ -1,12 +1,25 @@
 """From a whole tree to its route: tests that the path implies go, and arms that end alike merge."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from c50compile.ir.schema import Input
 from c50compile.ir.trees import Counts
 from c50compile.ir.values import ANYTHING, ValueSet, union
 from c50compile.plan.blending import BlendFork, BlendLeaf
 from c50compile.plan.routes import Arm, Exit, Fork, Route, Step
+
+
+@dataclass(slots=True)
+class _Way:
+    """An arm in the making."""
+
+    values: ValueSet
+    child: Step
+    counts: Counts | None = None
+
+
+_Drafts = dict[int, tuple[int, list[_Way]]]  # By node: a fork's input, and its ways.
 
 
 def simplified_route(
@@ -18,15 +31,18 @@ def simplified_route(
     """`exits` holds, for a leaf, where it ends; for a fork, where the values in none of its arms do."""
     shared: dict[Exit, int] = {}
     ends = [~shared.setdefault(exit, len(shared)) for exit in exits]
-    forks = _reachable_forks(nodes, ends, counts, inputs)
+    drafts = _reachable_forks(nodes, ends, counts, inputs)
     stand_ins: dict[Step, Step] = {}
-    for index in sorted(forks, reverse=True):
-        fork = forks[index]
-        arms = _merged([Arm(a.values, stand_ins.get(a.child, a.child), a.counts) for a in fork.arms])
-        forks[index] = _fused(Fork(fork.input, arms), forks, inputs[fork.input])
-        if len(arms) == 1:
-            stand_ins[index] = arms[0].child
-    return _renumbered(stand_ins.get(0, 0) if forks else ends[0], forks, list(shared))
+    for index in reversed(drafts):
+        position, ways = drafts[index]
+        for way in ways:
+            way.child = stand_ins.get(way.child, way.child)
+        ways = _merged(ways)
+        if len(ways) == 1:
+            stand_ins[index] = ways[0].child
+        else:
+            drafts[index] = position, _fused(position, ways, drafts, inputs[position])
+    return _renumbered(stand_ins.get(0, 0) if drafts else ends[0], drafts, list(shared))
 
 
 def _reachable_forks(
@@ -34,75 +50,74 @@ def _reachable_forks(
     ends: Sequence[Step],
     counts: Sequence[Counts | None],
     inputs: Sequence[Input],
-) -> dict[int, Fork]:
-    """Each fork that a row can reach, with only the arms that it can then take."""
-    forks = {}
-    pending: list[tuple[int, dict[int, ValueSet]]] = [(0, {})] if isinstance(nodes[0], BlendFork) else []
+) -> _Drafts:
+    """Each fork that a row can reach, after its parent, with only the arms that it can then take."""
+    drafts: _Drafts = {}
+    pending = [(0, nodes[0], dict[int, ValueSet]())] if isinstance(nodes[0], BlendFork) else []
     while pending:
-        index, path = pending.pop()
-        node = nodes[index]
-        assert isinstance(node, BlendFork)
-        possible = path.get(node.input, ANYTHING)
-        arms = []
+        index, node, path = pending.pop()
+        possible, is_discrete = path.get(node.input), inputs[node.input].kind.is_discrete
+        ways = []
         for arm in node.arms:
-            if not (arriving := arm.values & possible):
+            if not (arriving := arm.values if possible is None else arm.values & possible):
                 continue
             # A cut stays one comparison; a set loses the members that cannot arrive.
-            values = arriving if inputs[node.input].kind.is_discrete else arm.values.with_gap(arriving.gap)
-            is_fork = isinstance(nodes[arm.child], BlendFork)
-            arms.append(Arm(values, arm.child if is_fork else ends[arm.child], counts[arm.child]))
-            if is_fork:
-                pending.append((arm.child, path | {node.input: arriving}))
-        if rest := possible - union(arm.values for arm in node.arms):
-            arms.append(Arm(rest, ends[index]))
-        forks[index] = Fork(node.input, tuple(arms))
-    return forks
+            values = arriving if is_discrete else arm.values.with_gap(arriving.gap)
+            if isinstance(child := nodes[arm.child], BlendFork):
+                ways.append(_Way(values, arm.child, counts[arm.child]))
+                pending.append((arm.child, child, {**path, node.input: arriving}))
+            else:
+                ways.append(_Way(values, ends[arm.child], counts[arm.child]))
+        if rest := node.blended & (ANYTHING if possible is None else possible):
+            ways.append(_Way(rest, ends[index]))
+        drafts[index] = node.input, ways
+    return drafts
 
 
-def _merged(arms: Sequence[Arm]) -> tuple[Arm, ...]:
-    by_child: dict[Step, list[Arm]] = {}
-    for arm in arms:
-        by_child.setdefault(arm.child, []).append(arm)
-    return tuple(alike[0] if len(alike) == 1 else _as_one(alike) for alike in by_child.values())
+def _merged(ways: list[_Way]) -> list[_Way]:
+    if len({way.child for way in ways}) == len(ways):
+        return ways
+    by_child: dict[Step, list[_Way]] = {}
+    for way in ways:
+        by_child.setdefault(way.child, []).append(way)
+    return [alike[0] if len(alike) == 1 else _as_one(alike) for alike in by_child.values()]
 
 
-def _as_one(arms: Sequence[Arm]) -> Arm:
-    known = [arm.counts for arm in arms if arm.counts is not None]
+def _as_one(ways: list[_Way]) -> _Way:
+    known = [way.counts for way in ways if way.counts is not None]
     counts = tuple(map(sum, zip(*known, strict=True))) if known else None
-    return Arm(union(arm.values for arm in arms), arms[0].child, counts)
+    return _Way(union(way.values for way in ways), ways[0].child, counts)
 
 
-def _fused(fork: Fork, forks: dict[int, Fork], input: Input) -> Fork:
+def _fused(position: int, ways: list[_Way], drafts: _Drafts, input: Input) -> list[_Way]:
     """Join a fork with the next on the same input, where the two together ask only one question."""
-    if len(fork.arms) > 3:
-        return fork
-    for arm in fork.arms:
-        if arm.child < 0 or (below := forks[arm.child]).input != fork.input:
+    for way in ways if len(ways) <= 3 else ():
+        if way.child < 0 or drafts[way.child][0] != position:
             continue
-        narrowed = [Arm(v, a.child, a.counts) for a in below.arms if (v := a.values & arm.values)]
-        arms = _merged([part for other in fork.arms for part in (narrowed if other is arm else [other])])
-        one_cut = input.kind.is_discrete or all(len(part.values.edges) <= 1 for part in arms)
-        if one_cut and 1 < len(arms) <= len(fork.arms):
-            return Fork(fork.input, arms)
-    return fork
+        narrowed = [_Way(v, w.child, w.counts) for w in drafts[way.child][1] if (v := w.values & way.values)]
+        joined = _merged([part for other in ways for part in (narrowed if other is way else [other])])
+        one_cut = input.kind.is_discrete or all(len(part.values.edges) <= 1 for part in joined)
+        if one_cut and 1 < len(joined) <= len(ways):
+            return joined
+    return ways
 
 
-def _renumbered(root: Step, forks: dict[int, Fork], exits: Sequence[Exit]) -> Route:
+def _renumbered(root: Step, drafts: _Drafts, exits: Sequence[Exit]) -> Route:
     steps: dict[Step, Step] = {}
-    order: list[Step] = []
+    order: list[tuple[int, list[_Way]]] = []
     kept: list[Exit] = []
     pending = [root]
     while pending:
         step = pending.pop()
         if step >= 0:
             steps[step] = len(order)
-            order.append(step)
-            pending.extend(arm.child for arm in reversed(forks[step].arms))
+            order.append(drafts[step])
+            pending += [way.child for way in reversed(drafts[step][1])]
         elif step not in steps:
             steps[step] = ~len(kept)
             kept.append(exits[~step])
-
-    def renumbered(fork: Fork) -> Fork:
-        return Fork(fork.input, tuple(Arm(arm.values, steps[arm.child], arm.counts) for arm in fork.arms))
-
-    return Route(steps[root], tuple(renumbered(forks[step]) for step in order), tuple(kept))
+    forks = [
+        Fork(position, tuple([Arm(way.values, steps[way.child], way.counts) for way in ways]))
+        for position, ways in order
+    ]
+    return Route(steps[root], tuple(forks), tuple(kept))
