@@ -33,7 +33,7 @@ from c50compile.ir.size import size_of
 from c50compile.learn.train import learn, options_for
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
-from c50compile.plan.scorer import Scorer
+from c50compile.scoring.scorer import Scorer
 from c50compile.targets.c.backend import CBackend
 from c50compile.targets.c.emulator import Emulator
 from c50compile.targets.c.toolchains import CORES, execute, flash_bytes, host_compiler

@@ -18,12 +18,12 @@ from benchmarks.c50_peer import Fit, run_c50
 from benchmarks.common import CLASSIFICATION_SETS, FOLDS, best_seconds, load, print_table, split
 from benchmarks.fidelity import VARIANT_SETS, dataset_of, our_model, training_rows
 from c50compile.analysis.evaluation import evaluate
-from c50compile.analysis.flow import inside
 from c50compile.data.table import Dataset
 from c50compile.ir.conditions import atoms
 from c50compile.ir.model import Definition, Rule
 from c50compile.ir.size import size_of
 from c50compile.ir.values import values_of
+from c50compile.scoring.firing import members
 
 VARIANTS = ("costs", "winnow", "weights", "ungrouped", "utility")
 TIMED = {"letter": 3, "adult": 3, "flights": 1}  # With how often R is run.
@@ -32,7 +32,7 @@ TIMED = {"letter": 3, "adult": 3, "flights": 1}  # With how often R is run.
 def meaning(rule: Rule, model: Definition, distinct: dict[str, np.ndarray]) -> tuple:
     """Cuts are spelled differently, so a condition is known by the training values that satisfy it."""
     sets = ((atom.input, values_of(atom, model.schema[atom.input])) for atom in atoms(rule.condition))
-    return rule.answer, *((name, inside(values, distinct[name]).tobytes()) for name, values in sets)
+    return rule.answer, *((name, members(values, distinct[name]).tobytes()) for name, values in sets)
 
 
 def difference(ours: Definition, theirs: Definition, dataset: Dataset) -> str | None:

@@ -18,7 +18,7 @@ from c50compile.learn.validation import objection_to
 from c50compile.learn.weights import weighted_by_class
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
-from c50compile.plan.scorer import Scorer
+from c50compile.scoring.scorer import Scorer
 from c50compile.targets.c.backend import CBackend, NeedsDouble
 from c50compile.targets.c.toolchains import CORES
 

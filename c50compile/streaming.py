@@ -13,7 +13,7 @@ from c50compile.data.reading import TableReader
 from c50compile.data.sources.base import BATCH_CELLS, Source
 from c50compile.ir.schema import Kind, level_text
 from c50compile.plan.plan import Plan, refuse_collisions
-from c50compile.plan.scorer import Scorer, Scores
+from c50compile.scoring.scorer import Scorer, Scores
 
 _SQL_TYPES = {bool: "BOOLEAN", int: "BIGINT", str: "VARCHAR"}
 

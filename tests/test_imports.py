@@ -18,6 +18,7 @@ LAYERS = [
     {"kernels", "ir"},
     {"data"},
     {"plan"},
+    {"scoring"},
     {"language", "learn", "importers", "targets"},
     {"verify", "measures", "budget"},
     {"analysis", "binning", "training", "prediction", "streaming"},
@@ -29,8 +30,8 @@ LAYERS = [
 LAYER_OF = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 # A learner knows no plan, and a target no model.
 FORBIDDEN = {
-    "learn": ("c50compile.plan",),
-    "importers": ("c50compile.plan",),
+    "learn": ("c50compile.plan", "c50compile.scoring"),
+    "importers": ("c50compile.plan", "c50compile.scoring"),
     "targets": ("c50compile.ir.reference", "c50compile.ir.conditions", "c50compile.plan.lower"),
 }
 

@@ -15,7 +15,7 @@ from c50compile.ir.schema import Level, level_text
 from c50compile.learn.folds import Folds, train_and_test
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
-from c50compile.plan.scorer import Scorer
+from c50compile.scoring.scorer import Scorer
 from c50compile.tables import aligned
 
 _LEAST_PROBABILITY = 1e-15  # Keeps the log loss finite.

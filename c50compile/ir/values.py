@@ -65,8 +65,11 @@ class ValueSet(NamedTuple):
     def spans(self) -> Iterator[tuple[float | None, float]]:
         """Each stretch as `(low, high)`, meaning `low < code <= high`. None and inf are the open ends."""
         lows: tuple[float | None, ...] = (None, *self.edges)
-        first = 0 if self.starts_inside else 1
-        return zip(lows[first::2], (*self.edges, math.inf)[first::2], strict=True)
+        return zip(lows[not self.starts_inside :: 2], self.highs(), strict=True)
+
+    def highs(self) -> tuple[float, ...]:
+        """Where each stretch ends."""
+        return (*self.edges, math.inf)[not self.starts_inside :: 2]
 
     def codes(self, input: Input) -> list[int]:
         """The members of a set of a discrete input, the unseen code included."""

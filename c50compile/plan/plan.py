@@ -102,6 +102,17 @@ class Plan:
                     yield from ((node.input, arm.values) for arm in node.arms)
 
     @cached_property
+    def tested(self) -> tuple[int, ...]:
+        """The positions of the inputs that it looks at, in order."""
+        rules = (rule for ruleset in self.rulesets for rule in ruleset.rules)
+        tested = {check.input for rule in rules for check in checks(rule.predicate)}
+        for tree in self.trees:
+            tested |= {fork.input for fork in tree.route.forks}
+            if tree.blending:
+                tested |= {node.input for node in tree.blending.nodes if isinstance(node, BlendFork)}
+        return tuple(sorted(tested))
+
+    @cached_property
     def edges(self) -> dict[int, tuple[float, ...]]:
         """For each input that is tested, in order, all its edges, rising."""
         edges: dict[int, set[float]] = {}

@@ -56,12 +56,15 @@ class Fork:
     @property
     def gap_child(self) -> Step | None:
         """Where a gap goes; None if none can arrive."""
-        return next((arm.child for arm in self.arms if arm.values.gap), None)
+        for arm in self.arms:
+            if arm.values.gap:
+                return arm.child
+        return None
 
     def segments(self) -> tuple[list[float], list[Step]]:
         """Rising edges, and one child more than edges: a known code takes the child at the first edge
         that it is `<=`, or the last child. A child can stand several times."""
-        spans = sorted((high, arm.child) for arm in self.arms for _, high in arm.values.spans())
+        spans = sorted([(high, arm.child) for arm in self.arms for high in arm.values.highs()])
         edges: list[float] = []
         children: list[Step] = []
         for high, child in spans:

@@ -17,7 +17,7 @@ from c50compile.ir.schema import Input, Kind, Row, Value
 from c50compile.ir.trees import Split
 from c50compile.plan.examples import Box, domain, overlap
 from c50compile.plan.lower import available_outputs, lower
-from c50compile.plan.scorer import Scorer, Scores
+from c50compile.scoring.scorer import Scorer, Scores
 from c50compile.verify.codes import Pool, beyond, extremes, neighbours
 from c50compile.verify.sites import survey, ways_to_fire
 

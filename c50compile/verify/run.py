@@ -16,7 +16,7 @@ from c50compile.language.printer import fingerprint
 from c50compile.output import write_files
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs, Plan
-from c50compile.plan.scorer import Scorer
+from c50compile.scoring.scorer import Scorer
 from c50compile.targets.base import Answers, Backend
 from c50compile.verify.compare import Judge
 from c50compile.verify.probes import Place, Probes, make_probes

@@ -11,7 +11,7 @@ from c50compile.analysis.diff.sides import ROUNDING, Side
 from c50compile.data.table import Floats, Table
 from c50compile.ir.schema import Input, Row
 from c50compile.plan.examples import Box
-from c50compile.plan.scorer import Scorer, Scores
+from c50compile.scoring.scorer import Scorer, Scores
 from c50compile.verify.codes import Pool
 
 _SEARCH_CELLS = 4_000_000

@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from c50compile import progress
-from c50compile.analysis.flow import Positions, visits
-from c50compile.analysis.outline import Part
+from c50compile.analysis.flow import arrivals
 from c50compile.data.table import Dataset, Floats
 from c50compile.errors import C50Error
 from c50compile.ir.arithmetic import labelled_by_counts
@@ -19,6 +18,7 @@ from c50compile.ir.values import branch_values
 from c50compile.language.overrides import with_overrides_marked
 from c50compile.learn.weights import row_weights
 from c50compile.phrasing import counted, listed, shown
+from c50compile.scoring.lookup import Positions
 
 _NO_BRANCH = -1
 
@@ -85,9 +85,12 @@ class Recount:
 
     def fired(self, ruleset: Ruleset, rows: Positions) -> dict[int, Positions]:
         """The rows of each rule, by its position; after the last, those that are left."""
-        alone = Part(self.model, replace(ruleset, otherwise=Leaf(0)))
+        alone = replace(self.model, body=replace(ruleset, otherwise=Leaf(0)))
         table = self.dataset.table if len(rows) == len(self.weights) else self.dataset.table.take(rows)
-        return {visit.line: rows[visit.rows] for visit in visits([alone], table)}
+        found = [(rows[:0], rows[:0]), *((rows[at], lines) for _, at, lines, _ in arrivals(alone, table))]
+        reached, lines = map(np.concatenate, zip(*found, strict=True))
+        ends = np.bincount(lines, minlength=len(ruleset.rules) + 1).cumsum()
+        return dict(enumerate(np.split(reached[np.argsort(lines, kind="stable")], ends[:-1])))
 
     def _ruleset(self, ruleset: Ruleset, rows: Positions) -> Ruleset:
         fired, totals = self.fired(ruleset, rows), self._counts(rows, self.weights[rows])

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from c50compile import progress
-from c50compile.analysis.flow import Positions
 from c50compile.analysis.refit.counting import Recount
 from c50compile.data.table import Dataset, Floats
 from c50compile.errors import C50Error
@@ -19,6 +18,7 @@ from c50compile.learn.options import LearnOptions
 from c50compile.learn.train import learn, options_for
 from c50compile.learn.validation import objection_to
 from c50compile.phrasing import counted, flag
+from c50compile.scoring.lookup import Positions
 
 # The model file settles these, or they would not give one tree.
 _NOT_FOR_GROWING = ("rules", "trials", "costs", "class_weights", "missing")

@@ -11,7 +11,7 @@ from c50compile.ir.model import Definition, Threshold
 from c50compile.ir.trees import Tree
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
-from c50compile.plan.scorer import Scorer
+from c50compile.scoring.scorer import Scorer
 
 _MOST_POINTS = 200
 _STEPS = 10_000  # Thresholds have at most four decimals.

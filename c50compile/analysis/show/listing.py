@@ -138,24 +138,30 @@ def _measured(parts: list[Part], dataset: "Dataset") -> dict[tuple[Part, int], t
     """For the lines that rows reach: their share of all rows, then precision and recall, or the error."""
     import numpy as np
 
-    from c50compile.analysis.flow import visits
+    from c50compile.analysis.flow import arrivals
 
-    answers, class_count = dataset.answers, len(dataset.target.classes)
-    weights = np.ones(len(answers)) if dataset.weights is None else dataset.weights
+    truth, class_count = dataset.answers, len(dataset.target.classes)
+    weights = np.ones(len(truth)) if dataset.weights is None else dataset.weights
+    # One line more, for the rows that a ruleset passes on.
+    answers = [np.array([*(line.answer for line in part.lines), None], np.float64) for part in parts]
+    covers, scores = ([np.zeros(len(own)) for own in answers] for _ in range(2))
+    for at, rows, lines, shares in arrivals(parts[0].model, dataset.table):
+        own, misses = weights[rows] * shares, truth[rows] - answers[at][lines]
+        np.add.at(covers[at], lines, own)
+        np.add.at(scores[at], lines, own * (misses == 0 if class_count else misses**2))
     total = float(weights.sum())
-    class_totals = np.bincount(answers.astype(np.intp), weights, class_count) if class_count else np.empty(0)
+    class_totals = np.bincount(truth.astype(np.intp), weights, class_count).tolist() if class_count else []
     figures: dict[tuple[Part, int], tuple[float | None, ...]] = {}
-    for part, line, rows, shares in visits(parts, dataset.table):
-        answer = part.lines[line].answer
-        if answer is None:
-            continue
-        own = weights[rows] if shares is None else weights[rows] * shares
-        if not (covered := float(own.sum())):
-            continue
-        if class_count:
-            right, possible = float(own[answers[rows] == answer].sum()), float(class_totals[int(answer)])
-            quality = [right / covered, right / possible if possible else None]
-        else:
-            quality = [float(np.average((answers[rows] - answer) ** 2, weights=own)) ** 0.5]
-        figures[part, line] = tuple(map(_tidy, (covered / total, *quality)))
+    for part, *by_line in zip(parts, covers, scores, strict=True):
+        for index, (line, cover, score) in enumerate(
+            zip(part.lines, *(a.tolist() for a in by_line), strict=False)
+        ):
+            if line.answer is None or not cover:
+                continue
+            if class_count:
+                possible = class_totals[int(line.answer)]
+                quality = [score / cover, score / possible if possible else None]
+            else:
+                quality = [(score / cover) ** 0.5]
+            figures[part, index] = tuple(map(_tidy, (cover / total, *quality)))
     return figures

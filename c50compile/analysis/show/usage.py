@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from c50compile.analysis.outline import parts_of
 from c50compile.ir.conditions import inputs_in
 from c50compile.ir.model import Definition, Ruleset
 from c50compile.ir.size import tests_by_input
@@ -74,17 +73,34 @@ def _measured(model: Definition, table: "Table") -> dict[str, float]:
     """As in C5.0, a ruleset looks at the inputs of the rules that fire."""
     import numpy as np
 
-    from c50compile.analysis.flow import visits
+    from c50compile.analysis.flow import arrivals
 
-    consulted = {input.name: np.zeros(table.row_count, np.bool_) for input in model.schema.inputs}
-    for part, line, rows, _ in visits(parts_of(model), table):
-        if isinstance(part.body, Tree):
-            if isinstance(node := part.body.nodes[line], Split):
-                consulted[node.input][rows] = True
-        elif line < len(part.body.rules):
-            for name in inputs_in(part.body.rules[line].condition):
-                consulted[name][rows] = True
-    return {
-        name: int(np.count_nonzero(~np.isnan(codes[rows]))) / max(1, table.row_count)
-        for (name, rows), codes in zip(consulted.items(), table.columns, strict=True)
-    }
+    # A set of inputs is a row of bits.
+    bits = {name: bit for bit, name in enumerate(tests_by_input(model))}
+    width = len(bits) // 8 + 1
+    looked_at = [
+        np.array([list(found.to_bytes(width, "little")) for found in _inputs_by_line(part, bits)], np.uint8)
+        for part in model.parts()
+    ]
+    consulted = np.zeros((table.row_count, width), np.uint8)
+    for part, rows, lines, _ in arrivals(model, table):
+        firsts = np.flatnonzero(np.diff(rows, prepend=-1))
+        consulted[rows[firsts]] |= np.bitwise_or.reduceat(looked_at[part][lines], firsts)
+    shares = {}
+    for name, bit in bits.items():
+        is_known = ~np.isnan(table.columns[model.schema.positions[name]])
+        found = np.count_nonzero(consulted[:, bit // 8] >> bit % 8 & is_known)
+        shares[name] = int(found) / max(1, table.row_count)
+    return shares
+
+
+def _inputs_by_line(part: Tree | Ruleset, bits: dict[str, int]) -> list[int]:
+    """What is tested by each rule and by none, or on the way to each node."""
+    if isinstance(part, Ruleset):
+        return [*(sum(1 << bits[name] for name in inputs_in(rule.condition)) for rule in part.rules), 0]
+    found = [0] * len(part.nodes)
+    for index, node in enumerate(part.nodes):
+        if isinstance(node, Split):
+            for branch in node.branches:
+                found[branch.child] = found[index] | 1 << bits[node.input]
+    return found

@@ -12,7 +12,7 @@ from c50compile.ir.floats import float32_above, float32_at_most, to_float32
 from c50compile.ir.values import ANYTHING, ValueSet
 from c50compile.plan.plan import Plan
 from c50compile.plan.rules import checks
-from c50compile.plan.scorer import Scorer
+from c50compile.scoring.scorer import Scorer
 from c50compile.targets.c.interface import Field, Interface, Storage
 from c50compile.targets.c.spelling import unsigned
 

@@ -18,7 +18,7 @@ from c50compile.ir.trees import Leaf, Split
 from c50compile.language.printer import condition_text
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
-from c50compile.plan.scorer import Scorer
+from c50compile.scoring.scorer import Scorer
 from tests.learn.family.samples import category, dataset_of, example, fit, from_counts, number, training_error
 
 

@@ -12,11 +12,11 @@ from c50compile.kernels import lean_kernel
 from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import Ballot, Exit, Outcome
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote
-from c50compile.plan.score_rules import RuleMasks, VoteScorer, Wholes
-from c50compile.plan.score_trees import Positions, TreeScorer, best_classes
-
-_BLOCK_CELLS = 2**17  # So that a block and its scores stay in the processor's cache.
-_FEWEST_BLOCK_ROWS = 1024
+from c50compile.scoring.blocks import blocks
+from c50compile.scoring.firing import WORD, RuleMasks
+from c50compile.scoring.lookup import Positions
+from c50compile.scoring.trees import TreeScorer, best_classes
+from c50compile.scoring.votes import VoteScorer, Wholes
 
 
 class Scores(NamedTuple):
@@ -45,10 +45,12 @@ Member = Callable[[Floats, Wholes], None]  # Adds its votes to the totals.
 class Scorer:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        self.tested = tuple(plan.edges)  # The positions of the inputs that a block holds.
+        self.tested = plan.tested  # The positions of the inputs that a block holds.
         self._tested_column = np.array(self.tested, np.intp)[:, None]
         self._slots = {input: slot for slot, input in enumerate(self.tested)}
         self._class_count = len(plan.schema.target.classes)
+        most_rules = max((len(ruleset.rules) for ruleset in plan.rulesets), default=0)
+        self._scratch = self._class_count + most_rules // WORD
         self._reasons: dict[str | None, int] = {reason: at for at, reason in enumerate(plan.reasons)}
         self._stages = [self._vote(s) if isinstance(s, Vote) else self._first_match(s) for s in plan.stages]
         if isinstance(plan.last, Outcome):
@@ -63,13 +65,8 @@ class Scorer:
 
     def score_columns(self, columns: Sequence[Floats], count: int) -> Scores:
         """Score the codes of the `tested` inputs."""
-        size = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (len(self.tested) + self._class_count + 1))
         scores = self._blank(count)
-        for start in range(0, count, size):
-            rows = slice(start, min(count, start + size))
-            block = np.empty((len(columns), rows.stop - start))
-            for slot, column in enumerate(columns):
-                block[slot] = column[rows]
+        for rows, block in blocks(columns, count, self._scratch):
             scores.put(rows, self.score_block(block))
         return scores
 

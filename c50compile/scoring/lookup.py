@@ -11,6 +11,7 @@ from c50compile.kernels import kernel, subkernel
 from c50compile.plan.routes import Fork, Step
 
 Ints = NDArray[np.int32]
+Positions = NDArray[np.intp]
 
 # A test reads one row of a block, and finds its next step at `first`: the gap's, and then either
 # one for every code, or if there is a cut, one for each side of it.
@@ -32,23 +33,31 @@ def flattened(
         middle, first = len(edges) // 2, len(steps)
         tests[at] = (edges[middle] if edges else -np.inf, slot, first)
         steps.extend((gap, children[0], children[-1]))
-        halves = (edges[:middle], children[: middle + 1]), (edges[middle + 1 :], children[middle + 1 :])
-        for side, half in enumerate(halves, 1):
-            if half[0]:
-                steps[first + side] = len(tests)
-                tests.append(tests[at])
-                search(len(tests) - 1, slot, gap, *half)
+        if middle:
+            steps[first + 1] = further(slot, gap, edges[:middle], children[: middle + 1])
+        if len(edges) > middle + 1:
+            steps[first + 2] = further(slot, gap, edges[middle + 1 :], children[middle + 1 :])
+
+    def further(slot: int, gap: Step, edges: list[float], children: list[Step]) -> int:
+        at = len(tests)
+        tests.append((0.0, 0, 0))
+        search(at, slot, gap, edges, children)
+        return at
 
     for at, fork in enumerate(forks):
         input, (edges, children) = inputs[fork.input], fork.segments()
-        gap = children[0] if fork.gap_child is None else fork.gap_child
+        if (gap := fork.gap_child) is None:
+            gap = children[0]
         if (
             len(edges) > 1
             and input.kind.is_discrete
             and input.code_count <= _CODES_PER_SEGMENT * len(children)
         ):
             tests[at] = (_BY_CODE, slots[fork.input], len(steps))
-            steps += [gap, *np.take(children, np.searchsorted(edges, np.arange(input.code_count))).tolist()]
+            steps.append(gap)
+            first = len(steps)
+            for last_code, child in zip((*edges, input.code_count - 1), children, strict=True):
+                steps += [child] * (first + int(last_code) + 1 - len(steps))
         else:
             search(at, slots[fork.input], gap, edges, children)
     return np.array(tests, dtype=TEST), np.array(steps, dtype=np.int32)
@@ -71,7 +80,7 @@ def next_step(tests: NDArray[np.void], steps: Ints, at: int, block: Floats, row:
 
 
 @kernel
-def follow(tests: NDArray[np.void], steps: Ints, root: int, block: Floats, tabled: bool) -> NDArray[np.intp]:
+def follow(tests: NDArray[np.void], steps: Ints, root: int, block: Floats, tabled: bool) -> Positions:
     """The exit that each row ends at. Rows advance together, one test at a time and with no branch
     to mispredict, so the processor overlaps their loads."""
     count = block.shape[1]
