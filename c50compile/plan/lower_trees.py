@@ -38,12 +38,11 @@ def lower_tree(
             scores = lowering.smoothed(leaf) if smoothed else []
             exits.append(make_exit(node.answer, scores, reasons[index], hand_set))
     route = simplified_route(nodes, exits, tree.counts, model.schema.inputs)
+    prior = lowering.prior if smoothed else None
     if not any(isinstance(exit, Blend) for exit in route.exits):
-        return TreePlan(route, None)
+        return TreePlan(route, None, prior)
     costs = model.costs and scaled_costs(model.costs)
-    return TreePlan(
-        route, Blending(tuple(nodes), tree.favourite, costs, lowering.prior if smoothed else None)
-    )
+    return TreePlan(route, Blending(tuple(nodes), tree.favourite, costs, prior), prior)
 
 
 class TreeLowering:

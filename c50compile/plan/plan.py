@@ -46,6 +46,8 @@ def refuse_collisions(outputs: Iterable[str], columns: Iterable[str]) -> None:
 class TreePlan:
     route: Route
     blending: Blending | None  # Present exactly when the route has a Blend exit.
+    # If its Outcomes' probabilities are smoothed: those of classes without a count are in these proportions.
+    prior: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,14 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from c50compile.errors import Unavailable
 from c50compile.ir.schema import Input, Level, Row, Schema, Value
 from c50compile.plan.plan import Plan
+
+if TYPE_CHECKING:
+    from c50compile.data.table import Floats
 
 Files = dict[str, str | bytes]  # By path, relative to the output's folder.
 
@@ -19,7 +22,7 @@ class Answers:
     """What emitted code said, row by row. An output that the code does not have is None."""
 
     predictions: Sequence[Level | float | None]  # Class labels, in their own type, or numbers.
-    probabilities: Sequence[Sequence[float]] | None = None
+    probabilities: "Sequence[Sequence[float]] | Floats | None" = None
     reasons: Sequence[str | None] | None = None
     note: str = ""  # What ran it, such as "SQLite 3.40.1", and anything measured on the way.
 

@@ -17,6 +17,7 @@ from c50compile.ir.schema import Input, Kind, Row, Value
 from c50compile.ir.trees import Split
 from c50compile.plan.examples import Box, domain, overlap
 from c50compile.plan.lower import available_outputs, lower
+from c50compile.plan.plan import Plan
 from c50compile.scoring.scorer import Scorer, Scores
 from c50compile.verify.codes import Pool, beyond, extremes, neighbours
 from c50compile.verify.sites import survey, ways_to_fire
@@ -45,12 +46,13 @@ class Probes:
 
 
 def probe_rows(model: Definition) -> list[Row]:
-    return make_probes(model).rows
+    return make_probes(model, lower(model, available_outputs(model))).rows
 
 
-def make_probes(model: Definition, most: int | None = None) -> Probes:
-    """The same probes every time. Past `most`, those beside the cuts themselves are the first to go."""
-    maker, room = _Maker(model), _affordable(model) if most is None else most
+def make_probes(model: Definition, plan: Plan, most: int | None = None) -> Probes:
+    """The same probes every time. Past `most`, those beside the cuts themselves are the first to go.
+    The plan has every output."""
+    maker, room = _Maker(model, plan), _affordable(model) if most is None else most
     tiers = maker.tiers(room)
     rows: list[Row] = []
     places: list[Place] = []
@@ -90,9 +92,9 @@ class _Group:
 class _Maker:
     """Rows are searched for as the columns of a block, which has a line (a slot) for each tested input."""
 
-    def __init__(self, model: Definition) -> None:
+    def __init__(self, model: Definition, plan: Plan) -> None:
         self.model, self.random, self.survey = model, np.random.default_rng(0), survey(model)
-        self.scorer = Scorer(lower(model, available_outputs(model)))
+        self.scorer = Scorer(plan)
         edges: dict[int, set[float]] = {}
         for site in self.survey.sites:
             edges.setdefault(site.input, set()).update(site.edges)

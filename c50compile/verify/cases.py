@@ -1,0 +1,66 @@
+"""The rows that targets are tried on, with the right answers, a batch at a time."""
+
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO
+
+from c50compile.ir.schema import Row
+from c50compile.verify.compare import Expected, Judge
+from c50compile.verify.probes import Place, Probes
+
+_BATCH_CELLS = 500_000
+_FEWEST_BATCH_ROWS = 2_000
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some of the user's rows, and after them perhaps probes."""
+
+    rows: list[Row]
+    expected: Expected
+    start: int  # How many of the user's rows came before.
+    probed: Sequence[Place] = ()  # The test that each probe was made for.
+
+    @property
+    def data_count(self) -> int:
+        return len(self.rows) - len(self.probed)
+
+
+class Cases:
+    """The first batch has the probes too, which help to tell why a row of the user's went wrong.
+    The others wait on the disk, so that a table of any size can be checked, and is read only once."""
+
+    def __init__(
+        self, judge: Judge, rows: Iterable[Row], probes: Probes, size: int, spool: IO[bytes]
+    ) -> None:
+        remaining = iter(rows)
+        first = [*islice(remaining, size), *probes.rows]
+        self.first = Batch(first, judge.expected(first), 0, probes.places)
+        self.data_count, self.probe_count = self.first.data_count, len(probes.rows)
+        self._spool, self._spooled = spool, 0
+        while batch := list(islice(remaining, size)):
+            task = f"working out the model's answers, from row {self.data_count + 1:,}"
+            pickle.dump(Batch(batch, judge.expected(batch, task), self.data_count), spool)
+            self.data_count += len(batch)
+            self._spooled += 1
+
+    def __len__(self) -> int:
+        return self.data_count + self.probe_count
+
+    def later(self) -> Iterator[Batch]:
+        self._spool.seek(0)
+        return (pickle.load(self._spool) for _ in range(self._spooled))
+
+
+@contextmanager
+def cases_of(
+    judge: Judge, rows: Iterable[Row], probes: Probes, batch_rows: int | None = None
+) -> Iterator[Cases]:
+    width = len(judge.model.schema.inputs) + len(judge.model.schema.target.classes) + 1
+    size = batch_rows or max(_FEWEST_BATCH_ROWS, _BATCH_CELLS // width)
+    with tempfile.TemporaryFile(prefix="c50compile-") as spool:
+        yield Cases(judge, rows, probes, size, spool)

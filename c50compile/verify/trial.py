@@ -1,0 +1,99 @@
+"""Trying one target on all the cases."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from c50compile import progress
+from c50compile.errors import C50Error, Unavailable
+from c50compile.ir.schema import Input, Row, Value, is_gap
+from c50compile.targets.base import Answers, Score
+from c50compile.verify.cases import Batch, Cases
+from c50compile.verify.compare import Judge
+from c50compile.verify.results import Difference, Status, TargetResult
+
+Start = Callable[[], AbstractContextManager[Score]]
+Held = Callable[[Input, Value], Value | None]
+
+
+def try_target(
+    title: str, starts: Sequence[Start], judge: Judge, cases: Cases, held: Held | None = None
+) -> TargetResult:
+    """Each of `starts` starts one form of the target. `held` tells what a value becomes on its way in."""
+    trial = _Trial(judge, cases, held)
+    try:
+        for number, start in enumerate(starts):
+            with start() as score:
+                for batch in chain([trial.first], cases.later()):
+                    progress.report(f"checking {title}", (number + batch.start / len(cases)) / len(starts))
+                    trial.compare(batch, score)
+    except Unavailable as absence:
+        return TargetResult(title, Status.NOT_CHECKED, note=str(absence))
+    except C50Error as failure:
+        return TargetResult(title, Status.DIFFERS, note=str(failure))
+    differing = int(np.count_nonzero(trial.differs))
+    status = Status.DIFFERS if differing else Status.AGREES
+    return TargetResult(title, status, len(cases), differing, trial.compared, trial.note, trial.difference)
+
+
+class _Trial:
+    def __init__(self, judge: Judge, cases: Cases, held: Held | None) -> None:
+        self._judge, self._cases, self._held = judge, cases, held
+        self.first = self._with_probes_held(cases.first)
+        self.differs = np.zeros(len(cases), np.bool_)
+        self.difference: Difference | None = None
+        self.compared: tuple[str, ...] = ()
+        self.note = ""
+
+    def _with_probes_held(self, batch: Batch) -> Batch:
+        """A probe is only worth trying as the target can hold it. The user's rows count as they are."""
+        count = batch.data_count
+        rows = batch.rows[:count] + self._as_held(batch.rows[count:])
+        if not (changed := [at for at in range(count, len(rows)) if rows[at] != batch.rows[at]]):
+            return batch
+        self._judge.revise(expected := batch.expected.copy(), rows, changed)
+        return replace(batch, rows=rows, expected=expected)
+
+    def _as_held(self, rows: list[Row]) -> list[Row]:
+        inputs = self._judge.model.schema.inputs
+        if self._held is None or not rows or not inputs:
+            return rows
+        columns = []
+        for input, values in zip(inputs, zip(*rows, strict=True), strict=True):
+            # Zero is left out, since a set would keep only one of its two signs.
+            distinct = (value for value in set(values) if value and not is_gap(value))
+            changes = {value: held for value in distinct if (held := self._held(input, value)) is not value}
+            columns.append(map(changes.get, values, values) if changes else values)
+        return list(zip(*columns, strict=True))
+
+    def compare(self, batch: Batch, score: Score) -> None:
+        given = self._as_held(batch.rows[: batch.data_count]) + batch.rows[batch.data_count :]
+        answers = score(given)
+        if len(answers.predictions) != len(given):
+            raise C50Error(f"{len(answers.predictions):,} answers for {len(given):,} rows")
+        if wrong := self._judge.wrong_rows(batch.expected, answers):
+            # Probes are counted after all of the user's rows.
+            numbers = np.array(wrong)
+            offsets = np.where(
+                numbers < batch.data_count, batch.start, self._cases.data_count - batch.data_count
+            )
+            self.differs[numbers + offsets] = True
+            self.difference = self.difference or self._difference(batch, given, answers, wrong)
+        outputs = {
+            "prediction": answers.predictions,
+            "probabilities": answers.probabilities,
+            "reason": answers.reasons,
+        }
+        self.compared = tuple(name for name in outputs if outputs[name] is not None or name in self.compared)
+        self.note = self.note or answers.note
+
+    def _difference(self, batch: Batch, given: list[Row], answers: Answers, wrong: list[int]) -> Difference:
+        first = wrong[0]
+        where = f"data row {batch.start + first + 1:,}" if first < batch.data_count else "probe row"
+        if given[first] != batch.rows[first]:
+            where += ", which the target's input types cannot hold exactly"
+        places = [*[None] * batch.data_count, *batch.probed]
+        return self._judge.difference(where, batch.rows, places, answers, wrong)
