@@ -116,7 +116,7 @@ def test_sets_with_gaps_agree_without_equality_nodes():
 
 def test_the_reference_implementation_takes_nan_and_the_code_zero():
     class InReference(OnnxBackend):
-        def start(self, path, signature):
+        def runtime_for(self, path, signature):
             evaluator = ReferenceEvaluator(str(path))
             return Runtime("onnx.reference", lambda feeds: evaluator.run(None, feeds))
 

@@ -80,7 +80,7 @@ def web_backend():
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as node:
 
         class WebBackend(OnnxBackend):
-            def start(self, path, signature):
+            def runtime_for(self, path, signature):
                 def score(feeds):
                     request = {"path": str(path), "outputs": list(signature.outputs.values())}
                     request["feeds"] = [sent(*feed) for feed in feeds.items()]

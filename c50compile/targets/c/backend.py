@@ -1,23 +1,22 @@
 """The C target: its options, and the files that it writes."""
 
 import re
-from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 from c50compile import progress
 from c50compile.errors import C50Error, Unavailable, suggestion
 from c50compile.ir.floats import to_float32
-from c50compile.ir.schema import Input, Kind, Row, Schema, Value
+from c50compile.ir.schema import Input, Kind, Schema, Value
 from c50compile.plan.plan import Plan
 from c50compile.rendering import render
-from c50compile.targets.base import Answers, Backend, Files
+from c50compile.targets.base import Backend, Files, Score
 from c50compile.targets.c import spelling
 from c50compile.targets.c.footprint import Footprint, estimated, measured, stack_bound
 from c50compile.targets.c.headers import read_header
 from c50compile.targets.c.interface import Interface, Storage
 from c50compile.targets.c.program import Program
-from c50compile.targets.c.running import Harness
 from c50compile.targets.c.toolchains import CORES, host_compiler, words
 
 _CHOICES = {
@@ -82,15 +81,17 @@ class CBackend(Backend):
     def for_file(self, path: Path) -> "CBackend":
         return replace(self, numbers="float32" if read_header(path).narrows else "double")
 
-    def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
+    def started(self, path: Path, schema: Schema) -> AbstractContextManager[Score]:
+        from c50compile.targets.c.running import Harness  # It loads NumPy.
+
         header = read_header(path)
         harness, flags = Harness(header, schema), words(self.cflags or "", "--cflags")
         if self.cpu is None:
             is_long = (header.source or header.path).stat().st_size > _LONG_SOURCE_BYTES
-            return harness.on_host(host_compiler(self.cc), ["-O0" if is_long else "-O1", *flags], rows)
+            return harness.on_host(host_compiler(self.cc), ["-O0" if is_long else "-O1", *flags])
         if CORES[self.cpu].emulated_as is None:
             raise Unavailable(f"{self.cpu} is not emulated; emit with --self-test, and run that on the board")
-        return harness.emulated(CORES[self.cpu], [self.level, *flags], rows)
+        return harness.emulated(CORES[self.cpu], [self.level, *flags])
 
     @property
     def level(self) -> str:

@@ -1,20 +1,20 @@
 """Compiling an emitted model with a small harness, and scoring rows with it on the host or in an emulator."""
 
-import math
-import struct
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from statistics import median_low
 from typing import Any
 
+import numpy as np
+
 from c50compile import progress
 from c50compile.errors import C50Error
-from c50compile.ir.floats import to_float32
-from c50compile.ir.schema import EPOCH, Input, Kind, Level, Row, Schema, Value, is_gap, level_text
+from c50compile.ir.schema import EPOCH, Input, Kind, Level, Row, Schema, is_gap, level_text
 from c50compile.rendering import render
-from c50compile.targets.base import Answers
+from c50compile.targets.base import Answers, Score
 from c50compile.targets.c.emulator import Emulator
 from c50compile.targets.c.headers import Header, Member
 from c50compile.targets.c.interface import has_whole_levels
@@ -36,29 +36,35 @@ class Harness:
                 f"{header.path} predicts another kind of target; it was emitted from another model"
             )
 
-    def on_host(self, compiler: Sequence[str], flags: Sequence[str], rows: Sequence[Row]) -> Answers:
+    @contextmanager
+    def on_host(self, compiler: Sequence[str], flags: Sequence[str]) -> Iterator[Score]:
         with tempfile.TemporaryDirectory(prefix="c50compile-") as name:
             folder = Path(name)
-            program = self._compiled([*compiler, *flags], folder, hosted=True)
-            request = self._request(rows)
-            (folder / "in").write_bytes(request)
-            size = str(self._buffer_bytes(request, len(rows)))
-            execute([program, folder / "in", folder / "out", size], "the compiled model failed")
-            return self._answers([((folder / "out").read_bytes(), len(rows))], version(compiler))
+            program, note = self._compiled([*compiler, *flags], folder, hosted=True), version(compiler)
 
-    def emulated(self, core: Core, flags: Sequence[str], rows: Sequence[Row]) -> Answers:
-        chunks = [rows[at : at + _EMULATED_ROWS] for at in range(0, len(rows), _EMULATED_ROWS)]
+            def score(rows: Sequence[Row]) -> Answers:
+                request = self._request(rows)
+                (folder / "in").write_bytes(request)
+                size = str(self._buffer_bytes(request, len(rows)))
+                execute([program, folder / "in", folder / "out", size], "the compiled model failed")
+                return self._answers([((folder / "out").read_bytes(), len(rows))], note)
+
+            yield score
+
+    @contextmanager
+    def emulated(self, core: Core, flags: Sequence[str]) -> Iterator[Score]:
+        entries = ["c50compile_harness_score", "c50compile_harness_predict"]
+        with tempfile.TemporaryDirectory(prefix="c50compile-") as name:
+            image = self._compiled([*core.compiler, *flags, *core.linking(entries)], Path(name), hosted=False)
+            yield lambda rows: self._emulate(core, image, rows)
+
+    def _emulate(self, core: Core, image: Path, rows: Sequence[Row]) -> Answers:
+        chunks = [rows[at : at + _EMULATED_ROWS] for at in range(0, len(rows) or 1, _EMULATED_ROWS)]
         # Last come rows from all over the list, to count instructions on.
         chunks.append(rows[:: len(rows) // _COUNTED_ROWS + 1])
         requests = list(map(self._request, chunks))
         size = self._buffer_bytes(max(requests, key=len), _EMULATED_ROWS)
-        with tempfile.TemporaryDirectory(prefix="c50compile-") as name:
-            command = [
-                *core.compiler,
-                *flags,
-                *core.linking(["c50compile_harness_score", "c50compile_harness_predict"]),
-            ]
-            emulator = Emulator(core, self._compiled(command, Path(name), hosted=False), 3 * size)
+        emulator = Emulator(core, image, 3 * size)
         given, structs, answered = (emulator.ram + at * size for at in range(3))
         replies = []
         for chunk, request in zip(chunks, requests, strict=True):
@@ -107,23 +113,19 @@ class Harness:
         return f"if ({cell}.whole != GAP) {to} = {value};"
 
     def _request(self, rows: Sequence[Row]) -> bytes:
-        texts = bytearray()
-        starts: dict[Value, int] = {}
-
-        def text_start(value: Value) -> int:
-            if value not in starts:
-                starts[value] = len(texts)
-                texts.extend(text_bytes(str(value)) + b"\0")
-            return starts[value]
-
-        layout, columns = "<", []
-        for position, (input, member) in enumerate(self._members):
-            code, convert = _conversion(input, member, text_start)
-            gap = math.nan if input.kind.is_floating else _GAP
-            layout += code
-            columns.append([gap if is_gap(row[position]) else convert(row[position]) for row in rows])
-        cells = b"".join(map(struct.Struct(layout).pack, *columns)) if columns else b""
-        return struct.pack("<q", len(rows)) + cells + texts
+        """The count of rows, their cells, and the texts that cells point into."""
+        cells, texts = np.empty((len(rows), len(self._members)), "<i8"), bytearray()
+        for at, values in enumerate(zip(*rows, strict=True)):
+            input, member = self._members[at]
+            if input.kind.is_floating:
+                is_double = member.c_type == "double"
+                with np.errstate(over="ignore"):  # NumPy takes None for NaN.
+                    numbers = np.array(values, "<f8" if is_double else "<f4")
+                cells[:, at] = numbers.view("<i8" if is_double else "<u4")
+            else:
+                wholes = {value: _whole_cell(input, value, texts) for value in dict.fromkeys(values)}
+                cells[:, at] = list(map(wholes.__getitem__, values))
+        return len(rows).to_bytes(_CELL, "little") + cells.tobytes() + texts
 
     def _buffer_bytes(self, request: bytes, count: int) -> int:
         """Enough for the request, for the rows with a prediction each, or for the reply and its names."""
@@ -131,46 +133,42 @@ class Harness:
         return (len(request) + self._header.path.stat().st_size) // _CELL * _CELL + (cells + 2) * _CELL
 
     def _answers(self, replies: Sequence[tuple[bytes, int]], note: str) -> Answers:
-        header = self._header
-        first = {"double": "d", "float": "f4x"}.get(header.result, "q")
-        record = struct.Struct(f"<{first}qq" + "f4x" * header.probability_count)
-        records = [
-            found for data, count in replies for found in record.iter_unpack(data[: count * record.size])
-        ]
-        names = [
-            bytes_text(name)
-            for data, count in replies[:1]
-            for name in data[count * record.size :].split(b"\0")
-        ]
-        labels = {level_text(label): label for label in self._schema.target.classes}
-        classes = {at: labels.get(name, name) for at, name in enumerate(names[: header.class_count])}
+        """Each reply comes with its count of rows. The harness's template gives the layout."""
+        header, width = self._header, 3 + self._header.probability_count
+        cells = np.concatenate([np.frombuffer(data, "<i8", count * width) for data, count in replies])
+        cells = cells.reshape(-1, width)
+        singles = cells.view("<f4")[:, ::2]
+        data, count = replies[0]
+        names = list(map(bytes_text, data[count * width * _CELL :].split(b"\0")))
+        predictions: list[Level | float | None]
+        if labels := {level_text(label): label for label in self._schema.target.classes}:
+            classes = {at: labels.get(name, name) for at, name in enumerate(names[: header.class_count])}
+            predictions = list(map(classes.get, cells[:, 0].tolist()))
+        else:
+            predictions = (singles if header.result == "float" else cells.view("<f8"))[:, 0].tolist()
+        for inconsistent in np.flatnonzero(cells[:, 1] == 0).tolist():
+            predictions[inconsistent] = None
         reasons = dict(enumerate(names[header.class_count :]))
-        predictions: list[Level | float | None] = [
-            None if not consistent else classes.get(answer) if labels else answer
-            for answer, consistent, *_ in records
-        ]
         return Answers(
             predictions,
-            [found[3:] for found in records] if header.has_probabilities else None,
-            [reasons.get(found[2]) for found in records] if header.has_reason else None,
+            singles[:, 3:] if header.has_probabilities else None,
+            list(map(reasons.get, cells[:, 2].tolist())) if header.has_reason else None,
             note,
         )
 
 
-def _conversion(
-    input: Input, member: Member, text_start: Callable[[Value], int]
-) -> tuple[str, Callable[[Any], float]]:
-    """A cell's code for `struct`, and how a known value becomes its content."""
-    if member.c_type == "float":
-        return "f4x", to_float32
-    if member.c_type == "double":
-        return "d", float
-    if input.kind.has_levels and not has_whole_levels(input):
-        return "q", text_start
+def _whole_cell(input: Input, value: Any, texts: bytearray) -> int:
+    """The cell of a value that is not floating point. Text is added to `texts`, and its cell says where."""
+    if is_gap(value):
+        return _GAP
+    if input.is_text:
+        start = len(texts)
+        texts += text_bytes(str(value)) + b"\0"
+        return start
     if input.kind is Kind.TIMESTAMP:
-        return "q", lambda moment: (moment - EPOCH) // timedelta(microseconds=1)
+        return int((value - EPOCH) // timedelta(microseconds=1))
     if input.kind is Kind.DATE:
-        return "q", lambda day: int(input.encode(day))
+        return int(input.encode(value))
     if input.kind.has_levels:
-        return "q", lambda level: level if level in input.positions else int(input.unseen_level)
-    return "q", lambda number: int(max(_GAP + 1, min(number, -_GAP - 1)))
+        return int(value if value in input.positions else input.unseen_level)
+    return int(max(_GAP + 1, min(value, -_GAP - 1)))

@@ -1,22 +1,25 @@
 """Emitting a graph, and running one in a real runtime."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from c50compile.errors import C50Error
 from c50compile.ir.floats import to_float32
-from c50compile.ir.schema import Input, Kind, Row, Schema, Value
+from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Value
 from c50compile.plan.plan import Plan, refuse_collisions
-from c50compile.targets.base import Answers, Backend, Files
+from c50compile.targets.base import Answers, Backend, Files, Score
 from c50compile.targets.onnx.feeds import row_feeds
 from c50compile.targets.onnx.model import onnx_model
 from c50compile.targets.onnx.runtimes import RUNTIMES, Runtime, signature_of
 from c50compile.targets.onnx.signature import Signature, is_narrow
 
 _CHOICES = {"profile": ("ml", "core"), "numbers": ("double", "float32"), "runtime": tuple(RUNTIMES)}
-_ROWS_AT_ONCE = 1024
+_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -71,19 +74,30 @@ class OnnxBackend(Backend):
             return int(to_float32(float(value)))  # type: ignore[arg-type]
         return input.decode(to_float32(input.encode(value)))
 
-    def start(self, path: Path, signature: Signature) -> Runtime:
+    def runtime_for(self, path: Path, signature: Signature) -> Runtime:
         return RUNTIMES[self.runtime](path, signature)
 
-    def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
+    @contextmanager
+    def started(self, path: Path, schema: Schema) -> Iterator[Score]:
         signature = signature_of(path)
-        runtime = self.start(path, signature)
-        results: dict[str, list[Any]] = {key: [] for key in signature.outputs}
-        for start in range(0, len(rows) or 1, _ROWS_AT_ONCE):
-            arrays = runtime.score(row_feeds(signature, schema, rows[start : start + _ROWS_AT_ONCE]))
-            for values, array in zip(results.values(), arrays, strict=True):
-                values += array.tolist()
-        for key, choices in (("label", signature.schema.target.classes), ("reason", signature.reasons)):
-            if not signature.has_text and key in results and choices and isinstance(choices[0], str):
-                by_position = dict(enumerate(choices))
-                results[key] = [by_position.get(position) for position in results[key]]
-        return Answers(results["label"], results.get("probabilities"), results.get("reason"), runtime.name)
+        runtime = self.runtime_for(path, signature)
+
+        def spelled(given: np.ndarray, choices: Sequence[Level]) -> list[Any]:
+            """The core profile gives text as positions."""
+            if signature.has_text or not choices or not isinstance(choices[0], str):
+                return list(given.tolist())
+            return list(map(dict(enumerate(choices)).get, given.tolist()))
+
+        def score(rows: Sequence[Row]) -> Answers:
+            pieces = [
+                runtime.score(row_feeds(signature, schema, rows[start : start + _ROWS_AT_ONCE]))
+                for start in range(0, len(rows) or 1, _ROWS_AT_ONCE)
+            ]
+            results = dict(
+                zip(signature.outputs, map(np.concatenate, zip(*pieces, strict=True)), strict=True)
+            )
+            labels = spelled(results["label"], signature.schema.target.classes)
+            reasons = spelled(results["reason"], signature.reasons) if "reason" in results else None
+            return Answers(labels, results.get("probabilities"), reasons, runtime.name)
+
+        yield score

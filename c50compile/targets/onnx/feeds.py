@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from c50compile.errors import C50Error
-from c50compile.ir.schema import Input, Row, Schema, is_gap
+from c50compile.ir.schema import Input, Kind, Row, Schema
 from c50compile.targets.onnx.signature import Signature
 
 Feeds = dict[str, np.ndarray[Any, Any]]
@@ -33,18 +33,19 @@ def onnx_inputs(session: Any, table: Any) -> Feeds:
 
 def row_feeds(signature: Signature, schema: Schema, rows: Sequence[Row]) -> Feeds:
     """The rows are in the order of `schema`, which need not be the graph's. Text keeps its spelling."""
+    columns = list(zip(*rows, strict=True)) or [()] * len(schema.inputs)
 
-    def values(input: Input) -> list[Any]:
+    def values(input: Input) -> Sequence[Any]:
         if input.name not in schema.positions:
             raise C50Error(f'the graph has the input "{input.name}", and the model has not')
         at = schema.positions[input.name]
         if input.is_text != schema.inputs[at].is_text:
             raise C50Error(f'the input "{input.name}" has different types in the graph and in the model')
         if input.is_text and signature.has_text:
-            return [row[at] or "" for row in rows]
-        if input.kind.has_levels and not input.is_text:
-            return [np.nan if is_gap(row[at]) else row[at] for row in rows]
-        return [input.encode(row[at]) for row in rows]
+            return [text or "" for text in columns[at]]
+        if input.is_text or schema.inputs[at].kind in (Kind.DATE, Kind.TIMESTAMP):
+            return list(map(input.encode, columns[at]))
+        return columns[at]  # NumPy takes None for NaN.
 
     return _shaped(signature, map(values, signature.schema.inputs))
 

@@ -1,20 +1,22 @@
 """Emitting the module, and running one in a CPython process of its own."""
 
-import json
 import pickle
 import subprocess
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from c50compile.errors import C50Error, Unavailable
 from c50compile.ir.schema import Row, Schema
 from c50compile.plan.plan import Plan, refuse_collisions
-from c50compile.targets.base import Answers, Backend, Files
+from c50compile.targets.base import Answers, Backend, Files, Score
 from c50compile.targets.python.module import module_source
 
 _RUNNER = Path(__file__).with_name("runner.py")
+_PICKLE_PROTOCOL = 4  # One that every Python since 3.4 reads.
 
 
 @dataclass(frozen=True)
@@ -31,17 +33,33 @@ class PythonBackend(Backend):
         refuse_collisions(plan.outputs.column_names(plan.schema), plan.schema.positions)
         return {file_name: module_source(plan)}
 
-    def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
-        request = pickle.dumps((list(schema.positions), list(rows)), protocol=4)
+    @contextmanager
+    def started(self, path: Path, schema: Schema) -> Iterator[Score]:
         # Isolated and without site-packages, so that only the standard library is there.
         command = [self.interpreter, "-I", "-S", str(_RUNNER), str(path)]
-        try:
-            finished = subprocess.run(command, input=request, capture_output=True, check=False)
-        except OSError as error:
-            raise Unavailable(f"cannot start {self.interpreter}: {error.strerror}") from error
-        if finished.returncode or not finished.stdout:
-            complaint = finished.stderr.decode(errors="replace").strip().splitlines() or [
-                "it gave no answers"
-            ]
-            raise C50Error(f"Python cannot run {path.name}: {complaint[-1]}")
-        return Answers(**json.loads(finished.stdout))
+        with tempfile.TemporaryFile() as messages:
+            try:
+                child = subprocess.Popen(
+                    command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=messages
+                )
+            except OSError as error:
+                raise Unavailable(f"cannot start {self.interpreter}: {error.strerror}") from error
+
+            def score(rows: Sequence[Row]) -> Answers:
+                assert child.stdin and child.stdout
+                try:
+                    pickle.dump((list(schema.positions), list(rows)), child.stdin, _PICKLE_PROTOCOL)
+                    child.stdin.flush()
+                    return Answers(**pickle.load(child.stdout))
+                except (OSError, EOFError, pickle.UnpicklingError):
+                    child.communicate()  # With its input closed, it ends if it has not.
+                messages.seek(0)
+                *_, complaint = "it gave no answers", *messages.read().decode(errors="replace").splitlines()
+                raise C50Error(f"Python cannot run {path.name}: {complaint}")
+
+            try:
+                yield score
+            finally:
+                if child.returncode is None:
+                    child.kill()
+                    child.communicate()
