@@ -3,19 +3,19 @@
 from dataclasses import replace
 from typing import Literal
 
-from lark import Token
-
 from c50compile.ir.conditions import Or
 from c50compile.ir.model import FULL_VOTE, Body, Committee, Rule, Ruleset
 from c50compile.ir.source import Source
 from c50compile.ir.trees import Leaf, Tree
+from c50compile.language.choices import ChoiceReader
 from c50compile.language.mistakes import Mistake
 from c50compile.language.parts import PartReader
+from c50compile.language.places import Word
+from c50compile.language.shapes import Answer, Line, Remainder, Section, Statement
 from c50compile.language.splits import blending_splits
-from c50compile.language.syntax import Answer, Line, Remainder, Section, Statement
 from c50compile.language.trees import TreeReader
 from c50compile.language.words import amount_of, choice_of, number_of, options_in
-from c50compile.limits import MAX_MEMBERS, MAX_NESTING, MAX_WEIGHT
+from c50compile.limits import MAX_NESTING, MAX_WEIGHT
 
 _RULE_MODES: tuple[Literal["first", "vote"], ...] = ("first", "vote")
 _COMMITTEE_MODES: tuple[Literal["vote", "average"], ...] = ("vote", "average")
@@ -26,16 +26,17 @@ _FIGURES = ("cover", "correct", "confidence", "lift")
 class BodyReader:
     def __init__(self, parts: PartReader, *, blends: bool, has_costs: bool) -> None:
         self.parts, self.vocabulary, self.mistakes = parts, parts.vocabulary, parts.mistakes
+        self.choices = ChoiceReader(parts)
         self.blends, self.has_costs = blends, has_costs
         self.is_regression = parts.vocabulary.target.is_regression
 
-    def read(self, section: Section, first: Token, depth: int = 0) -> Body:
-        """`first` is the first word on the section's line."""
+    def read(self, section: Section, start: int, depth: int = 0) -> Body:
+        """`start` is the offset of the section's line."""
         if depth > MAX_NESTING:
-            raise Mistake(first, f"models nest past the limit of {MAX_NESTING}; merge some of the rulesets")
-        source = self.parts.comments.source(first, section.block.opening, section.block.closing)
+            raise Mistake(start, f"models nest past the limit of {MAX_NESTING}; merge some of the rulesets")
+        source = self.parts.comments.source(start, section.block.opening, section.block.closing)
         if section.keyword == "tree":
-            return TreeReader(self.parts).read(section, source)
+            return TreeReader(self.parts, self.choices).read(section, source)
         if section.keyword == "rules":
             return self._ruleset(section, source, depth)
         return self._committee(section, source, depth)
@@ -48,14 +49,14 @@ class BodyReader:
             if isinstance(line, Statement):
                 self.mistakes.add(Mistake(line.keyword, f"`{line.keyword}` belongs in a tree; remove it"))
             elif otherwise is not None:
-                self.mistakes.add(Mistake(line.first, "`otherwise` comes last; move this line above it"))
+                self.mistakes.add(Mistake(line.start, "`otherwise` comes last; move this line above it"))
             elif isinstance(line.outcome, Section):
-                otherwise = self.read(line.outcome, line.first, depth + 1)
+                otherwise = self.read(line.outcome, line.start, depth + 1)
             elif not isinstance(line.outcome, Answer):
-                self.mistakes.add(Mistake(line.first, "rules do not nest; join conditions with `and`"))
+                self.mistakes.add(Mistake(line.start, "rules do not nest; join conditions with `and`"))
             elif line.test is None or isinstance(line.test, Remainder):
                 if line.test is not None:
-                    self.mistakes.add(Mistake(line.first, "`else` is for trees; in rules, write `otherwise`"))
+                    self.mistakes.add(Mistake(line.start, "`else` is for trees; in rules, write `otherwise`"))
                 otherwise = self.parts.leaf(line, line.outcome, self.parts.source(line))
             else:
                 rules.append(self._rule(line, line.outcome))
@@ -81,16 +82,16 @@ class BodyReader:
 
     def _rule(self, line: Line, answer: Answer) -> Rule:
         assert line.test is not None and not isinstance(line.test, Remainder)
-        self.parts.count(line.first)
+        self.parts.count(line.start)
         name = self.parts.name(line)
-        condition = self.mistakes.attempt(self.vocabulary.condition, line.test) or Or(())
-        override, source = answer.override is not None, self.parts.source(line)
+        condition = self.mistakes.attempt(self.parts.condition, line, line.test) or Or(())
+        override, source = answer.override, self.parts.source(line)
         rule = Rule(condition, self.parts.answer(answer), override=override, name=name, source=source)
         if answer.details is None:
             return rule
         return self.mistakes.attempt(self._with_figures, rule, answer.details) or rule
 
-    def _with_figures(self, rule: Rule, details: Token) -> Rule:
+    def _with_figures(self, rule: Rule, details: Word) -> Rule:
         names = _FIGURES[:1] if self.is_regression else _FIGURES
         words = options_in(details, names, "a rule", "(cover 40, correct 38)")
         confidence = words.pop("confidence", None)
@@ -115,13 +116,11 @@ class BodyReader:
         sections: list[Section] = section.block.lines
         if not sections:
             self.mistakes.add(Mistake(section.keyword, "this committee is empty; give it a tree or rules"))
-        if len(sections) > MAX_MEMBERS:
-            raise Mistake(sections[MAX_MEMBERS].keyword, f"this member is past the limit of {MAX_MEMBERS:,}")
         members = []
         for part in sections:
             self.parts.names = {}  # A member's reasons are its own.
-            member = self.read(part, part.keyword, depth + (part.keyword == "committee"))
-            self.mistakes.attempt(self._admit, member, part.keyword, averaged=mode == "average")
+            member = self.read(part, part.keyword.offset, depth + (part.keyword == "committee"))
+            self.mistakes.attempt(self._admit, member, part.keyword, mode)
             if not isinstance(member, Committee):
                 members.append(member)
         return Committee(tuple(members), mode or "vote", favourite, source)
@@ -141,14 +140,14 @@ class BodyReader:
         ties = options_in(section.details, ["ties"], "a committee", "(ties yes)").get("ties")
         return mode, 0 if ties is None else self.vocabulary.label(ties)
 
-    def _admit(self, member: Body, keyword: Token, *, averaged: bool) -> None:
+    def _admit(self, member: Body, keyword: Word, mode: str | None) -> None:
         if isinstance(member, Committee):
             raise Mistake(keyword, "committees do not nest; move these members into the outer one")
         if isinstance(member, Tree):
-            if averaged:
+            if mode == "average":
                 for mistake in blending_splits(member, self.parts.sound_inputs, blends=self.blends):
                     self.mistakes.add(mistake)
-        elif averaged:
+        elif mode == "average":
             raise Mistake(
                 keyword, "only trees can be averaged; write `committee vote`, or remove these rules"
             )

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from lark import Token
-
 from c50compile.ir.model import Costs, Threshold
 from c50compile.ir.schema import Input, Kind, Level, Target
 from c50compile.ir.source import Source
 from c50compile.language.mistakes import Mistake, Mistakes
-from c50compile.language.syntax import Section, Statement
+from c50compile.language.places import Word
+from c50compile.language.shapes import Section, Statement
 from c50compile.language.vocabulary import Vocabulary
 from c50compile.language.words import (
     WHOLE,
@@ -20,7 +19,7 @@ from c50compile.language.words import (
     shown_word,
     text_of,
 )
-from c50compile.limits import MAX_CLASSES, MAX_LEVELS, MAX_WEIGHT
+from c50compile.limits import MAX_CLASSES, MAX_WEIGHT
 
 # What people call the types in other languages.
 _OTHER_NAMES = {
@@ -41,7 +40,9 @@ def read_target(statement: Statement, source: Source) -> Target:
     if len(words) == 1 and not is_quoted(words[0]) and not WHOLE.fullmatch(words[0]):
         advice = "list its classes (such as `no, yes` or `false, true`), or write `number` for regression"
         raise Mistake(words[0], f"the target cannot be just {shown_word(words[0])}; {advice}")
-    return Target(text_of(name), _levels(words, "class", MAX_CLASSES), source)
+    if len(words) > MAX_CLASSES:
+        raise Mistake(words[MAX_CLASSES], f"this class is past the limit of {MAX_CLASSES:,}; merge some")
+    return Target(text_of(name), _levels(words, "class"), source)
 
 
 def read_input(statement: Statement, source: Source) -> Input:
@@ -53,20 +54,18 @@ def read_input(statement: Statement, source: Source) -> Input:
         raise Mistake(words[0], f"only category and ordered inputs list levels; end the line at {kind}")
     if words and all(word in ("false", "true") for word in words):
         raise Mistake(type_word, "make this input a boolean or, if its levels are text, put them in quotes")
-    return Input(text_of(name), kind, _levels(words, "level", MAX_LEVELS), source)
+    return Input(text_of(name), kind, _levels(words, "level"), source)
 
 
-def _levels(words: Sequence[Token], what: str, most: int) -> tuple[Level, ...]:
+def _levels(words: Sequence[Word], what: str) -> tuple[Level, ...]:
     """Integers if all are written as integers, and otherwise text."""
-    if len(words) > most:
-        raise Mistake(words[most], f"this {what} is past the limit of {most:,}; merge the rare ones")
     _refuse_repeats(words, what)
     if all(WHOLE.fullmatch(word) for word in words):
         return tuple(integer_of(word, f"this {what}") for word in words)
     return tuple(map(text_of, words))
 
 
-def _refuse_repeats(words: Sequence[Token], what: str) -> None:
+def _refuse_repeats(words: Sequence[Word], what: str) -> None:
     seen = set()
     for word in words:
         text = text_of(word)
@@ -105,7 +104,8 @@ def read_costs(
         if predicted == actual and cost:
             raise Mistake(line.keyword, "a right answer costs nothing; remove this line")
         if (earlier := stated.setdefault((predicted, actual), line)) is not line:
-            raise Mistake(line.keyword, f"line {earlier.keyword.line} states this cost too; remove one")
+            stated_on = mistakes.place(earlier.keyword).line
+            raise Mistake(line.keyword, f"line {stated_on} states this cost too; remove one")
         costs[predicted][actual] = cost
 
     for line in section.block.lines:

@@ -1,36 +1,22 @@
-"""What is wrong in a file, and where."""
+"""What is wrong in a file."""
 
 from collections.abc import Callable
-from typing import NamedTuple, ParamSpec, TypeVar
+from typing import TypeVar, TypeVarTuple
 
-from lark import Token
-
+from c50compile.ir.source import Source
 from c50compile.ir.values import ValueSet
+from c50compile.language.places import Places, Word
 
-P = ParamSpec("P")
+Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
-
-
-class Place(NamedTuple):
-    line: int
-    column: int
-
-
-def place_of(token: Token) -> Place:
-    return Place(token.line or 1, token.column or 1)
-
-
-def place_in(text: str, offset: int) -> Place:
-    return Place(text.count("\n", 0, offset) + 1, offset - text.rfind("\n", 0, offset))
 
 
 class Mistake(Exception):
     """For a fault among a split's branches, `values` are those of its input that show the fault."""
 
-    def __init__(self, where: Token | Place, message: str, values: ValueSet | None = None) -> None:
+    def __init__(self, where: Word | Source | int, message: str, values: ValueSet | None = None) -> None:
         super().__init__(message)
-        self.place = where if isinstance(where, Place) else place_of(where)
-        self.message, self.values = message, values
+        self.where, self.message, self.values = where, message, values
 
 
 class AlreadyReported(Exception):
@@ -40,8 +26,8 @@ class AlreadyReported(Exception):
 class Mistakes:
     """Notes mistakes so that reading can go on. The one that reaches the limit is raised."""
 
-    def __init__(self, limit: int) -> None:
-        self.limit = limit
+    def __init__(self, limit: int, places: Places) -> None:
+        self.limit, self._places = limit, places
         self.found: list[Mistake] = []
 
     def add(self, mistake: Mistake) -> None:
@@ -49,11 +35,16 @@ class Mistakes:
             raise mistake
         self.found.append(mistake)
 
-    def attempt(self, read: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T | None:
+    def attempt(self, read: Callable[[*Arguments], T], *arguments: *Arguments) -> T | None:
         try:
-            return read(*args, **kwargs)
+            return read(*arguments)
         except Mistake as mistake:
             self.add(mistake)
         except AlreadyReported:
             pass
         return None
+
+    def place(self, where: Word | Source | int) -> Source:
+        if isinstance(where, Source):
+            return where
+        return self._places.of(where.offset if isinstance(where, Word) else where)

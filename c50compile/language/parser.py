@@ -1,26 +1,24 @@
 """From text to a Definition. This is the one gate of validity: what it lets through, all else trusts."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
-
-from lark import Token, UnexpectedInput
+from typing import Literal, NamedTuple
 
 from c50compile.bulk import in_bulk
 from c50compile.errors import LocatedError
 from c50compile.ir.model import Costs, Definition, Threshold
 from c50compile.ir.schema import Input, Schema, Target
 from c50compile.ir.source import Source
+from c50compile.ir.values import ValueSet
 from c50compile.language import header
 from c50compile.language.bodies import BodyReader
 from c50compile.language.comments import Comments
-from c50compile.language.mistakes import Mistake, Mistakes, place_in
+from c50compile.language.mistakes import Mistake, Mistakes
 from c50compile.language.parts import PartReader
+from c50compile.language.places import Word
 from c50compile.language.printer import cost_key
-from c50compile.language.sizes import refuse_oversized
+from c50compile.language.shapes import Section, Statement
 from c50compile.language.spelling import FORMAT_VERSION
-from c50compile.language.syntax import Section, Statement, statements_in
-from c50compile.language.syntax_errors import explained
+from c50compile.language.syntax import statements_in
 from c50compile.language.vocabulary import Vocabulary
 from c50compile.language.words import choice_of, text_of
 from c50compile.limits import MAX_INPUTS
@@ -30,41 +28,39 @@ _VERSION = re.compile(r"\s*+(?:c50[^\S\n]++([0-9]{1,9})[^\S\n]*+$)?", re.MULTILI
 _MISSING: tuple[Literal["blend", "heaviest"], ...] = ("blend", "heaviest")
 
 
-@dataclass(frozen=True)
-class Draft:
-    """As much of a file as could be read. If it has mistakes, the model is only fit for finding more."""
+class Fault(NamedTuple):
+    """A mistake, with its place worked out."""
+
+    place: Source
+    message: str
+    values: ValueSet | None
+
+
+class Draft(NamedTuple):
+    """As much of a file as could be read. If it has faults, the model is only fit for finding more."""
 
     model: Definition | None
-    mistakes: list[Mistake]
-    is_complete: bool  # Whether reading went on to the end.
+    faults: list[Fault]
 
 
 def parse(text: str, file: str = "<text>") -> Definition:
-    draft = read_draft(text, most_mistakes=1)
-    if draft.mistakes:
-        raise LocatedError(draft.mistakes[0].message, file, *draft.mistakes[0].place)
-    assert draft.model is not None
-    return draft.model
+    model, faults = read_draft(text, most_mistakes=1)
+    if faults:
+        raise LocatedError(faults[0].message, file, faults[0].place.line, faults[0].place.column)
+    assert model is not None
+    return model
 
 
 def read_draft(text: str, most_mistakes: int) -> Draft:
-    mistakes = Mistakes(most_mistakes)
     comments = Comments(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    mistakes, model = Mistakes(most_mistakes, comments.places), None
     try:
+        _check_version(comments.code)
         with in_bulk():
-            model = _FileReader(comments, mistakes).read(_statements(comments.code))
+            model = _FileReader(comments, mistakes).read(statements_in(comments.code))
     except Mistake as last:
-        return Draft(None, [*mistakes.found, last], is_complete=False)
-    return Draft(model, mistakes.found, is_complete=True)
-
-
-def _statements(code: str) -> list[Statement | Section]:
-    _check_version(code)
-    refuse_oversized(code)
-    try:
-        return statements_in(code)
-    except UnexpectedInput as error:
-        raise explained(error, code) from None
+        mistakes.found.append(last)
+    return Draft(model, [Fault(mistakes.place(m.where), m.message, m.values) for m in mistakes.found])
 
 
 def _check_version(code: str) -> None:
@@ -75,11 +71,11 @@ def _check_version(code: str) -> None:
         message = f"a model file starts with the line `c50 {FORMAT_VERSION}`; add it, or give a .c50 file"
         if code.startswith("id=", found.end()):
             message = "this is a model of C5.0 itself; convert it with `c50compile import`"
-        raise Mistake(place_in(code, found.end()), message)
+        raise Mistake(found.end(), message)
     if (version := int(found[1])) != FORMAT_VERSION:
         advice = "upgrade c50compile" if version > FORMAT_VERSION else f"write c50 {FORMAT_VERSION}"
         message = f"this file has format version {version}, and this program reads {FORMAT_VERSION}; {advice}"
-        raise Mistake(place_in(code, found.start(1)), message)
+        raise Mistake(found.start(1), message)
 
 
 class _FileReader:
@@ -89,7 +85,7 @@ class _FileReader:
         self.sections: dict[str, Section] = {}
         self.sources: dict[str, Source] = {}
         self.inputs: dict[str, Input | None] = {}
-        self.declared: dict[str, Token] = {}
+        self.declared: dict[str, Word] = {}
 
     def read(self, statements: list[Statement | Section]) -> Definition:
         for statement in statements:
@@ -103,7 +99,7 @@ class _FileReader:
             raise Mistake(statements[-1].keyword, message)
         parts = PartReader(vocabulary, self.comments, self.mistakes)
         reader = BodyReader(parts, blends=missing == "blend", has_costs=costs is not None)
-        body = reader.read(section, section.keyword)
+        body = reader.read(section, section.keyword.offset)
         self.sources["c50"] = self.sources["c50"]._replace(below=self.comments.left_over())
         schema = Schema(vocabulary.target, tuple(parts.sound_inputs.values()))
         return Definition(schema, body, missing, costs, threshold, self.sources)
@@ -117,21 +113,23 @@ class _FileReader:
             if keyword == "costs":
                 raise Mistake(keyword, "this file has costs already; put them all in one block")
             raise Mistake(keyword, "a file holds one model; to follow rules with another, use `otherwise`")
-        source = self.comments.source(keyword, statement.words[-1])
+        source = self.comments.of_statement(statement)
         if keyword == "input":
             name = self._declare(statement.words[0])
             self.inputs[name] = self.mistakes.attempt(header.read_input, statement, source)
             return
         if (earlier := self.lines.setdefault(str(keyword), statement)) is not statement:
-            raise Mistake(keyword, f"line {earlier.keyword.line} states `{keyword}` too; remove one")
+            line = self.mistakes.place(earlier.keyword).line
+            raise Mistake(keyword, f"line {line} states `{keyword}` too; remove one")
         self.sources[str(keyword)] = source
         if keyword == "target":
             self._declare(statement.words[0])
 
-    def _declare(self, word: Token) -> str:
+    def _declare(self, word: Word) -> str:
         name = text_of(word)
         if (earlier := self.declared.setdefault(name, word)) is not word:
-            raise Mistake(word, f"line {earlier.line} declares {shown(name)} too; remove or rename one")
+            line = self.mistakes.place(earlier).line
+            raise Mistake(word, f"line {line} declares {shown(name)} too; remove or rename one")
         if len(self.declared) - ("target" in self.lines) > MAX_INPUTS:
             raise Mistake(word, f"this input is past the limit of {MAX_INPUTS:,}; remove those not tested")
         return name
@@ -155,7 +153,7 @@ class _FileReader:
             return None
         costs, lines = header.read_costs(section, vocabulary, self.mistakes)
         block = section.block
-        self.sources["costs"] = self.comments.source(section.keyword, block.opening, block.closing)
+        self.sources["costs"] = self.comments.source(section.keyword.offset, block.opening, block.closing)
         for pair, line in lines.items():
-            self.sources[cost_key(*pair)] = self.comments.source(line.keyword, line.words[-1])
+            self.sources[cost_key(*pair)] = self.comments.of_statement(line)
         return costs

@@ -2,14 +2,15 @@
 
 import re
 
-from lark import Token
-
+from c50compile.ir.conditions import Condition
 from c50compile.ir.model import COMMITTEE_REASON, DEFAULT_REASON
 from c50compile.ir.source import Source
 from c50compile.ir.trees import Leaf
 from c50compile.language.comments import Comments
 from c50compile.language.mistakes import Mistake, Mistakes
-from c50compile.language.syntax import Answer, Block, Line
+from c50compile.language.places import Word
+from c50compile.language.shapes import Answer, Block, Line, Test
+from c50compile.language.syntax import test_at
 from c50compile.language.vocabulary import Vocabulary
 from c50compile.language.words import text_of
 from c50compile.limits import MAX_COUNTS, MAX_NODES
@@ -22,23 +23,34 @@ class PartReader:
     def __init__(self, vocabulary: Vocabulary, comments: Comments, mistakes: Mistakes) -> None:
         self.vocabulary, self.comments, self.mistakes = vocabulary, comments, mistakes
         self.sound_inputs = {name: input for name, input in vocabulary.inputs.items() if input is not None}
-        self.names: dict[str, Token] = {}  # The reasons so far.
+        self.names: dict[str, Word] = {}  # The reasons so far.
         self._most_nodes = min(MAX_NODES, MAX_COUNTS // max(1, len(vocabulary.target.classes)))
         self._nodes = 0
 
-    def count(self, first: Token) -> None:
-        """Note one more node or rule."""
-        self._nodes += 1
+    def count(self, offset: int, more: int = 1) -> None:
+        """Note more nodes or rules."""
+        self._nodes += more
         if self._nodes > self._most_nodes:
             why = " for so many classes" if self._most_nodes < MAX_NODES else ""
-            raise Mistake(first, f"this model is past the limit of {self._most_nodes:,} nodes and rules{why}")
+            raise Mistake(
+                offset, f"this model is past the limit of {self._most_nodes:,} nodes and rules{why}"
+            )
 
     def source(self, line: Line) -> Source:
+        if not self.comments.waiting:
+            return self.comments.places.of(line.start)
         outcome = line.outcome
         if isinstance(outcome, Answer):
-            return self.comments.source(line.first, outcome.details or outcome.word)
+            return self.comments.source(line.start, (outcome.details or outcome.word).end)
         block = outcome if isinstance(outcome, Block) else outcome.block
-        return self.comments.source(line.first, block.opening, block.closing)
+        return self.comments.source(line.start, block.opening, block.closing)
+
+    def condition(self, line: Line, test: Test) -> Condition:
+        if (condition := self.vocabulary.conditions.get(test)) is not None:
+            return condition
+        if test.first.offset < line.start:  # It is shared with an earlier line, and has a mistake here too.
+            test = test_at(self.comments.code, line.start)
+        return self.vocabulary.condition(test)
 
     def answer(self, answer: Answer) -> float:
         return self.mistakes.attempt(self.vocabulary.answer, answer.word) or 0
@@ -47,18 +59,19 @@ class PartReader:
         return line.name and self.mistakes.attempt(self._new_name, line.name)
 
     def leaf(self, line: Line, answer: Answer, source: Source) -> Leaf:
-        name, label, counts = self.name(line), self.answer(answer), None
+        name, label, counts = line.name and self.name(line), self.answer(answer), None
         if answer.details is not None:
             counts = self.mistakes.attempt(self.vocabulary.counts, answer.details)
             counts = counts or (0.0,) * max(1, len(self.vocabulary.target.classes))
-        return Leaf(label, counts, answer.override is not None, name, source)
+        return Leaf(label, counts, answer.override, name, source)
 
-    def _new_name(self, word: Token) -> str:
+    def _new_name(self, word: Word) -> str:
         name = text_of(word)
         if not name:
             raise Mistake(word, "a name cannot be empty; write one, or remove it and its colon")
         if _AUTOMATIC.fullmatch(name):
             raise Mistake(word, f"{shown(name)} is a reason that is given automatically; choose another name")
         if (earlier := self.names.setdefault(name, word)) is not word:
-            raise Mistake(word, f"line {earlier.line} has the name {shown(name)} too; rename one")
+            line = self.mistakes.place(earlier).line
+            raise Mistake(word, f"line {line} has the name {shown(name)} too; rename one")
         return name

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from c50compile.ir.conditions import Compare
 from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind
+from c50compile.ir.source import Source
 from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Split, Tree
 from c50compile.ir.values import GAP, KNOWN, NOTHING, ValueSet, branch_values, union, unseen
 from c50compile.ir.wording import condition_for
-from c50compile.language.mistakes import Mistake, Place
+from c50compile.language.mistakes import Mistake
 from c50compile.language.printer import condition_text
 from c50compile.language.spelling import name_text
 
@@ -18,9 +19,9 @@ _ROUNDING = 1.005
 _LONGEST_CONDITION = 200
 
 
-def place_of_branch(branch: Branch) -> Place:
+def place_of_branch(branch: Branch) -> Source:
     assert branch.source is not None
-    return Place(branch.source.line, branch.source.column)
+    return branch.source
 
 
 def is_plain_cut(split: Split) -> bool:

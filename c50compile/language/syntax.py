@@ -1,178 +1,272 @@
-"""From text to its shape, by the grammar. Nothing here knows what a word means."""
+"""From text to its shape, with a method for each rule of grammar/c50.lark."""
 
-from functools import cache
-from importlib.resources import files
-from typing import Any, NamedTuple
+import re
+from collections.abc import Callable
+from itertools import islice
+from typing import TypeVar
 
-from lark import Lark, Token, Transformer, v_args
+from c50compile.language import tokens
+from c50compile.language.mistakes import Mistake
+from c50compile.language.places import Word, word_at
+from c50compile.language.shapes import (
+    Answer,
+    Block,
+    Comparison,
+    GapTest,
+    Junction,
+    Line,
+    Membership,
+    Range,
+    Remainder,
+    Section,
+    Statement,
+    Test,
+)
+from c50compile.language.spelling import QUOTED
+from c50compile.language.syntax_errors import explained
+from c50compile.limits import MAX_DEPTH, MAX_INPUTS, MAX_LEVELS, MAX_MEMBERS, MAX_NESTING, MAX_NODES
 
+T = TypeVar("T")
 
-class Block(NamedTuple):
-    opening: Token
-    lines: list[Any]
-    closing: Token
-
-
-class Statement(NamedTuple):
-    """A line of the header, or one about a whole split: its keyword and the words after it."""
-
-    keyword: Token
-    words: list[Token]
-
-
-class Section(NamedTuple):
-    """A tree, rules, a committee or costs."""
-
-    keyword: Token
-    mode: Token | None
-    details: Token | None
-    block: Block
-
-
-class Comparison(NamedTuple):
-    first: Token
-    operator: Token
-    value: Token
-
-
-class Range(NamedTuple):
-    first: Token
-    first_operator: Token
-    input: Token
-    last_operator: Token
-    last: Token
+_MODELS = ("tree", "rules", "committee")
+_MOST_STATEMENTS = MAX_INPUTS + 100
+_NODE_OR_TEXT = re.compile(rf"(->|\{{[^\S\n]*+\n)|{QUOTED}")
+_UP_TO_OUTCOME = re.compile(r"(?:[^\n{-]++|-(?!>)|\{(?!\n))++(?=->|\{\n)")
+_LONGEST_SHARED = 400  # Characters of a test.
 
 
-class Membership(NamedTuple):
-    first: Token
-    negated: bool
-    values: tuple[Token, ...]
+def statements_in(code: str) -> list[Statement | Section]:
+    """`code` is a text with its comments lifted out."""
+    _refuse_too_many_nodes(code)
+    return _Parser(code, len(code) - len(code.lstrip())).file()
 
 
-class GapTest(NamedTuple):
-    first: Token
-    negated: bool
+def test_at(code: str, offset: int) -> Test:
+    return _Parser(code, offset).any_of()
 
 
-class Junction(NamedTuple):
-    """`and` or `or` between parts. With no parts, `always` or `never`."""
-
-    first: Token
-    needs_all: bool
-    parts: tuple["Test", ...]
-    depth: int
-
-
-class Remainder(NamedTuple):
-    """`else`, or `else or x is missing`."""
-
-    first: Token
-    gap: GapTest | None
+def _refuse_too_many_nodes(code: str) -> None:
+    """A rough count, which spares the wait of parsing them. Reading them makes the exact one."""
+    if code.count("->") + code.count("{") > MAX_NODES:
+        nodes = (found for found in _NODE_OR_TEXT.finditer(code) if found[1])
+        for found in islice(nodes, MAX_NODES, None):
+            raise Mistake(found.start(), f"this model is past the limit of {MAX_NODES:,} nodes and rules")
 
 
-Test = Comparison | Range | Membership | GapTest | Junction
+class _Parser(tokens.Cursor):
+    def __init__(self, code: str, offset: int) -> None:
+        super().__init__(code, offset)
+        self._tests: dict[str, Test] = {}  # By their spelling. A large model repeats a few very often.
 
+    def mistake(self, *also_expected: str) -> Mistake:
+        return explained(self.code, self.offset, [*self.expected, *also_expected])
 
-class Answer(NamedTuple):
-    word: Token
-    override: Token | None
-    details: Token | None
+    def need(self, found: T | None) -> T:
+        if not found:
+            raise self.mistake()
+        return found
 
+    def word(self) -> Word:
+        return self.need(self.take(tokens.WORD))
 
-class Line(NamedTuple):
-    """A rule, a branch or `otherwise` (which has no test), and what it leads to."""
-
-    first: Token
-    name: Token | None
-    test: Test | Remainder | None
-    outcome: Answer | Block | Section
-
-
-def statements_in(text: str) -> list[Statement | Section]:
-    """`text` has had its comments lifted out. Raises lark's errors."""
-    statements: Any = parser().parse(text)
-    return list(statements)
-
-
-@cache
-def parser() -> Lark:
-    grammar = files("c50compile.grammar").joinpath("c50.lark").read_text(encoding="utf-8")
-    # A transformer given here runs as each rule is reduced, so nothing recurses.
-    return Lark(grammar, parser="lalr", transformer=_Shapes())
-
-
-def _junction(parts: tuple[Test, ...], *, needs_all: bool) -> Junction:
-    depth = 1 + max(part.depth if isinstance(part, Junction) else 0 for part in parts)
-    return Junction(parts[0].first, needs_all, parts, depth)
-
-
-@v_args(inline=True)
-class _Shapes(Transformer[Token, Any]):
-    def start(self, *statements: Statement | Section) -> tuple[Statement | Section, ...]:
+    def file(self) -> list[Statement | Section]:
+        statements: list[Statement | Section] = [
+            Statement(self.need(self.take_keyword("c50")), [self.word()])
+        ]
+        while self.skip(tokens.LINE_END) and (statement := self.statement()):
+            statements.append(statement)
+            if len(statements) > _MOST_STATEMENTS:
+                raise Mistake(statement.keyword, f"this model is past the limit of {MAX_INPUTS:,} inputs")
+        self.need(self.skip(tokens.FILE_END))
         return statements
 
-    def words(self, *words: Token) -> list[Token]:
-        return list(words)
+    def statement(self) -> Statement | Section | None:
+        keyword = self.take_keyword("target", "input", "missing", "threshold", "costs")
+        if keyword is None:
+            return self.model(0)
+        if keyword == "costs":
+            return Section(keyword, None, None, self.block_of(self.cost))
+        words = [self.word()]
+        if keyword == "threshold":
+            words += [self.need(self.take(tokens.OPERATOR)), self.word()]
+        elif keyword != "missing":
+            self.need(self.skip(tokens.COLON))
+            if keyword == "input":
+                words.append(self.word())
+            words += self.words(self.word() if keyword == "target" else self.take(tokens.WORD), self.word)
+        return Statement(keyword, words)
 
-    def version(self, keyword: Token, *words: Token) -> Statement:
-        return Statement(keyword, list(words))
+    def words(self, first: Word | None, take_next: Callable[[], Word | None]) -> list[Word]:
+        words, word = [], first
+        while word:
+            words.append(word)
+            if len(words) > MAX_LEVELS:
+                raise Mistake(word, f"this list is past the limit of {MAX_LEVELS:,} values")
+            word = take_next() if self.skip(tokens.COMMA) else None
+        return words
 
-    missing = threshold = cost = counts = soft = version
+    def cost(self) -> Statement:
+        keyword, predicted = self.need(self.take_keyword("predicted")), self.word()
+        self.need(self.skip(tokens.COMMA) and self.take_keyword("actual"))
+        actual = self.word()
+        self.need(self.skip(tokens.COLON))
+        return Statement(keyword, [predicted, actual, self.word()])
 
-    def target(self, keyword: Token, name: Token, classes: list[Token]) -> Statement:
-        return Statement(keyword, [name, *classes])
+    def model(self, nesting: int) -> Section | None:
+        if (keyword := self.take_keyword(*_MODELS)) is None:
+            return None
+        if nesting > MAX_NESTING + 1:  # The members of the innermost committee are one further in.
+            raise Mistake(keyword, f"models nest past the limit of {MAX_NESTING}; merge some of the rulesets")
+        mode = None if keyword == "tree" else self.take(tokens.WORD)
+        details = self.take(tokens.DETAILS)
+        if keyword != "committee":
+            return Section(keyword, mode, details, self.block(nesting))
+        members = self.block_of(lambda: self.need(self.model(nesting + 1)), MAX_MEMBERS)
+        return Section(keyword, mode, details, members)
 
-    def input(self, keyword: Token, name: Token, kind: Token, levels: list[Token] | None) -> Statement:
-        return Statement(keyword, [name, kind, *(levels or ())])
+    def block_of(self, line: Callable[[], T], most: int = MAX_NODES) -> Block[T]:
+        block: Block[T] = Block(self.offset, [])
+        self.need(self.skip(tokens.OPEN))
+        while not self.closes(block):
+            if len(block.lines) == most:
+                raise Mistake(self.offset, f"these braces hold more than the limit of {most:,}")
+            block.lines.append(line())
+        return block
 
-    def block(self, opening: Token, *rest: Any) -> Block:
-        return Block(opening, list(rest[:-1]), rest[-1])
+    def closes(self, block: Block[T]) -> bool:
+        """Go on to the block's next line, or past its closing brace."""
+        found = tokens.BETWEEN_LINES.match(self.code, self.offset)
+        assert found is not None
+        if block.lines and not found.lastindex:
+            raise self.mistake(tokens.LINE_END.description, tokens.CLOSE.description)
+        self.offset, block.closing = found.end(), found.start(2)
+        self.expected.clear()
+        return block.closing >= 0
 
-    member_block = cost_block = block
+    def block(self, nesting: int) -> Block[Line | Statement]:
+        """With all the blocks inside it, which can be too deep to recurse over."""
+        outermost: Block[Line | Statement] = Block(self.offset, [])
+        self.need(self.skip(tokens.OPEN))
+        path = [outermost]
+        while path:
+            if self.closes(path[-1]):
+                path.pop()
+                continue
+            line = self.line(nesting)
+            path[-1].lines.append(line)
+            if type(line) is Line and type(line.outcome) is Block:
+                if len(path) >= MAX_DEPTH:
+                    raise Mistake(line.start, f"this tree is deeper than the limit of {MAX_DEPTH:,}")
+                path.append(line.outcome)
+        return outermost
 
-    def costs(self, keyword: Token, block: Block) -> Section:
-        return Section(keyword, None, None, block)
+    def line(self, nesting: int) -> Line | Statement:
+        start = self.offset
+        spelling = _UP_TO_OUTCOME.match(self.code, start, start + _LONGEST_SHARED)
+        if spelling and (known := self._tests.get(spelling[0])):
+            self.offset = spelling.end()
+            return Line(start, None, known, self.outcome())
+        if keyword := self.take(tokens.COUNTS):
+            return Statement(keyword, [self.need(self.take(tokens.DETAILS))])
+        if keyword := self.take(tokens.SOFT):
+            low = self.word()
+            self.need(self.take_keyword("to"))
+            return Statement(keyword, [low, self.word()])
+        name = self.take(tokens.NAME)
+        keyword = self.take_keyword("otherwise", "else")
+        if keyword == "otherwise":
+            return Line(start, name, None, self.otherwise(nesting, is_named=name is not None))
+        if keyword == "else":
+            return Line(start, name, self.remainder(), self.outcome())
+        test = self.any_of()
+        if spelling and spelling.end() == self.offset and name is None:
+            self._tests[spelling[0]] = test
+        return Line(start, name, test, self.outcome())
 
-    def tree(self, keyword: Token, details: Token | None, block: Block) -> Section:
-        return Section(keyword, None, details, block)
+    def outcome(self) -> Answer | Block[Line | Statement]:
+        """A block is left open, for the caller to fill."""
+        if self.skip(tokens.ARROW):
+            return self.answer()
+        opening = self.offset
+        self.need(self.skip(tokens.OPEN))
+        return Block(opening, [])
 
-    def rules(self, keyword: Token, mode: Token | None, details: Token | None, block: Block) -> Section:
-        return Section(keyword, mode, details, block)
+    def answer(self) -> Answer:
+        if (found := tokens.ANSWER.match(self.code, self.offset)) is None:
+            raise self.mistake(tokens.WORD.description)
+        word, override, details = found.groups()
+        self.offset = found.end()
+        self.expected = [] if details else [tokens.DETAILS.description, "`override`"]
+        figures = word_at(found.start(3), details) if details else None
+        return Answer(word_at(found.start(), word), bool(override), figures)
 
-    committee = rules
+    def otherwise(self, nesting: int, *, is_named: bool) -> Answer | Section:
+        self.skip(tokens.ARROW)
+        if is_named:
+            return self.answer()
+        if self.skip(tokens.LINE_END):
+            return self.need(self.model(nesting + 1))
+        return self.model(nesting + 1) or self.answer()
 
-    def decision(self, name: Token | None, test: Test | Remainder, *answer: Any) -> Line:
-        return Line(name or test.first, name, test, Answer(*answer))
+    def remainder(self) -> Remainder:
+        if not self.skip(tokens.OR):
+            return Remainder(None)
+        input = self.word()
+        self.need(self.take_keyword("is"))
+        return Remainder(self.is_missing(input))
 
-    def fork(self, name: Token | None, test: Test | Remainder, block: Block) -> Line:
-        return Line(name or test.first, name, test, block)
+    def any_of(self, brackets: int = 0) -> Test:
+        parts = [self.all_of(brackets)]
+        while self.skip(tokens.OR):
+            parts.append(self.all_of(brackets))
+        return _joined(parts, needs_all=False)
 
-    def default(self, name: Token | None, keyword: Token, *answer: Any) -> Line:
-        return Line(name or keyword, name, None, Answer(*answer))
+    def all_of(self, brackets: int) -> Test:
+        parts = [self.atom(brackets)]
+        while self.skip(tokens.AND):
+            parts.append(self.atom(brackets))
+        return _joined(parts, needs_all=True)
 
-    def fallback(self, keyword: Token, model: Section) -> Line:
-        return Line(keyword, None, None, model)
+    def atom(self, brackets: int) -> Test:
+        if (first := self.take(tokens.WORD)) is None:
+            return self.bracketed(brackets + 1)
+        if first in ("always", "never"):
+            return Junction(first, first == "always", (), 0)
+        if operator := self.take(tokens.OPERATOR):
+            second = self.word()
+            if last_operator := self.take(tokens.OPERATOR):
+                return Range(first, operator, second, last_operator, self.word())
+            return Comparison(first, operator, second)
+        keyword = self.need(self.take_keyword("is", "in", "not"))
+        return self.is_missing(first) if keyword == "is" else self.member(first, negated=keyword == "not")
 
-    def remainder(self, keyword: Token, gap: GapTest | None) -> Remainder:
-        return Remainder(keyword, gap)
+    def bracketed(self, brackets: int) -> Test:
+        opening = self.offset
+        self.need(self.skip(tokens.OPEN_BRACKET))
+        if brackets > MAX_NESTING:
+            raise Mistake(opening, f"brackets nest past the limit of {MAX_NESTING}; write several rules")
+        test = self.any_of(brackets)
+        self.need(self.skip(tokens.CLOSE_BRACKET))
+        return test
 
-    def any_of(self, *parts: Test) -> Junction:
-        return _junction(parts, needs_all=False)
-
-    def all_of(self, *parts: Test) -> Junction:
-        return _junction(parts, needs_all=True)
-
-    def constant(self, word: Token) -> Junction:
-        return Junction(word, word == "always", (), 0)
-
-    def compare(self, *words: Token) -> Comparison:
-        return Comparison(*words)
-
-    def between(self, *words: Token) -> Range:
-        return Range(*words)
-
-    def member(self, input: Token, negation: Token | None, *values: Any) -> Membership:
-        return Membership(input, negation is not None, tuple(word for word in values if word.type == "WORD"))
-
-    def is_missing(self, input: Token, negation: Token | None, _missing: Token) -> GapTest:
+    def is_missing(self, input: Word) -> GapTest:
+        negation = self.take_keyword("not")
+        self.need(self.take_keyword("missing"))
         return GapTest(input, negation is not None)
+
+    def member(self, input: Word, *, negated: bool) -> Membership:
+        self.need((not negated or self.take_keyword("in")) and self.skip(tokens.OPEN))
+        values = self.words(self.take(tokens.WORD), lambda: self.take(tokens.WORD))
+        self.skip(tokens.LINE_END)
+        self.need(self.skip(tokens.CLOSE))
+        return Membership(input, negated, tuple(values))
+
+
+def _joined(parts: list[Test], *, needs_all: bool) -> Test:
+    if len(parts) == 1:
+        return parts[0]
+    depth = 1 + max(part.depth if isinstance(part, Junction) else 0 for part in parts)
+    if depth > MAX_NESTING:
+        message = f"`and` and `or` nest past the limit of {MAX_NESTING}; write several rules"
+        raise Mistake(parts[0].first, message)
+    return Junction(parts[0].first, needs_all, tuple(parts), depth)

@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-
-from lark import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from collections.abc import Sequence
 
 from c50compile.errors import suggestion
-from c50compile.language.mistakes import Mistake, place_in
+from c50compile.language.mistakes import Mistake
 from c50compile.language.spelling import QUOTED, RESERVED
+from c50compile.language.tokens import OPEN_BRACKET, WORD
 from c50compile.language.words import listing
 from c50compile.phrasing import shown
 
@@ -25,21 +25,6 @@ _CHARACTERS = {
     "|": "write `or`",
     ";": "there are no semicolons; end the line, or separate with commas",
     "%": "there are no percentages; write 0.45 for 45%, or put text in quotes",
-}
-
-_NAMES = {
-    "WORD": "a name or value",
-    "OPERATOR": "a comparison",
-    "DETAILS": "figures in brackets",
-    "_NL": "the end of the line",
-    "$END": "the end of the file",
-    "OPEN": "`{`",
-    "CLOSE": "`}`",
-    "COLON": "`:`",
-    "COMMA": "`,`",
-    "LPAR": "`(`",
-    "RPAR": "`)`",
-    "_ARROW": "`->`",
 }
 
 # What the line up to the mistake, then ‸, then the rest of the line looks like; and what to say.
@@ -61,24 +46,21 @@ _HABITS = [
     (r"^\s*(?:tree|rules|committee)\b[^<>=]*‸.*\{\s*$", "a model inside rules follows `otherwise`"),
 ]
 _BRACES = re.compile(rf"{QUOTED}|[{{}}]")
+_PIECE = re.compile(rf"{QUOTED}|-?\w[\w.]*|[<>=!]+|->|\S")
 _NEARBY = 200
 
 
-def explained(error: UnexpectedInput, code: str) -> Mistake:
-    offset = error.pos_in_stream or 0
-    if isinstance(error, UnexpectedCharacters):
-        found, allowed = error.char, error.allowed
-    else:
-        assert isinstance(error, UnexpectedToken)
-        found, allowed = str(error.token), error.accepts or error.expected
-        if error.token.type == "$END":
-            if (opening := _unclosed_brace(code)) is not None:
-                return Mistake(place_in(code, opening), "this { is never closed; add its }")
-            offset = len(code.rstrip())
+def explained(code: str, offset: int, expected: Sequence[str]) -> Mistake:
+    """`expected` describes the tokens that could have stood at the offset."""
+    if offset == len(code):
+        if (opening := _unclosed_brace(code)) is not None:
+            return Mistake(opening, "this { is never closed; add its }")
+        offset = len(code.rstrip())
     before = code[max(code.rfind("\n", 0, offset) + 1, offset - _NEARBY) : offset]
     after = code[offset : offset + _NEARBY].partition("\n")[0]
-    message = _habit(f"{before}‸{after}") or _stray(found, before, after, set(allowed or ()))
-    return Mistake(place_in(code, offset), message)
+    return Mistake(
+        offset, _habit(f"{before}‸{after}") or _stray(before, after, list(dict.fromkeys(expected)))
+    )
 
 
 def _unclosed_brace(code: str) -> int | None:
@@ -97,22 +79,19 @@ def _habit(line: str) -> str | None:
     return next((message for pattern, message in _HABITS if re.search(pattern, line)), None)
 
 
-def _stray(found: str, before: str, after: str, allowed: set[str]) -> str:
-    if found == "}" and "TARGET" in allowed:
+def _stray(before: str, after: str, expected: list[str]) -> str:
+    found = next(iter(_PIECE.findall(after)), "")
+    if found == "}" and "`target`" in expected:
         return "this } closes nothing; remove it"
-    if len(found) == 1 and not found.isspace() and not re.match(r"[\w(){}<>=!,:.+-]", found):
+    if len(found) == 1 and not re.match(r"[\w(){}<>=!,:.+-]", found):
         name = unicodedata.name(found, f"U+{ord(found):04X}").lower()
         return f"{shown(found)} ({name}) can only stand inside double quotes; quote the text, or remove it"
-    keywords = sorted(name.strip("_").lower() for name in allowed - _NAMES.keys())
-    expected = [text for name, text in _NAMES.items() if name in allowed] + [f"`{word}`" for word in keywords]
-    if "WORD" in allowed and "ALWAYS" in allowed:
-        expected = ["a condition"]
-    word = re.match(r"\w*", after)
-    assert word is not None
-    advice = suggestion(word[0], keywords) if word[0] not in keywords else ""
-    if not advice and word[0] and re.search(r"\w\s+$", before):
-        advice = "; text with spaces goes in double quotes"
-    if (last := re.search(r"(\w+)\s*$", before)) and last[1] in RESERVED and "WORD" not in allowed:
+    keywords, advice = re.findall(r"`(\w+)`", " ".join(expected)), ""
+    if word := re.match(r"\w+", found):
+        advice = suggestion(word[0], keywords) if word[0] not in keywords else ""
+        if not advice and re.search(r"\w\s+$", before):
+            advice = "; text with spaces goes in double quotes"
+    if (last := re.search(r"(\w+)\s*$", before)) and last[1] in RESERVED and WORD.description not in expected:
         advice = f'; if "{last[1]}" is a name or level here, put it in quotes'
-    seen = shown(word[0] or found) if found.strip() else "the end of the line"
-    return f"expected {listing(expected)}, but found {seen}{advice}"
+    wanted = "a condition" if OPEN_BRACKET.description in expected else listing(expected, 10)
+    return f"expected {wanted}, but found {shown(found) if found else 'the end of the line'}{advice}"

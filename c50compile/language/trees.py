@@ -1,48 +1,44 @@
 """Reading a tree."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from lark import Token
-
-from c50compile.ir.conditions import Condition, Or, atoms
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.source import Source
 from c50compile.ir.trees import Branch, Leaf, Node, Split, Tree
 from c50compile.language import splits
+from c50compile.language.choices import Choice, ChoiceReader, Way
 from c50compile.language.mistakes import Mistake
 from c50compile.language.parts import PartReader
-from c50compile.language.syntax import Answer, Block, Junction, Line, Remainder, Section, Statement
+from c50compile.language.places import Word
+from c50compile.language.shapes import Answer, Block, Junction, Line, Section, Statement
 from c50compile.language.words import choice_of, number_of, options_in
-from c50compile.limits import MAX_DEPTH
-from c50compile.phrasing import shown
 
 _SMOOTHING: tuple[Literal["prior", "none"], ...] = ("prior", "none")
-_NEVER = Or(())  # Stands in for a condition that could not be read.
 
 
-@dataclass
+@dataclass(slots=True)
 class _OpenSplit:
     index: int
-    block: Block
-    lines: list[Line | Statement]  # Those still to read, last first.
-    branches: list[Branch] = field(default_factory=list)
-    stated: dict[str, Statement] = field(default_factory=dict)
-    comments: tuple[str, ...] = ()  # From the lines in `stated`, for the next branch to carry.
-    input: str | None = None
-    has_else: bool = False
-    is_whole: bool = True  # Whether every branch could be read.
+    choice: Choice
+    stated: dict[str, Statement]
+    comments: tuple[str, ...]  # From the lines in `stated`, for the first branch to carry.
+    unread: Iterator[tuple[Line, Way]]
+    branches: list[Branch]
 
 
 class TreeReader:
-    def __init__(self, parts: PartReader) -> None:
+    def __init__(self, parts: PartReader, choices: ChoiceReader) -> None:
         self.parts, self.vocabulary, self.mistakes = parts, parts.vocabulary, parts.mistakes
+        self.choices = choices
         self.nodes: list[Node] = []
         self.broken: set[int] = set()
+        self.no_branches = Leaf(0, (0.0,) * max(1, len(self.vocabulary.target.classes)))
 
     def read(self, section: Section, source: Source) -> Tree:
         smoothing, favourite = self.mistakes.attempt(self._options, section) or ("none", 0)
-        self.parts.count(section.keyword)
+        self.parts.count(section.keyword.offset)
         match section.block.lines:
             case [Line(_, _, Junction(_, True, ()), Answer() as answer) as line]:
                 self.nodes.append(self.parts.leaf(line, answer, self.parts.source(line)))
@@ -63,93 +59,66 @@ class TreeReader:
             0 if ties is None else self.vocabulary.label(ties),
         )
 
-    def _read_splits(self, root: Block) -> None:
+    def _read_splits(self, root: Block[Line | Statement]) -> None:
+        parts, nodes = self.parts, self.nodes
         path = [self._opened(root)]
         while path:
             split = path[-1]
-            if not split.lines:
-                self._close(path.pop())
-            elif isinstance(line := split.lines.pop(), Statement):
-                self.mistakes.attempt(self._note, line, split)
-            elif line.test is None:
-                split.is_whole = False
-                self.mistakes.add(Mistake(line.first, "`otherwise` ends rules; in a tree, write `else ->`"))
-            else:
-                source = self._add_branch(line, split)
-                if isinstance(line.outcome, Answer):
-                    self.nodes.append(self.parts.leaf(line, line.outcome, source))
-                elif isinstance(line.outcome, Block):
+            for line, (condition, is_else) in split.unread:
+                source, outcome = parts.source(line), line.outcome
+                if split.comments and not split.branches:
+                    source = source._replace(above=split.comments + source.above)
+                split.branches.append(Branch(condition, len(nodes), is_else, source))
+                if isinstance(outcome, Answer):
+                    nodes.append(parts.leaf(line, outcome, source))
+                elif isinstance(outcome, Block):
                     if line.name is not None:
                         self.mistakes.add(Mistake(line.name, "only leaves and rules have names; remove it"))
-                    if len(path) >= MAX_DEPTH:
-                        raise Mistake(line.first, f"this tree is deeper than the limit of {MAX_DEPTH:,}")
-                    path.append(self._opened(line.outcome))
+                    path.append(self._opened(outcome))
+                    break
+                else:
+                    nodes.append(self.no_branches)
+            else:
+                self._close(path.pop())
 
-    def _opened(self, block: Block) -> _OpenSplit:
-        self.nodes.append(Leaf(0))  # It keeps the split's place until its branches are known.
-        return _OpenSplit(len(self.nodes) - 1, block, block.lines[::-1])
-
-    def _note(self, statement: Statement, split: _OpenSplit) -> None:
-        keyword = statement.keyword
-        if split.branches or split.stated.setdefault(str(keyword), statement) is not statement:
-            raise Mistake(keyword, f"a test has one `{keyword}` line, before its branches; move or remove it")
-        split.comments += self.parts.comments.source(keyword, statement.words[-1]).comments
-
-    def _add_branch(self, line: Line, split: _OpenSplit) -> Source:
-        self.parts.count(line.first)
-        source = self.parts.source(line)
-        if split.comments:
-            source, split.comments = source._replace(above=split.comments + source.above), ()
-        test = self.mistakes.attempt(self._test, line, split)
-        split.is_whole &= test is not None
-        condition, is_else = test or (_NEVER, False)
-        split.branches.append(Branch(condition, len(self.nodes), is_else, source))
-        return source
-
-    def _test(self, line: Line, split: _OpenSplit) -> tuple[Condition | None, bool]:
-        test = line.test
-        if is_else := isinstance(test, Remainder):
-            if split.has_else:
-                raise Mistake(line.first, "this test has an `else` already; remove one")
-            split.has_else, test = True, test.gap
-            if test is not None and test.negated:
-                raise Mistake(test.first, "`else` takes every other value already; remove `not`, or all this")
-        if test is None:
-            return None, True
-        assert not isinstance(test, Remainder)
-        condition = self.vocabulary.condition(test)
-        names = [atom.input for atom in atoms(condition)]
-        if not names:
-            raise Mistake(test.first, "a branch tests an input; write `else` for all the values left over")
-        tested = names[0] if split.input is None else split.input
-        for name in names:
-            if name != tested:
-                raise Mistake(
-                    test.first,
-                    f"the branches of one test are on one input, but here are {shown(tested)} and "
-                    f"{shown(name)}; nest one test inside the other with {{ }}, or use `rules first`",
-                )
-        split.input = tested
-        return condition, is_else
+    def _opened(self, block: Block[Line | Statement]) -> _OpenSplit:
+        lines: list[Line] = []
+        stated: dict[str, Statement] = {}
+        comments: tuple[str, ...] = ()
+        for line in block.lines:
+            if isinstance(line, Line):
+                lines.append(line)
+            elif lines or stated.setdefault(line.keyword, line) is not line:
+                message = f"a test has one `{line.keyword}` line, before its branches; move or remove it"
+                self.mistakes.add(Mistake(line.keyword, message))
+            else:
+                comments += self.parts.comments.of_statement(line).comments
+        block.lines.clear()  # So that lines are let go as they are read.
+        self.parts.count(block.opening, len(lines))
+        choice = self.choices.read(lines, block.opening)
+        self.nodes.append(self.no_branches)  # It keeps the split's place until its branches are known.
+        unread = zip(lines, choice.ways)  # noqa: B905 (they are as long, and the check is slow)
+        return _OpenSplit(len(self.nodes) - 1, choice, stated, comments, unread, [])
 
     def _close(self, open: _OpenSplit) -> None:
-        if open.input is None and open.is_whole:
-            message = "these braces hold no test; write branches such as `x <= 5 -> yes`"
-            self.mistakes.add(Mistake(open.block.opening, message))
         if not open.branches:
-            self.nodes[open.index] = Leaf(0, (0.0,) * max(1, len(self.vocabulary.target.classes)))
             return
-        split = Split(open.input or "", tuple(open.branches))
-        if stated := open.stated.get("counts"):
-            split = replace(split, counts=self.mistakes.attempt(self.vocabulary.counts, stated.words[0]))
-        if open.input is None or not open.is_whole:
+        input, stated = open.choice.input, open.stated
+        split = Split(input.name if input else "", tuple(open.branches))
+        if "counts" in stated:
+            split = replace(
+                split, counts=self.mistakes.attempt(self.vocabulary.counts, stated["counts"].words[0])
+            )
+        if input is None or not open.choice.is_whole:
             self.broken.add(open.index)
         else:
-            input = self.parts.sound_inputs[open.input]
-            for mistake in splits.overlaps_and_holes(split, input):
-                self.mistakes.add(mistake)
-            if stated := open.stated.get("soft"):
-                split = self.mistakes.attempt(self._softened, split, input, stated) or split
+            if not open.choice.is_sound:
+                faults = list(splits.overlaps_and_holes(split, input))
+                open.choice.is_sound = not faults
+                for mistake in faults:
+                    self.mistakes.add(mistake)
+            if "soft" in stated:
+                split = self.mistakes.attempt(self._softened, split, input, stated["soft"]) or split
         self.nodes[open.index] = split
 
     def _softened(self, split: Split, input: Input, statement: Statement) -> Split:
@@ -161,7 +130,7 @@ class TreeReader:
             raise Mistake(statement.keyword, fault)
         return split
 
-    def _bound(self, word: Token, input: Input) -> float:
+    def _bound(self, word: Word, input: Input) -> float:
         if input.kind in (Kind.DATE, Kind.TIMESTAMP) and word[4:5] == word[7:8] == "-":
             return input.encode(self.vocabulary.value(word, input))
         return number_of(word, "a soft bound")

@@ -4,22 +4,22 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import cast, get_args
 
-from lark import Token
-
 from c50compile.errors import suggestion
 from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Operator, Or
 from c50compile.ir.schema import Input, Kind, Level, Target, Value, level_text
 from c50compile.ir.trees import Counts
 from c50compile.language import words
 from c50compile.language.mistakes import AlreadyReported, Mistake, Mistakes
+from c50compile.language.places import Word
+from c50compile.language.shapes import Comparison, GapTest, Junction, Membership, Range, Test
 from c50compile.language.spelling import value_text
-from c50compile.language.syntax import Comparison, GapTest, Junction, Membership, Range, Test
 from c50compile.language.words import shown_word, text_of
-from c50compile.limits import MAX_NESTING, MAX_WEIGHT
+from c50compile.limits import MAX_WEIGHT
 from c50compile.phrasing import shown
 
 _OPERATORS = get_args(Operator)
 _MEANT = {"==": "=", "===": "=", "<>": "!=", "!==": "!=", "=<": "<=", "=>": ">="}
+_COUNTS_KEPT = 4096
 _GAP_WORDS = frozenset(("missing", "null", "none", "nan", "na", ""))
 
 
@@ -29,8 +29,14 @@ class _Levels:
     def __init__(self, levels: Sequence[Level], owner: str, what: str) -> None:
         self.levels, self.owner, self.what = levels, shown(owner), what
         self.by_text = {level_text(level): position for position, level in enumerate(levels)}
+        self.by_spelling: dict[str, int] = {}
 
-    def position(self, word: Token) -> int:
+    def position(self, word: Word) -> int:
+        if (position := self.by_spelling.get(word)) is None:
+            position = self.by_spelling[word] = self._find(word)
+        return position
+
+    def _find(self, word: Word) -> int:
         text = text_of(word)
         position = self.by_text.get(text)
         if position is None:
@@ -56,25 +62,31 @@ class Vocabulary:
         self._levels: dict[str, _Levels] = {}
         self._count_names = [value_text(label) for label in target.classes] or ["cover"]
         self._count_positions = {name: position for position, name in enumerate(self._count_names)}
-        self._comparisons: dict[Comparison, Compare] = {}
+        self.conditions: dict[Test, Condition] = {}  # Those that were read without a mistake.
+        self._recent_counts: dict[str, Counts] = {}  # Small leaves repeat theirs, and then share them.
 
-    def label(self, word: Token) -> int:
+    def label(self, word: Word) -> int:
         if self.target.is_regression:
             raise Mistake(word, "this target is a number, so it has no classes; remove this")
         return self._classes.position(word)
 
-    def answer(self, word: Token) -> float:
-        if not self.target.is_regression:
+    def answer(self, word: Word) -> float:
+        if self.target.classes:
             return self._classes.position(word)
         number = words.number_of(word, f"the target {shown(self.target.name)}")
         if not math.isfinite(number):
             raise Mistake(word, "an answer cannot be infinite; write a finite number")
         return number
 
-    def counts(self, details: Token) -> Counts:
-        return self._printed_counts(details) or self._typed_counts(details)
+    def counts(self, details: Word) -> Counts:
+        if (counts := self._recent_counts.get(details)) is None:
+            if len(self._recent_counts) == _COUNTS_KEPT:
+                self._recent_counts.clear()
+            counts = self._printed_counts(details) or self._typed_counts(details)
+            self._recent_counts[details] = counts
+        return counts
 
-    def _printed_counts(self, details: Token) -> Counts | None:
+    def _printed_counts(self, details: Word) -> Counts | None:
         """Counts laid out as the printer does it, which is most of a large file."""
         counts = [0.0] * len(self._count_names)
         for pair in details[1:-1].split(", "):
@@ -85,7 +97,7 @@ class Vocabulary:
             counts[position] = float(number)
         return tuple(counts)
 
-    def _typed_counts(self, details: Token) -> Counts:
+    def _typed_counts(self, details: Word) -> Counts:
         counts: dict[int, float] = {}
         if details[1:-1].strip() != "empty":
             for name, number in words.pairs_in(details, f"({self._count_names[0]} 12), or else (empty)"):
@@ -97,7 +109,7 @@ class Vocabulary:
                 counts[position] = words.amount_of(number, "a count", MAX_WEIGHT)
         return tuple(counts.get(position, 0.0) for position in range(len(self._count_names)))
 
-    def input(self, word: Token) -> Input:
+    def input(self, word: Word) -> Input:
         name = text_of(word)
         if name not in self.inputs:
             if name == self.target.name:
@@ -110,7 +122,7 @@ class Vocabulary:
             raise AlreadyReported
         return input
 
-    def value(self, word: Token, input: Input) -> Value:
+    def value(self, word: Word, input: Input) -> Value:
         if input.kind.has_levels:
             if input.name not in self._levels:
                 self._levels[input.name] = _Levels(input.levels, input.name, "level")
@@ -132,11 +144,14 @@ class Vocabulary:
         return words.number_of(word, what)
 
     def condition(self, test: Test) -> Condition:
+        if (condition := self.conditions.get(test)) is None:
+            condition = self.conditions[test] = self._condition(test)
+        return condition
+
+    def _condition(self, test: Test) -> Condition:
         match test:
             case Comparison():
-                if test not in self._comparisons:
-                    self._comparisons[test] = self._comparison(test)
-                return self._comparisons[test]
+                return self._comparison(test)
             case Range():
                 return self._range(test)
             case Membership(name, negated, listed):
@@ -148,8 +163,6 @@ class Vocabulary:
                 return self._junction(test)
 
     def _junction(self, test: Junction) -> Condition:
-        if test.depth > MAX_NESTING:
-            raise Mistake(test.first, f"brackets nest past the limit of {MAX_NESTING}; write several rules")
         attempts = [self.mistakes.attempt(self.condition, part) for part in test.parts]
         parts = tuple(part for part in attempts if part is not None)
         if len(parts) < len(attempts):
@@ -170,7 +183,7 @@ class Vocabulary:
         return Between(input.name, low, high, includes_low, includes_high)
 
 
-def _operator(word: Token, input: Input) -> Operator:
+def _operator(word: Word, input: Input) -> Operator:
     if word not in _OPERATORS:
         meant = _MEANT.get(word) or words.listing(_OPERATORS)
         raise Mistake(word, f"{shown(word)} is not a comparison; write {meant}")

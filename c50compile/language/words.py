@@ -3,14 +3,13 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import TypeVar
 
-from lark import Token
-
 from c50compile.errors import suggestion
-from c50compile.language.mistakes import Mistake, place_in, place_of
+from c50compile.language.mistakes import Mistake
+from c50compile.language.places import Word, word_at
 from c50compile.language.spelling import QUOTED
 from c50compile.limits import MAX_INTEGER
 from c50compile.phrasing import shown
@@ -30,7 +29,7 @@ def is_quoted(word: str) -> bool:
     return word[0] == '"'
 
 
-def text_of(word: Token) -> str:
+def text_of(word: Word) -> str:
     if not is_quoted(word):
         return str(word)
     try:
@@ -42,7 +41,7 @@ def text_of(word: Token) -> str:
     return text
 
 
-def shown_word(word: Token) -> str:
+def shown_word(word: Word) -> str:
     return shown(text_of(word))
 
 
@@ -52,14 +51,14 @@ def listing(words: Sequence[str], most: int = 8) -> str:
     return " or ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def choice_of(word: Token, choices: Sequence[Choice], what: str) -> Choice:
+def choice_of(word: Word, choices: Sequence[Choice], what: str) -> Choice:
     if word in choices:
         return choices[choices.index(word)]
     advice = suggestion(text_of(word), choices) or f"; write {listing(choices)}"
     raise Mistake(word, f"{shown_word(word)} is not {what}{advice}")
 
 
-def number_of(word: Token, what: str) -> float:
+def number_of(word: Word, what: str) -> float:
     if not _NUMBER.fullmatch(word):
         text = text_of(word)
         if _NUMBER.fullmatch(text):
@@ -71,14 +70,14 @@ def number_of(word: Token, what: str) -> float:
     return number
 
 
-def amount_of(word: Token, what: str, most: float) -> float:
+def amount_of(word: Word, what: str, most: float) -> float:
     amount = number_of(word, what)
     if not 0 <= amount <= most:
         raise Mistake(word, f"{what} cannot be {amount:g}; give a number from 0 to {most:g}")
     return amount
 
 
-def integer_of(word: Token, what: str) -> int:
+def integer_of(word: Word, what: str) -> int:
     number = int(word) if WHOLE.fullmatch(word) else number_of(word, what)
     if abs(number) > MAX_INTEGER:
         raise Mistake(word, f"{what} is an integer, which can be at most {MAX_INTEGER:,} either side of 0")
@@ -88,15 +87,15 @@ def integer_of(word: Token, what: str) -> int:
     return int(number)
 
 
-def date_of(word: Token, what: str) -> date:
+def date_of(word: Word, what: str) -> date:
     return _moment(word, _DATE, f"{what} is a date", "2024-01-31").date()
 
 
-def timestamp_of(word: Token, what: str) -> datetime:
+def timestamp_of(word: Word, what: str) -> datetime:
     return _moment(word, _TIMESTAMP, f"{what} is a timestamp", "2024-01-31T17:30:00, with no zone")
 
 
-def _moment(word: Token, form: re.Pattern[str], claim: str, example: str) -> datetime:
+def _moment(word: Word, form: re.Pattern[str], claim: str, example: str) -> datetime:
     text = text_of(word)
     if not form.fullmatch(text):
         raise Mistake(word, f"{claim}, but {shown(text)} is not; write one such as {example}")
@@ -106,34 +105,24 @@ def _moment(word: Token, form: re.Pattern[str], claim: str, example: str) -> dat
         raise Mistake(word, f"{claim}, but {shown(text)} is not: {error}") from None
 
 
-def pairs_in(details: Token, example: str) -> list[tuple[Token, Token]]:
+def pairs_in(details: Word, example: str) -> list[tuple[Word, Word]]:
     """The pairs in `(name value, name value)`, each word with its own place."""
-    groups: list[list[Token]] = [[]]
-    for word in _words_in(details):
-        if word == ",":
+    groups: list[list[Word]] = [[]]
+    for found in _DETAIL.finditer(details, 1, len(details) - 1):
+        if found[0] == ",":
             groups.append([])
         else:
-            groups[-1].append(word)
+            groups[-1].append(word_at(details.offset + found.start(), found[0]))
     for group in groups:
         if len(group) != 2:
             raise Mistake(group[0] if group else details, f"write pairs with commas between: {example}")
     return [(name, value) for name, value in groups]
 
 
-def options_in(details: Token | None, names: Sequence[str], owner: str, example: str) -> dict[str, Token]:
-    options: dict[str, Token] = {}
+def options_in(details: Word | None, names: Sequence[str], owner: str, example: str) -> dict[str, Word]:
+    options: dict[str, Word] = {}
     for name, value in pairs_in(details, example) if details else ():
         if choice_of(name, names, f"something that {owner} can state") in options:
             raise Mistake(name, f"{name} is stated twice; remove one")
         options[str(name)] = value
     return options
-
-
-def _words_in(details: Token) -> Iterator[Token]:
-    line, column = place_of(details)
-    passed = 0
-    for word in _DETAIL.finditer(details, 1, len(details) - 1):
-        step = place_in(details[passed : word.start()], word.start() - passed)
-        line, column = line + step.line - 1, step.column + (column - 1 if step.line == 1 else 0)
-        passed = word.start()
-        yield Token("WORD", word[0], line=line, column=column)

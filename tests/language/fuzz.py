@@ -1,4 +1,5 @@
 """Mutates model files. Each must give a located error, or a model that the whole library can use.
+The parser and the published grammar must agree on which are well formed.
 
 python -m tests.language.fuzz SECONDS
 """
@@ -17,10 +18,14 @@ from c50compile.analysis.check.findings import check
 from c50compile.errors import LocatedError
 from c50compile.ir.reference import Reference
 from c50compile.ir.values import ANYTHING, GAP
+from c50compile.language.comments import Comments
+from c50compile.language.mistakes import Mistake
 from c50compile.language.parser import parse
 from c50compile.language.printer import fingerprint, to_text
+from c50compile.language.syntax import statements_in
 from c50compile.plan.examples import example_row
 from c50compile.plan.lower import available_outputs, lower
+from tests.language.grammar import fits_grammar
 from tests.support.random_models import random_model
 
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|[\w.:+]+|->|[<>!]=|\s+|.')
@@ -77,7 +82,7 @@ def mutant(seed):
         elif chance < 0.5:
             del parts[at : at + rng.choice((1, 1, 2, 5))]
         elif chance < 0.6:
-            parts[at] += rng.choice((*_ODDITIES, " # note\n"))
+            parts[at] += rng.choice((*_ODDITIES, " # note\n", *"\n" * 10))
         elif chance < 0.8:
             parts[at] = rng.choice(parts)
         else:
@@ -86,8 +91,18 @@ def mutant(seed):
     return text
 
 
+def parses(code):
+    try:
+        statements_in(code)
+    except Mistake:
+        return False
+    return True
+
+
 def loads_soundly(text):
     """Whether the text loads. Anything but that or a located error is raised."""
+    code = Comments(text).code
+    assert parses(code) == fits_grammar(code)
     findings = check(text)
     str(findings).encode()
     try:

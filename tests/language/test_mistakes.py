@@ -5,7 +5,7 @@ import pytest
 from c50compile import limits
 from c50compile.errors import C50Error, LocatedError
 from c50compile.language import files
-from c50compile.language.parser import parse
+from c50compile.language.parser import parse, read_draft
 
 INPUTS = """input income: number
 input n: integer
@@ -190,6 +190,13 @@ def test_a_test_that_no_gap_can_reach_need_not_place_one():
     )
 
 
+def test_a_repeated_mistake_is_found_on_each_line():
+    wrong = "{\nincme <= 1 -> no (no 1)\nn > 1 and\nn < x -> no (no 1)\n}"
+    text = f"{HEADER}tree {{\nb = true {wrong}\nb = false {wrong.replace('incme', '  incme')}\n}}"
+    places = [fault.place[:2] for fault in read_draft(text, 10).faults]
+    assert places == [(12, 1), (14, 5), (17, 3), (19, 5)]
+
+
 def numbered(pattern, count):
     return "".join(map(pattern.format, range(count)))
 
@@ -203,6 +210,8 @@ OVERSIZED = {
     "depth": lambda: f"{HEADER}tree {{\n" + "n > 1 {\n" * limits.MAX_DEPTH + "}\n" * limits.MAX_DEPTH + "}",
     "far more depth": lambda: f"{HEADER}tree {{\n" + "n > 1 {\n" * 100_000,
     "brackets": lambda: f"{HEADER}rules first {{\n{'n > 1 and (' * 2000}n > 1{')' * 2000} -> no\n}}",
+    "idle brackets": lambda: f"{HEADER}rules first {{\n{'(' * 5000}n > 1{')' * 5000} -> no\n}}",
+    "junctions": lambda: f"{HEADER}rules first {{\n{'n > 1 or n > 2 and (' * 17}n > 1{')' * 17} -> no\n}}",
     "fallbacks": lambda: HEADER + "rules first { otherwise " * 2000 + "no" + "}" * 2000,
     "committees": lambda: HEADER + "committee vote { rules vote { otherwise " * 999 + "no" + "}}" * 999,
 }

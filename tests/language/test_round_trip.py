@@ -20,14 +20,14 @@ from c50compile.ir.wording import condition_for
 from c50compile.language.files import read_model
 from c50compile.language.parser import parse
 from c50compile.language.printer import fingerprint, to_text
-from c50compile.language.syntax import parser
 from c50compile.limits import MAX_DEPTH
+from tests.language.grammar import GRAMMAR
 from tests.support.cli import run
 from tests.support.random_models import KINDS, _Maker, random_model
 
 EVERYTHING_FILE = Path(__file__).with_name("everything.c50")
 EVERYTHING = EVERYTHING_FILE.read_text(encoding="utf-8")
-KEYWORDS = sorted({word for word in re.findall(r"[a-z0-9]{2,}", parser().source_grammar) if len(word) < 11})
+KEYWORDS = sorted({word for word in re.findall(r"[a-z0-9]{2,}", GRAMMAR) if len(word) < 11})
 
 
 def assert_round_trips(model):
@@ -141,6 +141,9 @@ def test_the_deepest_tree_has_a_small_file():
         lambda text: re.sub(r" (and|->) ", r" \1 # why\n", text).replace("north, ", "north,\n"),
         lambda text: text.replace("{north, south}", "{\nnorth,\nsouth,\n}"),
         lambda text: text.replace("otherwise decline", "otherwise -> decline").replace("T17", " 17"),
+        lambda text: text.replace("otherwise decline", "otherwise ->\ndecline").replace(
+            ", actual", ",\nactual"
+        ),
         lambda text: text.replace("otherwise rules", "otherwise\nrules"),
     ],
 )

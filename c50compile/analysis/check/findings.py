@@ -17,7 +17,7 @@ _MOST_ERRORS = 200
 
 def check(text: str, file: str = "<text>") -> Findings:
     draft = read_draft(text, _MOST_ERRORS)
-    errors = [Finding(*mistake.place, "error", mistake.message) for mistake in draft.mistakes]
+    errors = [Finding(*mistake.place[:2], "error", mistake.message) for mistake in draft.faults]
     if draft.model is None:
         return Findings(file, _in_order(errors), ("Nothing more could be checked until that is mended.",))
     model, is_sound = draft.model, not errors
@@ -30,9 +30,9 @@ def check(text: str, file: str = "<text>") -> Findings:
         elif isinstance(part, Tree):
             tree = TreeChecker(model, part, rules.example)
             warnings += tree.findings(is_sound=is_sound)
-            for at, mistake in enumerate(draft.mistakes):
+            for at, mistake in enumerate(draft.faults):
                 if mistake.values and (example := tree.example(mistake.place, mistake.values)) is not None:
-                    errors[at] = Finding(*mistake.place, "error", mistake.message, example)
+                    errors[at] = Finding(*mistake.place[:2], "error", mistake.message, example)
     notes = []
     if is_sound:
         warnings += _unused_inputs(model)

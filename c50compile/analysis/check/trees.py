@@ -10,10 +10,10 @@ from c50compile.ir.arithmetic import counted_class
 from c50compile.ir.conditions import Compare, Or
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Input
+from c50compile.ir.source import Source
 from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Leaf, Split, Tree
 from c50compile.ir.values import ANYTHING, ValueSet, branch_values, union
 from c50compile.ir.wording import condition_for
-from c50compile.language.mistakes import Place
 from c50compile.language.printer import condition_text
 from c50compile.language.splits import place_of_branch
 from c50compile.plan.examples import Box, domain
@@ -88,11 +88,11 @@ class TreeChecker:
                     yield warning(leaf.source, "override", message)
 
     @cached_property
-    def _splits_by_place(self) -> dict[Place, int]:
+    def _splits_by_place(self) -> dict[Source, int]:
         splits = ((index, node) for index, node in enumerate(self.tree.nodes) if isinstance(node, Split))
         return {place_of_branch(branch): index for index, split in splits for branch in split.branches}
 
-    def example(self, place: Place, values: ValueSet) -> Example | None:
+    def example(self, place: Source, values: ValueSet) -> Example | None:
         """A row that comes to the split with a branch at this place, holding one of these values."""
         index, box = self._splits_by_place.get(place), Box()
         while index is not None and (found := self._split_at(index)):

@@ -1,0 +1,94 @@
+"""The shape of a file, before any of its words has a meaning. Whole numbers here are offsets."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from c50compile.language.places import Word
+
+T = TypeVar("T")
+
+
+class Comparison(NamedTuple):
+    first: Word
+    operator: Word
+    value: Word
+
+
+class Range(NamedTuple):
+    first: Word
+    first_operator: Word
+    input: Word
+    last_operator: Word
+    last: Word
+
+
+class Membership(NamedTuple):
+    first: Word
+    negated: bool
+    values: tuple[Word, ...]
+
+
+class GapTest(NamedTuple):
+    first: Word
+    negated: bool
+
+
+class Junction(NamedTuple):
+    """`and` or `or` between parts. With no parts, `always` or `never`."""
+
+    first: Word
+    needs_all: bool
+    parts: tuple["Test", ...]
+    depth: int
+
+
+Test = Comparison | Range | Membership | GapTest | Junction
+
+
+class Remainder(NamedTuple):
+    """`else`, or `else or x is missing`."""
+
+    gap: GapTest | None
+
+
+class Statement(NamedTuple):
+    """A line of the header, or one about a whole split: its keyword and the words after it."""
+
+    keyword: Word
+    words: list[Word]
+
+
+@dataclass(slots=True)
+class Block(Generic[T]):
+    opening: int
+    lines: list[T]
+    closing: int = 0
+
+
+@dataclass(slots=True)
+class Answer:
+    word: Word
+    override: bool
+    details: Word | None
+
+
+@dataclass(slots=True)
+class Line:
+    """A rule, a branch or `otherwise` (which has no test), and what it leads to.
+
+    Lines whose tests are spelled alike can share one, whose words stand where it was first written.
+    """
+
+    start: int
+    name: Word | None
+    test: Test | Remainder | None
+    outcome: "Answer | Block[Line | Statement] | Section"
+
+
+class Section(NamedTuple):
+    """A tree, rules, a committee or costs."""
+
+    keyword: Word
+    mode: Word | None
+    details: Word | None
+    block: Block[Any]
