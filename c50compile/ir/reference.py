@@ -1,13 +1,12 @@
-"""The reference evaluator: what a model means, in plain and slow Python.
+"""The reference evaluator: what a model means, in plain Python.
 
 Every target is checked against it. It reads the definition and users' own values, and never the plan,
 so it catches faults of lowering too.
 """
 
-import operator
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import islice
 
 from c50compile.ir.arithmetic import (
     TIE,
@@ -18,8 +17,7 @@ from c50compile.ir.arithmetic import (
     soft_slope,
     whole_vote,
 )
-from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Or
-from c50compile.ir.floats import to_float32
+from c50compile.ir.conditions import Compare, Condition
 from c50compile.ir.model import (
     COMMITTEE_REASON,
     DEFAULT_REASON,
@@ -29,12 +27,9 @@ from c50compile.ir.model import (
     Rule,
     Ruleset,
 )
-from c50compile.ir.schema import Input, Kind, Row, Value, is_gap
+from c50compile.ir.schema import Row, Value, is_gap
 from c50compile.ir.trees import EMPTY_WEIGHT, Leaf, Split, Tree
-
-_OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-
-Values = Mapping[str, Any]  # By input name, with None for every kind of gap.
+from c50compile.ir.truth import Test, Values, rounded, truth_of
 
 
 @dataclass(frozen=True)
@@ -51,6 +46,11 @@ class Reference:
         self.model = model
         self.class_count = len(model.schema.target.classes)
         self._stages = list(zip(model.stages, model.rule_reasons, strict=True))
+        # What does not depend on the row is worked out once, and found by the identity of the model's parts.
+        self._branch_tests: dict[int, list[tuple[Test, int]]] = {}
+        self._rule_tests: dict[int, list[Test]] = {}
+        self._leaf_scores: dict[tuple[int, int], tuple[dict[int, float], float, bool]] = {}
+        self._leaf_decisions: dict[tuple[int, int], Decision] = {}
 
     def decide(self, row: Row) -> Decision:
         decision = self._decide(self.named(row))
@@ -66,7 +66,7 @@ class Reference:
 
     def _decide(self, values: Values) -> Decision:
         for ruleset, reasons in self._stages:
-            if decision := self._by_rules(ruleset, reasons, values):
+            if decision := self._by_rules(ruleset, values, reasons):
                 return decision
         last = self.model.last
         if isinstance(last, Leaf):
@@ -74,28 +74,30 @@ class Reference:
         return self._by_tree(last, values) if isinstance(last, Tree) else self._by_committee(last, values)
 
     def holds(self, condition: Condition, values: Values) -> bool:
-        if isinstance(condition, And):
-            return all(self.holds(part, values) for part in condition.parts)
-        if isinstance(condition, Or):
-            return any(self.holds(part, values) for part in condition.parts)
-        value = values[condition.input]
-        if isinstance(condition, IsMissing):
-            return (value is None) != condition.negated
-        if value is None:
-            return False
-        input = self.model.schema[condition.input]
-        match condition:
-            case Compare(_, "=" | "!=" as sign, constant):
-                return bool(_rounded(input, value) == _rounded(input, constant)) == (sign == "=")
-            case Compare(_, sign, constant):
-                return _in_order(input, value, sign, constant)
-            case Between(_, low, high, includes_low, includes_high):
-                above = _in_order(input, value, ">=" if includes_low else ">", low)
-                return above and _in_order(input, value, "<=" if includes_high else "<", high)
-            case In(_, constants, negated):
-                if input.kind is Kind.FLOAT32:
-                    constants = tuple(_rounded(input, constant) for constant in constants)
-                return (_rounded(input, value) in constants) != negated
+        return truth_of(condition, self.model.schema)(values)
+
+    def fired(self, ruleset: Ruleset, values: Values) -> Iterator[int]:
+        """The positions of the rules whose conditions hold."""
+        if id(ruleset) not in self._rule_tests:
+            self._rule_tests[id(ruleset)] = [truth_of(r.condition, self.model.schema) for r in ruleset.rules]
+        return (at for at, test in enumerate(self._rule_tests[id(ruleset)]) if test(values))
+
+    def branch_taken(self, split: Split, values: Values) -> int | None:
+        """The child whose branch takes the row by its condition, or as `else`. A soft cut does neither."""
+        if split.soft is not None and values[split.input] is not None:
+            return None
+        if (tests := self._branch_tests.get(id(split))) is None:
+            tests = self._branch_tests[id(split)] = [
+                (truth_of(branch.condition, self.model.schema), branch.child)
+                for branch in split.branches
+                if branch.condition is not None
+            ]
+        for test, child in tests:
+            if test(values):
+                return child
+        if values[split.input] is None:
+            return None
+        return next((branch.child for branch in split.branches if branch.is_else), None)
 
     def branch_shares(self, tree: Tree, index: int, values: Values) -> tuple[dict[int, float], bool]:
         """The children that a row enters at a split, each with its share; and whether it was blended."""
@@ -105,12 +107,8 @@ class Reference:
             return self._soft_shares(split, values[split.input])
         # An unseen category that finds no branch tries again as a gap.
         for attempt in (values, {split.input: None}):
-            for branch in split.branches:
-                if branch.condition is not None and self.holds(branch.condition, attempt):
-                    return {branch.child: 1.0}, False
-            for branch in split.branches:
-                if branch.is_else and attempt[split.input] is not None:
-                    return {branch.child: 1.0}, False
+            if (child := self.branch_taken(split, attempt)) is not None:
+                return {child: 1.0}, False
         children, weights = [branch.child for branch in split.branches], tree.weights
         occupied = [child for child in children if weights[child] > EMPTY_WEIGHT]
         if self.model.missing == "heaviest" or not occupied:
@@ -121,7 +119,7 @@ class Reference:
         input, (below, above) = self.model.schema[split.input], split.branches
         assert split.soft is not None and isinstance(below.condition, Compare)
         codes = (*split.soft, input.encode(below.condition.value), input.encode(value))
-        low, high, cut, code = (_rounded(input, code) for code in codes)
+        low, high, cut, code = (rounded(input, code) for code in codes)
         if not low < code < high:
             return {(below if code <= low else above).child: 1.0}, False
         if code <= cut:
@@ -135,7 +133,10 @@ class Reference:
         leaves, first_blend, pending = {}, None, [(0, 1.0)]
         while pending:
             index, weight = pending.pop()
-            if isinstance(tree.nodes[index], Leaf):
+            node = tree.nodes[index]
+            while isinstance(node, Split) and (child := self.branch_taken(node, values)) is not None:
+                index, node = child, tree.nodes[child]
+            if isinstance(node, Leaf):
                 leaves[index] = weight
                 continue
             shares, blended = self.branch_shares(tree, index, values)
@@ -146,22 +147,36 @@ class Reference:
 
     def _by_tree(self, tree: Tree, values: Values) -> Decision:
         leaves, first_blend = self.leaves_reached(tree, values)
-        first_leaf = next(iter(leaves))
-        reason = tree.reasons[first_leaf if first_blend is None else first_blend]
-        scores, support, mean, hand_set = [0.0] * self.class_count, 0.0, 0.0, False
-        for index, weight in leaves.items():
-            leaf, counts = tree.nodes[index], tree.scoring_counts(index) or ()
-            assert isinstance(leaf, Leaf)
-            size = sum(counts)
-            support += weight * size
-            if not self.class_count:
-                mean += weight * leaf.answer
-            elif hand_set := is_hand_set(tree, index, self.model.costs):
-                scores[int(leaf.answer)] += weight
-            else:
-                scores = [score + weight * count / size for score, count in zip(scores, counts, strict=True)]
+        if first_blend is not None:
+            return self._by_leaves(tree, leaves, first_blend)
+        (index,) = leaves
+        if (id(tree), index) not in self._leaf_decisions:
+            self._leaf_decisions[id(tree), index] = self._by_leaves(tree, leaves, None)
+        return self._leaf_decisions[id(tree), index]
+
+    def _of_leaf(self, tree: Tree, index: int) -> tuple[dict[int, float], float, bool]:
+        """Its scores by class (for regression, its number), its training weight, and if it is hand-set."""
+        leaf, counts = tree.nodes[index], tree.scoring_counts(index) or ()
+        assert isinstance(leaf, Leaf)
+        size = sum(counts)
         if not self.class_count:
-            return Decision(mean, (), reason)
+            return {0: leaf.answer}, size, False
+        if is_hand_set(tree, index, self.model.costs):
+            return {int(leaf.answer): 1.0}, size, True
+        return {label: count / size for label, count in enumerate(counts) if count}, size, False
+
+    def _by_leaves(self, tree: Tree, leaves: dict[int, float], first_blend: int | None) -> Decision:
+        reason = tree.reasons[next(iter(leaves)) if first_blend is None else first_blend]
+        scores, support, hand_set = [0.0] * (self.class_count or 1), 0.0, False
+        for index, weight in leaves.items():
+            if (id(tree), index) not in self._leaf_scores:
+                self._leaf_scores[id(tree), index] = self._of_leaf(tree, index)
+            own_scores, size, hand_set = self._leaf_scores[id(tree), index]
+            support += weight * size
+            for label, score in own_scores.items():
+                scores[label] += weight * score
+        if not self.class_count:
+            return Decision(scores[0], (), reason)
         label = choose_class(scores, tree.favourite, self.model.costs)
         prior = tree.scoring_counts(0)
         if tree.smoothing == "prior" and prior is not None and (support or first_blend is not None):
@@ -169,18 +184,19 @@ class Reference:
             scores = [(support * score + share) / (support + 1) for score, share in shares]
         return Decision(label, _normalised(scores), reason, scores[label], hand_set and first_blend is None)
 
-    def _by_rules(self, ruleset: Ruleset, reasons: Sequence[str], values: Values) -> Decision | None:
-        fired: list[tuple[Rule, str]] = []
-        for rule, reason in zip(ruleset.rules, reasons, strict=True):
-            if self.holds(rule.condition, values):
-                fired.append((rule, reason))
-                if ruleset.mode == "first":
-                    break
+    def _by_rules(self, ruleset: Ruleset, values: Values, reasons: Sequence[str] = ()) -> Decision | None:
+        """A committee's member has no `reasons`, and numbers its own rules."""
+        fired = [
+            (rule := ruleset.rules[at], reasons[at] if reasons else rule.name or f"rule_{at + 1}")
+            for at in islice(self.fired(ruleset, values), 1 if ruleset.mode == "first" else None)
+        ]
         if not fired:
             return None
         if not self.class_count:
             return Decision(fired[0][0].answer, (), fired[0][1])
-        by_class = [[rule for rule, _ in fired if rule.answer == label] for label in range(self.class_count)]
+        by_class: list[list[Rule]] = [[] for _ in range(self.class_count)]
+        for rule, _ in fired:
+            by_class[int(rule.answer)].append(rule)
         votes = [sum(rule.vote for rule in rules) for rules in by_class]
         label = best_class(votes, ruleset.favourite)
         reason = max((pair for pair in fired if pair[0].answer == label), key=lambda pair: pair[0].vote)[1]
@@ -215,8 +231,7 @@ class Reference:
         if isinstance(member, Tree):
             return self._by_tree(member, values)
         assert isinstance(member.otherwise, Leaf)
-        reasons = [rule.name or f"rule_{number}" for number, rule in enumerate(member.rules, 1)]
-        return self._by_rules(member, reasons, values) or self._by_default(member, member.otherwise)
+        return self._by_rules(member, values) or self._by_default(member, member.otherwise)
 
     def _by_committee(self, committee: Committee, values: Values) -> Decision:
         decisions = [self.member_decision(member, values) for member in committee.members]
@@ -229,18 +244,6 @@ class Reference:
             else:
                 votes = [vote + whole_vote(p) for vote, p in zip(votes, decision.probabilities, strict=True)]
         return Decision(best_class(votes, committee.favourite), _normalised(votes), COMMITTEE_REASON)
-
-
-def _rounded(input: Input, value: Any) -> Any:
-    """A float32 input's values and constants are both rounded before they meet."""
-    return to_float32(value) if input.kind is Kind.FLOAT32 else value
-
-
-def _in_order(input: Input, value: Value, sign: str, constant: Value) -> bool:
-    if input.kind.has_levels:
-        rank = input.positions
-        return value in rank and bool(_OPERATORS[sign](rank[value], rank[constant]))
-    return bool(_OPERATORS[sign](_rounded(input, value), _rounded(input, constant)))
 
 
 def _normalised(scores: Sequence[float]) -> list[float]:

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 
 from c50compile.ir.conditions import And, Condition, atoms
 from c50compile.ir.model import Committee, Definition, Rule, Ruleset
-from c50compile.ir.reference import Decision, Reference, Values
+from c50compile.ir.reference import Decision, Reference
 from c50compile.ir.schema import Row
 from c50compile.ir.trees import Split, Tree
+from c50compile.ir.truth import Values, truth_of
 from c50compile.language.printer import condition_text
 from c50compile.verify.probes import Place
 
 _MOST_TRIALS = 300  # For one row.
-
 _MOST_MISSES = 24
 _MOST_SUSPECTS = 12
 _MOST_ALIBIS = 40  # Tried for one suspect.
@@ -30,20 +30,26 @@ class _Altered(Reference):
 
     def __init__(self, model: Definition) -> None:
         super().__init__(model)
-        self.visited: list[Split] = []
+        self.visited: dict[int, Split] = {}
+        self.conjuncts = [
+            (rule, [truth_of(part, model.schema) for part in _conjuncts(rule.condition)])
+            for ruleset in model.parts()
+            if isinstance(ruleset, Ruleset)
+            for rule in ruleset.rules
+        ]
 
-    def holds(self, condition: Condition, values: Values) -> bool:
-        return super().holds(condition, values) != (
-            isinstance(self.place, Rule) and condition is self.place.condition
-        )
+    def fired(self, ruleset: Ruleset, values: Values) -> Iterator[int]:
+        reversed_rule = {at for at, rule in enumerate(ruleset.rules) if rule is self.place}
+        return iter(sorted(set(super().fired(ruleset, values)) ^ reversed_rule))
 
-    def branch_shares(self, tree: Tree, index: int, values: Values) -> tuple[dict[int, float], bool]:
-        split = tree.nodes[index]
-        if split is self.place:
-            return {self.child: 1.0}, False
-        if self.place is None and isinstance(split, Split):
-            self.visited.append(split)
-        return super().branch_shares(tree, index, values)
+    def branch_taken(self, split: Split, values: Values) -> int | None:
+        if self.place is None:
+            self.visited[id(split)] = split
+        return self.child if split is self.place else super().branch_taken(split, values)
+
+
+def _conjuncts(condition: Condition) -> tuple[Condition, ...]:
+    return condition.parts if isinstance(condition, And) else (condition,)
 
 
 def node_at_fault(
@@ -103,15 +109,13 @@ def _tested(model: Definition, place: Split | Rule) -> list[int]:
 
 
 def _trials(reference: _Altered, row: Row) -> Iterator[tuple[Split | Rule, int]]:
-    reference.place, reference.visited = None, []
+    reference.place, reference.visited = None, {}
     reference.decide(row)
-    yield from ((split, branch.child) for split in reference.visited for branch in split.branches)
+    yield from ((split, branch.child) for split in reference.visited.values() for branch in split.branches)
     values = reference.named(row)
-    for part in reference.model.parts():
-        for rule in part.rules if isinstance(part, Ruleset) else ():
-            conditions = rule.condition.parts if isinstance(rule.condition, And) else (rule.condition,)
-            if sum(not reference.holds(condition, values) for condition in conditions) <= 1:
-                yield rule, 0
+    for rule, tests in reference.conjuncts:
+        if sum(not test(values) for test in tests) <= 1:
+            yield rule, 0
 
 
 def _described(model: Definition, place: Split | Rule) -> str:

@@ -11,7 +11,6 @@ from itertools import islice
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.ir.conditions import atoms
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Row, Value
 from c50compile.ir.trees import Split
@@ -30,8 +29,8 @@ _CONFLICTS = 300
 _TIES = 60
 _LEVELS_PER_SITE = 24
 
-# The reference evaluator's steps (a condition, or a level of a tree) that the probes may take by default.
-_AFFORDABLE_STEPS = 12_000_000
+# The reference evaluator's steps (two rules, or a level of a tree) that the probes may take by default.
+_AFFORDABLE_STEPS = 6_000_000
 _MOST_CELLS = 20_000_000
 _FEWEST_PROBES = 1_500
 
@@ -68,12 +67,12 @@ def make_probes(model: Definition, plan: Plan, most: int | None = None) -> Probe
 
 
 def _affordable(model: Definition) -> int:
-    steps = len(model.schema.inputs) // 8
+    steps = len(model.schema.inputs) // 8 + len(model.schema.target.classes) // 2
     for part in model.parts():
         if isinstance(part, Ruleset):
-            steps += sum(min(2, sum(1 for _ in atoms(rule.condition))) for rule in part.rules)
+            steps += len(part.rules) // 2 + len(model.schema.target.classes) // 2
         else:
-            steps += 4 * len(part.nodes).bit_length() + len(model.schema.target.classes) // 2
+            steps += 2 * len(part.nodes).bit_length()
     return max(
         _FEWEST_PROBES, min(_AFFORDABLE_STEPS // (steps + 1), _MOST_CELLS // (len(model.schema.inputs) + 1))
     )

@@ -9,9 +9,10 @@ from c50compile.analysis.explain.phrases import because, condition_phrase, value
 from c50compile.analysis.outline import Line, Part, answer_text, parts_of, plain
 from c50compile.ir.arithmetic import VOTE_UNIT, whole_vote
 from c50compile.ir.model import FULL_VOTE, Committee, Definition, Ruleset
-from c50compile.ir.reference import Decision, Reference, Values
+from c50compile.ir.reference import Decision, Reference
 from c50compile.ir.schema import Level, Row, level_text
 from c50compile.ir.trees import Split, Tree
+from c50compile.ir.truth import Values
 from c50compile.language.spelling import number_text
 from c50compile.phrasing import counted, weight_text
 
@@ -91,9 +92,8 @@ class _Teller:
 
     def _ruleset(self, part: Part, ruleset: Ruleset) -> Iterator[str]:
         votes, holds = dict[float, int](), self._reference.holds
-        for rule, line in zip(ruleset.rules, part.lines, strict=False):
-            if not holds(rule.condition, self._values):
-                continue
+        for at in self._reference.fired(ruleset, self._values):
+            rule, line = ruleset.rules[at], part.lines[at]
             record = {"id": line.id, "condition": line.test, "answer": self._label(rule.answer)}
             self._found["rules"].append(record | {"vote": line.confidence})
             if ruleset.mode == "first":

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 from c50compile.analysis.outline import plain
 from c50compile.ir.conditions import And, Atom, Between, Compare, Condition, In, IsMissing, Or
-from c50compile.ir.reference import Values
 from c50compile.ir.schema import Value
+from c50compile.ir.truth import Values
 from c50compile.language.spelling import value_text
 from c50compile.phrasing import listed
 
