@@ -20,6 +20,10 @@ def packed(flags: NDArray[np.bool_]) -> Words:
     return words.astype(np.int64, copy=False)
 
 
+def unpacked(words: Words, count: int) -> NDArray[np.bool_]:
+    return np.unpackbits(words.astype("<i8").view(np.uint8), count=count, bitorder="little").view(np.bool_)
+
+
 def _popcount(context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])

@@ -15,7 +15,7 @@ from c50compile.ir.trees import Leaf
 from c50compile.ir.values import values_of
 from c50compile.language.parser import parse
 from c50compile.language.printer import to_text
-from c50compile.learn.c50.rules import ballot, candidates, coverage
+from c50compile.learn.c50.rules import ballot, candidates, covers
 from c50compile.learn.c50.rules.learner import RuleLearner
 from c50compile.learn.c50.settings import Settings
 from c50compile.learn.c50.trees import TreeLearner
@@ -117,21 +117,64 @@ def test_boosting_is_told_how_each_row_is_decided(seed):
     weights[::7] = 0
     learned = RuleLearner(data, settings, workers).learn(tree, weights)
     reference = Reference(replace(rules_of(dataset), body=learned.ruleset))
-    for row, predicted, confidence in zip(
-        dataset.table.rows(), learned.predicted, learned.confidence, strict=True
-    ):
+    for row, predicted, confidence in zip(dataset.table.rows(), *learned.verdicts(), strict=True):
         assert predicted == reference.decide(row).answer
         fired = [r for r in learned.ruleset.rules if reference.holds(r.condition, reference.named(row))]
         votes = sorted((rule.cover, -rule.vote) for rule in fired if rule.answer == predicted)
         assert confidence == pytest.approx(-votes[0][1] / 1000 if votes else 0.5)
 
 
-def test_little_room_gives_the_same_rules(noisy, monkeypatch):
-    roomy = rules_of(noisy)
-    monkeypatch.setattr(coverage, "_KEPT_BITS", 0)
-    monkeypatch.setattr(coverage, "_FEWEST_KEPT", 2)
-    monkeypatch.setattr(ballot, "_GROUPS_AT_ONCE", 64)
-    assert rules_of(noisy) == roomy
+def test_short_calls_give_the_same_rules(noisy, monkeypatch):
+    whole = rules_of(noisy)
+    monkeypatch.setattr(covers, "_ENTRIES_PER_CALL", 50)
+    assert rules_of(noisy) == whole
+
+
+@pytest.mark.parametrize("level_count", [40, 64, 200])
+def test_skipping_words_by_their_summaries_misses_no_row(level_count):
+    rng, size = np.random.default_rng(level_count), 9001
+    x, z, town = rng.normal(size=size), rng.normal(size=size), rng.integers(level_count, size=size)
+    score = x * z + rng.normal(size=level_count)[town] + rng.normal(size=size) * 0.2
+    towns = np.where(rng.random(size) < 0.02, None, [f"t{number}" for number in town])
+    columns = {"x": np.where(rng.random(size) < 0.02, np.nan, x), "z": z, "town": towns.tolist()}
+    dataset = read_dataset(columns | {"y": [f"c{label}" for label in np.digitize(score, (-0.5, 0.5))]}, "y")
+    rules, schema = rules_of(dataset).body.rules, dataset.schema
+    assert len(rules) > 30
+    for rule in rules:
+        fires = np.ones(size, np.bool_)
+        for atom in atoms(rule.condition):
+            codes = dataset.table.columns[schema.positions[atom.input]]
+            values = values_of(atom, schema[atom.input])
+            fires &= (values.starts_inside != np.searchsorted(values.edges, codes) % 2) & ~np.isnan(codes)
+        assert (rule.cover, rule.correct) == (fires.sum(), fires[dataset.answers == rule.answer].sum())
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_ballot_knows_the_error_after_any_move(seed):
+    rng, size, rule_count, classes = np.random.default_rng(seed), 150, 25, 2 + seed
+    fires = rng.random((rule_count, size)) < 0.25
+    labels, weights = rng.integers(classes, size=size, dtype=np.uint32), rng.random(size, np.float32)
+    losses = (0.5 + rng.random((classes, classes))) * (1 - np.eye(classes))
+    rules = np.zeros(rule_count, ballot.RULE)
+    # Few sizes of vote, so that classes often tie.
+    rules["label"], rules["vote"] = (
+        rng.integers(classes, size=rule_count),
+        rng.choice([500, 1000], rule_count),
+    )
+
+    def error(selected):
+        votes = (np.eye(classes)[rules["label"]].T * rules["vote"] * selected) @ fires
+        return weights @ np.where(votes.any(axis=0), losses[votes.argmax(axis=0), labels], 1)
+
+    rows = covers.Covers.of_rows([np.flatnonzero(own).astype(np.uint32) for own in fires])
+    counted = ballot.Ballot.of(rules, rows, labels, weights, losses)
+    ballot.recount(counted, rng.random(rule_count) < 0.3)
+    for moved in rng.integers(rule_count, size=20).tolist():
+        now = error(rules["selected"])
+        assert counted.error[0] == pytest.approx(now)
+        changes = [error(rules["selected"] ^ move) - now for move in np.eye(rule_count, dtype=bool)]
+        assert rules["change"] == pytest.approx(changes, abs=1e-6)
+        ballot.toggle(counted, moved)
 
 
 def test_levels_that_no_row_has_are_in_no_rule(noisy):
@@ -144,7 +187,7 @@ def test_levels_that_no_row_has_are_in_no_rule(noisy):
 
 def test_threads_and_the_size_of_tasks_change_nothing(noisy, monkeypatch):
     whole = rules_of(noisy, threads=1)
-    monkeypatch.setattr(candidates, "_TASK_SIZE", 10_000)
+    monkeypatch.setattr(candidates, "_GREATEST_TASK", 10_000)
     assert rules_of(noisy, threads=1) == rules_of(noisy, threads=3) == whole
 
 

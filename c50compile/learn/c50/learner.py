@@ -110,8 +110,7 @@ def _finisher(data: Ranked, settings: Settings, workers: Workers) -> Callable[[A
 
     def as_rules(tree: ArrayTree, weights: Weights) -> _Trial:
         learned = rule_learner.learn(tree, weights)
-        is_trivial = not learned.ruleset.rules
-        return _Trial(learned.ruleset, is_trivial, lambda: Verdicts(learned.predicted, learned.confidence))
+        return _Trial(learned.ruleset, not learned.ruleset.rules, learned.verdicts)
 
     return as_rules
 

@@ -5,19 +5,16 @@ from functools import cache
 import numpy as np
 
 from c50compile import progress
-from c50compile.data.table import Dataset, Floats
+from c50compile.data.table import Dataset
 from c50compile.ir.conditions import Compare, Condition, IsMissing, all_of
 from c50compile.ir.floats import rounded
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.trees import Leaf
-from c50compile.learn.c50.rules.branches import BRANCH, Branches, mixed
-from c50compile.learn.c50.rules.candidates import Candidates
-from c50compile.learn.c50.rules.dropping import CANDIDATE, Trial
-from c50compile.learn.c50.rules.selection import Selection
+from c50compile.learn.c50.rules.selection import best_few
 from c50compile.learn.cuts import level_values
 from c50compile.learn.options import LearnOptions
-from c50compile.learn.prism.covering import Covering, Terms, cover_class
-from c50compile.learn.ranking import Ranked, Weights, rank
+from c50compile.learn.prism.covering import Terms, cover_class
+from c50compile.learn.ranking import rank
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers
 
@@ -57,7 +54,8 @@ def learn_prism(dataset: Dataset, options: LearnOptions) -> Definition:
     progress.report("making rules", 1)
 
     if options.max_rules is not None and len(rules) > options.max_rules:
-        ruleset = _best_few(data, terms, weights, class_weights, rules, coverings, options.max_rules)
+        rows = [covering.rows for covering in coverings]
+        ruleset = best_few(data, weights, rules, rows, options.max_rules)
     else:
         is_left = np.ones(data.row_count, np.bool_)
         for covering in coverings:
@@ -66,50 +64,3 @@ def learn_prism(dataset: Dataset, options: LearnOptions) -> Definition:
         counts = left if left.any() else class_weights
         ruleset = Ruleset(tuple(rules), Leaf(int(counts.argmax()), tuple(map(rounded, counts.tolist()))))
     return Definition(dataset.schema, ruleset)
-
-
-def _best_few(
-    data: Ranked,
-    terms: Terms,
-    weights: Weights,
-    class_weights: Floats,
-    rules: list[Rule],
-    coverings: list[Covering],
-    limit: int,
-) -> Ruleset:
-    """Choose among the rules as C5.0 does among its own, but by their errors alone."""
-    statistics = np.zeros(len(rules), CANDIDATE)
-    statistics["correct"] = [rule.correct for rule in rules]
-    signatures = mixed(-1 - data.cases.labels.astype(np.int64))
-    reached = np.zeros((data.class_count, data.row_count), np.bool_)
-    for key, rule, covering in zip(mixed(np.arange(len(rules))), rules, coverings, strict=True):
-        signatures[covering.rows] += key
-        reached[int(rule.answer), covering.rows] = True
-    candidates = Candidates(
-        labels=np.array([rule.answer for rule in rules], np.int64),
-        statistics=statistics,
-        votes=np.array([rule.vote for rule in rules], np.int64),
-        bits=np.zeros(len(rules)),
-        conditions=[covering.terms for covering in coverings],
-        trimmed={},
-        signatures=signatures,
-        reached=reached,
-    )
-    losses, ones = 1 - np.eye(data.class_count), np.ones(data.class_count)
-    no_bitsets = np.empty((0, 0), np.int64)
-    trial = Trial(
-        data.cases.ranks, data.cases.labels, weights, losses, class_weights, ones, no_bitsets, False
-    )
-    selection = Selection(candidates, _as_branches(terms), trial, error_rate=0.1)
-    selection.search(0.0)
-    default = selection.shrink(limit)
-    kept = tuple(rules[at] for at in np.flatnonzero(selection.selected))
-    return Ruleset(kept, Leaf(default, tuple(map(rounded, selection.uncovered().tolist()))))
-
-
-def _as_branches(terms: Terms) -> Branches:
-    """Each term as a condition that holds for one rank."""
-    records, numbers = np.zeros(len(terms.columns), BRANCH), np.arange(len(terms.columns), dtype=np.int64)
-    records["column"], records["key"] = terms.columns, numbers
-    records["low"] = records["high"] = numbers - terms.starts[terms.columns]
-    return Branches(records, np.empty(0, np.int64), 0, {}, numbers)

@@ -1,13 +1,12 @@
 """How a changing selection of rules votes on the training rows.
 
 The error is kept up to date, and for every rule how it would change if that rule were added or removed.
-Rows of one class that the same rules cover always fare alike, so they are merged into *groups*. A group has
-a *camp* for each class that some candidate would give it. Where one rule of a camp could change the winner,
-a *notice* says how many votes that takes and what it would cost. Notices wait in queues, one for adding and
-one for removing the rules of each class, and are matched against those rules many at a time.
+No votes are kept: a move counts those of its own rows afresh, a word at a time. Where one more or one fewer
+rule of a class could change a row's winner, a *notice* says how many votes that takes and what it would cost.
+The notices that differ with and without the moved rule go to the rules that cover their rows.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,237 +14,273 @@ from numpy.typing import NDArray
 from c50compile.data.table import Floats
 from c50compile.ir.model import FULL_VOTE
 from c50compile.kernels import lean_kernel, signed, subkernel, trailing_zeros
-from c50compile.learn.bitsets import Words
-from c50compile.learn.c50.rules.branches import Branches
-from c50compile.learn.c50.rules.candidates import Candidates
-from c50compile.learn.c50.rules.coverage import TILE, Coverage, Tile, match_all, match_tile
-from c50compile.learn.c50.rules.dropping import Rows, Trial
-from c50compile.learn.nodes import Records
-from c50compile.learn.ranking import Ints, Weights
+from c50compile.learn.c50.rules.covers import ENTRY, Covers
+from c50compile.learn.nodes import NONE, Records
+from c50compile.learn.ranking import Codes, Ints, Weights
 
 RULE = np.dtype(
-    [("change", np.float64), ("label", np.int32), ("vote", np.int16), ("selected", np.bool_)], True
+    [("change", np.float64), ("label", np.int32), ("vote", np.int16), ("selected", np.bool_)], align=True
 )
-# A group's camps end where the next one's begin, so there is one more group than is real.
-GROUP = np.dtype([("weight", np.float64), ("camps", np.int64), ("label", np.int32), ("winner", np.int32)])
-CAMP = np.dtype([("label", np.int32), ("votes", np.int32)])
-# A group's notice as it was before a move, and as it is after it, share one record.
-NOTICE = np.dtype(
-    [("change", np.float64), ("next_change", np.float64), ("needed", np.int32), ("next_needed", np.int32)]
-)
+_NOTICE = np.dtype([("needed", np.int64), ("change", np.float64)])
 
-_GROUPS_AT_ONCE = 2**17  # Between chances to notice Ctrl-C.
+RULES_PER_SHELF = 64
+
+# A class's *standing* on a row is its votes times _VOTE, less its number, so the first class wins a tie.
+# "No rule" stands as a class after the last, with half a vote.
+_VOTE = 2**32
+_HALF_VOTE = _VOTE // 2
+_WITHOUT, _WITH = range(2)
 
 
-class Queues(NamedTuple):
-    """Queue 2c is for adding the rules of class c, and 2c + 1 for removing them."""
+class _Desk(NamedTuple):
+    """Room for counting one word."""
 
-    lengths: Ints
-    groups: Rows  # [queue, place]
-    notices: Records  # Of NOTICE, likewise.
-    order: Ints  # The rules by class,
-    class_starts: Ints  # and where each class begins.
-    tile: Tile
+    voters: Records  # Of ENTRY: the selected or moved rules that cover a row being counted,
+    hits: Records  # and all that cover a close one.
+    votes: Ints  # [class, row], times _VOTE. All 0 between counts.
+    first: Ints  # [_WITHOUT or _WITH, row]: the highest standing,
+    second: Ints  # and the next.
+    notices: Records  # [for adding or removing, row, _WITHOUT or _WITH]
 
 
 class Ballot(NamedTuple):
     rules: Records  # Of RULE.
-    groups: Records  # Of GROUP. Where no rule covers one, its winner is the number of classes.
-    camps: Records  # Of CAMP.
-    losses: Floats  # [true, winner]
+    is_stale: NDArray[np.bool_]  # By shelf of rules: set whenever one of them changes.
+    labels: Codes  # By row.
+    weights: Weights
+    losses: Floats  # [true, winner]. The last winner is "no rule".
     error: Floats  # One number.
-    coverage: Coverage  # Of the groups.
-    matches: Words  # Room for a set of groups.
-    queues: Queues
+    by_rule: Covers
+    by_word: Covers  # A word's rules come by class, and then by falling vote.
+    desk: _Desk
+
+    @classmethod
+    def of(cls, rules: Records, covers: Covers, labels: Codes, weights: Weights, losses: Floats) -> "Ballot":
+        """One that is yet to be counted. `losses` is [predicted, true]."""
+        by_word = covers.by_word(by_class_and_vote(rules), (len(labels) + 63) // 64)
+        desk = _Desk(
+            *np.empty((2, (by_word.ends - by_word.starts).max() + 1), ENTRY),
+            np.zeros((len(losses), 64), np.int64),
+            np.empty((2, 64), np.int64),
+            np.empty((2, 64), np.int64),
+            np.empty((2, 64, 2), _NOTICE),
+        )
+        is_stale = np.ones(len(rules) // RULES_PER_SHELF + 1, np.bool_)
+        losses = np.ascontiguousarray(np.vstack([losses, np.ones(len(losses))]).T)
+        return cls(rules, is_stale, labels, weights, losses, np.zeros(1), covers, by_word, desk)
+
+    @property
+    def word_parts(self) -> list[Ints]:
+        return self.by_word.in_parts(np.arange(len(self.by_word.starts), dtype=np.int64))
 
 
-def open_ballot(candidates: Candidates, branches: Branches, trial: Trial) -> tuple[Ballot, Ints]:
-    """A ballot that is yet to be counted, and each row's group."""
-    class_count = len(trial.losses)
-    _, examples, group_of = np.unique(candidates.signatures, return_index=True, return_inverse=True)
-    # Numbered in the order of the rows, the groups do not depend on the signatures' values.
-    group_of = np.argsort(np.argsort(examples))[group_of].astype(np.int64, copy=False)
-    examples.sort()
-
-    rules, groups = np.zeros(len(candidates), RULE), np.zeros(len(examples) + 1, GROUP)
-    rules["label"], rules["vote"] = candidates.labels, candidates.votes
-    groups["label"][:-1], groups["weight"][:-1] = trial.labels[examples], np.bincount(group_of, trial.weights)
-    has_camp = candidates.reached[:, examples].T
-    groups["camps"][1:] = np.cumsum(has_camp.sum(axis=1))
-    camps = np.zeros(groups["camps"][-1], CAMP)
-    camps["label"] = np.broadcast_to(np.arange(class_count, dtype=np.int32), has_camp.shape)[has_camp]
-
-    coverage = Coverage.of(branches, candidates.conditions, trial.ranks, examples)
-    queues = Queues(
-        np.zeros(2 * class_count, np.int64),
-        np.empty((2 * class_count, TILE), np.uint32),
-        np.empty((2 * class_count, TILE), NOTICE),
-        candidates.by_class_and_vote,
-        np.cumsum([0, *np.bincount(candidates.labels, minlength=class_count)], dtype=np.int64),
-        Tile.of(coverage),
-    )
-    losses = np.ascontiguousarray(np.vstack([trial.losses, np.ones(class_count)]).T)
-    matches = np.empty_like(coverage.everyone)
-    return Ballot(rules, groups, camps, losses, np.zeros(1), coverage, matches, queues), group_of
+def by_class_and_vote(rules: Records) -> Ints:
+    return np.lexsort((-rules["vote"], rules["label"])).astype(np.int64, copy=False)
 
 
 def recount(ballot: Ballot, selected: NDArray[np.bool_]) -> None:
-    ballot.error[0] = ballot.camps["votes"] = ballot.rules["change"] = 0
-    ballot.rules["selected"] = selected
-    chosen, group_count = np.flatnonzero(selected), len(ballot.groups) - 1
-    for part in in_parts(chosen, group_count):
-        _cast(ballot, part)
-    for start in range(0, len(ballot.matches), _GROUPS_AT_ONCE // 64):
-        words = slice(start, start + _GROUPS_AT_ONCE // 64)
-        ballot.matches[:] = 0
-        ballot.matches[words] = ballot.coverage.everyone[words]
-        _count_matches(ballot, 0, 0)
+    ballot.error[0] = ballot.rules["change"] = 0
+    ballot.rules["selected"], ballot.is_stale[:] = selected, True
+    for words in ballot.word_parts:
+        everyone = np.empty(len(words), ENTRY)
+        everyone["at"], everyone["rows"] = words, ~(-1 << np.minimum(len(ballot.labels) - 64 * words, 64))
+        _count(ballot, everyone, NONE)
 
 
-def in_parts(rules: Ints, group_count: int) -> list[Ints]:
-    """As many rules at a time as can be matched against all the groups between chances to notice Ctrl-C."""
-    size = max(1, 2**28 // group_count)
-    return [rules[start : start + size] for start in range(0, len(rules), size)]
-
-
-@lean_kernel
-def _cast(ballot: Ballot, rules: Ints) -> None:
-    for at in rules:
-        match_all(ballot.coverage, at, ballot.matches)
-        for word in range(len(ballot.matches)):
-            bits = ballot.matches[word]
-            while bits:
-                _vote(ballot, 64 * word + trailing_zeros(bits), ballot.rules[at].label, ballot.rules[at].vote)
-                bits &= bits - 1
-
-
-@subkernel
-def _vote(ballot: Ballot, group: int, label: int, votes: int) -> None:
-    camp = ballot.groups[group].camps
-    while ballot.camps[camp].label != label:
-        camp += 1
-    ballot.camps[camp].votes += votes
-
-
-@lean_kernel
 def toggle(ballot: Ballot, at: int) -> None:
     """Add a rule to the selection, or remove it."""
-    rule = ballot.rules[at]
-    change = rule.change
-    match_all(ballot.coverage, at, ballot.matches)
-    _count_matches(ballot, signed(rule.label), signed(-rule.vote if rule.selected else rule.vote))
-    rule.selected, rule.change = not rule.selected, -change
+    _count(ballot, ballot.by_rule.entries[ballot.by_rule.starts[at] : ballot.by_rule.ends[at]], at)
 
 
 @lean_kernel
-def _count_matches(ballot: Ballot, label: int, votes: int) -> None:
-    """Count the groups in `ballot.matches`: for the first time, or again with more or fewer votes."""
-    is_crowded = False
-    for word in range(len(ballot.matches)):
-        bits = ballot.matches[word]
-        while bits:
-            group = 64 * word + trailing_zeros(bits)
-            bits &= bits - 1
-            for sign in range(-1 if votes else 1, 2, 2):
-                is_crowded |= _count(ballot, group, sign * ballot.groups[group].weight)
-                if sign < 0:
-                    _vote(ballot, group, label, votes)
-            if is_crowded:
-                _deliver(ballot, signed(TILE))
-                is_crowded = False
-    _deliver(ballot, signed(1))
+def _count(ballot: Ballot, entries: Records, moved: int) -> None:
+    """Count these rows again as a rule is added or removed; or for the first time, if `moved` is NONE."""
+    desk, label, vote, change, signs = ballot.desk, NONE, 0, 0.0, (0.0, 1.0)
+    if moved != NONE:
+        rule = ballot.rules[moved]
+        label, vote, change = rule.label, rule.vote * _VOTE, rule.change
+        signs = (1.0, -1.0) if rule.selected else (-1.0, 1.0)
+    for entry in entries:
+        start, voters = 64 * signed(entry.at), _tally(ballot, entry.at, entry.rows, moved)
+        for row in range(64):
+            desk.first[_WITH, row] = desk.first[_WITHOUT, row]
+            desk.second[_WITH, row] = desk.second[_WITHOUT, row]
+        if moved != NONE:
+            _cast(desk, signed(_WITH), label, vote, entry.rows)
+        close, shifted = _compare_sides(desk)
+        shifted = entry.rows if moved == NONE else shifted
+        _add_errors(ballot, start, shifted if moved == NONE else shifted & close, signs)
+
+        hits, end = desk.hits[: _list_hits(ballot, entry.at, close & entry.rows)], 0
+        while end < len(hits):
+            first, own, reached = end, signed(ballot.rules[hits[end].at].label), 0
+            while end < len(hits) and ballot.rules[hits[end].at].label == own:
+                reached |= hits[end].rows
+                end += 1
+            rows, extra = (reached, vote) if own == label else (reached & shifted, 0)
+            _deliver(ballot, hits[first:end], _post(ballot, start, rows, own, extra, signs))
+        _clear_votes(ballot, voters)
+    if moved != NONE:
+        rule.selected, rule.change = not rule.selected, -change
+        ballot.is_stale[moved // RULES_PER_SHELF] = True
 
 
 @subkernel
-def _count(ballot: Ballot, at: int, weight: float) -> bool:
-    """Add a group's part to the error, post its notices, and say if a queue is full. Ties go to the first."""
-    group, camps, is_crowded = ballot.groups[at], ballot.camps, False
-    first, end = np.uint64(group.camps), np.uint64(ballot.groups[at + 1].camps)
-    winner = runner_up = len(ballot.losses)
-    most = next_most = 0
-    for camp in range(first, end):
-        label, votes = camps[camp].label, camps[camp].votes
-        if votes > most:
-            winner, most, runner_up, next_most = label, votes, winner, most
-        elif votes > next_most:
-            runner_up, next_most = label, votes
-    group.winner = winner
-    loss = ballot.losses[group.label, winner]
-    ballot.error[0] += weight * loss
-    for camp in range(first, end):
-        label = camps[camp].label
-        leads = label == winner
-        if leads:
-            other, needed = runner_up, most - next_most + (next_most > 0 and runner_up > winner)
-        else:
-            other, needed = label, most - camps[camp].votes + (label > winner)
-        if needed <= FULL_VOTE:
-            change = weight * (ballot.losses[group.label, other] - loss)
-            if change != 0:
-                is_crowded |= _post(ballot.queues, np.uint64(2 * label + leads), at, needed, change)
-    return is_crowded
+def _tally(ballot: Ballot, word: int, rows: int, left_out: int) -> int:
+    """Count the votes on some rows of a word, as _WITHOUT. Gives the number of voters."""
+    desk, covers, count = ballot.desk, ballot.by_word, np.uint64(0)
+    for place in range(np.uint64(covers.starts[word]), np.uint64(covers.ends[word])):
+        at, shared = covers.entries[place].at, covers.entries[place].rows & rows
+        desk.voters[count].at, desk.voters[count].rows = at, shared
+        count += np.uint64((shared != 0) & (ballot.rules[at].selected | (at == left_out)))
+    for row in range(64):
+        desk.first[_WITHOUT, row] = desk.second[_WITHOUT, row] = _HALF_VOTE - len(ballot.losses)
+    for voter in desk.voters[:count]:
+        rule = ballot.rules[voter.at]
+        if voter.at != left_out:
+            _cast(desk, signed(_WITHOUT), signed(rule.label), rule.vote * _VOTE, voter.rows)
+    return signed(count)
 
 
 @subkernel
-def _post(queues: Queues, queue: np.uint64, group: int, needed: int, change: float) -> bool:
-    length = queues.lengths[queue]
-    if length and queues.groups[queue, length - 1] == group:
-        notice = queues.notices[queue, length - 1]
-        notice.next_needed, notice.next_change = needed, change
-        queues.lengths[queue] -= notice.needed == needed and notice.change == -change
-        return False
-    notice = queues.notices[queue, length]
-    notice.needed, notice.change, notice.next_needed, notice.next_change = needed, change, 0, 0.0
-    queues.groups[queue, length], queues.lengths[queue] = group, length + 1
-    return bool(length + 1 == TILE)
+def _list_hits(ballot: Ballot, word: int, rows: int) -> int:
+    hits, covers, count = ballot.desk.hits, ballot.by_word, np.uint64(0)
+    for place in range(np.uint64(covers.starts[word]), np.uint64(covers.ends[word] if rows else 0)):
+        at, shared = covers.entries[place].at, covers.entries[place].rows & rows
+        hits[count].at, hits[count].rows = at, shared
+        count += np.uint64(shared != 0)
+    return signed(count)
 
 
-@lean_kernel
-def _deliver(ballot: Ballot, shortest: int) -> None:
-    """Empty the queues that are at least this long into the changes of the rules that cover their groups."""
-    queues, tile = ballot.queues, ballot.queues.tile
-    for queue in range(len(queues.lengths)):
-        if queues.lengths[queue] < shortest:
-            continue
-        groups, notices = queues.groups[queue, : queues.lengths[queue]], queues.notices[queue]
-        queues.lengths[queue] = 0
-        tile.turn[0] += 1
-        for at in queues.order[queues.class_starts[queue // 2] : queues.class_starts[queue // 2 + 1]]:
-            rule = ballot.rules[at]
-            if rule.selected != queue % 2 or not match_tile(ballot.coverage, tile, groups, at):
-                continue
-            change, vote = 0.0, rule.vote
-            for word in range((len(groups) + 63) // 64):
-                bits = tile.matches[word]
-                while bits:
-                    notice = notices[np.uint64(64 * word + trailing_zeros(bits))]
-                    bits &= bits - 1
-                    change += notice.change * (vote >= notice.needed) + notice.next_change * (
-                        vote >= notice.next_needed
-                    )
-            rule.change += change
+@subkernel
+def _clear_votes(ballot: Ballot, voters: int) -> None:
+    last = NONE
+    for voter in ballot.desk.voters[:voters]:
+        label = ballot.rules[voter.at].label
+        for row in range(64 if label != last else 0):
+            ballot.desk.votes[label, row] = 0
+        last = label
 
 
-@lean_kernel
-def decide(ballot: Ballot, covers: Weights, default: int, classes: Ints, votes: Ints, least: Weights) -> None:
-    """Each group's class as the finished ruleset gives it, and the vote of its most specific rule for it.
+@subkernel
+def _compare_sides(desk: _Desk) -> tuple[int, int]:
+    """The rows that one more move could turn on either side, and those whose leaders stand differently."""
+    first, second, close, shifted = desk.first, desk.second, 0, 0
+    for row in range(64):
+        lead = min(first[_WITHOUT, row] - second[_WITHOUT, row], first[_WITH, row] - second[_WITH, row])
+        is_same = (first[_WITHOUT, row] == first[_WITH, row]) & (second[_WITHOUT, row] == second[_WITH, row])
+        close |= signed(lead < FULL_VOTE * _VOTE) << row
+        shifted |= signed(not is_same) << row
+    return close, shifted
 
-    `least` starts infinite, and ends as that rule's cover.
+
+@subkernel
+def _cast(desk: _Desk, side: int, label: int, vote: int, rows: int) -> None:
+    votes, firsts, seconds = desk.votes[label], desk.first[side], desk.second[side]
+    while rows:
+        row = np.uint64(trailing_zeros(rows))
+        rows &= rows - 1
+        before, first = votes[row] - label, firsts[row]
+        votes[row] += vote
+        firsts[row] = max(first, before + vote)
+        seconds[row] = max(seconds[row], min(first, before + vote) * (before != first))
+
+
+@subkernel
+def _class_of(standing: int) -> np.uint64:
+    return np.uint64(-standing & (_HALF_VOTE - 1))
+
+
+@subkernel
+def _add_errors(ballot: Ballot, start: int, rows: int, signs: tuple[float, float]) -> None:
+    first, error = ballot.desk.first, 0.0
+    while rows:
+        row = np.uint64(trailing_zeros(rows))
+        rows &= rows - 1
+        at = np.uint64(start) + row
+        losses = ballot.losses[ballot.labels[at]]
+        before, after = losses[_class_of(first[_WITHOUT, row])], losses[_class_of(first[_WITH, row])]
+        error += ballot.weights[at] * (signs[_WITHOUT] * before + signs[_WITH] * after)
+    ballot.error[0] += error
+
+
+@subkernel
+def _post(
+    ballot: Ballot, start: int, rows: int, label: int, extra: int, signs: tuple[float, float]
+) -> tuple[int, int]:
+    """Write one class's notices. Gives the rows with news for the rules that could be added, and removed.
+
+    `extra` is what the class has from the moved rule.
     """
-    for group in range(len(classes)):
-        classes[group], most = default, 0
-        for at in range(ballot.groups[group].camps, ballot.groups[group + 1].camps):
-            camp = ballot.camps[at]
-            if camp.votes > most or (camp.votes == most > 0 and camp.label == default):
-                classes[group], most = camp.label, camp.votes
-    for at in ballot.queues.order:
+    desk, to_add, to_remove = ballot.desk, 0, 0
+    while rows:
+        row = np.uint64(trailing_zeros(rows))
+        rows &= rows - 1
+        at = np.uint64(start) + row
+        losses, notices = ballot.losses[ballot.labels[at]], desk.notices
+        for side in range(2):
+            first, standing = desk.first[side, row], desk.votes[label, row] - label - extra * (1 - side)
+            leads = standing == first
+            rival = desk.second[side, row] if leads else standing
+            change = signs[side] * ballot.weights[at] * (losses[_class_of(rival)] - losses[_class_of(first)])
+            change = change if first - rival < FULL_VOTE * _VOTE else 0.0
+            adding, removing = notices[0, row, side], notices[1, row, side]
+            adding.needed = removing.needed = first - rival
+            adding.change, removing.change = (0.0, change) if leads else (change, 0.0)
+        to_add |= signed(_is_news(notices[0, row, _WITHOUT], notices[0, row, _WITH])) << signed(row)
+        to_remove |= signed(_is_news(notices[1, row, _WITHOUT], notices[1, row, _WITH])) << signed(row)
+    return to_add, to_remove
+
+
+@subkernel
+def _is_news(one: Any, other: Any) -> bool:
+    return bool((one.change != -other.change) | ((one.change != 0) & (one.needed != other.needed)))
+
+
+@subkernel
+def _deliver(ballot: Ballot, hits: Records, news: tuple[int, int]) -> None:
+    for place in range(len(hits) if news[0] | news[1] else 0):
+        at = hits[place].at
         rule = ballot.rules[at]
-        if rule.selected:
-            match_all(ballot.coverage, at, ballot.matches)
-            for word in range(len(ballot.matches)):
-                bits = ballot.matches[word]
-                while bits:
-                    group = 64 * word + trailing_zeros(bits)
-                    bits &= bits - 1
-                    if classes[group] == rule.label and covers[at] < least[group]:
-                        least[group], votes[group] = covers[at], rule.vote
+        rows = hits[place].rows & (news[1] if rule.selected else news[0])
+        if rows:
+            notices, vote, change = ballot.desk.notices[np.uint64(rule.selected)], rule.vote * _VOTE, 0.0
+            while rows:
+                row = np.uint64(trailing_zeros(rows))
+                rows &= rows - 1
+                one, other = notices[row, _WITHOUT], notices[row, _WITH]
+                change += one.change * (vote > one.needed) + other.change * (vote > other.needed)
+            rule.change += change
+            ballot.is_stale[at // RULES_PER_SHELF] = True
+
+
+def decisions(ballot: Ballot, covers: Weights, default: int) -> tuple[NDArray[np.int32], Ints]:
+    """Each row's class as the finished ruleset gives it, and the vote of its most specific rule for it."""
+    size = 64 * len(ballot.by_word.starts)
+    classes, votes = np.empty(size, np.int32), np.full(size, FULL_VOTE // 2, np.int64)
+    for words in ballot.word_parts:
+        _decide(ballot, words, covers, default, classes, votes, np.empty(64, np.float32))
+    return classes, votes
+
+
+@lean_kernel
+def _decide(
+    ballot: Ballot, words: Ints, covers: Weights, default: int, classes: NDArray[np.int32], votes: Ints,
+    least: Weights,
+) -> None:  # fmt: skip
+    desk = ballot.desk
+    for word in words:
+        voters = _tally(ballot, np.uint32(word), signed(-1), signed(NONE))
+        for row in range(64):
+            first = desk.first[_WITHOUT, row]
+            # The default class wins a tie, and so a row without votes.
+            is_beaten = first - desk.votes[default, row] > _HALF_VOTE
+            classes[64 * word + row], least[row] = signed(_class_of(first)) if is_beaten else default, np.inf
+        for voter in desk.voters[:voters]:
+            rule, rows = ballot.rules[voter.at], voter.rows
+            while rows:
+                row = trailing_zeros(rows)
+                rows &= rows - 1
+                if classes[64 * word + row] == rule.label and covers[voter.at] < least[row]:
+                    least[row], votes[64 * word + row] = covers[voter.at], rule.vote
+        _clear_votes(ballot, voters)

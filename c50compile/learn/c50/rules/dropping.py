@@ -1,23 +1,25 @@
 """Generalising the path to a node by dropping conditions, one at a time.
 
-Dropping a condition adds just the rows that fail it and no other. So the number of conditions that each row
-fails is kept as a binary counter, one bitset per digit. A drop subtracts a bitset from the counter, and only
-the rows that have just come within one condition of the rule need to be weighed.
+Dropping a condition adds just the rows that fail it and no other. Those lie in the words that are *barred*,
+wholly outside, by at most one condition. So the number of conditions that bar each word is kept as a binary
+counter, one bitset of words per digit. A drop subtracts a bitset from the counter, and only the rows that
+have just come within one condition of the rule need to be weighed.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import kernel, subkernel, trailing_zeros
-from c50compile.learn.bitsets import Words, outside, popcount
+from c50compile.kernels import kernel, signed, subkernel, trailing_zeros
+from c50compile.learn.bitsets import Words, popcount
+from c50compile.learn.c50.rules.branches import BRANCH
+from c50compile.learn.c50.rules.covers import ENTRY
+from c50compile.learn.c50.rules.layout import Layout, failures, sort_words
 from c50compile.learn.nodes import Records
 from c50compile.learn.ranking import Codes, Ints, Weights
-
-Rows = NDArray[np.uint32]
 
 THEORY_DISCOUNT = 0.23  # Rules overlap, so C5.0 charges only this share of their bits.
 _LEAST_COVER = 0.99
@@ -28,7 +30,7 @@ CANDIDATE = np.dtype(
     [
         ("key", np.int64),  # A hash of its class and conditions; 0 if the branch gave no rule.
         ("size", np.int64),  # How many conditions it has.
-        ("rows", np.int64),  # How many rows were listed for it: none if an equal rule came first.
+        ("entries", np.int64),  # How many were listed for it: none if an equal rule came first.
         ("cover", np.float32),
         ("correct", np.float32),
         ("lift", np.float32),
@@ -37,9 +39,9 @@ CANDIDATE = np.dtype(
 
 
 class Trial(NamedTuple):
-    """The training rows, as one trial weighs them."""
+    """The training rows, as one trial orders and weighs them."""
 
-    ranks: Codes
+    layout: Layout
     labels: Codes
     weights: Weights
     losses: Floats  # [predicted, true]
@@ -52,38 +54,47 @@ class Trial(NamedTuple):
 class Work(NamedTuple):
     """One thread's room."""
 
-    fails: Words  # [depth, word]: the rows that fail the path's condition at that depth. At 0, all rows.
-    path_counter: Words  # [digit, word]
+    path: Records  # By depth, from 1: the branch,
+    path_numbers: Ints  # its number,
+    members: NDArray[np.uint8]  # a mark for each of its levels,
+    barred: Words  # the words in which every row fails it,
+    cleared: Words  # and those in which none does.
+    fails: Words  # [depth, word]: the rows that fail the path's condition there. At 0, all rows.
+    filled: Words  # By depth: the words for which `fails` has been filled in.
+    path_counter: Words  # [digit, word of words]
     counter: Words
     carry: Words
-    places: Rows  # The words that hold a listed row,
-    listed: Words  # those rows,
-    listed_right: Words  # and those of them that have the rule's class.
-    path: Ints  # By depth: the branch.
-    kept: Rows  # The depths of the conditions that are left.
+    opened: Records  # Of ENTRY, in which `rows` is a set of words.
+    listed: Records  # Of ENTRY.
+    missed: Words  # By listed word: the rows that may fail no further condition.
+    kept: Codes  # The depths of the conditions that are left.
     totals: Floats  # By depth: the weight covered without that condition. At 0, with them all.
     errors: Floats
-    members: NDArray[np.uint8]  # By rank, that of a gap included.
 
     @classmethod
-    def of(cls, everyone: Words, depth: int, most_levels: int) -> "Work":
-        words, digits = len(everyone), depth.bit_length()
-        fails = np.empty((depth + 1, words), np.int64)
-        fails[0] = everyone
-        return cls(
-            fails,
-            path_counter=np.zeros((digits, words), np.int64),
-            counter=np.empty((digits, words), np.int64),
-            carry=np.empty(words, np.int64),
-            places=np.empty(words, np.uint32),
-            listed=np.empty(words, np.int64),
-            listed_right=np.empty(words, np.int64),
-            path=np.empty(depth + 1, np.int64),
+    def of(cls, trial: Trial, depth: int, most_levels: int) -> "Work":
+        words, digits = trial.class_rows.shape[1], depth.bit_length()
+        words_of_words = (words + 63) // 64
+        work = cls(
+            path=np.zeros(depth + 1, BRANCH),
+            path_numbers=np.empty(depth + 1, np.int64),
+            members=np.zeros((depth + 1, most_levels + 1), np.uint8),
+            barred=np.empty((depth + 1, words_of_words), np.int64),
+            cleared=np.zeros((depth + 1, words_of_words), np.int64),
+            fails=np.empty((depth + 1, 64 * words_of_words), np.int64),
+            filled=np.zeros((depth + 1, words_of_words), np.int64),
+            path_counter=np.zeros((digits, words_of_words), np.int64),
+            counter=np.empty((digits, words_of_words), np.int64),
+            carry=np.empty(words_of_words, np.int64),
+            opened=np.empty(words_of_words + 1, ENTRY),
+            listed=np.empty(words + 1, ENTRY),
+            missed=np.empty(words, np.int64),
             kept=np.empty(depth, np.uint32),
             totals=np.empty(depth + 1),
             errors=np.empty(depth + 1),
-            members=np.zeros(most_levels + 1, np.uint8),
         )
+        work.fails[0] = work.filled[0] = -1
+        return work
 
 
 @kernel
@@ -98,83 +109,75 @@ def generalise(
     seen: Ints,
     found: Records,
     conditions: Ints,
-) -> Rows:
+) -> Records:
     """Make a rule of each branch in `visits[first:]`; those before are the path to the first.
 
     Fills in their part of `found`, and lists their conditions one rule after another.
-    Returns the rows that they cover, likewise. `seen` is a hash table of the rules whose rows are listed.
-    Threads share it without a lock: at worst a rule's rows are listed twice.
+    Returns the entries of their covers, likewise. `seen` is a hash table of the rules whose covers are
+    listed. Threads share it without a lock: at worst a cover is listed twice.
     """
-    rows, row_count, condition_count, depth = np.empty(len(trial.labels), np.uint32), 0, 0, 0
+    entries, entry_count, condition_count, depth = np.empty(len(work.listed), ENTRY), 0, 0, signed(0)
     for visit in range(len(visits)):
         at = visits[visit]
         branch = branches[at]
         while depth >= branch.depth:
-            _subtract(work.path_counter, work.fails[depth], work.carry)
+            _subtract(work.path_counter, work.barred[depth], work.carry)
+            _mark_levels(work, depth, levels, signed(0))
             depth -= 1
         depth += 1
-        work.path[depth] = at
-        list_failures(trial.ranks[branch.column], branches, at, levels, work.members, work.fails[depth])
-        _add(work.path_counter, work.fails[depth], work.carry)
+        work.path[depth], work.path_numbers[depth] = branch, at
+        _mark_levels(work, depth, levels, signed(1))
+        sort_words(trial.layout, branch, levels, work.barred[depth], work.cleared[depth])
+        for place in range(len(work.carry)):
+            work.filled[depth, place] = 0
+        _add(work.path_counter, work.barred[depth], work.carry)
         if visit < first:
             continue
 
-        size = _drop_conditions(trial, branches, work, depth, branch.label)
+        size = _drop_conditions(trial, work, depth, branch.label)
         if size == 0:
             continue
         key = class_keys[branch.label]
         for place in range(size):
-            key += branches[work.path[work.kept[place]]].key
+            key += work.path[work.kept[place]].key
         key |= 1
         slot = (key >> 1) % len(seen)
         while seen[slot] != key and seen[slot] != 0:
             slot = (slot + 1) % len(seen)
         if seen[slot] != key:
-            if row_count + len(trial.labels) > len(rows):
-                larger = np.empty(2 * len(rows), np.uint32)
-                for place in range(row_count):
-                    larger[place] = rows[place]
-                rows = larger
-            if not _measure(trial, work, branch.label, found, at, rows[row_count:]):
+            cover = work.listed[: _list_rows(trial, work, size, signed(0), signed(0))]
+            if not _measure(trial, work, cover, branch.label, found[at]):
                 continue
-            row_count += found[at].rows
+            if entry_count + len(cover) > len(entries):
+                larger = np.empty(2 * len(entries), ENTRY)
+                _copy(entries[:entry_count], larger)
+                entries = larger
+            _copy(cover, entries[entry_count:])
+            entry_count += len(cover)
             seen[slot] = key
         found[at].key, found[at].size = key, size
         for place in range(size):
-            conditions[condition_count + place] = work.path[work.kept[place]]
+            conditions[condition_count + place] = work.path_numbers[work.kept[place]]
         condition_count += size
-    return rows[:row_count]
+    return entries[:entry_count]
 
 
 @subkernel
-def list_failures(
-    ranks: Codes, branches: Records, at: int, levels: Ints, members: NDArray[np.uint8], fails: Words
-) -> None:
-    branch = branches[at]
-    low, high = np.uint32(branch.low), np.uint32(branch.high)
-    is_range = branch.first_level == branch.end_level
-    for place in range(branch.first_level, branch.end_level):
-        members[levels[place]] = 1
-    whole_words = len(ranks) // 64 if is_range else 0
-    for word in range(whole_words):
-        fails[word] = outside(ranks, 64 * word, low, high)
-    for word in range(whole_words, len(fails)):
-        block, bits = ranks[64 * word : 64 * word + 64], 0
-        if is_range:
-            for bit in range(len(block)):
-                bits |= int((block[bit] < low) | (block[bit] > high)) << bit
-        else:
-            for bit in range(len(block)):
-                bits |= int(members[block[bit]] == 0) << bit
-        fails[word] = bits
-    for place in range(branch.first_level, branch.end_level):
-        members[levels[place]] = 0
+def _copy(source: Records, target: Records) -> None:
+    for place in range(len(source)):
+        target[place] = source[place]
 
 
 @subkernel
-def _add(counter: Words, rows: Words, carry: Words) -> None:
+def _mark_levels(work: Work, depth: int, levels: Ints, mark: int) -> None:
+    for level in levels[work.path[depth].first_level : work.path[depth].end_level]:
+        work.members[depth, level] = mark
+
+
+@subkernel
+def _add(counter: Words, ones: Words, carry: Words) -> None:
     for word in range(len(carry)):
-        carry[word] = rows[word]
+        carry[word] = ones[word]
     for digit in range(len(counter)):
         bits = counter[digit]
         for word in range(len(carry)):
@@ -182,9 +185,9 @@ def _add(counter: Words, rows: Words, carry: Words) -> None:
 
 
 @subkernel
-def _subtract(counter: Words, rows: Words, borrow: Words) -> None:
+def _subtract(counter: Words, ones: Words, borrow: Words) -> None:
     for word in range(len(borrow)):
-        borrow[word] = rows[word]
+        borrow[word] = ones[word]
     for digit in range(len(counter)):
         bits = counter[digit]
         for word in range(len(borrow)):
@@ -192,58 +195,113 @@ def _subtract(counter: Words, rows: Words, borrow: Words) -> None:
 
 
 @subkernel
-def _list_rows(work: Work, among: Words, failures: int, right: Words) -> int:
-    """List those of some rows that fail no condition, or exactly one. Returns how many words hold them."""
-    chosen, units, flip = work.carry, work.counter[0], failures - 1
-    for word in range(len(chosen)):
-        chosen[word] = among[word] & (units[word] ^ flip)
-    for digit in range(1, len(work.counter)):
-        bits = work.counter[digit]
-        for word in range(len(chosen)):
-            chosen[word] &= ~bits[word]
-    count = np.uint64(0)
-    for word in range(len(chosen)):
-        work.places[count], work.listed[count], work.listed_right[count] = word, chosen[word], right[word]
-        count += np.uint64(chosen[word] != 0)
-    return int(np.int64(count))
+def _list_rows(trial: Trial, work: Work, size: int, among: int, misses: int) -> int:
+    """Of the rows that fail the condition at depth `among`, list those that fail no kept one, or exactly one.
+
+    Gives the number of entries.
+    """
+    opened = work.opened[: _open_words(work, among, misses)]
+    listed, missed, count = work.listed, work.missed, np.uint64(0)
+    _fill_fails(trial.layout, work, among, opened)
+    for entry in opened:
+        words = entry.rows
+        while words:
+            word = np.uint64(64 * entry.at + trailing_zeros(words))
+            words &= words - 1
+            rows = work.fails[among, word]
+            listed[count].at, listed[count].rows, missed[count] = word, rows, misses - 1
+            count += np.uint64(rows != 0)
+    for depth in work.kept[: size if count else 0]:
+        _fill_fails(trial.layout, work, signed(depth), opened)
+        fails = work.fails[depth]
+        for place in range(count):
+            failed = fails[listed[place].at]
+            listed[place].rows &= ~(missed[place] & failed)
+            missed[place] |= failed
+    left = np.uint64(0)
+    for place in range(count):
+        rows = listed[place].rows & missed[place]
+        listed[left].at, listed[left].rows = listed[place].at, rows
+        left += np.uint64(rows != 0)
+    return signed(left)
 
 
 @subkernel
-def _weigh(trial: Trial, work: Work, words: int, size: int, label: int) -> None:
+def _open_words(work: Work, among: int, misses: int) -> int:
+    """List the words that may hold rows for `_list_rows`. Gives the number of entries."""
+    is_open, count = work.carry, np.uint64(0)
+    for at in range(len(is_open)):
+        is_open[at] = ~work.cleared[among, at]
+    for digit in range(misses, len(work.counter)):
+        for at in range(len(is_open)):
+            is_open[at] &= ~work.counter[digit, at]
+    for at in range(len(is_open)):
+        work.opened[count].at, work.opened[count].rows = at, is_open[at]
+        count += np.uint64(is_open[at] != 0)
+    return signed(count)
+
+
+@subkernel
+def _fill_fails(layout: Layout, work: Work, depth: int, opened: Records) -> None:
+    fails, filled, branch = work.fails[depth], work.filled[depth], work.path[depth]
+    for entry in opened:
+        words = entry.rows & ~filled[entry.at]
+        if not words:
+            continue
+        barred, start = work.barred[depth, entry.at], 64 * entry.at
+        known = barred | work.cleared[depth, entry.at]
+        if not filled[entry.at]:
+            for bit in range(64):
+                fails[np.uint64(start + bit)] = -(barred >> bit & 1)
+        filled[entry.at] |= words | known
+        words &= ~known
+        while words:
+            word = start + trailing_zeros(words)
+            words &= words - 1
+            fails[np.uint64(word)] = failures(layout, branch, work.members[depth], word)
+
+
+@subkernel
+def _weigh(trial: Trial, work: Work, entries: int, size: int, label: int) -> None:
     """Add each listed row to the figures of the kept condition that it fails."""
-    losses = trial.losses[label]
-    for depth in work.kept[: size if words else 0]:
+    losses, right, listed = trial.losses[label], trial.class_rows[label], work.listed[:entries]
+    for depth in work.kept[: size if entries else 0]:
         fails, total, errors = work.fails[depth], 0.0, 0.0
         if trial.is_plain:
-            count = right = 0
-            for place in range(words):
-                bits = work.listed[place] & fails[work.places[place]]
-                count += popcount(bits)
-                right += popcount(bits & work.listed_right[place])
-            total, errors = float(count), float(count - right)
+            count = wrong = 0
+            for place in range(len(listed)):
+                word = listed[place].at
+                rows = listed[place].rows & fails[word]
+                count += popcount(rows)
+                wrong += popcount(rows & ~right[word])
+            total, errors = float(count), float(wrong)
         else:
-            for place in range(words):
-                bits = work.listed[place] & fails[work.places[place]]
-                while bits:
-                    row = np.uint64(64 * work.places[place] + trailing_zeros(bits))
+            for place in range(len(listed)):
+                word = listed[place].at
+                rows = listed[place].rows & fails[word]
+                while rows:
+                    row = np.uint64(64 * word + trailing_zeros(rows))
                     total += trial.weights[row]
                     errors += trial.weights[row] * losses[trial.labels[row]]
-                    bits &= bits - 1
+                    rows &= rows - 1
         work.totals[depth] += total
         work.errors[depth] += errors
 
 
 @subkernel
-def _drop_conditions(trial: Trial, branches: Records, work: Work, depth: int, label: int) -> int:
+def _drop_conditions(trial: Trial, work: Work, depth: int, label: int) -> int:
     """Leave the rule's conditions in `work.kept`, and return how many; 0 if it is not worth having."""
-    totals, errors, kept, right = work.totals, work.errors, work.kept, trial.class_rows[label]
+    totals, errors, kept = work.totals, work.errors, work.kept
     for digit in range(len(work.counter)):
-        for word in range(len(right)):
-            work.counter[digit, word] = work.path_counter[digit, word]
+        for at in range(len(work.carry)):
+            work.counter[digit, at] = work.path_counter[digit, at]
+    for place in range(depth):
+        kept[place] = place + 1
     # Not literals, for each of which a subkernel would be compiled again.
-    dropped, one = int(np.int64(0)), int(np.int64(1))
+    dropped, one = signed(0), signed(1)
+    covered = _list_rows(trial, work, depth, dropped, one - 1)
     kept[0], totals[0], errors[0] = 0, 0.0, 0.0
-    _weigh(trial, work, _list_rows(work, work.fails[0], one - 1, right), one, label)
+    _weigh(trial, work, covered, one, label)
     for place in range(depth):
         kept[place], totals[place + 1], errors[place + 1] = place + 1, totals[0], errors[0]
 
@@ -251,7 +309,7 @@ def _drop_conditions(trial: Trial, branches: Records, work: Work, depth: int, la
     others = len(trial.labels) - own
     bits = -math.lgamma(size + 1.0) / math.log(2.0)  # The order of the conditions says nothing.
     for place in range(size):
-        bits += branches[work.path[kept[place]]].bits
+        bits += work.path[kept[place]].bits
     while True:
         hits = totals[0] - errors[0]
         gain = _entropy(own, others) - _entropy(hits, errors[0]) - _entropy(own - hits, others - errors[0])
@@ -259,7 +317,7 @@ def _drop_conditions(trial: Trial, branches: Records, work: Work, depth: int, la
         if size == 1:
             break
 
-        _weigh(trial, work, _list_rows(work, work.fails[dropped], one, right), size, label)
+        _weigh(trial, work, _list_rows(trial, work, size, dropped, one), size, label)
         errors[0] = min(errors[0], totals[0])  # Costs can make errors outweigh the rows.
         weakest, least = 0, np.float32(np.inf)
         for place in range(size):
@@ -271,8 +329,8 @@ def _drop_conditions(trial: Trial, branches: Records, work: Work, depth: int, la
         if pays and least > _error_rate(totals[0], errors[0]):
             break
 
-        bits += math.log2(size) - branches[work.path[kept[weakest]]].bits
-        dropped, size = int(np.int64(kept[weakest])), size - 1
+        bits += math.log2(size) - work.path[kept[weakest]].bits
+        dropped, size = signed(kept[weakest]), size - 1
         for place in range(weakest, size):
             kept[place] = kept[place + 1]
         more, more_errors = totals[dropped] - totals[0], errors[dropped] - errors[0]
@@ -281,7 +339,7 @@ def _drop_conditions(trial: Trial, branches: Records, work: Work, depth: int, la
         for place in range(size):
             totals[kept[place]] += more
             errors[kept[place]] += more_errors
-        _subtract(work.counter, work.fails[dropped], work.carry)
+        _subtract(work.counter, work.barred[dropped], work.carry)
     return size if pays and totals[0] > _LEAST_COVER else 0
 
 
@@ -297,25 +355,22 @@ def _entropy(a: float, b: float) -> float:
 
 
 @subkernel
-def _measure(trial: Trial, work: Work, label: int, found: Records, at: int, rows: Rows) -> bool:
-    """List the rows that the rule covers, and record its statistics if its lift is enough."""
-    count, cover, correct = 0, 0.0, 0.0
-    for place in range(_list_rows(work, work.fails[0], int(np.int64(0)), trial.class_rows[label])):
-        bits = work.listed[place]
-        while bits:
-            row = rows[count] = np.uint32(64 * work.places[place] + trailing_zeros(bits))
-            count += 1
-            bits &= bits - 1
-            if not trial.is_plain:
+def _measure(trial: Trial, work: Work, entries: Records, label: int, rule: Any) -> bool:
+    """Record the statistics of a rule with this cover, if its lift is enough."""
+    cover, correct = work.totals[0], work.totals[0] - work.errors[0]
+    if not trial.is_plain:
+        cover = correct = 0.0
+        for entry in entries:
+            rows = entry.rows
+            while rows:
+                row = np.uint64(64 * entry.at + trailing_zeros(rows))
+                rows &= rows - 1
                 weight = trial.weights[row] / trial.multipliers[trial.labels[row]]
                 cover += weight
-                correct += weight if trial.labels[row] == label else 0.0
-    if trial.is_plain:
-        cover, correct = work.totals[0], work.totals[0] - work.errors[0]
+                correct += weight * (trial.labels[row] == label)
     prior = trial.class_weights[label] / (len(trial.labels) * trial.multipliers[label])
     lift = (correct + 1) / (cover + 2) / prior
     if lift < _LEAST_LIFT or prior == 0:
         return False
-    rule = found[at]
-    rule.rows, rule.cover, rule.correct, rule.lift = count, cover, correct, lift
+    rule.entries, rule.cover, rule.correct, rule.lift = len(entries), cover, correct, lift
     return True

@@ -1,10 +1,9 @@
 """From a pruned tree to a ruleset."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from c50compile import progress
 from c50compile.data.table import Floats
@@ -13,16 +12,20 @@ from c50compile.ir.floats import rounded
 from c50compile.ir.model import FULL_VOTE, Rule, Ruleset
 from c50compile.ir.trees import Leaf
 from c50compile.learn.bitsets import packed
-from c50compile.learn.c50.rules.ballot import Ballot, decide
+from c50compile.learn.c50.classifying import Verdicts
+from c50compile.learn.c50.rules.ballot import Ballot, decisions
 from c50compile.learn.c50.rules.branches import Branches, Coding, Levels, branches_of, is_ordered
-from c50compile.learn.c50.rules.candidates import Candidates, Report, find_candidates
+from c50compile.learn.c50.rules.candidates import Candidates, find_candidates, unreported
 from c50compile.learn.c50.rules.dropping import Trial
-from c50compile.learn.c50.rules.selection import Selection
+from c50compile.learn.c50.rules.layout import Layout, laid_out
+from c50compile.learn.c50.rules.selection import Pool, Selection
 from c50compile.learn.c50.settings import Settings
 from c50compile.learn.cuts import cut_value, level_values
 from c50compile.learn.nodes import ArrayTree
-from c50compile.learn.ranking import Ints, Ranked, Weights
+from c50compile.learn.ranking import Codes, Ints, Ranked, Weights
 from c50compile.learn.workers import Workers
+
+_TASKS = "making rules", "choosing among the rules"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,24 +34,16 @@ class Learned:
 
     ruleset: Ruleset
     _ballot: Ballot
-    _group_of: Ints
+    _rows: Ints  # In the ballot's order.
     _covers: Weights
 
-    @cached_property
-    def _decisions(self) -> tuple[Ints, Ints]:
-        classes = np.empty(len(self._ballot.groups) - 1, np.int64)
-        votes = np.full_like(classes, FULL_VOTE // 2)
-        least = np.full(len(classes), np.inf, np.float32)
-        decide(self._ballot, self._covers, self.ruleset.favourite, classes, votes, least)
-        return classes, votes
-
-    @property
-    def predicted(self) -> NDArray[np.int32]:
-        return self._decisions[0].astype(np.int32)[self._group_of]
-
-    @property
-    def confidence(self) -> Weights:
-        return (self._decisions[1] / FULL_VOTE).astype(np.float32)[self._group_of]
+    def verdicts(self) -> Verdicts:
+        classes, votes = decisions(self._ballot, self._covers, self.ruleset.favourite)
+        count = len(self._rows)
+        verdicts = Verdicts(np.empty(count, np.int32), np.empty(count, np.float32))
+        verdicts.predicted[self._rows] = classes[:count]
+        verdicts.confidence[self._rows] = votes[:count] / FULL_VOTE
+        return verdicts
 
 
 class RuleLearner:
@@ -56,7 +51,6 @@ class RuleLearner:
 
     def __init__(self, data: Ranked, settings: Settings, workers: Workers) -> None:
         self._data, self._settings, self._workers = data, settings, workers
-        self._class_rows = np.array([packed(data.cases.labels == c) for c in range(data.class_count)])
         # With two classes the weights have already taken the costs in, unless one of those is 0.
         self._costs = settings.costs if (settings.multipliers == 1).all() else None
         if data.class_count == 2 and self._costs is not None and self._costs[0, 1] == self._costs[1, 0]:
@@ -66,17 +60,23 @@ class RuleLearner:
 
     def learn(self, tree: ArrayTree, weights: Weights) -> Learned:
         """`tree` must be compacted."""
-        settings, options, trial = self._settings, self._settings.options, self._trial(weights)
+        settings, options = self._settings, self._settings.options
+        rows, layout = laid_out(self._data, tree)
+        trial = self._trial(layout, self._data.cases.labels[rows], weights[rows])
         # After the first trial, it is boosting that reports progress.
-        report: Report = partial(progress.report, "making rules") if self._coding is None else lambda _: None
+        making, choosing = (unreported if self._coding else partial(progress.report, task) for task in _TASKS)
         self._coding = self._coding or Coding(self._data, int(np.count_nonzero(settings.usable)), tree)
         branches = branches_of(tree, self._data, self._coding)
         candidates = find_candidates(
-            trial, branches, self._coding, self._workers, report, trim=settings.grouping
+            trial, branches, self._coding, self._workers, making, trim=settings.grouping
         )
+        making(1)
 
-        selection = Selection(candidates, branches, trial, self._expected_error_rate(tree))
-        selection.search(settings.min_cases)
+        pool = Pool(candidates.labels, candidates.votes, candidates.bits, candidates.covers)
+        selection = Selection(
+            pool, trial.labels, trial.weights, trial.losses, self._expected_error_rate(tree)
+        )
+        selection.search(candidates.statistics["correct"] >= settings.min_cases, settings.min_cases, choosing)
         if options.max_rules is not None and np.count_nonzero(selection.selected) > options.max_rules:
             default = selection.shrink(options.max_rules)
         else:
@@ -85,12 +85,12 @@ class RuleLearner:
 
         uncovered = tuple(map(rounded, (selection.uncovered() / settings.multipliers).tolist()))
         ruleset = Ruleset(self._rules(candidates, branches, order), Leaf(default, uncovered))
-        report(1)
-        return Learned(ruleset, selection.ballot, selection.group_of, candidates.statistics["cover"].copy())
+        choosing(1)
+        return Learned(ruleset, selection.ballot, rows, candidates.statistics["cover"].copy())
 
-    def _trial(self, weights: Weights) -> Trial:
+    def _trial(self, layout: Layout, labels: Codes, weights: Weights) -> Trial:
         data = self._data
-        class_weights = np.bincount(data.cases.labels, weights, data.class_count).astype(np.float64)
+        class_weights = np.bincount(labels, weights, data.class_count).astype(np.float64)
         losses = 1 - np.eye(data.class_count)
         if self._costs is not None:
             # Scaled toward an average of 1, which is what an uncovered row loses.
@@ -99,10 +99,8 @@ class RuleLearner:
             losses = self._costs / ((average + 1) / 2)
         multipliers = self._settings.multipliers
         is_plain = self._costs is None and bool((weights == 1).all() and (multipliers == 1).all())
-        cases = data.cases
-        return Trial(
-            cases.ranks, cases.labels, weights, losses, class_weights, multipliers, self._class_rows, is_plain
-        )
+        class_rows = np.array([packed(labels == label) for label in range(data.class_count)])
+        return Trial(layout, labels, weights, losses, class_weights, multipliers, class_rows, is_plain)
 
     def _expected_error_rate(self, tree: ArrayTree) -> float:
         """The tree's own, which sets the price of a mistake. Under costs C5.0 takes the root's."""

@@ -2,35 +2,89 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import lean_kernel, trailing_zeros
-from c50compile.learn.bitsets import Words
-from c50compile.learn.c50.rules.ballot import Ballot, in_parts, open_ballot, recount, toggle
-from c50compile.learn.c50.rules.branches import Branches
-from c50compile.learn.c50.rules.candidates import Candidates
-from c50compile.learn.c50.rules.coverage import match_all
-from c50compile.learn.c50.rules.dropping import THEORY_DISCOUNT, Trial
-from c50compile.learn.nodes import NONE
-from c50compile.learn.ranking import Ints
+from c50compile.ir.floats import rounded
+from c50compile.ir.model import Rule, Ruleset
+from c50compile.ir.trees import Leaf
+from c50compile.kernels import lean_kernel, subkernel, trailing_zeros
+from c50compile.learn.bitsets import Words, unpacked
+from c50compile.learn.c50.rules.ballot import (
+    RULE,
+    RULES_PER_SHELF,
+    Ballot,
+    by_class_and_vote,
+    recount,
+    toggle,
+)
+from c50compile.learn.c50.rules.candidates import Report, unreported
+from c50compile.learn.c50.rules.covers import Covers
+from c50compile.learn.c50.rules.dropping import THEORY_DISCOUNT
+from c50compile.learn.nodes import NONE, Records
+from c50compile.learn.ranking import Codes, Ints, Ranked, Weights
 
 Flags = NDArray[np.bool_]
 
 _SLIGHT = 1e-3  # Errors that differ by less count as equal.
 _DEFAULTS_TRIED = 3
+_MOVES_PER_REPORT = 64
 _ADDING, _REMOVING = 1, 2
+_PLAIN_ERROR_RATE = 0.1  # Where rules cost no bits, any price of a mistake will do.
+
+# A summary of a shelf of rules. It spares the search for the best move a look at most of them.
+_SHELF = np.dtype(
+    [
+        ("count", np.int64),  # Of the selected rules,
+        ("bits", np.float64),  # and their bits.
+        ("adding", np.float64),  # The least that a rule's own bits and errors would add to the score.
+        ("removing", np.float64),
+    ]
+)
+
+
+class Pool(NamedTuple):
+    """The rules to choose from."""
+
+    labels: Ints
+    votes: Ints
+    bits: Floats
+    covers: Covers
+
+
+def best_few(
+    data: Ranked, weights: Weights, rules: Sequence[Rule], rows: Sequence[Codes], limit: int
+) -> Ruleset:
+    """At most `limit` of any voting rules, chosen by their errors alone, and the default that suits them.
+
+    `rows` are those that each rule covers, rising.
+    """
+    answers, votes = np.array([(rule.answer, rule.vote) for rule in rules], np.int64).T
+    pool = Pool(answers, votes, np.zeros(len(rules)), Covers.of_rows(rows))
+    selection = Selection(pool, data.cases.labels, weights, 1 - np.eye(data.class_count), _PLAIN_ERROR_RATE)
+    selection.search(np.ones(len(rules), np.bool_), 0.0)
+    default = Leaf(selection.shrink(limit), tuple(map(rounded, selection.uncovered().tolist())))
+    return Ruleset(tuple(rules[at] for at in np.flatnonzero(selection.selected)), default)
 
 
 class Selection:
-    def __init__(self, candidates: Candidates, branches: Branches, trial: Trial, error_rate: float) -> None:
-        self._candidates, self._trial = candidates, trial
-        self.ballot, self.group_of = open_ballot(candidates, branches, trial)
+    def __init__(
+        self, pool: Pool, labels: Codes, weights: Weights, losses: Floats, error_rate: float
+    ) -> None:
+        """`labels` and `weights` are the rows', and `losses` is [predicted, true]."""
+        rules = np.zeros(len(pool.labels), RULE)
+        rules["label"], rules["vote"] = pool.labels, pool.votes
+        self.ballot = Ballot.of(rules, pool.covers, labels, weights, losses)
+        self._pool, self._losses = pool, losses
+        self._class_weights = np.bincount(labels, weights, len(losses)).astype(np.float64)
+        self._shelves = np.zeros(len(self.ballot.is_stale), _SHELF)
         right_bits = -math.log2(1 - error_rate)
-        wrong_bits = math.log2(max(1, len(trial.losses) - 1)) - math.log2(error_rate)
-        self._prices = (len(trial.labels) * right_bits, wrong_bits - right_bits)
+        wrong_bits = math.log2(max(1, len(losses) - 1)) - math.log2(error_rate)
+        self._prices = (len(labels) * right_bits, wrong_bits - right_bits)
 
     @property
     def selected(self) -> Flags:
@@ -38,40 +92,40 @@ class Selection:
 
     def uncovered(self) -> Floats:
         """By class, the weight that no selected rule covers."""
-        groups, class_count = self.ballot.groups, len(self._trial.losses)
-        weights = groups["weight"] * (groups["winner"] == class_count)
-        return np.bincount(groups["label"], weights, class_count).astype(np.float64)
+        ballot = self.ballot
+        covered = np.zeros(len(ballot.by_word.starts), np.int64)
+        _unite(ballot.by_rule, np.flatnonzero(self.selected), covered)
+        is_left = unpacked(~covered, len(ballot.labels))
+        return np.bincount(ballot.labels[is_left], ballot.weights[is_left], len(self._losses)).astype(float)
 
-    def search(self, min_cases: float) -> None:
+    def search(self, may_start: Flags, min_cases: float, report: Report = unreported) -> None:
         """Cover each class with its most confident rules, and then make single changes while they pay."""
-        candidates, start = self._candidates, np.zeros(len(self._candidates), np.bool_)
-        order = candidates.by_class_and_vote
-        order = order[candidates.statistics["correct"][order] >= min_cases]
-        unmarked = np.tile(self.ballot.coverage.everyone, (len(self._trial.losses), 1))
-        missed, mistaken = self._trial.class_weights.copy(), np.zeros(len(unmarked))
-        for part in in_parts(order, len(self.ballot.groups)):
-            _cover_classes(self.ballot, part, min_cases + 1e-4, unmarked, missed, mistaken, start)
-        recount(self.ballot, start)
-        self._descend(len(candidates))
+        ballot, order, start = self.ballot, by_class_and_vote(self.ballot.rules), np.zeros_like(may_start)
+        marked = np.zeros((len(self._losses), len(ballot.by_word.starts)), np.int64)
+        missed, mistaken = self._class_weights.copy(), np.zeros(len(marked))
+        for part in ballot.by_rule.in_parts(order[may_start[order]]):
+            _cover_classes(ballot, part, min_cases + 1e-4, marked, missed, mistaken, start)
+        recount(ballot, start)
+        self._descend(len(start), report)
 
     def shrink(self, limit: int) -> int:
         """Search again for the best selection of at most `limit` rules, and return its default class.
 
         So few rules should not be spent on what the default gets right, so here it decides what they leave.
         """
-        trial, unlimited = self._trial, self.selected
+        losses, unlimited = self._losses, self.selected
         best, best_default, least = unlimited, 0, math.inf
-        for default in np.argsort(trial.losses @ trial.class_weights, kind="stable")[:_DEFAULTS_TRIED]:
+        for default in np.argsort(losses @ self._class_weights, kind="stable")[:_DEFAULTS_TRIED]:
             for start in (unlimited, np.zeros_like(unlimited)):
                 tried = set()
                 while default not in tried:
                     tried.add(default)
-                    self.ballot.losses[:, -1] = trial.losses[default]
+                    self.ballot.losses[:, -1] = losses[default]
                     recount(self.ballot, start)
                     if (score := self._search_within(limit)) < least:
                         best, best_default, least = self.selected, int(default), score
-                    start, default = self.selected, np.argmin(trial.losses @ self.uncovered())
-        self.ballot.losses[:, -1] = trial.losses[best_default]
+                    start, default = self.selected, np.argmin(losses @ self.uncovered())
+        self.ballot.losses[:, -1] = losses[best_default]
         recount(self.ballot, best)
         return best_default
 
@@ -90,21 +144,27 @@ class Selection:
         return score
 
     def _best_move(self, kinds: int, frozen: int = NONE) -> tuple[int, float, float]:
-        return _best_move(self.ballot, self._candidates.bits, *self._prices, kinds, frozen)
+        rules, is_stale, error = self.ballot.rules, self.ballot.is_stale, self.ballot.error[0]
+        return _best_move(
+            rules, self._pool.bits, self._shelves, is_stale, error, *self._prices, kinds, frozen
+        )
 
-    def _descend(self, limit: int) -> float:
+    def _descend(self, limit: int, report: Report = unreported) -> float:
         rule, count, selected = NONE, int(np.count_nonzero(self.selected)), self.ballot.rules["selected"]
+        moves = 0
         while True:
             may_add = count < limit and self.ballot.error[0] >= _SLIGHT
             rule, score, now = self._best_move(_REMOVING + _ADDING * bool(may_add), rule)
             if rule == NONE or score > now or (score == now and not selected[rule]):
                 return now
-            count += -1 if selected[rule] else 1
+            count, moves = count + (-1 if selected[rule] else 1), moves + 1
             toggle(self.ballot, rule)
+            if moves % _MOVES_PER_REPORT == 0:
+                report(moves / (moves + count + 1))  # A guess: there are about as many moves as rules.
 
     def by_class_and_vote(self) -> list[int]:
         """Equal votes fall as in C5.0, which sorts by exchanges in the list of all candidates."""
-        ranks = list(zip(self._candidates.labels.tolist(), (-self._candidates.votes).tolist(), strict=True))
+        ranks = list(zip(self._pool.labels.tolist(), (-self._pool.votes).tolist(), strict=True))
         equals = defaultdict(list)
         for rule in np.flatnonzero(self.selected).tolist():
             equals[ranks[rule]].append(rule)
@@ -119,78 +179,100 @@ class Selection:
 
     def by_utility(self) -> list[int]:
         """The rule that would be missed least comes last, and so on among the rest."""
-        selected, bits, order = self.selected, self._candidates.bits.tolist(), []
-        left = np.flatnonzero(selected).tolist()
-        while left:
-            least, least_change = left[0], math.inf
-            for rule, change in zip(left, self.ballot.rules["change"][left].tolist(), strict=True):
-                if change < least_change - _SLIGHT or (
-                    change < least_change + _SLIGHT and bits[rule] > bits[least]
-                ):
-                    least, least_change = rule, change
-            toggle(self.ballot, least)
-            left.remove(least)
-            order.append(least)
+        selected, order = self.selected, []
+        left = np.flatnonzero(selected)
+        while len(left):
+            order.append(_least_missed(self.ballot.rules, self._pool.bits, left))
+            toggle(self.ballot, order[-1])
+            left = left[left != order[-1]]
         recount(self.ballot, selected)
         return order[::-1]
 
 
 @lean_kernel
+def _least_missed(rules: Records, bits: Floats, among: Ints) -> int:
+    least, least_change = among[0], np.inf
+    for at in among:
+        change = rules[at].change
+        if change < least_change - _SLIGHT or (change < least_change + _SLIGHT and bits[at] > bits[least]):
+            least, least_change = at, change
+    return int(least)
+
+
+@lean_kernel
+def _unite(covers: Covers, rules: Ints, covered: Words) -> None:
+    for rule in rules:
+        for entry in covers.entries[covers.starts[rule] : covers.ends[rule]]:
+            covered[entry.at] |= entry.rows
+
+
+@lean_kernel
 def _cover_classes(
-    ballot: Ballot,
-    order: Ints,
-    least_gain: float,
-    unmarked: Words,
-    missed: Floats,
-    mistaken: Floats,
+    ballot: Ballot, order: Ints, least_gain: float, marked: Words, missed: Floats, mistaken: Floats,
     selected: Flags,
-) -> None:
-    """By class, `unmarked` are the groups that none of its rules covers yet."""
-    matches = ballot.matches
-    for rule in order:
+) -> None:  # fmt: skip
+    """By class, `marked` are the rows that its rules cover so far."""
+    covers = ballot.by_rule
+    for place in range(len(order)):
+        rule = order[place]
         label = ballot.rules[rule].label
         if missed[label] <= mistaken[label]:
             continue
-        match_all(ballot.coverage, rule, matches)
         right = wrong = 0.0
-        for word in range(len(matches)):
-            bits = matches[word] & unmarked[label, word]
-            while bits:
-                group = ballot.groups[64 * word + trailing_zeros(bits)]
-                bits &= bits - 1
-                right += group.weight * (group.label == label)
-                wrong += group.weight * (group.label != label)
+        for entry in covers.entries[covers.starts[rule] : covers.ends[rule]]:
+            rows = entry.rows & ~marked[label, entry.at]
+            while rows:
+                row = np.uint64(64 * entry.at + trailing_zeros(rows))
+                rows &= rows - 1
+                right += ballot.weights[row] * (ballot.labels[row] == label)
+                wrong += ballot.weights[row] * (ballot.labels[row] != label)
         if right - wrong > least_gain:
             selected[rule] = True
             missed[label] -= right
             mistaken[label] += wrong
-            for word in range(len(matches)):
-                unmarked[label, word] &= ~matches[word]
+            _unite(covers, order[place : place + 1], marked[label])
 
 
 @lean_kernel
 def _best_move(
-    ballot: Ballot, bits: Floats, base: float, error_price: float, kinds: int, frozen: int
-) -> tuple[int, float, float]:
+    rules: Records, bits: Floats, shelves: Records, is_stale: Flags, error: float, base: float,
+    error_price: float, kinds: int, frozen: int,
+) -> tuple[int, float, float]:  # fmt: skip
     """The rule to add or remove, the score after that, and the score now, in whole hundredths of a bit.
 
     Among equals a removal beats an addition, a later removal an earlier, and an earlier addition a later.
     """
-    rules, count, total = ballot.rules, 0, 0.0
-    for at in range(len(rules)):
-        count += rules[at].selected
-        total += bits[at] if rules[at].selected else 0.0
+    count, total = 0, 0.0
+    for at in range(len(shelves)):
+        if is_stale[at]:
+            own = slice(at * RULES_PER_SHELF, (at + 1) * RULES_PER_SHELF)
+            _summarise(rules[own], bits[own], error_price, shelves[at])
+            is_stale[at] = False
+        count += shelves[at].count
+        total += shelves[at].bits
     total -= math.lgamma(count + 1.0) / math.log(2.0)  # Their order says nothing.
     fewer, more = total + math.log2(max(count, 1)), total - math.log2(count + 1)
     best, least = NONE, np.inf
+    for shelf in range(len(shelves)):
+        adding = THEORY_DISCOUNT * more + shelves[shelf].adding if kinds & _ADDING else np.inf
+        removing = THEORY_DISCOUNT * fewer + shelves[shelf].removing if kinds & _REMOVING else np.inf
+        if 100 * (min(adding, removing) + base + error_price * error) > least + 1:
+            continue
+        for at in range(shelf * RULES_PER_SHELF, min((shelf + 1) * RULES_PER_SHELF, len(rules))):
+            is_in = rules[at].selected
+            theory = THEORY_DISCOUNT * max(0.0, fewer - bits[at] if is_in else more + bits[at])
+            score = np.rint(100 * (theory + base + error_price * (error + rules[at].change)))
+            if (score < least or (score == least and is_in)) and at != frozen and kinds & (_ADDING + is_in):
+                best, least = at, score
+    return best, least, np.rint(100 * (THEORY_DISCOUNT * max(0.0, total) + base + error_price * error))
+
+
+@subkernel
+def _summarise(rules: Records, bits: Floats, error_price: float, shelf: Any) -> None:
+    count, total, adding, removing = 0, 0.0, np.inf, np.inf
     for at in range(len(rules)):
-        is_in = rules[at].selected
-        theory = THEORY_DISCOUNT * max(0.0, fewer - bits[at] if is_in else more + bits[at])
-        score = np.rint(100 * (theory + base + error_price * (ballot.error[0] + rules[at].change)))
-        if (score < least or (score == least and is_in)) and at != frozen and kinds & (_ADDING + is_in):
-            best, least = at, score
-    return (
-        best,
-        least,
-        np.rint(100 * (THEORY_DISCOUNT * max(0.0, total) + base + error_price * ballot.error[0])),
-    )
+        is_in, errors, theory = rules[at].selected, error_price * rules[at].change, THEORY_DISCOUNT * bits[at]
+        count, total = count + is_in, total + is_in * bits[at]
+        adding = min(adding, np.inf if is_in else errors + theory)
+        removing = min(removing, errors - theory if is_in else np.inf)
+    shelf.count, shelf.bits, shelf.adding, shelf.removing = count, total, adding, removing
