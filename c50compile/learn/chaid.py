@@ -16,8 +16,13 @@ from c50compile.learn.chi_square import Groups, log_tail, merge_neighbours, merg
 from c50compile.learn.counting import Tally, count, load_node, tabulate
 from c50compile.learn.finishing import finished, pruned, stopping_for
 from c50compile.learn.growth import Grower, Offers, Part
-from c50compile.learn.judging import best_columns, information_gain, place_on_main_axis, sort_rows
-from c50compile.learn.nodes import NONE, Routes
+from c50compile.learn.judging import (
+    best_columns,
+    information_gain,
+    offer_route,
+    place_on_main_axis,
+    sort_rows,
+)
 from c50compile.learn.options import DEFAULT_SIGNIFICANCE, LearnOptions
 from c50compile.learn.partition import Batch
 from c50compile.learn.ranking import ORDERED, Cases, Ints, Ranked, rank
@@ -69,99 +74,89 @@ class _Judge:
 def _offer(
     cases: Cases, styles: Ints, criteria: _Criteria, batch: Batch, part: Part, offers: Offers, tally: Tally
 ) -> None:
-    table, sizes, groups, order = (
-        np.empty_like(tally.table),
-        tally.spare[4],
-        tally.spare_ints[1],
-        tally.spare_ints[2],
-    )
-    likeness = np.empty((_MOST_PAIRED + 1, _MOST_PAIRED + 1))
+    groups = Groups(np.empty_like(tally.table), tally.spare[4], tally.spare_ints[1])
+    likeness, branches = np.empty((_MOST_PAIRED + 1, _MOST_PAIRED + 1)), tally.spare_ints[2]
     for slot in range(part.first_slot, part.end_slot):
         classes = load_node(cases, batch, slot, tally)
         for column in range(part.first_column, part.end_column):
             present = tabulate(tally, count(cases, batch, slot, column, classes, tally), classes)
             if present < 2:
                 continue
-            is_ordered = styles[column] == ORDERED
-            known = present - (tally.levels[present - 1] == cases.sizes[column])
-            _line_up(tally, present, known, classes, is_ordered, table, sizes, groups, order)
-            if known > _MOST_PAIRED:
-                merge_neighbours(table, sizes, groups, known, classes, 0.0, _MOST_PAIRED, 0)
-            left = _renumber(table, sizes, groups, present, classes)
-            branches = tally.spare_ints[3]
-            in_line = left - (present - known) if is_ordered else 0
-            merge_pairs(
-                table,
-                sizes,
-                branches,
-                left,
-                classes,
-                in_line,
-                criteria.log_level,
-                criteria.min_leaf,
-                likeness,
-            )
-            left = _renumber(table, sizes, branches, left, classes)
+            is_ordered, size = styles[column] == ORDERED, cases.sizes[column]
+            known = present - (tally.levels[present - 1] == size)
+            left = _group(tally, present, known, classes, is_ordered, criteria, groups, likeness, branches)
             if left < 2:
                 continue
-
             test = offers.tests[slot, column]
-            test.gain = information_gain(table, left, tally.totals, classes)[0]
-            statistic = table_statistic(table, sizes, left, tally.totals, classes)
+            test.gain = information_gain(groups.table, left, tally.totals, classes)[0]
+            statistic = table_statistic(groups, left, tally.totals, classes)
             test.info = -log_tail(statistic, (left - 1) * (classes - 1))
             if criteria.bonferroni:
                 test.info -= _log_ways(present, left, is_ordered, known < present, tally.spare[0])
-            route = offers.routes[slot, offers.route_starts[column] : offers.route_starts[column + 1]]
-            route[:] = NONE
-            for row in range(known):
-                route[tally.levels[order[row]]] = branches[groups[row]]
-            test.branches = left + _route_absent_levels(route, is_ordered, left)
-            test.cut, test.gap = NONE, branches[groups[known]] if known < present else NONE
+            if is_ordered:
+                present = _fill_in_ordered(tally.levels, branches, present, known, size)
+            # Nominal levels that the node lacks share one empty leaf.
+            test.branches = left + (known < size and not is_ordered)
+            offer_route(offers, slot, column, tally.levels, branches, present, left)
 
 
-@subkernel
-def _line_up(
-    tally: Tally, present: int, known: int, classes: int, is_ordered: bool,
-    table: Floats, sizes: Floats, groups: Groups, order: Ints,
-) -> None:  # fmt: skip
-    """Copy the tally's table as groups of one level each. Too many to pair are put beside their like."""
+@kernel
+def _group(
+    tally: Tally, present: int, known: int, classes: int, is_ordered: bool, criteria: _Criteria,
+    groups: Groups, likeness: Floats, branches: Ints,
+) -> int:  # fmt: skip
+    """Merge the rows of the tally's table into `groups`, and give each its branch. Gives how many."""
+    order, runs = tally.spare_ints[3], tally.spare_ints[4]
     for row in range(present):
-        order[row] = groups[row] = row
+        order[row] = groups.joined[row] = row
     if known > _MOST_PAIRED and not is_ordered:
         place_on_main_axis(tally.table, known, classes, tally.spare, tally.spare[3])
         sort_rows(tally.spare[3], known, order)
     for row in range(present):
-        sizes[row] = 0.0
+        groups.sizes[row] = 0.0
         for label in range(classes):
-            table[row, label] = tally.table[order[row], label]
-            sizes[row] += table[row, label]
+            groups.table[row, label] = tally.table[order[row], label]
+            groups.sizes[row] += groups.table[row, label]
+    if known > _MOST_PAIRED:
+        merge_neighbours(groups, known, classes, 0.0, _MOST_PAIRED, 0)
+    left = _renumber(groups, present, classes)
+    for row in range(present):
+        runs[row] = groups.joined[row]
+    in_line = left - (present - known) if is_ordered else 0
+    merge_pairs(groups, left, classes, in_line, criteria.log_level, criteria.min_leaf, likeness)
+    left = _renumber(groups, left, classes)
+    for row in range(present):
+        branches[order[row]] = groups.joined[runs[row]]
+    return left
 
 
 @subkernel
-def _renumber(table: Floats, sizes: Floats, groups: Groups, rows: int, classes: int) -> int:
-    """Close up a merged table, and make `groups` say where each row now is. Gives how many are left."""
+def _renumber(groups: Groups, rows: int, classes: int) -> int:
+    """Close up a merged table, and make `joined` say where each row now is. Gives how many are left."""
+    table, sizes, joined = groups
     left = 0
     for row in range(rows):
-        if groups[row] != row:
-            groups[row] = groups[groups[row]]
+        if joined[row] != row:
+            joined[row] = joined[joined[row]]
             continue
         for label in range(classes):
             table[left, label] = table[row, label]
-        sizes[left], groups[row] = sizes[row], left
+        sizes[left], joined[row] = sizes[row], left
         left += 1
     return left
 
 
 @subkernel
-def _route_absent_levels(route: Routes, is_ordered: bool, spare_branch: int) -> bool:
-    """An ordered level goes with the one below, and others to an empty leaf. Says if that is needed."""
-    branch, is_needed = 0 if is_ordered else spare_branch, False
-    for level in range(len(route)):
-        if route[level] == NONE:
-            route[level], is_needed = branch, not is_ordered
-        elif is_ordered:
-            branch = route[level]
-    return is_needed
+def _fill_in_ordered(levels: Ints, branches: Ints, present: int, known: int, size: int) -> int:
+    """List every level, each that the node lacks with the one below it. Gives the length of the lists."""
+    levels[size], branches[size] = size, branches[present - 1]
+    row = known - 1
+    for level in range(size - 1, -1, -1):
+        row -= row > 0 and levels[row] > level
+        branches[level] = branches[row]
+    for level in range(size):
+        levels[level] = level
+    return size + present - known
 
 
 @subkernel

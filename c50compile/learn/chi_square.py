@@ -1,20 +1,24 @@
 """Chi-square tests between groups of rows, and the merging of groups that they cannot tell apart.
 
-A table has one row of class weights for each group. Probabilities are natural logarithms, because
-those of strong splits are far below the smallest double.
+Probabilities are natural logarithms, because those of strong splits are far below the smallest double.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.kernels import kernel, lean_kernel, subkernel
-
-Groups = NDArray[np.int64]  # For each row of a table, itself, or the earlier row that it has joined.
+from c50compile.learn.ranking import Ints
 
 _PRECISION = 1e-15
+
+
+class Groups(NamedTuple):
+    table: Floats  # [group, class]
+    sizes: Floats  # By group: its weight, or 0 once it has joined another.
+    joined: Ints  # By group: itself, or the earlier one that it has joined.
 
 
 @lean_kernel
@@ -49,8 +53,9 @@ def log_tail(statistic: float, freedom: int) -> float:
 
 
 @subkernel
-def table_statistic(table: Floats, sizes: Floats, rows: int, totals: Floats, classes: int) -> float:
-    """Pearson's statistic for some rows, which add up to `totals`."""
+def table_statistic(groups: Groups, rows: int, totals: Floats, classes: int) -> float:
+    """Pearson's statistic for the first groups, which add up to `totals`."""
+    table, sizes, _ = groups
     weight = statistic = 0.0
     for row in range(rows):
         weight += sizes[row]
@@ -62,11 +67,12 @@ def table_statistic(table: Floats, sizes: Floats, rows: int, totals: Floats, cla
 
 
 @subkernel
-def _likeness(table: Floats, sizes: Floats, classes: int, first: int, second: int, freedom: int) -> float:
+def _likeness(groups: Groups, classes: int, first: int, second: int, freedom: int) -> float:
     """The chance that two groups would differ this much if they were alike, by the classes that either has.
 
     Where the degrees of `freedom` are fixed, minus the statistic ranks pairs as well, and is given instead.
     """
+    table, sizes, _ = groups
     total, present = 0.0, 0
     for label in range(classes):
         both = table[first, label] + table[second, label]
@@ -78,24 +84,18 @@ def _likeness(table: Floats, sizes: Floats, classes: int, first: int, second: in
 
 
 @subkernel
-def _join(table: Floats, sizes: Floats, groups: Groups, classes: int, kept: int, gone: int) -> None:
-    """Move a group into an earlier one, and leave it with size 0."""
+def _join(groups: Groups, classes: int, kept: int, gone: int) -> None:
+    """Move a group into an earlier one."""
+    table, sizes, joined = groups
     for label in range(classes):
         table[kept, label] += table[gone, label]
     sizes[kept] += sizes[gone]
-    sizes[gone], groups[gone] = 0.0, kept
+    sizes[gone], joined[gone] = 0.0, kept
 
 
 @kernel
 def merge_neighbours(
-    table: Floats,
-    sizes: Floats,
-    groups: Groups,
-    rows: int,
-    classes: int,
-    log_level: float,
-    most: int,
-    freedom: int,
+    groups: Groups, rows: int, classes: int, log_level: float, most: int, freedom: int
 ) -> None:
     """Join the most alike neighbours, until at most `most` groups are left and all differ significantly.
 
@@ -108,7 +108,7 @@ def merge_neighbours(
         width *= 2
     keys, winners = np.full(width, -np.inf), np.arange(-width, width)
     for first in range(rows - 1):
-        keys[first] = _likeness(table, sizes, classes, first, first + 1, freedom)
+        keys[first] = _likeness(groups, classes, first, first + 1, freedom)
     for slot in range(width - 1, 0, -1):
         left, right = winners[2 * slot], winners[2 * slot + 1]
         winners[slot] = right if keys[right] > keys[left] else left
@@ -117,12 +117,12 @@ def merge_neighbours(
         if left_over <= most and (log_tail(-keys[first], freedom) if freedom else keys[first]) <= log_level:
             break
         second = following[first]
-        _join(table, sizes, groups, classes, first, second)
+        _join(groups, classes, first, second)
         following[first], preceding[following[second]] = following[second], first
         for changed in (max(preceding[first], 0), first, second):
             keys[changed] = -np.inf
             if changed != second and following[changed] < rows:
-                keys[changed] = _likeness(table, sizes, classes, changed, following[changed], freedom)
+                keys[changed] = _likeness(groups, classes, changed, following[changed], freedom)
             slot = (width + changed) // 2
             while slot:
                 left, right = winners[2 * slot], winners[2 * slot + 1]
@@ -132,17 +132,17 @@ def merge_neighbours(
 
 @subkernel
 def merge_pairs(
-    table: Floats, sizes: Floats, groups: Groups, rows: int, classes: int, in_line: int,
-    log_level: float, min_size: float, likeness: Floats,
-) -> None:  # fmt: skip
+    groups: Groups, rows: int, classes: int, in_line: int, log_level: float, min_size: float, likeness: Floats
+) -> None:
     """Join the most alike pair, until all pairs differ significantly and no group is too small.
 
     The first `in_line` rows may join only their neighbours among themselves. `likeness` is room for a
     matrix, whose diagonal will hold the best of each row to the right of it.
     """
+    sizes = groups.sizes
     for row in range(rows):
-        groups[row] = row
-        _compare(table, sizes, rows, classes, in_line, row, row + 1, likeness)
+        groups.joined[row] = row
+        _compare(groups, rows, classes, in_line, row, row + 1, likeness)
     for _ in range(rows - 1):
         first = smallest = 0
         for row in range(rows):
@@ -160,7 +160,7 @@ def merge_pairs(
             if row != first and sizes[row] > 0 and likeness[min(row, first), max(row, first)] > best:
                 second, best = row, likeness[min(row, first), max(row, first)]
         kept, gone = min(first, second), max(first, second)
-        _join(table, sizes, groups, classes, kept, gone)
+        _join(groups, classes, kept, gone)
         likeness[gone, gone] = -np.inf
         for row in range(gone):
             if likeness[row, row] == likeness[row, gone] or (
@@ -168,7 +168,7 @@ def merge_pairs(
             ):
                 likeness[row, row] = np.nan  # Its best partner has changed.
             likeness[row, gone] = -np.inf
-        _compare(table, sizes, rows, classes, in_line, kept, 0, likeness)
+        _compare(groups, rows, classes, in_line, kept, 0, likeness)
         for row in range(gone):
             if likeness[row, row] != likeness[row, row]:
                 best = -np.inf
@@ -179,17 +179,10 @@ def merge_pairs(
 
 @subkernel
 def _compare(
-    table: Floats,
-    sizes: Floats,
-    rows: int,
-    classes: int,
-    in_line: int,
-    row: int,
-    start: int,
-    likeness: Floats,
+    groups: Groups, rows: int, classes: int, in_line: int, row: int, start: int, likeness: Floats
 ) -> None:
     """Fill in a group's likeness to all from `start` on, and raise the diagonal to match."""
-    before, after = row - 1, row + 1
+    sizes, before, after = groups.sizes, row - 1, row + 1
     while before > 0 and not sizes[before]:
         before -= 1
     while after < rows and not sizes[after]:
@@ -200,7 +193,7 @@ def _compare(
             continue
         first, second, key = min(row, other), max(row, other), -np.inf
         if sizes[other] > 0 and (second >= in_line or before <= other <= after):
-            key = _likeness(table, sizes, classes, first, second, 0)
+            key = _likeness(groups, classes, first, second, 0)
         likeness[first, second] = key
         if key > likeness[first, first]:
             likeness[first, first] = key

@@ -1,5 +1,6 @@
 """From a learned tree's arrays to the IR."""
 
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Literal
 
@@ -12,8 +13,8 @@ from c50compile.ir.arithmetic import choose_class, labelled_by_counts
 from c50compile.ir.conditions import Compare, Condition, IsMissing, one_of, or_missing
 from c50compile.ir.floats import COUNT_DIGITS
 from c50compile.ir.model import Costs
-from c50compile.ir.schema import Value
 from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Leaf, Node, Split, Tree
+from c50compile.learn.binning.binned import BinnedInput
 from c50compile.learn.cuts import cut_value, level_values
 from c50compile.learn.nodes import NONE, ArrayTree
 from c50compile.learn.ranking import Ints, Ranked
@@ -51,10 +52,16 @@ def to_tree(
         answers, is_settled = _classes(scoring, counts, is_empty, favourite, costs)
     else:
         answers, is_settled = (scoring[:, 1] / scoring[:, 0]).tolist(), True
-    made = map(Leaf, answers, map(tuple, counts.tolist()))
+    made = _leaves(answers, counts)
     nodes: list[Node] = [next(made) if leaf else next(splits) for leaf in is_leaf.tolist()]
     result = Tree(tuple(nodes), smoothing, favourite)
     return result if is_settled else labelled_by_counts(result, costs)
+
+
+def _leaves(answers: list[float], counts: Floats) -> Iterator[Leaf]:
+    """Most leaves of a large tree hold a row or two, so equal ones are made once."""
+    leaf = cache(lambda answer, own: Leaf(answer, tuple(memoryview(own).cast("d"))))
+    return map(leaf, answers, np.ascontiguousarray(counts).view(f"V{counts[0].nbytes}").ravel().tolist())
 
 
 def _rounded_counts(counts: Floats) -> Floats:
@@ -87,37 +94,70 @@ def _classes(
 def _splits(
     data: Ranked, tree: ArrayTree, tests: Ints, positions: list[int], soft: Floats | None
 ) -> list[Split]:
-    inputs = data.schema.inputs
-
-    @cache
-    def sides(column: int, cut: int) -> list[Condition]:
-        if cut == data.cases.sizes[column] - 1:  # Only gaps lie above it.
-            return [IsMissing(inputs[column].name, negated=True), IsMissing(inputs[column].name)]
-        name, value = inputs[column].name, cut_value(data, column, cut)
-        return [Compare(name, "<=", value), Compare(name, ">", value)]
-
-    @cache
-    def sets(column: int, route: bytes, count: int) -> list[Condition]:
-        input, values = inputs[column], [list[Value]() for _ in range(count)]
-        for value, branch in zip(level_values(input), np.frombuffer(route, np.int32).tolist(), strict=True):
-            values[branch].append(value)
-        return [one_of(input.name, tuple(own)) if own else IsMissing(input.name) for own in values]
-
-    splits, sizes = [], data.cases.sizes.tolist()
+    wording, sizes, splits = _Wording(data), data.cases.sizes.tolist(), []
     for index, (column, count, child, cut, route, gap, _) in zip(
         tests.tolist(), tree.nodes.take(tests).tolist(), strict=True
     ):
-        input = inputs[column]
+        name = data.schema.inputs[column].name
         if route == NONE:
-            conditions = sides(column, cut)
+            conditions = wording.sides(column, cut)
+        elif cut == NONE:
+            conditions = wording.sets(column, count, tree.routes[route : route + sizes[column]].tobytes())
         else:
-            conditions = sets(column, tree.routes[route : route + sizes[column]].tobytes(), count)
+            conditions = wording.short_sets(column, count, tree.routes[route : route + 2 * cut + 1].tolist())
+        is_else = [condition is None for condition in conditions] + [False]
         if gap != NONE:
-            conditions = [*conditions, IsMissing(input.name)][:count]
-            if not isinstance(conditions[gap], IsMissing):
-                conditions[gap] = or_missing(input.name, conditions[gap])
-        branches = tuple(map(Branch, conditions, positions[child : child + count]))
+            conditions = [*conditions, IsMissing(name)][:count]
+            if not isinstance(own := conditions[gap], IsMissing):
+                conditions[gap] = IsMissing(name) if own is None else or_missing(name, own)
+        branches = tuple(map(Branch, conditions, positions[child : child + count], is_else))
         is_soft = soft is not None and soft[index, 0] == soft[index, 0]
         bounds = (float(soft[index, 0]), float(soft[index, 2])) if soft is not None and is_soft else None
-        splits.append(Split(input.name, branches, None, bounds))
+        splits.append(Split(name, branches, None, bounds))
     return splits
+
+
+class _Wording:
+    """The conditions of a test's branches, on the raw column if it was binned. None stands for `else`."""
+
+    def __init__(self, data: Ranked) -> None:
+        self._data, self._inputs = data, data.schema.inputs
+        # A large tree makes the same tests again and again.
+        self.sides, self.sets, self._in_levels = cache(self._sides), cache(self._sets), cache(self._one_of)
+
+    def _sides(self, column: int, cut: int) -> list[Condition | None]:
+        name, size = self._inputs[column].name, self._data.cases.sizes[column]
+        if cut == size - 1:  # Only gaps lie above it.
+            return [IsMissing(name, negated=True), IsMissing(name)]
+        if isinstance(self._inputs[column], BinnedInput):
+            return [self._in_levels(column, *range(cut + 1)), self._in_levels(column, *range(cut + 1, size))]
+        value = cut_value(self._data, column, cut)
+        return [Compare(name, "<=", value), Compare(name, ">", value)]
+
+    def _sets(self, column: int, count: int, route: bytes) -> list[Condition | None]:
+        return [
+            self._in_levels(column, *own) for own in _by_branch(enumerate(memoryview(route).cast("i")), count)
+        ]
+
+    def short_sets(self, column: int, count: int, route: list[int]) -> list[Condition | None]:
+        listed, others = len(route) // 2, route[-1]
+        sets = _by_branch(zip(route[:listed], route[listed:-1], strict=True), count)
+        return [
+            None if branch == others else self._in_levels(column, *own) for branch, own in enumerate(sets)
+        ]
+
+    def _one_of(self, column: int, *levels: int) -> Condition:
+        input = self._inputs[column]
+        if not levels:
+            return IsMissing(input.name)
+        if isinstance(input, BinnedInput):
+            return input.bins.condition(levels)
+        values = level_values(input)
+        return one_of(input.name, tuple(values[level] for level in levels))
+
+
+def _by_branch(levels_and_branches: Iterable[tuple[int, int]], count: int) -> list[list[int]]:
+    levels: list[list[int]] = [[] for _ in range(count)]
+    for level, branch in levels_and_branches:
+        levels[branch].append(level)
+    return levels

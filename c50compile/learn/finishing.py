@@ -11,6 +11,7 @@ from c50compile.data.table import Floats
 from c50compile.ir.floats import significant
 from c50compile.ir.model import Definition, Ruleset
 from c50compile.ir.trees import Leaf
+from c50compile.learn.binning.binned import raw_schema
 from c50compile.learn.c50.estimates import Pessimism
 from c50compile.learn.c50.pruning import prune
 from c50compile.learn.conversion import to_tree
@@ -64,18 +65,16 @@ def finished(data: Ranked, tree: ArrayTree, options: LearnOptions) -> Definition
         tree = cut_back(tree, data.cases.sizes, replace(options, max_leaves=size))
     elif size is not None:
         tree = cut_off(tree, best_within(tree.parents(), *node_losses(data, tree, options), size))
-    body = to_tree(data, tree, options.costs)
+    body, schema = to_tree(data, tree, options.costs), raw_schema(data.schema)
     spread = None if data.class_count else float(data.cases.numbers.std())
     if spread is not None:
         nodes = (_shortened(node, spread) if isinstance(node, Leaf) else node for node in body.nodes)
         body = replace(body, nodes=tuple(nodes))
     if not options.rules:
-        return Definition(data.schema, body, options.missing, options.costs)
-    default = root_as_leaf(body, data.schema, options.costs)
+        return Definition(schema, body, options.missing, options.costs)
+    default = root_as_leaf(body, schema, options.costs)
     default = default if spread is None else _shortened(default, spread)
-    return Definition(
-        data.schema, Ruleset(rules_of_leaves(body, data.schema), default, "first"), costs=options.costs
-    )
+    return Definition(schema, Ruleset(rules_of_leaves(body, schema), default, "first"), costs=options.costs)
 
 
 def _shortened(leaf: Leaf, spread: float) -> Leaf:

@@ -32,6 +32,7 @@ OFFER = np.dtype(
         ("branches", np.int32),  # 0, as it starts, if there is no test.
         ("cut", np.int32),  # As in NODE, or NONE if the branches are in `Offers.routes`.
         ("gap", np.int32),  # As in NODE.
+        ("short_length", np.int32),  # Of its route, if that is a short one. Otherwise 0.
     ],
     align=True,
 )
@@ -51,7 +52,7 @@ _ROWS_PER_NODE = 64  # A node takes as long as this many rows, apart from its ro
 
 class Offers(NamedTuple):
     tests: Records  # [slot, column], of OFFER.
-    routes: Routes  # [slot, route_starts[column] + level]: the branch of every level of a discrete column.
+    routes: Routes  # [slot, from route_starts[column] on]: the route of each discrete column.
     route_starts: Ints
 
 
@@ -347,8 +348,10 @@ def _adopt(tree: ArrayTree, route_count: int, spans: Records, offers: Offers, ch
         test = offers.tests[slot, column]
         node.column, node.branches, node.cut, node.gap = column, test.branches, test.cut, test.gap
         if test.cut == NONE:
-            node.route = route_count
-            for index in range(offers.route_starts[column], offers.route_starts[column + 1]):
+            node.route, start, end = route_count, offers.route_starts[column], offers.route_starts[column + 1]
+            if test.short_length:
+                node.cut, end = test.short_length // 2, start + test.short_length
+            for index in range(start, end):
                 tree.routes[route_count] = offers.routes[slot, index]
                 route_count += 1
     return route_count

@@ -10,7 +10,7 @@ from c50compile.kernels import lean_kernel
 from c50compile.learn.counting import Tally, count, load_node, tabulate
 from c50compile.learn.finishing import finished, pruned, stopping_for
 from c50compile.learn.growth import Grower, Offers, Part
-from c50compile.learn.judging import best_columns, information_gain
+from c50compile.learn.judging import best_columns, information_gain, offer_route
 from c50compile.learn.nodes import NONE
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.partition import Batch
@@ -48,6 +48,7 @@ class _Judge:
 @lean_kernel
 def _offer(cases: Cases, min_leaf: float, batch: Batch, part: Part, offers: Offers, tally: Tally) -> None:
     """A gap is a value of its own. A column that was tested above has one value here, and offers nothing."""
+    branches = tally.spare_ints[1]
     for slot in range(part.first_slot, part.end_slot):
         classes = load_node(cases, batch, slot, tally)
         for column in range(part.first_column, part.end_column):
@@ -57,13 +58,9 @@ def _offer(cases: Cases, min_leaf: float, batch: Batch, part: Part, offers: Offe
             gain, lightest = information_gain(tally.table, present, tally.totals, classes)
             if lightest < min_leaf * (1 - 1e-6):
                 continue
-            test, start, size = offers.tests[slot, column], offers.route_starts[column], cases.sizes[column]
-            has_gaps = tally.levels[present - 1] == size
-            known = present - has_gaps
+            for row in range(present):
+                branches[row] = row
             # The levels that the node lacks share one empty leaf.
-            for level in range(size):
-                offers.routes[slot, start + level] = present
-            for branch in range(known):
-                offers.routes[slot, start + tally.levels[branch]] = branch
-            test.gain, test.branches = gain, present + (known < size)
-            test.cut, test.gap = NONE, known if has_gaps else NONE
+            offer_route(offers, slot, column, tally.levels, branches, present, present)
+            test = offers.tests[slot, column]
+            test.gain, test.branches = gain, present + (present - (test.gap != NONE) < cases.sizes[column])

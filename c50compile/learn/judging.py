@@ -6,12 +6,14 @@ from numpy.typing import NDArray
 from c50compile.data.table import Floats
 from c50compile.kernels import subkernel
 from c50compile.learn.entropy import x_lg_x
+from c50compile.learn.growth import Offers
 from c50compile.learn.nodes import NONE
 from c50compile.learn.ranking import Ints
 
 TIE = 1e-9  # Merits that differ by a smaller share differ only by rounding.
 
 _POWER_STEPS = 8
+_MOST_LEVELS_LISTED = 256  # Listing more at every test would take nodes times levels, in memory and on disk.
 
 
 def best_columns(merits: Floats, allowed: NDArray[np.bool_]) -> Ints:
@@ -19,6 +21,26 @@ def best_columns(merits: Floats, allowed: NDArray[np.bool_]) -> Ints:
     best = np.where(allowed, merits, -np.inf).max(axis=1, keepdims=True)
     leading = allowed & (merits >= best - TIE * np.abs(best))
     return np.where(leading.any(axis=1), leading.argmax(axis=1), NONE)
+
+
+@subkernel
+def offer_route(
+    offers: Offers, slot: int, column: int, levels: Ints, branches: Ints, present: int, others: int
+) -> None:
+    """Send the levels that a node has, its gaps among them, down their branches, and the rest to `others`."""
+    test, start = offers.tests[slot, column], offers.route_starts[column]
+    size, routes = offers.route_starts[column + 1] - start, offers.routes
+    known = present - (levels[present - 1] == size)
+    test.cut, test.gap = NONE, branches[known] if known < present else NONE
+    if size > _MOST_LEVELS_LISTED and 2 * known < size:
+        for row in range(known):
+            routes[slot, start + row], routes[slot, start + known + row] = levels[row], branches[row]
+        routes[slot, start + 2 * known], test.short_length = others, 2 * known + 1
+    else:
+        for level in range(size):
+            routes[slot, start + level] = others
+        for row in range(known):
+            routes[slot, start + levels[row]] = branches[row]
 
 
 @subkernel

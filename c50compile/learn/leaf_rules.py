@@ -8,7 +8,7 @@ from c50compile.ir.floats import significant
 from c50compile.ir.model import Costs, Rule
 from c50compile.ir.schema import Schema
 from c50compile.ir.trees import EMPTY_WEIGHT, Leaf, Split, Tree
-from c50compile.ir.values import ANYTHING, ValueSet, branch_values, unseen
+from c50compile.ir.values import ANYTHING, ValueSet, branch_values
 from c50compile.ir.wording import condition_for
 
 
@@ -17,7 +17,7 @@ def rules_of_leaves(tree: Tree, schema: Schema) -> tuple[Rule, ...]:
 
     @cache
     def worded(name: str, values: ValueSet) -> Condition:
-        return condition_for(values - unseen(schema[name]), schema[name])
+        return condition_for(values, schema[name])
 
     rules = []
     paths: dict[int, dict[str, ValueSet]] = {0: {}}

@@ -7,19 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import lean_kernel, subkernel
+from c50compile.kernels import lean_kernel, signed, subkernel
 from c50compile.learn.ranking import Ints
 
 NONE = -1
 EMPTY_BELOW = 0.05  # A branch with less weight is not entered, and is an empty leaf.
 
+# A test's *route* holds the branch of every level. A *short* one, for a node that lacks most of many
+# levels, holds only some levels (rising), then their branches, and then the branch of all the others.
+# Its node's `cut` is the number of levels listed, and is NONE with a full route.
 NODE = np.dtype(
     [
         ("column", np.int32),  # The input tested.
         ("branches", np.int32),  # 0 at a leaf, whose other fields but the label mean nothing.
         ("child", np.int32),  # The first branch's node. The others follow it.
         ("cut", np.int32),  # In a cut, ranks up to this one take the first branch and the rest the second.
-        ("route", np.int64),  # NONE in a cut. Otherwise a level takes the branch `routes[route + rank]`.
+        ("route", np.int64),  # NONE in a cut. Otherwise where the test's route starts in `routes`.
         ("gap", np.int32),  # The branch that gaps take, or NONE to share them among all.
         ("label", np.int32),  # The class. At an empty leaf, that of the node above.
     ]
@@ -45,6 +48,7 @@ class ArrayTree(NamedTuple):
         node = self.nodes[index]
         if node["route"] == NONE:
             return iter((list(range(node["cut"] + 1)), list(range(node["cut"] + 1, size))))
+        assert node["cut"] == NONE, "only C5.0's kinds of test are asked about, and those have full routes"
         levels: list[list[int]] = [[] for _ in range(node["branches"])]
         for level, branch in enumerate(self.routes[node["route"] : node["route"] + size].tolist()):
             levels[branch].append(level)
@@ -83,7 +87,13 @@ def branch_of(node: Any, routes: Routes, rank: int, size: int) -> int:
         return int(node.gap)
     if node.route == NONE:
         return int(rank > node.cut)
-    return int(routes[np.uint64(node.route + rank)])
+    if node.cut == NONE:
+        return int(routes[np.uint64(node.route + rank)])
+    at, left = node.route, signed(node.cut)
+    while left > 1:
+        at += (left >> 1) * (routes[np.uint64(at + (left >> 1))] <= rank)
+        left -= left >> 1
+    return int(routes[at + node.cut if node.cut and routes[at] == rank else node.route + 2 * node.cut])
 
 
 @lean_kernel
@@ -98,8 +108,9 @@ def merge_branches(tree: ArrayTree, index: int, targets: Ints, size: int) -> Non
         if not is_joining:
             tree.nodes[target] = tree.nodes[source]
             filled += 1
-    for level in range(node.route, node.route + size):
-        tree.routes[level] = targets[tree.routes[level]]
+    first, end = (0, size) if node.cut == NONE else (node.cut, 2 * node.cut + 1)
+    for at in range(node.route + first, node.route + end):
+        tree.routes[at] = targets[tree.routes[at]]
     node.branches, node.gap = filled, NONE if node.gap == NONE else targets[node.gap]
 
 

@@ -50,11 +50,9 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
     if options.binning is None:
         return _run_learner(dataset, options)
     from c50compile.learn.binning.binned import binned, unbinned
-    from c50compile.learn.binning.bins import find_bins
 
-    bins = find_bins(dataset, options.binning, significance=options.significance, max_bins=options.max_bins)
-    model = _run_learner(binned(dataset, bins), options)
-    return unbinned(model, bins, dataset.schema) if bins else model
+    dataset = binned(dataset, options.binning, options.significance, options.max_bins)
+    return unbinned(_run_learner(dataset, options))
 
 
 def _run_learner(dataset: Dataset, options: LearnOptions) -> Definition:

@@ -1,36 +1,47 @@
 """Learning on bins: numbers go in as ordered levels, and tests of those come out as cuts on the numbers."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
-from c50compile.bulk import in_bulk
-from c50compile.data.table import Dataset
-from c50compile.ir.conditions import And, Condition, In, IsMissing, Or, inputs_in
+import numpy as np
+
+from c50compile.data.table import Dataset, Table
+from c50compile.ir.conditions import And, Condition, IsMissing, Or, inputs_in
 from c50compile.ir.model import Committee, Definition, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema
-from c50compile.ir.trees import Branch, Split, Tree
+from c50compile.ir.trees import Tree
 from c50compile.ir.values import values_of
-from c50compile.ir.wording import condition_for
-from c50compile.learn.binning.bins import Bins
+from c50compile.learn.binning.bins import Bins, column_bins, numeric_columns
+from c50compile.learn.options import Binning
 
 
-def binned(dataset: Dataset, bins: Mapping[str, Bins]) -> Dataset:
-    inputs, columns = list(dataset.table.inputs), list(dataset.table.columns)
-    for position, input in enumerate(inputs):
-        if own := bins.get(input.name):
-            inputs[position] = Input(input.name, Kind.ORDERED, tuple(range(len(own.cuts) + 1)))
-            columns[position] = own.numbers(columns[position])
-    return replace(dataset, table=replace(dataset.table, inputs=tuple(inputs), columns=tuple(columns)))
+@dataclass(frozen=True, kw_only=True)
+class BinnedInput(Input):
+    """An ordered input whose levels are the numbers of bins."""
+
+    bins: Bins = field(compare=False)
 
 
-@in_bulk()
-def unbinned(model: Definition, bins: Mapping[str, Bins], schema: Schema) -> Definition:
-    """A model that was learned on `binned` data, for the raw columns of `schema`."""
+def binned(
+    dataset: Dataset, method: Binning, significance: float | None = None, max_bins: int | None = None
+) -> Dataset:
+    table = dataset.table
+    columns = {input.name: (input, codes) for input, codes in zip(table.inputs, table.columns, strict=True)}
+    for data, weights in numeric_columns(dataset):
+        bins = column_bins(data, weights, method, significance, max_bins)
+        input = BinnedInput(bins.input.name, Kind.ORDERED, tuple(range(len(bins.cuts) + 1)), bins=bins)
+        columns[input.name] = input, bins.numbers(np.append(data.values, np.nan)).take(data.cases.ranks[0])
+    inputs, codes = zip(*columns.values(), strict=True)
+    return replace(dataset, table=Table(inputs, codes, table.row_count))
 
-    @cache
-    def stretch(name: str, first: int, last: int) -> Condition:
-        return condition_for(bins[name].values(first, last), schema[name])
+
+def raw_schema(schema: Schema) -> Schema:
+    inputs = (input.bins.input if isinstance(input, BinnedInput) else input for input in schema.inputs)
+    return Schema(schema.target, tuple(inputs))
+
+
+def unbinned(model: Definition) -> Definition:
+    """For the raw columns. Only rules need rewording, as `to_tree` words a tree's tests for them."""
 
     @cache
     def raw(condition: Condition) -> Condition:
@@ -38,32 +49,21 @@ def unbinned(model: Definition, bins: Mapping[str, Bins], schema: Schema) -> Def
         if others:
             assert isinstance(condition, And | Or)
             return type(condition)(tuple(map(raw, condition.parts)))
-        if name not in bins:
+        input = model.schema[name]
+        if not isinstance(input, BinnedInput) or isinstance(condition, IsMissing):
             return condition
-        taken, gap = _bins_taken(condition, model.schema[name])
-        firsts, lasts = ([bin for bin in sorted(taken) if bin + step not in taken] for step in (-1, 1))
-        parts = [stretch(name, *run) for run in zip(firsts, lasts, strict=True)] + [IsMissing(name)] * gap
-        return parts[0] if len(parts) == 1 else Or(tuple(parts))
-
-    def raw_split(split: Split) -> Split:
-        branches = [Branch(b.condition and raw(b.condition), b.child, b.is_else) for b in split.branches]
-        return Split(split.input, tuple(branches), split.counts)
+        return input.bins.condition(
+            [bin for bin in values_of(condition, input).codes(input) if bin < len(input.levels)]
+        )
 
     def raw_part(part: Tree | Ruleset) -> Tree | Ruleset:
-        if isinstance(part, Ruleset):
-            return replace(part, rules=tuple(replace(r, condition=raw(r.condition)) for r in part.rules))
-        nodes = (raw_split(n) if isinstance(n, Split) and n.input in bins else n for n in part.nodes)
-        return replace(part, nodes=tuple(nodes))
+        if isinstance(part, Tree):
+            return part
+        return replace(part, rules=tuple(replace(rule, condition=raw(rule.condition)) for rule in part.rules))
 
-    body = model.body
+    body, schema = model.body, raw_schema(model.schema)
+    if schema == model.schema:
+        return model
     if isinstance(body, Committee):
         return replace(model, schema=schema, body=replace(body, members=tuple(map(raw_part, body.members))))
     return replace(model, schema=schema, body=raw_part(body))
-
-
-def _bins_taken(condition: Condition, input: Input) -> tuple[set[int], bool]:
-    """And whether it takes gaps."""
-    if isinstance(condition, In) and not condition.negated:  # Large trees have thousands of these.
-        return {input.positions[value] for value in condition.values}, False
-    values = values_of(condition, input)
-    return set(values.codes(input)) - {len(input.levels)}, values.gap

@@ -2,22 +2,26 @@
 
 import heapq
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
+from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
 from c50compile import progress
 from c50compile.data.table import Dataset, Floats, Table
 from c50compile.errors import C50Error
+from c50compile.ir.conditions import Condition, Or
 from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind, Value
 from c50compile.ir.values import KNOWN, NOTHING, ValueSet, up_to
-from c50compile.ir.wording import shortest_float32
-from c50compile.learn.chi_square import merge_neighbours
+from c50compile.ir.wording import condition_for, shortest_float32
+from c50compile.learn.chi_square import Groups, merge_neighbours
 from c50compile.learn.options import DEFAULT_SIGNIFICANCE, Binning
-from c50compile.learn.ranking import Codes, Ints, rank
+from c50compile.learn.ranking import Codes, Ints, Ranked, rank
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers
 
@@ -34,6 +38,7 @@ class Bins:
     input: Input
     cuts: tuple[Value, ...]
     counts: Floats  # [bin, class], with a last row for the gaps. Rows weigh 1 on average.
+    _worded: dict[tuple[int, int], Condition] = field(default_factory=dict, repr=False)  # By run of bins.
 
     def numbers(self, column: Floats) -> Floats:
         """Each code's bin, with gaps left as they are."""
@@ -47,6 +52,17 @@ class Bins:
         edges = self._below[first].edges + self._below[last + 1].edges
         return ValueSet(edges, starts_inside=first == 0, gap=False)
 
+    def condition(self, bins: Sequence[int]) -> Condition:
+        """What the values in some bins, given in rising order, satisfy."""
+        parts, first = [], bins[0]
+        for last, following in zip_longest(bins, bins[1:]):
+            if following != last + 1:
+                if (first, last) not in self._worded:
+                    self._worded[first, last] = condition_for(self.values(first, last), self.input)
+                parts.append(self._worded[first, last])
+                first = following
+        return parts[0] if len(parts) == 1 else Or(tuple(parts))
+
     @cached_property
     def _below(self) -> list[ValueSet]:
         """The values below each bin, and then all."""
@@ -59,42 +75,62 @@ def find_bins(
     *,
     significance: float | None = None,
     max_bins: int | None = None,
+    always_cut: bool = False,
 ) -> dict[str, Bins]:
-    """The bins of every numeric, date and timestamp column, by name."""
+    """The bins of every numeric, date and timestamp column, by name.
+
+    With `always_cut`, a column in which the method finds no cut gets the one of most gain.
+    """
+    found = (
+        column_bins(data, weights, method, significance, max_bins, always_cut)
+        for data, weights in numeric_columns(dataset)
+    )
+    return {bins.input.name: bins for bins in found}
+
+
+def numeric_columns(dataset: Dataset) -> Iterator[tuple[Ranked, Floats]]:
+    """Each ranked alone, so that only one is held at a time, with the weights of the rows."""
     if dataset.target.is_regression:
         raise C50Error(
             f'the target "{dataset.target.name}" is read as numbers, and this needs classes; '
             "give --classification if its values are classes"
         )
-    table, weights, found = dataset.table, row_weights(dataset), {}
-    class_count = len(dataset.target.classes)
+    table, weights = dataset.table, row_weights(dataset)
     with Workers() as workers:
         for position, (input, column) in enumerate(zip(table.inputs, table.columns, strict=True)):
-            if input.kind.is_discrete:
-                continue
-            progress.report("binning", position / len(table.inputs))
-            data = rank(
-                Dataset(Table((input,), (column,), table.row_count), dataset.target, dataset.answers), workers
-            )
-            values = data.values_of(0)
-            counts, run = _value_counts(
-                data.cases.ranks[0], len(values), data.cases.labels, weights, class_count
-            )
-            if method == "mdlp":
-                starts = _mdlp_starts(counts[:-1], max_bins or len(counts))
-            else:
-                starts = _chimerge_starts(
-                    counts[:-1], significance or DEFAULT_SIGNIFICANCE, max_bins or CHIMERGE_MAX_BINS
+            if not input.kind.is_discrete:
+                progress.report("binning", position / len(table.inputs))
+                yield (
+                    rank(replace(dataset, table=Table((input,), (column,), table.row_count)), workers),
+                    weights,
                 )
-            cuts = tuple(
-                _midway(input, *values[start * run - 1 : start * run + 1].tolist()) for start in starts
-            )
-            totals = (
-                np.add.reduceat(counts, [0, *starts, len(counts) - 1]) if len(values) else counts * [[0], [1]]
-            )
-            found[input.name] = Bins(input, cuts, totals)
     progress.report("binning", 1)
-    return found
+
+
+def column_bins(
+    data: Ranked,
+    weights: Floats,
+    method: Binning,
+    significance: float | None,
+    max_bins: int | None,
+    always_cut: bool = False,
+) -> Bins:
+    (input,), values = data.schema.inputs, data.values
+    counts, run = _value_counts(
+        data.cases.ranks[0], len(values), data.cases.labels, weights, data.class_count
+    )
+    if not len(values):
+        return Bins(input, (), counts * [[0], [1]])
+    if method == "mdlp":
+        starts = _mdlp_starts(counts[:-1], max_bins or len(counts))
+    else:
+        starts = _chimerge_starts(
+            counts[:-1], significance or DEFAULT_SIGNIFICANCE, max_bins or CHIMERGE_MAX_BINS
+        )
+    if always_cut and not starts and len(counts) > 2:
+        starts = [_best_cut(np.cumsum(counts[:-1], axis=0)).start]
+    cuts = tuple(_midway(input, *values[start * run - 1 : start * run + 1].tolist()) for start in starts)
+    return Bins(input, cuts, np.add.reduceat(counts, [0, *starts, len(counts) - 1]))
 
 
 def _value_counts(
@@ -116,8 +152,8 @@ def _mdlp_starts(counts: Floats, most: int) -> list[int]:
     parts = [(0, len(counts))]
     while len(starts) + 1 < most:
         for low, high in parts:
-            if high - low > 1 and (offer := _mdlp_cut(below[low : high + 1] - below[low])):
-                heapq.heappush(offers, (-offer[0], low + offer[1], low, high))
+            if high - low > 1 and (cut := _best_cut(below[low + 1 : high + 1] - below[low])).pays:
+                heapq.heappush(offers, (-cut.saved, low + cut.start, low, high))
         if not offers:
             break
         _, start, low, high = heapq.heappop(offers)
@@ -126,19 +162,32 @@ def _mdlp_starts(counts: Floats, most: int) -> list[int]:
     return sorted(starts)
 
 
-def _mdlp_cut(below: Floats) -> tuple[float, int] | None:
-    """The bits that the best cut saves, and its place; None if it takes more bits to describe."""
-    lower, upper = below[1:], below[-1] - below[1:]
+class _Cut(NamedTuple):
+    start: int  # The first row above it.
+    saved: float  # In bits.
+    pays: bool  # It saves more bits than it takes to describe.
+
+
+def _best_cut(lower: Floats) -> _Cut:
+    """`lower` holds the running totals of some rows of counts."""
+    upper = lower[-1] - lower
     lower_bits, upper_bits = _bits(lower), _bits(upper)
-    best = int(np.argmin((lower_bits + upper_bits)[:-1]))
+    best = int((lower_bits + upper_bits)[:-1].argmin())
     saved = float(lower_bits[-1] - lower_bits[best] - upper_bits[best])
-    sides = np.array([lower[-1], lower[best], upper[best]])
-    classes, weights = np.count_nonzero(sides > 1e-9, axis=1), np.maximum(sides.sum(axis=1), 1e-9)
-    whole, low, high = classes * np.array([lower_bits[-1], lower_bits[best], upper_bits[best]]) / weights
-    cost = (
-        math.log2(max(weights[0] - 1, 1)) + math.log2(max(3 ** int(classes[0]) - 2, 1)) - (whole - low - high)
+    whole, low, high = (
+        [n for n in side.tolist() if n > 1e-9] for side in (lower[-1], lower[best], upper[best])
     )
-    return (saved, best + 1) if classes[0] > 1 and saved > cost else None
+
+    def class_bits(counts: list[float], bits: float) -> float:
+        return len(counts) * bits / max(sum(counts), 1e-9)
+
+    cost = math.log2(max(sum(whole) - 1, 1)) + math.log2(max(3 ** len(whole) - 2, 1))
+    cost += (
+        class_bits(low, lower_bits[best])
+        + class_bits(high, upper_bits[best])
+        - class_bits(whole, lower_bits[-1])
+    )
+    return _Cut(best + 1, saved, len(whole) > 1 and saved > cost)
 
 
 def _bits(counts: Floats) -> Floats:
@@ -150,11 +199,11 @@ def _bits(counts: Floats) -> Floats:
 
 def _chimerge_starts(counts: Floats, significance: float, most: int) -> list[int]:
     """The first row of every bin but the lowest (Kerber, 1992)."""
-    sizes, groups = counts.sum(axis=1), np.arange(len(counts))
+    groups = Groups(counts.copy(), counts.sum(axis=1), np.arange(len(counts)))
     freedom = max(1, int(np.count_nonzero(counts.sum(axis=0))) - 1)
     rows, classes = counts.shape
-    merge_neighbours(counts.copy(), sizes, groups, rows, classes, math.log(significance), most, freedom)
-    return [int(start) for start in np.flatnonzero(sizes)[1:]]
+    merge_neighbours(groups, rows, classes, math.log(significance), most, freedom)
+    return [int(start) for start in np.flatnonzero(groups.sizes)[1:]]
 
 
 def _midway(input: Input, low: float, high: float) -> Value:

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -14,7 +15,7 @@ from c50compile.ir.schema import Input, Kind
 from c50compile.ir.trees import Split
 from c50compile.ir.values import values_of
 from c50compile.learn.binning import bins as binning
-from c50compile.learn.binning.binned import binned, unbinned
+from c50compile.learn.binning.binned import binned
 from c50compile.learn.binning.bins import find_bins
 from c50compile.learn.options import ALGORITHMS
 from tests.learn.family.samples import EXAMPLES, dataset_of, every_kind, fit
@@ -108,9 +109,11 @@ def test_any_learner_cuts_raw_columns_only_at_the_edges_of_bins(algorithm, metho
 @pytest.mark.parametrize("choices", [{}, {"rules": True}, {"trials": 4}, {"rules": True, "trials": 4}])
 def test_a_model_decides_raw_rows_as_it_did_their_bins(choices):
     dataset = every_kind(2)
-    bins = find_bins(dataset, "chimerge")
-    model = fit(binned(dataset, bins), "c50", **choices)
-    assert evaluate(unbinned(model, bins, dataset.schema), dataset) == evaluate(model, binned(dataset, bins))
+    rows = binned(dataset, "chimerge")
+    ordered = tuple(Input(input.name, input.kind, input.levels) for input in rows.table.inputs)
+    rows = replace(rows, table=replace(rows.table, inputs=ordered))
+    model = fit(dataset, "c50", bins="chimerge", **choices)
+    assert evaluate(model, dataset) == evaluate(fit(rows, "c50", **choices), rows)
 
 
 @pytest.mark.parametrize("gap", [None, math.nan, pd.NA, pd.NaT])
