@@ -64,15 +64,16 @@ class Tally(NamedTuple):
     @classmethod
     def sized(cls, data: Ranked, row_count: int | None = None) -> "Tally":
         classes = data.class_count or 2
-        rows = (row_count or data.row_count) * (1 if data.class_count else 2)
+        rows = row_count or data.row_count
+        cells = rows * (1 if data.class_count else 2) + 1
         levels = int(data.cases.sizes[data.styles != NUMERIC].max(initial=0)) + 1
         bins = min(_MOST_BINS, int((2 * classes * (data.cases.sizes + 1) + 16).sum()))
         return cls(
             classes=np.empty(classes, np.int64),
             totals=np.empty(classes),
-            ranks=np.empty(rows + 1, np.uint32),
-            labels=np.empty(rows + 1, np.uint32),
-            amounts=np.empty(rows + 1),
+            ranks=np.empty(cells, np.uint32),
+            labels=np.empty(cells, np.uint32),
+            amounts=np.empty(cells),
             known=np.empty(classes),
             gaps=np.empty(classes),
             levels=np.empty(levels, np.int64),
@@ -113,11 +114,9 @@ def load_node(cases: Cases, batch: Batch, slot: int, tally: Tally) -> int:
             totals[0] += tally.row_weights[i]
             weighted += tally.row_weights[i] * cases.numbers[tally.rows[i]]
         for i in range(size):
-            row, weight = tally.rows[i], tally.row_weights[i]
-            tally.rows[size + i] = row
-            tally.row_labels[i], tally.row_labels[size + i] = 0, 1
-            tally.row_amounts[i] = weight
-            tally.row_amounts[size + i] = weight * (cases.numbers[row] - weighted / totals[0])
+            tally.row_amounts[i] = tally.row_weights[i] * (
+                cases.numbers[tally.rows[i]] - weighted / totals[0]
+            )
         return 2
 
     for i in range(size):
@@ -143,7 +142,7 @@ def count(cases: Cases, batch: Batch, slot: int, column: int, classes: int, tall
 
     One pass over the rows counts a whole run of columns, which is several times as fast as one by one.
     """
-    size, run = batch.spans[slot].size * (2 if len(cases.numbers) else 1), tally.run
+    size, run = batch.spans[slot].size, tally.run
     shift = 0
     while 1 << shift < classes:
         shift += 1
@@ -159,8 +158,7 @@ def count(cases: Cases, batch: Batch, slot: int, column: int, classes: int, tall
             end, bins = end + 1, bins + width
         run[_END_COLUMN], run[_NEXT_BIN], run[_END_BIN] = end, 0, bins
         if end == column:
-            _count_by_digits(cases.ranks[column], cases.sizes[column], size, tally)
-            return signed(size)
+            return _count_by_digits(cases, column, size, tally)
         _fill_bins(cases, column, end, size, shift, tally)
     run[_NEXT_COLUMN] = column + 1
     end_bin = run[_END_BIN] if column + 1 == run[_END_COLUMN] else tally.first_bins[column + 1]
@@ -182,6 +180,15 @@ def _fill_bins(cases: Cases, first: int, end: int, size: int, shift: int, tally:
             by_row, signed(tally.rows[np.uint64(min(i + _ROWS_AHEAD, size - 1))]) * by_row.shape[1] + first
         )
         row, label, amount = tally.rows[i], signed(tally.row_labels[i]), tally.row_amounts[i]
+        if len(cases.numbers):
+            weight = tally.row_weights[i]
+            for column in range(np.uint64(first), np.uint64(end)):
+                key = first_bins[column] + 2 * signed(by_row[row, column])
+                bins[np.uint64(key)] += weight
+                bins[np.uint64(key + 1)] += amount
+                if not is_crowded:
+                    marks[np.uint64(key >> 6)] |= 3 << (key & 63)
+            continue
         for column in range(np.uint64(first), np.uint64(end)):
             key = first_bins[column] + (signed(by_row[row, column]) << shift) + label
             bins[np.uint64(key)] += amount
@@ -210,10 +217,16 @@ def _read_bins(tally: Tally, first: int, end: int, shift: int) -> int:
 
 
 @subkernel
-def _count_by_digits(ranks: Codes, greatest: int, size: int, tally: Tally) -> None:
+def _count_by_digits(cases: Cases, column: int, size: int, tally: Tally) -> int:
     """For a column with far more values than there are bins, or rows here: each row is a cell, and they
     are put in order by counting the digits of their ranks."""
-    keys, digits, side = tally.keys, tally.digits, 0
+    ranks, greatest, keys, digits, side = (
+        cases.ranks[column],
+        cases.sizes[column],
+        tally.keys,
+        tally.digits,
+        0,
+    )
     known = signed(0)
     for i in range(size):
         # Gaps go unsorted to the end of both lists. Writing every key to both ends saves a branch.
@@ -237,10 +250,18 @@ def _count_by_digits(ranks: Codes, greatest: int, size: int, tally: Tally) -> No
             keys[1 - side, np.uint64(digits[bucket])] = keys[side, i]
             digits[bucket] += 1
         side, shift = 1 - side, shift + bits
+    if len(cases.numbers):
+        for i in range(size):
+            position = np.uint32(keys[side, i])
+            tally.ranks[2 * i] = tally.ranks[2 * i + 1] = keys[side, i] >> 32
+            tally.labels[2 * i], tally.amounts[2 * i] = 0, tally.row_weights[position]
+            tally.labels[2 * i + 1], tally.amounts[2 * i + 1] = 1, tally.row_amounts[position]
+        return 2 * size
     for i in range(size):
         position = np.uint32(keys[side, i])
         tally.ranks[i] = keys[side, i] >> 32
         tally.labels[i], tally.amounts[i] = tally.row_labels[position], tally.row_amounts[position]
+    return signed(size)
 
 
 @subkernel

@@ -99,35 +99,42 @@ def _held_out_losses(
     else:
         answers = tree.counts[:, 1] / tree.counts[:, 0]
     costs = 1 - np.eye(data.class_count) if options.costs is None else np.array(options.costs, np.float64)
-    by_node = np.zeros((2, len(tree.nodes)))
-    _add_losses(data.cases, tree, path.weights, answers, costs, rows, weights, by_node)
+    by_node = np.zeros((len(tree.nodes), 2))
+    _add_losses(
+        data.cases, tree, path.weights, answers, costs, rows.copy(), np.zeros_like(rows), weights, by_node
+    )
     # A node is a leaf from its own alpha up to its parent's.
     begins = np.searchsorted(alphas, path.alphas)
     ends = begins[tree.parents()]
     ends[0] = size = len(alphas)
-    changes = [np.bincount(begins, sums, size + 1) - np.bincount(ends, sums, size + 1) for sums in by_node]
+    changes = [np.bincount(begins, sums, size + 1) - np.bincount(ends, sums, size + 1) for sums in by_node.T]
     return np.cumsum(changes, axis=1)[:, :size]
 
 
 @lean_kernel
 def _add_losses(
     cases: Cases, tree: ArrayTree, node_weights: Floats, answers: Floats, costs: Floats,
-    rows: Ints, weights: Weights, by_node: Floats,
+    rows: Ints, places: Ints, weights: Weights, by_node: Floats,
 ) -> None:  # fmt: skip
-    """Charge each row to every node on its way, as if that were its leaf."""
-    for row in rows:
-        index = 0
-        while True:
+    """Charge each row to every node on its way, as if that were its leaf. `places` start at the root.
+
+    All rows take one step at a time, so that the processor can fetch the nodes of many at once.
+    """
+    walking = len(rows)
+    while walking:
+        arrived, walking = walking, 0
+        for at in range(arrived):
+            row, index = rows[at], places[at]
             if len(cases.numbers):
                 loss = weights[row] * (cases.numbers[row] - answers[index]) ** 2
             else:
                 loss = weights[row] * costs[int(answers[index]), cases.labels[row]]
-            by_node[0, index] += loss
-            by_node[1, index] += loss * loss
+            by_node[index, 0] += loss
+            by_node[index, 1] += loss * loss
             node = tree.nodes[index]
-            if not node.branches:
-                break
-            branch = branch_of(node, tree.routes, cases.ranks[node.column, row], cases.sizes[node.column])
-            if branch == NONE:
-                branch = int(node_weights[node.child + 1] > node_weights[node.child])
-            index = node.child + branch
+            if node.branches:
+                branch = branch_of(node, tree.routes, cases.ranks[node.column, row], cases.sizes[node.column])
+                if branch == NONE:
+                    branch = int(node_weights[node.child + 1] > node_weights[node.child])
+                rows[walking], places[walking] = row, node.child + branch
+                walking += 1

@@ -12,6 +12,9 @@ from c50compile.ir.trees import Leaf, Split, Tree
 from c50compile.language.parser import parse
 from c50compile.language.printer import to_text
 from c50compile.learn.folds import stratified_folds
+from c50compile.plan.lower import lower
+from c50compile.plan.plan import Outputs
+from c50compile.scoring.scorer import Scorer
 from c50compile.targets.python.backend import PythonBackend
 from tests.learn.family.samples import TREE_LEARNERS, category, dataset_of, every_kind, fit, number
 from tests.support.agreement import assert_agrees
@@ -71,6 +74,41 @@ def test_tiny_and_useless_tables_give_valid_models(algorithm):
         model = fit(dataset, algorithm)
         assert parse(to_text(model)) == model
         assert evaluate(model, dataset).error <= 0.5
+
+
+def many_levels(classes):
+    random = np.random.default_rng(0)
+    shops, side = random.integers(900, size=4000) // 15 * 15, random.integers(3, size=4000)
+    shops = np.where(side == 0, random.integers(900, size=4000), shops)
+    signal = random.normal(size=(3, 900))[side, shops] + 2 * side
+    columns = {category("side", 3): side, category("shop", 900): np.where(shops % 45 == 0, np.nan, shops)}
+    columns[category("till", 700)] = random.integers(9, size=4000) * 70
+    return dataset_of(columns, np.round(signal) % 3 if classes else signal, classes)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "classes", "choices"),
+    [
+        *((a, "abc", choices) for a in FAMILY[1:4] for choices in ({}, {"max_leaves": 20}, {"rules": True})),
+        ("id3", "abc", {"prune": "pessimistic"}),
+        ("cart", "", {}),
+    ],
+)
+def test_levels_that_a_node_lacks_go_unlisted_if_they_are_very_many(algorithm, classes, choices):
+    dataset = many_levels(classes)
+    model = fit(dataset, algorithm, **choices)
+    text = to_text(model)
+    assert ("not in" if choices.get("rules") else "else") in text or (
+        algorithm != "cart" and "rules" in choices
+    )
+    assert parse(text) == model
+    if isinstance(model.body, Tree):
+        # The model sends each row to the leaf that counted it.
+        reasons = Scorer(lower(model, Outputs(reason=True))).score(dataset.table).reasons
+        leaves = [
+            w for node, w in zip(model.body.nodes, model.body.weights, strict=True) if isinstance(node, Leaf)
+        ]
+        assert sorted(np.unique(reasons, return_counts=True)[1]) == sorted(filter(None, leaves))
 
 
 @pytest.mark.parametrize("algorithm", TREE_LEARNERS)
