@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_MANY = 100_000
+
 
 @contextmanager
 def in_bulk() -> Iterator[None]:
@@ -14,4 +16,8 @@ def in_bulk() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
+            if gc.get_count()[0] > _MANY and not gc.get_freeze_count():
+                # This makes them old at no cost. Otherwise each generation's next pass would walk them all.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()

@@ -1,7 +1,7 @@
 """Where the rows of a table go in a model."""
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Container, Iterator, Mapping
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -31,23 +31,36 @@ class Arrivals(NamedTuple):
     shares: Floats  # How much of the row.
 
 
-def arrivals(model: Definition, table: Table) -> Iterator[Arrivals]:
-    """A stretch of rows at a time. The arrays of one are good only until the next is asked for."""
+def arrivals(model: Definition, table: Table, wanted: Container[int] | None = None) -> Iterator[Arrivals]:
+    """In all parts or the `wanted` ones, a stretch of rows at a time. The arrays of one are good only
+    until the next is asked for."""
     tested = [model.schema.positions[name] for name in tests_by_input(model)]
     slots = {input: slot for slot, input in enumerate(tested)}
     followers = [
-        _through_tree(model, part, slots) if isinstance(part, Tree) else _through_rules(model, part, slots)
-        for part in model.parts()
+        (
+            at,
+            part,
+            _through_tree(model, part, slots)
+            if isinstance(part, Tree)
+            else _through_rules(model, part, slots),
+        )
+        for at, part in enumerate(model.parts())
+        if wanted is None or at in wanted or _passes_rows_on(part)
     ]
     for stretch, block in blocks([table.columns[input] for input in tested], table.row_count, _SCRATCH):
         progress.report("following the rows", stretch.start / table.row_count)
         left = np.arange(block.shape[1])
-        for at, (part, follow) in enumerate(zip(model.parts(), followers, strict=True)):
+        for at, part, follow in followers:
             for rows, lines, shares in follow(block, left):
-                yield Arrivals(at, stretch.start + left[rows], lines, shares)
-                if isinstance(part, Ruleset) and not isinstance(part.otherwise, Leaf):
+                if wanted is None or at in wanted:
+                    yield Arrivals(at, stretch.start + left[rows], lines, shares)
+                if _passes_rows_on(part):
                     left = left[rows[lines == len(part.rules)]]
     progress.report("following the rows", 1)
+
+
+def _passes_rows_on(part: Tree | Ruleset) -> TypeGuard[Ruleset]:
+    return isinstance(part, Ruleset) and not isinstance(part.otherwise, Leaf)
 
 
 # From a block and some of its rows to arrivals, whose rows are counted among those.

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
+from c50compile.bulk import in_bulk
 from c50compile.errors import C50Error
 from c50compile.ir.arithmetic import TIE
 from c50compile.ir.model import DEFAULT_REASON, FULL_VOTE, Committee, Definition, Ruleset
 from c50compile.ir.reference import Decision, Reference
 from c50compile.ir.schema import level_text
-from c50compile.ir.size import leaf_count
+from c50compile.ir.size import is_counted_leaf
 from c50compile.ir.trees import Counts, Leaf, Split, Tree
 from c50compile.language.printer import branch_text, condition_text
 from c50compile.language.spelling import quoted
@@ -74,6 +75,7 @@ def parts_of(model: Definition, member: int | None = None) -> list[Part]:
     return [part for part in parts if part.member == member]
 
 
+@in_bulk()
 def _tree_lines(model: Definition, tree: Tree) -> list[Line]:
     lowering, prior = TreeLowering(model, tree), tree.scoring_counts(0)
     tests, depths, lines = {0: "rows that the rules leave" if model.stages else "all rows"}, {0: 0}, []
@@ -146,7 +148,7 @@ def _by_default(model: Definition, ruleset: Ruleset, in_committee: bool) -> Deci
 
 def leaves_below(tree: Tree) -> list[int]:
     """By node: how many leaves it has under it, counted as in the model's size."""
-    leaves = [leaf_count(Tree((node,))) for node in tree.nodes]
+    leaves = [int(is_counted_leaf(node)) for node in tree.nodes]
     for index in range(len(leaves) - 1, 0, -1):
         leaves[tree.parents[index]] += leaves[index]
     return leaves

@@ -31,12 +31,17 @@ def soft_slope(width: float, sign: int) -> float:
     return 0.5 / (width + sign * _SOFT_PADDING if width > 100 * _SOFT_PADDING else width)
 
 
-def best_class(scores: Sequence[float], favourite: int) -> int:
-    """The class with the highest score: among those tied, the favourite, or else the first."""
-    bar = max(scores) - TIE
+def best_class(scores: Sequence[float], favourite: int, total: float = 1.0) -> int:
+    """The class with the highest score: among those tied, the favourite, or else the first.
+    Ties are judged on the scores as shares of `total`."""
+    highest = max(scores)
+    bar = highest - TIE * total
     if scores[favourite] >= bar:
         return favourite
-    return next(label for label, score in enumerate(scores) if score >= bar)
+    best = scores.index(highest)
+    while best and (runner_up := max(scores[:best])) >= bar:
+        best = scores.index(runner_up)
+    return best
 
 
 def scaled_costs(costs: Costs) -> Costs:
@@ -62,6 +67,8 @@ def counted_class(tree: Tree, index: int, costs: Costs | None) -> int | None:
     if counts is None:
         return None
     total = sum(counts)
+    if costs is None:
+        return best_class(counts, tree.favourite, total)
     return choose_class([count / total for count in counts], tree.favourite, costs)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from c50compile.ir.conditions import atoms, inputs_in
 from c50compile.ir.model import Committee, Definition, Ruleset
-from c50compile.ir.trees import Leaf, Split, Tree
+from c50compile.ir.trees import Leaf, Node, Split, Tree
 from c50compile.phrasing import counted
 
 # As in C5.0's reports, a leaf with less than this share of a row is not counted.
@@ -20,9 +20,12 @@ class Size:
     members: int  # 1 unless it ends in a committee.
 
 
+def is_counted_leaf(node: Node) -> bool:
+    return isinstance(node, Leaf) and (node.counts is None or sum(node.counts) >= _NEXT_TO_EMPTY)
+
+
 def leaf_count(tree: Tree) -> int:
-    leaves = (node for node in tree.nodes if isinstance(node, Leaf))
-    return sum(leaf.counts is None or sum(leaf.counts) >= _NEXT_TO_EMPTY for leaf in leaves)
+    return sum(map(is_counted_leaf, tree.nodes))
 
 
 def size_of(model: Definition) -> Size:

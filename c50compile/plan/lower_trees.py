@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cached_property
 
-from c50compile.ir.arithmetic import choose_class, scaled_costs
+from c50compile.ir.arithmetic import is_hand_set, scaled_costs
 from c50compile.ir.conditions import Compare
 from c50compile.ir.floats import to_float32
 from c50compile.ir.model import Definition
@@ -69,12 +69,10 @@ class TreeLowering:
         support = float(sum(counts or ()))
         if not self.class_count:
             return BlendLeaf((float(leaf.answer),), support), False
-        if counts is not None and not leaf.override:
-            # With many classes most are 0, and those then share one object.
-            scores = tuple([count / support if count else 0.0 for count in counts])
-            if choose_class(scores, self.tree.favourite, self.model.costs) == leaf.answer:
-                return BlendLeaf(scores, support), False
-        return BlendLeaf(tuple(float(c == leaf.answer) for c in range(self.class_count)), support), True
+        if counts is None or is_hand_set(self.tree, index, self.model.costs):
+            return BlendLeaf(tuple(float(c == leaf.answer) for c in range(self.class_count)), support), True
+        # With many classes most are 0, and those then share one object.
+        return BlendLeaf(tuple([count / support if count else 0.0 for count in counts]), support), False
 
     def fork(self, index: int, split: Split) -> BlendFork:
         position, weights = self.model.schema.positions[split.input], self.tree.weights

@@ -7,6 +7,7 @@ from typing import Any
 from c50compile import progress
 from c50compile.analysis.explain.phrases import because, condition_phrase, value_phrase
 from c50compile.analysis.outline import Line, Part, answer_text, parts_of, plain
+from c50compile.bulk import in_bulk
 from c50compile.ir.arithmetic import VOTE_UNIT, whole_vote
 from c50compile.ir.model import FULL_VOTE, Committee, Definition, Ruleset
 from c50compile.ir.reference import Decision, Reference
@@ -40,6 +41,7 @@ class Explanation:
         return self.text
 
 
+@in_bulk()
 def explain(
     model: Definition, rows: Sequence[Row], numbers: Sequence[int] | None = None
 ) -> list[Explanation]:

@@ -11,10 +11,11 @@ from c50compile.analysis.show.colours import class_bar, class_colour
 from c50compile.analysis.show.listing import TEXT_COLUMNS, Listing, cell_text, list_rules
 from c50compile.analysis.show.pictures import to_svg
 from c50compile.analysis.show.summary import summarise
-from c50compile.ir.model import Definition
+from c50compile.bulk import in_bulk
+from c50compile.ir.model import Definition, Ruleset
 from c50compile.ir.schema import level_text
 from c50compile.ir.size import headline
-from c50compile.ir.trees import Tree
+from c50compile.ir.trees import Leaf, Tree
 from c50compile.language.spelling import value_text
 from c50compile.phrasing import counted, weight_text
 from c50compile.rendering import render
@@ -42,6 +43,7 @@ class _TreeView:
     depth_shown: int | None  # None if the tree is there whole.
 
 
+@in_bulk()
 def report_html(model: Definition, dataset: "Dataset | None" = None) -> str:
     """With a dataset, the page also says how the model and each of its rules do on it."""
     summary = summarise(model, None if dataset is None else dataset.table)
@@ -55,7 +57,7 @@ def report_html(model: Definition, dataset: "Dataset | None" = None) -> str:
         legend=_legend(model),
         trees=views,
         trees_left_out=len(trees) - len(views),
-        rules=_rule_table(model, list_rules(model, dataset), _MOST_RULES),
+        rules=_rule_table(model, list_rules(model, dataset, most=_MOST_RULES)),
         rules_shown=_RULES_SHOWN,
         results=None if dataset is None else _results(model, dataset),
         style=render("report/report.css"),
@@ -129,7 +131,7 @@ def _nodes(part: Part, leaves: list[int], deepest: int) -> Iterator[dict[str, An
         }
 
 
-def _rule_table(model: Definition, listing: Listing, most: int) -> dict[str, Any]:
+def _rule_table(model: Definition, listing: Listing) -> dict[str, Any]:
     colours = {label: class_colour(at) for at, label in enumerate(model.schema.target.classes)}
 
     def cell(column: str, value: Any) -> tuple[str, Any, str | None]:
@@ -140,9 +142,16 @@ def _rule_table(model: Definition, listing: Listing, most: int) -> dict[str, Any
 
     return {
         "columns": [(name, name in TEXT_COLUMNS) for name in listing.columns],
-        "rows": [list(map(cell, listing.columns, row)) for row in listing.rows[:most]],
-        "left_out": max(0, len(listing) - most),
+        "rows": [list(map(cell, listing.columns, row)) for row in listing.rows],
+        "left_out": sum(map(_deciding_count, model.parts())) - len(listing),
     }
+
+
+def _deciding_count(part: Tree | Ruleset) -> int:
+    """How many rows the table of rules has for it."""
+    if isinstance(part, Tree):
+        return sum(isinstance(node, Leaf) for node in part.nodes)
+    return len(part.rules) + isinstance(part.otherwise, Leaf)
 
 
 def _results(model: Definition, dataset: "Dataset") -> dict[str, Any]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
 from c50compile.analysis.outline import Line, Part, parts_of
+from c50compile.bulk import in_bulk
 from c50compile.errors import Unavailable
 from c50compile.ir.conditions import Condition, Or, all_of
 from c50compile.ir.floats import significant
@@ -76,27 +78,34 @@ def cell_text(column: str, value: Any) -> str:
     return weight_text(value) if column == "cover" else format(value, _STYLES.get(column, ".7g"))
 
 
-def list_rules(model: Definition, dataset: "Dataset | None" = None, member: int | None = None) -> Listing:
-    """With a dataset, also how each rule or leaf does on it."""
+@in_bulk()
+def list_rules(
+    model: Definition, dataset: "Dataset | None" = None, member: int | None = None, most: int | None = None
+) -> Listing:
+    """The first `most` of them. With a dataset, also how each rule or leaf does on it."""
     parts, classes = parts_of(model), model.schema.target.classes
-    chosen = {part.member for part in parts_of(model, member)}
-    numbered = chosen != {None}
+    members = {part.member for part in parts_of(model, member)}
+    numbered = members != {None}
     columns = ["member"] * numbered + ["id", "condition"]
     columns += ["class", "cover", "confidence", "lift"] if classes else ["value", "cover"]
-    measured = None
+    lines = (
+        (at, *entry)
+        for at, part in enumerate(parts)
+        if part.member in members
+        for entry in _deciding_lines(part)
+    )
+    listed, measures = list(islice(lines, most)), None
     if dataset is not None:
         columns += ["coverage", "precision", "recall"] if classes else ["coverage", "rmse"]
-        measured = _measured(parts, dataset)
+        measures = _Measures(model, {at: parts[at] for at, *_ in listed}, dataset)
     rows = []
-    for part in parts:
-        for index, line, condition in _deciding_lines(part) if part.member in chosen else ():
-            assert line.answer is not None
-            row: list[Any] = [*[part.member] * numbered, line.id, condition]
-            row += [classes[int(line.answer)] if classes else float(line.answer), _tidy(line.cover)]
-            row += [_tidy(line.confidence), _tidy(line.lift)] if classes else []
-            if measured is not None:
-                row += measured.get((part, index), (0.0, None, 0.0) if classes else (0.0, None))
-            rows.append(tuple(row))
+    for at, index, line, condition in listed:
+        assert line.answer is not None
+        row: list[Any] = [*[parts[at].member] * numbered, line.id, condition]
+        row += [classes[int(line.answer)] if classes else float(line.answer), _tidy(line.cover)]
+        row += [_tidy(line.confidence), _tidy(line.lift)] if classes else []
+        row += map(_tidy, measures.of(at, index, line.answer)) if measures else []
+        rows.append(tuple(row))
     return Listing(tuple(columns), rows)
 
 
@@ -134,34 +143,35 @@ def leaf_conditions(model: Definition, tree: Tree) -> Iterator[tuple[int, str]]:
             )
 
 
-def _measured(parts: list[Part], dataset: "Dataset") -> dict[tuple[Part, int], tuple[float | None, ...]]:
-    """For the lines that rows reach: their share of all rows, then precision and recall, or the error."""
-    import numpy as np
+class _Measures:
+    """How the lines of some parts, given by their positions, do on a dataset."""
 
-    from c50compile.analysis.flow import arrivals
+    def __init__(self, model: Definition, parts: dict[int, Part], dataset: "Dataset") -> None:
+        import numpy as np
 
-    truth, class_count = dataset.answers, len(dataset.target.classes)
-    weights = np.ones(len(truth)) if dataset.weights is None else dataset.weights
-    # One line more, for the rows that a ruleset passes on.
-    answers = [np.array([*(line.answer for line in part.lines), None], np.float64) for part in parts]
-    covers, scores = ([np.zeros(len(own)) for own in answers] for _ in range(2))
-    for at, rows, lines, shares in arrivals(parts[0].model, dataset.table):
-        own, misses = weights[rows] * shares, truth[rows] - answers[at][lines]
-        np.add.at(covers[at], lines, own)
-        np.add.at(scores[at], lines, own * (misses == 0 if class_count else misses**2))
-    total = float(weights.sum())
-    class_totals = np.bincount(truth.astype(np.intp), weights, class_count).tolist() if class_count else []
-    figures: dict[tuple[Part, int], tuple[float | None, ...]] = {}
-    for part, *by_line in zip(parts, covers, scores, strict=True):
-        for index, (line, cover, score) in enumerate(
-            zip(part.lines, *(a.tolist() for a in by_line), strict=False)
-        ):
-            if line.answer is None or not cover:
-                continue
-            if class_count:
-                possible = class_totals[int(line.answer)]
-                quality = [score / cover, score / possible if possible else None]
-            else:
-                quality = [(score / cover) ** 0.5]
-            figures[part, index] = tuple(map(_tidy, (cover / total, *quality)))
-    return figures
+        from c50compile.analysis.flow import arrivals
+
+        truth, class_count = dataset.answers, len(dataset.target.classes)
+        weights = np.ones(len(truth)) if dataset.weights is None else dataset.weights
+        self._total = float(weights.sum())
+        self._by_class = (
+            np.bincount(truth.astype(np.intp), weights, class_count).tolist() if class_count else []
+        )
+        # One line more, for the rows that a ruleset passes on.
+        answers = {at: np.array([*(line.answer for line in parts[at].lines), None], float) for at in parts}
+        # The weight that arrives, and the part of it that is right, or for regression its squared error.
+        self._sums = {at: np.zeros((2, len(answers[at]))) for at in parts}
+        for at, rows, lines, shares in arrivals(model, dataset.table, parts):
+            own, misses = weights[rows] * shares, truth[rows] - answers[at][lines]
+            np.add.at(self._sums[at][0], lines, own)
+            np.add.at(self._sums[at][1], lines, own * (misses == 0 if class_count else misses**2))
+
+    def of(self, part: int, line: int, answer: float) -> list[float | None]:
+        """Its share of all rows; then precision and recall, or the error."""
+        cover, score = self._sums[part][:, line].tolist()
+        if not cover:
+            return [0.0, None, 0.0] if self._by_class else [0.0, None]
+        if not self._by_class:
+            return [cover / self._total, (score / cover) ** 0.5]
+        possible = self._by_class[int(answer)]
+        return [cover / self._total, score / cover, score / possible if possible else None]

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from c50compile.bulk import in_bulk
 from c50compile.ir.conditions import inputs_in
 from c50compile.ir.model import Definition, Ruleset
 from c50compile.ir.size import tests_by_input
@@ -21,6 +22,7 @@ class Usage:
     usage: float | None  # None if there is no data, and no counts tell.
 
 
+@in_bulk()
 def input_usage(model: Definition, table: "Table | None" = None) -> list[Usage]:
     """The most used first. Exact on a table; without one, estimated from the model's counts."""
     tests = tests_by_input(model)
