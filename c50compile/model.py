@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import fields
 from functools import cached_property, partial
+from itertools import chain
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -291,7 +292,7 @@ class Model:
         **options: Any,
     ) -> Verification:
         """Run the targets for real, on probe rows and on `data`. The result is true if they all agree."""
-        from c50compile.data.reading import read_rows
+        from c50compile.data.reading import read_row_batches
         from c50compile.verify.run import verify
         from c50compile.verify.subjects import subjects
 
@@ -300,7 +301,8 @@ class Model:
         reading = _taken_reading(options)
         files = [_path(path) for path in _as_list(file)]
         checked = subjects(_as_list(to), files, _as_list(dialect), **shared, **options)
-        rows = [] if data is None else read_rows(data, self.definition.schema, reading)
+        batches = () if data is None else read_row_batches(data, self.definition.schema, reading)
+        rows = chain.from_iterable(batches)
         return verify(self.definition, checked, rows, library=not to and not files, most_probes=probes)
 
     def to_python(self, path: PathLike | None = None, **options: Any) -> str:

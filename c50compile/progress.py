@@ -7,8 +7,12 @@ a Python caller should see too.
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+
+_least_level = ContextVar("least_level", default=logging.NOTSET)
 
 log = logging.getLogger("c50compile")
+log.addFilter(lambda record: record.levelno >= _least_level.get())
 
 Listener = Callable[[str, float], None]
 
@@ -32,18 +36,15 @@ def listening(listener: Listener) -> Iterator[None]:
 
 def is_heard() -> bool:
     """Whether a notice would reach anyone, and so is worth working out."""
-    return log.isEnabledFor(logging.INFO) and not log.filters
+    return log.isEnabledFor(logging.INFO) and _least_level.get() <= logging.INFO
 
 
 @contextmanager
 def hushed(*, but_for_warnings: bool = False) -> Iterator[None]:
-    """Hold back the notices of work that is only a step of something else."""
-
-    def passes(record: logging.LogRecord) -> bool:
-        return but_for_warnings and record.levelno >= logging.WARNING
-
-    log.addFilter(passes)
+    """Hold back the notices of work that is only a step of something else. Other threads' still pass."""
+    level = logging.WARNING if but_for_warnings else logging.CRITICAL
+    token = _least_level.set(max(level, _least_level.get()))
     try:
         yield
     finally:
-        log.removeFilter(passes)
+        _least_level.reset(token)

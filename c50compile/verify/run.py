@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import cache, partial
+from itertools import chain, islice
 from pathlib import Path
 
 from c50compile import progress
@@ -38,6 +39,8 @@ def verify(
 ) -> Verification:
     """Check each subject on `rows` and on probe rows. One without a file is emitted twice, with the
     prediction alone and with every output, since lowering treats the two differently."""
+    later_rows = iter(rows)
+    rows = chain(list(islice(later_rows, 1)), later_rows)  # A table that cannot be read is refused at once.
     prefix = _free_prefix(model.schema)
     full = lower(model, replace(available_outputs(model), prefix=prefix))
     probes, judge = make_probes(model, full, most_probes), Judge(model)

@@ -42,6 +42,13 @@ def test_build_passes_on_the_warnings_of_targets(tmp_path):
     assert "X_1" in run("build", tmp_path / "d.csv", "--target", "y", "-o", tmp_path / "out").stderr
 
 
+def test_build_refuses_a_column_named_as_an_output_before_it_trains(tmp_path):
+    (tmp_path / "d.csv").write_text("label,y\n" + "1,a\n2,b\n" * 9)
+    refusal = run("build", tmp_path / "d.csv", "--target", "y", "-o", tmp_path / "out", status=2).stderr
+    assert "--prefix" in refusal
+    assert "learned" not in refusal
+
+
 def test_the_choices_that_help_lists_without_importing_them_are_the_real_ones():
     choices = {option.name: getattr(option.type, "choices", None) for option in emit.command.params}
     assert (choices["target"], choices["cpu"]) == (TARGETS, tuple(CORES))

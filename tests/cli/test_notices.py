@@ -2,6 +2,7 @@
 
 import re
 import sys
+import threading
 import tomllib
 from types import SimpleNamespace
 
@@ -47,3 +48,12 @@ def test_the_manual_lists_the_packages_of_each_extra():
         for extra, packages in extras.items()
         if extra not in ("test", "engines", "benchmarks")
     }
+
+
+def test_hushing_one_thread_leaves_the_others_heard(caplog):
+    with progress.hushed():
+        progress.log.warning("hushed")
+        speaker = threading.Thread(target=progress.log.warning, args=("heard",))
+        speaker.start()
+        speaker.join()
+    assert caplog.messages == ["heard"]

@@ -48,7 +48,9 @@ def command(
     """
     from c50compile.analysis.report.page import report_html
     from c50compile.data.reading import read_dataset
+    from c50compile.ir.model import Definition
     from c50compile.ir.size import headline
+    from c50compile.ir.trees import Leaf, Tree
     from c50compile.language.files import read_model
     from c50compile.language.printer import fingerprint, to_text
     from c50compile.plan.lower import lower
@@ -60,14 +62,19 @@ def command(
 
     targets = backends(TARGETS, dialect=dialect, table=table)
     dataset = read_dataset(data, target, reading)
+
+    def compiled(model: Definition) -> dict[str, str | bytes]:
+        plan = lower(model, Outputs(proba, reason, prefix), fingerprint(model))
+        emitted = (backend.emit(plan, f"model{backend.suffix}") for backend in targets)
+        return {name: content for files in emitted for name, content in files.items()}
+
+    with hushed():  # What the targets refuse of these columns is refused before the wait for training.
+        compiled(Definition(dataset.schema, Tree((Leaf(0),))))
     model, row_count = fit(dataset, **choices), dataset.table.row_count
     log.info("learned %s from %s", headline(model), counted(row_count, "row"))
 
-    plan = lower(model, Outputs(proba, reason, prefix), fingerprint(model))
-    files: dict[str, str | bytes] = {"model.c50": to_text(model)}
     with hushed(but_for_warnings=True):
-        for backend in targets:
-            files |= backend.emit(plan, f"model{backend.suffix}")
+        files = {"model.c50": to_text(model), **compiled(model)}
     files["report.html"] = report_html(model, dataset)
     paths = {folder / name: content for name, content in files.items()}
     refuse_overwrite(paths, [data, *choices.get("costs", ())])

@@ -1,3 +1,4 @@
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -46,12 +47,12 @@ def command(
     The rows are DATA's, and probes made from the model. Exit status 1 means a difference, and 2 that
     a target could not be checked.
     """
-    from c50compile.data.reading import read_rows
+    from c50compile.data.reading import read_row_batches
     from c50compile.language.files import read_model
     from c50compile.verify.run import verify
     from c50compile.verify.subjects import subjects
 
     model = read_model(model_file)
     checked = subjects(targets, files, dialects, **given(options))
-    rows = read_rows(data, model.schema, reading) if data else []
+    rows = chain.from_iterable(read_row_batches(data, model.schema, reading) if data else ())
     console.conclude(verify(model, checked, rows, library=not targets and not files, most_probes=probes))
