@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from c50compile.data.columns import Copied, Measured
+from c50compile.data.columns import Copied
 from c50compile.data.names import find_columns
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import TableReader
 from c50compile.data.sources.base import BATCH_CELLS, Source
-from c50compile.ir.schema import Kind, level_text
+from c50compile.data.table import Floats
+from c50compile.data.writing import Columns
+from c50compile.ir.schema import level_text
 from c50compile.plan.plan import Plan, refuse_collisions
 from c50compile.scoring.scorer import Scorer, Scores
 
@@ -21,7 +21,7 @@ _SQL_TYPES = {bool: "BOOLEAN", int: "BIGINT", str: "VARCHAR"}
 class Scored(NamedTuple):
     names: list[str]
     types: list[str]  # In SQL.
-    batches: Iterator[list[Copied]]
+    batches: Iterator[Columns]
 
 
 @contextmanager
@@ -49,23 +49,22 @@ def _output_types(plan: Plan) -> list[str]:
 
 def _batches(
     scorer: Scorer, reader: TableReader, source: Source, kept: list[int], output_count: int
-) -> Iterator[list[Copied]]:
+) -> Iterator[Columns]:
     size = max(1, BATCH_CELLS // output_count)  # With many classes, the output is far wider than the input.
+    labels, reasons = list(map(level_text, scorer.plan.schema.target.classes)), list(scorer.plan.reasons)
     for table, batch in reader.batches(source, kept):
         copies = [batch.exact(at) if batch.exact else Copied.of(batch.column(at)) for at in kept]
         for start in range(0, max(1, table.row_count), size):
             rows = slice(start, start + size)
-            outputs = _output_columns(
-                scorer.score(table if table.row_count <= size else table.take(rows)), scorer.plan
-            )
+            scores = scorer.score(table if table.row_count <= size else table.take(rows))
+            outputs = _output_columns(scores, labels, reasons)
             yield [*(Copied(copy.texts, copy.rows[rows]) for copy in copies), *outputs]
 
 
-def _output_columns(scores: Scores, plan: Plan) -> list[Copied]:
-    labels = [level_text(label) for label in plan.schema.target.classes]
-    columns = [Copied(labels, scores.answers) if labels else Copied.of(Measured(Kind.NUMBER, scores.answers))]
+def _output_columns(scores: Scores, labels: list[str], reasons: list[str]) -> Columns:
+    columns: list[Copied | Floats] = [Copied(labels, scores.answers) if labels else scores.answers[:, None]]
     if scores.probabilities is not None:
-        columns += [Copied.of(Measured(Kind.NUMBER, shares)) for shares in np.transpose(scores.probabilities)]
+        columns.append(scores.probabilities)
     if scores.reasons is not None:
-        columns.append(Copied(list(plan.reasons), scores.reasons))
+        columns.append(Copied(reasons, scores.reasons))
     return columns

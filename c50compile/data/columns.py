@@ -4,31 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
 from functools import cached_property
 from itertools import count
-from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from c50compile.data.table import is_null
-from c50compile.data.texts import Run, Texts
-from c50compile.errors import C50Error
-from c50compile.ir.schema import Input, Kind, Level, level_text
+from c50compile.data.spelling import Unreadable, number_text, text_of
+from c50compile.data.texts import Texts
+from c50compile.ir.schema import Input, Kind
 from c50compile.limits import MAX_INTEGER
 
 Positions = NDArray[np.integer]
 
+_FEW_WORDS = 32  # So many are quicker to work on as Python's strings.
 _FEW_VALUES = 2_000
-_OWN_VALUE_SHARE = 0.4
 _CELLS_PER_SPELLING = 8  # With fewer, numbering the spellings costs more than it saves.
 _FIRST_DAY, _LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
-
-
-class Unreadable(Exception):
-    """A column holds something that no input can be. The argument says what."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +36,10 @@ class Measured:
 
     def spelled(self) -> "Spelled":
         codes, rows = _distinct(self.codes)
-        values = codes.tolist() if self.kind.is_floating else map(Input("", self.kind).decode, codes.tolist())
-        texts = list(map(text_of, values))
+        if not self.kind.is_floating:
+            texts = list(map(text_of, map(Input("", self.kind).decode, codes.tolist())))
+        else:
+            texts = list(map(number_text, codes.tolist()))
         return Spelled(texts, rows, all_text=False)
 
 
@@ -62,46 +57,51 @@ class Spelled:
     declared: Kind | None = None  # CATEGORY, or ORDERED as `texts` are, if the source says so.
     in_order: bool = False  # Row i has text i.
 
+    @classmethod
+    def of(cls, cells: Texts, *, loose: bool = False) -> "Spelled":
+        """Each row's text. The result is a copy, so whatever else lies round `cells` can be freed."""
+        if found := cells.numbered_within(_most_spellings(len(cells))):
+            texts, rows = found
+            return cls(texts[:] if len(texts) <= _FEW_WORDS else texts.packed(), rows, loose=loose)
+        return cls(cells.packed(), np.arange(len(cells)), loose=loose, in_order=True)
+
     @cached_property
     def trimmed(self) -> Sequence[str]:
         return self.texts.trimmed() if isinstance(self.texts, Texts) else list(map(str.strip, self.texts))
 
+    @cached_property
+    def bare(self) -> Texts:
+        """`trimmed`, for reading as numbers or dates."""
+        return Texts.of(self.trimmed)
+
     def spread(self, codes: NDArray[Any]) -> NDArray[Any]:
         """Each row's code, from each text's."""
-        return codes if self.in_order else codes[self.rows]
+        return codes if self.in_order else codes.take(self.rows)
 
     def counts(self) -> Positions:
         """How many rows have each of `texts`."""
-        return np.bincount(self.rows % max(1, len(self.texts)), minlength=len(self.texts))
+        counts = np.bincount(np.add(self.rows, 1, dtype=np.intp), minlength=len(self.texts) + 1)
+        counts[-1] += counts[0]
+        return counts[1:]
 
-    def take(self, rows: Positions | slice) -> "Spelled":
-        """These rows. Spellings that none of them has become gaps, unless they are part of an order."""
-        taken = replace(self, rows=self.rows[rows], in_order=False)
+    def take(self, rows: Positions) -> "Spelled":
+        if self.in_order:
+            return replace(self, texts=Texts.of(self.texts).picked(rows), rows=np.arange(len(rows)))
+        return replace(self, rows=self.rows[rows]).without_unused()
+
+    def without_unused(self) -> "Spelled":
+        """Spellings that no row has become gaps, unless they are part of an order."""
         if self.declared is Kind.ORDERED:
-            return taken
-        used = taken.counts().tolist()
-        return replace(taken, texts=[text if n else "" for text, n in zip(self.texts, used, strict=True)])
+            return self
+        used = self.counts().tolist()
+        return replace(self, texts=[text if n else "" for text, n in zip(self.texts, used, strict=True)])
 
     def spelled(self) -> "Spelled":
-        return self
-
-
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """A column as it was split from a file of text. Its spellings are numbered once it is whole."""
-
-    runs: list[Run]
-    kept: Positions | None = None  # The rows that count, if not all do.
-
-    def take(self, rows: Positions) -> "Cells":
-        return Cells(self.runs, rows if self.kept is None else self.kept[rows])
-
-    def spelled(self) -> Spelled:
-        texts = Texts.joining(self.runs)
-        texts = texts if self.kept is None else texts.picked(self.kept)
-        if found := texts.numbered(max(_FEW_VALUES, len(texts) // _CELLS_PER_SPELLING)):
-            return Spelled(*found, loose=True)
-        return Spelled(texts, np.arange(len(texts)), loose=True, in_order=True)
+        """With its spellings numbered, even if they seldom repeat."""
+        if not self.in_order:
+            return self
+        texts, rows = Texts.of(self.texts).numbered()
+        return replace(self, texts=texts, rows=rows, in_order=False)
 
 
 Column = Measured | Spelled
@@ -114,68 +114,25 @@ class Copied(NamedTuple):
     rows: Positions
 
     @classmethod
-    def of(cls, column: Column | Cells) -> "Copied":
-        spelled = column.spelled()
+    def of(cls, column: Column) -> "Copied":
+        spelled = column if isinstance(column, Spelled) else column.spelled()
         return cls(Texts.of(spelled.texts), spelled.rows)
 
 
-class Numbering:
-    """Gives each distinct value the next number, as the values of a column come in.
-
-    Once it is plain that they seldom repeat, looking them up is a waste, and each gets a number of its own.
-    """
-
-    def __init__(self, values: Iterable[Any] = ()) -> None:
-        self._numbers: dict[Any, int] = defaultdict(count().__next__)
-        self._rows: list[int] = []
-        self._rest: list[Any] = []
-        self.extend(values)
-
-    def extend(self, values: Iterable[Any]) -> None:
-        if len(self._numbers) > max(_FEW_VALUES, _OWN_VALUE_SHARE * len(self._rows)):
-            self._rest += values
-        else:
-            self._rows += map(self._numbers.__getitem__, values)
-
-    def result(self) -> tuple[list[Any], Positions]:
-        values = [*self._numbers, *self._rest]
-        rows = np.fromiter(self._rows, np.int32, len(self._rows))
-        return values, np.append(rows, np.arange(len(self._numbers), len(values), dtype=np.int32))
+def _most_spellings(row_count: int) -> int:
+    return max(_FEW_VALUES, row_count // _CELLS_PER_SPELLING)
 
 
 def _distinct(codes: NDArray[Any]) -> tuple[NDArray[Any], Positions]:
-    """The distinct codes, and each row's position among them. Integers in a short range need no sorting."""
+    """The distinct codes, and each row's position among them. Integers in a short range need no hashing."""
     if codes.dtype.kind == "i" and len(codes) and int(codes.max()) - int(low := codes.min()) < len(codes):
         steps = np.subtract(codes, low, dtype=np.intp)
         occurs = np.bincount(steps) > 0
         return np.flatnonzero(occurs) + low, (np.cumsum(occurs) - 1).take(steps)
-    return np.unique(codes, return_inverse=True)
-
-
-def text_of(value: Any) -> str:
-    """A value as it would stand in a CSV file."""
-    if isinstance(value, str):
-        return str.__str__(value)
-    if isinstance(value, float):
-        return "" if value != value else repr(float(value)).removesuffix(".0")
-    if isinstance(value, list | dict | tuple | set | np.ndarray | timedelta | np.timedelta64 | complex):
-        raise Unreadable(f"values of type {type(value).__name__}")
-    if is_null(value):
-        return ""
-    if isinstance(value, bool | np.bool_):
-        return level_text(bool(value))
-    if isinstance(value, Integral):
-        return str(value)
-    if isinstance(value, Real):
-        return text_of(float(value))
-    if isinstance(value, date):
-        return value.isoformat().removesuffix("T00:00:00")
-    if isinstance(value, bytes):
-        try:
-            return value.decode()
-        except UnicodeDecodeError:
-            raise Unreadable("bytes that are not UTF-8 text") from None
-    return str(value)
+    bounds = np.arange(len(codes) + 1) * codes.itemsize
+    as_bytes = np.require(codes, requirements=["C", "W"]).view(np.uint8)
+    distinct, rows = Texts(as_bytes, bounds[:-1], bounds[1:]).numbered()
+    return codes[distinct.starts // codes.itemsize], rows
 
 
 def from_distinct(values: Sequence[Any], rows: Positions, declared: Kind | None = None) -> Spelled:
@@ -200,11 +157,12 @@ def from_list(values: Sequence[Any]) -> Column:
 
 
 def from_objects(values: Iterable[Any]) -> Spelled:
+    numbers: dict[Any, int] = defaultdict(count().__next__)
     try:
-        distinct, rows = Numbering(values).result()
+        rows = np.fromiter(map(numbers.__getitem__, values), np.intp)
     except TypeError:
         raise Unreadable("lists or other nested values") from None
-    return from_distinct(distinct, rows)
+    return from_distinct(list(numbers), rows)
 
 
 def from_array(array: NDArray[Any]) -> Column:
@@ -245,31 +203,17 @@ def are_whole(numbers: NDArray[Any]) -> bool:
     return not (np.floor(numbers) < numbers).any() and fits_doubles(numbers)
 
 
-def concatenated(parts: Sequence[Column | Cells]) -> Column | Cells:
-    if cells := [part for part in parts if isinstance(part, Cells)]:
-        return Cells([run for part in cells for run in part.runs])
+def concatenated(parts: Sequence[Column]) -> Column:
     measured = [part for part in parts if isinstance(part, Measured)]
     if len(measured) == len(parts) and len({part.kind for part in measured}) == 1:
         return Measured(measured[0].kind, np.concatenate([part.codes for part in measured]))
-    spelled = [part.spelled() for part in parts]
-    texts: list[str] = []
-    rows = []
-    for part in spelled:
-        rows.append(part.rows % max(1, len(part.texts)) + len(texts))
-        texts += part.texts
-    return Spelled(texts, np.concatenate(rows), all(part.all_text for part in spelled), spelled[0].loose)
-
-
-def plain_labels(labels: NDArray[Any]) -> tuple[Level, ...]:
-    """An array of distinct class labels, as a model holds them: all booleans, all integers or all text."""
-    values = [label.item() if isinstance(label, np.generic) else label for label in labels.tolist()]
-    if all(isinstance(value, bool) for value in values):
-        return tuple(values)
-    if all(
-        isinstance(value, int | float) and value % 1 == 0 and abs(value) <= MAX_INTEGER for value in values
-    ):
-        return tuple(map(int, values))
-    texts = tuple(map(text_of, values))
-    if "" in texts:
-        raise C50Error("a class label is empty or missing; leave those rows out, or give the class a name")
-    return texts
+    spelled = [part if isinstance(part, Spelled) else part.spelled() for part in parts]
+    all_text, loose = all(part.all_text for part in spelled), spelled[0].loose
+    texts = Texts.joining([Texts.of(part.texts) for part in spelled])
+    found = texts.numbered_within(_most_spellings(sum(len(part.rows) for part in spelled)))
+    texts, numbers = found or (texts, np.arange(len(texts)))
+    by_part = np.split(numbers, np.cumsum([len(part.texts) for part in spelled[:-1]]))
+    rows = np.concatenate([part.spread(own) for part, own in zip(spelled, by_part, strict=True)])
+    if found:
+        return Spelled(texts, rows, all_text, loose)
+    return Spelled(texts.picked(rows), np.arange(len(rows)), all_text, loose, in_order=True)

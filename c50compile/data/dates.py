@@ -1,15 +1,17 @@
 """Dates and timestamps as people write them. A moment with a zone is converted to UTC."""
 
-import math
 import re
-from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from c50compile.data.numerals import is_gap_word
+from c50compile.data.digit_kernels import read_fields
+from c50compile.data.numerals import Flags, is_gap_word
 from c50compile.data.table import Floats
-from c50compile.ir.schema import EPOCH
+from c50compile.data.texts import Texts
 
 DAY = 86_400_000_000  # In the microseconds of a timestamp's code.
 ORDERS = ("dmy", "mdy")
@@ -20,6 +22,10 @@ _MONTH_NAMES = (
 )
 _MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES, 1) for size in (3, 4, None)}
 _LAST_SHORT_YEAR = 68  # As in POSIX: 68 is 2068, and 69 is 1969.
+
+_SHAPE = bytes.maketrans(b"0123456789", b"1111111111")
+_FIELDS = ("year", "month", "day", "hour", "minute", "second", "fraction", "zone_hours", "zone_minutes")
+_FRACTION_DIGITS = 6
 
 _CLOCK = (
     r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
@@ -36,76 +42,111 @@ _YEAR_FIRST, _COMPACT, _DAY_NAME, _NAME_DAY, _EITHER_ORDER = (
         r"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(?P<day>\d\d?)([-/.])(?P<month>\d\d?)\2(?P<year>\d{4}|\d\d)",
     )
 )
-_ALL_ISO = re.compile(
-    r"(?:(?:[1-9]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?Z?)?)?\n)*+", re.ASCII
-)
 _TIME_OF_DAY = re.compile(r"(\d\d?):([0-5]\d):([0-5]\d)", re.ASCII)
 
 
-def _match(text: str) -> re.Match[str] | None:
+class _Layout(NamedTuple):
+    """What a shape such as 11 Jan 1111 says of all the texts that have it."""
+
+    spans: Sequence[tuple[int, int]] = ((0, 0),) * len(_FIELDS)  # Of the fields that are digits.
+    is_gap: bool = False
+    is_either_order: bool = False
+    has_short_year: bool = False
+    named_month: int = 0
+    half_day: int = -1  # 0 for AM and 1 for PM.
+    fraction_unit: int = 0  # In microseconds.
+    east: int = 1  # The sign of the zone.
+
+
+def _layout(shape: str) -> _Layout:
     forms = (_YEAR_FIRST, _EITHER_ORDER, _DAY_NAME, _NAME_DAY, _COMPACT)
-    return next(filter(None, (form.fullmatch(text) for form in forms)), None)
+    if (match := next(filter(None, (form.fullmatch(shape) for form in forms)), None)) is None:
+        return _Layout(is_gap=is_gap_word(shape))
+    spans = [match.span(field) if (match[field] or "").isdigit() else (0, 0) for field in _FIELDS]
+    return _Layout(
+        [(start, min(end, start + _FRACTION_DIGITS)) for start, end in spans],
+        is_either_order=match.re is _EITHER_ORDER,
+        has_short_year=len(match["year"]) == 2,
+        named_month=_MONTHS.get(match["month"].lower(), 0),
+        half_day=("AM", "PM").index(match["half"].upper()) if match["half"] else -1,
+        fraction_unit=10 ** max(0, _FRACTION_DIGITS - len(match["fraction"] or "")),
+        east=-1 if match["east"] == "-" else 1,
+    )
 
 
-def moment_in(text: str, order: str) -> float | None:
-    """The timestamp's code for a trimmed text; NaN for a gap, None for anything else."""
-    if is_gap_word(text):
-        return math.nan
-    if (match := _match(text)) is None:
-        return None
-    year, day = int(match["year"]), int(match["day"])
-    month = int(match["month"]) if match["month"].isdigit() else _MONTHS.get(match["month"].lower(), 0)
-    if len(match["year"]) == 2:
-        year += 2000 if year <= _LAST_SHORT_YEAR else 1900
-    if match.re is _EITHER_ORDER and order == "mdy":
-        day, month = month, day
-    hour, minute, second = (int(match[part] or 0) for part in ("hour", "minute", "second"))
-    if match["half"]:
-        hour = hour % 12 + (12 if match["half"].upper() == "PM" else 0)
-    microsecond = int((match["fraction"] or "")[:6].ljust(6, "0"))
-    offset = timedelta(hours=int(match["zone_hours"] or 0), minutes=int(match["zone_minutes"] or 0))
-    try:
-        moment = datetime(year, month, day, hour, minute, second, microsecond)
-        moment += offset if match["east"] == "-" else -offset
-    except (ValueError, OverflowError):
-        return None
-    return float((moment - EPOCH) // timedelta(microseconds=1))
+class Moments:
+    """Trimmed texts, taken as dates. A column has few shapes, and each is matched only once."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        texts = Texts.of(texts)
+        shapes, self._shapes = texts.translated(_SHAPE).numbered()
+        self._layouts = list(map(_layout, shapes))
+        self.has_short_year = any(layout.has_short_year for layout in self._layouts)
+        spans = np.array([layout.spans for layout in self._layouts], np.int64).reshape(-1, len(_FIELDS), 2)
+        fields = np.empty((len(_FIELDS), len(texts)), np.int32)
+        read_fields(texts.data, texts.starts, self._shapes, spans, fields)
+        year, month, self._day, hour, minute, second, fraction, zone_hours, zone_minutes = fields
+        if self.has_short_year:
+            year += self._each("has_short_year") * np.where(year <= _LAST_SHORT_YEAR, 2000, 1900)
+        self._year, self._month = year, month + self._each("named_month")
+        half_day = self._each("half_day")
+        hour = np.where(half_day < 0, hour, hour % 12 + 12 * half_day)
+        self._has_time = (hour < 24) & (minute < 60) & (second < 60)
+        minutes = 60 * hour + minute - self._each("east") * (60 * zone_hours + zone_minutes)
+        self._time = (60 * minutes + second) * np.int64(10**6) + fraction * self._each("fraction_unit")
+        self._codes: dict[str, Floats] = {}
+
+    def _each(self, field: str) -> NDArray[Any]:
+        """A field of each text's layout; just one value if they all agree."""
+        values = np.array([getattr(layout, field) for layout in self._layouts], np.int32)
+        return values.take(self._shapes) if (values != values[:1]).any() else values[:1]
+
+    def codes(self, order: str) -> Floats:
+        """Each timestamp's code, or NaN."""
+        swaps = self._each("is_either_order") * (order == "mdy")
+        if (key := order if swaps.any() else ORDERS[0]) not in self._codes:
+            month, day = np.where(swaps, self._day, self._month), np.where(swaps, self._month, self._day)
+            firsts, months = _firsts_of_months(), 12 * self._year + month - 13
+            days = firsts.take(months, mode="clip") + day - 1
+            is_date = (self._year > 0) & (month > 0) & (month <= 12) & (day > 0)
+            is_date &= days < firsts.take(months + 1, mode="clip")
+            codes = days * DAY + self._time
+            is_date &= self._has_time & (codes >= firsts[0] * DAY) & (codes < firsts[-1] * DAY)
+            self._codes[key] = np.where(is_date, codes, np.nan)
+        return self._codes[key]
+
+    def strays(self, order: str) -> Flags:
+        """The texts that are neither dates nor gaps."""
+        strays: Flags = np.isnan(self.codes(order)) & (self._each("is_gap") == 0)
+        return strays
+
+    def proven_order(self) -> str | None:
+        """That of the first date that can be read in only one."""
+        not_dmy, not_mdy = (np.isnan(self.codes(order)) for order in ORDERS)
+        proofs = np.flatnonzero(not_dmy != not_mdy)
+        return ORDERS[int(not_dmy[proofs[0]])] if len(proofs) else None
+
+    def in_doubt(self) -> int | None:
+        """The position of the first text that is a different date in each order."""
+        day_first, month_first = map(self.codes, ORDERS)
+        doubtful = np.flatnonzero((day_first < month_first) | (day_first > month_first))
+        return int(doubtful[0]) if len(doubtful) else None
 
 
-def moments_in(texts: Sequence[str], order: str) -> list[float | None] | Floats:
-    """`moment_in` of each text. ISO dates, the usual case, are converted together."""
-    if _ALL_ISO.fullmatch("\n".join(texts) + "\n"):
-        try:
-            moments = np.array([text.removesuffix("Z") for text in texts], "datetime64[us]")
-            return np.where(np.isnat(moments), np.nan, moments.view(np.int64))
-        except ValueError:
-            pass
-    return [moment_in(text, order) for text in texts]
+@cache
+def _firsts_of_months() -> NDArray[np.int64]:
+    """In days since 1970, from January of the year 1 to that of the year 10000."""
+    months = np.arange(np.datetime64("0001-01"), np.datetime64("10000-02"))
+    return months.astype("datetime64[D]").view(np.int64)
 
 
-def looks_like_date(text: str) -> bool:
-    return not is_gap_word(text) and any(moment_in(text, order) is not None for order in ORDERS)
+def look_like_dates(texts: Sequence[str]) -> Flags:
+    day_first, month_first = map(Moments(texts).codes, ORDERS)
+    return ~(np.isnan(day_first) & np.isnan(month_first))
 
 
-def has_short_year(text: str) -> bool:
-    match = _match(text)
-    return match is not None and len(match["year"]) == 2
-
-
-def _by_order(texts: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
-    """The dates that depend on the order of day and month, each with the orders that it can be read in."""
-    for text in filter(_EITHER_ORDER.fullmatch, texts):
-        moments = {order: moment_in(text, order) for order in ORDERS}
-        if len(set(moments.values())) > 1:
-            yield text, [order for order, moment in moments.items() if moment is not None]
-
-
-def proven_order(texts: Sequence[str]) -> str | None:
-    return next((orders[0] for _, orders in _by_order(texts) if len(orders) == 1), None)
-
-
-def date_in_doubt(texts: Sequence[str]) -> str | None:
-    return next((text for text, orders in _by_order(texts) if len(orders) == 2), None)
+def proven_order(texts: Texts) -> str | None:
+    return Moments(texts).proven_order()
 
 
 def seconds_in(text: str) -> float | None:

@@ -1,7 +1,7 @@
 """Deciding what type a column of training data has."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from itertools import filterfalse, islice
 from typing import Any, NamedTuple
 
@@ -12,12 +12,12 @@ from c50compile.data import dates, numerals
 from c50compile.data.columns import Column, Measured, Spelled, are_whole
 from c50compile.data.declarations import Declaration
 from c50compile.data.interpreter import Interpreter, Parsed, level_codes, truths
+from c50compile.data.numerals import Flags
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Level
 from c50compile.phrasing import listed, shown
 
 _NOT_A_WORD = re.compile(r"\W{0,3}\d|\W?inf(?:inity)?$|true$|false$|[a-z]{3,9}\.? \d", re.IGNORECASE)
-_UNADORNED = re.compile(r"(?:-?[0-9]++(?:[.,][0-9]++)?(?:[eE][-+]?[0-9]++)?\n)++")
 _DIGITS_ONLY = re.compile(r"(?:-?[0-9]+)?")
 _SAMPLE = 200  # Spellings, among which a column of numbers or dates has at least one.
 _FEW_ROWS = 2
@@ -42,39 +42,48 @@ def typed(reader: Interpreter, position: int, column: Column, declaration: Decla
         if measured is None:
             if column.declared is not None:
                 return _with_levels(reader, position, column, Declaration(column.declared))
+            column = column.spelled()
             return _category(name, Kind.CATEGORY, _words(column), column)
         column = measured
-    is_date = column.kind is Kind.TIMESTAMP and not (np.fmod(column.codes, dates.DAY) ** 2 > 0).any()
+    is_date = column.kind is Kind.TIMESTAMP and _are_midnights(column.codes)
     input = Input(name, Kind.DATE if is_date else column.kind)
     return Typed(input, reader.codes(position, input, column))
+
+
+def _are_midnights(codes: NDArray[Any]) -> bool:
+    return not (np.abs(codes - np.rint(codes / dates.DAY) * dates.DAY) > 0).any()
 
 
 def measured_values(reader: Interpreter, position: int, column: Spelled) -> Measured | None:
     """The booleans, numbers or timestamps that the column spells, if that is what it holds."""
     if column.declared is not None and column.all_text:
         return None
-    sample = list(islice(filterfalse(numerals.is_gap_word, map(str.strip, column.texts)), _SAMPLE))
-    if not any(map(_NOT_A_WORD.match, sample)):
+    if not any(map(_NOT_A_WORD.match, _sample(column))):
         return None
-    if all(text.lower() in ("true", "false") for text in sample):
+    if all(text.lower() in ("true", "false") for text in _sample(column)):
         codes, strays = truths(column)
         return None if strays.any() else Measured(Kind.BOOLEAN, column.spread(codes))
     if column.declared is not None:
         return None
-    if any(map(numerals.looks_like_number, sample)) and not _are_codes(column):
-        judge = _Judge(reader, position, column, Kind.NUMBER, numerals.looks_like_number)
-        if measured := judge.measured(sample, reader.numbers):
-            return measured
-    if any(dates.looks_like_date(text) for text in sample if not text.isdigit()):
-        return _Judge(reader, position, column, Kind.TIMESTAMP, dates.looks_like_date).measured(
-            sample, reader.moments
-        )
-    return None
+    numbers = _Judge(reader, position, column, Kind.NUMBER, numerals.look_like_numbers, reader.numbers)
+    if numerals.are_unadorned(column.bare, "."):
+        return None if _are_codes(column) else numbers.parsed()
+    sample = list(_sample(column))
+    if not _are_codes(column) and (measured := numbers.measured(sample)):
+        return measured
+    if not dates.look_like_dates([text for text in sample if not text.isdigit()]).any():
+        return None
+    moments = _Judge(reader, position, column, Kind.TIMESTAMP, dates.look_like_dates, reader.moments)
+    return moments.measured(sample)
+
+
+def _sample(column: Spelled) -> Iterator[str]:
+    return islice(filterfalse(numerals.is_gap_word, map(str.strip, column.texts)), _SAMPLE)
 
 
 def _are_codes(column: Spelled) -> bool:
     """Digits are codes if some start with a zero, or if a source that has numbers stores them as text."""
-    if numerals.has_leading_zero(column.trimmed):
+    if column.bare.numerals(".").has_leading_zero:
         return True
     return column.all_text and not column.loose and all(map(_DIGITS_ONLY.fullmatch, column.trimmed))
 
@@ -86,15 +95,17 @@ class _Judge(NamedTuple):
     position: int
     column: Spelled
     kind: Kind
-    resembles: Callable[[str], bool]
+    resemble: Callable[[Sequence[str]], Flags]
+    parse: Callable[[int, Spelled], Parsed]
 
-    def measured(self, sample: list[str], parse: Callable[[int, Spelled], Parsed]) -> Measured | None:
-        reader, position, column, kind, resembles = self
+    def measured(self, sample: list[str]) -> Measured | None:
         # Asked first, so that a column of words is never held up by a doubt about "1,234".
-        is_plain = kind is Kind.NUMBER and _UNADORNED.fullmatch("\n".join(sample) + "\n")
-        if not is_plain and not all(map(resembles, sample)) and not self._has_few_words():
-            return None
-        codes, strays = parse(position, column)
+        likely = self.resemble(sample)
+        return self.parsed() if likely.all() or (likely.any() and self._has_few_words()) else None
+
+    def parsed(self) -> Measured | None:
+        reader, position, column, kind = self.reader, self.position, self.column, self.kind
+        codes, strays = self.parse(position, column)
         if not strays.any():
             return Measured(kind, column.spread(codes))
         if not self._has_few_words():
@@ -106,17 +117,13 @@ class _Judge(NamedTuple):
         )
 
     def _has_few_words(self) -> bool:
-        values, words = set(), set()
-        value_rows = word_rows = 0
-        for text, rows in zip(self.column.trimmed, self.column.counts().tolist(), strict=True):
-            if text in values or (text not in words and self.resembles(text)):
-                values.add(text)
-                value_rows += rows
-            elif not numerals.is_gap_word(text):
-                words.add(text)
-                word_rows += rows
-        if len(values) > _MANY_VALUES_PER_WORD * max(2, len(words)):
+        texts, positions = self.column.bare.numbered()
+        rows = np.bincount(positions, self.column.counts())
+        is_value = self.resemble(texts)
+        is_word = ~is_value & ~numerals.are_gap_words(texts)
+        if is_value.sum() > _MANY_VALUES_PER_WORD * max(2, is_word.sum()):
             return True
+        value_rows, word_rows = float(rows[is_value].sum()), float(rows[is_word].sum())
         return value_rows > word_rows and word_rows <= max(_FEW_ROWS, _FEW_SHARE * (value_rows + word_rows))
 
 
@@ -150,13 +157,14 @@ def _whole_numbers(column: Spelled) -> list[Level | None] | None:
     """Levels are integers where the source stores integers, or where a file spells nothing else."""
     if (column.all_text and not column.loose) or _are_codes(column):
         return None
-    numbers, strays = numerals.numbers_in(column.trimmed, ".")
+    numbers, strays = numerals.numbers_in(column.bare, ".")
     if strays.any() or not are_whole(numbers) or np.isnan(numbers).all():
         return None
     return [None if number != number else int(number) for number in numbers.tolist()]
 
 
-def _category(name: str, kind: Kind, values: list[Level | None], column: Spelled) -> Typed:
-    found: list[Any] = [value for value in dict.fromkeys(values) if value is not None]
+def _category(name: str, kind: Kind, values: Sequence[Level | None], column: Spelled) -> Typed:
+    found: dict[Any, None] = dict.fromkeys(values)
+    found.pop(None, None)
     input = Input(name, kind, tuple(found if column.declared is Kind.ORDERED else sorted(found)))
     return Typed(input, column.spread(level_codes(values, input)))

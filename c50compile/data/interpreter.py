@@ -4,17 +4,18 @@ import math
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data import dates, numerals
-from c50compile.data.columns import Cells, Column, Measured, Spelled, Unreadable, are_whole
+from c50compile.data.columns import Column, Measured, Spelled, are_whole
 from c50compile.data.conventions import TRUTHS
+from c50compile.data.numerals import Flags
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources.base import Batch, Source
+from c50compile.data.spelling import Unreadable
 from c50compile.data.table import Floats
 from c50compile.data.texts import Texts
 from c50compile.errors import C50Error
@@ -23,8 +24,7 @@ from c50compile.limits import MAX_INTEGER
 from c50compile.phrasing import listed, shown
 from c50compile.progress import log
 
-Flags = NDArray[np.bool_]
-Proof = Callable[[Sequence[str]], str | None]
+Proof = Callable[[Texts], str | None]
 
 _EXPECTED = {
     Kind.NUMBER: "numbers",
@@ -44,12 +44,6 @@ class Parsed(NamedTuple):
 
     codes: Floats
     strays: Flags
-
-    @classmethod
-    def of(cls, codes: list[float | None] | Floats) -> "Parsed":
-        if not isinstance(codes, list):
-            return cls(codes, np.zeros(len(codes), bool))
-        return cls(np.array(codes, np.float64), np.array([code is None for code in codes], bool))
 
 
 class Interpreter:
@@ -78,8 +72,6 @@ class Interpreter:
                 f"{self.source.label}: {self.name(position)} holds {fault}; "
                 "convert them to numbers or text, or in training leave the column out with --ignore"
             ) from None
-        if isinstance(column, Cells):
-            column = column.spelled()
         if not self._na_texts:
             return column
         if isinstance(column, Measured):
@@ -88,9 +80,9 @@ class Interpreter:
                 if column.kind is Kind.NUMBER
                 else column
             )
-        trimmed, is_gap = Texts.of(column.trimmed), np.zeros(len(column.texts), bool)
+        is_gap = np.zeros(len(column.texts), bool)
         for text in self._na_texts:
-            is_gap[trimmed.equal_to(text)] = True
+            is_gap[column.bare.equal_to(text)] = True
         return replace(column, texts=Texts.of(column.texts).blanking(is_gap))
 
     def _without_na(self, numbers: NDArray[Any]) -> NDArray[Any]:
@@ -101,7 +93,7 @@ class Interpreter:
         column = self.column(position) if column is None else column
         if isinstance(column, Measured) and (codes := _measured_codes(column, input.kind)) is not None:
             return codes
-        spelled = column.spelled()
+        spelled = column if isinstance(column, Spelled) and not input.kind.has_levels else column.spelled()
         if input.kind.has_levels:
             return spelled.spread(level_codes(self.levels(position, input, spelled), input))
         return spelled.spread(self.strictly(position, input.kind, spelled))
@@ -111,16 +103,27 @@ class Interpreter:
         if input.levels and not isinstance(input.levels[0], str):
             numbers = self.strictly(position, input.kind, column).tolist()
             return [None if math.isnan(n) else int(n) if n.is_integer() else str(n) for n in numbers]
-        known = input.positions
-        meant = column.trimmed if column.loose else column.texts
+        known, texts = input.positions, list(column.texts)
         levels: list[Level | None] = [
-            text if text in known else bare or None for text, bare in zip(column.texts, meant, strict=True)
+            text if text in known else (text.strip() if column.loose else text) or None for text in texts
         ]
-        if (column.loose or not column.all_text) and not known.keys() >= {*levels} - {None}:
-            likeness = _as_typed if column.all_text else _as_stored
-            alike = {likeness(str(level)): level for level in reversed(input.levels)}
-            return [v if v is None or v in known else alike.get(likeness(str(v)), v) for v in levels]
-        return levels
+        if (column.all_text and not column.loose) or known.keys() >= {*levels} - {None}:
+            return levels
+        likeness = _as_typed if column.all_text else _as_stored
+        alike = {likeness(str(level)): level for level in reversed(input.levels)}
+        if not column.all_text and {*texts} <= {"true", "false", ""} and not alike.keys() & {"true", "false"}:
+            alike = self._levels_of_booleans(position, input)
+        return [v if v is None or v in known else alike.get(likeness(str(v)), v) for v in levels]
+
+    def _levels_of_booleans(self, position: int, input: Input) -> dict[object, Level]:
+        """Libraries turn yes and no into booleans. No boolean is scored as an unseen category."""
+        yes, no = ([v for v in input.levels if TRUTHS.get(str(v).lower()) == truth] for truth in (1, 0))
+        if len(yes) != 1 or len(no) != 1:
+            raise C50Error(
+                f"{self.source.label}: {self.name(position)} holds booleans, but the model knows it by "
+                f"{listed([shown(str(level)) for level in input.levels])}; give those words instead"
+            )
+        return {"true": yes[0], "false": no[0]}
 
     def strictly(self, position: int, kind: Kind, column: Spelled) -> Floats:
         """Each spelling's code, where all have to be of one kind."""
@@ -155,7 +158,7 @@ class Interpreter:
         return f"{self.source.place} {self.batch.places[int(row)]}"
 
     def numbers(self, position: int, column: Spelled) -> Parsed:
-        codes, strays = numerals.numbers_in(column.trimmed, self._mark(position, column))
+        codes, strays = numerals.numbers_in(column.bare, self._mark(position, column))
         return Parsed(self._without_na(codes), strays)
 
     def _mark(self, position: int, column: Spelled) -> str:
@@ -163,16 +166,17 @@ class Interpreter:
             return "."
         if mark := self.options.decimal or self._marks.get(position):
             return mark
-        mark = numerals.proven_mark(column.trimmed)
-        if mark is None and (doubtful := numerals.number_in_doubt(column.trimmed)):
+        mark = numerals.proven_mark(column.bare)
+        if mark is None and (doubtful := numerals.number_in_doubt(column.bare)) is not None:
             mark = self._mark_of_others(position, column, doubtful)
         if mark is not None:
             self._marks[position] = mark
         return mark or "."
 
-    def _mark_of_others(self, position: int, column: Spelled, doubtful: str) -> str:
+    def _mark_of_others(self, position: int, column: Spelled, doubtful: int) -> str:
         """1.234 is a fraction unless the file points to decimal commas. For 1,234 there has to be proof."""
-        separator, has_point = self.source.separator, "." in doubtful
+        separator, text = self.source.separator, column.bare[doubtful]
+        has_point = "." in text
         if has_point and separator is None:
             return "."
         marks = self._proven(numerals.proven_mark)
@@ -180,21 +184,22 @@ class Interpreter:
             return "."
         if len(marks) == 1 and not (has_point and separator == ","):
             return next(iter(marks))
-        readings = (f"{numerals.number_in(doubtful, mark):.10g} (--decimal {mark})" for mark in ".,")
+        readings = (f"{numerals.number_in(text, mark):.10g} (--decimal {mark})" for mark in ".,")
         raise self._doubt(position, column, doubtful, " or ".join(readings))
 
     def moments(self, position: int, column: Spelled) -> Parsed:
-        first = next(filter(dates.looks_like_date, column.trimmed), "")
-        if dates.has_short_year(first) and position not in self._short_years:
+        moments = dates.Moments(column.bare)
+        if moments.has_short_year and position not in self._short_years:
             self._short_years.add(position)
             log.warning(f"{self.name(position)} has two-digit years, which are taken to lie in 1969 to 2068")
-        return Parsed.of(dates.moments_in(column.trimmed, self._order(position, column)))
+        order = self._order(position, column, moments)
+        return Parsed(moments.codes(order), moments.strays(order))
 
-    def _order(self, position: int, column: Spelled) -> str:
+    def _order(self, position: int, column: Spelled, moments: dates.Moments) -> str:
         if order := self.options.date_order or self._orders.get(position):
             return order
-        order = dates.proven_order(column.trimmed)
-        if order is None and (doubtful := dates.date_in_doubt(column.trimmed)):
+        order = moments.proven_order()
+        if order is None and (doubtful := moments.in_doubt()) is not None:
             if len(orders := self._proven(dates.proven_order)) != 1:
                 readings = "day first (--date-order dmy) or month first (--date-order mdy)"
                 raise self._doubt(position, column, doubtful, readings)
@@ -207,12 +212,12 @@ class Interpreter:
         """What all the columns prove, as far as they had been read when it was first asked."""
         if proof not in self._proofs:
             columns = map(self.column, self._positions)
-            found = (proof(c.trimmed) for c in columns if isinstance(c, Spelled) and c.all_text)
+            found = (proof(c.bare) for c in columns if isinstance(c, Spelled) and c.all_text)
             self._proofs[proof] = set(filter(None, found))
         return self._proofs[proof]
 
-    def _doubt(self, position: int, column: Spelled, text: str, readings: str) -> C50Error:
-        place = self.place(np.argmax(column.rows == column.trimmed.index(text)))
+    def _doubt(self, position: int, column: Spelled, spelling: int, readings: str) -> C50Error:
+        text, place = column.bare[spelling], self.place(np.argmax(column.rows == spelling))
         return C50Error(
             f"{self.source.label}: in {self.name(position)}, {shown(text)} ({place}) could be {readings}; "
             "say which"
@@ -221,7 +226,8 @@ class Interpreter:
 
 def truths(column: Spelled) -> Parsed:
     words = map(str.lower, column.trimmed)
-    return Parsed.of([math.nan if numerals.is_gap_word(word) else TRUTHS.get(word) for word in words])
+    codes = [math.nan if numerals.is_gap_word(word) else TRUTHS.get(word) for word in words]
+    return Parsed(np.array(codes, np.float64), np.array([code is None for code in codes], bool))
 
 
 def _other_number(text: str, kind: Kind) -> float | None:
@@ -232,8 +238,8 @@ def _other_number(text: str, kind: Kind) -> float | None:
 
 
 def level_codes(levels: Sequence[Level | None], input: Input) -> Floats:
-    codes: dict[Any, float] = {None: math.nan, **input.positions}
-    return np.fromiter(map(codes.get, levels, repeat(len(input.levels))), np.float64, len(levels))
+    code_of, unseen = input.positions.get, len(input.levels)
+    return np.array([math.nan if level is None else code_of(level, unseen) for level in levels], np.float64)
 
 
 def _measured_codes(column: Measured, kind: Kind) -> NDArray[Any] | None:

@@ -37,10 +37,10 @@ def _name(name: str) -> str:
 
 def report_doubtful_levels(name: str, levels: Sequence[Level], *, declared: bool) -> None:
     texts = [level for level in levels if isinstance(level, str)]
-    alike = defaultdict(list)
-    for text in texts:
-        alike["".join(unicodedata.normalize("NFKC", text).casefold().split())].append(text)
-    if len(alike) < len(texts):
+    if len(set(keys := _without_case_or_spacing(texts))) < len(texts):
+        alike = defaultdict(list)
+        for key, text in zip(keys, texts, strict=True):
+            alike[key].append(text)
         groups = [" and ".join(map(shown, group[:3])) for group in alike.values() if len(group) > 1]
         log.warning(
             f"{shown(name)} has levels that differ only in case or spacing, "
@@ -59,6 +59,11 @@ def report_doubtful_levels(name: str, levels: Sequence[Level], *, declared: bool
             f"{shown(name)} is text such as {shown(texts[-1])}, and is read as a category; "
             "if it is a quantity, store it as plain numbers"
         )
+
+
+def _without_case_or_spacing(texts: list[str]) -> list[str]:
+    joined = "\0".join([text.replace("\0", "") for text in texts])
+    return "".join(unicodedata.normalize("NFKC", joined).casefold().split()).split("\0")
 
 
 class UnseenTally:

@@ -21,7 +21,6 @@ from c50compile.data.table import Dataset, Floats, Table
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Target, Value
 from c50compile.phrasing import listed, shown
-from c50compile.progress import log
 
 _DEFAULTS = ReadOptions()
 
@@ -52,9 +51,10 @@ def read_labelled(data: Any, schema: Schema, options: ReadOptions = _DEFAULTS) -
         with all_rows(source, positions) as batch:
             reader = _Typist(source, positions, options)
             reader.batch = batch
-            _, answers = _answers(reader, roles[0], schema.target)
-            weights = training.keep_labelled_rows(reader, answers, roles)
             target, answers = _answers(reader, roles[0], schema.target)
+            weights = training.keep_labelled_rows(reader, answers, roles)
+            if reader.batch is not batch:
+                target, answers = _answers(reader, roles[0], schema.target)
             training.refuse_too_many_classes(target)
             table = reader.table(schema.inputs, inputs, range(len(inputs)))
             reader.unseen.report()
@@ -131,10 +131,6 @@ class TableReader:
         for reader.batch in source.batches(needed, copied):
             yield reader.table(self._schema.inputs, positions, self._tested), reader.batch
         reader.unseen.report()
-        if source.totals_place is not None:
-            log.warning(
-                f"{source.place} {source.totals_place} looks like totals, but is scored as any row is"
-            )
 
 
 class _Typist(Interpreter):

@@ -8,78 +8,99 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Offsets = NDArray[np.int64]
+from c50compile.data.digit_kernels import read_numerals
+from c50compile.data.text_kernels import WORD, Bytes, Offsets, copy_texts, number_texts
 
-_HEAD = 200  # Most questions about a column are settled by its first texts.
+_HEAD = 16  # Most questions about a column are settled by its first texts.
+_CHUNK = 512
+_FILLER = np.full(WORD, ord("_"), np.uint8)
+_BREAK = 0xFF  # No UTF-8 holds it.
 
 
-class Run(NamedTuple):
-    """Texts end to end."""
+class Numerals(NamedTuple):
+    """The numbers that are written with nothing but a sign, digits, a decimal mark and an exponent."""
 
-    sizes: NDArray[np.integer]
-    data: bytes
-
-    @classmethod
-    def of(cls, strings: Sequence[str]) -> "Run":
-        joined = "".join(strings)
-        encoded = strings if joined.isascii() else [text.encode(errors="surrogatepass") for text in strings]
-        return cls(
-            np.fromiter(map(len, encoded), np.int32, len(strings)), joined.encode(errors="surrogatepass")
-        )
+    numbers: NDArray[np.float64]  # NaN for any other text.
+    read: int
+    empty: int
+    has_leading_zero: bool  # Some text is two or more digits, of which the first is 0.
 
 
 class Texts(Sequence[str]):
-    def __init__(self, data: bytes, starts: Offsets, ends: Offsets) -> None:
-        self.data, self.starts, self.ends = data, starts, ends
+    def __init__(self, data: Bytes, starts: Offsets, ends: Offsets) -> None:
+        self.data = data if len(data) >= WORD else np.concatenate([data, _FILLER])
+        self.starts, self.ends = starts, ends
+        self._numerals: dict[str, Numerals] = {}
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Texts":
-        return texts if isinstance(texts, cls) else cls.joining([Run.of(texts)])
+        if isinstance(texts, cls):
+            return texts
+        joined = "".join(texts)
+        encoded = texts if joined.isascii() else [text.encode(errors="surrogatepass") for text in texts]
+        offsets = np.fromiter(chain([0], map(len, encoded)), np.int64, len(texts) + 1).cumsum()
+        return cls(
+            np.frombuffer(bytearray(joined, "utf-8", "surrogatepass"), np.uint8), offsets[:-1], offsets[1:]
+        )
 
     @classmethod
-    def joining(cls, runs: Sequence[Run]) -> "Texts":
-        offsets = np.concatenate([[0], *(run.sizes for run in runs)], dtype=np.int64)
-        np.cumsum(offsets, out=offsets)
-        return cls(b"".join([run.data for run in runs]), offsets[:-1], offsets[1:])
+    def joining(cls, parts: Sequence["Texts"]) -> "Texts":
+        shifts = np.cumsum([0, *(len(part.data) for part in parts[:-1])])
+        return cls(
+            np.concatenate([part.data for part in parts]),
+            np.concatenate([part.starts + shift for part, shift in zip(parts, shifts, strict=True)]),
+            np.concatenate([part.ends + shift for part, shift in zip(parts, shifts, strict=True)]),
+        )
 
     def __len__(self) -> int:
         return len(self.starts)
 
     def __getitem__(self, at: Any) -> Any:
-        return self._strings[at]
+        return self._decoded(at) if isinstance(at, slice) else self._decoded([at])[0]
 
     def __iter__(self) -> Iterator[str]:
-        def parts() -> Iterator[list[str]]:
-            yield self._head
-            yield self._strings[_HEAD:]
-
-        return chain.from_iterable(parts())
+        chunks = (self[start : start + _CHUNK] for start in range(_HEAD, len(self), _CHUNK))
+        return chain(self._head, chain.from_iterable(chunks))
 
     @cached_property
     def _head(self) -> list[str]:
         return self._decoded(slice(_HEAD))
 
-    @cached_property
-    def _strings(self) -> list[str]:
-        return self._head + self._decoded(slice(_HEAD, None))
+    def _decoded(self, part: slice | list[int]) -> list[str]:
+        data, bounds = self.data.data, zip(self.starts[part].tolist(), self.ends[part].tolist(), strict=True)
+        return [data[start:end].tobytes().decode("utf-8", "surrogatepass") for start, end in bounds]
 
-    def _decoded(self, part: slice) -> list[str]:
-        data, bounds = self.data, zip(self.starts[part].tolist(), self.ends[part].tolist(), strict=True)
-        return [data[start:end].decode("utf-8", "surrogatepass") for start, end in bounds]
-
-    def bytes_at(self, offsets: Offsets) -> NDArray[np.uint8]:
+    def bytes_at(self, offsets: Offsets) -> Bytes:
         """Outside `data` they are arbitrary."""
-        return np.frombuffer(self.data or b"?", np.uint8).take(offsets, mode="clip")
+        return self.data.take(offsets, mode="clip")
 
     def picked(self, positions: NDArray[np.integer]) -> "Texts":
-        return Texts(self.data, self.starts[positions], self.ends[positions])
+        return Texts(self.data, self.starts.take(positions), self.ends.take(positions))
 
     def blanking(self, chosen: NDArray[np.bool_]) -> "Texts":
         return Texts(self.data, self.starts, np.where(chosen, self.starts, self.ends))
 
+    def packed(self, spacing: int = 0) -> "Texts":
+        """A copy whose data holds nothing but these texts, with so many bytes left free after each."""
+        offsets = np.zeros(len(self) + 1, np.int64)
+        np.add.accumulate(self.ends - self.starts + spacing, out=offsets[1:])
+        data = np.empty(offsets[-1] + WORD, np.uint8)
+        copy_texts(self.data, self.starts, self.ends, data, offsets)
+        return Texts(data[:-WORD], offsets[:-1], offsets[1:] - spacing)
+
+    def translated(self, table: bytes | None, delete: bytes = b"") -> "Texts":
+        """What `bytes.translate` makes of each."""
+        packed = self.packed(spacing=1)
+        packed.data[packed.ends] = _BREAK
+        data = np.frombuffer(bytearray(packed.data).translate(table, delete), np.uint8)
+        if not delete:
+            return Texts(data, packed.starts, packed.ends)
+        ends = np.flatnonzero(data == _BREAK)
+        return Texts(data, np.append(0, ends + 1)[:-1], ends)
+
     def trimmed(self) -> Sequence[str]:
         # As signed bytes, those outside ASCII come before the space too.
-        if np.frombuffer(self.data, np.int8).min(initial=127) > ord(" "):
+        if self.data.view(np.int8).min() > ord(" "):
             return self
         edges = np.minimum(*(self.bytes_at(at).view(np.int8) for at in (self.starts, self.ends - 1)))
         return list(map(str.strip, self)) if (edges[self.starts < self.ends] <= ord(" ")).any() else self
@@ -89,32 +110,27 @@ class Texts(Sequence[str]):
         wanted = text.encode(errors="surrogatepass")
         positions = np.flatnonzero(self.ends - self.starts == len(wanted))
         for at, byte in enumerate(wanted):
-            positions = positions[self.bytes_at(self.starts[positions] + at) == byte]
+            if len(positions):
+                positions = positions[self.bytes_at(self.starts[positions] + at) == byte]
         return positions
 
-    def numbered(self, most: int | None = None) -> "tuple[Texts, NDArray[np.int32]] | None":
-        """The distinct texts as they first occur, and each text's position among them. None past `most`."""
-        found = numbered(self.data, self.starts, self.ends, len(self) if most is None else most)
-        return found and (self.picked(found[0]), found[1])
+    def numbered(self) -> "tuple[Texts, Offsets]":
+        """The distinct texts as they first occur, and each text's position among them."""
+        found = self.numbered_within(len(self))
+        assert found is not None
+        return found
 
-    def numerals(self, mark: str) -> NDArray[np.float64]:
-        """The numbers that are written with nothing but a sign, digits, this mark and an exponent; or NaN."""
-        from c50compile.data.text_kernels import read_numerals
+    def numbered_within(self, most: int) -> "tuple[Texts, Offsets] | None":
+        """The same, unless more than `most` are distinct."""
+        most = min(most, len(self))
+        numbers, firsts = np.empty(len(self), np.int64), np.empty(most, np.int64)
+        keys, slots = np.empty(most, np.uint64), np.zeros(2 << most.bit_length(), np.uint32)
+        count = number_texts(self.data, self.starts, self.ends, numbers, firsts, keys, slots)
+        return None if count < 0 else (self.picked(firsts[:count]), numbers)
 
-        numbers = np.empty(len(self))
-        read_numerals(np.frombuffer(self.data, np.uint8), self.starts, self.ends, ord(mark), numbers)
-        return numbers
-
-
-def numbered(
-    data: bytes | memoryview, starts: Offsets, ends: Offsets, most: int
-) -> tuple[Offsets, NDArray[np.int32]] | None:
-    """Where each distinct text first occurs, and each text's position among those. None past `most`."""
-    from c50compile.data.text_kernels import number_texts, words_of
-
-    rows, firsts, keys = np.empty(len(starts), np.int32), np.empty(most, np.int64), np.empty(most, np.uint64)
-    slots = np.zeros(2 << most.bit_length(), np.int32)
-    starts, ends = starts.view(), ends.view()
-    starts.flags.writeable = ends.flags.writeable = False  # Or the kernel would be compiled for each case.
-    count = number_texts(words_of(data), starts, ends, rows, firsts, keys, slots)
-    return None if count < 0 else (firsts[:count], rows)
+    def numerals(self, mark: str) -> Numerals:
+        if mark not in self._numerals:
+            numbers = np.empty(len(self))
+            counts = read_numerals(self.data, self.starts, self.ends, ord(mark), numbers)
+            self._numerals[mark] = Numerals(numbers, *counts)
+        return self._numerals[mark]

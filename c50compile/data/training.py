@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from c50compile import limits
 from c50compile.data import notices
-from c50compile.data.columns import Positions, Spelled, are_whole
+from c50compile.data.columns import Measured, Positions, Spelled, are_whole
 from c50compile.data.declarations import Declaration, parse_declaration
 from c50compile.data.inference import Typed, measured_values, typed
 from c50compile.data.interpreter import Interpreter
@@ -97,9 +97,6 @@ def keep_labelled_rows(reader: Interpreter, answers: NDArray[Any], roles: list[i
         raise C50Error(f"{label}: the target {name} is empty in every row")
     if not kept.all():
         log.warning(f"left out {counted(int((~kept).sum()), 'row')} with no {name}")
-    if kept[-1] and reader.batch.places[-1] == reader.source.totals_place:
-        kept[-1] = False
-        log.warning(f"left out {reader.place(-1)}, which is a row of totals")
     weights = None
     if roles[1:]:
         weights = reader.codes(roles[1], Input("", Kind.NUMBER)).astype(np.float64)
@@ -194,22 +191,24 @@ def _looks_continuous(numbers: NDArray[Any], prefer_regression: bool) -> bool:
 def _table(reader: Interpreter, positions: list[int], declared: dict[int, Declaration]) -> Table:
     """Type the columns, and leave out those that there is nothing to learn from."""
     inputs, columns, left_out = [], [], dict[str, list[str]]()
+    # One large array gets its memory from the system several times faster than many small ones.
+    room = iter(np.empty((len(positions), len(reader.batch.places))))
     for position in positions:
         column, declaration = reader.column(position), declared.get(position)
         if not reader.source.names[position]:
             if any(column.spelled().trimmed):
                 left_out.setdefault("without a name", []).append(f"column {position + 1}")
             continue
-        if declaration is None and isinstance(column, Spelled) and column.in_order:
+        # An array's columns are known by position, so all of them have to stay.
+        is_wanted = declaration is not None or reader.source.unnamed
+        if not is_wanted and isinstance(column, Spelled) and column.in_order:
             # Making a level of each of a long file's ids would take longer than all the rest.
             column = measured_values(reader, position, column) or column
-            if isinstance(column, Spelled) and _mostly_differ(Texts.of(column.trimmed)):
+            if isinstance(column, Spelled) and _mostly_differ(column.bare):
                 left_out.setdefault(_LIKE_AN_ID, []).append(reader.name(position))
                 continue
         input, codes = typed(reader, position, column, declaration)
-        # An array's columns are known by position, so all of them have to stay.
-        is_wanted = declaration is not None or reader.source.unnamed
-        if flaw := _flaw(input, codes, is_wanted):
+        if not is_wanted and (flaw := _flaw(input, codes)):
             left_out.setdefault(flaw, []).append(shown(input.name))
             continue
         if len(input.levels) > limits.MAX_LEVELS:
@@ -224,7 +223,10 @@ def _table(reader: Interpreter, positions: list[int], declared: dict[int, Declar
         is_chosen = declaration is not None or getattr(column, "declared", None) is not None
         notices.report_doubtful_levels(input.name, input.levels, declared=is_chosen)
         inputs.append(input)
-        columns.append(np.ascontiguousarray(codes, np.float64))
+        is_ready = isinstance(column, Measured) and codes.dtype == np.float64 and codes.flags.c_contiguous
+        columns.append(codes if is_ready else next(room))
+        if not is_ready:
+            columns[-1][:] = codes
     reports = [f"left out {listed(names)} ({flaw})" for flaw, names in left_out.items()]
     if not inputs:
         raise C50Error("; ".join([f"{reader.source.label} has no column to learn from", *reports]))
@@ -235,12 +237,10 @@ def _table(reader: Interpreter, positions: list[int], declared: dict[int, Declar
 
 def _mostly_differ(cells: Texts) -> bool:
     filled = cells.picked(np.flatnonzero(cells.starts < cells.ends))
-    return len(filled) > _FEWEST_ID_ROWS and filled.numbered(most=int(_ID_SHARE * len(filled))) is None
+    return len(filled) > _FEWEST_ID_ROWS and not filled.numbered_within(int(_ID_SHARE * len(filled)))
 
 
-def _flaw(input: Input, codes: NDArray[Any], is_wanted: bool) -> str | None:
-    if is_wanted:
-        return None
+def _flaw(input: Input, codes: NDArray[Any]) -> str | None:
     if codes[0] != codes[0] and np.isnan(codes).all():
         return "empty in every row"
     if input.kind is Kind.CATEGORY and len(input.levels) >= _FEWEST_ID_ROWS:

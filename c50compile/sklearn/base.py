@@ -11,9 +11,9 @@ from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from c50compile.data.columns import plain_labels
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources.frames import Frame, frame_of
+from c50compile.data.spelling import plain_labels
 from c50compile.data.table import Dataset, Floats
 from c50compile.data.training import inputs_of, refuse_too_many_classes
 from c50compile.errors import C50Error

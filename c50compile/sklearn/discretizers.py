@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from c50compile.data.columns import plain_labels
+from c50compile.data.spelling import plain_labels
 from c50compile.data.table import Dataset, Floats, Table
 from c50compile.data.training import refuse_too_many_classes
 from c50compile.ir.schema import Input, Kind, Target

@@ -67,6 +67,8 @@ FORMS = {
     "trailing separators": CSV.replace("\n", ",\n"),
     "index column": written([[str(n - 1) if n else "", *row] for n, row in enumerate(CELLS)]),
     "dashes under the header": f"{HEADER}\n,,-,,,--,\n{BODY}",
+    "totals": CSV + "Total:,,11703.5,-,,,\n,,\n",
+    "excel totals": workbook(members=[*TYPED, ["Grand total", None, 11703.5]]),
     "repeated header": CSV.replace("NA,", HEADER + "\nNA,"),
     "words for gaps": CSV.replace("01234,,true,,", "01234,N/A,true,NULL,").replace("3,,", "3,?,"),
     "thousands": CSV.replace("12500.5", '"$12,500.50"').replace("-800", "(800)"),
@@ -165,10 +167,16 @@ def test_awkward_cells_are_kept(saved):
     ]
 
 
-def test_a_row_of_totals_is_not_learned_from(saved, caplog):
-    dataset = read_dataset(saved("shop,sales\nA,1.5\nB,2.5\nTotal,4\n"), "sales")
-    assert dataset.answers.tolist() == [1.5, 2.5]
-    assert "line 4, which is a row of totals" in caplog.text
+@pytest.mark.parametrize("count", [2, 99, 100, 101])
+def test_a_row_of_totals_is_not_data(count, saved, caplog, small_batches):
+    dataset = read_dataset(saved("sales,shop\n" + "1.5,A\n" * count + "Total,\n" + "\n" * 300), "sales")
+    assert dataset.answers.tolist() == [1.5] * count
+    assert f"line {count + 2}, which is a row of totals" in caplog.text
+
+
+@pytest.mark.parametrize("rows", ["Shell,oil,1.5\nBP,oil,2\nTotal,oil,4\n", "Total,,1.5\nBP,,2\nTotal,,4\n"])
+def test_a_row_that_only_starts_like_totals_is_data(rows, saved):
+    assert read_dataset(saved("firm,sector,sales\n" + rows), "sales").answers.tolist() == [1.5, 2, 4]
 
 
 def test_sheets(saved, caplog):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import TableReader, read_dataset, read_labelled, read_rows, read_table
-from c50compile.data.sources.arrow_text import from_arrow_text
+from c50compile.data.sources.frames import column_of
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Schema, Target
 from tests.data.samples import COLUMNS, CSV, ROWS, SCHEMA, assert_is_the_sample
@@ -152,6 +152,20 @@ def test_untested_columns_must_be_there_but_are_not_read():
         reader.table({"a": 1})
 
 
+@pytest.mark.parametrize("levels", [("no", "yes"), ("N", "Y", "unknown"), ("FALSE", "TRUE")])
+def test_booleans_are_the_levels_that_spell_them(levels):
+    schema = Schema(Target("y", levels), (Input("x", Kind.CATEGORY, levels),))
+    for values in ([True, False], pd.Series([True, False, None]), pl.Series([True, False, None])):
+        dataset = read_labelled({"x": values, "y": values}, schema)
+        assert (dataset.table.rows(), dataset.answers.tolist()) == ([(levels[1],), (levels[0],)], [1, 0])
+
+
+@pytest.mark.parametrize("levels", [("F", "M"), ("Y", "no", "yes")])
+def test_booleans_are_refused_where_no_pair_of_levels_spells_them(levels):
+    with pytest.raises(C50Error, match='"x" holds booleans, but the model knows it by'):
+        read_table({"x": False}, Schema(Target("y"), (Input("x", Kind.CATEGORY, levels),)))
+
+
 def test_classes_that_the_model_lacks_come_last():
     dataset = read_labelled(COLUMNS | {"label": ["maybe", "yes", None, "no"]}, SCHEMA)
     assert (dataset.target.classes, dataset.answers.tolist()) == (("no", "yes", "maybe"), [2, 1, 0])
@@ -168,14 +182,14 @@ def test_unseen_categories_keep_their_spelling_in_rows():
     st.sampled_from(["large_string", "large_string", "string"]),
 )
 def test_arrow_text_is_numbered_exactly(texts, skipped, form):
-    column = from_arrow_text(pa.array(2 * texts, form)[skipped:])
+    column = column_of(pa.chunked_array([pa.array(2 * texts, form)[skipped:]]))
     assert [column.texts[row] for row in column.rows] == (2 * texts)[skipped:]
 
 
-@pytest.mark.parametrize("count", [255, 256, 5000])
+@pytest.mark.parametrize("count", [2, 5000])
 def test_arrow_text_with_many_levels(count):
     texts = [f"c{n % count}" for n in range(6000)]
-    column = from_arrow_text(pa.chunked_array([texts], "large_string"))
+    column = column_of(pa.chunked_array([texts], "large_string"))
     assert [column.texts[row] for row in column.rows] == texts
 
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from c50compile.data.writing import csv_text, spreadsheet_safe
+from c50compile.data.spelling import csv_text, spreadsheet_safe
 from tests.support.cli import run
 
 MODEL = """\

@@ -1,5 +1,6 @@
-"""Blocks that NumPy splits give the cells, lines and errors that Python's csv module would."""
+"""Files are split into the cells, lines and errors that Python's csv module would give."""
 
+import csv
 import io
 from random import Random
 
@@ -10,47 +11,69 @@ from c50compile.data.columns import Copied
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_dataset
 from c50compile.data.sources import base, delimited
-from c50compile.data.sources.blocks import Splitter
 from c50compile.data.texts import Texts
 from c50compile.data.writing import csv_chunks
-from c50compile.errors import C50Error
+from c50compile.errors import C50Error, LocatedError
 
 PLAIN = ["1", "-2.5", "word", "two words", "Zoë", "日本", "#N/A", "", '"a,b"', '"say ""hi"""', "x" * 70]
-ODD = [' "a,b"', '" a"', '"a" ', " b", '5" nail', '"two\nlines"', '"open', "a,b", "\0", "\n", "y" * 9000]
+PLAIN += [' "a,b"', '" a"', " b", '5" nail', '"two\nlines"', '""', "\0", "\u00a0", "「", "a"]
+ODD = ['"a" ', '"a"b"c', '"open', "a,b", "\n", "y" * 9000]
 
 
-def outcome(text, positions):
+def ours(text, separator, positions):
     try:
-        source = delimited.Delimited(io.StringIO(text), "table", ["a", "b", "c"], None)
+        source = delimited.Delimited(io.StringIO(text), "table", ["a", "b", "c"], separator)
         with base.all_rows(source, positions) as batch:
-            columns = [batch.column(position).spelled() for position in positions]
+            columns = [batch.column(position) for position in positions]
             cells = [[column.texts[row] for row in column.rows] for column in columns]
-            return cells, list(batch.places), source.totals_place
-    except C50Error as error:
-        return str(error)
+            return list(zip(batch.places, *cells, strict=True))
+    except LocatedError as error:
+        return error.line
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_both_readers_agree(seed, monkeypatch):
+def theirs(text, separator, positions):
+    """Each row's line and cells, or the line of the first that is ragged or has a stray quote."""
+    lines, rows, start = [*io.StringIO(text), "\n"], [], 0
+    dialect = {"delimiter": separator, "skipinitialspace": True}
+    for row in (reader := csv.reader(lines, **dialect)):
+        record, start = lines[start : reader.line_num], reader.line_num
+        line = start - len(record) + 1
+        try:
+            list(csv.reader(record, strict=len(record) > 1, **dialect))
+        except csv.Error:
+            return line
+        if "".join(row).strip() and row != ["a", "b", "c"]:
+            if len(row) != 3:
+                return line
+            rows.append((line, *(row[position] for position in positions)))
+    return rows
+
+
+@pytest.mark.parametrize("separator", [",", "\t", "、"])
+@pytest.mark.parametrize("batch_rows", [1, 7, 100])
+def test_cells_are_those_of_the_csv_module(separator, batch_rows, monkeypatch):
     monkeypatch.setattr(delimited, "HEAD_ROWS", 2)
-    monkeypatch.setattr(delimited, "rows_per_batch", lambda width: 7)
-    monkeypatch.setattr(base, "_CELLS_IN_MEMORY", 20)
-    random, cases = Random(seed), []
-    for _ in range(100):
-        weights = [30] * len(PLAIN) + [random.random() < 0.3 for _ in ODD]
+    monkeypatch.setattr(delimited, "rows_per_batch", lambda width: batch_rows)
+    monkeypatch.setattr(base, "_BYTES_IN_MEMORY", 2000)
+    random = Random(batch_rows)
+    for _ in range(60):
+        weights = [20] * len(PLAIN) + [random.random() < 0.3 for _ in ODD]
         lines = [",".join(random.choices(PLAIN + ODD, weights, k=3)) for _ in range(30)]
-        lines[random.randrange(30)] = random.choice(["a,b,c", ",,", " , ,", "", "Total,1,2", "-,-,-"])
-        text = "\n".join(["a,b,c", *lines]) + random.choice(["", "\n"])
-        cases.append((text, random.sample(range(3), random.randint(1, 3))))
-    outcomes = [outcome(*case) for case in cases]
-    monkeypatch.setattr(Splitter, "split", lambda self, text: None)
-    assert outcomes == [outcome(*case) for case in cases]
+        lines[random.randrange(30)] = random.choice(["a,b,c", ",,", " , ,", "", "\u3000,,,,"])
+        text = ("\n".join(["a,b,c", *lines]) + random.choice(["", "\n"])).replace(",", separator)
+        case = text, separator, random.sample(range(3), random.randint(1, 3))
+        assert ours(*case) == theirs(*case)
 
 
-def test_ordinary_lines_need_no_second_reader():
-    block = Splitter(["a", "b"], ",", [1]).split("".join(f"1,{cell}\n" for cell in PLAIN))
-    cells = ["1", "-2.5", "word", "two words", "Zoë", "日本", "#N/A", "", "a,b", 'say "hi"', "x" * 70]
-    assert list(Texts.joining([block.column(0)])) == cells
+def test_a_cell_past_the_limit(saved, monkeypatch):
+    monkeypatch.setattr(delimited, "HEAD_ROWS", 2)
+    monkeypatch.setattr(delimited, "MAX_CELL_CHARACTERS", limit := 1000)
+    previous = csv.field_size_limit(limit)
+    try:
+        with pytest.raises(C50Error, match="csv:4: a cell is past the limit"):
+            read_dataset(saved(f"x,y\n1,a\n2,b\n3,{'c' * 1001}\n"), "y")
+    finally:
+        csv.field_size_limit(previous)
 
 
 def test_numbering():
@@ -59,7 +82,7 @@ def test_numbering():
     distinct, rows = Texts.of(words).numbered()
     assert list(distinct) == list(dict.fromkeys(words))
     assert np.array(list(distinct), object)[rows].tolist() == words
-    assert Texts.of(words).numbered(most=len(distinct) - 1) is None
+    assert Texts.of(words).numbered_within(len(distinct) - 1) is None
 
 
 def test_long_columns_that_seldom_repeat(saved, caplog):

@@ -1,7 +1,7 @@
 """What type a column of training data is given, and what is left out."""
 
 import math
-from datetime import date
+from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal, localcontext
 from random import Random
 
@@ -10,10 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from c50compile import limits
+from c50compile.data.dates import Moments
 from c50compile.data.declarations import split_declaration
 from c50compile.data.numerals import number_in, numbers_in
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_dataset
+from c50compile.data.texts import Texts
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Kind
 
@@ -72,13 +74,39 @@ def test_text(cells, read):
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
-@given(st.text("0123456789+-eE.,na", max_size=6), st.sampled_from(".,"))
-def test_plain_numbers_are_read_alike_together_and_alone(text, mark):
-    assert_read_alike([text], mark)
+@given(st.lists(st.text("00123456789+-eE.,,na $(€)−２", max_size=7), max_size=20), st.sampled_from(".,"))
+def test_numbers_are_read_alike_together_and_alone(texts, mark):
+    assert_read_alike([*texts, "$2,030.50", "(7.040,5)", "-0 €", "1e-3 €", "３,5", "inf"], mark)
+
+
+@pytest.mark.parametrize(
+    ("form", "order"),
+    [
+        ("%Y-%m-%dT%H:%M:%S.%f%z", "mdy"),
+        ("%d.%m.%Y %H:%M:%S,%f %z", "dmy"),
+        ("%m/%d/%Y, %I:%M:%S.%f %p%z", "mdy"),
+        ("%d-%b-%Y %H:%M:%S.%f%z", "mdy"),
+        ("%B %d, %Y %I:%M:%S.%f%p %z", "dmy"),
+    ],
+)
+def test_timestamps_are_read_exactly(form, order):
+    random, epoch = Random(0), datetime(1970, 1, 1, tzinfo=UTC)
+    codes = [random.randrange(-(2**52), 2**52) for _ in range(500)]
+    zones = [timezone(timedelta(minutes=random.randrange(-700, 700))) for _ in codes]
+    moments = (epoch + timedelta(microseconds=code) for code in codes)
+    texts = [moment.astimezone(zone).strftime(form) for moment, zone in zip(moments, zones, strict=True)]
+    assert Moments(texts).codes(order).tolist() == codes
+
+
+def test_impossible_dates_are_strays():
+    wrong = ["2023-02-29", "2024-13-01", "2024-00-10", "2024-04-31", "2024-01-00", "0000-12-31", "5 Foo 2024"]
+    wrong += ["2024-01-01 24:00", "2024-01-01 10:60", "9999-12-31 23:00-02", "0001-01-01 00:00+01", "soon"]
+    right = ["2024-02-29", "9999-12-31", "0001-01-01", "1/2/68", "20240131", "n/a", ""]
+    assert Moments(wrong + right).strays("dmy").tolist() == [True] * len(wrong) + [False] * len(right)
 
 
 def assert_read_alike(texts, mark):
-    numbers, strays = numbers_in(texts, mark)
+    numbers, strays = numbers_in(Texts.of(texts), mark)
     together = [None if stray else number for number, stray in zip(numbers.tolist(), strays, strict=True)]
     assert list(map(repr, together)) == [repr(number_in(text, mark)) for text in texts]
 

@@ -40,7 +40,7 @@ class Listing:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
     def to_csv(self) -> str:
-        from c50compile.data.writing import csv_text
+        from c50compile.data.spelling import csv_text
 
         return csv_text([self.columns, *self.rows])
 

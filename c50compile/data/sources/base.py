@@ -6,15 +6,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import IO
+from itertools import chain
 
 import numpy as np
 
-from c50compile.data.columns import Cells, Column, Copied, Positions, Spelled, Unreadable, concatenated
+from c50compile.data.columns import Column, Copied, Positions, Spelled, concatenated
+from c50compile.data.spelling import Unreadable
 
 BATCH_CELLS = 2**20
-_FEWEST_BATCH_ROWS = 1024
-_CELLS_IN_MEMORY = 2**23
+_FEWEST_BATCH_ROWS = 8192
+_BYTES_IN_MEMORY = 2**26
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,7 @@ class Batch:
     """Some rows of the columns that were asked for. A column is made when it is called for."""
 
     places: Positions | range  # Each row's line or number, as the user would count it.
-    column: Callable[[int], Column | Cells]
+    column: Callable[[int], Column]
     exact: Callable[[int], Copied] | None = None  # A column to be copied, where `column` may round.
 
     def take(self, rows: Positions) -> "Batch":
@@ -34,7 +35,6 @@ class Source(ABC):
     names: list[str]
     place = "row"  # What a batch's places count.
     separator: str | None = None
-    totals_place: int | None = None  # Of a last row that looks like totals. Known once all are read.
     unnamed = False  # Its columns have only positions, and `names` are made up.
     skips_empty_rows = True  # Whether a row of empty cells is a spreadsheet's padding, or a row of gaps.
 
@@ -54,51 +54,41 @@ def rows_per_batch(width: int) -> int:
 @contextmanager
 def all_rows(source: Source, positions: Sequence[int]) -> Iterator[Batch]:
     """Every row as one batch. Text takes far more room than its codes will, so most waits on disk."""
-    held: list[Batch] = []
+    batches = source.batches(positions)
+    first, second = next(batches), next(batches, None)
+    if second is None:
+        yield first
+        return
+    batches = chain(iter([first, second]), batches)
+    del first, second  # Each holds a block of the file.
     offsets: dict[int, list[int]] = {position: [] for position in positions}
-    faults: dict[int, Unreadable] = {}
-    places: list[Positions | range] = []
-    with tempfile.SpooledTemporaryFile(1) as store:  # A file only once it is written to.
-        for batch in source.batches(positions):
-            is_held = len(held) == len(places) and sum(map(len, places)) * len(positions) <= _CELLS_IN_MEMORY
-            places.append(batch.places)
-            if is_held:
-                held.append(batch)
-                continue
+    places = []
+    with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as store:
+        for batch in batches:
+            places.append(_as_array(batch.places))
             for position, stored in offsets.items():
                 stored.append(store.tell())
-                try:
-                    _dump(batch.column(position), store)
-                except Unreadable as fault:
-                    faults[position] = fault
+                pickle.dump(_to_store(batch, position), store, pickle.HIGHEST_PROTOCOL)
 
-        def column(position: int) -> Column | Cells:
-            if position in faults:
-                raise faults[position]
-            parts = [batch.column(position) for batch in held]
-            return concatenated(parts + [_load(store, offset) for offset in offsets[position]])
+        def part(offset: int) -> Column:
+            store.seek(offset)
+            stored: Column | Unreadable = pickle.load(store)
+            if isinstance(stored, Unreadable):
+                raise stored
+            return stored
 
-        yield held[0] if len(places) == 1 else Batch(np.concatenate(list(map(_as_array, places))), column)
+        yield Batch(np.concatenate(places), lambda position: concatenated(list(map(part, offsets[position]))))
+
+
+def _to_store(batch: Batch, position: int) -> Column | Unreadable:
+    try:
+        column = batch.column(position)
+    except Unreadable as fault:
+        return fault
+    if isinstance(column, Spelled):
+        return replace(column, rows=column.rows.astype(np.min_scalar_type(-len(column.texts) - 1)))
+    return column
 
 
 def _as_array(places: Positions | range) -> Positions:
     return np.arange(places.start, places.stop) if isinstance(places, range) else places
-
-
-def _dump(column: Column | Cells, store: IO[bytes]) -> None:
-    """Texts are stored as one string where they can be, which is several times quicker."""
-    joined = None
-    if isinstance(column, Spelled) and (text := "\0".join(column.texts)).count("\0") == len(column.texts) - 1:
-        column, joined = replace(column, texts=[]), text
-    pickle.dump((column, joined), store, pickle.HIGHEST_PROTOCOL)
-
-
-def _load(store: IO[bytes], offset: int) -> Column | Cells:
-    store.seek(offset)
-    column: Column | Cells
-    column, joined = pickle.load(store)
-    return (
-        replace(column, texts=joined.split("\0"))
-        if isinstance(column, Spelled) and joined is not None
-        else column
-    )

@@ -1,23 +1,20 @@
-"""CSV and its kin, split into cells a block of lines at a time. Nothing is guessed of what they mean.
+"""CSV and its kin: finding the separator and the header, and which rows are data.
 
-NumPy's reader takes the blocks in which each line is simply one row. It cannot say where a row began or
-why it is wrong, so the others go through Python's csv module, as does the first row.
+Python's csv module reads the few rows that have to be looked at whole.
 """
 
 import csv
-import io
-from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
-from typing import TextIO
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
+from numpy.typing import NDArray
 
-from c50compile.data.columns import Cells, Positions
+from c50compile.data.columns import Spelled
 from c50compile.data.sources.base import Batch, rows_per_batch
-from c50compile.data.sources.blocks import Block, Splitter
 from c50compile.data.sources.sheets import HEAD_ROWS, TAIL_ROWS, Header, Row, Sheet, find_header, is_empty
-from c50compile.data.texts import Texts
+from c50compile.data.sources.splitting import Block
 from c50compile.errors import C50Error, LocatedError
 from c50compile.limits import MAX_CELL_CHARACTERS
 from c50compile.phrasing import shown
@@ -25,124 +22,126 @@ from c50compile.progress import log
 
 _SEPARATORS = (",", ";", "\t", "|")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
-# A block stays in the processor's cache, unless it would then give each column too few cells.
-_BLOCK_CHARACTERS, _FEWEST_BLOCK_LINES = 2**18, 256
+_HEAD_CHARACTERS, _FEWEST_HEAD_LINES = 2**17, 20
+_PIECE_CHARACTERS, _MOST_BLOCK_CHARACTERS = 2**16, 2**26
+
+
+class _Data(NamedTuple):
+    """The rows of a block that are data."""
+
+    block: Block
+    rows: NDArray[np.intp]
+    first_line: int  # The block's.
+
+    def place(self, row: int) -> int:
+        return self.first_line + int(self.block.lines[row])
+
+    def batch(self) -> Batch:
+        block, rows = self.block, slice(None) if len(self.rows) == self.block.count else self.rows
+        places = block.lines[:-1][rows] + self.first_line
+        return Batch(places, lambda position: Spelled.of(block.cells(position, rows), loose=True))
 
 
 class Delimited(Sheet):
     place = "line"
+    separator: str
 
     def __init__(self, text: TextIO, label: str, wanted: Collection[str], separator: str | None) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
         self.label = label
-        head = list(islice(text, HEAD_ROWS))
+        head = _head(text)
         if head and "\0" in head[0]:
             raise C50Error(f"{label} is not a table of text; if it is UTF-16, say --encoding utf-16")
         head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
-        candidates = _SEPARATORS if separator is None else (_checked(separator),)
-        self.separator = max(candidates, key=lambda candidate: _fitness(head, candidate, wanted))
+        self.separator = _likeliest_separator(head, wanted) if separator is None else _checked(separator)
         rows, ends = _head_rows(head, self.separator)
         header = find_header(rows, wanted)
         if header is None:
             raise C50Error(f"{label} is empty; it needs a header and rows")
         self._take_header(rows, header)
         self._header = rows[header.row]
-        self._lines_read = ends[header.row]
-        self._text, self._unsplit = text, deque(head[self._lines_read :])
+        self._text, self._under_header = text, "".join(map(_ended, head[ends[header.row] :]))
+        self._first_line = ends[header.row] + 1
         self._line_length = sum(map(len, head)) // len(head) + 1
 
     def batches(self, positions: Sequence[int], copied: Sequence[int] = ()) -> Iterator[Batch]:
-        slots = {position: slot for slot, position in enumerate(sorted({0, *positions, *copied}))}
-        size = rows_per_batch(len({*positions, *copied}))
-        blocks: list[Block] = []
-        places: list[Positions] = []
-        for block, lines in self._blocks(list(slots), size):
-            if sum(map(len, places)) >= size:
-                yield _batch(slots, blocks, places)
-                blocks, places = [], []
-            blocks.append(block)
-            places.append(lines)
-        yield _batch(slots, blocks, places)
+        """Each waits for the next, since only the very last row can be totals."""
+        found = self._data(sorted({0, *positions, *copied}))
+        data, first_cells = next(found), list[str]()
+        for following in found:
+            if len(following.rows):
+                if len(data.rows):
+                    first_cells = list(data.block.cells(0, data.rows[-TAIL_ROWS:]))
+                    yield data.batch()
+                data = following
+        if len(data.rows):
+            first_cells += data.block.cells(0, data.rows[-TAIL_ROWS:])
+            last = data.rows[-1]
+            if self._ends_in_totals(first_cells, self._row(data, last), data.place(last)):
+                data = data._replace(rows=data.rows[:-1])
+        yield data.batch()
 
-    def _blocks(self, positions: list[int], most_lines: int) -> Iterator[tuple[Block, Positions]]:
-        """The rows under the header, some at a time, and the line that each starts on."""
-        assert self.separator is not None
-        splitter = Splitter(self._header, self.separator, positions)
-        size = max(_BLOCK_CHARACTERS, _FEWEST_BLOCK_LINES * self._line_length)
-        size = min(size, most_lines * self._line_length, MAX_CELL_CHARACTERS // 2)
-        rows, lines = self._first_row()
-        recent = deque([Block.of(rows, positions)], maxlen=2)
-        yield recent[0], np.array(lines, np.int64)
-        last_line = max(lines, default=0)
-        while text := "".join((*self._unsplit, self._text.read(size), self._text.readline())):
-            self._unsplit.clear()
-            if (block := splitter.split(text)) is None:
-                self._unsplit.extend(io.StringIO(text))
-                rows, lines = self._one_by_one(len(self._unsplit))
-                block, places = Block.of(rows, positions), np.array(lines, np.int64)
-            else:
-                places = np.arange(block.sizes.shape[1]) + self._lines_read + 1
-                self._lines_read += len(places)
-            if len(places):
-                recent.append(block)
-                last_line = int(places[-1])
-                yield block, places
-        firsts = Texts.joining([block.column(0) for block in recent])
-        self._note_totals(list(firsts.picked(np.arange(len(firsts))[-TAIL_ROWS:])), last_line)
+    def _data(self, positions: list[int]) -> Iterator[_Data]:
+        is_at_top = True
+        for block, first_line in self._blocks(positions):
+            data = _Data(block, np.arange(block.count), first_line)
+            if others := [row for row in self._doubtful(block, positions) if not self._is_data(data, row)]:
+                data = data._replace(rows=np.delete(data.rows, others))
+            if is_at_top and len(data.rows):
+                is_at_top, first = False, data.rows[0]
+                if self._passes_over(self._row(data, first), data.place(first)):
+                    data = data._replace(rows=data.rows[1:])
+            yield data
 
-    def _first_row(self) -> tuple[list[Row], list[int]]:
-        """The row under the header, unless there is none or it holds only dashes; and its line."""
-        while self._unsplit or (line := self._text.readline()):
-            if not self._unsplit:
-                self._unsplit.append(line)
-            rows, lines = self._one_by_one(1)
-            if rows:
-                return ([], []) if self._passes_over(rows[0], lines[0]) else (rows, lines)
-        return [], []
-
-    def _reader(self, lines: Iterable[str], *, strict: bool) -> Iterator[Row]:
-        assert self.separator is not None
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
-
-    def _one_by_one(self, line_count: int) -> tuple[list[Row], list[int]]:
-        """The rows that start in the next lines, where some may be empty, ragged, or run over several."""
-        rows, places, record = [], [], list[str]()
-        end = self._lines_read + line_count
-
-        def recorded() -> Iterator[str]:
-            while line := self._unsplit.popleft() if self._unsplit else self._text.readline():
-                record.append(line)
-                yield line
-            record.append("")  # Reached within a row only if a quote is still open.
-
-        reader = self._reader(recorded(), strict=False)
-        while self._lines_read < end:
-            place = self._lines_read + 1
-            try:
-                row = next(reader)
-                # Leniency lets spaces follow a closing quote, but would let a stray quote swallow rows.
-                if len(record) > 1:
-                    next(self._reader(record, strict=True))
-            except csv.Error:
+    def _blocks(self, positions: list[int]) -> Iterator[tuple[Block, int]]:
+        """All that is under the header, in at least one block, each with the line that it starts on."""
+        most_rows = rows_per_batch(len(positions))
+        size = min(most_rows * self._line_length, _MOST_BLOCK_CHARACTERS)
+        rest, line, is_stuck = self._under_header.encode(), self._first_line, False
+        while True:
+            more = list(self._pieces(max(size, len(rest)) if is_stuck else size - len(rest)))
+            if is_stuck and (not more or len(rest) > MAX_CELL_CHARACTERS):
                 problem = "a quote opens a cell here and does not close it; close it, or write it twice"
-                if record and len(record[0]) > MAX_CELL_CHARACTERS:
-                    problem = f"a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters; shorten it"
-                raise LocatedError(problem, self.label, place) from None
-            self._lines_read += len(record)
-            record.clear()
-            if len(self.names) == 1 and not row:
-                row = [""]
-            if self._is_data(row, place):
-                rows.append(row)
-                places.append(place)
-        return rows, places
+                raise LocatedError(problem, self.label, line)
+            block = Block([rest, *more], self.separator, len(self.names), positions, most_rows)
+            yield block, line
+            if not (rest or more):
+                return
+            rest, line, is_stuck = block.rest(), line + int(block.lines[-1]), not block.count
 
-    def _is_data(self, row: Row, place: int) -> bool:
-        width = len(self.names)
+    def _pieces(self, size: int) -> Iterator[bytes]:
+        """Whole lines, of about so many characters in all. One large string would be slower to make."""
+        piece = ""
+        while size > 0 and (read := self._text.read(min(size, _PIECE_CHARACTERS))):
+            piece, size = read, size - len(read)
+            yield piece.encode()
+        if piece and not piece.endswith("\n"):
+            yield _ended(self._text.readline()).encode()
+
+    def _doubtful(self, block: Block, positions: list[int]) -> list[int]:
+        """The rows that may be empty, ragged, too long or a repeat of the header."""
+        like_header = np.flatnonzero(~block.is_odd)
+        for position in positions:
+            if len(like_header):
+                like_header = like_header[block.cells(position, like_header).equal_to(self._header[position])]
+        is_doubtful = block.is_odd | (np.diff(block.offsets) > MAX_CELL_CHARACTERS)
+        is_doubtful[like_header] = True
+        rows: list[int] = np.flatnonzero(is_doubtful).tolist()
+        return rows
+
+    def _row(self, data: _Data, row: int) -> Row:
+        try:
+            return next(_reader([data.block.written(row)], self.separator)) or [""]
+        except csv.Error:
+            problem = f"a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters; shorten it"
+            raise LocatedError(problem, self.label, data.place(row)) from None
+
+    def _is_data(self, data: _Data, at: int) -> bool:
+        row, place, width = self._row(data, at), data.place(at), len(self.names)
         if is_empty(row):
             return len(row) == width and not self.skips_empty_rows
         if len(row) != width:
-            advice = f"put quotes round any cell that holds {shown(self.separator or '')}"
+            advice = f"put quotes round any cell that holds {shown(self.separator)}"
             advice = advice if len(row) > width else "add the missing ones, or remove the line"
             cells = f"{len(row)} cells" if len(row) > 1 else f"1 cell, {shown(row[0])},"
             raise LocatedError(
@@ -154,8 +153,23 @@ class Delimited(Sheet):
         return True
 
 
-def _batch(slots: dict[int, int], blocks: list[Block], places: list[Positions]) -> Batch:
-    return Batch(np.concatenate(places), lambda at: Cells([block.column(slots[at]) for block in blocks]))
+def _ended(line: str) -> str:
+    return line.removesuffix("\n") + "\n"
+
+
+def _reader(lines: list[str], separator: str) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _head(text: TextIO) -> list[str]:
+    """The lines among which the header is looked for. Of very long ones a few are enough."""
+    lines, size = list[str](), 0
+    for line in islice(text, HEAD_ROWS):
+        lines.append(line)
+        size += len(line)
+        if size > _HEAD_CHARACTERS and len(lines) >= _FEWEST_HEAD_LINES:
+            break
+    return lines
 
 
 def _checked(separator: str) -> str:
@@ -167,7 +181,7 @@ def _checked(separator: str) -> str:
 
 def _head_rows(head: list[str], separator: str) -> tuple[list[Row], list[int]]:
     """The first rows, and the line that each ends on."""
-    reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
+    reader = _reader(head, separator)
     rows, ends = [], []
     try:
         for row in reader:
@@ -178,10 +192,15 @@ def _head_rows(head: list[str], separator: str) -> tuple[list[Row], list[int]]:
     return rows, ends
 
 
+def _likeliest_separator(head: list[str], wanted: Collection[str]) -> str:
+    usual, *others = _SEPARATORS
+    if not (present := [other for other in others if any(other in line for line in head)]):
+        return usual
+    return max([usual, *present], key=lambda separator: _fitness(head, separator, wanted))
+
+
 def _fitness(head: list[str], separator: str, wanted: Collection[str]) -> tuple[int, bool, int, int]:
     """How well a separator explains the first lines: by the names that it finds, then by even rows."""
-    if not any(separator in line for line in head) and separator != _SEPARATORS[0]:
-        return (-1, False, 0, 0)
     rows, _ = _head_rows(head, separator)
     header = find_header(rows, wanted) or Header(0, False, 0)
     width = len(rows[header.row]) if rows else 0

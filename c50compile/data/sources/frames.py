@@ -6,8 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from c50compile.data.columns import Column, Unreadable, from_array, from_distinct, from_list, from_objects
+from c50compile.data.columns import (
+    Column,
+    Spelled,
+    from_array,
+    from_distinct,
+    from_list,
+    from_objects,
+)
 from c50compile.data.sources.base import Batch, Source
+from c50compile.data.spelling import Unreadable
+from c50compile.data.texts import Texts
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Kind
 from c50compile.limits import MAX_INTEGER
@@ -130,7 +139,7 @@ def _from_pandas(series: Any) -> Column:
     array = series.array
     if dtype.name == "category":
         kind = Kind.ORDERED if dtype.ordered else Kind.CATEGORY
-        return from_distinct(dtype.categories.tolist(), array.codes, kind).take(slice(None))
+        return from_distinct(dtype.categories.tolist(), array.codes, kind).without_unused()
     if dtype.name in ("str", "string") and dtype.storage == "pyarrow":
         return _from_arrow_words(array.__arrow_array__())
     if dtype.name in ("object", "str", "string"):
@@ -178,12 +187,27 @@ def _from_polars_words(series: Any) -> Column:
 
 
 def _from_arrow_words(array: Any) -> Column:
+    if hasattr(array, "chunks"):
+        array = array.chunk(0) if array.num_chunks == 1 else _one_chunk(array)
     ordered = getattr(array.type, "ordered", None)  # Only a dictionary's type has it.
     if ordered is None:
-        from c50compile.data.sources.arrow_text import from_arrow_text
-
-        return from_arrow_text(array)
-    array = array.combine_chunks() if hasattr(array, "chunks") else array
+        return Spelled.of(_arrow_texts(array))
     rows = array.indices.cast("int64").fill_null(-1).to_numpy()
     kind = Kind.ORDERED if ordered else Kind.CATEGORY
-    return from_distinct(array.dictionary.to_pylist(), rows, kind).take(slice(None))
+    return from_distinct(array.dictionary.to_pylist(), rows, kind).without_unused()
+
+
+def _one_chunk(array: Any) -> Any:
+    """Together, chunks of text may be too much for offsets of 32 bits."""
+    return (array if hasattr(array.type, "ordered") else array.cast("large_string")).combine_chunks()
+
+
+def _arrow_texts(array: Any) -> Texts:
+    """Arrow lays text out as `Texts` does, so as a rule nothing is copied."""
+    if array.type != sys.modules["pyarrow"].large_string():
+        array = array.cast("large_string")
+    _, offset_bytes, text_bytes = (array := array.fill_null("") if array.null_count else array).buffers()
+    if not len(array):
+        return Texts.of([])
+    offsets = np.frombuffer(offset_bytes, np.int64, len(array) + 1, 8 * array.offset)
+    return Texts(np.frombuffer(text_bytes or bytearray(), np.uint8), offsets[:-1], offsets[1:])

@@ -87,12 +87,11 @@ class _Metered(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        chunk = self._file.read(len(buffer))
-        buffer[: len(chunk)] = chunk
-        self._done += len(chunk)
+        count: int = self._file.readinto(buffer)  # type: ignore[attr-defined]
+        self._done += count
         if self._size:
             progress.report("reading", self._done / self._size)
-        return len(chunk)
+        return count
 
 
 def _buffered(file: BinaryIO, size: int) -> "io.BufferedReader[Any]":

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+import numpy as np
 from numpy.typing import NDArray
 
 from c50compile import progress
-from c50compile.data.columns import Column, Copied, Numbering, Unreadable, from_array
+from c50compile.data.columns import Column, Copied, from_array
 from c50compile.data.duck import literal
 from c50compile.data.sources.base import Batch, Source, rows_per_batch
+from c50compile.data.spelling import Unreadable
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -81,5 +83,5 @@ class Parquet(Source):
             return from_array(arrays[f"c{position}"])
 
         return Batch(
-            places, column, lambda position: Copied(*Numbering(arrays[f"t{position}"].tolist()).result())
+            places, column, lambda position: Copied(arrays[f"t{position}"].tolist(), np.arange(len(places)))
         )

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
+from c50compile.data.conventions import GAP_WORDS
 from c50compile.data.names import folded
 from c50compile.data.sources.base import Source
 from c50compile.phrasing import counted
@@ -64,8 +65,19 @@ class Sheet(Source):
             log.warning(f"{self.label}: passed over {self.place} {place}, which holds only dashes")
         return is_ruling
 
-    def _note_totals(self, first_cells: Row, last_place: int) -> None:
-        """`first_cells` are those of the last rows."""
-        firsts = [str(cell).strip(" :").lower() for cell in first_cells]
-        if len(firsts) > 2 and firsts[-1] in _TOTALS and firsts.count(firsts[-1]) == 1:
-            self.totals_place = last_place
+    def _ends_in_totals(self, first_cells: Row, last_row: Row, place: int) -> bool:
+        """Whether the last row is the only one to be called a total, and has no other words in it.
+
+        `first_cells` are those of the last rows, itself included.
+        """
+        firsts = list(map(_label, first_cells[-TAIL_ROWS:]))
+        if len(firsts) < 3 or firsts[-1] not in _TOTALS or firsts.count(firsts[-1]) > 1:
+            return False
+        words = {label for label in map(_label, last_row) if not any(map(str.isdigit, label))}
+        if is_totals := words <= {*_TOTALS, *GAP_WORDS, "all"}:
+            log.warning(f"{self.label}: passed over {self.place} {place}, which is a row of totals")
+        return is_totals
+
+
+def _label(cell: Any) -> str:
+    return str(cell).strip(" :").lower()

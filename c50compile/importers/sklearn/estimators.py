@@ -20,7 +20,7 @@ from sklearn.tree import (
 )
 
 from c50compile import limits, progress
-from c50compile.data.columns import plain_labels
+from c50compile.data.spelling import plain_labels
 from c50compile.errors import C50Error
 from c50compile.importers.sklearn.features import Feature, Preprocessing, Special
 from c50compile.importers.sklearn.splits import input_of, sides
