@@ -1,6 +1,6 @@
 """Wall time and peak memory of every command and the main Python calls, on seeded tables of many shapes.
 
-python -m benchmarks.scaling [--all] [--shape NAME]... [--job NAME]... [--cap SECONDS]
+python -m benchmarks.scaling [--shape NAME]... [--job NAME]... [--cap SECONDS]
 
 Each run is a fresh process, so a command's time includes starting Python. A Python call's time is its own.
 """
@@ -13,7 +13,9 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 TABLES = Path(__file__).parents[1] / "build" / "benchmarks" / "scaling"
@@ -27,7 +29,7 @@ class Shape(NamedTuple):
     gaps: float = 0.0
     digits: int | None = 2
     options: str = ""  # For every learner.
-    trials: int = 1  # Of the model that the other commands are given.
+    model: Mapping[str, object] = MappingProxyType({})  # Options of the model that other commands are given.
 
 
 SHAPES = {
@@ -41,20 +43,22 @@ SHAPES = {
     "gaps": Shape(gaps=0.5),
     "weights": Shape(options="--weight w"),
     "distinct": Shape(digits=None),
-    "trials": Shape(trials=100),
+    "trials": Shape(model={"trials": 100}),
+    "ruleset": Shape(model={"rules": True}),
+    "numbers": Shape(model={"target": "x0", "algorithm": "cart"}),
 }
 
 _LEARN = "{data} --target y {options}"
 _TARGETS = ("python", "sql", "c", "onnx")
 COMMANDS = {
-    "train": f"train {_LEARN} --trials {{trials}} -o {{model}}",
-    "rules": f"train {_LEARN} --trials {{trials}} --rules",
+    "train": f"train {_LEARN} {{kind}} -o {{model}}",
+    "rules": f"train {_LEARN} --rules",
     "boost": f"train {_LEARN} --trials 10",
     "winnow": f"train {_LEARN} --winnow",
     **{name: f"train {_LEARN} --algorithm {name}" for name in ("c45", "id3", "cart", "chaid", "prism")},
     "regression": "train {data} --target x0 --algorithm cart {options}",
     "predict": "predict {model} {data}",
-    "predict-parquet": "predict {model} {data} --proba --reason --keep x0 -o {scratch}/scored.parquet",
+    "predict-parquet": "predict {model} {data} {outputs} --keep x0 -o {scratch}/scored.parquet",
     "evaluate": "evaluate {model} {data}",
     "show": "show {model} {data}",
     "explain": "explain {model} {data}",
@@ -66,16 +70,29 @@ COMMANDS = {
     **{f"emit-{target}": f"emit {{model}} --to {target} -o {{scratch}}/emitted" for target in _TARGETS},
     **{f"verify-{target}": f"verify {{model}} --to {target}" for target in _TARGETS},
     "verify-data": "verify {model} {data}",
-    "build": f"build {_LEARN} --trials {{trials}} -o {{scratch}}/built",
+    "build": f"build {_LEARN} {{kind}} -o {{scratch}}/built",
     "rank": f"rank {_LEARN}",
     "bin": f"bin {_LEARN}",
     "compare": f"compare {_LEARN}",
 }
-CALLS = ("read_dataset()", "pandas.read_csv()", "train()", "load()", "predict()", "predict_proba()")
+READS = ("read_dataset()", "pandas.read_csv()")
+CALLS = (*READS, "train()", "load()", "save()", "predict()", "predict_proba()", "evaluate()")
 JOBS = (*COMMANDS, *CALLS)
 
-# By default, every job on 30,000 rows, and these on the other shapes.
-USUAL_JOBS = ("train", "predict", "read_dataset()", "pandas.read_csv()")
+
+class Cost(NamedTuple):
+    seconds: str
+    processor_seconds: str
+    megabytes: str
+    remark: str = ""
+
+
+def applies(job: str, shape: Shape) -> bool:
+    """A shape that differs only in its model repeats nothing that does without the model."""
+    if job == "predict_proba()" and "algorithm" in shape.model:
+        return False
+    template = COMMANDS.get(job, "" if job in READS else "{model}")
+    return not shape.model or "{model}" in template or "{kind}" in template
 
 
 def write_table(shape: Shape, path: Path) -> None:
@@ -113,12 +130,14 @@ def call_seconds(call: str, shape: Shape, data: Path, model_file: Path) -> float
     from c50compile.data.reading import read_dataset
 
     frame, model = pd.read_csv(data), c50compile.load(model_file)
-    options = {"trials": shape.trials, "weight": "w" if "w" in frame else None}
+    options = {"target": "y", **shape.model, "weight": "w" if "w" in frame else None}
     work = {
         "read_dataset()": lambda _: read_dataset(data, "y"),
         "pandas.read_csv()": lambda _: pd.read_csv(data),
-        "train()": lambda rows: c50compile.train(rows, "y", **options),
+        "train()": lambda rows: c50compile.train(rows, **options),
         "load()": lambda _: c50compile.load(model_file),
+        "save()": lambda _: model.save(model_file.with_name("saved.c50")),
+        "evaluate()": model.evaluate,
         "predict()": model.predict,
         "predict_proba()": model.predict_proba,
     }[call]
@@ -128,7 +147,7 @@ def call_seconds(call: str, shape: Shape, data: Path, model_file: Path) -> float
     return time.perf_counter() - start
 
 
-def measured(command: list[str], cap: float, *, times_itself: bool = False) -> str:
+def measured(command: list[str], cap: float, *, times_itself: bool = False) -> Cost:
     """A child's peak memory starts at its parent's, so this process keeps clear of tables and libraries."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
         start = time.perf_counter()
@@ -145,50 +164,75 @@ def measured(command: list[str], cap: float, *, times_itself: bool = False) -> s
         seconds, child.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
         megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
         if seconds >= cap:
-            return f"over {cap:g} s | - | {megabytes:,.0f} | "
+            return Cost(f"over {cap:g}", "-", f"{megabytes:,.0f}")
         output.seek(0)
         messages.seek(0)
         is_fine = child.returncode == 0 or (child.returncode == 1 and "diff" in command)
         remark = "" if is_fine else f"exit {child.returncode}: {messages.read().strip()[-120:]}"
         if times_itself and is_fine:
-            return f"{float(output.read()):.3g} | - | {megabytes:,.0f} | "
+            return Cost(f"{float(output.read()):.2g}", "-", f"{megabytes:,.0f}")
         processor = usage.ru_utime + usage.ru_stime
-        return f"{seconds:.2f} | {processor:.2f} | {megabytes:,.0f} | {' '.join(remark.split())}"
+        return Cost(f"{seconds:.1f}", f"{processor:.2f}", f"{megabytes:,.0f}", " ".join(remark.split()))
 
 
-def run_shape(name: str, jobs: list[str], cap: float) -> None:
-    shape, data = SHAPES[name], TABLES / f"{name}.csv"
+def run_shape(name: str, jobs: list[str], cap: float) -> Iterator[tuple[str, Cost]]:
+    shape = SHAPES[name]
+    data = table_of(name)
     itself = [sys.executable, "-m", "benchmarks.scaling", "--shape", name, "--within"]
     if not data.exists():
         subprocess.run([*itself, "table", str(data)], check=True)
+    kind = " ".join(f"--{key}" if value is True else f"--{key} {value}" for key, value in shape.model.items())
+    outputs = (
+        "--reason"
+        if "algorithm" in shape.model
+        else "--proba"
+        if "trials" in shape.model
+        else "--proba --reason"
+    )
     with tempfile.TemporaryDirectory() as scratch:
         files = {"data": data, "model": Path(scratch, "model.c50"), "other": Path(scratch, "other.c50")}
 
         def command(template: str) -> list[str]:
-            words = template.replace("{options}", shape.options).split()
-            words = [word.format(scratch=scratch, trials=shape.trials, **files) for word in words]
+            for field, words in (("{options}", shape.options), ("{kind}", kind), ("{outputs}", outputs)):
+                template = template.replace(field, words)
+            words = [word.format(scratch=scratch, **files) for word in template.split()]
             return [sys.executable, "-m", "c50compile", *words]
 
-        for job in jobs:
+        for job in (job for job in jobs if applies(job, shape)):
             template = COMMANDS.get(job, "{model}")
             if job != "train" and "{model}" in template and not files["model"].exists():
                 subprocess.run(command(COMMANDS["train"]), check=True, capture_output=True)
             if "{other}" in template:
-                smaller = f"train {_LEARN} --min-cases 5 -o {{other}}"
+                smaller = f"train {_LEARN} {{kind}} --min-cases 5 -o {{other}}"
                 subprocess.run(command(smaller), check=True, capture_output=True)
             if job in CALLS:
-                figures = measured([*itself, job, str(files["model"])], cap, times_itself=True)
+                yield job, measured([*itself, job, str(files["model"])], cap, times_itself=True)
             else:
-                figures = measured(command(template), cap)
-            print(f"| {name} | {job} | {figures} |", flush=True)
+                yield job, measured(command(template), cap)
+
+
+def table_of(name: str) -> Path:
+    return TABLES / f"{'30k' if SHAPES[name].model else name}.csv"
+
+
+def print_row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def print_matrix(title: str, cells: dict[tuple[str, str], str]) -> None:
+    shapes, jobs = (dict.fromkeys(names) for names in zip(*cells, strict=True))
+    print()
+    print_row(title, *shapes)
+    print_row(*["---"] * (len(shapes) + 1))
+    for job in jobs:
+        print_row(job, *(cells.get((shape, job), "") for shape in shapes))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--all", action="store_true", help="every job on every shape")
     parser.add_argument("--shape", action="append", choices=SHAPES, help="can be repeated")
     parser.add_argument("--job", action="append", choices=JOBS, help="can be repeated")
-    parser.add_argument("--cap", type=float, default=120, metavar="SECONDS", help="stop a run after this")
+    parser.add_argument("--cap", type=float, default=1200, metavar="SECONDS", help="stop a run after this")
     parser.add_argument("--within", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.within:
@@ -196,15 +240,22 @@ def main() -> None:
         if task == "table":
             write_table(SHAPES[name], Path(path))
         else:
-            print(call_seconds(task, SHAPES[name], TABLES / f"{name}.csv", Path(path)))
+            print(call_seconds(task, SHAPES[name], table_of(name), Path(path)))
         return
-    print(
-        "| shape | job | seconds | processor seconds | peak MB | remark |\n" + "| --- " * 6 + "|", flush=True
-    )
-    is_usual = not (arguments.all or arguments.shape or arguments.job)
-    for name in arguments.shape or [name for name in SHAPES if not is_usual or name != "3M"]:
-        jobs = USUAL_JOBS if is_usual and name != "30k" else arguments.job or JOBS
-        run_shape(name, list(jobs), arguments.cap)
+    jobs, costs = arguments.job or list(JOBS), {}
+    for shape in () if arguments.shape else ("300", "gaps"):
+        list(run_shape(shape, jobs, arguments.cap))  # Compiling the kernels is not what is timed.
+    print_row("shape", "job", "seconds", "processor seconds", "peak MB", "remark")
+    print_row(*["---"] * 6)
+    for name in arguments.shape or SHAPES:
+        for job, cost in run_shape(name, jobs, arguments.cap):
+            print_row(name, job, *cost)
+            costs[name, job] = cost
+    if not arguments.job:
+        print_matrix(
+            "seconds", {key: "refused" if cost.remark else cost.seconds for key, cost in costs.items()}
+        )
+        print_matrix("peak MB", {key: cost.megabytes for key, cost in costs.items()})
 
 
 if __name__ == "__main__":
