@@ -203,7 +203,7 @@ def run_shape(name: str, jobs: list[str], cap: float) -> Iterator[tuple[str, Cos
             if job != "train" and "{model}" in template and not files["model"].exists():
                 subprocess.run(command(COMMANDS["train"]), check=True, capture_output=True)
             if "{other}" in template:
-                smaller = f"train {_LEARN} {{kind}} --min-cases 5 -o {{other}}"
+                smaller = f"train {_LEARN} {{kind}} --min-leaf 5 -o {{other}}"
                 subprocess.run(command(smaller), check=True, capture_output=True)
             if job in CALLS:
                 yield job, measured([*itself, job, str(files["model"])], cap, times_itself=True)
