@@ -8,7 +8,6 @@ for each value of an attribute; `contingency` makes it from two columns.
 (0.94, 0.694, 0.247)
 """
 
-import math
 from collections.abc import Hashable, Iterable
 
 import numpy as np
@@ -98,11 +97,18 @@ def chi_square(table: ArrayLike) -> float:
 
 def kl_divergence(distribution: ArrayLike, reference: ArrayLike) -> float:
     """The bits wasted by coding `distribution` as if it were `reference`; infinite if that cannot be done."""
-    shares, assumed = _shares(_counts(distribution, 1)), _shares(_counts(reference, 1))
-    if len(shares) != len(assumed):
-        raise C50Error(f"the distributions differ in length: {len(shares)} and {len(assumed)}")
-    shares, assumed = shares[shares > 0], assumed[shares > 0]
-    return max(0.0, float(shares @ np.log2(shares / assumed))) if assumed.all() else math.inf
+    counts, assumed = _counts(distribution, 1), _counts(reference, 1)
+    if len(counts) != len(assumed):
+        raise C50Error(f"the distributions differ in length: {len(counts)} and {len(assumed)}")
+    return float(divergences(counts, assumed))
+
+
+def divergences(counts: _Counts, reference: _Counts) -> _Counts:
+    """`kl_divergence` for each row of a table."""
+    shares = _shares(counts)
+    with np.errstate(divide="ignore"):
+        ratios = np.divide(shares, _shares(reference), out=np.ones_like(shares), where=shares > 0)
+    return np.asarray(np.maximum(0.0, (shares * np.log2(ratios)).sum(axis=-1)))
 
 
 def numbered(column: Iterable[Hashable]) -> tuple[NDArray[np.intp], list[Hashable]]:

@@ -2,16 +2,31 @@
 
 import statistics
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
+from typing import Any
 
+from c50compile import progress
 from c50compile.analysis.evaluation import cross_validate
 from c50compile.data.table import Dataset
+from c50compile.errors import C50Error
 from c50compile.ir.model import Definition
+from c50compile.ir.schema import Target
 from c50compile.ir.size import Size, size_of
 from c50compile.learn.folds import Folds
-from c50compile.learn.options import LearnOptions
-from c50compile.learn.train import learn
+from c50compile.learn.options import ALGORITHMS, LearnOptions
+from c50compile.learn.train import learn, options_for
+from c50compile.tables import aligned
+
+Choices = Mapping[str, Any]  # Options of training, as users give them.
+
+_LINE_UP: dict[str, Choices] = {
+    "c50": {},
+    "c50 --rules": {"rules": True},
+    "c50 --trials 10": {"trials": 10},
+    **{name: {"algorithm": name} for name in ALGORITHMS if name != "c50"},
+}
 
 
 @dataclass(frozen=True)
@@ -25,11 +40,74 @@ class Standing:
     seconds: float  # Of the quickest fit, since the first also loads the learner.
 
 
-def compare(dataset: Dataset, learners: Mapping[str, LearnOptions], folds: Folds) -> list[Standing]:
-    """Best first: by cost if all have costs, and otherwise by error."""
-    standings = [_standing(name, dataset, options, folds) for name, options in learners.items()]
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    standings: tuple[Standing, ...]  # Best first: by cost if all have costs, and otherwise by error.
+    is_regression: bool
+
+    def __repr__(self) -> str:
+        standings, style = self.standings, ".5g" if self.is_regression else ".2%"
+        columns = {
+            "learner": [s.learner for s in standings],
+            "RMSE" if self.is_regression else "error": [format(s.error, style) for s in standings],
+            "std. error": [format(s.standard_error, style) for s in standings],
+            "mean cost": ["" if s.mean_cost is None else f"{s.mean_cost:.4f}" for s in standings],
+            "leaves": [f"{s.leaves:,.1f}" if s.leaves else "" for s in standings],
+            "rules": ["" if s.leaves else f"{s.rules:,.1f}" for s in standings],
+            "seconds": [f"{s.seconds:.3f}" for s in standings],
+        }
+        filled = {heading: cells for heading, cells in columns.items() if any(cells)}
+        return aligned(list(filled), zip(*filled.values(), strict=True)).rstrip()
+
+
+def named_learners(learners: str | Iterable[str] | Mapping[str, Choices]) -> dict[str, Choices]:
+    """From the names of algorithms, or from options under names of the caller's own."""
+    if isinstance(learners, Mapping):
+        named = dict(learners)
+    else:
+        names = learners if isinstance(learners, Iterable) and not isinstance(learners, str) else [learners]
+        named = {str(name): {"algorithm": name} for name in names}
+    if not all(isinstance(own, Mapping) for own in named.values()):
+        raise C50Error(
+            'learners must be like ["c50", "cart"], or {"small": {"algorithm": "cart", "max_depth": 3}}'
+        )
+    return {name: {"algorithm": name, **own} if name in ALGORITHMS else own for name, own in named.items()}
+
+
+def are_all_cart(learners: Mapping[str, Choices]) -> bool:
+    """If so, a target of whole numbers is read for regression, as `train` would read it."""
+    return {own.get("algorithm") for own in learners.values()} == {"cart"}
+
+
+def compare(dataset: Dataset, learners: Mapping[str, Choices], shared: Choices, folds: Folds) -> Comparison:
+    """`shared` goes to every learner. With none named, it is all that can take those choices."""
+    named = {name: options_for(dataset.target, **{**shared, **own}) for name, own in learners.items()}
+    standings = [
+        _standing(name, dataset, options, folds)
+        for name, options in (named or _line_up(dataset.target, shared)).items()
+    ]
     by_cost = all(standing.mean_cost is not None for standing in standings)
-    return sorted(standings, key=lambda s: ((s.mean_cost or 0) if by_cost else s.error, s.leaves + s.rules))
+    standings.sort(key=lambda s: ((s.mean_cost or 0) if by_cost else s.error, s.leaves + s.rules))
+    return Comparison(tuple(standings), dataset.target.is_regression)
+
+
+def _line_up(target: Target, shared: Choices) -> dict[str, LearnOptions]:
+    options: dict[str, LearnOptions] = {}
+    refusals = {}
+    for name in ("cart",) if target.is_regression else _LINE_UP:
+        try:
+            with progress.hushed() if options else nullcontext():  # Say once how the choices were read.
+                own = options_for(target, **{**_LINE_UP[name], **shared})
+        except C50Error as refusal:
+            refusals[name] = refusal
+        else:
+            if own not in options.values():
+                options[name] = own
+    if not options:
+        raise next(iter(refusals.values()))
+    for name, reason in refusals.items():
+        progress.log.info("left out %s: %s", name, reason)
+    return options
 
 
 def _standing(name: str, dataset: Dataset, options: LearnOptions, folds: Folds) -> Standing:
