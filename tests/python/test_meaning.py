@@ -10,7 +10,7 @@ import pytest
 from c50compile.ir.schema import Kind
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs
-from c50compile.targets.python import conditions, reading, trees
+from c50compile.targets.python import conditions, module, reading, trees
 from c50compile.targets.python.backend import PythonBackend
 from c50compile.targets.python.module import module_source
 from tests.support import large_models
@@ -26,6 +26,7 @@ LARGE = {
     "wide float32": lambda: large_models.bushy_trees(
         1, 100, numbers=60, missing="heaviest", kind=Kind.FLOAT32
     ),
+    "two-class trials": lambda: large_models.bushy_trees(20, 6, classes=2, missing="heaviest"),
     "levels": lambda: large_models.many_levels(300, 300),
     "rules": lambda: large_models.many_rules(300),
 }
@@ -40,7 +41,8 @@ def oldest_python():
 
 @pytest.fixture
 def shapes_of_large_models(monkeypatch):
-    for module, name, value in (
+    for owner, name, value in (
+        (module, "MOST_LISTED_CLASSES", 0),
         (reading, "_MOST_UNPACKED", 0),
         (reading, "MOST_EDGES", 1),
         (conditions, "MOST_EDGES", 1),
@@ -48,7 +50,7 @@ def shapes_of_large_models(monkeypatch):
         (trees, "_MOST_ARMS", 2),
         (trees, "_LONG_BLOCK", 1),
     ):
-        monkeypatch.setattr(module, name, value)
+        monkeypatch.setattr(owner, name, value)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -69,6 +71,12 @@ def test_random_models_in_the_oldest_python(kind, oldest_python):
 @pytest.mark.parametrize("name", LARGE)
 def test_large_models(name, tmp_path):
     large_models.assert_agrees_on_random_rows(LARGE[name](), PythonBackend(), 20, tmp_path)
+
+
+def test_probabilities_take_room_by_the_counts_and_not_by_the_classes():
+    few, many = (large_models.bushy_trees(1, 300, classes) for classes in (10, 500))
+    sizes = [len(module_source(lower(each, Outputs(probabilities=True)))) for each in (few, many)]
+    assert sizes[1] < 1.6 * sizes[0]
 
 
 def test_a_deep_tree_in_the_oldest_python(oldest_python, tmp_path):

@@ -1,6 +1,7 @@
 """From a plan to the source of its module."""
 
 from functools import partial
+from itertools import chain
 
 from c50compile import __version__
 from c50compile.ir import arithmetic
@@ -11,11 +12,17 @@ from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import Ballot, Blend, Exit, Outcome
 from c50compile.plan.rules import AllOf, FirstMatch, Vote
 from c50compile.rendering import render
+from c50compile.targets.probabilities import MOST_LISTED_CLASSES, prior_of, sparse_row
+from c50compile.targets.python.blending import code_lines, table_lines
 from c50compile.targets.python.conditions import Conditions
 from c50compile.targets.python.reading import Reading
 from c50compile.targets.python.script import script_constants
 from c50compile.targets.python.syntax import INDENT, WIDTH, bracketed, literal, statement
-from c50compile.targets.python.trees import blending_nodes, route_lines
+from c50compile.targets.python.trees import route_lines
+from c50compile.targets.votes import lead_of, majorities, safe_leads
+
+# With more classes, finding the greatest total takes longer than the trees that it could save.
+_MOST_WATCHED_CLASSES = 8
 
 
 def module_source(plan: Plan) -> str:
@@ -33,6 +40,8 @@ class _Module:
         self.slots = {at: slot for slot, at in enumerate(sorted({fork.input for fork in self.blend_forks}))}
         needs_totals = self.detailed or plan.threshold or self.slots or plan.rulesets[len(plan.stages) :]
         self.by_lead = len(self.classes) == 2 and not needs_totals
+        is_sparse = plan.outputs.probabilities and len(self.classes) > MOST_LISTED_CLASSES
+        self.prior = prior_of(plan) if is_sparse else ()  # Of the outcomes' sparse rows.
         self.declared_fired = False
         self.helpers = self.reading.helpers  # The template's functions that the code calls.
         self.tables: list[str] = []
@@ -54,6 +63,8 @@ class _Module:
             "script_lines": script_constants(plan),
             "constants": self.conditions.constants,
             "tables": self.tables,
+            "code_lines": code_lines(self.inputs, self.slots),
+            "prior_lines": statement("_PRIOR = ", self.prior) if self.prior else [],
         }
         return render(
             "python/module.py.j2",
@@ -85,8 +96,13 @@ class _Module:
         answer = self.classes[int(outcome.answer)] if self.classes else float(outcome.answer)
         if isinstance(answer, bool) and not self.detailed:  # Linters would rewrite `if x: return True`.
             return [f"{INDENT * depth}return CLASSES[{int(outcome.answer)}]  # {answer}"]
-        result = (answer, outcome.probabilities or (), outcome.reason or "") if self.detailed else answer
-        return statement("return ", result, depth=depth)
+        if not self.detailed:
+            return statement("return ", answer, depth=depth)
+        probabilities: tuple[object, ...] = outcome.probabilities or ()
+        if self.prior and outcome.probabilities:
+            scale, own = sparse_row(outcome.probabilities, self.prior)
+            probabilities = (scale, *chain.from_iterable(own))
+        return statement("return ", (answer, probabilities, outcome.reason or ""), depth=depth)
 
     def _if(self, predicate: AllOf) -> list[str]:
         first, *rest = self.conditions.parts(predicate)
@@ -138,16 +154,15 @@ class _Module:
         return bracketed("row = (", names, ")", 1) if names and not self.reading.on_demand else []
 
     def _tabulate(self, tree: TreePlan, name: str) -> None:
-        if blending := tree.blending:
-            nodes = blending_nodes(blending, self.inputs, self.slots)
-            table = (blending.favourite, blending.costs, blending.prior, nodes)
-            self.tables += statement(f"{name}: Any = ", table)
+        if tree.blending:
+            self.tables += table_lines(name, tree.blending, self.inputs, self.slots)
 
     def _committee(self, committee: CommitteePlan) -> list[str]:
         """Members are written out in line, as calls would take a third of the time."""
         lines = [f"{INDENT}totals = [0] * {len(self.classes)}" if self.classes else f"{INDENT}total = 0.0"]
         if self.by_lead:
             lines = [f"{INDENT}lead = 0  # The second class's votes, less the first's."]
+        reason, early_ends = literal(committee.reason or ""), self._early_ends(committee)
         for number, member in enumerate(committee.members, 1):
             if isinstance(member, TreePlan):
                 self._tabulate(member, f"_TREE_{number}")
@@ -161,7 +176,11 @@ class _Module:
                     f"{INDENT}else:",
                 ]
                 lines += [INDENT * 2 + line for line in self._adding(member.default)]
-        reason = literal(committee.reason or "")
+            for test, result in early_ends[number - 1]:
+                lines += [
+                    f"{INDENT}if {test}:  # The rest cannot overturn that.",
+                    f"{INDENT * 2}return {result}",
+                ]
         if self.by_lead:
             first, second = map(literal, self.classes)
             result = f"{second} if lead {'>=' if committee.favourite else '>'} 0 else {first}"
@@ -172,6 +191,21 @@ class _Module:
         else:
             result = f"total / {len(committee.members)}" + f", (), {reason}" * self.detailed
         return [*lines, "", f"{INDENT}return {result}"]
+
+    def _early_ends(self, committee: CommitteePlan) -> list[list[tuple[str, str]]]:
+        """For each member, the tests after it that settle the class, each with what to return."""
+        if self.by_lead:
+            first, second = map(literal, self.classes)
+            return [
+                [(f"lead < {below}", first)] * (below is not None)
+                + [(f"lead > {above}", second)] * (above is not None)
+                for below, above in safe_leads([tree.route for tree in self.plan.trees])
+            ]
+        needs_scores = self.plan.outputs.probabilities or self.plan.threshold
+        if needs_scores or not 0 < len(self.classes) <= _MOST_WATCHED_CLASSES:
+            return [[] for _ in committee.members]
+        result = f"_result(totals.index(max(totals)), totals, {literal(committee.reason or '')})"
+        return [[] if half is None else [(f"max(totals) > {half}", result)] for half in majorities(committee)]
 
     def _member_exit(self, number: int, exit: Exit, depth: int) -> list[str]:
         if isinstance(exit, Blend):
@@ -184,7 +218,7 @@ class _Module:
         if isinstance(exit, Outcome):
             return [f"total += {literal(float(exit.answer))}"]
         if self.by_lead:
-            lead = sum(vote if label else -vote for label, vote in exit.votes)
+            lead = lead_of(exit)
             return [f"lead {'-=' if lead < 0 else '+='} {abs(lead)}"]
         return [f"totals[{label}] += {vote}" for label, vote in exit.votes]
 

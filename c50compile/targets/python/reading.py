@@ -32,7 +32,7 @@ def reader_of(input: Input) -> Reader:
 
 class Reading:
     def __init__(self, plan: Plan) -> None:
-        self._inputs, self._tested = plan.schema.inputs, plan.edges
+        self._inputs, self._tested = plan.schema.inputs, plan.tested
         lone_tree = plan.last if isinstance(plan.last, TreePlan) and not plan.stages else None
         self.readers = [reader_of(input) for input in self._inputs]
         self.on_demand = lone_tree is not None and len(self._inputs) > _MOST_UNPACKED

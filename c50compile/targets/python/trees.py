@@ -1,14 +1,12 @@
-"""A tree's route as `if` statements, and its blending as a table."""
+"""A tree's route as `if` statements."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import accumulate
 
-from c50compile.ir.schema import Input, Kind
 from c50compile.ir.values import union
-from c50compile.plan.blending import BlendFork, Blending
 from c50compile.plan.routes import Arm, Exit, Route, Step
-from c50compile.targets.python.conditions import Conditions, gap_value, levels_of
+from c50compile.targets.python.conditions import Conditions
 from c50compile.targets.python.syntax import INDENT
 
 _MOST_ARMS = 8  # More are halved, and not tried one by one.
@@ -69,34 +67,3 @@ def _halves(arms: Sequence[Arm], size: Callable[[Arm], int]) -> list[Sequence[Ar
     running = list(accumulate(map(size, arms)))
     middle = min(range(1, len(arms)), key=lambda at: abs(2 * running[at - 1] - running[-1]))
     return [arms[:middle], arms[middle:]]
-
-
-def blending_nodes(blending: Blending, inputs: Sequence[Input], slots: dict[int, int]) -> tuple[object, ...]:
-    """The table that the generated `_blend` walks; its docstring gives the layout."""
-    return tuple(
-        _fork(node, inputs[node.input], slots[node.input])
-        if isinstance(node, BlendFork)
-        else (node.support, tuple((label, score) for label, score in enumerate(node.scores) if score))
-        for node in blending.nodes
-    )
-
-
-def _fork(fork: BlendFork, input: Input, slot: int) -> tuple[object, ...]:
-    def taker(code: float) -> int:
-        return next((arm.child for arm in fork.arms if arm.values.has(code)), 0)
-
-    shares = tuple((arm.child, arm.share) for arm in fork.arms if arm.share or fork.soft)
-    cut, rounds = fork.soft, input.kind is Kind.FLOAT32
-    soft = cut and (cut.low, cut.cut, cut.high, cut.low_slope, cut.high_slope, rounds)
-    gap_child = taker(float("nan"))
-    if not input.kind.is_discrete:
-        edges = sorted({edge for arm in fork.arms for edge in arm.values.edges})
-        return slot, tuple(edges), (*map(taker, (*edges, float("inf"))), gap_child), shares, soft
-    levels = levels_of(input)
-    other = taker(len(levels))
-    children = [0] * input.code_count
-    for arm in fork.arms:
-        for code in arm.values.codes(input):
-            children[code] = arm.child
-    pairs = (*zip(levels, children, strict=False), (gap_value(input), gap_child))
-    return slot, {value: child for value, child in pairs if child != other}, other, shares, None

@@ -1,0 +1,49 @@
+"""A tree's blending as a table, in JSON. As a literal it would take far more time and memory to import."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from itertools import compress
+
+from c50compile.ir.schema import Input, Kind
+from c50compile.plan.blending import BlendFork, Blending, BlendLeaf
+from c50compile.plan.routes import Arm, Fork
+from c50compile.targets.python.conditions import gap_value, levels_of
+from c50compile.targets.python.syntax import WIDTH, statement
+
+_SHARED = 0  # No arm leads to the root, so its number can stand for "to every arm".
+
+
+def table_lines(name: str, blending: Blending, inputs: Sequence[Input], slots: dict[int, int]) -> list[str]:
+    """The generated `_blend` gives the layout. It holds numbers alone, so nothing needs escaping."""
+    nodes = [
+        _fork(node, inputs[node.input], slots[node.input]) if isinstance(node, BlendFork) else _leaf(node)
+        for node in blending.nodes
+    ]
+    table = (blending.favourite, blending.costs, blending.prior, nodes)
+    text = json.dumps(table, separators=(",", ":"), check_circular=False)
+    return [f'{name} = """', *re.findall(rf".{{1,{WIDTH - 1}}}(?:,|$)", text), '"""']
+
+
+def code_lines(inputs: Sequence[Input], slots: dict[int, int]) -> list[str]:
+    """For each discrete input that the tables test, its values' codes."""
+    lines = []
+    for at, slot in slots.items():
+        if inputs[at].kind.is_discrete:
+            codes: dict[object, float] = {level: code for code, level in enumerate(levels_of(inputs[at]))}
+            lines += statement(f"{slot}: ", codes | {gap_value(inputs[at]): math.nan}, ",", 1)
+    return lines
+
+
+def _leaf(leaf: BlendLeaf) -> tuple[object, ...]:
+    return leaf.support, list(compress(enumerate(leaf.scores), leaf.scores))
+
+
+def _fork(fork: BlendFork, input: Input, slot: int) -> tuple[object, ...]:
+    whole = Fork(fork.input, (*(Arm(arm.values, arm.child) for arm in fork.arms), Arm(fork.blended, _SHARED)))
+    edges, children = whole.segments()
+    shares = [(arm.child, arm.share) for arm in fork.arms if arm.share or fork.soft]
+    cut, rounds = fork.soft, input.kind is Kind.FLOAT32
+    soft = cut and (cut.low, cut.cut, cut.high, cut.low_slope, cut.high_slope, rounds)
+    return slot, edges, (*children, whole.gap_child), shares, soft or 0
