@@ -10,11 +10,13 @@ from c50compile.errors import C50Error
 from c50compile.ir.schema import Kind
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs
+from c50compile.targets.c import branches
 from c50compile.targets.c.backend import CBackend
 from c50compile.targets.c.toolchains import CORES
 from c50compile.verify.run import verify
 from tests.c import models
 from tests.c.tools import STRICT, WARNINGS, emit, need, need_arm, shell
+from tests.support import large_models
 from tests.support.cli import ROOT
 from tests.support.random_models import KINDS, random_model
 
@@ -46,6 +48,18 @@ def test_agrees_on_arm_within_the_stated_stack(kind, cpu, optimize):
     used = re.search(r"[1-9][\d,]* instructions a row .*, (\d+) bytes of stack", verification.results[0].note)
     header = backend.emit(lower(model, Outputs()), "model.c")["model.h"]
     assert int(used[1]) <= int(re.search(r"MODEL_STACK_BYTES (\d+)", header)[1])
+
+
+def test_the_stated_stack_allows_for_the_calls_of_a_large_tree(monkeypatch):
+    need_arm()
+    monkeypatch.setattr(branches, "_MOST_FORKS_IN_ONE", 4)
+    monkeypatch.setattr(branches, "_SUBTREE_FORKS", 2)
+    model = large_models.deep_tree(200, "heaviest")
+    backend = CBackend(cpu="cortex-m0plus", cflags="-fno-inline")
+    verification = verify(model, [backend], library=False, most_probes=100)
+    assert verification.passed, str(verification)
+    used = int(re.search(r"([\d,]+) bytes of stack", verification.results[0].note)[1].replace(",", ""))
+    assert 500 < used <= CBackend().footprint(lower(model, Outputs())).stack
 
 
 def test_the_arm_compiler_needs_no_c_library(monkeypatch):

@@ -1,12 +1,16 @@
 """Every shape of C gives the reference evaluator's answers, and compiles without a warning."""
 
+from dataclasses import replace
+
 import pytest
 
 from c50compile.ir.schema import Kind
+from c50compile.targets.c import branches
 from c50compile.targets.c.backend import CBackend
 from c50compile.verify.run import verify
 from tests.c import models
 from tests.c.tools import SANITIZED, STRICT, WARNINGS, emit, need, shell
+from tests.support import large_models
 from tests.support.agreement import assert_agrees
 from tests.support.random_models import KINDS, random_model
 
@@ -31,6 +35,8 @@ LARGE = {
     "batched votes": (lambda: models.forest(5), "speed", "model_dense_votes"),
     "batched means": (lambda: models.forest(0), "speed", "model_descend"),
     "counted leaves": (lambda: models.forest(5), "size", "model_cast_counts"),
+    "early margins": (lambda: large_models.bushy_trees(9, 6, 2, missing="heaviest"), None, "if (sum > "),
+    "early votes": (lambda: large_models.bushy_trees(9, 6), None, "if (totals[leader] > "),
     "masked votes": (lambda: models.many_rules("vote"), "speed", "model_mask"),
     "masked matches": (lambda: models.many_rules("first"), "speed", "model_mask"),
     "packed votes": (lambda: models.many_rules("vote"), "size", "model_scan_votes"),
@@ -61,6 +67,23 @@ def test_large_models_under_the_sanitizers(name, tmp_path):
     backend = CBackend(optimize, batch=True, cc="gcc", cflags=f"{SANITIZED} -O0")
     verification = verify(model, [backend], library=False, most_probes=60 if "deep" in name else 600)
     assert verification.passed, str(verification)
+
+
+@pytest.mark.parametrize("optimize", [None, "size"])
+@pytest.mark.parametrize("smoothing", ["prior", "none"])
+def test_leaves_store_only_the_probabilities_of_their_own_classes(smoothing, optimize, tmp_path):
+    model = large_models.bushy_trees(1, 40, classes=30, missing="heaviest")
+    model = replace(model, body=replace(model.body, smoothing=smoothing))
+    source = emit(model, tmp_path / "model.c", True, optimize=optimize)["model.c"]
+    assert "model_row_start" in source and ("model_prior" in source) == (smoothing == "prior")
+    assert_agrees(model, CBackend(optimize, cflags=f"{SANITIZED} -O0"))
+
+
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if "rules" not in kind])
+def test_trees_cut_into_functions(kind, monkeypatch):
+    monkeypatch.setattr(branches, "_MOST_FORKS_IN_ONE", 2)
+    monkeypatch.setattr(branches, "_SUBTREE_FORKS", 2)
+    assert_agrees(random_model(5, kind), BUILDS["plain"])
 
 
 @pytest.mark.parametrize("kind", [Kind.NUMBER, Kind.FLOAT32])

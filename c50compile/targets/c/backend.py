@@ -188,7 +188,7 @@ class _Emission:
                 "model.c": render("c/source.c.j2", **values),
                 "model.h": render("c/header.h.j2", **values),
             }
-            return measured(files, cpu, CORES[cpu], self._options.level)
+            return measured(self._program, files, cpu, CORES[cpu], self._options.level)
         if not self._program.used:
             self._with_code("", "model.h")
         why = (

@@ -6,14 +6,16 @@ Regression, soft cuts and vast weights need the range of doubles.
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 from c50compile.ir.arithmetic import TIE
 from c50compile.ir.schema import Schema
+from c50compile.ir.values import ValueSet
 from c50compile.plan.blending import BlendFork, Blending, BlendLeaf
 from c50compile.targets.c.packing import Questions
 from c50compile.targets.c.questions import Clauses, Cut, Question, clauses_of
 from c50compile.targets.c.spelling import unsigned
-from c50compile.targets.c.tables import Bits, Tables, double_bits, width_of
+from c50compile.targets.c.tables import Bits, Tables, double_bits, joined
 
 POINT = 62
 _SAFE_BITS = 38  # Errors below 2 ** -38 are hundreds of times smaller than TIE.
@@ -29,7 +31,7 @@ class Blends:
         self._blendings, self._schema = blendings, schema
         nodes = [node for blending in blendings for node in blending.nodes]
         self._forks = [node for node in nodes if isinstance(node, BlendFork)]
-        self._clauses: dict[tuple[int, object], Clauses] = {}
+        self._clauses: dict[tuple[int, ValueSet], Clauses] = {}
         for fork in self._forks:
             for arm in fork.arms:
                 if (fork.input, arm.values) not in self._clauses:
@@ -64,18 +66,19 @@ class Blends:
         return unsigned(round(math.ldexp(number, POINT))) if self.is_fixed else repr(number)
 
     def questions(self) -> Iterator[Question]:
+        """Each as often as it is asked, since that decides how its cut is best stored."""
         for fork in self._forks:
             for arm in fork.arms:
-                yield from (
-                    part.question for clause in self._clauses[fork.input, arm.values] for part in clause
-                )
+                for clause in self._clauses[fork.input, arm.values]:
+                    for literal in clause:
+                        yield literal.question
             if fork.soft:
                 yield Cut(fork.input, None, True)
 
     def write(self, questions: Questions, tables: Tables) -> None:
         if (costs := self._blendings[0].costs) is not None:
             self.costs_at = tables.append(self._number(cost) for row in costs for cost in row)
-        conditions = {key: questions.condition(clauses) for key, clauses in self._clauses.items()}
+        conditions = {key: joined(questions.condition(clauses)) for key, clauses in self._clauses.items()}
         for blending in self._blendings:
             head = [(blending.favourite, self.class_bits)]
             if self.smooths:
@@ -83,36 +86,38 @@ class Blends:
             self.roots.append(tables.append([*head, *self._tree(blending, conditions, questions)]))
 
     def _tree(
-        self, blending: Blending, conditions: dict[tuple[int, object], list[Bits]], questions: Questions
+        self, blending: Blending, conditions: dict[tuple[int, ValueSet], Bits], questions: Questions
     ) -> Iterator[Bits]:
         """A fork is a 1 and its arms, the largest last so that few forks are ever open at once. An arm is its
         condition, its share, the length of its subtree (0 for the last), and the subtree."""
         count = len(blending.nodes)
         lengths, depths = [0] * count, [0] * count
-        contents: list[list[list[Bits] | int]] = [[] for _ in range(count)]
+        contents: list[list[Bits | int]] = [[] for _ in range(count)]  # Fields, and children in between.
         for index in reversed(range(count)):
             node, content = blending.nodes[index], contents[index]
             if isinstance(node, BlendLeaf):
-                content.append([(0, 1), *self._leaf(node)])
+                head = joined([(0, 1), *self._leaf(node)])
             else:
                 arms = sorted(node.arms, key=lambda arm: (depths[arm.child], lengths[arm.child]))
-                content.append([(1, 1), *self._soft_cut(node, arms[0] is not node.arms[0], questions)])
+                head = joined([(1, 1), *self._soft_cut(node, arms[0] is not node.arms[0], questions)])
                 for arm, share in zip(arms, self._shares([arm.share for arm in arms]), strict=True):
-                    length = 0 if arm is arms[-1] else lengths[arm.child]
-                    skip = [(length.bit_length(), _LENGTH_BITS), (length, length.bit_length())]
-                    content += [[*conditions[node.input, arm.values], *share, *skip], arm.child]
-                depths[index] = max(1, *(depths[arm.child] + (arm is not arms[-1]) for arm in arms))
-            lengths[index] = sum(
-                lengths[part] if isinstance(part, int) else width_of(part) for part in content
-            )
+                    is_last = arm is arms[-1]
+                    length = 0 if is_last else lengths[arm.child]
+                    skip = (length.bit_length(), _LENGTH_BITS), (length, length.bit_length())
+                    opening = joined((conditions[node.input, arm.values], share, *skip))
+                    content += (opening, arm.child)
+                    lengths[index] += opening[1] + lengths[arm.child]
+                    depths[index] = max(1, depths[index], depths[arm.child] + (not is_last))
+            content.insert(0, head)
+            lengths[index] += head[1]
         self.depth = max(self.depth, depths[0])
-        pending: list[list[Bits] | int] = [0]
+        pending: list[Bits | int] = [0]
         while pending:
             part = pending.pop()
             if isinstance(part, int):
                 pending += reversed(contents[part])
             else:
-                yield from part
+                yield part
 
     def _soft_cut(self, fork: BlendFork, swapped: bool, questions: Questions) -> list[Bits]:
         if (soft := fork.soft) is None:
@@ -129,16 +134,16 @@ class Blends:
         if self.smooths:
             whole = round(math.ldexp(leaf.support, self._support_point))
             fields.append((whole, self.support_bits) if self.is_fixed else double_bits(leaf.support))
-        labels = [label for label, score in enumerate(leaf.scores) if score]
+        labels = list(compress(range(len(leaf.scores)), leaf.scores))
         for label, share in zip(labels, self._shares([leaf.scores[label] for label in labels]), strict=True):
-            fields += [(label, self.class_bits), *share, (label != labels[-1], 1)]
+            fields += [(label, self.class_bits), share, (label != labels[-1], 1)]
         return fields
 
-    def _shares(self, shares: Sequence[float]) -> list[list[Bits]]:
+    def _shares(self, shares: Sequence[float]) -> list[Bits]:
         """The last of shares that add up to 1 is not stored, unless so small that it would lose digits."""
-        stored = [[_STATED, self._number(share)] if share else [_ZERO] for share in shares]
+        stored = [joined((_STATED, self._number(share))) if share else _ZERO for share in shares]
         if shares[-1] > 1e-3 and abs(math.fsum(shares) - 1) < _ROUNDING:
-            stored[-1] = [_REST]
+            stored[-1] = _REST
         return stored
 
     def _number(self, number: float) -> Bits:

@@ -3,7 +3,7 @@
 import math
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from c50compile.ir.floats import FLOAT32_MAX, float32_above, float32_at_most
 from c50compile.ir.schema import Kind, level_text
@@ -17,43 +17,62 @@ from c50compile.targets.c.spelling import comment, double_literal, float_literal
 from c50compile.targets.c.tables import Array, byte_array
 
 INDENT = "    "
-_MOST_LISTED = 3  # A larger set is a bit test.
+_MOST_LISTED = 3  # A larger set is a bit test, unless its bits would be nearly all 0.
+_MOST_LISTED_IF_FAR_APART = 16
+_BITS_PER_TEST = 128
 _MOST_NAMED = 8  # In the comment beside a bit test.
 _LEAST_CASES = 5
 _LEAST_RETURNING_CASES = 32
 _CASES_PER_TEST = 4  # In a jump table.
 _LONG_CONDITION = 90
+# An optimiser's time grows faster than a function's length, so larger trees are cut into subtrees.
+_MOST_FORKS_IN_ONE = 2048
+_SUBTREE_FORKS = 256
 
 
 class Branches:
     def __init__(self, interface: Interface) -> None:
         self._interface = interface
+        self._conditions: dict[tuple[int, ValueSet, bool], str] = {}
         self._set_bytes = bytearray()
         self._set_starts: dict[bytes, int] = {}
         self.tests = Counter[Storage]()  # How many comparisons it has written.
+        self.subtree_depth = 0  # How deep the calls of subtrees' functions can go.
 
     @property
     def sets(self) -> Array:
         return byte_array("sets", self._set_bytes)
 
-    def tree(self, route: Route, returning: Callable[[int], str]) -> list[str]:
-        """Each fork's deepest arm carries on at the same level, so that nesting stays shallow."""
-        returns = [returning(exit) for exit in range(len(route.exits))]
+    def tree(self, name: str, route: Route, returning: Callable[[int], str]) -> dict[str, list[str]]:
+        """The bodies of its functions, by name. Each comes after those that it calls."""
+        subtrees, depth = _subtrees(route)
+        self.subtree_depth = max(self.subtree_depth, depth)
+        names = {root: f"{name}_part_{number}" for number, root in enumerate(subtrees, 1)}
+        ends = {~exit: returning(exit) for exit in range(len(route.exits))}
+        functions = {}
+        for root, function in names.items():
+            functions[function] = self._body(route, root, ends)
+            ends[root] = f"return {self._interface.prefix}_{function}(row);"
+        return functions | {name: self._body(route, route.root, ends)}
+
+    def _body(self, route: Route, root: Step, ends: Mapping[Step, str]) -> list[str]:
+        """Each fork's deepest arm carries on at the same level, so that nesting stays shallow.
+        `ends` has the statement for each step at which the function returns."""
         lines: list[str] = []
-        pending: list[str | tuple[Step, str]] = [(route.root, "")]
+        pending: list[str | tuple[Step, str]] = [(root, "")]
         while pending:
             item = pending.pop()
             if isinstance(item, str):
                 lines.append(item)
-            elif item[0] < 0:
-                lines.append(item[1] + returns[~item[0]])
+            elif item[0] in ends:
+                lines.append(item[1] + ends[item[0]])
             else:
                 fork, indent = route.forks[item[0]], item[1]
                 *arms, last = route.chain_order(fork)
                 if self._suits_switch(fork):
                     parts = self._switch(fork, arms, last, indent)
                 else:
-                    parts = self._ifs(fork, arms, returns, indent)
+                    parts = self._ifs(fork, arms, ends, indent)
                 pending += reversed([*parts, (last.child, indent)])
         return lines
 
@@ -63,16 +82,16 @@ class Branches:
         return self._interface.fields[fork.input].storage is Storage.LEVEL and len(fork.arms) >= least
 
     def _ifs(
-        self, fork: Fork, arms: Sequence[Arm], returns: Sequence[str], indent: str
+        self, fork: Fork, arms: Sequence[Arm], ends: Mapping[Step, str], indent: str
     ) -> Iterator[str | tuple[Step, str]]:
         gap_arrives = fork.gap_child is not None
         field, dealt_with = self._interface.fields[fork.input], NOTHING
         for arm in arms:
-            dealt_with |= arm.values
+            dealt_with = dealt_with | arm.values if dealt_with else arm.values
             values = _simpler(field, arm.values, dealt_with)
             test = f"{indent}if ({self.condition(fork.input, values, gap_arrives)})"
-            if arm.child < 0:
-                yield f"{test} {returns[~arm.child]}"
+            if arm.child in ends:
+                yield f"{test} {ends[arm.child]}"
             else:
                 yield from (f"{test} {{", (arm.child, indent + INDENT), f"{indent}}}")
 
@@ -110,6 +129,11 @@ class Branches:
     def condition(self, input: int, values: ValueSet, gap_arrives: bool = True) -> str:
         field = self._interface.fields[input]
         self.tests[field.storage] += 1 if field.storage.is_discrete else len(values.edges) or 1
+        if (key := (input, values, gap_arrives)) not in self._conditions:
+            self._conditions[key] = self._condition(field, values, gap_arrives)
+        return self._conditions[key]
+
+    def _condition(self, field: Field, values: ValueSet, gap_arrives: bool) -> str:
         if field.storage.is_floating:
             return self._floating(field, values)
         if field.storage is Storage.LEVEL:
@@ -143,7 +167,9 @@ class Branches:
         """Any stray number is an unseen level, so a set that holds that is written as the rest, negated."""
         negated, value = values.has(len(field.input.levels)), f"row->{field.member}"
         keys = _keys(field, ~values if negated else values)
-        if len(keys) <= _MOST_LISTED:
+        if len(keys) <= _MOST_LISTED or len(keys) <= min(
+            keys[-1] // _BITS_PER_TEST, _MOST_LISTED_IF_FAR_APART
+        ):
             tests = [f"{value} {'!=' if negated else '=='} {field.constants[key]}" for key in keys]
             return _all(tests) if negated else _any(tests)
         if field.input.kind is Kind.ORDERED and keys[-1] - keys[0] + 1 == len(keys):
@@ -164,6 +190,23 @@ class Branches:
             test = f"{prefix}_in_set({value}, {unsigned(self._set_starts[data])}, {unsigned(len(data))})"
         named = [level_text(field.input.levels[key - 1]) if key else "a gap" for key in keys[:_MOST_NAMED]]
         return f"{'!' * negated}{test} /* {comment(listed(named, _MOST_NAMED, len(keys)))} */"
+
+
+def _subtrees(route: Route) -> tuple[list[int], int]:
+    """The forks that start functions of their own, lowest first, and the most of them on one path."""
+    if len(route.forks) <= _MOST_FORKS_IN_ONE:
+        return [], 0
+    roots, sizes, depths = [], [1] * len(route.forks), [0] * len(route.forks)
+    for index in reversed(range(len(route.forks))):
+        for child in (arm.child for arm in route.forks[index].arms if arm.child >= 0):
+            # The second test keeps the many small subtrees of one wide fork from adding up.
+            is_cut = sizes[child] >= _SUBTREE_FORKS or sizes[index] >= _MOST_FORKS_IN_ONE
+            if is_cut:
+                roots.append(child)
+            else:
+                sizes[index] += sizes[child]
+            depths[index] = max(depths[index], depths[child] + is_cut)
+    return roots, depths[0]
 
 
 def _simpler(field: Field, exact: ValueSet, with_earlier_arms: ValueSet) -> ValueSet:

@@ -1,5 +1,6 @@
 """How much flash and stack a model takes: measured with a cross compiler, or estimated from its shape."""
 
+import heapq
 import re
 import tempfile
 from dataclasses import dataclass
@@ -40,6 +41,7 @@ _CODE_BYTES = {
     "cast_counts": 900,
     "poll": 480,
     "finish": 50,
+    "prior": 160,
     "lowest_bit": 200,
 }
 _SOFT_DOUBLE_BYTES = 6500
@@ -49,6 +51,7 @@ _LOOKUP_BYTES = 28
 _CALL_BYTES = 20
 _FRAME_BYTES = 320  # Saved registers and scalars, over the deepest chain of calls.
 _BLEND_FRAME_BYTES = 320
+_SUBTREE_FRAME_BYTES = 64
 _LIBRARY_STACK_BYTES = 96  # The compiler's own routines, whose frames it does not report.
 
 
@@ -73,8 +76,9 @@ def stack_bound(program: Program) -> int:
         per_class += 8
         size += _BLEND_FRAME_BYTES + 32 * program.blends.depth
     # A compiler may keep each input, or its key, in a place of its own.
-    spilled = 0 if program.packed else 8 * len(program.plan.edges)
-    return size + spilled + per_class * len(program.interface.classes)
+    spilled = 0 if program.packed else 8 * len(program.plan.tested)
+    subtrees = program.branches.subtree_depth * (_SUBTREE_FRAME_BYTES + spilled)
+    return size + spilled + subtrees + per_class * len(program.interface.classes)
 
 
 def estimated(program: Program, why: str) -> Footprint:
@@ -82,7 +86,8 @@ def estimated(program: Program, why: str) -> Footprint:
     code += sum(_TEST_BYTES[storage] * count for storage, count in program.branches.tests.items())
     code += _ACTION_BYTES * sum(len(rules.ruleset.rules) for rules in program.rules if rules.lines)
     code += _LOOKUP_BYTES * len(program.tables.lookups)
-    code += _CALL_BYTES * (2 + 2 * len(program.rules) + len(program.trees))
+    code += _CALL_BYTES * (2 + 2 * len(program.rules) + sum(map(len, program.trees.values())))
+    code += _CALL_BYTES * sum(map(len, program.early_ends))
     code += _CALL_BYTES * sum(4 * len(rules.masked.searches) for rules in program.rules if rules.masked)
     code += _SOFT_DOUBLE_BYTES * program.computes_in_doubles
     arrays = [
@@ -94,7 +99,7 @@ def estimated(program: Program, why: str) -> Footprint:
     return Footprint(code + program.tables.byte_count, stack_bound(program), f"an estimate; {why}")
 
 
-def measured(files: Files, cpu: str, core: Core, level: str) -> Footprint:
+def measured(program: Program, files: Files, cpu: str, core: Core, level: str) -> Footprint:
     """Link the predicting functions and nothing else. `files` is a source and its header."""
     with tempfile.TemporaryDirectory(prefix="c50compile-") as name:
         folder = Path(name)
@@ -111,17 +116,21 @@ def measured(files: Files, cpu: str, core: Core, level: str) -> Footprint:
         # With room for any size, so that a model too large for the chip is measured too.
         roomy = ["-Wl,--defsym=__TEXT_REGION_LENGTH__=0x800000"] * core.is_avr
         execute([*core.compiler, *core.linking(roots), *roomy, "model.o", "-o", "image"], failure, folder)
-        stack = _stack((folder / "model.su").read_text(errors="replace"))
+        stack = _stack((folder / "model.su").read_text(errors="replace"), program.branches.subtree_depth)
         return Footprint(flash_bytes(core, folder / "image"), stack, f"measured for {cpu} at {level}")
 
 
-def _stack(report: str) -> int:
-    """Nothing recurses, so the sum of all frames is a bound. Trees and rulesets never call each other."""
+def _stack(report: str, subtree_depth: int) -> int:
+    """Nothing recurses, so the sum of all frames is a bound. Trees and rulesets never call each other,
+    and of a large tree's parts only the `subtree_depth` largest frames can be on the stack together."""
     frames: dict[str, int] = {}
+    parts: list[int] = []
     for function, size in re.findall(r":([\w.]+)\t(\d+)\t", report):
-        if not re.search(r"_(self_test|predict_batch|descend)\b", function):
+        if re.search(r"_part_\d+\b", function):
+            parts.append(int(size))
+        elif not re.search(r"_(self_test|predict_batch|descend)\b", function):
             sibling = re.sub(
                 r"_(tree|rules)_\d+\b.*|_predict(_proba|_reason)$", lambda m: f"_{bool(m[1])}", function
             )
             frames[sibling] = max(frames.get(sibling, 0), int(size))
-    return sum(frames.values()) + _LIBRARY_STACK_BYTES
+    return sum(frames.values()) + sum(heapq.nlargest(subtree_depth, parts)) + _LIBRARY_STACK_BYTES

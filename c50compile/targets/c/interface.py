@@ -124,7 +124,7 @@ class Interface:
 
     @property
     def tested(self) -> list[Field]:
-        return [self.fields[position] for position in self.plan.edges]
+        return [self.fields[position] for position in self.plan.tested]
 
     def _constant(self, group: str, text: str, position: int) -> str:
         return self._constants.claim(f"{self.prefix}_{group}_{word(text) or f'n{position + 1}'}".upper())
@@ -180,11 +180,8 @@ class Interface:
         limit = 2 ** (self.integers.bits - 1) - 2
         for position, edges in self.plan.edges.items():
             input = self.fields[position].input
-            if (
-                input.kind is Kind.INTEGER
-                and (widest := max(edges, key=abs, default=0))
-                and abs(widest) > limit
-            ):
+            widest = max(edges, key=abs, default=0)
+            if input.kind is Kind.INTEGER and abs(widest) > limit:
                 wider = "int32" if abs(widest) < 2**31 - 1 else "int64"
                 raise C50Error(
                     f'the model compares "{input.name}" with {widest:.0f}, which is too large for '

@@ -47,7 +47,7 @@ class Masks:
             for part in predicate.parts:
                 if not isinstance(part, Check):
                     return None
-                by_input.setdefault(part.input, []).append((1 << rule, part.values))
+                by_input.setdefault(part.input, []).append((rule, part.values))
         words = -(-len(predicates) // 32)
         if words > 2:
             words += -words % _WORDS_AT_ONCE
@@ -79,12 +79,12 @@ class Masks:
         keys += [0, *map(field.storage.key, edges)]
         everything = (1 << rules) - 1
         flips = dict.fromkeys(edges, 0)
-        for bit, values in tests:
+        for rule, values in tests:
             for edge in values.edges:
-                flips[edge] |= bit
+                flips[edge] |= 1 << rule
         masks = [
-            everything - sum(bit for bit, values in tests if not values.gap),
-            everything - sum(bit for bit, values in tests if not values.starts_inside),
+            everything - sum(1 << rule for rule, values in tests if not values.gap),
+            everything - sum(1 << rule for rule, values in tests if not values.starts_inside),
         ]
         for flip in flips.values():
             masks.append(masks[-1] ^ flip)

@@ -12,14 +12,15 @@ from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import Blend, Exit, Outcome, Route
 from c50compile.plan.rules import AllOf, Check, FirstMatch, MatchRule, RulesMember, Vote, VotingRule, checks
 from c50compile.rendering import render
-from c50compile.targets.c import batches, results
+from c50compile.targets.c import batches
+from c50compile.targets.c.ballots import ROUNDING_PARTS, Ballots
 from c50compile.targets.c.blends import POINT, Blends
 from c50compile.targets.c.branches import Branches
 from c50compile.targets.c.interface import Interface, Storage
 from c50compile.targets.c.masks import MaskedRules, Masks
+from c50compile.targets.c.outcomes import Outcomes
 from c50compile.targets.c.packing import Forest, Questions
 from c50compile.targets.c.questions import Clauses, binary_tree, clauses_of
-from c50compile.targets.c.results import Ballots, Outcomes
 from c50compile.targets.c.spelling import unsigned
 from c50compile.targets.c.tables import Bits, Tables
 
@@ -28,6 +29,7 @@ _READER_TESTS, _KEY_TESTS = 10, 6
 
 # Comments and members' names can spell anything.
 _USERS_TEXT = r"/\*.*?\*/|(?:->|row\.|_inputs, |_AT\()\w+"
+_NUMBERS_OR_INDENT = r"\n +(?:\d.*)?"  # Most of a large file, and quickly passed over.
 
 # The files of templates/c/parts/, each before those that use it, with the names that call for it.
 _PARTS = {
@@ -98,7 +100,7 @@ class Program:
         self._tabled_matches: list[MatchRule] = []
         self._tabled_votes: list[VotingRule] = []
         self.rules = [self._rules(f"rules_{at + 1}", ruleset) for at, ruleset in enumerate(plan.rulesets)]
-        self.trees: dict[str, list[str]] = {}
+        self.trees: dict[str, dict[str, list[str]]] = {}  # Each tree's functions.
         self.questions: Questions | None = None
         self.forest: Forest | None = None
         self._write_trees_and_bits()
@@ -163,7 +165,7 @@ class Program:
         if not binary:
             for at, route in enumerate(routes):
                 name = f"tree_{at + 1}" if self.committee else "tree"
-                self.trees[name] = self.branches.tree(route, partial(self._returning, at, route))
+                self.trees[name] = self.branches.tree(name, route, partial(self._returning, at, route))
 
     def _number(self, tree: int, exit: Exit) -> int:
         return self.ballots.number(tree, exit) if self.ballots else self.outcomes.numbers[exit]
@@ -218,6 +220,13 @@ class Program:
         return list(zip(self.rules[len(self.plan.stages) :], defaults, strict=True))
 
     @property
+    def early_ends(self) -> list[list[tuple[str, str]]]:
+        """For each tree's function, the tests after it that settle the committee's class, with that class."""
+        if self.ballots is None or self.optimize == "size" or self.has_scores:
+            return [[] for _ in self.trees]
+        return self.ballots.early_ends()
+
+    @property
     def most_rules(self) -> int:
         return max((len(ruleset.rules) for ruleset in self.plan.rulesets), default=0)
 
@@ -268,9 +277,9 @@ class Program:
             "FULL_VOTE": FULL_VOTE,
             "VOTE_UNIT": VOTE_UNIT,
             "VOTE_ROUNDING": VOTE_ROUNDING,
-            "ROUNDING_PARTS": results.ROUNDING_PARTS,
+            "ROUNDING_PARTS": ROUNDING_PARTS,
         }
-        names = re.compile(rf"{_USERS_TEXT}|\b(?:{prefix}|{upper})_(\w+)")
+        names = re.compile(rf"{_NUMBERS_OR_INDENT}|{_USERS_TEXT}|\b(?:{prefix}|{upper})_(\w+)")
         pieces = [render("c/model.c.j2", **values)]
         used.update(names.findall(pieces[0]))
         for part, calls in reversed(_PARTS.items()):

@@ -69,6 +69,8 @@ def comment(text: str) -> str:
     """Text that cannot end its comment, start another, or form a trigraph."""
     if not text.isprintable() or "\\" in text:
         text = repr(text)[1:-1]
+    if "/" not in text and "?" not in text:
+        return text
     return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", r"\\", text)
 
 

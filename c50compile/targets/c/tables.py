@@ -12,11 +12,21 @@ from c50compile.targets.c.spelling import unsigned, unsigned_type
 Bits = tuple[int, int]  # A value and its width.
 
 _LINE_WIDTH = 100
+_BYTE_TEXTS = [f"0x{byte:02X}" for byte in range(256)]
 _POOL_READER_BITS = 200  # About the code that a second lookup costs.
 
 
 def width_of(fields: Iterable[Bits]) -> int:
     return sum(width for _, width in fields)
+
+
+def joined(fields: Iterable[Bits]) -> Bits:
+    """A few fields as one."""
+    whole = total = 0
+    for value, width in fields:
+        whole |= value << total
+        total += width
+    return whole, total
 
 
 def double_bits(number: float) -> Bits:
@@ -66,7 +76,7 @@ class Array:
 
 
 def byte_array(name: str, data: bytes | bytearray) -> Array:
-    return Array(name, "uint8_t", [f"0x{byte:02X}" for byte in data])
+    return Array(name, "uint8_t", list(map(_BYTE_TEXTS.__getitem__, data)))
 
 
 def whole_array(name: str, values: Sequence[int]) -> Array:
@@ -103,7 +113,7 @@ class Tables:
         start = self.bit_count
         self._bits.append("".join([f"{value:0{width}b}"[::-1] for value, width in fields if width]))
         self.bit_count += len(self._bits[-1])
-        if self.bit_count >= 2**32:
+        if self.bit_count >= 2**31:  # The readers' skips have at most 31 bits.
             raise C50Error("the model's tables are too large for C; use a smaller model")
         return start
 

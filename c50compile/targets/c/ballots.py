@@ -1,99 +1,23 @@
-"""Where trees and rules end. Each returns a number, which picks a result from these tables."""
+"""Where a committee's trees end, and how what they return is added up."""
 
 import math
-import struct
 from collections.abc import Sequence
 from itertools import chain
 
 from c50compile.ir.arithmetic import VOTE_ROUNDING, VOTE_UNIT
-from c50compile.ir.floats import to_float32
-from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
+from c50compile.plan.plan import CommitteePlan, Plan
 from c50compile.plan.routes import Ballot, Blend, Exit, Outcome
-from c50compile.plan.rules import FirstMatch, RulesMember
+from c50compile.plan.rules import RulesMember
 from c50compile.targets.c.interface import Interface
-from c50compile.targets.c.spelling import comment, float_literal, unsigned
-from c50compile.targets.c.tables import Array, Bits, Lookup, Tables
+from c50compile.targets.c.outcomes import NEGLIGIBLE, add_reals, returning
+from c50compile.targets.c.spelling import unsigned
+from c50compile.targets.c.tables import Bits, Tables
+from c50compile.targets.votes import lead_of, majorities, safe_leads
 
 _WIDEST_FIXED_RANGE = 2**28  # From the least leaf to the greatest; beyond it, small means would lose digits.
 _LEAST_COUNTED_BALLOTS = 200  # Fewer would not pay for the division that turns counts into votes.
 _MOST_GUESSED_TOTAL = 200
-_NEGLIGIBLE = 1e-30
 ROUNDING_PARTS = 10_000
-
-
-class Outcomes:
-    """Finished results, and after them the exits at which a single tree starts to blend."""
-
-    def __init__(self, plan: Plan, interface: Interface) -> None:
-        self._plan, self._interface = plan, interface
-        stages = (stage for stage in plan.stages if isinstance(stage, FirstMatch))
-        ends: list[Exit] = [rule.outcome for stage in stages for rule in stage.rules]
-        if isinstance(plan.last, TreePlan):
-            ends += plan.last.route.exits
-        elif isinstance(plan.last, Outcome):
-            ends.append(plan.last)
-        self.are_classes = bool(interface.classes) and not (plan.outputs.probabilities or plan.outputs.reason)
-        if self.are_classes:
-            ends[:0] = map(Outcome, range(len(interface.classes)))
-        self._finished = [end for end in dict.fromkeys(ends) if isinstance(end, Outcome)]
-        blends = [end for end in dict.fromkeys(ends) if isinstance(end, Blend)]
-        self._ends: list[Outcome | Blend] = [*self._finished, *blends]
-        self.numbers: dict[Exit, int] = {end: at for at, end in enumerate(self._ends)}
-        self.count = len(self._finished)
-
-    def returning(self, end: Exit) -> str:
-        if isinstance(end, Outcome) and self.are_classes:
-            return f"return {self._interface.classes[int(end.answer)]};"
-        assert not isinstance(end, Ballot)
-        meaning = "blend" if isinstance(end, Blend) else self._answer_text(end.answer)
-        return _returning(self.numbers[end], f"{meaning}, {end.reason}" if end.reason else meaning)
-
-    def _answer_text(self, answer: float) -> str:
-        texts = self._interface.class_texts
-        return texts[int(answer)] if texts else repr(answer)
-
-    def add_lookups(self, tables: Tables) -> None:
-        outcomes, interface = self._finished, self._interface
-        if self._plan.outputs.reason and self.numbers:
-            positions = {reason: at for at, reason in enumerate(self._plan.reasons)}
-            reasons = [positions[end.reason or ""] for end in self._ends]
-            tables.numbers("outcome_reason", "Each outcome's reason.", reasons)
-        if self.are_classes or not outcomes:
-            return
-        if not interface.classes:
-            _add_reals(
-                tables, "outcome_value", [outcome.answer for outcome in outcomes], interface.result_type
-            )
-            return
-        tables.numbers(
-            "outcome_class", "Each outcome's class.", [int(outcome.answer) for outcome in outcomes]
-        )
-        if self._plan.outputs.probabilities:
-            rows: dict[tuple[float, ...], int] = {}
-            places = [rows.setdefault(outcome.probabilities or (), len(rows)) for outcome in outcomes]
-            tables.numbers("outcome_row", "Each outcome's row of probabilities.", places)
-            _add_probabilities(tables, [share for row in rows for share in row])
-
-
-def _returning(number: int, meaning: str) -> str:
-    return f"return {number}; /* {comment(meaning)} */"
-
-
-def _add_reals(tables: Tables, name: str, values: Sequence[float], c_type: str) -> None:
-    items = [float_literal(to_float32(value)) if c_type == "float" else repr(value) for value in values]
-    tables.array("The numbers that the model gives.", Array(name, c_type, items))
-
-
-def _add_probabilities(tables: Tables, shares: Sequence[float]) -> None:
-    note = "Rows of probabilities, by class."
-    if tables.packed:
-        patterns = struct.unpack(f"<{len(shares)}I", struct.pack(f"<{len(shares)}f", *shares))
-        tables.numbers("probability_bits", "The bits of the next lookup's floats.", patterns)
-        call = f"{tables.prefix}_float_of({tables.prefix}_probability_bits(at))"
-        tables.lookups.append(Lookup("probability", note, "float", call))
-    else:
-        texts = {share: f"{share:#.7g}f" if share > _NEGLIGIBLE else "0" for share in set(shares)}
-        tables.array(note, Array("probability", "float", [texts[share] for share in shares]))
 
 
 class Ballots:
@@ -116,19 +40,15 @@ class Ballots:
         self.blends = any(tree.blending for tree in self._trees)
         self.has_rules = any(isinstance(member, RulesMember) for member in committee.members)
         self.are_single = all(len(ballot.votes) == 1 for ballot in self._ballots)
-        self.bias = self.exponent = self.total_width_bits = 0
+        self.bias = self.exponent = self.total_width_bits = self._lift = 0
         needs_totals = self.blends or self.has_rules or plan.outputs.probabilities or plan.threshold
         ends: list[Exit] = [*self._outcomes, *self._ballots]
         self.numbers = {end: at for at, end in enumerate(ends)}
         self.count = len(self.numbers)
         if not interface.classes:
             sizes = [abs(outcome.answer) for outcome in self._outcomes if outcome.answer] or [1.0]
-            fits = (
-                _NEGLIGIBLE
-                < min(sizes)
-                <= max(sizes)
-                < min(1 / _NEGLIGIBLE, min(sizes) * _WIDEST_FIXED_RANGE)
-            )
+            ceiling = min(1 / NEGLIGIBLE, min(sizes) * _WIDEST_FIXED_RANGE)
+            fits = min(sizes) > NEGLIGIBLE and max(sizes) < ceiling
             self.method = "fixed" if fits else "mean"
             self.exponent = math.frexp(max(sizes))[1] - 61
         elif len(interface.classes) == 2 and not needs_totals:
@@ -147,12 +67,12 @@ class Ballots:
 
     def returning(self, tree: int, exit: Exit) -> str:
         if isinstance(exit, Ballot):
-            strongest = sorted(exit.votes, key=lambda pair: -pair[1])
+            strongest = _falling(exit.votes)
             listed = [f"{self._interface.class_texts[label]} {vote}" for label, vote in strongest[:3]]
             meaning = ", ".join(listed + ["..."] * (len(strongest) > 3))
         else:
             meaning = "blend" if isinstance(exit, Blend) else repr(exit.answer)
-        return _returning(self.number(tree, exit), meaning)
+        return returning(self.number(tree, exit), meaning)
 
     def counted(self, exit: Exit) -> list[Bits]:
         """The total's width and the total, then classes and their counts until it is used up."""
@@ -190,27 +110,47 @@ class Ballots:
     def add_lookups(self, tables: Tables) -> None:
         if self.method == "mean":
             shares = [outcome.answer / len(self._trees) for outcome in self._outcomes]
-            _add_reals(tables, "term", shares, "double")
+            add_reals(tables, "term", shares, "double")
         elif self.method in ("fixed", "margin"):
             terms = [
                 round(math.ldexp(end.answer / len(self._trees), -self.exponent)) for end in self._outcomes
             ]
-            terms += [
-                sum(vote if label else -vote for label, vote in ballot.votes) for ballot in self._ballots
-            ]
-            least = min(0, *terms)
-            self.bias = -least * len(self._trees)
-            note = f"What each leaf adds to the sum, plus {-least} to keep it positive."
-            tables.numbers("term", note, [term - least for term in terms])
+            terms += map(lead_of, self._ballots)
+            self._lift = -min(0, *terms)
+            self.bias = self._lift * len(self._trees)
+            note = f"What each leaf adds to the sum, plus {self._lift} to keep it positive."
+            tables.numbers("term", note, [term + self._lift for term in terms])
         elif self.method == "votes" and self._trees:
-            pairs = [pair for ballot in self._ballots for pair in ballot.votes]
-            more = [int(pair != ballot.votes[-1]) for ballot in self._ballots for pair in ballot.votes]
+            pairs = [pair for ballot in self._ballots for pair in _falling(ballot.votes)]
+            more = [int(left > 0) for ballot in self._ballots for left in reversed(range(len(ballot.votes)))]
             tables.numbers(
-                "ballot_class", "The classes that ballots vote for.", [label for label, _ in pairs]
+                "ballot_class",
+                "The classes that ballots vote for, strongest first.",
+                [label for label, _ in pairs],
             )
             tables.numbers("ballot_vote", "Their votes.", [vote for _, vote in pairs])
             if not self.are_single:
                 tables.numbers("ballot_goes_on", "Whether the next vote is on the same ballot.", more)
+
+    def early_ends(self) -> list[list[tuple[str, str]]]:
+        """For each tree, the tests after it that settle the class, with that class."""
+        if self.method == "margin":
+            first, second = self._interface.classes
+            ends: list[list[tuple[str, str]]] = []
+            for done, (below, above) in enumerate(safe_leads([tree.route for tree in self._trees]), 1):
+                bounds = [("<", below, first), (">", above, second)]
+                ends.append(
+                    [(self._sum_is(sign, lead, done), to) for sign, lead, to in bounds if lead is not None]
+                )
+            return ends
+        if self.method != "votes" or self.has_rules:
+            return [[] for _ in self._trees]
+        leader = f"({self._interface.result_type})leader"
+        halves = majorities(self._committee)
+        return [[] if half is None else [(f"totals[leader] > {unsigned(half)}", leader)] for half in halves]
+
+    def _sum_is(self, sign: str, lead: int, trees: int) -> str:
+        return f"sum {sign} {unsigned(max(0, lead + trees * self._lift))}"
 
     @property
     def sum_type(self) -> str:
@@ -224,6 +164,10 @@ class Ballots:
         return unsigned(self.bias)
 
 
+def _falling(pairs: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    return sorted(pairs, key=lambda pair: -pair[1])
+
+
 def _counts_behind(ballot: Ballot, trained: Sequence[float]) -> list[tuple[int, int]] | None:
     """Classes with whole counts, falling, that give these very votes: the leaf's own, or any small ones."""
     own = [(label, round(count)) for label, count in enumerate(trained)]
@@ -235,7 +179,7 @@ def _counts_behind(ballot: Ballot, trained: Sequence[float]) -> list[tuple[int, 
         factor = math.gcd(*(count for _, count in counts))
         lowest = [(label, count // factor) for label, count in counts if count]
         if _votes_of(lowest) == ballot.votes and sum(count for _, count in lowest) < VOTE_UNIT:
-            return sorted(lowest, key=lambda pair: -pair[1])
+            return _falling(lowest)
     return None
 
 
