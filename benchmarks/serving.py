@@ -109,7 +109,9 @@ def column_form(models: Sequence[Fitted]) -> None:
         peers = session_of(skl2onnx.to_onnx(pipeline, raw[:1], options={"zipmap": False}).SerializeToString())
         rows = raw.sample(BATCH, replace=True, random_state=0)
         feeds = {name: rows[[name]].to_numpy() for name in raw}
-        jobs = [labelling(ours, c50compile.onnx_inputs(ours, rows)), labelling(peers, feeds)]
+        own_feeds = c50compile.onnx_inputs(ours, rows)
+        feeds |= {name: own_feeds[name] for name in texts}  # Both get text in the form that is fastest.
+        jobs = [labelling(ours, own_feeds), labelling(peers, feeds)]
         require_same([jobs[0]()[0]], jobs[1]()[0])
         own, peer = nanoseconds(jobs, BATCH)
         table.append([fitted.name, len(texts), own, peer, peer / own])

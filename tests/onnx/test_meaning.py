@@ -3,14 +3,19 @@
 from dataclasses import replace
 
 import onnx
+import onnxruntime
+import pandas as pd
 import pytest
 from onnx.reference import ReferenceEvaluator
 
 import c50compile
-from c50compile.ir.schema import Kind
+from c50compile.ir.conditions import Compare
+from c50compile.ir.model import Definition, Rule, Ruleset
+from c50compile.ir.schema import Input, Kind, Schema, Target
+from c50compile.ir.trees import Leaf
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs
-from c50compile.targets.onnx import batches
+from c50compile.targets.onnx import batches, blending
 from c50compile.targets.onnx.backend import OnnxBackend
 from c50compile.targets.onnx.runtimes import Runtime
 from tests.support import large_models
@@ -59,6 +64,29 @@ def test_random_models_in_the_core_profile(kind):
 def test_large_models(name, backend, monkeypatch, tmp_path):
     monkeypatch.setattr(batches, "_BYTES_AT_ONCE", 1)  # Several pieces, the last not full.
     large_models.assert_agrees_on_random_rows(LARGE[name](), backend, 33, tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["tree", "soft tree", "regression tree", "boosted trees"])
+def test_blends_agree_when_only_the_scores_above_zero_are_stored(kind, monkeypatch):
+    monkeypatch.setattr(blending, "_SPARSE_COST", -1000)
+    assert_agrees(random_model(2, kind), OnnxBackend())
+    assert_agrees(random_model(3, kind), CORE)
+
+
+def test_blending_takes_room_by_the_counts_and_not_by_the_classes():
+    few, many = (large_models.bushy_trees(1, 2000, classes) for classes in (5, 100))
+    sizes = [graph_of(each, OnnxBackend(), Outputs()).ByteSize() for each in (few, many)]
+    assert sizes[1] < 1.5 * sizes[0]
+
+
+@pytest.mark.parametrize("odd", ["Tromsø", "Oslo ", "Os", "Oslo\0x", "Oslo" * 50])
+def test_text_from_a_frame_agrees_letter_for_letter(odd):
+    city = Input("city", Kind.CATEGORY, ("Oslo", odd))
+    rules = Ruleset((Rule(Compare("city", "=", odd), 1),), Leaf(0), "first")
+    graph = graph_of(Definition(Schema(Target("y", (0, 1)), (city,)), rules), OnnxBackend(), Outputs())
+    session = onnxruntime.InferenceSession(graph.SerializeToString())
+    feeds = c50compile.onnx_inputs(session, pd.DataFrame({"city": [odd, odd, "Oslo", None, "Rome", odd]}))
+    assert session.run(None, feeds)[0].tolist() == [1, 1, 0, 0, 0, 1]
 
 
 @pytest.mark.parametrize("name", [*KINDS, "trials"])

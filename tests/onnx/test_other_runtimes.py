@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from c50compile.targets.onnx import blending
 from c50compile.targets.onnx.backend import OnnxBackend
 from c50compile.targets.onnx.runtimes import Runtime
 from tests.support import large_models
@@ -47,7 +48,8 @@ def test_tract_runs_the_core_profile(kind):
     assert_agrees(random_model(2, kind), narrow)
 
 
-def test_tract_runs_a_model_in_pieces(tmp_path):
+def test_tract_runs_a_model_in_pieces_with_sparse_scores(tmp_path, monkeypatch):
+    monkeypatch.setattr(blending, "_SPARSE_COST", -1000)
     require(importlib.util.find_spec("tract"), "tract")
     backend = OnnxBackend(profile="core", runtime="tract")
     large_models.assert_agrees_on_random_rows(large_models.bushy_trees(2, 140), backend, 33, tmp_path)

@@ -6,12 +6,14 @@ import numpy as np
 
 from c50compile.ir.arithmetic import TIE
 from c50compile.ir.schema import Kind
-from c50compile.ir.values import ANYTHING, KNOWN, NOTHING, union
+from c50compile.ir.values import KNOWN, NOTHING
 from c50compile.plan.blending import BlendFork, Blending, BlendLeaf
 from c50compile.plan.rules import Check
 from c50compile.targets.onnx.columns import Columns
-from c50compile.targets.onnx.graph import DOUBLE, FLOAT, Graph, Tensor, column
+from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor, column
 from c50compile.targets.onnx.truths import Truths
+
+_SPARSE_COST = 16  # A stored score takes about as long as this many in a whole table.
 
 _Place = tuple[int, int]  # A tree, and a node of it.
 
@@ -27,11 +29,31 @@ def blended_sums(columns: Columns, trees: Sequence[Blending]) -> tuple[Tensor, T
     sums = []
     for number, tree in enumerate(trees):
         leaves = {at: node for at, node in enumerate(tree.nodes) if isinstance(node, BlendLeaf)}
-        table = np.array([(*leaf.scores, leaf.support) for leaf in leaves.values()], DOUBLE)
-        reached = graph.gather(weights, [places[number, at] for at in leaves])
-        sums.append(graph.unsqueeze(graph.op("MatMul", table.T, reached), 0))
-    scores, support = graph.split(graph.concat(sums), [table.shape[1] - 1, 1], axis=1)
+        table = np.array([(*leaf.scores, leaf.support) for leaf in leaves.values()], DOUBLE).T
+        rows = np.array([places[number, at] for at in leaves])
+        sums.append(graph.unsqueeze(_product(graph, table, weights, rows), 0))
+    scores, support = graph.split(graph.concat(sums), [len(table) - 1, 1], axis=1)
     return scores, support
+
+
+def _product(graph: Graph, table: np.ndarray, weights: Tensor, rows: np.ndarray) -> Tensor:
+    """`table @ weights[rows]`. With many classes the table is nearly all 0, and only the rest is stored:
+    in runs of equal length, each of one class, whose sums are then added up by class."""
+    labels, leaves = np.nonzero(table)
+    class_count = len(table)
+    if _SPARSE_COST * len(labels) + 2 * class_count**2 >= table.size or not len(labels):
+        return graph.op("MatMul", table, graph.gather(weights, rows))
+    length = -(-len(labels) // class_count)
+    entries = np.bincount(labels, minlength=class_count)
+    runs = -(-entries // length)
+    padding = runs * length - entries
+    places = np.arange(len(labels)) + (np.cumsum(padding) - padding)[labels]
+    factors, sources = np.zeros(runs.sum() * length, DOUBLE), np.zeros(runs.sum() * length, INT)
+    factors[places], sources[places] = table[labels, leaves], rows[leaves]
+    run_sums = graph.op(
+        "MatMul", factors.reshape(-1, 1, length), graph.gather(weights, sources.reshape(-1, length))
+    )
+    return graph.op("MatMul", np.repeat(np.eye(class_count), runs, axis=1), graph.squeeze(run_sums, 1))
 
 
 def _weights(columns: Columns, trees: Sequence[Blending]) -> tuple[Tensor, dict[_Place, int]]:
@@ -66,7 +88,7 @@ def _shares(columns: Columns, forks: Sequence[BlendFork]) -> Tensor:
     numbers: dict[Check, int] = {}
     whole, shared, between = [], [], []
     for fork in forks:
-        rest = ANYTHING - union(arm.values for arm in fork.arms)
+        rest = fork.blended
         if fork.soft:
             between.append(numbers.setdefault(Check(fork.input, rest & KNOWN), len(numbers)))
             rest = NOTHING.with_gap(rest.gap)

@@ -9,6 +9,8 @@ from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Row, Schema
 from c50compile.targets.onnx.signature import Signature
 
+_MOST_TEXT_BYTES = 64  # As bytes, every cell takes the room of the longest level.
+
 Feeds = dict[str, np.ndarray[Any, Any]]
 
 
@@ -24,11 +26,22 @@ def onnx_inputs(session: Any, table: Any) -> Feeds:
     def values(input: Input, codes: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
         if not input.kind.has_levels or (input.is_text and not signature.has_text):
             return codes
-        choices = (*input.levels, input.unseen_level, "" if input.is_text else np.nan)
-        places = np.nan_to_num(codes, nan=input.code_count).astype(np.intp)
-        return np.asarray(np.array(choices, signature.dtype(input))[places])
+        levels = (*input.levels, input.unseen_level)
+        choices = (
+            _texts((*map(str, levels), "")) if input.is_text else np.array((*levels, np.nan), np.float64)
+        )
+        return np.asarray(choices[np.nan_to_num(codes, nan=input.code_count).astype(np.intp)])
 
     return _shaped(signature, map(values, read.inputs, read.columns))
+
+
+def _texts(texts: Sequence[str]) -> np.ndarray[Any, Any]:
+    """onnxruntime takes in bytes about three times as fast as Python's strings. It reads each up to a NUL."""
+    encoded = [text.encode() for text in texts]
+    longest = max(map(len, encoded))
+    if longest > _MOST_TEXT_BYTES or any("\0" in text for text in texts):
+        return np.array(texts, object)
+    return np.array(encoded, f"S{longest + 1}")
 
 
 def row_feeds(signature: Signature, schema: Schema, rows: Sequence[Row]) -> Feeds:
@@ -51,7 +64,11 @@ def row_feeds(signature: Signature, schema: Schema, rows: Sequence[Row]) -> Feed
 
 
 def _shaped(signature: Signature, columns: Iterable[Any]) -> Feeds:
-    pairs = zip(signature.schema.inputs, columns, strict=True)
-    with np.errstate(over="ignore"):
-        feeds = {i.name: np.ascontiguousarray(values, signature.dtype(i))[:, None] for i, values in pairs}
+    feeds = {}
+    for input, values in zip(signature.schema.inputs, columns, strict=True):
+        is_bytes = isinstance(values, np.ndarray) and values.dtype.kind == "S"
+        with np.errstate(over="ignore"):
+            feeds[input.name] = np.ascontiguousarray(values, None if is_bytes else signature.dtype(input))[
+                :, None
+            ]
     return {signature.matrix: np.hstack(list(feeds.values()))} if signature.matrix else feeds
