@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Literal
 
 from c50compile.ir.conditions import Condition
@@ -85,7 +86,7 @@ class Tree:
             node = self.nodes[index]
             if isinstance(node, Split) and node.counts is None:
                 below = [known for branch in node.branches if (known := counts[branch.child]) is not None]
-                counts[index] = tuple(map(sum, zip(*below, strict=True))) if below else None
+                counts[index] = reduce(_added, below) if below else None
         return tuple(counts)
 
     @cached_property
@@ -107,6 +108,9 @@ class Tree:
 
     def scoring_counts(self, index: int) -> Counts | None:
         """The counts that a node scores by: its own, or if it is empty, the nearest above it."""
+        stated = self.nodes[index].counts
+        if stated is not None and sum(stated) >= EMPTY_WEIGHT:
+            return stated  # Most leaves end here, and spare the tree its sums.
         if self.counts[index] is None:
             return None
         while self.weights[index] < EMPTY_WEIGHT:
@@ -114,6 +118,10 @@ class Tree:
                 return None
             index = self.parents[index]
         return self.counts[index]
+
+
+def _added(counts: Counts, more: Counts) -> Counts:
+    return tuple(map(add, counts, more))
 
 
 def in_reading_order(nodes: Sequence[Node] | Mapping[int, Node], root: int = 0) -> tuple[Node, ...]:

@@ -96,6 +96,22 @@ def test_any_model_refits_to_one_that_loads_and_a_second_refit_changes_nothing(k
         assert refit(once, dataset) == once
 
 
+def test_a_second_refit_changes_nothing_where_no_row_has_the_tested_value():
+    for low in range(1, 40):
+        body = f"tree {{\nx <= 1 -> no (no {low})\nx > 1 -> yes (yes 83)\n}}"
+        columns = {"x": [None] * 11, "y": ["no"] * 4 + ["yes"] * 7}
+        once = refitted(body, **columns)
+        assert refitted("", once, **columns) == once
+        leaves = parse(once).body.weights[1:]
+        assert leaves == pytest.approx((11 * low / (low + 83), 11 * 83 / (low + 83)), rel=0.01)
+
+
+def test_an_averaged_tree_still_loads_once_it_has_counts():
+    tree = "tree {\nx is missing -> no\nelse {\nx <= 1 -> no\nx > 1 -> yes\n}\n}"
+    text = refitted(f"committee average {{\n{tree}\n}}", x=[0, 2, None], y=["no", "yes", "no"])
+    assert parse(text).body.members[0].weights[0] == 3
+
+
 def test_an_unknown_class_is_refused():
     with pytest.raises(C50Error, match='no class "maybe"'):
         refitted("tree {\nalways -> no\n}", x=[1], y=["maybe"])

@@ -29,10 +29,10 @@ def grow(model: Definition, dataset: Dataset, **choices: Any) -> Definition:
     options, counter = _options(model, choices), Recount(with_overrides_marked(model), dataset)
     tree, rows = _tree_to_grow(counter.model), np.arange(dataset.table.row_count)
     for stage in model.stages:
-        rows = counter.fired(stage, rows)[len(stage.rules)]
+        *_, rows = counter.covers(stage, rows)
     taken = {*tree.reasons, *(reason for stage in model.rule_reasons for reason in stage)}
     nodes, grown = dict(enumerate(tree.nodes)), 0
-    for index, leaf, reached, weights in counter.leaves(tree, rows):
+    for index, leaf, (reached, weights) in counter.descent.leaves(tree, (rows, counter.weights[rows])):
         if leaf.override or not len(reached):
             continue
         subtree = _learned(dataset, reached, weights, options)
