@@ -55,6 +55,8 @@ def number_in(text: str, mark: str) -> float | None:
     match = _WRITTEN[mark].fullmatch(text)
     if match is None or not (match[1] or match[2]):
         return None
+    if match[3] and _DIGIT_GROUPS.search(match[1]):  # In 1.234e5 the point does not part thousands.
+        return None
     return float(f"{sign}{_DIGIT_GROUPS.sub('', match[1])}.{match[2] or ''}{match[3] or ''}")
 
 

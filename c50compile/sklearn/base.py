@@ -54,16 +54,28 @@ class Learner(BaseEstimator):  # type: ignore[misc]
         names = getattr(self, "feature_names_in_", None)
         return [f"x{position}" for position in range(self.n_features_in_)] if names is None else list(names)
 
-    def _frame(self, X: Any, *, reset: bool) -> Frame:
-        """The columns of X, which keep their types, under the names that they had in `fit`."""
+    def _checked(self, X: Any, *, reset: bool) -> Any:
         if not hasattr(X, "columns"):
             dtype = object if isinstance(X, list | tuple) else None  # Or numbers beside text become text.
             X = check_array(X, dtype=dtype, ensure_all_finite=False, input_name="X", estimator=self)
-        validate_data(self, X, reset=reset, skip_check_array=True)
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def _frame(self, X: Any) -> Frame:
+        """The columns of X, which keep their types, under the names that they had in `fit`."""
         frame = frame_of(X)
-        frame.names, frame.label = self._names(), "X"
-        frame.unnamed = reset and not hasattr(self, "feature_names_in_")
+        frame.names, frame.label, frame.unnamed = self._names(), "X", False
         return frame
+
+    def _to_fit(self, X: Any) -> Frame:
+        frame = self._frame(self._checked(X, reset=True))
+        frame.unnamed = not hasattr(self, "feature_names_in_")
+        return frame
+
+    def _to_score(self, X: Any) -> Any:
+        """An array that has just the model's inputs is quickest as it is."""
+        check_is_fitted(self)
+        X = self._checked(X, reset=False)
+        return X if isinstance(X, np.ndarray) and not hasattr(self, "feature_names_in_") else self._frame(X)
 
     def _learn(
         self,
@@ -97,7 +109,7 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
     significance: float | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        frame = self._frame(X, reset=True)
+        frame = self._to_fit(X)
         labels = checked_answers(y, frame.row_count)
         classes, answers = checked_classes(labels)
         weights = checked_weights(sample_weight, frame.row_count)
@@ -114,26 +126,26 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        check_is_fitted(self)
-        predictions = self.model_.predict(self._frame(X, reset=False))
+        data = self._to_score(X)
+        predictions = self.model_.predict(data)
         if isinstance(self.classes_[0], str) or predictions.dtype != object:
             return predictions.astype(self.classes_.dtype, copy=False)
         positions = {label: position for position, label in enumerate(self.model_.classes)}
         return self.classes_.take([positions[label] for label in predictions])
 
     def predict_proba(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        return self.model_.predict_proba(self._frame(X, reset=False))
+        data = self._to_score(X)
+        return self.model_.predict_proba(data)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Regressor(RegressorMixin, Learner):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        frame = self._frame(X, reset=True)
+        frame = self._to_fit(X)
         answers = checked_answers(y, frame.row_count).astype(np.float64)
         self._learn(frame, y, np.empty(0), answers, checked_weights(sample_weight, frame.row_count))
         return self
 
     def predict(self, X: Any) -> Floats:
-        check_is_fitted(self)
-        return self.model_.predict(self._frame(X, reset=False))
+        data = self._to_score(X)
+        return self.model_.predict(data)

@@ -148,6 +148,7 @@ def test_a_doubt_is_settled_by_an_option_or_by_another_column(read):
     assert first(read(x=["1,234", "12"], options={"decimal": "."}))[1] == [1234, 12]
     assert first(read(x=["3.250", "12"], z=["1,5", "2"], separator=";"))[1] == [3250, 12]
     assert first(read(x=["3.250", "12"], z=["1.5", "2"], separator=";"))[1] == [3.25, 12]
+    assert first(read(x=["3.250e2", "12"], separator=";"))[1] == [325, 12]
     with pytest.raises(C50Error, match="--decimal"):
         read(x=["3.250", "12"], separator=";")
     assert first(read(x=["01/02/2024", ""], options={"date_order": "mdy"}))[1][0] == date(2024, 1, 2)

@@ -4,7 +4,7 @@ Python's csv module reads the few rows that have to be looked at whole.
 """
 
 import csv
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple, TextIO
 
@@ -85,8 +85,12 @@ class Delimited(Sheet):
         is_at_top = True
         for block, first_line in self._blocks(positions):
             data = _Data(block, np.arange(block.count), first_line)
-            if others := [row for row in self._doubtful(block, positions) if not self._is_data(data, row)]:
-                data = data._replace(rows=np.delete(data.rows, others))
+            if len(doubtful := self._doubtful(block, positions)):
+                # A spreadsheet may pad its table with a million rows that are all alike.
+                _, kinds = block.written(doubtful).numbered()
+                _, firsts = np.unique(kinds, return_index=True)
+                is_data = np.array([self._is_data(data, row) for row in doubtful[firsts]])
+                data = data._replace(rows=np.delete(data.rows, doubtful[~is_data[kinds]]))
             if is_at_top and len(data.rows):
                 is_at_top, first = False, data.rows[0]
                 if self._passes_over(self._row(data, first), data.place(first)):
@@ -118,7 +122,7 @@ class Delimited(Sheet):
         if piece and not piece.endswith("\n"):
             yield _ended(self._text.readline()).encode()
 
-    def _doubtful(self, block: Block, positions: list[int]) -> list[int]:
+    def _doubtful(self, block: Block, positions: list[int]) -> NDArray[np.intp]:
         """The rows that may be empty, ragged, too long or a repeat of the header."""
         like_header = np.flatnonzero(~block.is_odd)
         for position in positions:
@@ -126,12 +130,11 @@ class Delimited(Sheet):
                 like_header = like_header[block.cells(position, like_header).equal_to(self._header[position])]
         is_doubtful = block.is_odd | (np.diff(block.offsets) > MAX_CELL_CHARACTERS)
         is_doubtful[like_header] = True
-        rows: list[int] = np.flatnonzero(is_doubtful).tolist()
-        return rows
+        return np.flatnonzero(is_doubtful)
 
     def _row(self, data: _Data, row: int) -> Row:
         try:
-            return next(_reader([data.block.written(row)], self.separator)) or [""]
+            return next(_reader(data.block.written(np.array([row])), self.separator)) or [""]
         except csv.Error:
             problem = f"a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters; shorten it"
             raise LocatedError(problem, self.label, data.place(row)) from None
@@ -148,7 +151,7 @@ class Delimited(Sheet):
                 f"this row has {cells} but the header has {width}; {advice}", self.label, place
             )
         if row == self._header and width > 1:
-            log.warning(f"{self.label}:{place}: passed over a repeat of the header")
+            log.warning(f"{self.label}:{place}: passed over a repeat of the header, as any others will be")
             return False
         return True
 
@@ -157,7 +160,7 @@ def _ended(line: str) -> str:
     return line.removesuffix("\n") + "\n"
 
 
-def _reader(lines: list[str], separator: str) -> Any:
+def _reader(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 

@@ -46,8 +46,8 @@ class Block:
         starts = cells >> _SIZE_BITS
         return Texts(self._data, starts, starts + (cells & (2**_SIZE_BITS - 1)))
 
-    def written(self, row: int) -> str:
-        return str(self._data[self.offsets[row] : self.offsets[row + 1]].data, "utf-8")
+    def written(self, rows: NDArray[np.intp]) -> Texts:
+        return Texts(self._data, self.offsets[rows], self.offsets[rows + 1])
 
     def rest(self) -> bytes:
         return self._data[self.offsets[-1] : self._size].tobytes()

@@ -1,6 +1,7 @@
 """scikit-learn's trees and forests."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,14 @@ from sklearn.tree import (
 )
 
 from c50compile import limits, progress
+from c50compile.bulk import in_bulk
 from c50compile.data.spelling import plain_labels
 from c50compile.errors import C50Error
 from c50compile.importers.sklearn.features import Feature, Preprocessing, Special
-from c50compile.importers.sklearn.splits import input_of, sides
+from c50compile.importers.sklearn.splits import Sides, input_of, sides
 from c50compile.ir.arithmetic import TIE
 from c50compile.ir.model import Committee, Definition
-from c50compile.ir.schema import Input, Schema, Target
+from c50compile.ir.schema import Schema, Target
 from c50compile.ir.trees import Branch, Leaf, Node, Split, Tree, in_reading_order
 from c50compile.phrasing import shown
 
@@ -66,10 +68,17 @@ def from_sklearn_estimator(
 
     classes = plain_labels(last.classes_) if hasattr(last, "classes_") else ()
     _check_size(trees, len(inputs), len(classes))
+
+    @cache  # A forest makes the same cuts again and again.
+    def test(position: int, threshold: float, nan_goes_left: bool) -> tuple[str, Sides]:
+        input = inputs[features[position].column]
+        return input.name, sides(input, features[position], threshold, nan_goes_left)
+
     members = []
-    for tree in trees:
-        members.append(_converted(tree, features, inputs, bool(classes)))
-        progress.report("importing", len(members) / len(trees))
+    with in_bulk():
+        for tree in trees:
+            members.append(_converted(tree, test, bool(classes)))
+            progress.report("importing", len(members) / len(trees))
     body = members[0] if type(last) in _TREES else Committee(tuple(members), "average")
     return Definition(Schema(Target(target, classes), tuple(inputs.values())), body)
 
@@ -120,7 +129,7 @@ def _check_size(trees: list[Any], input_count: int, class_count: int) -> None:
             )
 
 
-def _converted(tree: Any, features: list[Feature], inputs: dict[int, Input], classifies: bool) -> Tree:
+def _converted(tree: Any, test: Callable[[int, float, bool], tuple[str, Sides]], classifies: bool) -> Tree:
     is_leaf = tree.children_left < 0
     nodes: dict[int, Node] = dict(
         zip(np.flatnonzero(is_leaf).tolist(), _leaves(tree, is_leaf, classifies), strict=True)
@@ -130,12 +139,11 @@ def _converted(tree: Any, features: list[Feature], inputs: dict[int, Input], cla
         np.flatnonzero(~is_leaf).tolist(), *(array[~is_leaf].tolist() for array in arrays), strict=True
     )
     for index, left, right, position, threshold, nan_goes_left in reversed(list(forks)):
-        input = inputs[features[position].column]
-        low, high = sides(input, features[position], threshold, bool(nan_goes_left))
+        name, (low, high) = test(position, threshold, bool(nan_goes_left))
         if low is None or high is None:
             nodes[index] = nodes[right if low is None else left]
         else:
-            nodes[index] = Split(input.name, (Branch(low, left), Branch(high, right)))
+            nodes[index] = Split(name, (Branch(low, left), Branch(high, right)))
     return Tree(in_reading_order(nodes))
 
 

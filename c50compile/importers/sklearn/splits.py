@@ -7,10 +7,10 @@ from typing import Any
 from c50compile import limits
 from c50compile.errors import C50Error
 from c50compile.importers.sklearn.features import Feature, Special
-from c50compile.ir.conditions import Compare, Condition, or_missing
+from c50compile.ir.conditions import Compare, Condition, In, or_missing
 from c50compile.ir.floats import float32_at_most, last_double_of, to_float32
 from c50compile.ir.schema import Input, Kind
-from c50compile.ir.values import KNOWN, NOTHING, exactly, union, up_to
+from c50compile.ir.values import KNOWN, NOTHING, up_to, values_of
 from c50compile.ir.wording import condition_for, shortest_float32
 from c50compile.phrasing import shown
 
@@ -64,8 +64,9 @@ def sides(input: Input, feature: Feature, threshold: float, nan_goes_left: bool)
         return (or_missing(name, low), high) if goes_left(feature.gap) else (low, or_missing(name, high))
     else:
         left = up_to(input, last_double_of(float32_at_most(threshold)))
-    codes = {input.encode(raw): goes_left(value) for raw, value in feature.exceptions.items()}
-    gained = union(exactly(input, code) for code, is_left in codes.items() if is_left and not left.has(code))
-    lost = union(exactly(input, code) for code, is_left in codes.items() if not is_left and left.has(code))
+    exceptions: dict[bool, list[Any]] = {True: [], False: []}
+    for raw, value in feature.exceptions.items():
+        exceptions[goes_left(value)].append(raw)
+    gained, lost = (values_of(In(name, tuple(raws)), input) for raws in exceptions.values())
     left = ((left | gained) - lost).with_gap(goes_left(feature.gap))
     return (condition_for(left, input) if left else None, condition_for(~left, input) if ~left else None)
