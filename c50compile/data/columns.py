@@ -76,7 +76,7 @@ class Spelled:
 
     def spread(self, codes: NDArray[Any]) -> NDArray[Any]:
         """Each row's code, from each text's."""
-        return codes if self.in_order else codes.take(self.rows)
+        return codes if self.in_order else codes[self.rows]
 
     def counts(self) -> Positions:
         """How many rows have each of `texts`."""
@@ -203,6 +203,11 @@ def are_whole(numbers: NDArray[Any]) -> bool:
     return not (np.floor(numbers) < numbers).any() and fits_doubles(numbers)
 
 
+def narrowed(positions: Positions, count: int) -> Positions:
+    """Positions among so many things, in as little memory as will do."""
+    return positions.astype(np.min_scalar_type(-count - 1))
+
+
 def concatenated(parts: Sequence[Column]) -> Column:
     measured = [part for part in parts if isinstance(part, Measured)]
     if len(measured) == len(parts) and len({part.kind for part in measured}) == 1:
@@ -212,7 +217,7 @@ def concatenated(parts: Sequence[Column]) -> Column:
     texts = Texts.joining([Texts.of(part.texts) for part in spelled])
     found = texts.numbered_within(_most_spellings(sum(len(part.rows) for part in spelled)))
     texts, numbers = found or (texts, np.arange(len(texts)))
-    by_part = np.split(numbers, np.cumsum([len(part.texts) for part in spelled[:-1]]))
+    by_part = np.split(narrowed(numbers, len(texts)), np.cumsum([len(part.texts) for part in spelled[:-1]]))
     rows = np.concatenate([part.spread(own) for part, own in zip(spelled, by_part, strict=True)])
     if found:
         return Spelled(texts, rows, all_text, loose)

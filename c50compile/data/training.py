@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from c50compile import limits
 from c50compile.data import notices
-from c50compile.data.columns import Measured, Positions, Spelled, are_whole
+from c50compile.data.columns import Positions, Spelled, are_whole
 from c50compile.data.declarations import Declaration, parse_declaration
 from c50compile.data.inference import Typed, measured_values, typed
 from c50compile.data.interpreter import Interpreter
@@ -191,8 +191,6 @@ def _looks_continuous(numbers: NDArray[Any], prefer_regression: bool) -> bool:
 def _table(reader: Interpreter, positions: list[int], declared: dict[int, Declaration]) -> Table:
     """Type the columns, and leave out those that there is nothing to learn from."""
     inputs, columns, left_out = [], [], dict[str, list[str]]()
-    # One large array gets its memory from the system several times faster than many small ones.
-    room = iter(np.empty((len(positions), len(reader.batch.places))))
     for position in positions:
         column, declaration = reader.column(position), declared.get(position)
         if not reader.source.names[position]:
@@ -223,10 +221,7 @@ def _table(reader: Interpreter, positions: list[int], declared: dict[int, Declar
         is_chosen = declaration is not None or getattr(column, "declared", None) is not None
         notices.report_doubtful_levels(input.name, input.levels, declared=is_chosen)
         inputs.append(input)
-        is_ready = isinstance(column, Measured) and codes.dtype == np.float64 and codes.flags.c_contiguous
-        columns.append(codes if is_ready else next(room))
-        if not is_ready:
-            columns[-1][:] = codes
+        columns.append(np.ascontiguousarray(codes, np.float64))
     reports = [f"left out {listed(names)} ({flaw})" for flaw, names in left_out.items()]
     if not inputs:
         raise C50Error("; ".join([f"{reader.source.label} has no column to learn from", *reports]))

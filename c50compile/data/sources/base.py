@@ -10,11 +10,11 @@ from itertools import chain
 
 import numpy as np
 
-from c50compile.data.columns import Column, Copied, Positions, Spelled, concatenated
+from c50compile.data.columns import Column, Copied, Positions, Spelled, concatenated, narrowed
 from c50compile.data.spelling import Unreadable
 
-BATCH_CELLS = 2**20
-_FEWEST_BATCH_ROWS = 8192
+BATCH_CELLS = 2**19
+_FEWEST_BATCH_ROWS, _MOST_BATCH_CELLS = 2**13, 2**24
 _BYTES_IN_MEMORY = 2**26
 
 
@@ -48,7 +48,9 @@ class Source(ABC):
 
 
 def rows_per_batch(width: int) -> int:
-    return max(_FEWEST_BATCH_ROWS, BATCH_CELLS // max(4, width))
+    """A wide table's batches are larger, or each column would have too few cells to be worth a call."""
+    width = max(4, width)
+    return max(BATCH_CELLS // width, min(_FEWEST_BATCH_ROWS, _MOST_BATCH_CELLS // width))
 
 
 @contextmanager
@@ -86,7 +88,7 @@ def _to_store(batch: Batch, position: int) -> Column | Unreadable:
     except Unreadable as fault:
         return fault
     if isinstance(column, Spelled):
-        return replace(column, rows=column.rows.astype(np.min_scalar_type(-len(column.texts) - 1)))
+        return replace(column, rows=narrowed(column.rows, len(column.texts)))
     return column
 
 

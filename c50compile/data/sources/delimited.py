@@ -100,9 +100,10 @@ class Delimited(Sheet):
     def _blocks(self, positions: list[int]) -> Iterator[tuple[Block, int]]:
         """All that is under the header, in at least one block, each with the line that it starts on."""
         most_rows = rows_per_batch(len(positions))
-        size = min(most_rows * self._line_length, _MOST_BLOCK_CHARACTERS)
+        row_size = self._line_length
         rest, line, is_stuck = self._under_header.encode(), self._first_line, False
         while True:
+            size = min(most_rows * row_size, _MOST_BLOCK_CHARACTERS)
             more = list(self._pieces(max(size, len(rest)) if is_stuck else size - len(rest)))
             if is_stuck and (not more or len(rest) > MAX_CELL_CHARACTERS):
                 problem = "a quote opens a cell here and does not close it; close it, or write it twice"
@@ -112,6 +113,7 @@ class Delimited(Sheet):
             if not (rest or more):
                 return
             rest, line, is_stuck = block.rest(), line + int(block.lines[-1]), not block.count
+            row_size = row_size if is_stuck else int(block.offsets[-1]) // block.count
 
     def _pieces(self, size: int) -> Iterator[bytes]:
         """Whole lines, of about so many characters in all. One large string would be slower to make."""
