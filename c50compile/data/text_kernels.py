@@ -19,9 +19,7 @@ EACH_BYTE = unsigned(0x0101010101010101)
 TOP_BITS = unsigned(0x80) * EACH_BYTE
 
 _MIXER = unsigned(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, as in Knuth's multiplicative hashing.
-_PIECE_BYTES = WORD - 1
-_FIRST_BYTES = np.array([2 ** (8 * min(size, _PIECE_BYTES)) - 1 for size in range(WORD + 1)], np.uint64)
-_MORE = unsigned(WORD << 56)  # A piece or key that reaches this is not a whole text.
+_LONG = unsigned(1 << 63)  # Set in a key that is only a hash.
 
 
 @subkernel
@@ -53,38 +51,35 @@ def copy_texts(data: Bytes, starts: Offsets, ends: Offsets, copy: Bytes, copy_st
 
 
 @subkernel
-def _piece(data: Bytes, start: int, end: int) -> np.uint64:
-    """Up to seven bytes, with their number in the eighth; or there, 8 if more follow."""
-    size = unsigned(min(end - start, WORD))
-    kept: np.uint64 = _FIRST_BYTES[size]
-    return word_from(data, start) & kept | size << unsigned(56)
-
-
-@subkernel
 def _mixed(key: np.uint64) -> np.uint64:
     return (key ^ key >> unsigned(29)) * _MIXER
 
 
 @subkernel
 def _key(data: Bytes, start: int, end: int) -> np.uint64:
-    """A short text is its own key, and a longer one has a hash."""
-    key = piece = _piece(data, start, end)
-    while piece >= _MORE:
-        start += _PIECE_BYTES
-        piece = _piece(data, start, end)
-        key = _mixed(key) + piece | _MORE
-    return key
+    """A text shorter than a word is its own key, with its size in the last byte. Others have a hash."""
+    size = unsigned(end - start)
+    if size < WORD:
+        return word_from(data, start) & (unsigned(1) << unsigned(8) * size) - unsigned(1) | size << unsigned(
+            56
+        )
+    key = _mixed(word_at(data, start)) + size
+    while start < end - WORD:
+        start = min(start + WORD, end - WORD)
+        key = _mixed(key + word_at(data, start))
+    return key | _LONG
 
 
 @subkernel
 def _are_same(data: Bytes, start: int, end: int, other_start: int, other_end: int) -> bool:
-    while True:
-        piece = _piece(data, start, end)
-        if piece != _piece(data, other_start, other_end):
-            return False
-        if piece < _MORE:
+    """Of texts that are at least a word long."""
+    if end - start != other_end - other_start:
+        return False
+    while word_at(data, start) == word_at(data, other_end - (end - start)):
+        if start == end - WORD:
             return True
-        start, other_start = start + _PIECE_BYTES, other_start + _PIECE_BYTES
+        start = min(start + WORD, end - WORD)
+    return False
 
 
 @lean_kernel
@@ -110,7 +105,7 @@ def number_texts(
             known = slots[slot] - unsigned(1)
             if keys[known] == key:
                 first = unsigned(firsts[known])
-                if key < _MORE or _are_same(data, start, end, starts[first], ends[first]):
+                if key < _LONG or _are_same(data, start, end, starts[first], ends[first]):
                     break
             slot = slot + unsigned(1) & mask
         else:

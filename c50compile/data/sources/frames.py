@@ -136,13 +136,13 @@ def _from_pandas(series: Any) -> Column:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
         return from_array(series.to_numpy())
-    array = series.array
-    if dtype.name == "category":
+    array, name = series.array, dtype.name
+    if name == "category":
         kind = Kind.ORDERED if dtype.ordered else Kind.CATEGORY
         return from_distinct(dtype.categories.tolist(), array.codes, kind).without_unused()
-    if dtype.name in ("str", "string") and dtype.storage == "pyarrow":
+    if name in ("str", "string") and dtype.storage == "pyarrow":
         return _from_arrow_words(array.__arrow_array__())
-    if dtype.name in ("object", "str", "string"):
+    if name in ("object", "str", "string"):
         try:
             rows, distinct = array.factorize()
         except TypeError:
