@@ -1,6 +1,6 @@
 """Decision trees, held flat so that nothing has to recurse over one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from operator import add
@@ -56,6 +56,11 @@ class Split:
     branches: tuple[Branch, ...]
     counts: Counts | None = None
     soft: tuple[float, float] | None = None  # As codes.
+
+    @property
+    def tests(self) -> Hashable:
+        """Equal for splits that part the rows alike, of which a large model has many."""
+        return tuple([(branch.condition, branch.is_else) for branch in self.branches])
 
 
 Node = Leaf | Split
@@ -132,6 +137,8 @@ def in_reading_order(nodes: Sequence[Node] | Mapping[int, Node], root: int = 0) 
         node = nodes[order[-1]]
         if isinstance(node, Split):
             pending.extend(branch.child for branch in reversed(node.branches))
+    if order == list(range(len(order))):
+        return tuple([nodes[index] for index in order])
     position = {old: new for new, old in enumerate(order)}
 
     def renumbered(node: Node) -> Node:

@@ -5,10 +5,12 @@ from contextlib import suppress
 from datetime import datetime
 
 from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Or
-from c50compile.ir.floats import float32_above, to_float32
+from c50compile.ir.floats import float32_above, significant, to_float32
 from c50compile.ir.schema import Input, Kind, Value
 from c50compile.ir.values import ANYTHING, KNOWN, ValueSet
 from c50compile.limits import MAX_INTEGER
+
+_LEAST_NORMAL_FLOAT32 = 2.0**-126
 
 
 def condition_for(values: ValueSet, input: Input) -> Condition:
@@ -30,7 +32,10 @@ def condition_for(values: ValueSet, input: Input) -> Condition:
 
 def shortest_float32(single: float) -> float:
     """The double with the fewest digits that rounds to this float32."""
-    return next(short for digits in range(9) if to_float32(short := float(f"{single:.{digits}e}")) == single)
+    fewest = 6 if abs(single) >= _LEAST_NORMAL_FLOAT32 else 1  # Six digits show any shorter spelling too.
+    return next(
+        short for digits in range(fewest, 10) if to_float32(short := significant(single, digits)) == single
+    )
 
 
 def _members(values: ValueSet, input: Input) -> Condition:

@@ -7,7 +7,7 @@ each input into cells. A set of cells is the bits of an int, and so is a set of 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
-from operator import xor
+from operator import and_, or_, xor
 
 from c50compile.ir.schema import Input
 from c50compile.ir.values import ANYTHING, KNOWN, ValueSet
@@ -31,14 +31,14 @@ class Budget:
 
 
 def bits(number: int) -> Iterator[int]:
-    digits = bin(number)[:1:-1]
-    position = digits.find("1")
-    while position >= 0:
-        yield position
-        position = digits.find("1", position + 1)
+    """The positions of its ones, rising."""
+    while number:
+        lowest = number & -number
+        yield lowest.bit_length() - 1
+        number ^= lowest
 
 
-class _Axis:
+class Axis:
     """One input's cells: one below each edge, one above them all, and last the gap."""
 
     def __init__(self, input: Input, tests: dict[int, ValueSet], everything: int) -> None:
@@ -54,8 +54,17 @@ class _Axis:
                 changes[first] ^= 1 << box
                 changes[end] ^= 1 << box
         self.gap_takers = sum(1 << box for box, values in tests.items() if values.gap)
-        self._takers = list(accumulate(changes, xor))
-        self._takers[-1] |= self.gap_takers
+        self.takers = list(accumulate(changes, xor))
+        self.takers[-1] |= self.gap_takers
+        self._everything = everything
+        # Level n has, for each 2**n cells in a row, the boxes that take some of them and those that take all.
+        self._blocks = [(self.takers, self.takers)]
+        while len((last := self._blocks[-1])[0]) > 1:
+            some, every = last
+            self._blocks.append(
+                (list(map(or_, some[::2], some[1::2])), list(map(and_, every[::2], every[1::2])))
+            )
+        self._cells_in: dict[ValueSet, int] = {}
         self._effects: dict[int, tuple[int, int]] = {}
 
     def _runs(self, values: ValueSet) -> Iterator[tuple[int, int]]:
@@ -71,11 +80,9 @@ class _Axis:
 
     def cells_in(self, values: ValueSet) -> int:
         """Those that hold a member which the input can take."""
-        if not values.edges:
-            return (self.gap - 1 & self.possible if values.starts_inside else 0) | (
-                self.gap if values.gap else 0
-            )
-        return self.cells(values) & self.possible
+        if (cells := self._cells_in.get(values)) is None:
+            cells = self._cells_in[values] = self.cells(values) & self.possible
+        return cells
 
     def values(self, cells: int) -> ValueSet:
         changes = (cells ^ cells >> 1) & ((1 << len(self.edges)) - 1)
@@ -83,13 +90,17 @@ class _Axis:
 
     def effect(self, cells: int) -> tuple[int, int]:
         """The boxes that take some of these cells, and those that do not take them all."""
-        if cells not in self._effects:
-            some, every = 0, -1
-            for cell in bits(cells):
-                some |= self._takers[cell]
-                every &= self._takers[cell]
-            self._effects[cells] = some, ~every
-        return self._effects[cells]
+        if (effect := self._effects.get(cells)) is None:
+            some, every = 0, self._everything
+            ends = bits(cells ^ cells << 1)
+            for first, end in zip(ends, ends, strict=True):
+                while first < end:
+                    level = min(first & -first or end, end - first).bit_length() - 1
+                    some |= self._blocks[level][0][first >> level]
+                    every &= self._blocks[level][1][first >> level]
+                    first += 1 << level
+            effect = self._effects[cells] = some, self._everything ^ every
+        return effect
 
 
 class Solver:
@@ -106,7 +117,7 @@ class Solver:
         for position, box in enumerate(self.boxes):
             for input, values in box.items():
                 tests.setdefault(input, {})[position] = values
-        self._axes = {input: _Axis(inputs[input], tests[input], self.everything) for input in tests}
+        self.axes = {input: Axis(inputs[input], tests[input], self.everything) for input in tests}
 
     def before(self, group: int) -> int:
         """The boxes of all earlier groups."""
@@ -119,16 +130,16 @@ class Solver:
         """The boxes that share a row with this one."""
         found = self.everything
         for input, values in box.items():
-            if axis := self._axes.get(input):
+            if axis := self.axes.get(input):
                 found &= axis.effect(axis.cells_in(values))[0]
         return found
 
     def holding(self, box: Box, elsewhere: ValueSet = ANYTHING) -> int:
         """The boxes that hold every row of this one."""
-        found = self.everything
-        for input, axis in self._axes.items():
-            found &= ~axis.effect(axis.cells_in(box.get(input, elsewhere)))[1]
-        return found
+        failing = 0
+        for input, axis in self.axes.items():
+            failing |= axis.effect(axis.cells_in(box.get(input, elsewhere)))[1]
+        return self.everything ^ failing
 
     def trimmed(self, box: Box, others: int) -> tuple[Box, int]:
         """Cut off a box those `others` whose loss leaves a box, and give the rest that still meet it."""
@@ -146,7 +157,7 @@ class Solver:
             others &= self.meeting(box)
         if not others:
             return box
-        axes = {input: axis for input, axis in self._axes.items() if axis.testers & others}
+        axes = {input: axis for input, axis in self.axes.items() if axis.testers & others}
         start = {input: axis.cells_in(box.get(input, ANYTHING)) for input, axis in axes.items()}
         pending = [dict(start)]
         while pending:
@@ -160,7 +171,7 @@ class Solver:
 
     def plainly_avoiding(self, box: Box, others: int) -> Box | None:
         """The same without needless gaps, which make a poor example; None if that is not found soon."""
-        axes = [input for input, axis in self._axes.items() if axis.testers & others]
+        axes = [input for input, axis in self.axes.items() if axis.testers & others]
         known = {input: (box.get(input, ANYTHING) & KNOWN) or box[input] for input in axes}
         try:
             budget = Budget(_STEPS_FOR_A_PLAIN_ROW * (2 + len(axes)))
@@ -173,7 +184,7 @@ class Solver:
         # The boxes that still depend on at least one, two and three inputs.
         one = two = three = 0
         for input, chosen in cells.items():
-            some, not_all = self._axes[input].effect(chosen)
+            some, not_all = self.axes[input].effect(chosen)
             others &= some
             one, two, three = one | not_all, two | one & not_all, three | two & not_all
         if not others:
@@ -184,7 +195,7 @@ class Solver:
         escapes = {
             input: axis.gap
             for input, chosen in cells.items()
-            if chosen > (axis := self._axes[input]).gap
+            if chosen > (axis := self.axes[input]).gap
             and axis.testers & others
             and not axis.gap_takers & others
         }
@@ -200,5 +211,5 @@ class Solver:
         return [cells | {input: cells[input] & taken}, cells | {input: cells[input] & ~taken}]
 
     def _open_test(self, box: int, cells: dict[int, int]) -> tuple[int, int]:
-        tests = ((input, self._axes[input].cells_of[box]) for input in self.boxes[box])
+        tests = ((input, self.axes[input].cells_of[box]) for input in self.boxes[box])
         return next((input, taken) for input, taken in tests if cells[input] & ~taken)

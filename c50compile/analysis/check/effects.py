@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import accumulate, islice, pairwise
 
+from c50compile.analysis.check.close_votes import CloseVotes
 from c50compile.analysis.diff.halving import Halving, Rest
-from c50compile.analysis.diff.pieces import PieceMaker
+from c50compile.analysis.diff.pieces import PieceMaker, RuleNode
 from c50compile.analysis.diff.sides import Side, is_same
+from c50compile.ir.conditions import And
 from c50compile.ir.model import Body, Definition, Ruleset
 from c50compile.ir.reference import Reference
 from c50compile.ir.trees import Leaf
@@ -26,6 +28,11 @@ class Effects:
     def __init__(self, model: Definition, solver: Solver) -> None:
         self.model, self.solver = model, solver
         self.rules = [(at, rule) for at, stage in enumerate(model.stages) for rule in stage.rules]
+        self._rules = [rule for _, rule in self.rules]
+        starts = accumulate((len(stage.rules) for stage in model.stages), initial=0)
+        self._stage_boxes = [solver.before(end) ^ solver.before(start) for start, end in pairwise(starts)]
+        # On a row that they are known to fire on, their conditions need not be tested again.
+        self._as_fired = [replace(rule, condition=And(())) for rule in self._rules]
         self.side, self.maker = Side(model, model.schema), PieceMaker()
         self.by_answer: dict[float, int] = {}
         for (_, rule), boxes in zip(self.rules, solver.groups, strict=True):
@@ -35,10 +42,15 @@ class Effects:
         self.is_one_list = first_match and isinstance(model.last, Leaf) and model.threshold is None
 
     def plainly_matters(self, number: int, earlier: int, budget: Budget) -> bool:
-        """Most rules show an effect alone or against one rival, with gaps everywhere else."""
-        box = self.solver.boxes[next(bits(self.solver.groups[number]))]
-        meetings = (both for _, both in self._meetings(number, box, earlier))
-        return any(self._changes(number, guess, budget) for guess in chain([box], islice(meetings, 3)))
+        """Most rules show an effect with gaps wherever they allow one, or else in a close vote."""
+        solver, (at, _) = self.solver, self.rules[number]
+        own = next(bits(solver.groups[number]))
+        if self._changes(number, solver.boxes[own], budget):
+            return True
+        if self.model.stages[at].mode == "first":
+            return False
+        walk = CloseVotes(solver, self._rules, own, self._stage_boxes[at], earlier)
+        return any(self._changes(number, box, budget) for box in islice(walk.rows(budget), 3))
 
     def matters(self, number: int, earlier: int, budget: Budget) -> bool:
         """Raises TooCostly if that cannot be told."""
@@ -96,7 +108,7 @@ class Effects:
     def _with_only(self, numbers: list[int]) -> Definition:
         body: Leaf | Body = self.model.last
         for at, stage in reversed(list(enumerate(self.model.stages))):
-            rules = tuple(self.rules[number][1] for number in numbers if self.rules[number][0] == at)
+            rules = tuple(self._as_fired[number] for number in numbers if self.rules[number][0] == at)
             body = replace(stage, rules=rules, otherwise=body)
         assert isinstance(body, Ruleset)
         return replace(self.model, body=body)
@@ -105,17 +117,21 @@ class Effects:
     def _rest(self) -> Rest:
         return Rest.of(self.side, self.maker)
 
+    @cached_property
+    def _nodes(self) -> list[RuleNode | None]:
+        return [self.maker.rule(self.side, rule) for rule in self._rules]
+
     def _matters_somewhere(self, number: int) -> bool:
         budget = Budget(_STEPS_TO_HALVE_ONE, self._halving_budget)
         budget.spend(1)
-        at, rule = self.rules[number]
-        stages = list(self._rest.stages)
-        live, node = stages[at].live, self.maker.rule(self.side, rule)
-        position = next(position for position, (other, _) in enumerate(live) if other is node)
-        stages[at] = replace(stages[at], live=live[:position] + live[position + 1 :])
-        is_exact = True
+        at, is_exact = self.rules[number][0], True
         for own in bits(self.solver.groups[number]):
-            halving = Halving(self._rest, replace(self._rest, stages=tuple(stages)), self.solver.boxes[own])
+            box = self.solver.boxes[own]
+            near = {self._nodes[other] for other in self.solver.owners_of(self.solver.meeting(box))}
+            stages = [stage.keeping(near) for stage in self._rest.stages]
+            with_it = replace(self._rest, stages=tuple(stages))
+            stages[at] = stages[at].without(self._nodes[number])
+            halving = Halving(with_it, replace(with_it, stages=tuple(stages)), box)
             if any(self._changes(number, box, budget) for box in halving.suspects(budget)):
                 return True
             is_exact &= not halving.soft_boxes

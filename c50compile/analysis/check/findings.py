@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from c50compile.analysis.check.results import Finding, Findings, warning
 from c50compile.analysis.check.rules import RuleChecker
-from c50compile.analysis.check.trees import TreeChecker
+from c50compile.analysis.check.trees import Partitions, TreeChecker
+from c50compile.bulk import in_bulk
 from c50compile.ir.model import Committee, Definition, Ruleset
 from c50compile.ir.size import tests_by_input
 from c50compile.ir.trees import Tree
@@ -15,6 +16,7 @@ from c50compile.phrasing import listed
 _MOST_ERRORS = 200
 
 
+@in_bulk()
 def check(text: str, file: str = "<text>") -> Findings:
     draft = read_draft(text, _MOST_ERRORS)
     errors = [Finding(*mistake.place[:2], "error", mistake.message) for mistake in draft.faults]
@@ -23,12 +25,13 @@ def check(text: str, file: str = "<text>") -> Findings:
     model, is_sound = draft.model, not errors
     rules = RuleChecker(model, model.stages)
     checkers, warnings = [rules], rules.findings(is_sound=is_sound)
+    partitions = Partitions()
     for part in model.last.members if isinstance(model.last, Committee) else (model.last,):
         if isinstance(part, Ruleset):
             checkers.append(RuleChecker(model, [part]))
             warnings += checkers[-1].findings(is_sound=False)
         elif isinstance(part, Tree):
-            tree = TreeChecker(model, part, rules.example)
+            tree = TreeChecker(model, part, rules.example, partitions)
             warnings += tree.findings(is_sound=is_sound)
             for at, mistake in enumerate(draft.faults):
                 if mistake.values and (example := tree.example(mistake.place, mistake.values)) is not None:

@@ -1,6 +1,7 @@
 """Warnings about rules."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from c50compile import progress
 from c50compile.analysis.check.effects import Effects
@@ -110,7 +111,8 @@ class RuleChecker:
         for box in boxes:
             holding = self.solver.holding(box) & earlier
             takers |= holding & -holding or self.solver.meeting(box) & earlier
-        lines = [str(_line(self.rules[owner])) for owner in self.solver.owners_of(takers)]
+        owners = islice(self.solver.owners_of(takers), _MOST_LINES_NAMED + 1)
+        lines = [str(_line(self.rules[owner])) for owner in owners]
         if len(lines) == 1:
             return f"the rule on line {lines[0]} takes"
         more = " and others" if len(lines) > _MOST_LINES_NAMED else ""

@@ -1,6 +1,6 @@
 """Warnings about a tree, and rows that show its errors."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 
 from c50compile.analysis.check.results import Finding, warning
@@ -21,11 +21,17 @@ from c50compile.plan.examples import Box, domain
 _SOFT_ROUNDING = 1e-5  # C5.0 writes a soft cut's bounds with fewer digits than the cut.
 
 
+# For each `Split.tests`, what its branches take and what none does.
+Partitions = dict[Hashable, tuple[list[ValueSet], ValueSet]]
+
+
 class TreeChecker:
     """`show` gives a row of a box that gets past the rules in front of the tree, if there is one."""
 
-    def __init__(self, model: Definition, tree: Tree, show: Callable[[Box], Example | None]) -> None:
-        self.model, self.tree, self.show = model, tree, show
+    def __init__(
+        self, model: Definition, tree: Tree, show: Callable[[Box], Example | None], known: Partitions
+    ) -> None:
+        self.model, self.tree, self.show, self._known = model, tree, show, known
 
     def findings(self, *, is_sound: bool) -> list[Finding]:
         return [*self._unreachable(), *self._stranded_cuts(), *(self._unmarked() if is_sound else ())]
@@ -43,12 +49,17 @@ class TreeChecker:
             if (found := self._split_at(index)) is None:
                 continue
             split, input = found
-            possible, sets = path.get(input.name, domain(input)), branch_values(split, input)
+            if (partition := self._known.get(tests := split.tests)) is None:
+                sets = branch_values(split, input)
+                partition = self._known[tests] = sets, ~union(sets)
+            sets, unnamed = partition
+            possible = path.get(input.name) or domain(input)
             # Values that no branch names can go down any: as a gap, or on a soft cut.
-            stray = possible if split.soft else possible - union(sets)
+            stray = possible if split.soft else possible & unnamed
             for branch, values in zip(split.branches, sets, strict=True):
                 if arriving := values & possible:
-                    pending.append((branch.child, path | {input.name: arriving | stray}))
+                    if isinstance(self.tree.nodes[branch.child], Split):
+                        pending.append((branch.child, path | {input.name: arriving | stray}))
                 elif not self._only_fills_a_hole(branch):
                     above = condition_text(condition_for(possible, input))
                     why = (

@@ -3,7 +3,7 @@
 Equal rules and subtrees are one object, in either model, so two pieces are quick to compare.
 """
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Container, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -53,6 +53,14 @@ class RulesPiece:
     @property
     def has_fired(self) -> bool:
         return any(check is None for _, check in self.live)
+
+    def keeping(self, rules: Container[RuleNode]) -> "RulesPiece":
+        return replace(self, live=tuple(entry for entry in self.live if entry[0] in rules))
+
+    def without(self, rule: RuleNode | None) -> "RulesPiece":
+        """Of equal rules, only one goes."""
+        position = next(position for position, entry in enumerate(self.live) if entry[0] is rule)
+        return replace(self, live=self.live[:position] + self.live[position + 1 :])
 
     def within(self, box: Box, input: int | None) -> "RulesPiece":
         """`input` is the only one that the box has narrowed since the last time, if there is such a one."""

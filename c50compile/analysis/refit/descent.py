@@ -1,6 +1,6 @@
 """Sending rows down a tree as training does: cuts are sharp, and gaps follow these rows' known values."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -21,7 +21,7 @@ Rows = tuple[Positions, Floats]  # With their weights.
 class Descent:
     def __init__(self, model: Definition, table: Table) -> None:
         self.schema, self.table, self.blends = model.schema, table, model.missing == "blend"
-        self._lookups: dict[object, tuple[Floats, Positions]] = {}
+        self._lookups: dict[Hashable, tuple[Floats, Positions]] = {}
 
     def leaves(self, tree: Tree, rows: Rows) -> Iterator[tuple[int, Leaf, Rows]]:
         # A node's share of the gaps above it joins its own rows only when its turn comes, to spare memory.
@@ -42,11 +42,10 @@ class Descent:
     def _groups(self, split: Split, rows: Rows) -> tuple[list[Rows], list[float]]:
         """The rows of each branch, and last those of none; and the weight that each branch takes."""
         position = self.schema.positions[split.input]
-        tests = tuple([(branch.condition, branch.is_else) for branch in split.branches])
-        if (lookup := self._lookups.get(tests)) is None:
+        if (lookup := self._lookups.get(tests := split.tests)) is None:
             lookup = self._lookups[tests] = _lookup(split, self.schema.inputs[position])
         numbers, weights, starts, totals = _grouped(
-            self.table.columns[position], *rows, *lookup, len(tests) + 1
+            self.table.columns[position], *rows, *lookup, len(split.branches) + 1
         )
         groups = [(numbers[start:end], weights[start:end]) for start, end in pairwise(starts.tolist())]
         return groups, totals.tolist()[:-1]
