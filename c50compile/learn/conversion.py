@@ -31,15 +31,19 @@ def to_tree(
     costs: Costs | None = None,
     smoothing: Literal["prior", "none"] = "none",
     soft: Floats | None = None,
+    wording: "Wording | None" = None,
 ) -> Tree:
-    """`soft` holds, by node, the low bound, middle and high bound of a soft cut, or NaN."""
+    """`soft` holds, by node, the low bound, middle and high bound of a soft cut, or NaN.
+
+    Trees on the same data are converted sooner if they share a `wording`.
+    """
     order = tree.reading_order()
     if len(order) > MAX_NODES:
         raise C50Error(f"the tree has over {MAX_NODES:,} nodes; set --max-depth, or raise --min-leaf")
     is_leaf = tree.nodes["branches"][order] == 0
     positions = np.empty(len(tree.nodes), np.int64)
     positions[order] = np.arange(len(order))
-    splits = iter(_splits(data, tree, order[~is_leaf], positions.tolist(), soft))
+    splits = iter(_splits(data, tree, order[~is_leaf], positions.tolist(), soft, wording or Wording(data)))
 
     leaves = order[is_leaf]
     counts = _rounded_counts(tree.counts[leaves] if data.class_count else tree.counts[leaves, :1])
@@ -92,9 +96,9 @@ def _classes(
 
 
 def _splits(
-    data: Ranked, tree: ArrayTree, tests: Ints, positions: list[int], soft: Floats | None
+    data: Ranked, tree: ArrayTree, tests: Ints, positions: list[int], soft: Floats | None, wording: "Wording"
 ) -> list[Split]:
-    wording, sizes, splits = _Wording(data), data.cases.sizes.tolist(), []
+    sizes, splits = data.cases.sizes.tolist(), []
     for index, (column, count, child, cut, route, gap, _) in zip(
         tests.tolist(), tree.nodes.take(tests).tolist(), strict=True
     ):
@@ -117,7 +121,7 @@ def _splits(
     return splits
 
 
-class _Wording:
+class Wording:
     """The conditions of a test's branches, on the raw column if it was binned. None stands for `else`."""
 
     def __init__(self, data: Ranked) -> None:

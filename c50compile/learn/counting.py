@@ -11,16 +11,20 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.kernels import prefetch, signed, subkernel, trailing_zeros
-from c50compile.learn.partition import Batch, gather
+from c50compile.learn.partition import Batch, add_up, gather, new_lanes
 from c50compile.learn.ranking import NUMERIC, SHORT_RANKS, Cases, Codes, Ints, Ranked, Weights
 
 _MOST_BINS = 2**17
 _CROWDED = 4
 _ROWS_AHEAD = 12
 _DIGIT_BITS = 11
+# Columns of so few ranks, that of a gap included, are *narrow*. One-hot coding makes long stretches of them.
+_NARROW_RANKS = 3
+_SHORTEST_STRETCH, _LONGEST_STRETCH = 16, 512
 
 # In `Tally.run`: the columns that are counted but not yet read, their bins, and where a run must end.
-_NEXT_COLUMN, _END_COLUMN, _NEXT_BIN, _END_BIN, _COLUMN_LIMIT = range(5)
+# A run of narrow columns has no bins, but its first column and number of ranks.
+_NEXT_COLUMN, _END_COLUMN, _NEXT_BIN, _END_BIN, _FIRST_COLUMN, _RANKS, _COLUMN_LIMIT = range(7)
 
 
 class Tally(NamedTuple):
@@ -60,6 +64,9 @@ class Tally(NamedTuple):
     run: Ints
     keys: Ints
     digits: Ints
+    lanes: Floats
+    planes: Floats  # For a run of narrow columns: [rank, label, column], flat.
+    narrow_ends: Ints  # By column: where its stretch of narrow columns ends, or 0 if it is in none.
 
     @classmethod
     def sized(cls, data: Ranked, row_count: int | None = None) -> "Tally":
@@ -90,14 +97,26 @@ class Tally(NamedTuple):
             bins=np.zeros(bins),
             marks=np.zeros(bins // 64 + 1, np.int64),
             first_bins=np.empty(len(data.styles), np.int64),
-            run=np.array([0, 0, 0, 0, len(data.styles)]),
+            run=np.array([0, 0, 0, 0, 0, 0, len(data.styles)]),
             keys=np.empty((2, rows), np.int64),
             digits=np.empty(2**_DIGIT_BITS, np.int64),
+            lanes=new_lanes(),
+            planes=np.empty(_NARROW_RANKS * classes * min(len(data.styles), _LONGEST_STRETCH)),
+            narrow_ends=_narrow_ends(data),
         )
 
     def stop_before(self, column: int) -> None:
         """Say that no column from this one on will be asked for, so that none is counted in vain."""
         self.run[_COLUMN_LIMIT] = column
+
+
+def _narrow_ends(data: Ranked) -> Ints:
+    is_narrow = (data.cases.sizes + data.has_gaps <= _NARROW_RANKS) & (data.class_count > 0)
+    edges = np.flatnonzero(np.diff(is_narrow, prepend=False, append=False)).reshape(-1, 2)
+    ends = np.zeros(len(is_narrow), np.int64)
+    for start, end in edges[edges[:, 1] - edges[:, 0] >= _SHORTEST_STRETCH].tolist():
+        ends[start:end] = end
+    return ends
 
 
 @subkernel
@@ -122,8 +141,7 @@ def load_node(cases: Cases, batch: Batch, slot: int, tally: Tally) -> int:
     for i in range(size):
         tally.row_labels[i] = cases.labels[tally.rows[i]]
         tally.row_amounts[i] = tally.row_weights[i]
-    for i in range(size):
-        totals[tally.row_labels[i]] += tally.row_weights[i]
+    add_up(tally.row_labels[:size], tally.row_weights, totals, tally.lanes)
     present, label_of = 0, tally.spare_ints[0]
     for label in range(len(totals)):
         label_of[label] = 0
@@ -143,13 +161,17 @@ def count(cases: Cases, batch: Batch, slot: int, column: int, classes: int, tall
     One pass over the rows counts a whole run of columns, which is several times as fast as one by one.
     """
     size, run = batch.spans[slot].size, tally.run
+    if tally.narrow_ends[column]:
+        if not run[_NEXT_COLUMN] <= column < run[_END_COLUMN]:
+            _fill_planes(cases, column, size, classes, tally)
+        return _read_planes(tally, column, classes)
     shift = 0
     while 1 << shift < classes:
         shift += 1
     if not run[_NEXT_COLUMN] <= column < run[_END_COLUMN]:
         _read_bins(tally, run[_END_BIN], run[_END_BIN], shift)
         end, bins = column, 0
-        while end < run[_COLUMN_LIMIT] and cases.sizes[end] < SHORT_RANKS:
+        while end < run[_COLUMN_LIMIT] and cases.sizes[end] < SHORT_RANKS and not tally.narrow_ends[end]:
             # An odd number of cache lines, or the busiest bins of all columns might compete for one place.
             width = ((((cases.sizes[end] + 1) << shift) + 7) & -8) | 8
             if bins + width > len(tally.bins) or width > 512 * (size + 8):
@@ -163,6 +185,44 @@ def count(cases: Cases, batch: Batch, slot: int, column: int, classes: int, tall
     run[_NEXT_COLUMN] = column + 1
     end_bin = run[_END_BIN] if column + 1 == run[_END_COLUMN] else tally.first_bins[column + 1]
     return _read_bins(tally, tally.first_bins[column], end_bin, shift)
+
+
+@subkernel
+def _fill_planes(cases: Cases, first: int, size: int, classes: int, tally: Tally) -> None:
+    """Narrow columns lie side by side, so that a row is added to many of them by one instruction."""
+    run, planes, ranks = tally.run, tally.planes, 1
+    end = min(tally.narrow_ends[first], run[_COLUMN_LIMIT], first + _LONGEST_STRETCH)
+    width = end - first
+    for at in range(2 * classes * width):
+        planes[at] = 0.0
+    for i in range(size):
+        values, amount = cases.by_row[tally.rows[i], first:end], tally.row_amounts[i]
+        zeros = planes[signed(tally.row_labels[i]) * width :]
+        ones = zeros[classes * width :]
+        greatest = np.uint16(0)
+        for at in range(width):
+            zeros[at] += amount if values[at] == 0 else 0.0
+            ones[at] += amount if values[at] == 1 else 0.0
+            greatest = np.uint16(greatest | values[at])
+        if greatest > 1:
+            for at in range(2 * classes * width, 3 * classes * width if ranks < 2 else 0):
+                planes[at] = 0.0
+            twos, ranks = ones[classes * width :], 2
+            for at in range(width):
+                twos[at] += amount if values[at] == 2 else 0.0
+    run[_NEXT_COLUMN], run[_END_COLUMN], run[_FIRST_COLUMN], run[_RANKS] = first, end, first, ranks + 1
+
+
+@subkernel
+def _read_planes(tally: Tally, column: int, classes: int) -> int:
+    run, cells = tally.run, np.uint64(0)
+    at, width = column - run[_FIRST_COLUMN], run[_END_COLUMN] - run[_FIRST_COLUMN]
+    for rank in range(run[_RANKS]):
+        for label in range(classes):
+            amount = tally.planes[np.uint64(at)]
+            tally.ranks[cells], tally.labels[cells], tally.amounts[cells] = rank, label, amount
+            cells, at = cells + np.uint64(amount != 0), at + width
+    return signed(cells)
 
 
 @subkernel
@@ -267,14 +327,15 @@ def _count_by_digits(cases: Cases, column: int, size: int, tally: Tally) -> int:
 @subkernel
 def set_gaps_aside(tally: Tally, cells: int, classes: int, size: int) -> int:
     """Part the node's totals into `known` and `gaps`. Gives the number of cells before the gaps."""
+    known = cells
     for label in range(classes):
-        tally.gaps[label] = 0.0
-    while cells and tally.ranks[cells - 1] == size:
-        cells -= 1
-        tally.gaps[tally.labels[cells]] += tally.amounts[cells]
-    for label in range(classes):
-        tally.known[label] = tally.totals[label] - tally.gaps[label]
-    return cells
+        tally.gaps[label], tally.known[label] = 0.0, tally.totals[label]
+    while known and tally.ranks[known - 1] == size:
+        known -= 1
+        tally.gaps[tally.labels[known]] += tally.amounts[known]
+    for label in range(classes if known < cells else 0):
+        tally.known[label] -= tally.gaps[label]
+    return known
 
 
 @subkernel

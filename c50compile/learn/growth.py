@@ -298,15 +298,18 @@ def _new_space(
     """No task both counts and divides, so the two share their arrays of rows."""
     tally = Tally.sized(data, row_count)._replace(stop=workers.stop)
     sides = branches + 2  # The branches, the gaps, and the rows that are dropped.
+    sums = np.empty((sides, len(units)))
     return tally, Divider(
         spans=np.empty(sides, SPAN),
-        sums=np.empty((sides, len(units))),
+        sums=sums,
+        flat_sums=sums.reshape(-1),
         units=units,
         rows=tally.rows,
         weights=tally.row_weights,
         sides=tally.row_labels,
-        labels=tally.row_amounts.view(np.uint32),
+        keys=tally.row_amounts.view(np.uint32),
         cursors=np.empty(sides, np.int64),
+        lanes=tally.lanes,
     )
 
 

@@ -25,6 +25,7 @@ SPAN = np.dtype(
 
 _MANY_ROWS = 1000
 _LIGHT = 0.1
+_LANES, _LANE_WIDTH = 4, 64
 
 
 class Batch(NamedTuple):
@@ -50,19 +51,26 @@ class Divider(NamedTuple):
 
     spans: Records  # By branch.
     sums: Floats  # [branch, class], as in `ArrayTree.counts`.
+    flat_sums: Floats  # The same array.
     units: Floats  # By class: what its weight counts for when gaps are shared out.
     rows: Codes
     weights: Weights
     sides: Codes
-    labels: Codes
+    keys: Codes
     cursors: Ints
+    lanes: Floats
+
+
+def new_lanes() -> Floats:
+    """Room for `add_up`."""
+    return np.zeros((_LANES, _LANE_WIDTH))
 
 
 def counts_of(data: Ranked, batch: Batch) -> Floats:
     """The counts of a batch's whole list of rows."""
     if data.class_count:
         counts = np.zeros(data.class_count)
-        _add_by_class(data.cases, batch, counts)
+        add_up(data.cases.labels.take(batch.rows), batch.weights, counts, new_lanes())
         return counts
     numbers = data.cases.numbers[batch.rows]
     weighted = batch.weights * numbers
@@ -70,9 +78,19 @@ def counts_of(data: Ranked, batch: Batch) -> Floats:
 
 
 @lean_kernel
-def _add_by_class(cases: Cases, batch: Batch, counts: Floats) -> None:
-    for i in range(len(batch.rows)):
-        counts[cases.labels[batch.rows[i]]] += batch.weights[i]
+def add_up(keys: Codes, weights: Weights, sums: Floats, lanes: Floats) -> None:
+    """Add each weight to the sum of its key."""
+    if len(sums) > _LANE_WIDTH or len(keys) < 4 * _LANES * len(sums):
+        for i in range(len(keys)):
+            sums[keys[i]] += weights[i]
+        return
+    # An addition must wait for the last one to the same place, so few sums are each kept in several lanes.
+    for i in range(len(keys)):
+        lanes[i & (_LANES - 1), keys[i]] += weights[i]
+    for lane in range(_LANES):
+        for key in range(len(sums)):
+            sums[key] += lanes[lane, key]
+            lanes[lane, key] = 0.0
 
 
 @subkernel
@@ -99,22 +117,8 @@ def divide(
     those are dropped, as C5.0 does to save time.
     """
     gather(span, source.rows, source.weights, work.rows, work.weights)
-    column, size = np.uint32(node.column), cases.sizes[node.column]
-    rows, branches, sums, cursors = span.size, node.branches, work.sums, work.cursors
-    for side in range(branches + 2):
-        cursors[side] = 0
-        for label in range(sums.shape[1]):
-            sums[side, label] = 0.0
-    for i in range(rows):
-        row = work.rows[i]
-        rank = signed(cases.by_row[row, column] if size < SHORT_RANKS else cases.ranks[column, row])
-        branch = branch_of(node, routes, rank, size)
-        work.sides[i] = branches if branch == NONE else branch
-    # Reads from all over memory have loops of their own, in which the processor can overlap them.
-    for i in range(rows * (len(cases.labels) > 0)):
-        work.labels[i] = cases.labels[work.rows[i]]
-    for i in range(rows):
-        cursors[work.sides[i]] += 1
+    rows, branches, cursors = span.size, signed(node.branches), work.cursors
+    _find_sides(cases, node, routes, rows, work)
     if thin and rows > _MANY_ROWS and cursors[branches] > rows // 2:
         for i in range(rows):
             if work.sides[i] == branches and work.weights[i] < _LIGHT:
@@ -128,30 +132,90 @@ def divide(
         child.node, child.depth = node.child + branch, span.depth + 1
         child.start, child.end, child.gap_start = cursors[branch], cursors[branch + 1], cursors[branches]
         child.size, child.share = child.end - child.start + gaps, 0.0
-
-    is_regression = len(cases.numbers) > 0
-    for i in range(rows):
-        to, row, weight = work.sides[i], work.rows[i], work.weights[i]
-        place = np.uint64(cursors[to])
-        cursors[to] += 1
-        out.rows[place], out.weights[place] = row, weight
-        if is_regression:
-            sums[to, 0] += weight
-            sums[to, 1] += weight * cases.numbers[row]
-            sums[to, 2] += weight * cases.numbers[row] * cases.numbers[row]
-        else:
-            sums[to, work.labels[i]] += weight
+    _deal(rows, branches == 2 and not thin, work, out)
+    _sum_sides(cases, rows, branches + 2, work)
     if gaps:
-        known = 0.0
-        for branch in range(branches):
-            for label in range(sums.shape[1]):
-                work.spans[branch].share += sums[branch, label] * work.units[label]
-            known += work.spans[branch].share
-        for branch in range(branches):
-            share = np.float32(work.spans[branch].share / known if known > 0 else 0.0)
-            work.spans[branch].share = share
-            for label in range(sums.shape[1]):
-                sums[branch, label] += share * sums[branches, label]
+        _share_gaps(branches, work)
+
+
+@subkernel
+def _find_sides(cases: Cases, node: Any, routes: Routes, rows: int, work: Divider) -> None:
+    """A row's side is its branch, or one more for a gap. Leaves the number on each side in `work.cursors`."""
+    column, size, branches = np.uint32(node.column), cases.sizes[node.column], node.branches
+    # Reads from all over memory have loops of their own, in which the processor can overlap them.
+    if size < SHORT_RANKS:
+        for i in range(rows):
+            work.sides[i] = cases.by_row[work.rows[i], column]
+    else:
+        for i in range(rows):
+            work.sides[i] = cases.ranks[column, work.rows[i]]
+    if node.route == NONE:
+        cut, gap = node.cut, branches if node.gap == NONE else node.gap
+        for i in range(rows):
+            work.sides[i] = gap if work.sides[i] == size else work.sides[i] > cut
+    else:
+        for i in range(rows):
+            branch = branch_of(node, routes, signed(work.sides[i]), size)
+            work.sides[i] = branches if branch == NONE else branch
+    for side in range(branches + 2):
+        work.cursors[side] = 0
+    # As in `add_up`, counts in memory would wait for one another. Those of two branches fit in registers.
+    if branches == 2:
+        second = gaps = 0
+        for i in range(rows):
+            second, gaps = second + (work.sides[i] == 1), gaps + (work.sides[i] == 2)
+        work.cursors[0], work.cursors[1], work.cursors[2] = rows - second - gaps, second, gaps
+    else:
+        for i in range(rows):
+            work.cursors[work.sides[i]] += 1
+
+
+@subkernel
+def _deal(rows: int, has_three_sides: bool, work: Divider, out: Batch) -> None:
+    """Write each row at its side's cursor."""
+    if has_three_sides:
+        first, second, third = work.cursors[0], work.cursors[1], work.cursors[2]
+        for i in range(rows):
+            is_second, is_third = signed(work.sides[i]) & 1, signed(work.sides[i]) >> 1
+            place = np.uint64(first + is_second * (second - first) + is_third * (third - first))
+            first, second, third = first + 1 - is_second - is_third, second + is_second, third + is_third
+            out.rows[place], out.weights[place] = work.rows[i], work.weights[i]
+    else:
+        for i in range(rows):
+            place = np.uint64(work.cursors[work.sides[i]])
+            work.cursors[work.sides[i]] += 1
+            out.rows[place], out.weights[place] = work.rows[i], work.weights[i]
+
+
+@subkernel
+def _sum_sides(cases: Cases, rows: int, sides: int, work: Divider) -> None:
+    sums, width = work.sums, work.sums.shape[1]
+    for key in range(sides * width):
+        work.flat_sums[key] = 0.0
+    if len(cases.numbers):
+        for i in range(rows):
+            side, weight, number = work.sides[i], work.weights[i], cases.numbers[work.rows[i]]
+            sums[side, 0] += weight
+            sums[side, 1] += weight * number
+            sums[side, 2] += weight * number * number
+    else:
+        for i in range(rows):
+            work.keys[i] = work.sides[i] * width + cases.labels[work.rows[i]]
+        add_up(work.keys[:rows], work.weights, work.flat_sums[: sides * width], work.lanes)
+
+
+@subkernel
+def _share_gaps(branches: int, work: Divider) -> None:
+    sums, known = work.sums, 0.0
+    for branch in range(branches):
+        for label in range(sums.shape[1]):
+            work.spans[branch].share += sums[branch, label] * work.units[label]
+        known += work.spans[branch].share
+    for branch in range(branches):
+        share = np.float32(work.spans[branch].share / known if known > 0 else 0.0)
+        work.spans[branch].share = share
+        for label in range(sums.shape[1]):
+            sums[branch, label] += share * sums[branches, label]
 
 
 @subkernel

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.schema import Input, Kind, Schema
-from c50compile.kernels import bits_of, lean_kernel
+from c50compile.kernels import bits_of, lean_kernel, signed, subkernel
 from c50compile.learn.workers import Workers
 
 Codes = NDArray[np.uint32]
@@ -20,6 +20,7 @@ NUMERIC, ORDERED, NOMINAL = range(3)
 
 SHORT_RANKS = 2**16
 
+_NO_VALUES = np.empty(0)
 _ROWS_WORTH_THREADS = 30_000
 _HASH_MULTIPLIER = -0x61C8864680B583EB  # 2^64 over the golden ratio.
 
@@ -56,22 +57,30 @@ class Ranked:
         return self.values[self.value_starts[column] : self.value_starts[column + 1]]
 
 
+@subkernel
+def rank_in_row(cases: Cases, row: int, column: int) -> int:
+    """For kernels that follow one row down a tree."""
+    at, line = np.uint64(row), np.uint64(column)
+    return signed(cases.by_row[at, line] if cases.sizes[line] < SHORT_RANKS else cases.ranks[line, at])
+
+
 def rank(dataset: Dataset, workers: Workers) -> Ranked:
     table = dataset.table
     ranks = np.empty((len(table.inputs), table.row_count), np.uint32)
+    level_counts = [2 if input.kind is Kind.BOOLEAN else len(input.levels) for input in table.inputs]
 
     def rank_column(column: int) -> Floats:
         input = table.inputs[column]
         if not input.kind.is_discrete:
             return _rank_numbers(input, table.columns[column], ranks[column])
-        np.fmin(table.columns[column], _level_count(input), out=ranks[column], casting="unsafe")
-        return np.empty(0)
+        ranks[column] = np.fmin(table.columns[column], float(level_counts[column]))
+        return _NO_VALUES
 
     columns = range(len(table.inputs))
     large = table.row_count >= _ROWS_WORTH_THREADS
     values = workers.map(rank_column, columns) if large else [rank_column(column) for column in columns]
     counts = [len(distinct) for distinct in values]
-    sizes = np.array([n or _level_count(i) for n, i in zip(counts, table.inputs, strict=True)], np.int64)
+    sizes = np.add(counts, level_counts, dtype=np.int64)
     by_row = np.empty(ranks.shape[::-1], np.uint16)
     _transpose(ranks, by_row)
     if dataset.target.is_regression:
@@ -83,13 +92,9 @@ def rank(dataset: Dataset, workers: Workers) -> Ranked:
         cases,
         styles=np.array([_style(input) for input in table.inputs], np.int64),
         has_gaps=ranks.max(axis=1, initial=0) == sizes,
-        values=np.concatenate([np.empty(0), *values]),
+        values=np.concatenate([_NO_VALUES, *values]),
         value_starts=np.cumsum([0, *counts], dtype=np.int64),
     )
-
-
-def _level_count(input: Input) -> int:
-    return 2 if input.kind is Kind.BOOLEAN else len(input.levels)
 
 
 def _style(input: Input) -> int:

@@ -45,6 +45,25 @@ def count_columns(cases, batch, tally, columns, tables):
     return is_sorted
 
 
+def test_counts_are_right_in_stretches_of_narrow_columns():
+    generator, rows = np.random.default_rng(0), 500
+    tops = [2] * 40 + [50] + [2] * 5 + [9] + [3, 2, 1] * 200
+    values = [generator.integers(top, size=rows).astype(float) for top in tops]
+    values[3][-7:] = values[48][::3] = np.nan
+    dataset = dataset_of(
+        {number(f"x{at}"): own for at, own in enumerate(values)}, generator.integers(3, size=rows), "abc"
+    )
+    data = rank(dataset, Workers())
+    tally = Tally.sized(data)
+    for share, asked in [(1, range(len(tops))), (0.1, range(1, len(tops), 13)), (0.02, [20, 41, 48, 600])]:
+        weights = (generator.integers(1, 9, rows) / 4 * (generator.random(rows) < share)).astype(np.float32)
+        tables, expected = np.zeros((2, len(tops), 51, 3))
+        assert count_columns(data.cases, Batch.at_root(weights), tally, np.array(asked), tables)
+        for column in asked:
+            np.add.at(expected[column], (data.cases.ranks[column], data.cases.labels), weights)
+        assert np.array_equal(tables, expected)
+
+
 def test_counts_are_right_for_any_width_of_column_and_size_of_node():
     generator, rows = np.random.default_rng(0), 80_000
     columns = {

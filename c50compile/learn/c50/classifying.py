@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.trees import EMPTY_WEIGHT
-from c50compile.kernels import lean_kernel, signed
+from c50compile.kernels import lean_kernel
 from c50compile.learn.nodes import NONE, ArrayTree, branch_of
-from c50compile.learn.ranking import NUMERIC, Cases, Codes, Ints, Ranked, Weights
+from c50compile.learn.ranking import NUMERIC, Cases, Codes, Ints, Ranked, Weights, rank_in_row
 from c50compile.learn.workers import Workers
 
 _LEAST_SHARE = 0.01  # A smaller part of a row goes no further than a threshold.
@@ -91,7 +91,7 @@ def _classify(
             else:
                 column = np.uint32(node.column)
                 size = cases.sizes[column]
-                rank = size if column == hidden else signed(cases.ranks[column, row])
+                rank = size if column == hidden else rank_in_row(cases, row, node.column)
                 branch = branch_of(node, tree.routes, rank, size)
                 if branch == NONE:
                     for child in range(node.child, node.child + node.branches):

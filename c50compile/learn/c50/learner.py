@@ -16,7 +16,7 @@ from c50compile.learn.c50.settings import Settings
 from c50compile.learn.c50.softening import soft_bounds
 from c50compile.learn.c50.trees import TreeLearner
 from c50compile.learn.c50.winnowing import winnow
-from c50compile.learn.conversion import to_tree
+from c50compile.learn.conversion import Wording, to_tree
 from c50compile.learn.nodes import ArrayTree
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.ranking import Ranked, Weights, rank
@@ -92,11 +92,11 @@ def _run_trials(data: Ranked, settings: Settings, weights: Weights, workers: Wor
 
 def _finisher(data: Ranked, settings: Settings, workers: Workers) -> Callable[[ArrayTree, Weights], _Trial]:
     """What makes a trial of a pruned tree."""
-    options = settings.options
+    options, wording = settings.options, Wording(data)
 
     def as_tree(tree: ArrayTree, weights: Weights) -> _Trial:
         soft = soft_bounds(data, tree, weights, settings.costs, workers) if options.soft_thresholds else None
-        member = to_tree(data, tree, options.costs, "prior", soft)
+        member = to_tree(data, tree, options.costs, "prior", soft, wording)
         is_trivial = len(member.nodes) == 1
         return _Trial(
             member, is_trivial, lambda: Classifier(data, tree, workers, settings.costs, soft).classify()

@@ -58,8 +58,10 @@ class Ballot(NamedTuple):
     def of(cls, rules: Records, covers: Covers, labels: Codes, weights: Weights, losses: Floats) -> "Ballot":
         """One that is yet to be counted. `losses` is [predicted, true]."""
         by_word = covers.by_word(by_class_and_vote(rules), (len(labels) + 63) // 64)
+        room = (by_word.ends - by_word.starts).max() + 1
         desk = _Desk(
-            *np.empty((2, (by_word.ends - by_word.starts).max() + 1), ENTRY),
+            np.empty(room, ENTRY),
+            np.empty(room, ENTRY),
             np.zeros((len(losses), 64), np.int64),
             np.empty((2, 64), np.int64),
             np.empty((2, 64), np.int64),
@@ -101,7 +103,7 @@ def _count(ballot: Ballot, entries: Records, moved: int) -> None:
         label, vote, change = rule.label, rule.vote * _VOTE, rule.change
         signs = (1.0, -1.0) if rule.selected else (-1.0, 1.0)
     for entry in entries:
-        start, voters = 64 * signed(entry.at), _tally(ballot, entry.at, entry.rows, moved)
+        start, voters = 64 * signed(entry.at), _tally(ballot, signed(entry.at), entry.rows, moved)
         for row in range(64):
             desk.first[_WITH, row] = desk.first[_WITHOUT, row]
             desk.second[_WITH, row] = desk.second[_WITHOUT, row]
@@ -270,7 +272,7 @@ def _decide(
 ) -> None:  # fmt: skip
     desk = ballot.desk
     for word in words:
-        voters = _tally(ballot, np.uint32(word), signed(-1), signed(NONE))
+        voters = _tally(ballot, word, signed(-1), signed(NONE))
         for row in range(64):
             first = desk.first[_WITHOUT, row]
             # The default class wins a tie, and so a row without votes.

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from c50compile.kernels import lean_kernel, signed, subkernel
 from c50compile.learn.bitsets import Words, outside
 from c50compile.learn.nodes import NONE, ArrayTree, branch_of
-from c50compile.learn.ranking import Cases, Codes, Ints, Ranked
+from c50compile.learn.ranking import Cases, Codes, Ints, Ranked, rank_in_row
 
 _NO_RANK = np.uint32(2**32 - 1)  # Fills the last word, and fails every condition.
 _ROWS_PER_CALL = 2**17
@@ -56,14 +56,13 @@ def laid_out(data: Ranked, tree: ArrayTree) -> tuple[Ints, Layout]:
 
 def _along_curve(cases: Cases, columns: Ints) -> Ints:
     """The rows along Morton's curve through the first few columns, so that large leaves have an order too."""
-    places, slices = np.zeros(len(cases.labels), np.uint16), np.arange(2**_CURVE_BITS, dtype=np.uint16)
-    spread = np.sum(
-        [(slices >> bit & 1) << (bit * _CURVE_COLUMNS) for bit in range(_CURVE_BITS)], 0, np.uint16
-    )
+    places, slice_count = np.zeros(len(cases.labels), np.uint16), 2**_CURVE_BITS
+    # The bits of a slice's number, moved apart to make room for those of the other columns.
+    spread = np.array([int(f"{number:b}", 2**_CURVE_COLUMNS) for number in range(slice_count)], np.uint16)
     for column in columns[:_CURVE_COLUMNS]:
         counts = np.bincount(ranks := cases.ranks[column])
         below = np.minimum(counts.cumsum() - counts // 2, len(ranks) - 1)
-        places = 2 * places + spread[below * len(slices) // len(ranks)].take(ranks)
+        places = 2 * places + spread[below * slice_count // len(ranks)].take(ranks)
     return np.argsort(places, kind="stable").astype(np.int64, copy=False)
 
 
@@ -80,9 +79,8 @@ def _find_leaves(cases: Cases, tree: ArrayTree, start: int, leaves: Ints) -> Non
             for at in range(len(own)):
                 node = tree.nodes[np.uint64(own[at])]
                 if node.branches:
-                    column = np.uint32(node.column)
-                    rank = signed(cases.ranks[column, np.uint64(start + first + at)])
-                    branch = branch_of(node, tree.routes, rank, cases.sizes[column])
+                    rank = rank_in_row(cases, start + first + at, node.column)
+                    branch = branch_of(node, tree.routes, rank, cases.sizes[np.uint32(node.column)])
                     own[at], is_moving = node.child + (0 if branch == NONE else branch), True
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,7 +69,7 @@ def best_few(
     selection = Selection(pool, data.cases.labels, weights, 1 - np.eye(data.class_count), _PLAIN_ERROR_RATE)
     selection.search(np.ones(len(rules), np.bool_), 0.0)
     default = Leaf(selection.shrink(limit), tuple(map(rounded, selection.uncovered().tolist())))
-    return Ruleset(tuple(rules[at] for at in np.flatnonzero(selection.selected)), default)
+    return Ruleset(tuple(compress(rules, selection.selected)), default)
 
 
 class Selection:
