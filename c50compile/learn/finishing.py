@@ -17,10 +17,11 @@ from c50compile.learn.c50.pruning import prune
 from c50compile.learn.conversion import to_tree
 from c50compile.learn.growth import Grower, Stopping
 from c50compile.learn.leaf_rules import root_as_leaf, rules_of_leaves
-from c50compile.learn.nodes import ArrayTree
+from c50compile.learn.nodes import NONE, ArrayTree
 from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
 from c50compile.learn.pruning.cutting_back import cut_back, cut_off
-from c50compile.learn.pruning.methods import best_within, leaf_losses, squared_losses
+from c50compile.learn.pruning.leaf_limit import best_within
+from c50compile.learn.pruning.methods import leaf_losses, squared_losses
 from c50compile.learn.ranking import Ranked, Weights
 
 _MEAN_DIGITS = 7
@@ -63,8 +64,8 @@ def finished(data: Ranked, tree: ArrayTree, options: LearnOptions) -> Definition
     size = min(filter(None, (options.max_leaves, options.max_rules)), default=None)
     if data.class_count:
         tree = cut_back(tree, data.cases.sizes, replace(options, max_leaves=size))
-    elif size is not None:
-        tree = cut_off(tree, best_within(tree.parents(), *node_losses(data, tree, options), size))
+    elif size is not None and np.count_nonzero(tree.nodes["branches"] == 0) > size:
+        tree = cut_off(tree, best_within(tree.parents(), node_losses(data, tree, options)[0], size) != NONE)
     body, schema = to_tree(data, tree, options.costs), raw_schema(data.schema)
     spread = None if data.class_count else float(data.cases.numbers.std())
     if spread is not None:

@@ -1,7 +1,6 @@
 """Ways of pruning that need only a tree's shape and counts, and so serve every learner.
 
-A shape is each node's parent: the root is node 0 and its own parent, and parents come before their
-children. The answer is a mask of the nodes that become leaves.
+A shape is each node's parent: the root is node 0 and its own parent, and parents come before their children.
 """
 
 from statistics import NormalDist
@@ -17,7 +16,7 @@ from c50compile.kernels import kernel
 Parents = NDArray[np.integer]
 Mask = NDArray[np.bool_]
 
-_NOISE = 1e-14  # Losses closer than this share of the greatest are equal.
+NOISE = 1e-14  # Losses closer than this share of the greatest are equal.
 
 
 def leaf_losses(counts: Floats, costs: Costs | None) -> Floats:
@@ -66,54 +65,6 @@ def cut_where_better(parents: Parents, estimates: Floats) -> Mask:
     return cut
 
 
-def best_within(parents: Parents, losses: Floats, weights: Floats, size: int) -> Mask:
-    """The pruning with the least loss among all that have at most `size` leaves with rows in them.
-
-    A knapsack over the tree (Bohanec and Bratko, 1994).
-    """
-    is_split, cut = _is_split(parents), np.zeros(len(parents), np.bool_)
-    if np.count_nonzero(~is_split & (weights > EMPTY_WEIGHT)) <= size:
-        return cut
-    children: list[list[int]] = [[] for _ in parents]
-    for child, parent in enumerate(parents.tolist()):
-        if child and weights[child] > EMPTY_WEIGHT:
-            children[parent].append(child)
-
-    # least[node][k] is the least loss with k leaves; shares[child][k] is that child's part of the k
-    # leaves that it and its earlier siblings have.
-    least: dict[int, Floats] = {}
-    shares: dict[int, NDArray[np.int32]] = {}
-    for node in reversed(range(len(parents))):
-        table = np.zeros(1) if children[node] else np.full(2, np.inf)
-        for child in children[node]:
-            table, shares[child] = _combined(table, least.pop(child), size)
-        table[1] = losses[node]
-        least[node] = table
-    pending = [(0, int(np.argmax(least[0] <= least[0].min() + _NOISE * np.abs(losses).max())))]
-    while pending:
-        node, allowance = pending.pop()
-        if allowance == 1:
-            cut[node] = is_split[node]
-            continue
-        for child in reversed(children[node]):
-            pending.append((child, int(shares[child][allowance])))
-            allowance -= pending[-1][1]
-    return cut
-
-
-def _combined(earlier: Floats, child: Floats, size: int) -> tuple[Floats, NDArray[np.int32]]:
-    """The least sum for each total of leaves, and the child's part in it."""
-    length = min(len(earlier) + len(child) - 1, size + 1)
-    sums, parts = np.full(length, np.inf), np.zeros(length, np.int32)
-    short, long = (child, earlier) if len(child) <= len(earlier) else (earlier, child)
-    for taken in np.flatnonzero(short[:length] < np.inf).tolist():
-        offers = long[: length - taken] + short[taken]
-        better = np.flatnonzero(offers < sums[taken : taken + len(offers)])
-        sums[taken + better] = offers[better]
-        parts[taken + better] = taken if short is child else better
-    return sums, parts
-
-
 def collapse_prices(parents: Parents, losses: Floats, weights: Floats) -> Floats:
     """For each split, the price per leaf from which it is pruned away; -inf for leaves.
 
@@ -122,7 +73,7 @@ def collapse_prices(parents: Parents, losses: Floats, weights: Floats) -> Floats
     """
     later = parents[1:]
     savings = losses - np.bincount(later, losses[1:], len(parents))
-    savings[savings < _NOISE * np.abs(losses).max()] = 0
+    savings[savings < NOISE * np.abs(losses).max()] = 0
     added = np.maximum(np.bincount(later, weights[1:] > EMPTY_WEIGHT, len(parents)) - 1.0, 1)
     return _pooled_prices(parents.astype(np.int64), _is_split(parents), savings, added)
 

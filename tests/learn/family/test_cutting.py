@@ -8,16 +8,17 @@ from c50compile.analysis.evaluation import evaluate
 from c50compile.ir.size import size_of
 from c50compile.language.parser import parse
 from c50compile.language.printer import to_text
-from c50compile.learn.pruning.methods import best_within, bounded_losses, collapse_prices, leaf_losses
+from c50compile.learn.pruning.leaf_limit import best_within
+from c50compile.learn.pruning.methods import bounded_losses, collapse_prices, leaf_losses
 from c50compile.learn.pruning.sizes import models_by_size
 from c50compile.learn.train import learn, options_for
 from tests.learn.family.samples import TREE_LEARNERS, every_kind, fit, from_counts, training_error
 
 
-def random_tree(seed):
+def random_tree(seed, widest):
     random, parents, leaves = np.random.default_rng(seed), [0], [0]
-    for _ in range(9):
-        parent, branches = leaves.pop(random.integers(len(leaves))), random.integers(2, 4)
+    for _ in range(27 // widest):
+        parent, branches = leaves.pop(random.integers(len(leaves))), random.integers(widest - 1, widest + 1)
         leaves += range(len(parents), len(parents) + branches)
         parents += [parent] * branches
     counts = np.zeros((len(parents), 3))
@@ -41,12 +42,18 @@ def pruned(parents, losses, cut, node=0):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_pruning_to_a_size_or_at_a_price_beats_every_other_pruning(seed):
-    parents, losses, weights = random_tree(seed)
-    prunings, prices = all_prunings(parents, losses), collapse_prices(parents, losses, weights)
+def test_pruning_to_a_size_beats_every_other_pruning(seed):
+    parents, losses, _ = random_tree(seed, 2)
+    prunings = all_prunings(parents, losses)
     for size in range(1, 10):
         best = min((loss, leaves) for leaves, loss in prunings if leaves <= size)
-        assert pruned(parents, losses, best_within(parents, losses, weights, size)) == best[::-1]
+        assert pruned(parents, losses, best_within(parents, losses, size) >= 0) == best[::-1]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_pruning_at_a_price_beats_every_other_pruning(seed):
+    parents, losses, weights = random_tree(seed, 3)
+    prunings, prices = all_prunings(parents, losses), collapse_prices(parents, losses, weights)
     for price in np.arange(0, 12, 0.25):
         best = min(prunings, key=lambda pruning: (pruning[1] + price * pruning[0], pruning[0]))
         assert pruned(parents, losses, prices <= price) == best
