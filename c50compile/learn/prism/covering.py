@@ -21,23 +21,22 @@ _SLIGHT = 1e-6  # Less weight than this is what rounding leaves of none.
 
 
 class Terms(NamedTuple):
-    starts: Ints  # By column, and one more: its first term.
+    starts: Ints  # By column: its first term.
     columns: Ints  # By term.
     rows: Codes  # The rows that satisfy each term in turn,
-    row_starts: Ints  # and where each term's begin.
+    row_starts: Ints  # where each term's begin,
+    row_counts: Ints  # and how many it has.
 
     @classmethod
     def of(cls, data: Ranked) -> "Terms":
         ranks, widths = data.cases.ranks, data.cases.sizes + 1
         narrow = np.min_scalar_type(widths.max())  # NumPy sorts small integers by radix.
         rows = [np.argsort(column.astype(narrow), kind="stable").astype(np.uint32) for column in ranks]
-        sizes = [np.bincount(column, minlength=width) for column, width in zip(ranks, widths, strict=True)]
-        return cls(
-            np.cumsum([0, *widths], dtype=np.int64),
-            np.repeat(np.arange(len(widths)), widths),
-            np.concatenate(rows),
-            np.cumsum(np.concatenate([[0], *sizes]), dtype=np.int64),
+        counts = np.concatenate(
+            [np.bincount(own, minlength=width) for own, width in zip(ranks, widths, strict=True)]
         )
+        columns = np.repeat(np.arange(len(widths)), widths)
+        return cls(widths.cumsum() - widths, columns, np.concatenate(rows), counts.cumsum() - counts, counts)
 
 
 class _State(NamedTuple):
@@ -73,42 +72,50 @@ def _next_rule(
     cases: Cases, terms: Terms, state: _State, min_cover: float, batch: Batch, tally: Tally
 ) -> tuple[int, int]:
     """Gives the number of its terms, 0 if there is no rule, and of its rows, which are left in the batch."""
-    term, right, wrong = NONE, 0.0, 1.0
-    for other in range(len(state.left)):
-        other_right, other_wrong = state.left[other, 1], state.left[other, 0]
-        other_wrong *= other_wrong > _SLIGHT
-        is_test = terms.row_starts[other + 1] - terms.row_starts[other] < len(state.is_left)
-        if other_right >= min_cover and is_test and _is_better(other_right, other_wrong, right, wrong):
-            term, right, wrong = other, other_right, other_wrong
+    term = _first_term(terms, state, min_cover)
     if term == NONE:
         return 0, 0
     rows = 0
-    for row in terms.rows[terms.row_starts[term] : terms.row_starts[term + 1]]:
+    for row in batch.rows[: _list_rows(terms, term, batch.rows)]:
         batch.rows[rows] = row
         rows += state.is_left[row]
     size, rarest = 0, term
     while term != NONE:
-        state.chosen[size] = term
-        size += 1
-        if (
-            terms.row_starts[term + 1] - terms.row_starts[term]
-            < terms.row_starts[rarest + 1] - terms.row_starts[rarest]
-        ):
-            rarest = term
+        state.chosen[size], size = term, size + 1
+        rarest = term if terms.row_counts[term] < terms.row_counts[rarest] else rarest
         rows = batch.spans[0].size = batch.spans[0].end = _keep(cases, terms, term, batch.rows, rows)
         for at in range(rows):
             batch.weights[at] = state.weights[batch.rows[at]]
-        term = _best_term(cases, terms, min_cover, batch, tally)
+        term = _next_term(cases, terms, min_cover, batch, tally)
 
     _add_counts(cases, terms, batch, tally, state.left, -1.0)
     for at in range(rows):
         state.is_left[batch.rows[at]] = False
-    rows = terms.row_starts[rarest + 1] - terms.row_starts[rarest]
-    for at in range(rows):
-        batch.rows[at] = terms.rows[terms.row_starts[rarest] + at]
+    # The rule also covers rows that earlier rules took. They are all among those of its rarest term.
+    rows = _list_rows(terms, rarest, batch.rows)
     for term in state.chosen[:size]:
         rows = _keep(cases, terms, term, batch.rows, rows)
     return size, rows
+
+
+@subkernel
+def _list_rows(terms: Terms, term: int, rows: Codes) -> int:
+    """Those that satisfy a term. Gives how many."""
+    for at in range(terms.row_counts[term]):
+        rows[at] = terms.rows[terms.row_starts[term] + at]
+    return int(terms.row_counts[term])
+
+
+@subkernel
+def _first_term(terms: Terms, state: _State, min_cover: float) -> int:
+    """The best on all the rows that are left, or NONE. A term that every row satisfies tests nothing."""
+    best, best_right, best_wrong = NONE, 0.0, 1.0
+    for term in range(len(state.left)):
+        right, wrong = state.left[term, 1], state.left[term, 0] * (state.left[term, 0] > _SLIGHT)
+        is_test = terms.row_counts[term] < len(state.is_left)
+        if right >= min_cover and is_test and _is_better(right, wrong, best_right, best_wrong):
+            best, best_right, best_wrong = term, right, wrong
+    return best
 
 
 @subkernel
@@ -119,25 +126,20 @@ def _is_better(right: float, wrong: float, best_right: float, best_wrong: float)
 
 
 @subkernel
-def _best_term(cases: Cases, terms: Terms, min_cover: float, batch: Batch, tally: Tally) -> int:
+def _next_term(cases: Cases, terms: Terms, min_cover: float, batch: Batch, tally: Tally) -> int:
     """The best term that narrows the rule without making it less accurate. NONE once it is perfect."""
     slot = len(batch.spans) - 1
     classes = load_node(cases, batch, slot, tally)
-    best, right, wrong = NONE, 0.0, 1.0
+    best, best_right, best_wrong = NONE, 0.0, 1.0
     if classes < 2:
         return best
     for column in range(len(cases.sizes)):
         present = tabulate(tally, count(cases, batch, slot, column, classes, tally), classes)
         for row in range(present if present > 1 else 0):
-            if tally.table[row, 1] >= min_cover and _is_better(
-                tally.table[row, 1], tally.table[row, 0], right, wrong
-            ):
-                best, right, wrong = (
-                    terms.starts[column] + tally.levels[row],
-                    tally.table[row, 1],
-                    tally.table[row, 0],
-                )
-    return best if right * tally.totals[0] >= wrong * tally.totals[1] * (1 - TIE) else NONE
+            right, wrong = tally.table[row, 1], tally.table[row, 0]
+            if right >= min_cover and _is_better(right, wrong, best_right, best_wrong):
+                best, best_right, best_wrong = terms.starts[column] + tally.levels[row], right, wrong
+    return best if best_right * tally.totals[0] >= best_wrong * tally.totals[1] * (1 - TIE) else NONE
 
 
 @subkernel
@@ -157,6 +159,5 @@ def _add_counts(cases: Cases, terms: Terms, batch: Batch, tally: Tally, left: Fl
     classes = load_node(cases, batch, slot, tally)
     for column in range(len(cases.sizes)):
         for cell in range(count(cases, batch, slot, column, classes, tally)):
-            left[terms.starts[column] + tally.ranks[cell], tally.classes[tally.labels[cell]]] += (
-                sign * tally.amounts[cell]
-            )
+            term, label = terms.starts[column] + tally.ranks[cell], tally.classes[tally.labels[cell]]
+            left[term, label] += sign * tally.amounts[cell]

@@ -40,14 +40,10 @@ def learn_prism(dataset: Dataset, options: LearnOptions) -> Definition:
     for label in np.flatnonzero(class_weights).tolist():
         ceiling = class_weights[: label + 1].sum()
         for covering in cover_class(data, terms, weights, label, min_cover):
-            own = weights[covering.rows]
-            cover, correct = (
-                float(own.sum(dtype=float)),
-                float(own[labels[covering.rows] == label].sum(dtype=float)),
-            )
-            rules.append(
-                Rule(all_of([*map(condition, covering.terms)]), label, rounded(cover), rounded(correct))
-            )
+            own = weights[covering.rows].astype(np.float64)
+            cover, correct = float(own.sum()), float(own[labels[covering.rows] == label].sum())
+            tests = all_of([*map(condition, covering.terms)])
+            rules.append(Rule(tests, label, rounded(cover), rounded(correct)))
             coverings.append(covering)
             done = min(done + correct, ceiling)
             progress.report("making rules", done / (data.row_count + 1))
