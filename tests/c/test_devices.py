@@ -10,7 +10,6 @@ from c50compile.errors import C50Error
 from c50compile.ir.schema import Kind
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs
-from c50compile.targets.c import branches
 from c50compile.targets.c.backend import CBackend
 from c50compile.targets.c.toolchains import CORES
 from c50compile.verify.run import verify
@@ -50,10 +49,8 @@ def test_agrees_on_arm_within_the_stated_stack(kind, cpu, optimize):
     assert int(used[1]) <= int(re.search(r"MODEL_STACK_BYTES (\d+)", header)[1])
 
 
-def test_the_stated_stack_allows_for_the_calls_of_a_large_tree(monkeypatch):
+def test_the_stated_stack_allows_for_the_calls_of_a_large_tree(in_small_parts):
     need_arm()
-    monkeypatch.setattr(branches, "_MOST_FORKS_IN_ONE", 4)
-    monkeypatch.setattr(branches, "_SUBTREE_FORKS", 2)
     model = large_models.deep_tree(200, "heaviest")
     backend = CBackend(cpu="cortex-m0plus", cflags="-fno-inline")
     verification = verify(model, [backend], library=False, most_probes=100)

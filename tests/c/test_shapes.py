@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from c50compile.ir.schema import Kind
-from c50compile.targets.c import branches
 from c50compile.targets.c.backend import CBackend
 from c50compile.verify.run import verify
 from tests.c import models
@@ -79,11 +78,15 @@ def test_leaves_store_only_the_probabilities_of_their_own_classes(smoothing, opt
     assert_agrees(model, CBackend(optimize, cflags=f"{SANITIZED} -O0"))
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if "rules" not in kind])
-def test_trees_cut_into_functions(kind, monkeypatch):
-    monkeypatch.setattr(branches, "_MOST_FORKS_IN_ONE", 2)
-    monkeypatch.setattr(branches, "_SUBTREE_FORKS", 2)
+@pytest.mark.parametrize("kind", KINDS)
+def test_trees_and_rulesets_cut_into_functions(kind, in_small_parts):
     assert_agrees(random_model(5, kind), BUILDS["plain"])
+
+
+def test_a_wide_fork_is_taken_in_groups(in_small_parts, tmp_path):
+    model = large_models.many_levels(60, 25)
+    assert "model_tree_part_9" in emit(model, tmp_path / "model.c")["model.c"]
+    assert_agrees(model, BUILDS["plain"])
 
 
 @pytest.mark.parametrize("kind", [Kind.NUMBER, Kind.FLOAT32])

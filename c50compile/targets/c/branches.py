@@ -14,6 +14,7 @@ from c50compile.plan.routes import Arm, Fork, Route, Step
 from c50compile.plan.rules import AllOf, AnyOf, Check
 from c50compile.targets.c.interface import Field, Interface, Storage
 from c50compile.targets.c.spelling import comment, double_literal, float_literal, unsigned
+from c50compile.targets.c.subtrees import subtrees_of
 from c50compile.targets.c.tables import Array, byte_array
 
 INDENT = "    "
@@ -25,9 +26,8 @@ _LEAST_CASES = 5
 _LEAST_RETURNING_CASES = 32
 _CASES_PER_TEST = 4  # In a jump table.
 _LONG_CONDITION = 90
-# An optimiser's time grows faster than a function's length, so larger trees are cut into subtrees.
-_MOST_FORKS_IN_ONE = 2048
-_SUBTREE_FORKS = 256
+_MOST_RULES_IN_ONE = 512
+_PART_RULES = 32
 
 
 class Branches:
@@ -37,7 +37,7 @@ class Branches:
         self._set_bytes = bytearray()
         self._set_starts: dict[bytes, int] = {}
         self.tests = Counter[Storage]()  # How many comparisons it has written.
-        self.subtree_depth = 0  # How deep the calls of subtrees' functions can go.
+        self.part_depth = 0  # How deep the calls among the parts of a large tree or ruleset can go.
 
     @property
     def sets(self) -> Array:
@@ -45,9 +45,9 @@ class Branches:
 
     def tree(self, name: str, route: Route, returning: Callable[[int], str]) -> dict[str, list[str]]:
         """The bodies of its functions, by name. Each comes after those that it calls."""
-        subtrees, depth = _subtrees(route)
-        self.subtree_depth = max(self.subtree_depth, depth)
-        names = {root: f"{name}_part_{number}" for number, root in enumerate(subtrees, 1)}
+        route, roots, depth = subtrees_of(route)
+        self.part_depth = max(self.part_depth, depth)
+        names = {root: f"{name}_part_{number}" for number, root in enumerate(roots, 1)}
         ends = {~exit: returning(exit) for exit in range(len(route.exits))}
         functions = {}
         for root, function in names.items():
@@ -111,7 +111,14 @@ class Branches:
             yield f"{indent}{INDENT}break;" if arm is last else (arm.child, indent + INDENT)
         yield f"{indent}}}"
 
-    def rule(self, predicate: AllOf, action: str) -> list[str]:
+    def ruleset(self, rules: Sequence[tuple[AllOf, str]]) -> list[list[str]]:
+        """The lines of rules and their actions. Many are cut into parts, for the optimiser's sake."""
+        size = len(rules) if len(rules) <= _MOST_RULES_IN_ONE else _PART_RULES
+        self.part_depth = max(self.part_depth, int(size < len(rules)))
+        parts = (rules[at : at + size] for at in range(0, len(rules), size))
+        return [[line for rule in part for line in self._rule(*rule)] for part in parts]
+
+    def _rule(self, predicate: AllOf, action: str) -> list[str]:
         if not predicate.parts:
             return [action]
         terms = [self._term(part) for part in predicate.parts]
@@ -190,23 +197,6 @@ class Branches:
             test = f"{prefix}_in_set({value}, {unsigned(self._set_starts[data])}, {unsigned(len(data))})"
         named = [level_text(field.input.levels[key - 1]) if key else "a gap" for key in keys[:_MOST_NAMED]]
         return f"{'!' * negated}{test} /* {comment(listed(named, _MOST_NAMED, len(keys)))} */"
-
-
-def _subtrees(route: Route) -> tuple[list[int], int]:
-    """The forks that start functions of their own, lowest first, and the most of them on one path."""
-    if len(route.forks) <= _MOST_FORKS_IN_ONE:
-        return [], 0
-    roots, sizes, depths = [], [1] * len(route.forks), [0] * len(route.forks)
-    for index in reversed(range(len(route.forks))):
-        for child in (arm.child for arm in route.forks[index].arms if arm.child >= 0):
-            # The second test keeps the many small subtrees of one wide fork from adding up.
-            is_cut = sizes[child] >= _SUBTREE_FORKS or sizes[index] >= _MOST_FORKS_IN_ONE
-            if is_cut:
-                roots.append(child)
-            else:
-                sizes[index] += sizes[child]
-            depths[index] = max(depths[index], depths[child] + is_cut)
-    return roots, depths[0]
 
 
 def _simpler(field: Field, exact: ValueSet, with_earlier_arms: ValueSet) -> ValueSet:

@@ -51,7 +51,7 @@ _LOOKUP_BYTES = 28
 _CALL_BYTES = 20
 _FRAME_BYTES = 320  # Saved registers and scalars, over the deepest chain of calls.
 _BLEND_FRAME_BYTES = 320
-_SUBTREE_FRAME_BYTES = 64
+_PART_FRAME_BYTES = 64
 _LIBRARY_STACK_BYTES = 96  # The compiler's own routines, whose frames it does not report.
 
 
@@ -77,14 +77,14 @@ def stack_bound(program: Program) -> int:
         size += _BLEND_FRAME_BYTES + 32 * program.blends.depth
     # A compiler may keep each input, or its key, in a place of its own.
     spilled = 0 if program.packed else 8 * len(program.plan.tested)
-    subtrees = program.branches.subtree_depth * (_SUBTREE_FRAME_BYTES + spilled)
-    return size + spilled + subtrees + per_class * len(program.interface.classes)
+    parts = program.branches.part_depth * (_PART_FRAME_BYTES + spilled)
+    return size + spilled + parts + per_class * len(program.interface.classes)
 
 
 def estimated(program: Program, why: str) -> Footprint:
     code = sum(size for name, size in _CODE_BYTES.items() if name in program.used)
     code += sum(_TEST_BYTES[storage] * count for storage, count in program.branches.tests.items())
-    code += _ACTION_BYTES * sum(len(rules.ruleset.rules) for rules in program.rules if rules.lines)
+    code += _ACTION_BYTES * sum(len(rules.ruleset.rules) for rules in program.rules if rules.parts)
     code += _LOOKUP_BYTES * len(program.tables.lookups)
     code += _CALL_BYTES * (2 + 2 * len(program.rules) + sum(map(len, program.trees.values())))
     code += _CALL_BYTES * sum(map(len, program.early_ends))
@@ -116,13 +116,13 @@ def measured(program: Program, files: Files, cpu: str, core: Core, level: str) -
         # With room for any size, so that a model too large for the chip is measured too.
         roomy = ["-Wl,--defsym=__TEXT_REGION_LENGTH__=0x800000"] * core.is_avr
         execute([*core.compiler, *core.linking(roots), *roomy, "model.o", "-o", "image"], failure, folder)
-        stack = _stack((folder / "model.su").read_text(errors="replace"), program.branches.subtree_depth)
+        stack = _stack((folder / "model.su").read_text(errors="replace"), program.branches.part_depth)
         return Footprint(flash_bytes(core, folder / "image"), stack, f"measured for {cpu} at {level}")
 
 
-def _stack(report: str, subtree_depth: int) -> int:
+def _stack(report: str, part_depth: int) -> int:
     """Nothing recurses, so the sum of all frames is a bound. Trees and rulesets never call each other,
-    and of a large tree's parts only the `subtree_depth` largest frames can be on the stack together."""
+    and of their parts only the `part_depth` largest frames can be on the stack together."""
     frames: dict[str, int] = {}
     parts: list[int] = []
     for function, size in re.findall(r":([\w.]+)\t(\d+)\t", report):
@@ -133,4 +133,4 @@ def _stack(report: str, subtree_depth: int) -> int:
                 r"_(tree|rules)_\d+\b.*|_predict(_proba|_reason)$", lambda m: f"_{bool(m[1])}", function
             )
             frames[sibling] = max(frames.get(sibling, 0), int(size))
-    return sum(frames.values()) + sum(heapq.nlargest(subtree_depth, parts)) + _LIBRARY_STACK_BYTES
+    return sum(frames.values()) + sum(heapq.nlargest(part_depth, parts)) + _LIBRARY_STACK_BYTES

@@ -62,12 +62,12 @@ _PARTS = {
 
 @dataclass
 class Rules:
-    """One ruleset's function. It has lines, masks, or a start among the packed bits."""
+    """One ruleset's function. It has lines in one or more parts, masks, or a start among packed bits."""
 
     name: str
     ruleset: FirstMatch | Vote
     first: int  # Its first rule's place in the tables of rules of its kind.
-    lines: list[str] = field(default_factory=list)
+    parts: list[list[str]] = field(default_factory=list)
     masked: MaskedRules | None = None
     clauses: list[Clauses] = field(default_factory=list)
     start: int = 0
@@ -120,8 +120,9 @@ class Program:
         elif self.packed and all(map(_is_plain, predicates)):
             rules.clauses = list(map(self._clauses, predicates))
         if not (rules.masked or rules.clauses):
-            for rule in ruleset.rules:
-                rules.lines += self.branches.rule(rule.predicate, self._action(rule))
+            rules.parts = self.branches.ruleset(
+                [(rule.predicate, self._action(rule)) for rule in ruleset.rules]
+            )
         elif isinstance(ruleset, Vote):
             self._tabled_votes += ruleset.rules
         else:
