@@ -257,15 +257,21 @@ def _best_move(
     for shelf in range(len(shelves)):
         adding = THEORY_DISCOUNT * more + shelves[shelf].adding if kinds & _ADDING else np.inf
         removing = THEORY_DISCOUNT * fewer + shelves[shelf].removing if kinds & _REMOVING else np.inf
-        if 100 * (min(adding, removing) + base + error_price * error) > least + 1:
+        if _score(min(adding, removing) + base + error_price * error - _SLIGHT) > least:
             continue
         for at in range(shelf * RULES_PER_SHELF, min((shelf + 1) * RULES_PER_SHELF, len(rules))):
             is_in = rules[at].selected
             theory = THEORY_DISCOUNT * max(0.0, fewer - bits[at] if is_in else more + bits[at])
-            score = np.rint(100 * (theory + base + error_price * (error + rules[at].change)))
+            score = _score(theory + base + error_price * (error + rules[at].change))
             if (score < least or (score == least and is_in)) and at != frozen and kinds & (_ADDING + is_in):
                 best, least = at, score
-    return best, least, np.rint(100 * (THEORY_DISCOUNT * max(0.0, total) + base + error_price * error))
+    return best, least, _score(THEORY_DISCOUNT * max(0.0, total) + base + error_price * error)
+
+
+@subkernel
+def _score(bits: float) -> float:
+    """C5.0 holds the bits in single precision, which makes more moves equal on 100,000 rows or so."""
+    return float(np.rint(100 * np.float64(np.float32(bits))))
 
 
 @subkernel
