@@ -58,7 +58,7 @@ def _batches(
             rows = slice(start, start + size)
             scores = scorer.score(table if table.row_count <= size else table.take(rows))
             outputs = _output_columns(scores, labels, reasons)
-            yield [*(Copied(copy.texts, copy.rows[rows]) for copy in copies), *outputs]
+            yield [*(copy.take(rows) for copy in copies), *outputs]
 
 
 def _output_columns(scores: Scores, labels: list[str], reasons: list[str]) -> Columns:
@@ -66,5 +66,5 @@ def _output_columns(scores: Scores, labels: list[str], reasons: list[str]) -> Co
     if scores.probabilities is not None:
         columns.append(scores.probabilities)
     if scores.reasons is not None:
-        columns.append(Copied(reasons, scores.reasons))
+        columns.append(Copied(reasons, scores.reasons).take(slice(None)))
     return columns

@@ -36,10 +36,10 @@ class Measured:
 
     def spelled(self) -> "Spelled":
         codes, rows = _distinct(self.codes)
-        if not self.kind.is_floating:
-            texts = list(map(text_of, map(Input("", self.kind).decode, codes.tolist())))
-        else:
+        if self.kind.is_floating:
             texts = list(map(number_text, codes.tolist()))
+        else:
+            texts = list(map(text_of, map(Input("", self.kind).decode, codes.tolist())))
         return Spelled(texts, rows, all_text=False)
 
 
@@ -118,17 +118,21 @@ class Copied(NamedTuple):
         spelled = column if isinstance(column, Spelled) else column.spelled()
         return cls(Texts.of(spelled.texts), spelled.rows)
 
+    def take(self, rows: slice) -> "Copied":
+        """These rows, with no more spellings than they could use."""
+        texts, chosen = self.texts, self.rows[rows]
+        if len(texts) <= len(chosen):
+            return Copied(texts, chosen)
+        own = texts.picked(chosen) if isinstance(texts, Texts) else [texts[at] for at in chosen.tolist()]
+        return Copied(own, np.arange(len(chosen)))
+
 
 def _most_spellings(row_count: int) -> int:
     return max(_FEW_VALUES, row_count // _CELLS_PER_SPELLING)
 
 
 def _distinct(codes: NDArray[Any]) -> tuple[NDArray[Any], Positions]:
-    """The distinct codes, and each row's position among them. Integers in a short range need no hashing."""
-    if codes.dtype.kind == "i" and len(codes) and int(codes.max()) - int(low := codes.min()) < len(codes):
-        steps = np.subtract(codes, low, dtype=np.intp)
-        occurs = np.bincount(steps) > 0
-        return np.flatnonzero(occurs) + low, (np.cumsum(occurs) - 1).take(steps)
+    """The distinct codes, and each row's position among them. They are numbered as texts of bytes."""
     bounds = np.arange(len(codes) + 1) * codes.itemsize
     as_bytes = np.require(codes, requirements=["C", "W"]).view(np.uint8)
     distinct, rows = Texts(as_bytes, bounds[:-1], bounds[1:]).numbered()

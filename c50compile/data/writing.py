@@ -19,8 +19,10 @@ from c50compile.phrasing import shown
 
 Columns = Sequence[Copied | Floats]  # Numbers come as [rows, columns].
 
+# Bytes that may make `csv_cell` change a text: anywhere in it, and at either end.
 _SPECIAL = np.array([chr(byte) in ',;\t"\r\n' for byte in range(256)])
 _SPECIAL_EDGE = np.array([not 32 < byte < 127 or chr(byte) in "-+=@" for byte in range(256)])
+_AS_THEY_COME = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0"
 _ROW_GROUP_CELLS, _MOST_ROW_GROUP_ROWS = 2**22, 122_880
 
 
@@ -33,25 +35,27 @@ def csv_chunks(names: Sequence[str], batches: Iterable[Columns]) -> Iterator[byt
 
 
 def write_parquet(path: Path, names: Sequence[str], types: Sequence[str], batches: Iterable[Columns]) -> None:
-    """`types` are SQL's. DuckDB can take rows from Python only all at once, so a table gathers them."""
-    for name, count in Counter(map(str.lower, names)).items():
-        if count > 1:
+    """`types` are SQL's. DuckDB can take rows from Python only all at once, so each batch waits in a file."""
+    for name, times in Counter(map(str.lower, names)).items():
+        if times > 1:
             raise C50Error(
-                f"cannot write Parquet with {count} columns named like {shown(name)}; write CSV instead"
+                f"cannot write Parquet with {times} columns named like {shown(name)}; write CSV instead"
             )
-    with workspace("write Parquet") as (connection, _):
-        # Past this, the table goes to the disk.
-        connection.execute(f"SET memory_limit = '{160 + 2 * len(names)}MB'")
+    with workspace("write Parquet") as (connection, folder):
+        # Or a column would be declared NOT NULL whenever this file happened to have no gap in it.
+        connection.execute("SET disabled_optimizers = 'statistics_propagation'")
         quoted = ('"' + name.replace('"', '""') + '"' for name in names)
-        connection.execute(f"CREATE TABLE written ({', '.join(map('{} {}'.format, quoted, types))})")
+        selected = ", ".join(map("c{}::{} AS {}".format, range(len(names)), types, quoted))
+        parts: list[str] = []
         for columns in batches:
             arrays = (array for column in columns for array in _arrays(column))
             connection.register("batch", {f"c{position}": array for position, array in enumerate(arrays)})
-            connection.execute("INSERT INTO written FROM batch")
+            parts.append(literal(folder / f"part{len(parts)}.parquet"))
+            connection.execute(f"COPY (SELECT {selected} FROM batch) TO {parts[-1]} ({_AS_THEY_COME})")
         group = min(_ROW_GROUP_CELLS // len(names), _MOST_ROW_GROUP_ROWS)
         connection.execute(
-            f"COPY written TO {literal(path.absolute())} "
-            f"(FORMAT parquet, ROW_GROUP_SIZE {group}, USE_TMP_FILE false)"
+            f"COPY (FROM read_parquet([{', '.join(parts)}], hive_partitioning = false)) "
+            f"TO {literal(path.absolute())} (FORMAT parquet, ROW_GROUP_SIZE {group}, USE_TMP_FILE false)"
         )
 
 
@@ -63,6 +67,7 @@ def _arrays(column: Copied | Floats) -> Iterable[NDArray[Any]]:
 
 
 def _lines(columns: Columns) -> bytes:
+    """All the columns' spellings are pooled, and then copied out in the order of the cells."""
     spellings, table, count = [], [], 0
     for column in columns:
         if isinstance(column, Copied):
@@ -71,7 +76,8 @@ def _lines(columns: Columns) -> bytes:
             numbers = Measured(Kind.NUMBER, column.ravel()).spelled()
             texts, rows = Texts.of(numbers.texts), numbers.rows.reshape(column.shape)
         spellings.append(texts)
-        table.append(np.arange(count, count := count + len(texts)).take(rows))
+        table.append(np.arange(count, count + len(texts))[rows])
+        count += len(texts)
     chosen = np.column_stack(table)
     cells = Texts.joining(spellings).picked(chosen.ravel()).packed(spacing=1)
     cells.data[cells.ends] = ord(",")

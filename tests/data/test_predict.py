@@ -120,6 +120,16 @@ def test_parquet_keeps_types_and_text_as_they_are(saved, tmp_path):
         assert pq.read_table(file).to_pydict() == columns | outputs
 
 
+@pytest.mark.parametrize("count", [0, 1, 250])
+def test_parquet_has_one_schema_for_any_rows(count, predict, tmp_path, small_batches):
+    content = "size,zip,note\n" + "".join(f"{n},20500,\n" for n in range(count))
+    predict(content, "--keep", "size", "--keep", "note", "--proba", "-o", output := tmp_path / "out.parquet")
+    table, texts = pq.read_table(output), dict.fromkeys(["size", "note", "prediction"], pa.string())
+    assert table.schema == pa.schema(texts | {"p_=top": pa.float64(), "p_low": pa.float64()})
+    assert table["size"].to_pylist() == list(map(str, range(count)))
+    assert table["note"].null_count == count
+
+
 @pytest.mark.parametrize("text", ["=A1", "+cmd|x", "-2+3", "@SUM(1)", "  =1", "\t1", "＝1"])
 def test_formulas_are_defused(text):
     assert spreadsheet_safe(text) == "'" + text

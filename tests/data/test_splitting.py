@@ -11,6 +11,7 @@ from c50compile.data.columns import Copied
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_dataset
 from c50compile.data.sources import base, delimited
+from c50compile.data.spelling import csv_text, text_of
 from c50compile.data.texts import Texts
 from c50compile.data.writing import csv_chunks
 from c50compile.errors import C50Error, LocatedError
@@ -93,7 +94,10 @@ def test_long_columns_that_seldom_repeat(saved, caplog):
     assert '"ticket", "zip" (like an id' in caplog.text
 
 
-@pytest.mark.parametrize(("cells", "written"), [("-1.5 a-b", "-1.5 a-b"), ("-1.5 -2-3", "-1.5 '-2-3")])
-def test_plain_columns_are_written_as_they_are(cells, written):
-    column = Copied(Texts.of(cells.split()), np.arange(2))
-    assert b"".join(csv_chunks(["x"], [[column]])).decode().split() == ["x", *written.split()]
+def test_columns_are_written_as_their_cells_would_be():
+    random = Random(0)
+    cells = ["".join(random.choices('-+=@1.e ,;"\t\né＝a', k=random.randrange(5))) for _ in range(3000)]
+    numbers = [random.choice([0.5, -2.0, 1e-7, 1e22, random.random()]) for _ in cells]
+    columns = [Copied(Texts.of(cells), np.arange(len(cells))), np.array(numbers)[:, None]]
+    expected = csv_text([["x", "y"], *zip(cells, map(text_of, numbers), strict=True)])
+    assert b"".join(csv_chunks(["x", "y"], [columns])).decode() == expected
