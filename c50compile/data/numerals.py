@@ -150,7 +150,7 @@ def number_in_doubt(texts: Texts) -> int | None:
 
 
 def _is_punctuated(texts: Texts) -> bool:
-    """Never wrongly false."""
+    """A quick look at the bytes, which may be true of some that belong to no text."""
     data = texts.data.tobytes()
     return b"." in data or b"," in data
 

@@ -13,7 +13,7 @@ from c50compile.data.text_kernels import WORD, Bytes, Offsets, copy_texts, numbe
 
 _HEAD = 16  # Most questions about a column are settled by its first texts.
 _CHUNK = 512
-_FILLER = np.full(WORD, ord("_"), np.uint8)
+_FILLER = np.full(WORD, ord("_"), np.uint8)  # Kernels need a word of data, however short the texts are.
 _BREAK = 0xFF  # No UTF-8 holds it.
 
 
@@ -27,6 +27,8 @@ class Numerals(NamedTuple):
 
 
 class Texts(Sequence[str]):
+    """Text i lies in `data` from `starts[i]` up to `ends[i]`. Other bytes may lie between."""
+
     def __init__(self, data: Bytes, starts: Offsets, ends: Offsets) -> None:
         self.data = data if len(data) >= WORD else np.concatenate([data, _FILLER])
         self.starts, self.ends = starts, ends

@@ -1,6 +1,6 @@
 """Splitting lines of CSV into cells, as Python's csv module does with `skipinitialspace`.
 
-That module makes a Python string of every cell, which takes ten times as long as all the rest of reading.
+That module makes a Python string of every cell, which takes far longer than all the rest of reading.
 """
 
 from collections.abc import Sequence
@@ -13,9 +13,18 @@ from c50compile.data.texts import Texts
 from c50compile.kernels import lean_kernel, signed, subkernel, trailing_zeros
 
 _SPACE, _QUOTE, _LINE_END = b' "\n'
-_FIRST_BYTES_OF_SPACES = {chr(code).encode()[0] for code in range(0x3001) if chr(code).isspace()}
-_STARTS_TEXT = np.array([byte not in _FIRST_BYTES_OF_SPACES for byte in range(256)])
 _SIZE_BITS = 28  # A cell's start and size share a word, which halves the memory that is written.
+
+
+def _pairs_that_start_text() -> NDArray[np.bool_]:
+    """By its first two bytes, whether a cell surely starts with something other than a space."""
+    table = np.ones((256, 256), bool)
+    for space in filter(str.isspace, map(chr, range(ord("\u3000") + 1))):
+        table[tuple(space.encode()[:2])] = False
+    return table
+
+
+_STARTS_TEXT = _pairs_that_start_text()
 
 
 class Block:
@@ -77,6 +86,7 @@ def _split(
             else:
                 start, end = at + 1, _next(data, at + 1, signed(_QUOTE))
                 at = end + 1
+                # Unless the quote that comes next ends the cell, its text has to be put together.
                 if data[unsigned(end)] != _QUOTE or _cell_end(data, at, separator) > at:
                     end, at, line = _unquote(data, start, line)
                     if at == size:
@@ -88,7 +98,7 @@ def _split(
             slot = slots[unsigned(min(position, width))]
             if slot >= 0:
                 cells[unsigned(slot), unsigned(row)] = start << _SIZE_BITS | end - start
-            has_text = has_text or (start < end and _STARTS_TEXT[data[unsigned(start)]])
+            has_text = has_text or (start < end and _STARTS_TEXT[data[start], data[start + 1]])
             position += 1
             if data[unsigned(at)] == _LINE_END:
                 break
