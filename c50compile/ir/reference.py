@@ -31,6 +31,8 @@ from c50compile.ir.schema import Row, Value, is_gap
 from c50compile.ir.trees import EMPTY_WEIGHT, Leaf, Split, Tree
 from c50compile.ir.truth import Test, Values, rounded, truth_of
 
+_Branches = tuple[dict[Value, int], list[tuple[Test, int]]]  # Children by level, and by test.
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -47,7 +49,7 @@ class Reference:
         self.class_count = len(model.schema.target.classes)
         self._stages = list(zip(model.stages, model.rule_reasons, strict=True))
         # What does not depend on the row is worked out once, and found by the identity of the model's parts.
-        self._branch_tests: dict[int, list[tuple[Test, int]]] = {}
+        self._branches: dict[int, _Branches] = {}
         self._rule_tests: dict[int, list[Test]] = {}
         self._leaf_scores: dict[tuple[int, int], tuple[dict[int, float], float, bool]] = {}
         self._leaf_decisions: dict[tuple[int, int], Decision] = {}
@@ -86,18 +88,28 @@ class Reference:
         """The child whose branch takes the row by its condition, or as `else`. A soft cut does neither."""
         if split.soft is not None and values[split.input] is not None:
             return None
-        if (tests := self._branch_tests.get(id(split))) is None:
-            tests = self._branch_tests[id(split)] = [
-                (truth_of(branch.condition, self.model.schema), branch.child)
-                for branch in split.branches
-                if branch.condition is not None
-            ]
+        if id(split) not in self._branches:
+            self._branches[id(split)] = self._sorted_branches(split)
+        by_level, tests = self._branches[id(split)]
+        if by_level and values[split.input] in by_level:
+            return by_level[values[split.input]]
         for test, child in tests:
             if test(values):
                 return child
         if values[split.input] is None:
             return None
         return next((branch.child for branch in split.branches if branch.is_else), None)
+
+    def _sorted_branches(self, split: Split) -> _Branches:
+        """A split can have thousands of branches that each name a level. Those are looked up, not tried."""
+        by_level, tests = {}, []
+        for branch in split.branches:
+            match branch.condition:
+                case Compare(name, "=", level) if self.model.schema[name].kind.has_levels:
+                    by_level[level] = branch.child
+                case condition if condition is not None:
+                    tests.append((truth_of(condition, self.model.schema), branch.child))
+        return by_level, tests
 
     def branch_shares(self, tree: Tree, index: int, values: Values) -> tuple[dict[int, float], bool]:
         """The children that a row enters at a split, each with its share; and whether it was blended."""

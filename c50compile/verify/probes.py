@@ -5,6 +5,7 @@ scorer searches for a row where the cut matters. It only steers: the right answe
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -51,7 +52,8 @@ def probe_rows(model: Definition) -> list[Row]:
 def make_probes(model: Definition, plan: Plan, most: int | None = None) -> Probes:
     """The same probes every time. Past `most`, those beside the cuts themselves are the first to go.
     The plan has every output."""
-    maker, room = _Maker(model, plan), _affordable(model) if most is None else most
+    maker = _Maker(model, plan)
+    room = maker.affordable() if most is None else most
     tiers = maker.tiers(room)
     rows: list[Row] = []
     places: list[Place] = []
@@ -64,18 +66,6 @@ def make_probes(model: Definition, plan: Plan, most: int | None = None) -> Probe
             places += [tier[at].place] * len(made)
     possible = sum(len(group.codes) for tier in tiers for group in tier)
     return Probes(rows, places, possible if possible > room else len(rows))
-
-
-def _affordable(model: Definition) -> int:
-    steps = len(model.schema.inputs) // 8 + len(model.schema.target.classes) // 2
-    for part in model.parts():
-        if isinstance(part, Ruleset):
-            steps += len(part.rules) // 2 + len(model.schema.target.classes) // 2
-        else:
-            steps += 2 * len(part.nodes).bit_length()
-    return max(
-        _FEWEST_PROBES, min(_AFFORDABLE_STEPS // (steps + 1), _MOST_CELLS // (len(model.schema.inputs) + 1))
-    )
 
 
 @dataclass(frozen=True)
@@ -103,11 +93,26 @@ class _Maker:
         self._filler = [input.decode(0.0) for input in model.schema.inputs]
         self._domains = [domain(input) for input in self.inputs]
         self._oddities = 0
-        depth = sum(len(seeds) for seeds, _, _ in self.survey.demands) // max(1, self.survey.seed_count)
+        self._depth = sum(len(seeds) for seeds, _, _ in self.survey.demands) // max(1, self.survey.seed_count)
         self._round_rows = min(
             _SEARCH_CELLS // (len(self.slots) + len(model.schema.target.classes) + 1),
-            _SEARCH_STEPS // (1 + depth * sum(1 for _ in model.parts())),
+            _SEARCH_STEPS // (1 + self._depth * sum(1 for _ in model.parts())),
         )
+
+    def affordable(self) -> int:
+        schema = self.model.schema
+        steps = 1 + len(schema.inputs) // 8 + len(schema.target.classes) // 2
+        for part in self.model.parts():
+            steps += (
+                (len(part.rules) + len(schema.target.classes)) // 2
+                if isinstance(part, Ruleset)
+                else 2 * self._depth
+            )
+        return max(_FEWEST_PROBES, min(_AFFORDABLE_STEPS // steps, _MOST_CELLS // (len(schema.inputs) + 1)))
+
+    def _affordable_with_gaps(self, wanted: int) -> int:
+        """A row with gaps can go to every leaf."""
+        return max(wanted // 10, min(wanted, _AFFORDABLE_STEPS // (12 * self.survey.seed_count)))
 
     def tiers(self, room: int) -> list[list[_Group]]:
         """Groups of rows, the most telling first. No more cuts are searched than there is `room` to try."""
@@ -174,16 +179,20 @@ class _Maker:
             [block[self.slots[input]] for input in self.scorer.tested], block.shape[1]
         )
 
-    def _seeded(self, copies: int, with_gaps: bool = False) -> Floats:
-        """`copies` rows for each seed, side by side. Gaps keep other rules from drowning a seed's own."""
+    def _seeded(self, copies: int, wanted: Sequence[range], with_gaps: bool = False) -> Floats:
+        """`copies` rows for each seed, side by side, of which only the `wanted` seeds' are sure to reach it.
+        Gaps keep other rules from drowning a seed's own."""
         block = self._ordinary(self.survey.seed_count * copies)
         if with_gaps:
             block[self.random.random(block.shape) < self.random.uniform(-1, 1, block.shape[1])] = np.nan
+        is_wanted = np.zeros(self.survey.seed_count, np.bool_)
+        for seeds in wanted:
+            is_wanted[seeds.start : seeds.stop] = True
+        wanted_before = [0, *is_wanted.cumsum().tolist()]
         for seeds, input, values in self.survey.demands:
-            slot = self.slots[input]
-            block[slot, seeds.start * copies : seeds.stop * copies] = self.pools[slot].within(
-                values, len(seeds) * copies
-            )
+            if wanted_before[seeds.stop] > wanted_before[seeds.start]:
+                slot, rows = self.slots[input], slice(seeds.start * copies, seeds.stop * copies)
+                block[slot, rows] = self.pools[slot].within(values, len(seeds) * copies)
         return block
 
     def _search(self, open_cuts: list[tuple[int, float]]) -> tuple[Floats, dict[tuple[int, float], Floats]]:
@@ -192,7 +201,7 @@ class _Maker:
         sites, seed_count = self.survey.sites, self.survey.seed_count
         known = {reason: at for at, reason in enumerate(self.scorer.plan.reasons)}
         wanted = np.array([known.get(reason or "", -1) for reason in self.survey.reasons], dtype=np.intp)
-        seeds, unreached = self._seeded(1), np.flatnonzero(wanted >= 0)
+        seeds, unreached = self._seeded(1, [range(seed_count)]), np.flatnonzero(wanted >= 0)
         bases = {cut: seeds[:, sites[cut[0]].seeds[0]].copy() for cut in open_cuts}
         room = self._round_rows
         has_rules = any(isinstance(part, Ruleset) for part in self.model.parts())
@@ -200,7 +209,11 @@ class _Maker:
             if not open_cuts and not len(unreached):
                 break
             copies = max(1, min(tries, room // max(1, seed_count)))
-            block = self._seeded(copies, with_gaps=has_rules and tries > _SEARCH_ROUNDS[1])
+            needed = [
+                *(sites[number].seeds for number, _ in open_cuts),
+                *map(range, unreached, unreached + 1),
+            ]
+            block = self._seeded(copies, needed, with_gaps=has_rules and tries > _SEARCH_ROUNDS[1])
             if len(unreached):
                 candidates = unreached[:, None] * copies + np.arange(copies)
                 reasons = self._score(block[:, candidates.ravel()]).reasons
@@ -246,8 +259,8 @@ class _Maker:
 
     def _general(self) -> list[_Group]:
         """Rows that belong to no one test: gaps, extremes, rules in conflict, tied votes."""
-        gappy = self._ordinary(_RANDOM_ROWS)
-        gappy[self.random.random(gappy.shape) < np.linspace(0, 1, _RANDOM_ROWS) ** 2] = np.nan
+        gappy = self._ordinary(self._affordable_with_gaps(_RANDOM_ROWS))
+        gappy[self.random.random(gappy.shape) < np.linspace(0, 1, gappy.shape[1]) ** 2] = np.nan
         rows = [*gappy.T, *self._conflicts().T, *self._ties().T]
         groups = [_Group(row) for row in rows]
         for slot, input in enumerate(self.inputs):
@@ -289,4 +302,4 @@ class _Maker:
         if probabilities is None or probabilities.shape[1] < 2:
             return block[:, :0]
         second, first = np.sort(probabilities, axis=1)[:, -2:].T
-        return block[:, np.argsort(first - second, kind="stable")[:_TIES]]
+        return block[:, np.argsort(first - second, kind="stable")[: self._affordable_with_gaps(_TIES)]]
