@@ -2,6 +2,8 @@
 
 Numba's own cache misses a change in a kernel's callees, and processes that fill it at once can leave
 its index pointing at the wrong code. Here a file is named by all that went into it, and appears whole.
+That takes parts of Numba that are not public, so pyproject.toml bounds its version. The bound can rise
+when the tests of this file pass with the new release.
 """
 
 import getpass

@@ -156,8 +156,7 @@ class Wording:
             return IsMissing(input.name)
         if isinstance(input, BinnedInput):
             return input.bins.condition(levels)
-        values = level_values(input)
-        return one_of(input.name, tuple(values[level] for level in levels))
+        return one_of(input.name, tuple(map(level_values(input).__getitem__, levels)))
 
 
 def _by_branch(levels_and_branches: Iterable[tuple[int, int]], count: int) -> list[list[int]]:

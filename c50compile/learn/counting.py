@@ -15,6 +15,8 @@ from c50compile.learn.partition import Batch, add_up, gather, new_lanes
 from c50compile.learn.ranking import NUMERIC, SHORT_RANKS, Cases, Codes, Ints, Ranked, Weights
 
 _MOST_BINS = 2**17
+# Sorting beats counting in a column's bins if there are this many to a row, or more than a cache holds.
+_SPARSEST, _CACHED_BINS = 512, 2**15
 _CROWDED = 4
 _ROWS_AHEAD = 12
 _DIGIT_BITS = 11
@@ -174,7 +176,8 @@ def count(cases: Cases, batch: Batch, slot: int, column: int, classes: int, tall
         while end < run[_COLUMN_LIMIT] and cases.sizes[end] < SHORT_RANKS and not tally.narrow_ends[end]:
             # An odd number of cache lines, or the busiest bins of all columns might compete for one place.
             width = ((((cases.sizes[end] + 1) << shift) + 7) & -8) | 8
-            if bins + width > len(tally.bins) or width > 512 * (size + 8):
+            bins_per_row = _SPARSEST if width < _CACHED_BINS else 1
+            if bins + width > len(tally.bins) or width > bins_per_row * (size + 8):
                 break
             tally.first_bins[end] = bins
             end, bins = end + 1, bins + width
@@ -280,14 +283,8 @@ def _read_bins(tally: Tally, first: int, end: int, shift: int) -> int:
 def _count_by_digits(cases: Cases, column: int, size: int, tally: Tally) -> int:
     """For a column with far more values than there are bins, or rows here: each row is a cell, and they
     are put in order by counting the digits of their ranks."""
-    ranks, greatest, keys, digits, side = (
-        cases.ranks[column],
-        cases.sizes[column],
-        tally.keys,
-        tally.digits,
-        0,
-    )
-    known = signed(0)
+    ranks, greatest, keys, digits = cases.ranks[column], cases.sizes[column], tally.keys, tally.digits
+    side, known = 0, signed(0)
     for i in range(size):
         # Gaps go unsorted to the end of both lists. Writing every key to both ends saves a branch.
         rank, last = signed(ranks[tally.rows[i]]), np.uint64(size - 1 - i + known)

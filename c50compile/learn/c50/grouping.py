@@ -14,6 +14,13 @@ from c50compile.learn.ranking import Ints
 _TINY = 1e-4
 _ALIKE = 0.001  # Class proportions this close look the same.
 
+# The lines of `Tally.spare`. By row of the table: its group's weight, x lg x of that, and its floor (see
+# `_cheapest_pair`). By number of groups: the ways to make so many.
+_WEIGHT, _WEIGHT_TERM, _FLOOR, _PARTITIONS = range(4)
+# Of `Tally.spare_ints`: the rows of the groups that are left. By row: the one that it was merged into, and
+# how many groups there were just before.
+_GROUPS, _JOINED, _JOINED_AT = range(3)
+
 
 @subkernel
 def group_levels(
@@ -24,8 +31,13 @@ def group_levels(
     A group goes by the row of the table that holds its earliest level. Merging uses the table up.
     """
     table, classes = tally.table, node.classes
-    weights, weight_terms, floors, partitions = tally.spare[0], tally.spare[1], tally.spare[2], tally.spare[3]
-    groups, joined, joined_at = tally.spare_ints[0], tally.spare_ints[1], tally.spare_ints[2]
+    weights, weight_terms = tally.spare[_WEIGHT], tally.spare[_WEIGHT_TERM]
+    floors, partitions = tally.spare[_FLOOR], tally.spare[_PARTITIONS]
+    groups, joined, joined_at = (
+        tally.spare_ints[_GROUPS],
+        tally.spare_ints[_JOINED],
+        tally.spare_ints[_JOINED_AT],
+    )
     count, gain, heaviest = signed(0), node.mass, 0.0
     for row in range(present):
         weights[row], mass = weight_and_mass(table[row], classes)
@@ -96,14 +108,15 @@ def _note_terms(tally: Tally, row: int, classes: int) -> None:
     for label in range(classes):
         tally.table_terms[row, label] = x_lg_x(tally.table[row, label])
         tally.table_marks[row, label >> 6] |= signed(tally.table[row, label] > 0) << (label & 63)
-    tally.spare[1, row] = x_lg_x(tally.spare[0, row])
+    tally.spare[_WEIGHT_TERM, row] = x_lg_x(tally.spare[_WEIGHT, row])
 
 
 @subkernel
 def _loss(tally: Tally, row: int, other: int, classes: int) -> float:
     """The mass that merging two groups would add. A class that only one of them has plays no part."""
     one, two, table, terms = np.uint64(row), np.uint64(other), tally.table, tally.table_terms
-    loss = x_lg_x(tally.spare[0, one] + tally.spare[0, two]) - tally.spare[1, one] - tally.spare[1, two]
+    weights, weight_terms = tally.spare[_WEIGHT], tally.spare[_WEIGHT_TERM]
+    loss = x_lg_x(weights[one] + weights[two]) - weight_terms[one] - weight_terms[two]
     for word in range(np.uint64((classes + 63) >> 6)):
         shared = tally.table_marks[one, word] & tally.table_marks[two, word]
         while shared:
@@ -118,14 +131,14 @@ def _merge(tally: Tally, kept: int, gone: int, count: int, classes: int) -> None
     """Merge two of `count` groups, and note that it was done."""
     for label in range(classes):
         tally.table[kept, label] += tally.table[gone, label]
-    tally.spare[0, kept] = weight_and_mass(tally.table[kept], classes)[0]
+    tally.spare[_WEIGHT, kept] = weight_and_mass(tally.table[kept], classes)[0]
     _note_terms(tally, kept, classes)
-    tally.spare_ints[1, gone], tally.spare_ints[2, gone] = kept, count
+    tally.spare_ints[_JOINED, gone], tally.spare_ints[_JOINED_AT, gone] = kept, count
 
 
 @subkernel
 def _merge_look_alikes(tally: Tally, count: int, classes: int) -> int:
-    table, weights, groups = tally.table, tally.spare[0], tally.spare_ints[0]
+    table, weights, groups = tally.table, tally.spare[_WEIGHT], tally.spare_ints[_GROUPS]
     first = 0
     while first < count and not tally.stop[0]:
         kept, left = groups[first], first + 1
@@ -155,7 +168,7 @@ def _merge_look_alikes(tally: Tally, count: int, classes: int) -> int:
 def _sure_class(tally: Tally, row: int, classes: int) -> tuple[int, int]:
     """The word and the bit that mark a class which any look-alike of this group must have, or no bit."""
     for label in range(classes):
-        if tally.table[row, label] > 2 * _ALIKE * tally.spare[0, row]:
+        if tally.table[row, label] > 2 * _ALIKE * tally.spare[_WEIGHT, row]:
             return label >> 6, 1 << (label & 63)
     return 0, 0
 
@@ -169,7 +182,7 @@ def _cheapest_pair(
     Pairs are taken in order, and one displaces the leader only by a clear margin. A group's *floor*
     is no more than its least loss with any later group, so most groups need not be looked at.
     """
-    weights, floors, groups = tally.spare[0], tally.spare[2], tally.spare_ints[0]
+    weights, floors, groups = tally.spare[_WEIGHT], tally.spare[_FLOOR], tally.spare_ints[_GROUPS]
     best_first, best_second, best_loss, bar = NONE, NONE, 0.0, gain - 1e-11 * node.weight
     for first in range(count - 1):
         row = groups[first]
@@ -219,6 +232,6 @@ def _write_route(
     for row in range(present):
         if joined_at[row] > count:
             route[tally.levels[row]] = route[tally.levels[joined[row]]]
-        elif tally.spare[0, row] > _TINY:
+        elif tally.spare[_WEIGHT, row] > _TINY:
             route[tally.levels[row]] = branch
             branch += 1

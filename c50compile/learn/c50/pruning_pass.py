@@ -132,7 +132,8 @@ def _divide_on_stack(
         at, free = free, free + span.size
     if free > len(stack.rows) or depth + node.branches + 1 > len(stack.spans):
         return NONE
-    divide(cases, node, tree.routes, span, stack, stack, at, free < 0, work)
+    thin = free < 0  # Never. For a literal False, `divide` would be compiled a second time.
+    divide(cases, node, tree.routes, span, stack, stack, at, thin, work)
     _settle(span, at)
     return free
 

@@ -29,7 +29,7 @@ RULES_PER_SHELF = 64
 # "No rule" stands as a class after the last, with half a vote.
 _VOTE = 2**32
 _HALF_VOTE = _VOTE // 2
-_WITHOUT, _WITH = range(2)
+_WITHOUT, _WITH = range(2)  # The *sides* of a move: the votes without the moved rule, and with it.
 
 
 class _Desk(NamedTuple):
@@ -97,6 +97,7 @@ def toggle(ballot: Ballot, at: int) -> None:
 @lean_kernel
 def _count(ballot: Ballot, entries: Records, moved: int) -> None:
     """Count these rows again as a rule is added or removed; or for the first time, if `moved` is NONE."""
+    # `signs` take the rows' figures on one side out of the totals, and put those on the other side in.
     desk, label, vote, change, signs = ballot.desk, NONE, 0, 0.0, (0.0, 1.0)
     if moved != NONE:
         rule = ballot.rules[moved]
@@ -110,9 +111,10 @@ def _count(ballot: Ballot, entries: Records, moved: int) -> None:
         if moved != NONE:
             _cast(desk, signed(_WITH), label, vote, entry.rows)
         close, shifted = _compare_sides(desk)
-        shifted = entry.rows if moved == NONE else shifted
-        _add_errors(ballot, start, shifted if moved == NONE else shifted & close, signs)
+        shifted = entry.rows if moved == NONE else shifted & close
+        _add_errors(ballot, start, shifted, signs)
 
+        # Class by class. Other classes than the moved rule's have news only where the leaders have shifted.
         hits, end = desk.hits[: _list_hits(ballot, entry.at, close & entry.rows)], 0
         while end < len(hits):
             first, own, reached = end, signed(ballot.rules[hits[end].at].label), 0

@@ -56,7 +56,7 @@ class RuleLearner:
         if data.class_count == 2 and self._costs is not None and self._costs[0, 1] == self._costs[1, 0]:
             self._costs = None
         self._coding: Coding | None = None
-        self._cut = cache(self._cut_condition)
+        self._cut, self._set = cache(self._cut_condition), cache(self._set_condition)
 
     def learn(self, tree: ArrayTree, weights: Weights) -> Learned:
         """`tree` must be compacted."""
@@ -121,7 +121,7 @@ class RuleLearner:
 
         def condition(rule: int, at: int) -> Condition:
             if at in branches.sets:
-                return self._set_condition(columns[at], candidates.trimmed.get((rule, at), branches.sets[at]))
+                return self._set(columns[at], candidates.trimmed.get((rule, at), branches.sets[at]))
             return self._cut(columns[at], cuts[at], lows[at] > 0)
 
         figures = (candidates.statistics[field][order].tolist() for field in ("cover", "correct", "lift"))
