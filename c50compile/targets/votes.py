@@ -1,19 +1,23 @@
 """When a committee's class is certain, so that code which wants only the class can skip the other members."""
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from c50compile.ir.arithmetic import VOTE_UNIT
+from c50compile.plan.blending import BlendFork, Blending
 from c50compile.plan.plan import CommitteePlan, TreePlan
 from c50compile.plan.routes import Ballot, Route
+from c50compile.plan.rules import RulesMember
 
 
-class SafeLeads(NamedTuple):
-    """The first class has won if the lead is below `below`, and the second if it is above `above`.
-    None where no lead can be so yet."""
+class SafeLead(NamedTuple):
+    """The class at `label` has won if the lead so far is `<`, or `>`, the bound."""
 
-    below: int | None
-    above: int | None
+    sign: str
+    bound: int
+    label: int
 
 
 def lead_of(ballot: Ballot) -> int:
@@ -21,27 +25,44 @@ def lead_of(ballot: Ballot) -> int:
     return sum(vote if label else -vote for label, vote in ballot.votes)
 
 
-def safe_leads(routes: Sequence[Route]) -> list[SafeLeads]:
-    """For each tree, the leads after it that the later trees cannot overturn. The last tree has none."""
+def safe_leads(routes: Sequence[Route]) -> list[list[SafeLead]]:
+    """For each tree, the leads that it can bring, and that the later trees cannot overturn."""
     leads = [[lead_of(exit) for exit in route.exits if isinstance(exit, Ballot)] for route in routes]
     lowest, highest = (list(accumulate(map(extreme, leads))) for extreme in (min, max))
-    found = []
-    for low, high in zip(lowest[:-1], highest[:-1], strict=True):
-        below, above = high - highest[-1], low - lowest[-1]
-        found.append(SafeLeads(below if low < below else None, above if high > above else None))
-    return [*found, SafeLeads(None, None)]
+    found: list[list[SafeLead]] = [[] for _ in routes]
+    for at in range(len(routes) - 1):
+        most_gained, most_lost = highest[-1] - highest[at], lowest[at] - lowest[-1]
+        if lowest[at] < -most_gained:
+            found[at].append(SafeLead("<", -most_gained, 0))
+        if highest[at] > most_lost:
+            found[at].append(SafeLead(">", most_lost, 1))
+    return found
 
 
 def majorities(committee: CommitteePlan) -> list[int | None]:
     """For each member, a total that only the winner can be above: half of all the votes that can be cast.
     None where no class can have passed it yet, and for the last member."""
-    any_vote = committee.most_votes // len(committee.members)
-
-    def most_cast(member: object) -> int:
-        if not isinstance(member, TreePlan) or member.blending:
-            return any_vote
-        ballots = (exit for exit in member.route.exits if isinstance(exit, Ballot))
-        return max(sum(vote for _, vote in ballot.votes) for ballot in ballots)
-
     *so_far, everything = accumulate(map(most_cast, committee.members))
     return [everything // 2 if cast > everything // 2 else None for cast in so_far] + [None]
+
+
+def most_cast(member: TreePlan | RulesMember) -> int:
+    """The most votes that a member gives out for one row, over all classes."""
+    if isinstance(member, RulesMember):
+        return VOTE_UNIT
+    if member.blending:
+        return math.ceil(greatest_weight(member.blending) * VOTE_UNIT) + 1
+    ballots = (exit for exit in member.route.exits if isinstance(exit, Ballot))
+    return max((sum(vote for _, vote in ballot.votes) for ballot in ballots), default=0)
+
+
+def greatest_weight(blending: Blending) -> float:
+    """All that a row's shares can add up to: above 1 where the model's counts were rounded."""
+    weights = [1.0] * len(blending.nodes)
+    for index in reversed(range(len(weights))):
+        if isinstance(node := blending.nodes[index], BlendFork):
+            spread = 0.0
+            for arm in node.arms:
+                spread += arm.share * weights[arm.child]
+                weights[index] = max(weights[index], weights[arm.child], spread)
+    return weights[0]

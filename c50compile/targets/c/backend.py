@@ -87,7 +87,9 @@ class CBackend(Backend):
         header = read_header(path)
         harness, flags = Harness(header, schema), words(self.cflags or "", "--cflags")
         if self.cpu is None:
-            is_long = (header.source or header.path).stat().st_size > _LONG_SOURCE_BYTES
+            is_long = (
+                sum(file.stat().st_size for file in (header.source, header.path) if file) > _LONG_SOURCE_BYTES
+            )
             return harness.on_host(host_compiler(self.cc), ["-O0" if is_long else "-O1", *flags])
         if CORES[self.cpu].emulated_as is None:
             raise Unavailable(f"{self.cpu} is not emulated; emit with --self-test, and run that on the board")

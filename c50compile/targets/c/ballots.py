@@ -135,14 +135,13 @@ class Ballots:
     def early_ends(self) -> list[list[tuple[str, str]]]:
         """For each tree, the tests after it that settle the class, with that class."""
         if self.method == "margin":
-            first, second = self._interface.classes
-            ends: list[list[tuple[str, str]]] = []
-            for done, (below, above) in enumerate(safe_leads([tree.route for tree in self._trees]), 1):
-                bounds = [("<", below, first), (">", above, second)]
-                ends.append(
-                    [(self._sum_is(sign, lead, done), to) for sign, lead, to in bounds if lead is not None]
-                )
-            return ends
+            return [
+                [
+                    (self._sum_is(sign, bound, done), self._interface.classes[label])
+                    for sign, bound, label in leads
+                ]
+                for done, leads in enumerate(safe_leads([tree.route for tree in self._trees]), 1)
+            ]
         if self.method != "votes" or self.has_rules:
             return [[] for _ in self._trees]
         leader = f"({self._interface.result_type})leader"

@@ -16,6 +16,7 @@ from c50compile.targets.c.packing import Questions
 from c50compile.targets.c.questions import Clauses, Cut, Question, clauses_of
 from c50compile.targets.c.spelling import unsigned
 from c50compile.targets.c.tables import Bits, Tables, double_bits, joined
+from c50compile.targets.votes import greatest_weight
 
 POINT = 62
 _SAFE_BITS = 38  # Errors below 2 ** -38 are hundreds of times smaller than TIE.
@@ -41,14 +42,13 @@ class Blends:
         self.has_soft_cuts = any(fork.soft for fork in self._forks)
         self.class_bits = max(0, len(schema.target.classes) - 1).bit_length()
         supports = [node.support for node in nodes if isinstance(node, BlendLeaf)] if self.smooths else [0.0]
-        weights, roundings = zip(*map(_worst_case, blendings), strict=True)
         self.is_fixed = not (
             schema.target.is_regression
             or self.has_soft_cuts
             or max(supports) > _MOST_FIXED_SUPPORT
-            or max(weights) > _MOST_FIXED_WEIGHT
+            or max(map(greatest_weight, blendings)) > _MOST_FIXED_WEIGHT
         )
-        self._fraction_bits = min(POINT, _SAFE_BITS + max(roundings).bit_length())
+        self._fraction_bits = min(POINT, _SAFE_BITS + max(map(_most_roundings, blendings)).bit_length())
         self.number_bits = self._fraction_bits + 1 if self.is_fixed else 64
         self.number_shift = POINT - self._fraction_bits
         # Supports are scaled down so that their weighted sum, and the prior's 1, fit.
@@ -152,15 +152,13 @@ class Blends:
         return double_bits(number)
 
 
-def _worst_case(blending: Blending) -> tuple[float, int]:
-    """The greatest weight that a row can come to, and the most stored numbers whose errors can add up."""
-    weights, roundings = [1.0] * len(blending.nodes), [0] * len(blending.nodes)
+def _most_roundings(blending: Blending) -> int:
+    """The most stored numbers whose errors can add up."""
+    roundings = [0] * len(blending.nodes)
     for index in reversed(range(len(blending.nodes))):
         node = blending.nodes[index]
         if isinstance(node, BlendLeaf):
             roundings[index] = len(node.scores)
         else:
-            spread = sum(arm.share * weights[arm.child] for arm in node.arms)
-            weights[index] = max(spread, *(weights[arm.child] for arm in node.arms))
             roundings[index] = len(node.arms) + max(roundings[arm.child] for arm in node.arms)
-    return weights[0], roundings[0]
+    return roundings[0]

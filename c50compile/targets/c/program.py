@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 from c50compile.ir.arithmetic import TIE, VOTE_ROUNDING, VOTE_UNIT
 from c50compile.ir.model import FULL_VOTE
@@ -23,6 +23,7 @@ from c50compile.targets.c.packing import Forest, Questions
 from c50compile.targets.c.questions import Clauses, binary_tree, clauses_of
 from c50compile.targets.c.spelling import unsigned
 from c50compile.targets.c.tables import Bits, Tables
+from c50compile.targets.votes import most_cast
 
 # The code that reads packed tables is as large as about this many ifs, and more for each type of input.
 _READER_TESTS, _KEY_TESTS = 10, 6
@@ -87,7 +88,7 @@ class Program:
         self.branches, self.masks = Branches(interface), Masks(interface)
         self.outcomes = Outcomes(plan, interface)
         self.committee = plan.last if isinstance(plan.last, CommitteePlan) else None
-        self.ballots = self.committee and Ballots(plan, self.committee, interface, self.packed)
+        self.ballots = Ballots(plan, self.committee, interface, self.packed) if self.committee else None
         blendings = [tree.blending for tree in plan.trees if tree.blending]
         self.blends = Blends(blendings, plan.schema) if blendings else None
         self.has_details = plan.outputs.probabilities or plan.outputs.reason
@@ -220,7 +221,7 @@ class Program:
         defaults = [member.default.votes[0] for member in members if isinstance(member, RulesMember)]
         return list(zip(self.rules[len(self.plan.stages) :], defaults, strict=True))
 
-    @property
+    @cached_property
     def early_ends(self) -> list[list[tuple[str, str]]]:
         """For each tree's function, the tests after it that settle the committee's class, with that class."""
         if self.ballots is None or self.optimize == "size" or self.has_scores:
@@ -231,9 +232,10 @@ class Program:
     def most_rules(self) -> int:
         return max((len(ruleset.rules) for ruleset in self.plan.rulesets), default=0)
 
-    @property
+    @cached_property
     def total_type(self) -> str:
-        most = max(self.most_rules * FULL_VOTE, self.committee.most_votes if self.committee else 0)
+        members = self.committee.members if self.committee else ()
+        most = max(self.most_rules * FULL_VOTE, sum(map(most_cast, members)))
         return "uint32_t" if most < 2**32 else "uint64_t"
 
     @property

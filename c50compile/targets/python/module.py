@@ -195,11 +195,9 @@ class _Module:
     def _early_ends(self, committee: CommitteePlan) -> list[list[tuple[str, str]]]:
         """For each member, the tests after it that settle the class, each with what to return."""
         if self.by_lead:
-            first, second = map(literal, self.classes)
             return [
-                [(f"lead < {below}", first)] * (below is not None)
-                + [(f"lead > {above}", second)] * (above is not None)
-                for below, above in safe_leads([tree.route for tree in self.plan.trees])
+                [(f"lead {sign} {bound}", literal(self.classes[label])) for sign, bound, label in leads]
+                for leads in safe_leads([tree.route for tree in self.plan.trees])
             ]
         needs_scores = self.plan.outputs.probabilities or self.plan.threshold
         if needs_scores or not 0 < len(self.classes) <= _MOST_WATCHED_CLASSES:
