@@ -5,23 +5,31 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from c50compile.errors import C50Error
-    from c50compile.model import Model, cross_validate, from_c50, from_sklearn, load, loads, train
+    from c50compile.learning import compare, cross_validate, rank, train
+    from c50compile.model import Model, from_c50, from_sklearn, load, loads
     from c50compile.targets.onnx.feeds import onnx_inputs
 
 __all__ = [
     "C50Error",
     "Model",
+    "compare",
     "cross_validate",
     "from_c50",
     "from_sklearn",
     "load",
     "loads",
     "onnx_inputs",
+    "rank",
     "train",
 ]
 __version__ = "0.1.0"
 
-_HOMES = dict.fromkeys(__all__, "model") | {"onnx_inputs": "targets.onnx.feeds"}
+_HOMES = {
+    "C50Error": "errors",
+    **dict.fromkeys(("compare", "cross_validate", "rank", "train"), "learning"),
+    **dict.fromkeys(("Model", "from_c50", "from_sklearn", "load", "loads"), "model"),
+    "onnx_inputs": "targets.onnx.feeds",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -1,22 +1,28 @@
-"""The Python API. Options are the command line's, with underscores; heavy libraries load on first use."""
+"""The Python API's model. Options are the command line's, with underscores; heavy parts load on first use."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import fields
-from functools import cached_property, partial
+from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
-from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from c50compile.data.options import ReadOptions
-from c50compile.errors import C50Error, suggestion
+from c50compile.arguments import (
+    READING,
+    Data,
+    PathLike,
+    as_list,
+    path_of,
+    reading_of,
+    refuse_unknown,
+    require_whole,
+    take_reading,
+)
+from c50compile.errors import C50Error
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Level
 from c50compile.language.printer import fingerprint, to_text
-from c50compile.learn.options import LearnOptions
 from c50compile.output import write_files
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
@@ -37,40 +43,14 @@ if TYPE_CHECKING:
     from c50compile.prediction import Predictor
     from c50compile.verify.results import Verification
 
-PathLike = str | os.PathLike[str]
-Data = Any  # A path, a data frame, an array, a dict of columns, or a dict that is one row.
-
-_READING = tuple(field.name for field in fields(ReadOptions))
-_LEARNING = tuple(field.name for field in fields(LearnOptions))
 _LABELS, _PROBABILITIES, _REASONS = Outputs(), Outputs(probabilities=True), Outputs(reason=True)
-
-
-def train(data: Data = None, target: str | None = None, **options: Any) -> Model:
-    """Learn a model that predicts the column `target`."""
-    if "cv" in options:
-        raise C50Error("train gives only a model; c50compile.cross_validate takes the same options, and cv")
-    dataset, learn = _training(data, target, options)
-    return Model(learn(dataset))
-
-
-def cross_validate(
-    data: Data = None, target: str | None = None, *, cv: int = 5, seed: int = 0, **options: Any
-) -> Evaluation:
-    """Estimate on `cv` stratified folds how the model that `train` gives will do on new rows."""
-    from c50compile.analysis import evaluation
-    from c50compile.learn.folds import stratified_folds
-
-    _require_whole(2, cv=cv)
-    _require_whole(0, seed=seed)
-    dataset, learn = _training(data, target, options)
-    return evaluation.cross_validate(dataset, learn, stratified_folds(dataset, cv, seed))
 
 
 def load(path: PathLike) -> Model:
     """Read a .c50 file."""
     from c50compile.language.files import read_model
 
-    return Model(read_model(_path(path)))
+    return Model(read_model(path_of(path)))
 
 
 def loads(text: str) -> Model:
@@ -84,7 +64,7 @@ def from_c50(path: PathLike, encoding: str = "utf-8", target: str | None = None)
     """Import C5.0's .tree or .rules file, which has its .names and .costs beside it."""
     from c50compile.importers.c50.model import read_c50_model
 
-    return Model(read_c50_model(_path(path), encoding, target))
+    return Model(read_c50_model(path_of(path), encoding, target))
 
 
 def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, target: str = "target") -> Model:
@@ -92,41 +72,6 @@ def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, tar
     from c50compile.importers.sklearn import from_sklearn_estimator
 
     return Model(from_sklearn_estimator(estimator, feature_names, target))
-
-
-def _training(
-    data: Data, target: str | None, options: dict[str, Any]
-) -> tuple[Dataset, Callable[[Dataset], Definition]]:
-    from c50compile.data.reading import read_dataset
-    from c50compile.training import fit
-
-    _refuse_unknown(options, (*_READING, *_LEARNING, "flash_budget", "cpu"), "training")
-    _require_whole(1, flash_budget=options.get("flash_budget"))
-    reading = _taken_reading(options, prefer_regression=options.get("algorithm") == "cart")
-    return read_dataset(data, target, reading), partial(fit, **options)
-
-
-def _taken_reading(options: dict[str, Any], **defaults: Any) -> ReadOptions:
-    """Remove from `options` those that are about reading a table."""
-    return ReadOptions(**defaults | {name: options.pop(name) for name in _READING if name in options})
-
-
-def _reading(options: dict[str, Any]) -> ReadOptions:
-    _refuse_unknown(options, _READING, "reading a table")
-    return ReadOptions(**options)
-
-
-def _refuse_unknown(names: Iterable[str], known: Collection[str], job: str) -> None:
-    for name in names:
-        if name not in known:
-            raise C50Error(f'the option "{name}" does not apply to {job}{suggestion(name, known)}')
-
-
-def _require_whole(least: int, **options: object) -> None:
-    """What the types of its options check on the command line."""
-    for name, value in options.items():
-        if value is not None and not (isinstance(value, Integral) and int(value) >= least):
-            raise C50Error(f"{name} must be a whole number of at least {least}, not {value!r}")
 
 
 class Model:
@@ -191,7 +136,7 @@ class Model:
             return kept
         from c50compile.prediction import Predictor
 
-        predictor = Predictor(lower(self.definition, outputs), _reading(reading))
+        predictor = Predictor(lower(self.definition, outputs), reading_of(reading))
         if not reading:
             self._predictors[id(outputs)] = predictor
         return predictor
@@ -205,21 +150,21 @@ class Model:
     def _labelled(self, data: Data, reading: dict[str, Any]) -> Dataset:
         from c50compile.data.reading import read_labelled
 
-        return read_labelled(data, self.definition.schema, _reading(reading))
+        return read_labelled(data, self.definition.schema, reading_of(reading))
 
     def summary(self, data: Data = None, **reading: Any) -> Summary:
         """Its size and attribute usage, which is measured on `data` if that is given."""
         from c50compile.analysis.show.summary import summarise
         from c50compile.data.reading import read_table
 
-        table = None if data is None else read_table(data, self.definition.schema, _reading(reading))
+        table = None if data is None else read_table(data, self.definition.schema, reading_of(reading))
         return summarise(self.definition, table)
 
     def rules(self, data: Data = None, *, member: int | None = None, **reading: Any) -> Listing:
         """Its rules or leaves as a table; with `data`, also how each does on that."""
         from c50compile.analysis.show.listing import list_rules
 
-        _require_whole(0, member=member)
+        require_whole(0, member=member)
         return list_rules(self.definition, None if data is None else self._labelled(data, reading), member)
 
     def explain(self, data: Data, **reading: Any) -> list[Explanation]:
@@ -227,7 +172,7 @@ class Model:
         from c50compile.analysis.explain.explanation import explain
         from c50compile.data.reading import read_rows
 
-        return explain(self.definition, read_rows(data, self.definition.schema, _reading(reading)))
+        return explain(self.definition, read_rows(data, self.definition.schema, reading_of(reading)))
 
     def check(self) -> Findings:
         """Warnings about tests and rules that do nothing. Their lines are those of `str(model)`."""
@@ -239,8 +184,8 @@ class Model:
         """Where `new` decides otherwise; with `data`, also how many of its rows change."""
         from c50compile.analysis.diff.compare import diff
 
-        _require_whole(0, limit=limit)
-        return diff(self.definition, new.definition, data, _reading(reading), limit)
+        require_whole(0, limit=limit)
+        return diff(self.definition, new.definition, data, reading_of(reading), limit)
 
     def refit(self, data: Data, *, grow: bool = False, **options: Any) -> Model:
         """A model with the same tests, counted on new data. `grow` learns subtrees under its leaves."""
@@ -249,7 +194,7 @@ class Model:
 
         if not grow:
             return Model(refit(self.definition, self._labelled(data, options)))
-        reading = {name: options.pop(name) for name in _READING if name in options}
+        reading = {name: options.pop(name) for name in READING if name in options}
         return Model(growing.grow(self.definition, self._labelled(data, reading), **options))
 
     def report(self, data: Data = None, *, path: PathLike | None = None, **reading: Any) -> str:
@@ -264,7 +209,7 @@ class Model:
     ) -> str:
         from c50compile.analysis.show.pictures import to_svg
 
-        _require_whole(0, member=member, depth=depth)
+        require_whole(0, member=member, depth=depth)
         return _written(to_svg(self.definition, member, depth), path)
 
     def to_dot(
@@ -272,7 +217,7 @@ class Model:
     ) -> str:
         from c50compile.analysis.show.pictures import to_dot
 
-        _require_whole(0, member=member, depth=depth)
+        require_whole(0, member=member, depth=depth)
         return _written(to_dot(self.definition, member, depth), path)
 
     def _repr_html_(self) -> str:
@@ -296,11 +241,11 @@ class Model:
         from c50compile.verify.run import verify
         from c50compile.verify.subjects import subjects
 
-        _require_whole(1, probes=probes, sample=options.get("sample"))
+        require_whole(1, probes=probes, sample=options.get("sample"))
         shared = {"numbers": options.pop("numbers", None), "connect": connect}
-        reading = _taken_reading(options)
-        files = [_path(path) for path in _as_list(file)]
-        checked = subjects(_as_list(to), files, _as_list(dialect), **shared, **options)
+        reading = take_reading(options)
+        files = [path_of(path) for path in as_list(file)]
+        checked = subjects(as_list(to), files, as_list(dialect), **shared, **options)
         batches = () if data is None else read_row_batches(data, self.definition.schema, reading)
         rows = chain.from_iterable(batches)
         return verify(self.definition, checked, rows, library=not to and not files, most_probes=probes)
@@ -342,25 +287,16 @@ class Model:
         prefix: str = "",
         **options: Any,
     ) -> Files:
-        _refuse_unknown(options, {*options_of(target), "proba", "reason", "prefix"}, target)
+        refuse_unknown(options, {*options_of(target), "proba", "reason", "prefix"}, target)
         (backend,) = backends([target], **options)
         plan = lower(self.definition, Outputs(proba, reason, prefix), self.fingerprint)
         files = backend.emit(plan, f"model{backend.suffix}" if path is None else Path(path).name)
         if path is not None:
-            write_files({_path(path).parent / name: content for name, content in files.items()})
+            write_files({path_of(path).parent / name: content for name, content in files.items()})
         return files
-
-
-def _path(path: PathLike) -> Path:
-    """No shell has expanded it, and writing would make a folder named `~`."""
-    return Path(os.path.expanduser(path))
 
 
 def _written(text: str, path: PathLike | None) -> str:
     if path is not None:
-        write_files({_path(path): text})
+        write_files({path_of(path): text})
     return text
-
-
-def _as_list(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str | os.PathLike) else list(given)

@@ -75,7 +75,8 @@ class Sheet(Source):
             return False
         words = {label for label in map(_label, last_row) if not any(map(str.isdigit, label))}
         if is_totals := words <= {*_TOTALS, *GAP_WORDS, "all"}:
-            log.warning(f"{self.label}: passed over {self.place} {place}, which is a row of totals")
+            passed = f"{self.label}: passed over {self.place} {place}"
+            log.warning(f"{passed}, which is a row of totals; if it is data, move it up")
         return is_totals
 
 
