@@ -13,14 +13,51 @@ from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema, Target
 from c50compile.ir.trees import Branch, Leaf, Split, Tree
 from c50compile.language.parser import parse
+from c50compile.plan.lower import lower
+from c50compile.plan.plan import Outputs
 from c50compile.targets.sql import statement, trees
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import DIALECTS
+from c50compile.targets.sql.engines import RUNNABLE
 from c50compile.verify.subjects import Subject
 from tests.sql.helpers import assert_passes, engine, random_models, sql
 from tests.support.random_models import KINDS
 
 MODELS_OF_EACH_KIND = {"sqlite": 8, "duckdb": 4, "postgres": 3, "mysql": 3, "clickhouse": 2, "spark": 1}
+WALKING = [name for name in RUNNABLE if DIALECTS[name].limits.walks_past]
+
+ODD_COUNTS = parse("""c50 1
+target y: a, b, c
+input place: number
+input node: category p, q, r
+input codes: number
+input share: number
+tree {
+  counts (a 8, b 12, c 7.99)
+  place <= 1 {
+    counts (a 5, b 5, c 5.01)
+    node in {p, r} -> a (a 5, b 1)
+    node = q {
+      share <= 0 -> b (b 4, c 1)
+      share > 0 -> c (c 4)
+    }
+  }
+  place > 1 {
+    codes <= 2 -> b (a 1, b 7)
+    codes > 2 -> c (c 3)
+    codes is missing -> a (a 2)
+  }
+}
+""")
+
+
+def set_limits(monkeypatch, dialect, **limits):
+    changed = replace(DIALECTS[dialect].limits, **limits)
+    monkeypatch.setitem(DIALECTS, dialect, replace(DIALECTS[dialect], limits=changed))
+
+
+def blends(model):
+    return any(tree.blending for tree in lower(model, Outputs()).trees)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -43,10 +80,30 @@ def test_the_shapes_of_large_models_on_awkward_small_ones(dialect, kind, monkeyp
     for size in ("_TINY", "_READABLE"):
         monkeypatch.setattr(statement, size, -1)
     monkeypatch.setattr(trees, "_FEW_FORKS", -1)
-    shallow = replace(DIALECTS[dialect].limits, nesting=1, blend_nesting=1, light_size=-1)
-    monkeypatch.setitem(DIALECTS, dialect, replace(DIALECTS[dialect], limits=shallow))
+    set_limits(monkeypatch, dialect, nesting=1, blend_nesting=1, light_size=-1, walks_past=None)
     for model in random_models(kind, MODELS_OF_EACH_KIND[dialect]):
         assert_passes(model, SqlBackend(dialect))
+
+
+@pytest.mark.parametrize("dialect", WALKING, indirect=True)
+@pytest.mark.parametrize("kind", ["tree", "soft tree", "costs", "regression tree", "boosted trees"])
+def test_the_walk_of_a_large_blend_on_awkward_small_ones(dialect, kind, monkeypatch):
+    set_limits(monkeypatch, dialect, walks_past=0)
+    blending = [model for model in random_models(kind, 30) if blends(model)]
+    assert blending
+    for model in blending[: MODELS_OF_EACH_KIND[dialect]]:
+        assert_passes(model, SqlBackend(dialect))
+
+
+@pytest.mark.parametrize("dialect", WALKING, indirect=True)
+def test_a_walk_with_counts_that_do_not_add_up_and_columns_named_as_its_variables(
+    dialect, monkeypatch, tmp_path
+):
+    set_limits(monkeypatch, dialect, walks_past=0)
+    assert_passes(ODD_COUNTS, SqlBackend(dialect))
+    file = tmp_path / "expression.sql"
+    file.write_text(sql(ODD_COUNTS, dialect, form="expression"))
+    assert_passes(ODD_COUNTS, Subject(SqlBackend(dialect), file))
 
 
 def test_every_double_is_read_back_exactly(dialect):

@@ -1,11 +1,13 @@
 """Tables as users really declare them: the traps of each engine."""
 
+import re
 from datetime import datetime
 
 import duckdb
 import pytest
 
 from c50compile import Model
+from c50compile.errors import C50Error
 from c50compile.ir.floats import to_float32
 from c50compile.language.parser import parse
 from c50compile.targets.sql.backend import SqlBackend
@@ -76,7 +78,7 @@ CASES = [
     ("duckdb", BY_TEXT, "VARCHAR COLLATE NOCASE", TEXTS),
     ("duckdb", BY_TEXT, "ENUM ('a', 'A')", {"'a'": "a", "'A'": "A"}),
     ("duckdb", BY_TRUTH, "INTEGER", TRUTHS),
-    ("sqlite", BY_NUMBER, "TEXT", TEXT_NUMBERS | {"'NA'": None}),
+    ("sqlite", BY_NUMBER, "TEXT", TEXT_NUMBERS | {"'NA'": None, "' n/a '": None, "' 1e1 '": 10.0}),
     ("sqlite", BY_NUMBER, "REAL", TEXT_NUMBERS),
     ("sqlite", BY_NUMBER, "", TEXT_NUMBERS | {"9007199254740993": 2.0**53}),
     ("sqlite", BY_TEXT, "TEXT COLLATE NOCASE", TEXTS),
@@ -95,13 +97,15 @@ CASES = [
     ("postgres", BY_TRUTH, "integer", TRUTHS),
     ("mysql", BY_NUMBER, "FLOAT", SINGLE),
     ("mysql", BY_NUMBER, "DECIMAL(9, 2)", DECIMAL),
-    ("mysql", BY_NUMBER, "VARCHAR(9)", TEXT_NUMBERS),
+    ("mysql", BY_NUMBER, "VARCHAR(9)", TEXT_NUMBERS | {"' 1e1 '": 10.0, "'-.5'": -0.5}),
     ("mysql", BY_TEXT, "VARCHAR(9) CHARACTER SET utf8mb4", TEXTS),
     ("mysql", BY_TEXT, "VARCHAR(9) CHARACTER SET latin1", TEXTS),
     ("mysql", BY_TRUTH, "BIT(1)", TRUTHS),
     ("mysql", BY_TRUTH, "VARCHAR(9)", TEXT_TRUTHS),
     ("clickhouse", BY_NUMBER, "Nullable(Float32)", SINGLE | {"nan": None}),
     ("clickhouse", BY_NUMBER, "Nullable(Decimal(9, 2))", DECIMAL),
+    ("clickhouse", BY_NUMBER, "Nullable(String)", TEXT_NUMBERS | {"'nan'": None}),
+    ("clickhouse", BY_NUMBER, "String", TEXT_NUMBERS),
     ("clickhouse", BY_TEXT, "LowCardinality(Nullable(String))", TEXTS),
     ("clickhouse", BY_TRUTH, "Nullable(UInt8)", TRUTHS),
     ("clickhouse", BY_TIME, "Nullable(DateTime('Asia/Tokyo'))", {"'2024-02-29 12:30:00'": NOON}),
@@ -137,6 +141,20 @@ def test_a_column_means_what_it_holds(dialect, model, type, meanings):
     with engine(dialect) as database:
         answers = scored(database, dialect, model, type, meanings)
     assert answers == [label(model, (value,)) for value in meanings.values()]
+
+
+@pytest.mark.parametrize(
+    ("model", "cell"),
+    [(BY_NUMBER, "'1,234'"), (BY_NUMBER, "'$5'"), (BY_TRUTH, "'maybe'"), (BY_DAY, "'soon'")],
+    ids=["thousands", "money", "boolean", "date"],
+)
+def test_text_that_is_not_of_its_inputs_type_stops_the_query(dialect, model, cell):
+    type = {"spark": "STRING", "clickhouse": "Nullable(String)"}.get(dialect, "VARCHAR(9)")
+    message = (
+        "x holds text that is no" if dialect in ("sqlite", "mysql") else re.escape(cell[1:-1]) + "|x holds"
+    )
+    with engine(dialect) as database, pytest.raises(C50Error, match=message):
+        scored(database, dialect, model, type, [cell])
 
 
 @pytest.mark.parametrize(

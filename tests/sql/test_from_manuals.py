@@ -3,7 +3,9 @@ limits, and run in DuckDB after translation, which shows that the logic is right
 engine accepts it."""
 
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 import pytest
 import sqlglot
@@ -68,8 +70,11 @@ def for_duckdb(node):
 
 @dataclass(frozen=True)
 class Translated(SqlBackend):
-    def run(self, path, schema, rows):
+    def started(self, path, schema):
         tree = parsed(path.read_bytes().decode(), self.dialect).transform(for_duckdb)
+        return nullcontext(partial(self.score, tree, schema))
+
+    def score(self, tree, schema, rows):
         with engine("duckdb") as database:
             numbers = Column("c50_row_number", "whole", range(len(rows)))
             database.load("data", [*input_columns(schema, [self.stored(row) for row in rows]), numbers])
@@ -184,4 +189,4 @@ def test_oracle_takes_1000_items_in_a_list():
 def test_a_megabyte_is_the_most_text(name):
     assert len(sql(models.bushy(1300), name).encode()) < 1_000_000
     with pytest.raises(C50Error, match="more than the 1,0"):
-        sql(models.bushy(6000), name)
+        sql(models.bushy(6000, classes=10), name, proba=True)

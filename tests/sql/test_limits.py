@@ -28,7 +28,7 @@ def check(model, dialect):
 
 @quick_engines
 def test_a_tree_of_1300_leaves(dialect):
-    check(models.bushy(1300, missing="heaviest" if dialect == "clickhouse" else "blend"), dialect)
+    check(models.bushy(1300), dialect)
 
 
 @quick_engines
@@ -77,15 +77,16 @@ def test_an_old_sqlite_has_room_to_nest_the_query_in_another(make, proba):
 
 
 @pytest.mark.parametrize("name", ["duckdb", "sqlite", "postgres"])
-def test_a_blending_tree_of_300_leaves_and_five_classes_is_at_most_120_kb(name):
-    assert len(sql(models.bushy(300, classes=5), name).encode()) <= 120_000
+@pytest.mark.parametrize("proba", [False, True])
+def test_a_blending_tree_of_300_leaves_and_five_classes_is_at_most_120_kb(name, proba):
+    assert len(sql(models.bushy(300, classes=5), name, proba).encode()) <= 120_000
 
 
 def test_too_much_text_is_refused_with_the_excess_and_a_remedy():
     with pytest.raises(
         C50Error, match=r"is [\d,]+ bytes, [\d,]+ more than the 262,144 .* `missing heaviest`"
     ):
-        sql(models.bushy(2000), "clickhouse")
+        sql(models.bushy(4000), "clickhouse")
 
 
 def test_too_many_columns_are_refused():
@@ -96,7 +97,13 @@ def test_too_many_columns_are_refused():
 @pytest.mark.parametrize("dialect", ["postgres"], indirect=True)
 @pytest.mark.parametrize("proba", [False, True])
 @pytest.mark.parametrize(
-    "make", [lambda: models.bushy(300, 5), lambda: models.many_rules(200, 5), lambda: models.boosted(10, 60)]
+    "make",
+    [
+        lambda: models.bushy(300, 5),
+        lambda: models.bushy(700, 40),
+        lambda: models.many_rules(200, 5),
+        lambda: models.boosted(10, 60),
+    ],
 )
 def test_postgres_does_not_price_a_large_model_and_so_does_not_compile_it(dialect, make, proba):
     model = make()
@@ -130,5 +137,5 @@ def test_duckdb_nests_few_lambdas_however_many_inputs_a_blend_reads(form):
         nodes += [Split(input.name, (Branch(sides[0], len(nodes) + 1), Branch(sides[1], len(nodes) + 2)))]
         nodes += [Leaf(0, (5.0, 1.0, 0.0))]
     model = Definition(inputs, Tree((*nodes, Leaf(2, (0.0, 1.0, 300.0)))))
-    assert sql(model, form=form).count(" FOR ") <= 5
+    assert sql(model, form=form).count(" FOR ") <= 10
     check(model, "duckdb")

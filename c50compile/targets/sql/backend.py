@@ -2,7 +2,8 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
@@ -11,14 +12,14 @@ from c50compile.data.databases import dialect_of
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Row, Schema, Value
 from c50compile.plan.plan import Plan
-from c50compile.targets.base import Answers, Backend, Files
+from c50compile.targets.base import Answers, Backend, Files, Score
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.dialects import dialect_named
 from c50compile.targets.sql.engines import opened
 from c50compile.targets.sql.files import Emitted
 from c50compile.targets.sql.layout import release_breaks
 from c50compile.targets.sql.naming import as_stored, rows_to_score
-from c50compile.targets.sql.running import score_rows, score_sample
+from c50compile.targets.sql.running import score_sample, scorer
 from c50compile.targets.sql.spelling import Spelling
 from c50compile.targets.sql.statement import Request, statement
 
@@ -72,10 +73,11 @@ class SqlBackend(Backend):
     def emit(self, plan: Plan, file_name: str) -> Files:
         return {file_name: self.text(plan)}
 
-    def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
+    @contextmanager
+    def started(self, path: Path, schema: Schema) -> Iterator[Score]:
         emitted = self._read(path)
         with opened(self._dialect, self.connect) as engine:
-            return score_rows(engine, emitted, as_stored(self._dialect, schema), rows)
+            yield scorer(engine, emitted, as_stored(self._dialect, schema))
 
     def run_in_place(self, source: Plan | Path, schema: Schema, count: int) -> tuple[list[Row], Answers]:
         """The first rows of the user's own table as the database holds them, and the SQL's answers for them.

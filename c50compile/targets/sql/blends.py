@@ -1,12 +1,14 @@
 """From a blend's sums to its class, probabilities or vote. `plan.blending` has the formulas."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from c50compile.ir.arithmetic import TIE, VOTE_ROUNDING, VOTE_UNIT
 from c50compile.plan.blending import Blending, BlendLeaf
-from c50compile.targets.sql.blend_sums import BlendSums, Codes
+from c50compile.targets.sql.blend_sums import BlendSums
+from c50compile.targets.sql.blend_walks import walk
 from c50compile.targets.sql.classes import Ranking
+from c50compile.targets.sql.codes import Codes
 from c50compile.targets.sql.layout import case, total
 from c50compile.targets.sql.scopes import Holds, Scope
 
@@ -15,16 +17,16 @@ class Blend:
     def __init__(self, blending: Blending, scope: Scope, codes: Codes, ranking: Ranking) -> None:
         self._blending, self._scope, self._spelling = blending, scope, scope.spelling
         self._ranking = Ranking(scope.spelling, ranking.labels, blending.favourite)
-        self._sums = BlendSums(blending, codes)
+        self._codes = codes
 
     def number(self) -> str:
-        return self._sum(lambda leaf: leaf.scores[0])
+        return self._sums(1, lambda leaf: leaf.scores)[0]
 
     def label(self) -> str:
         ranking = self._ranking
         if ranking.count == 2 and self._blending.costs is None:
             favourite, other = ranking.preferred
-            margin = self._sum(lambda leaf: leaf.scores[other] - leaf.scores[favourite])
+            (margin,) = self._sums(1, lambda leaf: [leaf.scores[other] - leaf.scores[favourite]])
             return ranking.by_margin(margin, self._spelling.double(TIE))
         return self.by_class(lambda label: self._spelling.constant(ranking.labels[label]))
 
@@ -72,22 +74,27 @@ class Blend:
     def _totals(self) -> list[str]:
         """S for each class, and then N if there is a prior."""
         count = self._ranking.count + (self._blending.prior is not None)
-        if self._scope.dialect.arrays is not None:
-            return self._scope.each(
-                count, lambda key: self._sums.sum(lambda leaf: self._entry(leaf, key, count))
-            )
+        return self._sums(count, lambda leaf: (*leaf.scores, leaf.support)[:count])
+
+    def _sums(self, count: int, numbers: Callable[[BlendLeaf], Sequence[float]]) -> list[str]:
+        """For each of a leaf's `count` numbers, its sum over the leaves that a row reaches, by weight."""
+        scope, largest = self._scope, self._scope.dialect.limits.walks_past
+        if largest is not None and len(self._blending.nodes) * count > largest:
+            return scope.elements(walk(self._blending, self._codes, numbers), count)
+        sums = BlendSums(self._blending, self._codes)
 
         def column(at: int) -> str:
-            return self._sum(lambda leaf: leaf.scores[at] if at < len(leaf.scores) else leaf.support)
+            return sums.sum(lambda leaf: self._spelling.number(x) if (x := numbers(leaf)[at]) else None)
 
-        return [self._scope.bind(column(at), Holds.DOUBLE, "blend") for at in range(count)]
+        if count == 1:
+            return [column(0)]
+        if scope.dialect.arrays is None:
+            return [scope.bind(column(at), Holds.DOUBLE, "blend") for at in range(count)]
+        return scope.each(count, lambda key: sums.sum(lambda leaf: self._entry(leaf, key, numbers(leaf))))
 
-    def _sum(self, value: Callable[[BlendLeaf], float]) -> str:
-        return self._sums.sum(lambda leaf: self._spelling.number(x) if (x := value(leaf)) else None)
-
-    def _entry(self, leaf: BlendLeaf, key: str, count: int) -> str:
+    def _entry(self, leaf: BlendLeaf, key: str, numbers: Sequence[float]) -> str:
         """A leaf's `key`th number. Its counts over their sum are mostly far shorter than the ratios."""
-        numbers, support = (*leaf.scores, leaf.support)[:count], leaf.support
+        support = leaf.support
         if any(0 < score < 1 for score in leaf.scores) and support:
             counts = [number and float(f"{number * support:.13g}") for number in numbers]
             if all(abs(c / support - n) <= 1e-15 * n for c, n in zip(counts, numbers, strict=True)):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from c50compile.ir.schema import Level, level_text
 from c50compile.ir.values import union
 from c50compile.plan.routes import Arm, Fork, Route
-from c50compile.targets.sql.layout import all_of, comment
+from c50compile.targets.sql.dialect import Limits
+from c50compile.targets.sql.layout import CLOSE_PART, OPEN_PART, all_of, comment
 from c50compile.targets.sql.readers import Reader, Readers
 
 _FEW_ARMS = 64
@@ -22,12 +23,12 @@ class _Pending(NamedTuple):
 
 
 def chain(
-    route: Route, readers: Readers, values: Sequence[str], nesting: int, labels: Sequence[Level] | None
+    route: Route, readers: Readers, values: Sequence[str], limits: Limits, labels: Sequence[Level] | None
 ) -> str:
     """The value of the exit that a row reaches. With `labels` it is laid out for reading, with counts."""
     if route.root < 0:
         return values[~route.root]
-    lines = ["CASE"]
+    lines, parts = ["CASE"], _parts(route, limits.part_size)
     pending: list[_Pending | str] = ["END", *_arms(route, route.root, readers, (), 1)]
     while pending:
         item = pending.pop()
@@ -40,13 +41,27 @@ def chain(
         if arm.child < 0:
             if conditions or values[~arm.child] != "NULL":
                 lines.append(f"{opening} {values[~arm.child]}{_remark(arm, labels)}")
-        elif not conditions or depth + route.nesting[arm.child] > nesting:
+        elif arm.child in parts:
+            lines.append(f"{opening} {OPEN_PART}CASE")
+            pending += [f"{margin}END{CLOSE_PART}", *_arms(route, arm.child, readers, (), 1)]
+        elif not conditions or depth + route.nesting[arm.child] > limits.nesting:
             # Where it would nest too deep, the arm's test is repeated before each test below it.
             pending += _arms(route, arm.child, readers, conditions, depth)
         else:
             lines.append(f"{opening} CASE")
             pending += [f"{margin}END", *_arms(route, arm.child, readers, (), depth + 1)]
     return "\n".join(lines)
+
+
+def _parts(route: Route, size: int | None) -> set[int]:
+    """The forks whose subtrees are set apart: those with more than `size` tests that are not in a part."""
+    if size is None:
+        return set()
+    tests = [0] * len(route.forks)
+    for index, fork in reversed(list(enumerate(route.forks))):
+        below = (tests[arm.child] for arm in fork.arms if arm.child >= 0)
+        tests[index] = len(fork.arms) - 1 + sum(count for count in below if count <= size)
+    return {index for index, count in enumerate(tests) if count > size}
 
 
 def two_way(route: Route, readers: Readers, values: Sequence[str], pattern: str) -> str | None:

@@ -81,7 +81,7 @@ class Polling:
         count, ballots = self.ranking.count, [dict(ballot.votes) for ballot in _ballots(tree)]
         leaf = self._trees.chain(tree.route, [str(key) for key in range(1, len(ballots) + 1)])
         columns = [[ballot.get(label, 0) * count for ballot in ballots] for label in range(count)]
-        return [self._widened(votes) for votes in self._scope.look_up(leaf, columns)]
+        return [self._widened(votes) for votes in self._scope.look_up(leaf, columns).values]
 
     def _cast(self, member: TreePlan | RulesMember, codes: dict[int, tuple[int, int]]) -> str:
         """A member's vote, times a factor and plus an offset that depend on the class."""

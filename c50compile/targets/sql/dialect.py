@@ -30,6 +30,7 @@ class Literals:
     concatenation: str = " || "
     encoded: str = "'{x}'"
     exponent: str = "e0"  # What makes a numeral without an exponent a double.
+    point_will_do: bool = False  # Whether a decimal point makes it one too.
     double: str = "{x}"
     exact_parser: bool = True  # Whether the shortest numeral of every double is read back as that double.
     converts_slowly: bool = False  # Whether planning pays dearly for each constant of another type.
@@ -61,6 +62,15 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class Checks:
+    """For an engine that reads any text as some value or as NULL, where others stop with an error."""
+
+    no_number: str  # That a column holds text which is neither a number nor a gap.
+    unread: str  # That it holds something other than a gap, and yet its {value} is NULL.
+    failure: str  # False, unless the {test} holds; it then stops the query, and shows the {message}.
+
+
+@dataclass(frozen=True)
 class Operators:
     greatest: str = "GREATEST"
     quotient: str = "({x} / {y})"
@@ -74,10 +84,9 @@ class Operators:
     # The {key}th of some constant {items}, from 1, and NULL past their end; perhaps by the items' type.
     pick: str | None = None
     typed_picks: Mapping[type, str] = field(default_factory=dict)
-    long_text_pick: str | None = None  # From the items as {json}.
+    long_picks: Mapping[type, str] = field(default_factory=dict)  # For many items, given as {json}.
     two_way: str | None = None  # {x} if {test} holds and otherwise {y}, where that is faster than CASE.
-    long_sum: str = ""  # A function that changes nothing, if brackets alone will not do.
-    picks_numbers_quickly: bool = True
+    long_part: str = "({x})"  # Sets a long sum or subtree apart, and changes nothing.
 
 
 @dataclass(frozen=True)
@@ -105,6 +114,7 @@ class Staging:
     without: str = "EXCEPT"  # As in `SELECT * EXCEPT (a)`.
     # A row engine pays for every step on every row, so it keeps steps in scalar subqueries.
     subquery: str | None = None
+    steps_take_subqueries: bool = True
     let: str | None = None  # {body}, in which {name} stands for {x}: for an expression, which has no FROM.
     # Where each `let` doubles the time to plan what is inside it: one record holds all the values of a step.
     lets_records: bool = False
@@ -115,7 +125,10 @@ class Staging:
 class Limits:
     nesting: int = 32  # Of a tree's own CASEs, leaving room for those around it.
     blend_nesting: int = 16
+    part_size: int | None = None  # A subtree with more tests than this is a `long_part`.
     light_size: int = 200  # In tests. A larger model is heavy: compiling it takes longer than running it.
+    # For a dialect with a loop in templates/sql/walks: the nodes times classes past which a blend takes it.
+    walks_past: int | None = None
     text_bytes: int | None = None
     columns: int | None = None
 
@@ -131,6 +144,7 @@ class Dialect:
     operators: Operators = field(default_factory=Operators)
     limits: Limits = Limits()
     arrays: Arrays | None = None
+    checks: Checks | None = None
     table_alias: str = "AS t"
     large_query_suffix: str = ""
     has_infinity: bool = True

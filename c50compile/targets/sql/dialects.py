@@ -2,10 +2,11 @@
 
 import math
 
-from c50compile.data.conventions import TRUTHS
+from c50compile.data.conventions import GAP_WORDS, TRUTHS
 from c50compile.errors import C50Error, suggestion
 from c50compile.targets.sql.dialect import (
     Arrays,
+    Checks,
     Dialect,
     Limits,
     Literals,
@@ -17,6 +18,7 @@ from c50compile.targets.sql.dialect import (
 
 _DERIVED_LET = "(SELECT {body} FROM (SELECT {x} AS {name}) AS {name}_row)"
 _FALSE, _TRUE = (str(tuple(word for word in TRUTHS if TRUTHS[word] == truth)) for truth in (0, 1))
+_NO_GAP_WORD = "lower(trim({x})) NOT IN ('" + "','".join(sorted(GAP_WORDS)) + "')"
 
 # A plain cast would put a time that has a zone on the session's clock, and models are in UTC.
 _DUCKDB_TIME = (
@@ -56,6 +58,7 @@ DUCKDB = Dialect(
         typed_picks={float: "('[{items}]'::DOUBLE[])[{key}]"},
         whole_list="'[{items}]'::INT[]",  # One constant to plan, however long the list.
     ),
+    limits=Limits(walks_past=120),
     arrays=Arrays(each="[{x} FOR {name} IN [{range}]]", element="{x}[{key}]", pack="[{items}]"),
     is_vectorised=True,
 )
@@ -82,6 +85,7 @@ SQLITE = Dialect(
     Names(unqualified_quotes="``"),  # A lone "x" is read as a string if there is no such column.
     Literals(
         character="char({x})",
+        point_will_do=True,
         exact_parser=False,  # Up to 3.40 at least, it reads 58.035107 as the double next door.
         booleans=("0", "1"),
         date="'{x}'",
@@ -89,13 +93,19 @@ SQLITE = Dialect(
     ),
     Operators(greatest="max", wide="{x}", floor="CAST({x} AS INTEGER)"),
     # Before 3.46 its parser has a stack of 100, of which a CASE takes up to six.
-    Limits(nesting=9, blend_nesting=6, columns=2000),
+    Limits(nesting=9, blend_nesting=6, walks_past=3000, columns=2000),
     Arrays(
         each="(SELECT json_group_array({x})\nFROM (SELECT value AS {name} FROM json_each('[{range}]')))",
         element="json_extract({x}, '$[{index}]')",
         pack="'[' || {items} || ']'",  # json_array takes only 127 values.
         item="json_quote({x})",
         between="|| ',' ||",
+    ),
+    Checks(
+        # Only text sorts after infinity.
+        no_number="+{x} > 9e999 AND CAST({x} AS NUMERIC) <> {x} AND " + _NO_GAP_WORD,
+        unread="{x} <> '' AND {value} IS NULL AND " + _NO_GAP_WORD,
+        failure="{test} AND json_extract('0', {message} || ': ' || {x})",
     ),
 )
 
@@ -136,9 +146,10 @@ POSTGRES = Dialect(
     Operators(
         pick="(ARRAY[{items}])[{key}]",
         typed_picks={float: "(ARRAY[{items}]::float8[])[{key}]"},
-        long_text_pick="({json}::jsonb ->> ({key} - 1)::int)",  # An array of text is searched from its start.
+        # An array of text is searched from its start.
+        long_picks={str: "({json}::jsonb ->> ({key} - 1)::int)"},
     ),
-    Limits(columns=1600),
+    Limits(walks_past=50_000, columns=1600),
     Arrays(
         each="ARRAY(SELECT {x} FROM unnest(ARRAY[{range}]) AS {name})",
         heavy_each="ARRAY(SELECT v.total FROM unnest(ARRAY[{range}]) AS {name},\nLATERAL "
@@ -148,6 +159,9 @@ POSTGRES = Dialect(
         pack="ARRAY[{items}]",
     ),
 )
+
+# Every type but text has the character set `binary`. The first test lets numbers through sooner.
+_MYSQL_TEXT = "COERCIBILITY({x}) < 5 AND CHARSET({x}) <> 'binary'"
 
 MYSQL = Dialect(
     "mysql",
@@ -161,7 +175,7 @@ MYSQL = Dialect(
         text="CAST(CONVERT({x} USING utf8mb4) AS BINARY)",
         boolean=f"CASE WHEN LOWER(CONVERT({{x}} USING utf8mb4)) IN {_TRUE} THEN TRUE"
         f" WHEN LOWER(CONVERT({{x}} USING utf8mb4)) IN {_FALSE} THEN FALSE"
-        " WHEN LENGTH({x}) > 0 THEN {x} <> 0 END",
+        " WHEN CHARSET({x}) = 'binary' THEN {x} <> 0 END",
         timestamp="CAST({x} AS DATETIME(6))",
         days="DATEDIFF({x}, DATE '1970-01-01')",
         microseconds="TIMESTAMPDIFF(MICROSECOND, TIMESTAMP '1970-01-01 00:00:00', {x})",
@@ -172,6 +186,7 @@ MYSQL = Dialect(
         # MariaDB's cache of subqueries would give 'A' the answer for 'a'. BENCHMARK(0, 0) does nothing but
         # turn it off; RAND() would too, but would also stop the query from merging into a larger one.
         subquery="(SELECT {body}\nFROM (SELECT 1) AS {alias}_start\n{steps}\nWHERE BENCHMARK(0, 0) = 0)",
+        steps_take_subqueries=False,  # In MySQL, a subquery in JSON_TABLE's argument sees no outer column.
     ),
     # "x" is a string, unless ANSI_QUOTES is set.
     Names(quotes="``", longest=64, forbidden=r" \Z|[\U00010000-\U0010ffff]"),
@@ -187,25 +202,26 @@ MYSQL = Dialect(
             int: "CAST(ELT({key}, {items}) AS SIGNED)",
             bool: "CAST(ELT({key}, {items}) AS SIGNED)",
         },
-        picks_numbers_quickly=False,
     ),
     Limits(text_bytes=16 * 2**20, columns=4096),  # MariaDB's max_allowed_packet.
-    Arrays(
-        # An object, since MySQL cannot order an aggregated array.
-        each="(SELECT JSON_OBJECTAGG({name}, {x})\n"
-        "FROM JSON_TABLE('[{range}]', '$[*]' COLUMNS ({name} INT PATH '$')) AS {name}_rows)",
-        element="(JSON_EXTRACT({x}, '$.\"{key}\"') + 0e0)",
-        pack="JSON_OBJECT({items})",
-        item="'{key}', {x}",
+    checks=Checks(
+        no_number=_MYSQL_TEXT + " AND CONVERT({x} USING utf8mb4)"
+        " NOT REGEXP '^( *[-+]?([0-9]+[.]?|[0-9]*[.][0-9]+)([eE][-+]?[0-9]+)? *)?$'",
+        unread=_MYSQL_TEXT + " AND LENGTH({x}) > 0 AND {value} IS NULL",
+        # The error for an overflow quotes the expression.
+        failure="{test} AND EXP(LENGTH(CONCAT({message}, LENGTH({x}))) * 999)",
     ),
     has_infinity=False,
 )
+
+_CLICKHOUSE_TEXT = "toTypeName({x}) LIKE '%String%' AND toString({x}) != ''"
 
 CLICKHOUSE = Dialect(
     "clickhouse",
     "ClickHouse",
     Reading(
         number="if(isNaN(toFloat64({x})), NULL, toFloat64({x}))",  # NaN fails both <= and >.
+        lenient_number="if(isNaN(toFloat64(toNullable({x}))), NULL, toFloat64(toNullable({x})))",
         text="toString({x})",
         boolean="toBool({x})",
         date="toDate32({x})",
@@ -216,7 +232,7 @@ CLICKHOUSE = Dialect(
     ),
     Staging(let="arrayMap({name} -> {body}, [{x}])[1]"),
     Names(quotes="``", backslashes=True, case_blind=False),
-    Literals(escaping="utf-8", encoded="unhex('{x}')", date="'{x}'", timestamp="'{x}'"),
+    Literals(escaping="utf-8", encoded="unhex('{x}')", point_will_do=True, date="'{x}'", timestamp="'{x}'"),
     Operators(
         greatest="greatest",
         quotient="intDiv({x}, {y})",
@@ -226,8 +242,14 @@ CLICKHOUSE = Dialect(
         pick="arrayElementOrNull([{items}], {key})",
         two_way="if({test}, {x}, {y})",  # It runs on whole columns, whereas a longer CASE goes row by row.
     ),
-    Limits(text_bytes=256 * 2**10),  # max_query_size, which a query cannot raise for itself.
+    # The text's limit is max_query_size, which a query cannot raise for itself.
+    Limits(walks_past=50, text_bytes=256 * 2**10),
     Arrays(each="arrayMap({name} -> {x}, [{range}])", element="{x}[{key}]"),
+    Checks(  # It makes NULL of Nullable text that it cannot convert.
+        no_number=_CLICKHOUSE_TEXT + " AND toFloat64OrNull(toString({x})) IS NULL",
+        unread=_CLICKHOUSE_TEXT + " AND {value} IS NULL",
+        failure="throwIf(ifNull({test}, 0), {message})",
+    ),
     large_query_suffix="SETTINGS max_ast_elements = 500000",
     is_vectorised=True,
 )
@@ -264,9 +286,9 @@ SPARK = Dialect(
         wide="bigint({x})",
         pick="try_element_at(array({items}), int({key}))",
         two_way="IF({test}, {x}, {y})",
-        long_sum="positive",
+        long_part="positive({x})",
     ),
-    Limits(light_size=30),
+    Limits(light_size=30, walks_past=120),
     arrays=Arrays(each="transform(array({range}), {name} -> {x})", element="{x}[{index}]"),
 )
 
@@ -401,7 +423,15 @@ TRINO = Dialect(
         step="CROSS JOIN LATERAL (SELECT\n{pairs}\n) AS {alias}",
         let="transform(ARRAY[{x}], {name} -> {body})[1]",
     ),
-    limits=Limits(text_bytes=1_000_000),  # query.max-length
+    # It compiles an expression to one Java method, which can have 64 kB. A lambda is a method of its own.
+    operators=Operators(
+        long_picks={
+            kind: f"element_at(CAST(json_parse({{json}}) AS ARRAY({name})), {{key}})"
+            for kind, name in {str: "VARCHAR", float: "DOUBLE", int: "BIGINT", bool: "BOOLEAN"}.items()
+        },
+        long_part="transform(ARRAY[0], c50_once -> {x})[1]",
+    ),
+    limits=Limits(part_size=40, walks_past=120, text_bytes=1_000_000),  # The last is query.max-length.
     arrays=Arrays(each="transform(ARRAY[{range}], {name} -> {x})", element="{x}[{key}]"),
 )
 

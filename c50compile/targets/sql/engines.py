@@ -7,14 +7,13 @@ import os
 import shutil
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import date
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from c50compile.data.databases import Database, Result, brief, connected, driver
+from c50compile.data.databases import Result, brief, connected, driver
 from c50compile.errors import C50Error, Unavailable
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.layout import release_breaks
@@ -33,6 +32,8 @@ _TYPES = {
     "timestamp": ("TIMESTAMP", "TEXT", "timestamp", "DATETIME(6)", "DateTime64(6, 'UTC')", "TIMESTAMP_NTZ"),
 }
 
+_TABLE = "c50_rows_to_check"
+
 _until_exit = ExitStack()
 atexit.register(_until_exit.close)
 
@@ -41,6 +42,10 @@ class Column(NamedTuple):
     name: str
     type: str  # A key of _TYPES.
     values: Sequence[Any]
+
+    def as_text(self) -> list[str | None]:
+        """Unlike JSON's numbers, text keeps NaN, infinities and all digits in every engine."""
+        return list(map(_text, self.values))
 
 
 class Engine(ABC):
@@ -57,6 +62,15 @@ class Engine(ABC):
     def forbid_writes(self) -> None:  # noqa: B027
         """Only a user's own database has anything to protect."""
 
+    def query_over(self, columns: Sequence[Column], sql_for: Callable[[str], str]) -> Result:
+        """Run a query on some rows. `sql_for` gives its text, from what must stand after its FROM."""
+        try:
+            self.load(_TABLE, columns)
+        except C50Error as error:
+            raise Unavailable(f"cannot load the rows into a temporary table: {error}") from None
+        self.forbid_writes()
+        return self.query(sql_for(_TABLE))
+
     def _name(self, column: Column) -> str:
         return release_breaks(self._spelling.name(column.name))
 
@@ -72,9 +86,9 @@ class Engine(ABC):
 
 @contextmanager
 def _as_text(columns: Sequence[Column]) -> Iterator[str]:
-    """A file of JSON lines in which every value is text, which keeps NaN, infinities and all digits."""
+    """A file of JSON lines in which every value is text."""
     keys = [f"c{at}" for at in range(len(columns))]
-    texts = [[_text(value) for value in column.values] for column in columns]
+    texts = [column.as_text() for column in columns]
     with tempfile.TemporaryDirectory(prefix="c50compile-") as folder:
         path = Path(folder, "rows.json")
         with path.open("w", encoding="ascii") as file:
@@ -91,45 +105,74 @@ def _text(value: object) -> str | None:
 
 
 class _Connected(Engine):
-    def __init__(self, dialect: Dialect, database: Database) -> None:
-        super().__init__(dialect, database.version)
-        self._database = database
+    def __init__(self, dialect: Dialect, url: str, cleanup: ExitStack) -> None:
+        self._url, self._database = url, cleanup.enter_context(connected(url))
+        super().__init__(dialect, self._database.version)
 
     def query(self, sql: str) -> Result:
-        if self.dialect.name == "duckdb":  # It would run every statement, and a COPY can write a file.
-            with self._database.explaining():
-                if len(self._database.connection.extract_statements(sql)) > 1:
-                    raise C50Error("there is more than one statement here; keep only the query")
         return self._database.query(sql)
 
     def forbid_writes(self) -> None:
         self._database.forbid_writes()
 
+    def query_over(self, columns: Sequence[Column], sql_for: Callable[[str], str]) -> Result:
+        # A connection that has been made read-only cannot load any more rows.
+        with opened(self.dialect, self._url) as fresh:
+            return Engine.query_over(fresh, columns, sql_for)
+
     def load(self, table: str, columns: Sequence[Column]) -> None:
         name, connection = self.dialect.name, self._database.connection
-        if name == "duckdb":
-            types = ", ".join(f"c{at}: 'VARCHAR'" for at in range(len(columns)))
-            with _as_text(columns) as path:
-                file = self._spelling.text(path)
-                rows = f"read_json({file}, format = 'newline_delimited', columns = {{{types}}})"
-                self.query(f"CREATE TEMPORARY TABLE {table} AS SELECT {self._casts(columns)} FROM {rows}")
-            return
         definitions = ", ".join(f"{self._name(column)} {self._type(column)}" for column in columns)
         self.query(f"CREATE TEMPORARY TABLE {table} ({definitions})")
-        values = zip(*([self._bound(value) for value in column.values] for column in columns), strict=True)
+        rows = list(zip(*map(self._for_driver, columns), strict=True))
         with self._database.explaining():
             if name == "postgres":
                 with connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
-                    for row in values:
+                    for row in rows:
                         copy.write_row(row)
             else:
                 marks = ", ".join(["?" if name == "sqlite" else "%s"] * len(columns))
-                connection.cursor().executemany(f"INSERT INTO {table} VALUES ({marks})", list(values))
+                connection.cursor().executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
 
-    def _bound(self, value: object) -> object:
-        if value != value and self.dialect.name == "mysql":
-            return None
-        return str(value) if isinstance(value, date) else value
+    def _for_driver(self, column: Column) -> Sequence[object]:
+        if column.type in ("date", "timestamp"):
+            return [value and str(value) for value in column.values]
+        if self.dialect.name == "mysql":  # It has no NaN.
+            return [value if value == value else None for value in column.values]
+        return column.values
+
+
+class _DuckDb(_Connected):
+    """Rows go in as a JSON array for each column."""
+
+    _prepared = ""
+
+    def query(self, sql: str) -> Result:
+        with self._database.explaining():  # It would run every statement, and a COPY can write a file.
+            if len(self._database.connection.extract_statements(sql)) > 1:
+                raise C50Error("there is more than one statement here; keep only the query")
+        return super().query(sql)
+
+    def load(self, table: str, columns: Sequence[Column]) -> None:
+        self.query(f"CREATE TEMPORARY TABLE {table} AS {self._unnested(columns, self._arrays(columns))}")
+
+    def query_over(self, columns: Sequence[Column], sql_for: Callable[[str], str]) -> Result:
+        """A large model is slow to plan, and with the rows as its parameters it is planned only once."""
+        sql = sql_for(self._unnested(columns, [f"${at + 1}" for at in range(len(columns))]))
+        if sql != self._prepared:
+            self.query(f"PREPARE c50_scoring AS {sql}")
+            self._prepared = sql
+        return super().query(f"EXECUTE c50_scoring({', '.join(self._arrays(columns))})")
+
+    def _arrays(self, columns: Sequence[Column]) -> list[str]:
+        return [self._spelling.text(json.dumps(list(column.values), default=str)) for column in columns]
+
+    def _unnested(self, columns: Sequence[Column], arrays: Sequence[str]) -> str:
+        items = (
+            f"unnest({array}::VARCHAR::JSON::{self._type(column)}[]) AS {self._name(column)}"
+            for column, array in zip(columns, arrays, strict=True)
+        )
+        return f"(SELECT {', '.join(items)})"
 
 
 class _ClickHouse(Engine):
@@ -242,6 +285,7 @@ def opened(dialect: Dialect, url: str | None = None) -> Iterator[Engine]:
             yield _ClickHouse(dialect)
         elif name == "spark":
             yield _Spark(dialect, cleanup)
+        elif name == "duckdb":
+            yield _DuckDb(dialect, url or "duckdb://", cleanup)
         else:
-            url = url or (f"{name}://" if name in ("duckdb", "sqlite") else own_server(name))
-            yield _Connected(dialect, cleanup.enter_context(connected(url)))
+            yield _Connected(dialect, url or ("sqlite://" if name == "sqlite" else own_server(name)), cleanup)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 _HELD_BREAK = "\0"
 # Engines limit how deep an expression is, and `a + b + c` is as deep as it is long.
 _GROUP = 24
-# Stands before the bracket of a long sum until the text is finished. No valid text holds a lone surrogate.
-_LONG_SUM = "\ud800"
+# These stand around a long part until the text is finished. No valid text holds a lone surrogate.
+OPEN_PART, CLOSE_PART = "\ud800", "\ud801"
 _LINE = 100
 
 
@@ -19,8 +19,9 @@ def release_breaks(text: str) -> str:
     return text.replace(_HELD_BREAK, "\n")
 
 
-def finished(text: str, long_sum: str) -> str:
-    return release_breaks(text).replace(_LONG_SUM, long_sum)
+def finished(text: str, long_part: str) -> str:
+    opening, closing = long_part.split("{x}")
+    return release_breaks(text).replace(OPEN_PART, opening).replace(CLOSE_PART, closing)
 
 
 def indented(text: str) -> str:
@@ -35,9 +36,11 @@ def listed(items: Iterable[str]) -> str:
 def joined(parts: Sequence[str], operator: str, space: str = " ") -> str:
     """Parts with an associative operator between them, bracketed in groups."""
     glue = f"{space}{operator} "
-    opening = _LONG_SUM * (operator == "+") + "("
+    opening, closing = (OPEN_PART, CLOSE_PART) if operator == "+" else ("(", ")")
     while len(parts) > _GROUP:
-        parts = [f"{opening}{glue.join(parts[at : at + _GROUP])})" for at in range(0, len(parts), _GROUP)]
+        parts = [
+            opening + glue.join(parts[at : at + _GROUP]) + closing for at in range(0, len(parts), _GROUP)
+        ]
     return glue.join(parts)
 
 
@@ -47,7 +50,7 @@ def total(terms: Sequence[str]) -> str:
         return terms[0] if terms else "0"
     if sum(map(len, terms)) < _LINE:
         return f"({joined(terms, '+')})"
-    return _LONG_SUM + "(" + joined(terms, "+", "\n") + ")"
+    return OPEN_PART + joined(terms, "+", "\n") + CLOSE_PART
 
 
 def any_of(conditions: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """A plan's outputs as expressions: the prediction, then any probabilities, then any reason."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Protocol
 
 from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
@@ -13,7 +14,7 @@ from c50compile.targets.sql.committees import Polling
 from c50compile.targets.sql.layout import case, coalesce
 from c50compile.targets.sql.readers import Readers
 from c50compile.targets.sql.rule_sums import condition
-from c50compile.targets.sql.scopes import Scope
+from c50compile.targets.sql.scopes import Found, Scope
 from c50compile.targets.sql.spelling import Constant
 from c50compile.targets.sql.trees import Trees
 from c50compile.targets.sql.votes import Voting
@@ -37,6 +38,7 @@ class _Writer:
     def __init__(self, plan: Plan, scope: Scope, readers: Readers, by_key: bool) -> None:
         self.plan, self.scope, self.readers, self.spelling = plan, scope, readers, scope.spelling
         self.labels, self.by_key = plan.schema.target.classes, by_key
+        self.rounded = cache(lambda share: float(f"{share:.{_PROBABILITY_DIGITS}g}"))
         self.trees = Trees(plan, scope, readers)
         self.wants_label_alone = not (plan.outputs.probabilities or plan.outputs.reason or plan.threshold)
 
@@ -62,18 +64,17 @@ class _Writer:
 
     def constants(self, outcome: Outcome) -> list[Constant]:
         answer = self.labels[int(outcome.answer)] if self.labels else float(outcome.answer)
-        shares = [
-            share and float(f"{share:.{_PROBABILITY_DIGITS}g}") for share in outcome.probabilities or ()
-        ]
+        shares = map(self.rounded, outcome.probabilities or ())
         return [answer, *shares, *([] if outcome.reason is None else [outcome.reason])]
 
-    def chosen(self, exits: Sequence[Outcome | BlendExit], choose: Callable[[list[str]], str]) -> list[str]:
+    def chosen(self, exits: Sequence[Outcome | BlendExit], choose: Callable[[list[str]], str]) -> Found:
         """The constants of the exit that a CASE chooses among. A blend has only a reason."""
         rows = {at: self.constants(exit) for at, exit in enumerate(exits) if isinstance(exit, Outcome)}
         columns = [list(column) for column in zip(*rows.values(), strict=True)]
         if len(columns) == 1 and not self.by_key:
             spelled = {at: self.spelling.constant(row[0]) for at, row in rows.items()}
-            return [choose([spelled.get(at, "NULL") for at in range(len(exits))])]
+            answer = choose([spelled.get(at, "NULL") for at in range(len(exits))])
+            return Found([answer], f"{answer} IS NULL")
         keys = {at: key for key, at in enumerate(rows, 1)}
         for at, exit in enumerate(exits):
             if at not in keys:
@@ -88,11 +89,11 @@ class _Writer:
         return self.chosen(
             outcomes,
             lambda values: case(list(zip(conditions, values, strict=False)), values[-1] if default else None),
-        )
+        ).values
 
     def tree(self, tree: TreePlan) -> list[str]:
         exits = [exit for exit in tree.route.exits if isinstance(exit, Outcome | BlendExit)]
-        values = self.chosen(exits, lambda values: self.trees.chain(tree.route, values))
+        values, needs_blend = self.chosen(exits, lambda values: self.trees.chain(tree.route, values))
         if tree.blending is None:
             return values
         ranking = Ranking(self.spelling, self.labels, tree.blending.favourite)
@@ -107,7 +108,7 @@ class _Writer:
             rank = self.thresholded(blend, ranking) or blend.by_class(lambda label: str(ranking.ranks[label]))
             return [rank, *blend.probabilities]
 
-        values[0], (rank, *probabilities) = self.scope.fallback(values[0], ranked)
+        rank, *probabilities = self.scope.only_if(needs_blend, ranked)
         for at, value in enumerate((self.label(self.spelling.floor(rank), ranking), *probabilities)):
             values[at] = coalesce([values[at], value])
         return values
@@ -154,5 +155,5 @@ class _Writer:
         elif len(self.labels) == 2:
             return [polling.label_by_margin(), *reason]
         rank = self.thresholded(polling, polling.ranking) or polling.rank()
-        (label,) = self.scope.look_up(f"{rank} + 1", [polling.ranking.labels_by_rank])
+        (label,) = self.scope.look_up(f"{rank} + 1", [polling.ranking.labels_by_rank]).values
         return [label, *(polling.probabilities if wants_probabilities else ()), *reason]

@@ -214,6 +214,22 @@ def column_reader(spelling: Spelling, input: Input, column: str, *, lenient: boo
     return Reader(spelling, input, value, known, missing, input.encode(reading.impostor), source=column)
 
 
+def misreading(spelling: Spelling, input: Input, column: str) -> str | None:
+    """A condition that is never true, but stops the query if the column holds what its input cannot be."""
+    checks = spelling.dialect.checks
+    if checks is None or input.is_text:
+        return None
+    kind = input.kind if input.kind in (Kind.BOOLEAN, Kind.DATE, Kind.TIMESTAMP) else Kind.NUMBER
+    pattern = checks.no_number if kind is Kind.NUMBER else checks.unread
+    test = pattern.format(x=column, value=column_reader(spelling, input, column).value)
+    message = spelling.text(f"the column {input.name} holds text that is no {kind}")
+    return checks.failure.format(test=test, x=column, message=message)
+
+
+def column_of(spelling: Spelling, input: Input, *, qualified: bool) -> str:
+    return "t." * qualified + spelling.name(input.name, qualified=qualified)
+
+
 class Readers(dict[int, Reader]):
     """A reader for each input, by position, made when it is first wanted."""
 
@@ -228,7 +244,7 @@ class Readers(dict[int, Reader]):
     def of_columns(cls, spelling: Spelling, schema: Schema, *, qualified: bool, lenient: bool) -> "Readers":
         def make(position: int) -> Reader:
             input = schema.inputs[position]
-            column = "t." * qualified + spelling.name(input.name, qualified=qualified)
+            column = column_of(spelling, input, qualified=qualified)
             return column_reader(spelling, input, column, lenient=lenient)
 
         return cls(make)

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from c50compile.data.conventions import TRUTHS
 from c50compile.data.databases import Result
-from c50compile.errors import C50Error, Unavailable
+from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Value, is_gap, level_text
-from c50compile.targets.base import Answers
+from c50compile.targets.base import Answers, Score
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.engines import Column, Engine
 from c50compile.targets.sql.files import Emitted
@@ -18,7 +20,7 @@ from c50compile.targets.sql.naming import refuse_unfit_columns
 from c50compile.targets.sql.readers import levels_for_booleans
 from c50compile.targets.sql.spelling import Spelling
 
-_TABLE, _ROW = "c50_rows_to_check", "c50_row_number"
+_ROW = "c50_row_number"
 _TRUTHS = TRUTHS | {"\1": 1, "\0": 0}  # MySQL's BIT comes as a byte.
 
 
@@ -34,27 +36,24 @@ def _type(input: Input) -> str:
     return "double" if input.kind.is_floating else "whole" if input.kind is Kind.INTEGER else str(input.kind)
 
 
-def score_rows(engine: Engine, emitted: Emitted, schema: Schema, rows: Sequence[Row]) -> Answers:
-    columns = [_with_plain_gaps(column) for column in input_columns(schema, rows)]
-    columns = [column for column in columns if _is_named(engine.dialect, column.name, emitted)]
-    try:
-        engine.load(_TABLE, [*columns, Column(_ROW, "whole", range(len(rows)))])
-    except C50Error as error:
-        raise Unavailable(f"cannot load the rows into a temporary table: {error}") from None
-    engine.forbid_writes()
-    result = engine.query(emitted.query(_TABLE, f"t.{_ROW}"))
-    at = result.columns.index(_ROW)
-    return answers_in(
-        Result(result.columns, sorted(result.rows, key=lambda row: row[at])), schema, engine.version
-    )
+def scorer(engine: Engine, emitted: Emitted, schema: Schema) -> Score:
+    named = {input.name for input in schema.inputs if _is_named(engine.dialect, input.name, emitted)}
+    sql_for = cache(lambda table: emitted.query(table, f"t.{_ROW}"))
+
+    def score(rows: Sequence[Row]) -> Answers:
+        columns = [_with_plain_gaps(column) for column in input_columns(schema, rows) if column.name in named]
+        result = engine.query_over([*columns, Column(_ROW, "whole", range(len(rows)))], sql_for)
+        result.rows.sort(key=itemgetter(result.columns.index(_ROW)))
+        return answers_in(result, schema, engine.version)
+
+    return score
 
 
 def _with_plain_gaps(column: Column) -> Column:
     """NaN is tried where the column can hold it, and so is the empty string."""
-    own = {"double": float, "text": str}.get(column.type, ())
-    return column._replace(
-        values=[None if is_gap(v) and not isinstance(v, own) else v for v in column.values]
-    )
+    own = {"double": float, "text": str}.get(column.type)
+    values = [None if type(v) is not own and is_gap(v) else v for v in column.values]
+    return column._replace(values=values)
 
 
 def _is_named(dialect: Dialect, name: str, emitted: Emitted) -> bool:
@@ -81,9 +80,7 @@ def answers_in(result: Result, schema: Schema, note: str) -> Answers:
     shares = slice(first + 1, first + 1 + probability_count)
     return Answers(
         [_prediction(row[first], classes) for row in result.rows],
-        [[float("nan" if p is None else p) for p in row[shares]] for row in result.rows]
-        if probability_count
-        else None,
+        [row[shares] for row in result.rows] if probability_count else None,
         [row[-1] for row in result.rows] if has_reason else None,
         note,
     )

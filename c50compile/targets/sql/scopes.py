@@ -35,6 +35,11 @@ class Binding(NamedTuple):
     holds: Holds
 
 
+class Found(NamedTuple):
+    values: list[str]
+    missed: str  # A condition that is cheap to repeat, if there are several values: the first is NULL.
+
+
 class Context:
     """What all the scopes of one query share."""
 
@@ -67,11 +72,11 @@ class Scope(ABC):
     def bind(self, value: str, holds: Holds = Holds.WHOLE, hint: str = "") -> str:
         """An expression that stands for `value`, and is cheap to repeat."""
 
-    def look_up(self, key: str, columns: Sequence[Sequence[Constant]]) -> list[str]:
+    def look_up(self, key: str, columns: Sequence[Sequence[Constant]]) -> Found:
         """Each column's `key`th constant, from 1; NULL past its end."""
         if len(columns) > 1 or self.dialect.operators.pick is None:
             key = self.bind(key, hint="choice")
-        return [self.spelling.pick(key, column) for column in columns]
+        return Found([self.spelling.pick(key, column) for column in columns], f"{key} > {len(columns[0])}")
 
     def each(self, count: int, value: Callable[[str], str]) -> list[str]:
         """A double for each number from 1 to `count`, from one expression in which that number varies."""
@@ -79,9 +84,10 @@ class Scope(ABC):
         assert arrays is not None
         name, numbers = self.context.fresh_name("class"), ",".join(map(str, range(1, count + 1)))
         pattern = (self.context.heavy and arrays.heavy_each) or arrays.each
-        return self._elements(pattern.format(name=name, range=numbers, x=value(name)), count)
+        return self.elements(pattern.format(name=name, range=numbers, x=value(name)), count)
 
-    def _elements(self, array: str, count: int) -> list[str]:
+    def elements(self, array: str, count: int) -> list[str]:
+        """The doubles in an array, which is worked out once."""
         assert self.dialect.arrays is not None
         array = self.bind(array, Holds.OTHER, "blend")
         return [self.dialect.arrays.element.format(x=array, index=at, key=at + 1) for at in range(count)]
@@ -94,18 +100,18 @@ class Scope(ABC):
             return [inner.closed(values[0])]
         arrays = self.dialect.arrays
         assert arrays is not None
-        items = [arrays.item.format(x=value, key=key) for key, value in enumerate(values, 1)]
+        items = [arrays.item.format(x=value) for value in values]
         between = ", ".join(items) if arrays.between == "," else joined(items, arrays.between)
         packed = inner.closed(arrays.pack.format(items=between))
-        return self._elements(case([(condition, packed)]) if condition else packed, len(values))
+        return self.elements(case([(condition, packed)]) if condition else packed, len(values))
 
-    def fallback(self, first: str, build: Build) -> tuple[str, list[str]]:
-        """What stands for `first`, and values that are worked out only for the rows where it is NULL."""
-        return first, self.apart(build, f"{first} IS NULL")
+    def only_if(self, condition: str, build: Build) -> list[str]:
+        """Values that are worked out only for the rows that meet a condition."""
+        return self.apart(build, condition)
 
-    def or_else(self, first: str, build: Callable[["Scope"], str]) -> str:
-        first, (second,) = self.fallback(first, lambda scope: [build(scope)])
-        return coalesce([first, second])
+    def or_else(self, first: str, build: Callable[["Scope"], str], *, is_output: bool) -> str:
+        """`first`, or where that is NULL a value that is worked out only then. No step uses an output."""
+        return coalesce([first, *self.apart(lambda scope: [build(scope)])])
 
 
 class Steps(Scope):
@@ -130,11 +136,19 @@ class Steps(Scope):
         self.context.widest = max(self.context.widest, width)
         return name
 
-    def fallback(self, first: str, build: Build) -> tuple[str, list[str]]:
-        if self.dialect.staging.subquery or self.dialect.staging.blends_inline:
-            return super().fallback(first, build)
+    @property
+    def _takes_nested_scopes(self) -> bool:
+        staging = self.dialect.staging
+        return staging.blends_inline or (staging.subquery is not None and staging.steps_take_subqueries)
+
+    def only_if(self, condition: str, build: Build) -> list[str]:
+        return self.apart(build, condition) if self._takes_nested_scopes else build(Guarded(self, condition))
+
+    def or_else(self, first: str, build: Callable[["Scope"], str], *, is_output: bool) -> str:
+        if self._takes_nested_scopes or (is_output and self.dialect.staging.subquery):
+            return super().or_else(first, build, is_output=is_output)
         first = self.bind(first, hint="routed")
-        return first, build(Guarded(self, f"{first} IS NULL"))
+        return coalesce([first, build(Guarded(self, f"{first} IS NULL"))])
 
     def finished(self, value: str) -> str:
         """A value that no step follows. A large one still gets its own, where steps spare it compiling."""
@@ -151,7 +165,7 @@ class Steps(Scope):
                 alias=self.context.fresh_name("step"),
                 first=step[0].name,
                 names=", ".join(binding.name for binding in step),
-                values=listed(map(self._carried, step)),
+                values=listed(binding.value for binding in step),
                 pairs=pairs(step),
                 fields=listed(f"'{binding.name}', {binding.value}" for binding in step),
                 nulls=", ".join(["NULL"] * len(step)),
@@ -160,18 +174,13 @@ class Steps(Scope):
             for step in self.steps
         ]
 
-    def _carried(self, binding: Binding) -> str:
-        # JSON inside JSON would be spliced in, and could not be read back as one column.
-        is_json = binding.holds is Holds.OTHER and self.dialect.name == "mysql"
-        return f"CAST({binding.value} AS CHAR)" if is_json else binding.value
-
 
 def pairs(step: Sequence[Binding]) -> str:
     return listed(f"{binding.value} AS {binding.name}" for binding in step)
 
 
 class Guarded(Scope):
-    """For an engine that works on whole columns, and so passes over a CASE that no row enters."""
+    """Steps that every row goes through, but whose values are NULL for those that fail a condition."""
 
     def __init__(self, steps: Steps, condition: str) -> None:
         super().__init__(steps.context)
@@ -251,12 +260,13 @@ class Joins(Scope):
         self.clauses.append(f"LEFT JOIN json_each('[' ||\n{indented(value)}\n|| ']') AS {alias}")
         return f"{alias}.value"
 
-    def look_up(self, key: str, columns: Sequence[Sequence[Constant]]) -> list[str]:
+    def look_up(self, key: str, columns: Sequence[Sequence[Constant]]) -> Found:
         alias = self.context.fresh_name("choices")
-        spelled = [[self.spelling.constant(value) for value in column] for column in columns]
+        spelled = map(self.spelling.constants, columns)
         rows = itertools.zip_longest(*spelled, fillvalue="NULL")
-        values = listed(f"({number}, {', '.join(row)})" for number, row in enumerate(rows, 1))
+        values = listed(f"({number},{','.join(row)})" for number, row in enumerate(rows, 1))
         self.clauses.append(
             f"LEFT JOIN (VALUES\n{values}\n) AS {alias} ON {alias}.column1 =\n{indented(key)}"
         )
-        return [f"{alias}.column{at}" for at in range(2, len(columns) + 2)]
+        found = [f"{alias}.column{at}" for at in range(2, len(columns) + 2)]
+        return Found(found, f"{found[0]} IS NULL")

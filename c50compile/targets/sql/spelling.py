@@ -3,9 +3,10 @@
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from fractions import Fraction
+from typing import Any
 
 from c50compile.errors import C50Error
 from c50compile.ir.schema import Level
@@ -86,8 +87,12 @@ class Spelling:
 
     def double(self, number: float) -> str:
         """A constant whose type is double."""
+        if math.isinf(number):  # Only SQLite's walk needs one.
+            return "9e999" if number > 0 else "-9e999"
         if self._literals.exact_parser or _survives_rough_parser(number):
-            return self._literals.double.format(x=self._numeral(number))
+            digits = self._numeral(number)
+            is_double = "e" in digits or (self._literals.point_will_do and "." in digits)
+            return self._literals.double.format(x=digits if is_double else digits + self._literals.exponent)
         moderate, scaling = _scaled(number)
         constant = self._literals.double.format(x=f"{moderate:.17e}")
         return f"({constant}{scaling})" if scaling else constant
@@ -99,7 +104,7 @@ class Spelling:
 
     def _numeral(self, number: float) -> str:
         digits = repr(number + 0.0).removesuffix(".0")
-        return digits if "e" in digits else digits + self._literals.exponent
+        return digits if self.readable or not digits.startswith("0.") else digits[1:]
 
     def bound(self, number: float) -> str:
         """A constant that a double is compared with, or that is cast to one."""
@@ -118,6 +123,10 @@ class Spelling:
         if isinstance(value, bool):
             return self._literals.booleans[value]
         return self.whole(value) if isinstance(value, int) else self.double(value)
+
+    def constants(self, values: Sequence[Constant]) -> list[str]:
+        """Of values that are all of one type."""
+        return _each_distinct(self.constant, values)
 
     def compare(self, value: str, operator: str, constant: str | int) -> str:
         # PostgreSQL would read `<-` as one operator.
@@ -147,16 +156,14 @@ class Spelling:
 
     def pick(self, key: str, values: Sequence[Constant]) -> str:
         """The `key`th of some constants, from 1; NULL for any other key."""
-        if self._operators.pick is None:
-            return _search(key, [self.constant(value) for value in values], 1)
         kind = type(values[0])
-        if kind is str and self._operators.long_text_pick and len(values) > _WIDEST_SEARCH:
+        if kind in self._operators.long_picks and len(values) > _WIDEST_SEARCH:
             packed = json.dumps(list(values), ensure_ascii=False, separators=(",", ":"))
-            return self._operators.long_text_pick.format(key=key, json=self.text(packed))
-        if kind is float and not all(_is_small_whole(float(value)) for value in values):
-            items = [self.bound(float(value)) for value in values]
-        else:
-            items = [self.constant(value) for value in values]
+            return self._operators.long_picks[kind].format(key=key, json=self.text(packed))
+        if self._operators.pick is None:
+            return _search(key, self.constants(values), 1)
+        is_cast = kind is float and float in self._operators.typed_picks
+        items = _each_distinct(self._numeral, values) if is_cast else self.constants(values)
         pattern = self._operators.typed_picks.get(kind, self._operators.pick)
         return pattern.format(key=key, items=(", " if self.readable else ",").join(items))
 
@@ -165,7 +172,7 @@ class Spelling:
         operators = self._operators
         whens = [(str(at), self.number(number)) for at, number in enumerate(numbers, 1) if number]
         ways = [case(whens, self.number(0), key)]
-        if operators.pick and operators.picks_numbers_quickly and len(numbers) < 10 * len(whens):
+        if operators.pick and len(numbers) < 10 * len(whens):
             pattern = operators.typed_picks.get(float, operators.pick)
             ways.append(pattern.format(key=key, items=",".join(map(self.bound, numbers))))
         return min(ways, key=len)
@@ -191,6 +198,12 @@ class Spelling:
 
     def floor(self, positive: str) -> str:
         return self._operators.floor.format(x=positive)
+
+
+def _each_distinct(spell: Callable[[Any], str], values: Sequence[Constant]) -> list[str]:
+    """With many classes, a column of probabilities holds few values many times."""
+    spelled = {value: spell(value) for value in set(values)}
+    return [spelled[value] for value in values]
 
 
 def _is_small_whole(number: float) -> bool:

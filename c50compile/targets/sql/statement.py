@@ -11,7 +11,7 @@ from c50compile.plan.rules import Vote, checks
 from c50compile.progress import log
 from c50compile.rendering import render
 from c50compile.targets.sql.dialect import Dialect
-from c50compile.targets.sql.layout import comment, finished, listed
+from c50compile.targets.sql.layout import comment, finished, indented, joined, listed
 from c50compile.targets.sql.naming import (
     as_stored,
     output_names,
@@ -20,7 +20,7 @@ from c50compile.targets.sql.naming import (
     table_name,
 )
 from c50compile.targets.sql.outputs import outputs
-from c50compile.targets.sql.readers import Readers
+from c50compile.targets.sql.readers import Readers, column_of, misreading
 from c50compile.targets.sql.scopes import Context, Inline, Joins, Steps, pairs
 from c50compile.targets.sql.spelling import Spelling
 
@@ -44,7 +44,7 @@ def statement(plan: Plan, dialect: Dialect, request: Request) -> str:
     writer = _Writer(plan, dialect, request)
     body = writer.expression() if request.form == "expression" else writer.select()
     text = render("sql/model.sql.j2", version=__version__, body=body, **writer.header())
-    text = finished(text, dialect.operators.long_sum)
+    text = finished(text, dialect.operators.long_part)
     _refuse_oversize(plan, dialect, len(text.encode()), writer.context.widest + len(writer.names))
     return text
 
@@ -52,7 +52,7 @@ def statement(plan: Plan, dialect: Dialect, request: Request) -> str:
 class _Writer:
     def __init__(self, plan: Plan, dialect: Dialect, request: Request) -> None:
         stored = as_stored(dialect, plan.schema)
-        names = [(plan.schema.inputs[at].name, stored.inputs[at].name) for at in plan.edges]
+        names = [(plan.schema.inputs[at].name, stored.inputs[at].name) for at in plan.tested]
         self.notices = [
             f"{dialect.product} ignores case, so the input {name!r} is read from the column {column!r}"
             for name, column in names
@@ -62,7 +62,7 @@ class _Writer:
             log.warning("%s", notice)
         plan = replace(plan, schema=stored)
         self.plan, self.dialect, self.request = plan, dialect, request
-        self.tested = [plan.schema.inputs[position] for position in plan.edges]
+        self.tested = [plan.schema.inputs[position] for position in plan.tested]
         refuse_unfit_columns(dialect, [*(input.name for input in self.tested), *request.keep])
         self.names = output_names(dialect, plan.outputs.column_names(plan.schema))
         self.columns = [*(input.name for input in plan.schema.inputs), plan.schema.target.name]
@@ -93,13 +93,24 @@ class _Writer:
     def _readers(self, *, qualified: bool, lenient: bool = False) -> Readers:
         return Readers.of_columns(self.spelling, self.plan.schema, qualified=qualified, lenient=lenient)
 
+    def _checked(self, prediction: str, *, qualified: bool) -> str:
+        """Text such as 1,234 or $5 must not pass for some other number, or for a gap."""
+        columns = ((input, column_of(self.spelling, input, qualified=qualified)) for input in self.tested)
+        tests = [test for input, column in columns if (test := misreading(self.spelling, input, column))]
+        if not tests:
+            return prediction
+        return "\n".join(
+            ("CASE WHEN", indented(joined(tests, "OR", "\n")), f"THEN NULL ELSE {prediction} END")
+        )
+
     def expression(self) -> str:
         if len(self.names) > 1:
             raise C50Error(
                 "an expression has one value; leave out --proba and --reason, or use --form select"
             )
         readers = self._readers(qualified=False)
-        return Inline(self.context).apart(lambda scope: outputs(self.plan, scope, readers))[0]
+        (prediction,) = Inline(self.context).apart(lambda scope: outputs(self.plan, scope, readers))
+        return self._checked(prediction, qualified=False)
 
     def select(self) -> str:
         keep, staging = self.request.keep, self.dialect.staging
@@ -124,6 +135,7 @@ class _Writer:
                 queries = [(self.context.fresh_name("step"), pairs(step)) for step in steps.steps]
                 private = ", ".join(binding.name for step in steps.steps for binding in step)
                 kept += "" if keep else f" {staging.without} ({private})"
+        values[0] = self._checked(values[0], qualified=True)
         named = listed(
             f"{value} AS {self.spelling.name(name)}" for value, name in zip(values, self.names, strict=True)
         )

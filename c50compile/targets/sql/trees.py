@@ -5,10 +5,10 @@ from functools import cached_property
 
 from c50compile.plan.plan import Plan, TreePlan
 from c50compile.plan.routes import Route
-from c50compile.targets.sql.blend_sums import Codes, inputs_telling_unseen
 from c50compile.targets.sql.blends import Blend
 from c50compile.targets.sql.chains import chain, two_way
 from c50compile.targets.sql.classes import Ranking
+from c50compile.targets.sql.codes import Codes, inputs_telling_unseen
 from c50compile.targets.sql.readers import Readers
 from c50compile.targets.sql.scopes import Guarded, Scope
 
@@ -31,7 +31,7 @@ class Trees:
             and (text := two_way(route, self._readers, values, pattern))
         ):
             return text
-        return chain(route, self._readers, values, self._scope.dialect.limits.nesting, self._labels)
+        return chain(route, self._readers, values, self._scope.dialect.limits, self._labels)
 
     def blend(self, tree: TreePlan, scope: Scope, ranking: Ranking) -> Blend:
         assert tree.blending is not None
@@ -47,4 +47,6 @@ class Trees:
         """`first`, which is NULL for the rows that must be blended, or else a value of their blend."""
         if tree.blending is None:
             return first
-        return self._scope.or_else(first, lambda scope: value(self.blend(tree, scope, ranking)))
+        return self._scope.or_else(
+            first, lambda scope: value(self.blend(tree, scope, ranking)), is_output=tree is self._plan.last
+        )

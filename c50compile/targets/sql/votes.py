@@ -49,7 +49,7 @@ class Voting:
             for label, rules in self._by_class.items()
         }
         best = ranking.best({ranking.favourite: "0"} | totals)
-        return self._scope.look_up(f"{ranking.rank_in(best)} + 1", [ranking.labels_by_rank])[0]
+        return self._scope.look_up(f"{ranking.rank_in(best)} + 1", [ranking.labels_by_rank]).values[0]
 
     def _sum(self, pairs: Iterable[tuple[VotingRule, int]]) -> str:
         amounts = list(pairs)

@@ -1,0 +1,119 @@
+"""Random models and large ones, run in servers that the tests do not start: MySQL itself, and Trino.
+
+    python -m benchmarks.sql_servers --connect mysql://user@host/db
+    python -m benchmarks.sql_servers --trino HOST:PORT      # needs `pip install trino`, and no catalog
+
+conda-forge has both servers, as `mysql-server` and `trino-server`.
+"""
+
+import argparse
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from benchmarks.common import print_table
+from c50compile.data.databases import Result, brief
+from c50compile.errors import C50Error
+from c50compile.ir.model import Definition
+from c50compile.ir.schema import Row, Schema
+from c50compile.targets.base import Score
+from c50compile.targets.sql.backend import SqlBackend
+from c50compile.targets.sql.dialects import TRINO
+from c50compile.targets.sql.engines import Column, Engine
+from c50compile.targets.sql.files import Emitted
+from c50compile.targets.sql.naming import as_stored
+from c50compile.targets.sql.running import scorer
+from c50compile.verify.run import verify
+from tests.sql import models
+from tests.sql.helpers import random_models
+from tests.support.random_models import KINDS
+
+LARGE = {
+    "a blending tree of 1,300 leaves": partial(models.bushy, 1300),
+    "a routed tree of 1,300 leaves": partial(models.bushy, 1300, missing="heaviest"),
+    "a routed tree 1,500 deep": partial(models.deep, 1500),
+    "200 classes": partial(models.bushy, 20, classes=200),
+    "720 rules in 26 classes": partial(models.many_rules, 720, 26),
+    "ten trials": partial(models.boosted, 10, 60),
+    "100 trials": partial(models.boosted, 100, 3, classes=3),
+}
+TRINO_TYPES = {"whole": "BIGINT", "text": "VARCHAR", "timestamp": "TIMESTAMP(6)"}
+
+
+class Trino(Engine):
+    """It has no temporary tables, so rows come as text in the query."""
+
+    def __init__(self, address: str) -> None:
+        import trino
+
+        host, _, port = address.rpartition(":")
+        self._cursor = trino.dbapi.connect(host, int(port), "c50").cursor()
+        self._error = trino.exceptions.Error
+        super().__init__(TRINO, "Trino")
+
+    def query(self, sql: str) -> Result:
+        try:
+            rows = self._cursor.execute(sql).fetchall()
+        except self._error as error:
+            raise C50Error(f"Trino says: {brief(error)}") from None
+        return Result([column.name for column in self._cursor.description], list(map(tuple, rows)))
+
+    def load(self, table: str, columns: Sequence[Column]) -> None:
+        raise C50Error("Trino has no temporary tables")
+
+    def query_over(self, columns: Sequence[Column], sql_for: Callable[[str], str]) -> Result:
+        arrays = (
+            f"CAST(json_parse({self._spelling.text(json.dumps(column.as_text()))}) AS ARRAY(VARCHAR))"
+            for column in columns
+        )
+        names = ", ".join(f"c{at}" for at in range(len(columns)))
+        table = f"(SELECT {self._casts(columns)} FROM UNNEST({', '.join(arrays)}) AS u ({names}))"
+        return self.query(sql_for(table))
+
+    def _type(self, column: Column) -> str:
+        return TRINO_TYPES.get(column.type, column.type)
+
+
+@dataclass(frozen=True)
+class TrinoBackend(SqlBackend):
+    address: str = ""
+
+    def started(self, path: Path, schema: Schema) -> AbstractContextManager[Score]:
+        return nullcontext(scorer(Trino(self.address), Emitted.read(path), as_stored(TRINO, schema)))
+
+
+def cases(count: int) -> Iterator[tuple[str, Definition, Sequence[Row]]]:
+    for kind in KINDS:
+        yield from ((kind, model, ()) for model in random_models(kind, count))
+    for title, make in LARGE.items():
+        model = make()
+        yield title, model, models.rows_with_gaps(model)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    server = parser.add_mutually_exclusive_group(required=True)
+    server.add_argument("--connect", metavar="URL")
+    server.add_argument("--trino", metavar="HOST:PORT")
+    parser.add_argument("--models", type=int, default=5, help="of each kind")
+    arguments = parser.parse_args()
+    backend = SqlBackend(connect=arguments.connect)
+    if arguments.trino:
+        backend = TrinoBackend("trino", address=arguments.trino)
+    totals = Counter(models=0, rows=0, failures=0)
+    for title, model, rows in cases(arguments.models):
+        verification = verify(model, [backend], rows, library=False, most_probes=200)
+        totals.update(models=1, rows=len(rows) + verification.probe_rows, failures=not verification.passed)
+        if not verification.passed:
+            print(f"{title}:\n{verification}\n", file=sys.stderr, flush=True)
+    print_table(("models", "rows", "models that failed"), [[f"{n:,}" for n in totals.values()]])
+    sys.exit(totals["failures"] > 0)
+
+
+if __name__ == "__main__":
+    main()

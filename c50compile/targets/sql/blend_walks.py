@@ -1,0 +1,140 @@
+"""A large tree's blend as tables of numbers, and a loop that walks them.
+
+An engine must plan every node of `blend_sums`' expression, and then goes through it once for each class.
+Tables cost next to nothing to plan, and a row visits only the nodes that it reaches, once. The loops are
+in templates/sql/walks. Each keeps a row's *places*: the nodes that it has come to, each with its weight.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from c50compile.ir.values import KNOWN
+from c50compile.plan.blending import BlendFork, Blending, BlendLeaf, SoftCut
+from c50compile.rendering import render
+from c50compile.targets.sql.codes import Codes
+
+_ROUNDING = 1e-15
+
+
+class _Fork(NamedTuple):
+    """Its first child takes all of a value up to `cut`, none of a greater one, and `share` of a gap; or if
+    there is a slope, that times the value's distance from the cut. Its second child takes the rest."""
+
+    slot: int  # Which of the row's codes it reads, from 1.
+    cut: float
+    share: float
+    first: int
+    second: int
+    slope: float
+
+
+class _Node(NamedTuple):
+    number: int  # Forks count up from 1, and leaves down from 0.
+    height: int = 0
+
+
+class _Stretch(NamedTuple):
+    """The values above the stretch before it, and up to `high`."""
+
+    high: float
+    node: _Node
+    gap_share: float
+
+
+def walk(blending: Blending, codes: Codes, numbers: Callable[[BlendLeaf], Sequence[float]]) -> str:
+    """An array: for each of a leaf's numbers, its sum over the leaves that a row reaches, by weight."""
+    tables = _Tables(blending, codes, numbers)
+    dialect = codes.spelling.dialect
+    return render(
+        f"sql/walks/{dialect.name}.sql.j2",
+        codes=list(tables.slots),
+        root=tables.root,
+        forks=tables.forks,
+        leaves=list(tables.leaves),
+        count=tables.count,
+        is_soft=any(fork.slope for fork in tables.forks),
+        column={
+            name: _numerals(column)
+            for name, column in zip(_Fork._fields, zip(*tables.forks, strict=True), strict=True)
+        },
+        scores=_numerals(chain.from_iterable(tables.leaves)),
+        number=codes.spelling.number,
+    ).rstrip()
+
+
+def _numerals(numbers: Iterable[float]) -> str:
+    text = ",".join([repr(number) if number else "0" for number in numbers]) + ","
+    return text.replace(".0,", ",").replace("inf", "Infinity").removesuffix(",")
+
+
+class _Tables:
+    """A tree as forks of two children. A fork of more becomes a binary search, so nodes can be shared."""
+
+    def __init__(
+        self, blending: Blending, codes: Codes, numbers: Callable[[BlendLeaf], Sequence[float]]
+    ) -> None:
+        self._codes = codes
+        self.slots: dict[str, int] = {}
+        self.forks: list[_Fork] = []
+        self.leaves: dict[tuple[float, ...], _Node] = {}
+        nodes: dict[int, _Node] = {}
+        for index, node in reversed(list(enumerate(blending.nodes))):
+            if isinstance(node, BlendLeaf):
+                self.count = len(row := numbers(node))
+                nodes[index] = self._leaf(row)
+            else:
+                nodes[index] = self._split(node, [nodes.pop(arm.child) for arm in node.arms])
+        self.root = nodes[0]
+
+    def _leaf(self, numbers: Sequence[float]) -> _Node:
+        return self.leaves.setdefault(tuple(numbers), _Node(-len(self.leaves)))
+
+    def _fork(
+        self, code: str, cut: float, share: float, children: Sequence[_Node], slope: float = 0
+    ) -> _Node:
+        slot, (first, second) = self.slots.setdefault(code, len(self.slots) + 1), children
+        self.forks.append(_Fork(slot, cut, share, first.number, second.number, slope))
+        return _Node(len(self.forks), 1 + max(first.height, second.height))
+
+    def _split(self, fork: BlendFork, children: Sequence[_Node]) -> _Node:
+        code, stretches, for_gaps = self._codes.for_fork(fork), [], []
+        for arm, child in zip(fork.arms, children, strict=True):
+            # A gap goes with the arm's first stretch. An arm for gaps alone gets one that no value is in.
+            share = arm.share if fork.blended.gap else float(arm.values.gap)
+            for high in arm.values.highs():
+                stretches.append(_Stretch(high, child, share))
+                share = 0
+            if share:
+                for_gaps.append(_Stretch(math.inf, child, share))
+        if fork.soft is not None:
+            between = self._soft_cut(fork.input, fork.soft, children)
+            stretches += [_Stretch(high, between, 0) for high in (fork.blended & KNOWN).highs()]
+        _, node, whole = self._search(code, sorted(stretches) + for_gaps)
+        if abs(whole - 1) > _ROUNDING or not self.forks:
+            # Imported counts need not add up. The difference goes to a leaf that adds nothing.
+            return self._fork(code, math.inf, whole, (node, self._leaf([0.0] * self.count)))
+        return node
+
+    def _search(self, code: str, stretches: list[_Stretch]) -> _Stretch:
+        """Neighbours are paired off until one stretch is left."""
+        while len(stretches) > 1:
+            pairs = zip(stretches[::2], stretches[1::2], strict=False)
+            odd = stretches[-1:] if len(stretches) % 2 else []
+            stretches = [self._joined(code, low, high) for low, high in pairs] + odd
+        return stretches[0]
+
+    def _joined(self, code: str, low: _Stretch, high: _Stretch) -> _Stretch:
+        whole = low.gap_share + high.gap_share
+        node = self._fork(code, low.high, low.gap_share / (whole or 1), (low.node, high.node))
+        return _Stretch(high.high, node, whole)
+
+    def _soft_cut(self, position: int, soft: SoftCut, children: Sequence[_Node]) -> _Node:
+        code, (first, second) = self._codes.rounded(position), children
+
+        def ramp(bound: float, slope: float, far: _Node, near: _Node) -> _Node:
+            return self._fork(code, bound, 0, (far, near), slope) if slope else near
+
+        sides = ramp(soft.low, soft.low_slope, second, first), ramp(soft.high, soft.high_slope, first, second)
+        return self._fork(code, soft.cut, 0, sides)
