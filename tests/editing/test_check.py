@@ -133,6 +133,16 @@ def test_what_is_too_costly_is_said_and_not_guessed():
     assert "Too costly" in findings.notes[0]
 
 
+def test_a_rule_that_matters_only_in_a_close_vote_is_settled():
+    """Its allies always fire with it, so it counts only where eight rivals do too."""
+    inputs = "".join(f"input v{n}: number\n" for n in range(30))
+    allies = "".join(f"x > {-n} -> yes\n" for n in range(8))
+    rivals = "".join(f"v{n} > 0 -> no\n" for n in range(30))
+    header = "c50 1\ntarget y: no, yes\ninput x: number\n"
+    findings = check(f"{header}{inputs}rules vote {{\n{allies}{rivals}otherwise no\n}}")
+    assert not findings.findings and not findings.notes
+
+
 def test_exit_status(tmp_path):
     path = tmp_path / "m.c50"
     path.write_text(HEADER + "rules first {\nx > 1 -> yes\notherwise no\n}")

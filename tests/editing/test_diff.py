@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from c50compile.analysis.diff import compare
+from c50compile.analysis.diff import compare, proof
 from c50compile.analysis.diff.compare import diff
 from c50compile.errors import C50Error
 from c50compile.ir.reference import Reference
@@ -95,15 +95,45 @@ def test_a_soft_cut_is_searched_and_said_to_be():
     found = diff(parse(HEADER + tree.format(2)), parse(HEADER + tree.format(3)))
     assert (found.alike, found.method) == (True, "search")
     assert found.searched > 1000
-    assert "not a proof" in str(found)
+    assert "not a proof" in str(found) and "Only rows that a tree blends" in str(found)
 
 
 def test_the_search_finds_what_halving_had_no_steps_for(monkeypatch):
-    monkeypatch.setattr(compare, "_STEPS_FOR_SUMS", 1)
+    monkeypatch.setattr(proof, "_STEPS_FOR_SUMS", 1)
+    monkeypatch.setattr(proof, "_STEPS_FOR_EACH_OVERLAP", 0)
     rules = "rules vote {{\nx > 1 and z > {} -> yes\notherwise no\n}}"
     found = diff(parse(HEADER + rules.format(2)), parse(HEADER + rules.format(3)))
     assert (found.alike, found.method) == (False, "search")
     assert 2 < found.regions[0].example["z"] <= 3
+
+
+def test_an_edit_is_proved_without_a_visit_to_the_subtrees_that_it_left_alone(monkeypatch):
+    monkeypatch.setattr(proof, "_STEPS_FOR_CASES", 50)
+    chain = "".join(f"z <= {n} -> no (no {n + 2}, yes 1)\nz > {n} {{\n" for n in range(100))
+    chain += "z <= 100 -> no (no 1)\nz > 100 -> yes (yes 1)\n" + "}\n" * 100
+    old, new = (
+        parse(f"{HEADER}tree {{\nx <= 1 or x is missing -> {label} (no 5)\nx > 1 {{\n{chain}}}\n}}")
+        for label in ("no", "yes")
+    )
+    found = diff(old, new)
+    assert (found.found, found.method) == (1, "proof")
+
+
+def test_splits_with_many_branches_and_other_levels():
+    def model(levels, odd):
+        lines = [f"c = v{n} -> {'yes (yes 1)' if n % 2 or n == odd else 'no (no 3)'}" for n in levels]
+        declared = ", ".join(f"v{n}" for n in levels)
+        return parse(f"{HEADER}input c: category {declared}\ntree {{\n" + "\n".join(lines) + "\n}")
+
+    found = diff(model(range(40), None), model(range(41, 1, -1), 20))
+    changes = {region.example["c"]: region.new for region in found.regions}
+    # The rest are blended as unseen, which gives "no".
+    assert (changes, found.method) == ({"v1": "no", "v20": "yes", "v41": "yes"}, "proof")
+
+
+def test_classes_that_only_python_takes_for_equal_differ():
+    text = "c50 1\ntarget y: {0}, {1}\ntree {{ always -> {1} }}"
+    assert not diff(parse(text.format(0, 1)), parse(text.format("false", "true"))).alike
 
 
 def test_integer_and_number_are_compared_on_whole_numbers():

@@ -7,8 +7,9 @@ from itertools import accumulate, islice, pairwise
 
 from c50compile.analysis.check.close_votes import CloseVotes
 from c50compile.analysis.diff.halving import Halving, Rest
-from c50compile.analysis.diff.pieces import PieceMaker, RuleNode
+from c50compile.analysis.diff.rule_pieces import RuleNode, RuleNodes
 from c50compile.analysis.diff.sides import Side, is_same
+from c50compile.analysis.diff.tree_pieces import TreeNodes
 from c50compile.ir.conditions import And
 from c50compile.ir.model import Body, Definition, Ruleset
 from c50compile.ir.reference import Reference
@@ -33,7 +34,7 @@ class Effects:
         self._stage_boxes = [solver.before(end) ^ solver.before(start) for start, end in pairwise(starts)]
         # On a row that they are known to fire on, their conditions need not be tested again.
         self._as_fired = [replace(rule, condition=And(())) for rule in self._rules]
-        self.side, self.maker = Side(model, model.schema), PieceMaker()
+        self.side, self._rule_nodes = Side(model, model.schema), RuleNodes()
         self.by_answer: dict[float, int] = {}
         for (_, rule), boxes in zip(self.rules, solver.groups, strict=True):
             self.by_answer[rule.answer] = self.by_answer.get(rule.answer, 0) | boxes
@@ -115,11 +116,11 @@ class Effects:
 
     @cached_property
     def _rest(self) -> Rest:
-        return Rest.of(self.side, self.maker)
+        return Rest.of(self.side, self._rule_nodes, TreeNodes())
 
     @cached_property
     def _nodes(self) -> list[RuleNode | None]:
-        return [self.maker.rule(self.side, rule) for rule in self._rules]
+        return [self._rule_nodes.node(self.side, rule) for rule in self._rules]
 
     def _matters_somewhere(self, number: int) -> bool:
         budget = Budget(_STEPS_TO_HALVE_ONE, self._halving_budget)

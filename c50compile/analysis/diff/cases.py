@@ -1,123 +1,166 @@
-"""A model as a list of cases, of which each row falls into one: a first-match rule, a leaf, or the rest."""
+"""Meeting two models case by case. Each row falls into one case of a model: a first-match rule, a leaf,
+or the rest."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Hashable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
+from c50compile import progress
+from c50compile.analysis.diff.arms import Arms
 from c50compile.analysis.diff.sides import Answer, Side
-from c50compile.ir.values import ANYTHING, ValueSet
+from c50compile.analysis.diff.tree_pieces import TreeNodes
+from c50compile.ir.trees import Tree
+from c50compile.ir.values import ANYTHING
 from c50compile.plan.examples import Box, boxes_of, overlap
 from c50compile.plan.plan import TreePlan
-from c50compile.plan.routes import Ballot, Outcome, Route, Step
+from c50compile.plan.routes import Ballot, Blend, Exit, Outcome, Route, Step
 from c50compile.plan.rules import FirstMatch
 from c50compile.plan.solver import Budget, Solver, bits
 
 
-class Case(NamedTuple):
-    """The rows of a box that fall into no earlier rule."""
+class Verdict(NamedTuple):
+    answer: Answer | None  # None where it depends on sums: a blend or a vote.
+    reason: str | None  # None where that varies too.
+
+
+class Overlap(NamedTuple):
+    """The rows of a box that fall into no earlier rule, and what each model says of them."""
 
     box: Box
     earlier: int  # The solver's boxes that come first.
-    answer: Answer | None  # None where it depends on sums: a blend or a vote.
-    reason: str | None  # None where that varies too.
-    other_step: Step | None = None  # How far down the other model's tree all these rows go together.
+    old: Verdict
+    new: Verdict
 
 
-class _Fork:
-    """A fork in joint codes. It can have thousands of arms, so they are found by bisection."""
-
-    def __init__(self, input: int, arms: Sequence[tuple[ValueSet, Step]]) -> None:
-        self.input, self.arms = input, arms
-        spans = sorted((high, arm) for arm, (values, _) in enumerate(arms) for _, high in values.spans())
-        self._highs, self._owners = [high for high, _ in spans], [arm for _, arm in spans]
-        self._gap_arms = [arm for arm, (values, _) in enumerate(arms) if values.gap]
-
-    def ways(self, box: Box) -> list[tuple[Step, ValueSet]]:
-        """The children that a box's rows go to, each with the values that do."""
-        possible = box.get(self.input, ANYTHING)
-        near = set(self._gap_arms if possible.gap else ())
-        for low, high in possible.spans():
-            first = 0 if low is None else bisect_right(self._highs, low)
-            near.update(self._owners[first : bisect_left(self._highs, high) + 1])
-        arms = (self.arms[arm] for arm in sorted(near))
-        return [(child, arriving) for values, child in arms if (arriving := values & possible)]
-
-
-class Cases:
-    """The solver holds both models' rules, the old one's first."""
+class _Cases:
+    """One model in joint codes: the first-match rules that it starts with, and the route behind them."""
 
     def __init__(self, side: Side) -> None:
         self.side, plan = side, side.plan
         stages = list(takewhile(lambda stage: isinstance(stage, FirstMatch), plan.stages))
         rules = [rule for stage in stages if isinstance(stage, FirstMatch) for rule in stage.rules]
-        self.outcomes = [rule.outcome for rule in rules]
+        self.rules = [self.verdict(rule.outcome) for rule in rules]
         self.groups = [boxes_of(side.lifted_predicate(rule.predicate)) for rule in rules]
-        self._route: Route | None = None
+        self.route = Route(~0, (), (Blend(),))  # Voting rules and committees are all one case.
         if len(stages) == len(plan.stages):
             if isinstance(plan.last, TreePlan):
-                self._route = plan.last.route
+                self.route = plan.last.route
             elif isinstance(plan.last, Outcome):
-                self._route = Route(~0, (), (plan.last,))
-        self._root = self._route.root if self._route else ~0
-        self._forks = [
-            _Fork(
-                side.positions[fork.input], [(side.lifted(fork.input, a.values), a.child) for a in fork.arms]
-            )
-            for fork in (self._route.forks if self._route else ())
+                self.route = Route(~0, (), (plan.last,))
+        self.exits = list(map(self.verdict, self.route.exits))
+        self.arms = [
+            Arms(tuple([side.lifted(fork.input, arm.values) for arm in fork.arms]))
+            for fork in self.route.forks
         ]
 
-    @cached_property
-    def most(self) -> int:
-        """There are no more cases than this."""
-        return sum(map(len, self.groups)) + 1 + sum(len(fork.arms) - 1 for fork in self._forks)
+    def verdict(self, exit: Exit) -> Verdict:
+        assert not isinstance(exit, Ballot)
+        return Verdict(self.side.answer(exit.answer) if isinstance(exit, Outcome) else None, exit.reason)
 
-    def all(self, other: "Cases", solver: Solver, budget: Budget) -> Iterator[Case]:
-        """The old model's cases."""
-        own = solver.before(len(self.groups))
-        yield from self._rules({}, solver, own, 0, budget)
-        yield from self._ends({}, own, self._root, budget, other)
+    def ways(self, step: Step, box: Box) -> list[tuple[Step, Box]]:
+        """The children of a fork that a box's rows go to, each with the rows that do."""
+        fork = self.route.forks[step]
+        input = self.side.positions[fork.input]
+        possible = box.get(input, ANYTHING)
+        return [
+            (fork.arms[arm].child, box | {input: values}) for arm, values in self.arms[step].meeting(possible)
+        ]
 
-    def within(self, case: Case, solver: Solver, skipped: int, budget: Budget) -> Iterator[Case]:
-        """The new model's cases that meet one of the old, cut down to its box."""
-        first = len(solver.groups) - len(self.groups)
-        own = solver.everything ^ solver.before(first)
-        if holding := own and solver.holding(case.box) & own:
+    def furthest(self, step: Step, box: Box) -> Step:
+        """How far down all of a box's rows go together."""
+        while step >= 0:
+            fork = self.route.forks[step]
+            possible = box.get(self.side.positions[fork.input], ANYTHING)
+            if len(ways := self.arms[step].meeting(possible)) != 1:
+                break
+            step = fork.arms[ways[0][0]].child
+        return step
+
+    def ends(self, start: Step, box: Box, budget: Budget) -> Iterator[tuple[Box, Verdict]]:
+        pending = [(start, box)]
+        while pending:
+            step, box = pending.pop()
+            budget.spend(1)
+            if step < 0:
+                yield box, self.exits[~step]
+            else:
+                pending += reversed(self.ways(step, box))
+
+    def likenesses(self, numbers: dict[Hashable, int], trees: TreeNodes) -> list[int]:
+        """A number for each step. Steps with the same number, in either model, decide alike from there on."""
+        found = [0] * (len(self.arms) + len(self.exits))
+        has_blends = any(answer is None and reason for answer, reason in self.exits)
+        blends = self._blends(numbers, trees) if has_blends else {}
+        for at, (answer, reason) in enumerate(self.exits):
+            key = blends.get(reason, self) if answer is None else answer
+            found[~at] = numbers.setdefault(key, len(numbers))
+        for at, fork in reversed(list(enumerate(self.route.forks))):
+            children = [found[arm.child] for arm in fork.arms]
+            key = (self.side.positions[fork.input], self.arms[at].sets, *children)
+            found[at] = numbers.setdefault(key, len(numbers))
+        return found
+
+    def _blends(self, numbers: dict[Hashable, int], trees: TreeNodes) -> dict[str | None, Hashable]:
+        """By its reason, all that decides the rows which a split is the first to blend."""
+        model = self.side.model
+        assert isinstance(model.last, Tree)
+        terms, nodes = trees.of(self.side, model.last)
+        context = numbers.setdefault((terms, model.threshold, self.side.labels), len(numbers))
+        return {reason: (context, node) for reason, node in zip(model.last.reasons, nodes, strict=True)}
+
+
+class Meeting:
+    """The solver holds both models' rules, the old one's first."""
+
+    def __init__(self, old: Side, new: Side, trees: TreeNodes) -> None:
+        self._old, self._new, self._trees = _Cases(old), _Cases(new), trees
+        self.solver = solver = Solver(old.joint.inputs, self._old.groups + self._new.groups)
+        self._old_boxes = solver.before(len(self._old.groups))
+        self._new_boxes = solver.everything ^ self._old_boxes
+        self._twins: dict[Hashable, int] = {}  # The new model's boxes, by what they hold.
+        for position in bits(self._new_boxes):
+            key = frozenset(solver.boxes[position].items())
+            self._twins[key] = self._twins.get(key, 0) | 1 << position
+
+    def overlaps(self, budget: Budget) -> Iterator[Overlap]:
+        """They hold every row, but for some on which the models are seen to decide alike."""
+        solver, old, new = self.solver, self._old, self._new
+        # A row that has passed a box in the old model cannot stop at the same box in the new one.
+        candidates = self._new_boxes
+        for position in bits(self._old_boxes):
+            progress.report("comparing", position / (len(solver.boxes) + len(old.arms)))
+            box, verdict = solver.boxes[position], old.rules[solver.owners[position]]
+            yield from self._with_new(box, (1 << position) - 1, verdict, candidates, new.route.root, budget)
+            candidates &= ~self._twins.get(frozenset(box.items()), 0)
+        numbers: dict[Hashable, int] = {}
+        old_likeness, new_likeness = (cases.likenesses(numbers, self._trees) for cases in (old, new))
+        pending: list[tuple[Step, Step, Box]] = [(old.route.root, new.route.root, {})]
+        while pending:
+            step, new_step, box = pending.pop()
+            budget.spend(1)
+            new_step = new.furthest(new_step, box)
+            if not candidates and old_likeness[step] == new_likeness[new_step]:
+                continue
+            if step < 0:
+                yield from self._with_new(
+                    box, self._old_boxes, old.exits[~step], candidates, new_step, budget
+                )
+            else:
+                progress.report("comparing", (len(solver.boxes) + step) / (len(solver.boxes) + len(old.arms)))
+                pending += [(child, new_step, part) for child, part in reversed(old.ways(step, box))]
+
+    def _with_new(
+        self, box: Box, earlier: int, old: Verdict, candidates: int, start: Step, budget: Budget
+    ) -> Iterator[Overlap]:
+        """One case of the old model, cut up by those of the new."""
+        solver, own = self.solver, self._new_boxes
+        if holding := own and solver.holding(box) & own:
             own &= 2 * (holding & -holding) - 1  # No row gets past the first box that holds them all.
-        yield from self._rules(case.box, solver, own & ~skipped, first, budget)
-        if not holding:
-            yield from self._ends(
-                case.box, own, self._root if case.other_step is None else case.other_step, budget
-            )
-
-    def _rules(self, box: Box, solver: Solver, among: int, first: int, budget: Budget) -> Iterator[Case]:
-        for position in bits(among and solver.meeting(box) & among):
+        for position in bits(own and solver.meeting(box) & own & candidates):
             budget.spend(2)
             if (both := overlap(box, solver.boxes[position])) is not None:
-                outcome = self.outcomes[solver.owners[position] - first]
-                earlier = ((1 << position) - 1) ^ solver.before(first)
-                yield Case(both, earlier, self.side.answer(outcome.answer), outcome.reason)
-
-    def _ends(
-        self, box: Box, earlier: int, start: Step, budget: Budget, other: "Cases | None" = None
-    ) -> Iterator[Case]:
-        if self._route is None:
-            yield Case(box, earlier, None, None)
-            return
-        pending = [(start, box, other._root if other else ~0)]
-        while pending:
-            step, box, other_step = pending.pop()
-            budget.spend(1)
-            while other and other_step >= 0 and len(ways := other._forks[other_step].ways(box)) == 1:
-                other_step = ways[0][0]
-            if step < 0:
-                exit = self._route.exits[~step]
-                assert not isinstance(exit, Ballot)
-                answer = self.side.answer(exit.answer) if isinstance(exit, Outcome) else None
-                yield Case(box, earlier, answer, exit.reason, other_step)
-            else:
-                fork = self._forks[step]
-                pending += [
-                    (child, box | {fork.input: values}, other_step) for child, values in fork.ways(box)[::-1]
-                ]
+                new = self._new.rules[solver.owners[position] - len(self._old.groups)]
+                yield Overlap(both, earlier | own & (1 << position) - 1, old, new)
+        if not holding:
+            for part, new in self._new.ends(start, box, budget):
+                yield Overlap(part, earlier | own, old, new)

@@ -6,14 +6,16 @@ reference evaluator, so no arithmetic is stated again here but bounds.
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from itertools import chain
 
-from c50compile.analysis.diff.pieces import PieceMaker, Question, RulesPiece, TreePiece
+from c50compile.analysis.diff.rule_pieces import RuleNodes, RulesPiece
 from c50compile.analysis.diff.sides import Answer, Side, is_same
+from c50compile.analysis.diff.tree_pieces import TreeNodes, TreePiece
 from c50compile.ir.model import Committee
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.ir.values import ANYTHING
 from c50compile.plan.examples import Box
+from c50compile.plan.rules import Check
 from c50compile.plan.solver import Budget
 
 
@@ -21,7 +23,7 @@ from c50compile.plan.solver import Budget
 class Rest:
     """What is left of a model. Equal rests decide alike throughout the box that they were cut down to."""
 
-    terms: Hashable
+    terms: Hashable  # All else that bears on the answer.
     stages: tuple[RulesPiece, ...]
     default: Leaf | None
     members: tuple[TreePiece | RulesPiece, ...]  # The last tree, or a committee's members.
@@ -29,20 +31,19 @@ class Rest:
     is_plain: bool  # Whether the highest score decides: no threshold, and no costs or committee at the end.
 
     @classmethod
-    def of(cls, side: Side, maker: PieceMaker) -> "Rest":
+    def of(cls, side: Side, rules: RuleNodes, trees: TreeNodes) -> "Rest":
         model, last = side.model, side.model.last
-        stages = tuple(maker.rules(side, stage) for stage in model.stages)
+        stages = tuple(rules.piece(side, stage) for stage in model.stages)
         if isinstance(last, Leaf):
             terms = model.threshold and (model.threshold, model.stages[-1].probabilities)
             default = replace(last, name=None) if model.threshold else Leaf(last.answer)
             return cls(terms, stages, default, (), side.labels, not model.threshold)
         if isinstance(last, Tree):
             is_plain = not model.threshold and not model.costs
-            return cls(model.threshold, stages, None, (maker.tree(side, last),), side.labels, is_plain)
+            return cls(model.threshold, stages, None, (trees.piece(side, last),), side.labels, is_plain)
         assert isinstance(last, Committee)
         members = tuple(
-            (maker.tree(side, m, is_member=True) if isinstance(m, Tree) else maker.rules(side, m))
-            for m in last.members
+            (trees.piece(side, m) if isinstance(m, Tree) else rules.piece(side, m)) for m in last.members
         )
         return cls((model.threshold, last.mode, last.favourite), stages, None, members, side.labels, False)
 
@@ -62,11 +63,10 @@ class Rest:
                     return Rest(self.terms, tuple(stages), None, (), self.labels, self.is_plain)
         budget.spend(len(box) if input is None else 0)  # The way down from the root.
         members = tuple(member.within(box, input) for member in self.members)
-        budget.spend(sum(4 + len(member.live) * (1 + len(self.labels) // 8) for member in members))
+        budget.spend(sum(4 + len(member.live) for member in members))
         return Rest(self.terms, tuple(stages), self.default, members, self.labels, self.is_plain)
 
-    @cached_property
-    def questions(self) -> list[Question]:
+    def questions(self) -> list[tuple[Hashable, Check]]:
         return [question for piece in (*self.stages, *self.members) for question in piece.questions()]
 
     @property
@@ -88,6 +88,7 @@ class Halving:
     """`soft_boxes` are the parts in which a soft cut lets an answer vary from row to row."""
 
     def __init__(self, old: Rest, new: Rest, box: Box) -> None:
+        # Each box has the one input that was narrowed to make it, and the rests from before that.
         self.pending: list[tuple[Box, int | None, Rest, Rest]] = [(box, None, old, new)]
         self.soft_boxes: list[Box] = []
 
@@ -99,29 +100,32 @@ class Halving:
         while self.pending:
             box, input, old, new = self.pending[-1]
             old, new = old.within(box, input, budget), new.within(box, input, budget)
-            if old == new:
-                self.pending.pop()
+            unsure = _unsure(old, new)
+            if unsure and (check := _most_telling(unsure)):
+                possible = box.get(check.input, ANYTHING)
+                halves = (possible - check.values, possible & check.values)
+                self.pending[-1:] = [(box | {check.input: half}, check.input, old, new) for half in halves]
                 continue
-            first, second = old.sure_answer(), new.sure_answer()
-            if first is not None and second is not None and is_same(first, second):
-                self.pending.pop()
-                continue
-            questions = [
-                rest.questions if sure is None else [] for rest, sure in ((old, first), (new, second))
-            ]
-            if not any(questions):
-                if (first is None and old.is_soft) or (second is None and new.is_soft):
+            if unsure is not None:
+                if any(rest.is_soft for rest in unsure):
                     self.soft_boxes.append(box)
                 yield box
-                self.pending.pop()
-                continue
-            check = _most_telling(*questions).check
-            possible = box.get(check.input, ANYTHING)
-            halves = (possible - check.values, possible & check.values)
-            self.pending[-1:] = [(box | {check.input: half}, check.input, old, new) for half in halves]
+            self.pending.pop()
 
 
-def _most_telling(old: list[Question], new: list[Question]) -> Question:
-    """One that only one model asks, since its answer may leave the same of both."""
-    shared = {question.node for question in old} & {question.node for question in new}
-    return next((question for question in old + new if question.node not in shared), (old + new)[0])
+def _unsure(old: Rest, new: Rest) -> list[Rest] | None:
+    """Those whose answer is not plain yet; None if the two are seen to decide alike."""
+    if old == new:
+        return None
+    first, second = old.sure_answer(), new.sure_answer()
+    if first is not None and second is not None and is_same(first, second):
+        return None
+    return [rest for rest, answer in ((old, first), (new, second)) if answer is None]
+
+
+def _most_telling(rests: list[Rest]) -> Check | None:
+    """A test that only one model makes is best, since its outcome may leave the same of both."""
+    questions = [rest.questions() for rest in rests]
+    shared = set.intersection(*({asker for asker, _ in asked} for asked in questions))
+    asked = list(chain(*questions))
+    return next((check for asker, check in asked if asker not in shared), asked[0][1] if asked else None)

@@ -16,23 +16,43 @@ from c50compile.verify.codes import Pool
 
 _SEARCH_CELLS = 4_000_000
 _SEARCH_ROWS = 60_000
+_SHARES = 8
 _MOST_SEEDS = 300
 _POINTS_ON_A_SLOPE = 64
 
 
-class Contrast:
-    """Both models' answers for a table of the joint inputs."""
+class Rivals:
+    """Both models, ready to score tables of the joint inputs."""
 
-    def __init__(self, old: Side, new: Side, table: Table) -> None:
-        self.old, self.new, self.table = old, new, table
-        self.before, self.after = _scores(old, table), _scores(new, table)
+    def __init__(self, old: Side, new: Side) -> None:
+        self.old, self.new = old, new
+        self._scorers = Scorer(old.plan), Scorer(new.plan)
+
+    def on(self, table: Table) -> "Contrast":
+        before, after = map(_scores, (self.old, self.new), self._scorers, (table, table))
+        return Contrast(self.old, self.new, table, before, after)
+
+    def search(self, seeds: Sequence[Box]) -> tuple["Contrast", int]:
+        """Try random rows, a share at a time, until some differ. Also gives how many were tried."""
+        table, tried = _random_rows(self.old, self.new, seeds), 0
+        for share in range(_SHARES):
+            contrast = self.on(table.take(np.arange(share, table.row_count, _SHARES)))
+            tried += contrast.table.row_count
+            if len(contrast.changed):
+                break
+        return contrast, tried
+
+
+class Contrast:
+    def __init__(self, old: Side, new: Side, table: Table, before: Scores, after: Scores) -> None:
+        self.old, self.new, self.table, self.before, self.after = old, new, table, before, after
         if old.labels:
             positions = {label: position for position, label in enumerate(old.labels)}
             as_old = np.array([positions.get(label, -1) for label in new.labels])
-            differs = self.before.answers != as_old[self.after.answers]
+            differs = before.answers != as_old[after.answers]
         else:
-            sizes = np.maximum(np.abs(self.before.answers), np.abs(self.after.answers))
-            differs = np.abs(self.before.answers - self.after.answers) > ROUNDING * sizes
+            sizes = np.maximum(np.abs(before.answers), np.abs(after.answers))
+            differs = np.abs(before.answers - after.answers) > ROUNDING * sizes
         self.changed = np.flatnonzero(differs)
 
     def changes(self) -> Changes:
@@ -56,8 +76,8 @@ class Contrast:
         return zip(self.table.take(self.changed[firsts[order]]).rows(), counts[order].tolist(), strict=True)
 
 
-def _scores(side: Side, table: Table) -> Scores:
-    scorer, columns = Scorer(side.plan), []
+def _scores(side: Side, scorer: Scorer, table: Table) -> Scores:
+    columns = []
     for at in scorer.tested:
         codes = table.columns[side.positions[at]]
         if at in side.recoded:
@@ -67,7 +87,7 @@ def _scores(side: Side, table: Table) -> Scores:
     return scorer.score_columns(columns, table.row_count)
 
 
-def random_rows(old: Side, new: Side, seeds: Sequence[Box]) -> Table:
+def _random_rows(old: Side, new: Side, seeds: Sequence[Box]) -> Table:
     """Rows on either side of the models' cuts, with more and fewer gaps. Most lie in one of the seeds."""
     inputs, random = old.joint.inputs, np.random.default_rng(0)
     edges: dict[int, set[float]] = {}

@@ -4,10 +4,11 @@ import math
 from functools import cached_property
 
 from c50compile.errors import C50Error
+from c50compile.ir.conditions import In
 from c50compile.ir.model import Definition
 from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Target, level_text
-from c50compile.ir.values import GAP, NOTHING, ValueSet, exactly, union, up_to
+from c50compile.ir.values import GAP, NOTHING, ValueSet, union, up_to, values_of
 from c50compile.language.spelling import quoted
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs, Plan
@@ -61,12 +62,14 @@ class Side:
         self._reference = Reference(model)
         # Where the levels differ: the model's own code for each joint one.
         self.recoded: dict[int, list[int]] = {}
+        self._as_joint: dict[int, dict[int, Level]] = {}  # And the joint level for each of its own codes.
         for at, own in enumerate(model.schema.inputs):
             levels = joint[own.name].levels
             if own.levels != levels:
                 codes = {level_text(level): code for code, level in enumerate(own.levels)}
                 unseen = len(own.levels)
                 self.recoded[at] = [*(codes.get(level_text(level), unseen) for level in levels), unseen]
+                self._as_joint[at] = dict(zip(self.recoded[at], levels, strict=False))
 
     @cached_property
     def plan(self) -> Plan:
@@ -89,14 +92,20 @@ class Side:
         """A set of the model's input at this position, in joint codes."""
         input, gap = self.joint.inputs[self.positions[at]], GAP if values.gap else NOTHING
         if at in self.recoded:
-            members = (code for code, own in enumerate(self.recoded[at]) if values.has(own))
-            return union(exactly(input, code) for code in members) | gap
+            return self._recoded(at, values)
         if input.kind is Kind.INTEGER and self.model.schema.inputs[at].kind is not Kind.INTEGER:
             spans = values.spans()
             return gap | union(
                 up_to(input, high) - (NOTHING if low is None else up_to(input, low)) for low, high in spans
             )
         return values
+
+    def _recoded(self, at: int, values: ValueSet) -> ValueSet:
+        own, input = self.model.schema.inputs[at], self.joint.inputs[self.positions[at]]
+        if values.has(len(own.levels)):  # As in `x != a`, the few that are left out are quicker to list.
+            return ~self._recoded(at, ~values)
+        levels = [self._as_joint[at][code] for code in values.codes(own)]
+        return values_of(In(input.name, tuple(levels)), input).with_gap(values.gap)
 
     def lifted_predicate(self, predicate: AllOf) -> AllOf | None:
         parts: list[Check | AnyOf] = []
