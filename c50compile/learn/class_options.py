@@ -183,7 +183,7 @@ def _matrix_cells(text: str, path: Path, classes: _Classes) -> Iterator[_Cell]:
         corner = header[0] if len(header) > size or classes.find(header[0]) is None else None
         across = [classes.position(label) for label in header[corner is not None :]]
         if len(set(across)) < size:
-            raise C50Error(f"the header must name all {size} classes")
+            raise C50Error(f"the first line must be a header that names all {size} classes")
         rows_are_truth = (corner or "").strip().lower().startswith(_TRUTH_WORDS)
         for number, line in lines[1:]:  # noqa: B007
             label, *costs = cells(line)

@@ -39,7 +39,10 @@ def to_tree(
     """
     order = tree.reading_order()
     if len(order) > MAX_NODES:
-        raise C50Error(f"the tree has over {MAX_NODES:,} nodes; set --max-depth, or raise --min-leaf")
+        raise C50Error(
+            f"the tree has {len(order):,} nodes, and the limit is {MAX_NODES:,}; "
+            "keep its best part with --max-leaves, or stop it sooner with --max-depth or --min-split"
+        )
     is_leaf = tree.nodes["branches"][order] == 0
     positions = np.empty(len(tree.nodes), np.int64)
     positions[order] = np.arange(len(order))

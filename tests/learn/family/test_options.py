@@ -134,7 +134,7 @@ def test_files_of_costs(tmp_path, name, text):
         (",no,yes\n\nno,0,five\n", '3: "five" is not a number'),
         (",no,yes\nno,0,\nyes,1,0", '2: "" is not a number'),
         (",no,yes\nno,0,5", "2: there must be a row for each"),
-        ("predicted,no\nno,0\nyes,1", "1: the header must name all 2"),
+        ("predicted,no\nno,0\nyes,1", "1: the first line must be a header that names all 2"),
         ("0,5\n1,0", '1: "5" is not a class'),
     ],
 )
