@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from c50compile.errors import C50Error
 from c50compile.ir.schema import Kind
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs
@@ -77,6 +78,27 @@ def test_probabilities_take_room_by_the_counts_and_not_by_the_classes():
     few, many = (large_models.bushy_trees(1, 300, classes) for classes in (10, 500))
     sizes = [len(module_source(lower(each, Outputs(probabilities=True)))) for each in (few, many)]
     assert sizes[1] < 1.6 * sizes[0]
+
+
+@pytest.mark.parametrize(
+    ("edit", "complaint"),
+    [("1 / 0", "ZeroDivisionError"), ("raise SystemExit", "no answers"), ("del predict", "it needs INPUTS")],
+)
+def test_a_module_that_dies_before_it_reads_many_rows_is_reported(edit, complaint, tmp_path):
+    definition = large_models.bushy_trees(1, 3)
+    (tmp_path / "m.py").write_text(module_source(lower(definition, Outputs())) + edit, "utf-8")
+    with pytest.raises(C50Error, match=complaint):
+        PythonBackend().run(tmp_path / "m.py", definition.schema, large_models.random_rows(definition, 5000))
+
+
+def test_one_start_scores_batch_after_batch_whatever_the_module_prints(tmp_path):
+    definition = large_models.bushy_trees(1, 30)
+    source = module_source(lower(definition, Outputs())) + "print('loaded' * 50_000)"
+    (tmp_path / "m.py").write_text(source, "utf-8")
+    rows = large_models.random_rows(definition, 40)
+    with PythonBackend().started(tmp_path / "m.py", definition.schema) as score:
+        batches = [score(batch).predictions for batch in (rows[:25], [], rows[25:], rows)]
+    assert batches[0] + batches[1] + batches[2] == batches[3] and len(set(batches[3])) > 1
 
 
 def test_a_deep_tree_in_the_oldest_python(oldest_python, tmp_path):

@@ -148,8 +148,7 @@ class _Decider:
         is_plain = tree.blending is None and len(tables) == 1 and self._class_count
         if is_plain and columns.signature.profile != "core":
             weights = [[[(0, label)] for label in tables["label"].tolist()]]
-            labels = graph.op("Reshape", leaf_sums(columns, [tree.route], weights, 1), np.array([-1], INT))
-            return {"label": graph.cast(labels, INT)}
+            return {"label": graph.cast(graph.squeeze(leaf_sums(columns, [tree.route], weights, 1), 1), INT)}
         at = graph.squeeze(exits_reached(columns, [tree.route]), 1)
         decision = self._looked_up(exits, at)
         if tree.blending is None:

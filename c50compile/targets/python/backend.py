@@ -54,8 +54,8 @@ class PythonBackend(Backend):
                 except (OSError, EOFError, pickle.UnpicklingError):
                     child.communicate()  # With its input closed, it ends if it has not.
                 messages.seek(0)
-                *_, complaint = "it gave no answers", *messages.read().decode(errors="replace").splitlines()
-                raise C50Error(f"Python cannot run {path.name}: {complaint}")
+                said = messages.read().decode(errors="replace").strip() or "it gave no answers"
+                raise C50Error(f"Python cannot run {path.name}: {said.splitlines()[-1]}")
 
             try:
                 yield score
