@@ -91,7 +91,7 @@ class Tree:
             node = self.nodes[index]
             if isinstance(node, Split) and node.counts is None:
                 below = [known for branch in node.branches if (known := counts[branch.child]) is not None]
-                counts[index] = reduce(_added, below) if below else None
+                counts[index] = reduce(added, below) if below else None
         return tuple(counts)
 
     @cached_property
@@ -125,7 +125,7 @@ class Tree:
         return self.counts[index]
 
 
-def _added(counts: Counts, more: Counts) -> Counts:
+def added(counts: Counts, more: Counts) -> Counts:
     return tuple(map(add, counts, more))
 
 

@@ -1,8 +1,10 @@
 """From a Definition to its canonical text."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import compress
 
+from c50compile.bulk import in_bulk
 from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Or
 from c50compile.ir.model import FULL_VOTE, Body, Committee, Costs, Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind
@@ -16,10 +18,12 @@ _DEEPEST_INDENT = 40
 _NO_SOURCE = Source(0, 0)
 
 
+@in_bulk()
 def to_text(definition: Definition) -> str:
     return _Printer(definition, comments=True).text()
 
 
+@in_bulk()
 def fingerprint(definition: Definition) -> str:
     """A short hash that comments, layout and `fmt` leave unchanged."""
     text = _Printer(with_overrides_marked(definition), comments=False).text()
@@ -86,7 +90,9 @@ class _Printer:
         self.model, self.comments = model, comments
         self.labels = [value_text(label) for label in model.schema.target.classes]
         self.lines: list[str] = []
-        self.open_blocks: list[Source] = []
+        self.indent = ""
+        self.open_blocks: list[tuple[Source, str]] = []  # Each with the indent of its own line.
+        self.tests: dict[Hashable, list[str]] = {}  # Those of splits, as text.
 
     def text(self) -> str:
         self.header()
@@ -100,8 +106,7 @@ class _Printer:
         return source if source is not None and self.comments else _NO_SOURCE
 
     def write(self, text: str, comment: str | None = None) -> None:
-        indent = "  " * min(len(self.open_blocks), _DEEPEST_INDENT)
-        self.lines.append(indent + text if comment is None else f"{indent}{text}  {comment}")
+        self.lines.append(self.indent + text if comment is None else f"{self.indent}{text}  {comment}")
 
     def line(self, text: str, source: Source | None = None) -> None:
         source = self.kept(source)
@@ -111,12 +116,16 @@ class _Printer:
 
     def open(self, text: str, source: Source | None) -> None:
         self.line(text + " {", source)
-        self.open_blocks.append(self.kept(source))
+        self.open_blocks.append((self.kept(source), self.indent))
+        if len(self.open_blocks) <= _DEEPEST_INDENT:
+            self.indent += "  "
 
     def close(self) -> None:
-        for comment in self.open_blocks[-1].below:
+        source, outer_indent = self.open_blocks.pop()
+        for comment in source.below:
             self.write(comment)
-        self.write("}", self.open_blocks.pop().closing)
+        self.indent = outer_indent
+        self.write("}", source.closing)
 
     def header(self) -> None:
         model, target, sources = self.model, self.model.schema.target, self.model.sources
@@ -197,25 +206,29 @@ class _Printer:
         if isinstance(root, Leaf):
             self.line(self.leaf("always ->", root), root.source)
             return
-        pending: list[Branch | None] = [*self.split(root)]  # None stands for a closing brace.
-        while pending:
-            branch = pending.pop()
-            if branch is None:
-                self.close()
-            elif isinstance(child := tree.nodes[branch.child], Leaf):
-                self.line(self.leaf(f"{branch_text(branch)} ->", child), branch.source)
+        path = [self.split(root)]
+        while path:
+            for test, branch in path[-1]:
+                if isinstance(child := tree.nodes[branch.child], Split):
+                    self.open(test, branch.source)
+                    path.append(self.split(child))
+                    break
+                self.line(self.leaf(f"{test} ->", child), branch.source)
             else:
-                self.open(branch_text(branch), branch.source)
-                pending += [None, *self.split(child)]
+                path.pop()
+                if path:
+                    self.close()
 
-    def split(self, split: Split) -> Iterable[Branch]:
-        """Write the lines about a split as a whole, and give its branches, last first."""
+    def split(self, split: Split) -> Iterator[tuple[str, Branch]]:
+        """Write the lines about a split as a whole, and give its branches with their tests."""
         if split.counts is not None:
             self.write("counts" + self.counts(split.counts))
         if split.soft is not None:
             low, high = (_bound_text(code, self.model.schema[split.input]) for code in split.soft)
             self.write(f"soft {low} to {high}")
-        return reversed(split.branches)
+        if (tests := self.tests.get(key := split.tests)) is None:
+            tests = self.tests[key] = list(map(branch_text, split.branches))
+        return zip(tests, split.branches, strict=True)
 
     def leaf(self, lead: str, leaf: Leaf) -> str:
         counts = "" if leaf.counts is None else self.counts(leaf.counts)
@@ -226,5 +239,5 @@ class _Printer:
         return f"{answer} override" if part.override else answer
 
     def counts(self, counts: Counts) -> str:
-        pairs = zip(self.labels or ["cover"], counts, strict=True)
-        return _details([f"{label} {number_text(count)}" for label, count in pairs if count] or ["empty"])
+        pairs = compress(zip(self.labels or ["cover"], counts, strict=True), counts)
+        return f" ({', '.join([f'{label} {number_text(count)}' for label, count in pairs]) or 'empty'})"

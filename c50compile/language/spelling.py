@@ -3,6 +3,7 @@
 import json
 import re
 from datetime import date, datetime
+from functools import lru_cache
 
 from c50compile.ir.schema import Value
 
@@ -26,6 +27,7 @@ def quoted(text: str) -> str:
     return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in spelling)
 
 
+@lru_cache(2**14)
 def name_text(name: str) -> str:
     return name if _PLAIN.fullmatch(name) and name not in RESERVED else quoted(name)
 

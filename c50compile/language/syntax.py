@@ -1,4 +1,4 @@
-"""From text to its shape, with a method for each rule of grammar/c50.lark."""
+"""From text to its shape, by recursive descent through the rules of grammar/c50.lark."""
 
 import re
 from collections.abc import Callable
@@ -32,7 +32,7 @@ _MODELS = ("tree", "rules", "committee")
 _MOST_STATEMENTS = MAX_INPUTS + 100
 _NODE_OR_TEXT = re.compile(rf"(->|\{{[^\S\n]*+\n)|{QUOTED}")
 _UP_TO_OUTCOME = re.compile(r"(?:[^\n{-]++|-(?!>)|\{(?!\n))++(?=->|\{\n)")
-_LONGEST_SHARED = 400  # Characters of a test.
+_LONGEST_SHARED = 2000  # Characters of a test.
 
 
 def statements_in(code: str) -> list[Statement | Section]:
@@ -91,18 +91,22 @@ class _Parser(tokens.Cursor):
             words += [self.need(self.take(tokens.OPERATOR)), self.word()]
         elif keyword != "missing":
             self.need(self.skip(tokens.COLON))
-            if keyword == "input":
-                words.append(self.word())
-            words += self.words(self.word() if keyword == "target" else self.take(tokens.WORD), self.word)
+            words += self.need(self.words()) if keyword == "target" else [self.word(), *self.words()]
         return Statement(keyword, words)
 
-    def words(self, first: Word | None, take_next: Callable[[], Word | None]) -> list[Word]:
-        words, word = [], first
-        while word:
-            words.append(word)
+    def words(self, *, may_end_in_comma: bool = False) -> list[Word]:
+        """None or more, with commas between."""
+        words: list[Word] = []
+        has_comma = False
+        while found := tokens.LISTED.match(self.code, self.offset):
+            words.append(word_at(self.offset, found[1]))
             if len(words) > MAX_LEVELS:
-                raise Mistake(word, f"this list is past the limit of {MAX_LEVELS:,} values")
-            word = take_next() if self.skip(tokens.COMMA) else None
+                raise Mistake(words[-1], f"this list is past the limit of {MAX_LEVELS:,} values")
+            self.offset, has_comma = found.end(), found.lastindex == 2
+            if not has_comma:
+                break
+        self.expected = [(tokens.COMMA if words and not has_comma else tokens.WORD).description]
+        self.need(may_end_in_comma or not has_comma)
         return words
 
     def cost(self) -> Statement:
@@ -256,7 +260,7 @@ class _Parser(tokens.Cursor):
 
     def member(self, input: Word, *, negated: bool) -> Membership:
         self.need((not negated or self.take_keyword("in")) and self.skip(tokens.OPEN))
-        values = self.words(self.take(tokens.WORD), lambda: self.take(tokens.WORD))
+        values = self.words(may_end_in_comma=True)
         self.skip(tokens.LINE_END)
         self.need(self.skip(tokens.CLOSE))
         return Membership(input, negated, tuple(values))

@@ -43,6 +43,9 @@ AND = _keyword("and", _BLANKS_AND_LINES)
 OR = _keyword("or", _BLANKS_AND_LINES)
 COUNTS = _token("`counts`", r"counts(?=[^\S\n]*+\()")
 SOFT = _token("`soft`", r"soft(?=[^\S\n]++[-+.\d])")
+
+# Tokens that come together on most lines of a large file, and so are taken in one step.
+LISTED = re.compile(rf"{WORD.pattern.pattern}(,{_BLANKS_AND_LINES})?")
 ANSWER = re.compile(rf"({_WORD}){_BLANKS}(override{_WORD_ENDS}{_BLANKS})?(?:{DETAILS.pattern.pattern})?")
 BETWEEN_LINES = re.compile(rf"(\n\s*+)?(\}}{_BLANKS})?")
 

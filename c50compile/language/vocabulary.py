@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import cast, get_args
 
 from c50compile.errors import suggestion
@@ -28,8 +29,11 @@ class _Levels:
 
     def __init__(self, levels: Sequence[Level], owner: str, what: str) -> None:
         self.levels, self.owner, self.what = levels, shown(owner), what
-        self.by_text = {level_text(level): position for position, level in enumerate(levels)}
         self.by_spelling: dict[str, int] = {}
+
+    @cached_property
+    def by_text(self) -> dict[str, int]:
+        return {level_text(level): position for position, level in enumerate(self.levels)}
 
     def position(self, word: Word) -> int:
         if (position := self.by_spelling.get(word)) is None:
@@ -59,7 +63,7 @@ class Vocabulary:
     def __init__(self, target: Target, inputs: Mapping[str, Input | None], mistakes: Mistakes) -> None:
         self.target, self.inputs, self.mistakes = target, inputs, mistakes
         self._classes = _Levels(target.classes, target.name, "class")
-        self._levels: dict[str, _Levels] = {}
+        self._levels = {name: _Levels(input.levels, name, "level") for name, input in inputs.items() if input}
         self._count_names = [value_text(label) for label in target.classes] or ["cover"]
         self._count_positions = {name: position for position, name in enumerate(self._count_names)}
         self.conditions: dict[Test, Condition] = {}  # Those that were read without a mistake.
@@ -124,8 +128,6 @@ class Vocabulary:
 
     def value(self, word: Word, input: Input) -> Value:
         if input.kind.has_levels:
-            if input.name not in self._levels:
-                self._levels[input.name] = _Levels(input.levels, input.name, "level")
             return input.levels[self._levels[input.name].position(word)]
         what = shown(input.name)
         if text_of(word).casefold() in _GAP_WORDS:
@@ -156,7 +158,7 @@ class Vocabulary:
                 return self._range(test)
             case Membership(name, negated, listed):
                 input = self.input(name)
-                return In(input.name, tuple(self.value(word, input) for word in listed), negated)
+                return In(input.name, tuple([self.value(word, input) for word in listed]), negated)
             case GapTest(name, negated):
                 return IsMissing(self.input(name).name, negated)
             case Junction():

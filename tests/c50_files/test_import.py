@@ -183,7 +183,7 @@ def test_a_file_cut_off_anywhere_is_refused_with_a_line(name, tmp_path):
         (STUMP.replace('"no"\n', '"no" freq="2,2"\n'), NAMES, 'm.tree:3: .*"x", which learned from N/A'),
         (STUMP.replace("4,1", "40,1"), NAMES, "m.tree:3: the branches of this test hold more"),
         (STUMP.replace("4,1", "4,nan"), NAMES, 'm.tree:5: "nan" in freq'),
-        (STUMP.replace("4,1", "4,-1"), NAMES, "m.tree:5: .*negative"),
+        (STUMP.replace("4,1", "4,-1"), NAMES, "m.tree:5: .*from 0 to"),
         (
             'type="1" class="no" freq="1,1" att="colour" forks="3"\n',
             NAMES,
@@ -191,8 +191,8 @@ def test_a_file_cut_off_anywhere_is_refused_with_a_line(name, tmp_path):
         ),
         (RULE + 'type="1" att="colour" val="pink"\n', NAMES, 'm.tree:5: "colour" has no value "pink"'),
         (RULE + 'type="2" att="x" val="N/A"\n', NAMES, 'm.tree:5: .*"x", which learned from N/A'),
-        (RULE.replace('cover="5"', 'cover="1e38"'), NAMES, "m.tree:4: .*above 1e"),
-        (STUMP.replace("5,5", "5,1e38"), NAMES, "m.tree:3: .*above 1e"),
+        (RULE.replace('cover="5"', 'cover="1e38"'), NAMES, "m.tree:4: .*from 0 to 1e"),
+        (STUMP.replace("5,5", "5,1e38"), NAMES, "m.tree:3: .*from 0 to 1e"),
         (RULE.replace('ok="4"', 'ok="6"'), NAMES, "m.tree:4: ok must lie"),
     ],
 )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from c50compile import limits, progress
+from c50compile.bulk import in_bulk
 from c50compile.data.c50.costs import parse_costs
 from c50compile.data.c50.items import beside, read_bytes
 from c50compile.data.c50.names import Names, read_names_beside
@@ -18,6 +19,7 @@ from c50compile.ir.trees import Tree
 from c50compile.phrasing import shown
 
 
+@in_bulk()
 def read_c50_model(path: Path | str, encoding: str = "utf-8", target: str | None = None) -> Definition:
     """A model that decides as C5.0 does with these files. `target` renames its target."""
     path = Path(path)

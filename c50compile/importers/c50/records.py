@@ -3,6 +3,8 @@
 import io
 import re
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import cast
 
 from c50compile.data.c50.items import decoded, number_in
 from c50compile.errors import LocatedError
@@ -43,24 +45,25 @@ class Record:
         return int(self.fields[key])
 
     def number(self, key: str) -> float:
-        return self._number(key, self.text(key))
+        number = number_in(self.text(key))
+        if number is None or abs(number) > _LARGEST:
+            raise self.error(f"{shown(self.text(key))} in {key} is not a number that C5.0 could have written")
+        return number
 
     def weight(self, key: str) -> float:
-        return self._weight(key, self.text(key))
-
-    def weights(self, key: str) -> tuple[float, ...]:
-        return tuple(self._weight(key, text) for text in self.text(key).split(","))
-
-    def _weight(self, key: str, text: str) -> float:
-        if not 0 <= (weight := self._number(key, text)) <= MAX_WEIGHT:
-            raise self.error(f"{shown(text)} in {key} is negative, or above {MAX_WEIGHT:g}")
+        (weight,) = self._weights(key, [self.text(key)])
         return weight
 
-    def _number(self, key: str, text: str) -> float:
-        number = number_in(text)
-        if number is None or abs(number) > _LARGEST:
-            raise self.error(f"{shown(text)} in {key} is not a number that C5.0 could have written")
-        return number
+    def weights(self, key: str) -> tuple[float, ...]:
+        return self._weights(key, self.text(key).split(","))
+
+    def _weights(self, key: str, texts: list[str]) -> tuple[float, ...]:
+        weights = tuple(map(_weight, texts))
+        if None in weights:
+            raise self.error(
+                f"{shown(texts[weights.index(None)])} in {key} is not a number from 0 to {MAX_WEIGHT:g}"
+            )
+        return cast(tuple[float, ...], weights)
 
     def require_end(self) -> None:
         """For a line that would also make sense with its last fields lost."""
@@ -107,6 +110,12 @@ class Records:
 
     def _error(self, message: str) -> LocatedError:
         return LocatedError(message, self._file, self._line)
+
+
+@lru_cache(1024)  # With many classes, nearly all are 0.
+def _weight(text: str) -> float | None:
+    number = number_in(text)
+    return number if number is not None and 0 <= number <= MAX_WEIGHT else None
 
 
 def _unescaped(text: str) -> str:

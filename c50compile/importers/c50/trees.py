@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import partial, reduce
 
 from c50compile import limits
 from c50compile.data.c50.items import NOT_APPLICABLE
@@ -12,12 +13,12 @@ from c50compile.importers.c50.vocabulary import Vocabulary
 from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.conditions import one_of
 from c50compile.ir.model import Costs
-from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Counts, Leaf, Node, Split, Tree, in_reading_order
+from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Counts, Leaf, Node, Split, Tree, added, in_reading_order
 from c50compile.phrasing import shown
 
 _LEAF, _EACH_VALUE, _CUT, _SETS = range(4)
 _NO_BRANCH = 0  # The root is nobody's child.
-_ROUNDING = 1.004
+_ROUNDING = 1.004  # Stricter than the parser, which must take whatever is imported.
 
 
 @dataclass(slots=True)
@@ -182,8 +183,8 @@ class _Reader:
 
 def _stated_counts(node: _Written, below: list[Counts]) -> Counts | None:
     """Counts are written to six digits, so they need not be the sum of those below."""
-    sums = list(map(sum, zip(*below, strict=True)))
     if sum(weight for weight in map(sum, below) if weight > EMPTY_WEIGHT) > sum(node.counts) * _ROUNDING:
         raise node.record.error("the branches of this test hold more cases than it does; the file is damaged")
-    adds_up = all(math.isclose(a, b, rel_tol=1e-12) for a, b in zip(sums, node.counts, strict=True))
+    sums = reduce(added, below)
+    adds_up = sums == node.counts or all(map(partial(math.isclose, rel_tol=1e-12), sums, node.counts))
     return None if adds_up else node.counts

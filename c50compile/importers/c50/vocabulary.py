@@ -43,6 +43,7 @@ class Vocabulary:
         self._attributes = {a.name: a for a in names.predictors}
         self._values = {a.name: dict.fromkeys(a.values) for a in names.predictors}
         self._may_not_apply: set[str] = set()
+        self._sides: dict[tuple[str, str], tuple[Compare, Compare]] = {}
         for record in header:
             if "att" in record:
                 self._collect_values(record)
@@ -100,6 +101,12 @@ class Vocabulary:
 
     def sides(self, record: Record, attribute: Attribute) -> tuple[Compare, Compare]:
         """The conditions for the low and the high side of a record's cut."""
+        key = attribute.name, record.text("cut")
+        if key not in self._sides:
+            self._sides[key] = self._new_sides(record, attribute)
+        return self._sides[key]
+
+    def _new_sides(self, record: Record, attribute: Attribute) -> tuple[Compare, Compare]:
         column, cut = self.column(attribute), record.number("cut")
         if attribute.form == "continuous":
             return Compare(column, "<=", _shortest(cut)), Compare(column, ">", _shortest(cut))
