@@ -17,6 +17,7 @@ from c50compile.learn.c50.tidying import tidied
 from c50compile.learn.finishing import finished, pruned, stopping_for
 from c50compile.learn.growth import Grower, Offers
 from c50compile.learn.judging import best_columns
+from c50compile.learn.nodes import EMPTY_BELOW
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.partition import Batch
 from c50compile.learn.pruning.cutting_back import cut_back
@@ -46,6 +47,7 @@ def learn_c45(dataset: Dataset, options: LearnOptions) -> Definition:
         # No column is barred for its many values; the judge only leaves those out of the average.
         kinds = kinds_of_test(data, np.ones(len(data.styles), np.bool_), grouping, 2**62)
         stopping = stopping_for(options, max(criteria.min_cases, criteria.min_leaf))
+        stopping = stopping._replace(empty_below=EMPTY_BELOW)  # A sliver of rows with gaps makes no leaf.
         grower = Grower(data, _Judge(data, kinds, criteria), stopping, workers)
         grown = grower.grow(weights)
         if options.pruning != "reduce-loss":  # A test that saves no errors may still save cost.

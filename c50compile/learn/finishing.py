@@ -10,7 +10,7 @@ from c50compile.bulk import in_bulk
 from c50compile.data.table import Floats
 from c50compile.ir.floats import significant
 from c50compile.ir.model import Definition, Ruleset
-from c50compile.ir.trees import Leaf
+from c50compile.ir.trees import EMPTY_WEIGHT, Leaf
 from c50compile.learn.binning.binned import raw_schema
 from c50compile.learn.c50.estimates import Pessimism
 from c50compile.learn.c50.pruning import prune
@@ -25,11 +25,13 @@ from c50compile.learn.pruning.methods import leaf_losses, squared_losses
 from c50compile.learn.ranking import Ranked, Weights
 
 _MEAN_DIGITS = 7
+_NO_WEIGHT = 1e-35  # Less than any row has, so that a branch of light rows is not taken for empty.
 
 
 def stopping_for(options: LearnOptions, min_leaf: float, min_split: float = 0.0) -> Stopping:
     """`min_split` is the learner's default."""
-    return Stopping(options.max_depth, max(options.min_split or min_split, 2 * min_leaf) * (1 - 1e-6))
+    least = max(options.min_split or min_split, 2 * min_leaf, 2 * EMPTY_WEIGHT)
+    return Stopping(options.max_depth, least * (1 - 1e-6), empty_below=_NO_WEIGHT)
 
 
 def pruned(grower: Grower, weights: Weights, options: LearnOptions, *, raising: bool = False) -> ArrayTree:

@@ -81,6 +81,7 @@ class Stopping(NamedTuple):
     purity: float = 1.0  # The share of the majority class.
     # From this many branches on, a test that has mostly gaps drops the light ones. See `divide`.
     thin_from: int | None = None
+    empty_below: float = EMPTY_BELOW  # A lighter branch is an empty leaf, unless its test routes gaps.
 
 
 def grow(data: Ranked, judge: Judge, weights: Weights, stopping: Stopping, workers: Workers) -> ArrayTree:
@@ -257,12 +258,13 @@ class Grower:
         self._make_room(added, 0)
         self._node_count += added
         out = Batch(np.zeros(added, SPAN), np.empty(ends[-1], np.uint32), np.empty(ends[-1], np.float32))
-        max_depth, min_weight, purity, thin_from = self.stopping
+        max_depth, min_weight, purity, thin_from, empty_below = self.stopping
         limits = (
             MAX_DEPTH if max_depth is None else min(max_depth, MAX_DEPTH),
             float(min_weight),
             float(purity),
             thin_from or self.most_branches + 1,
+            float(empty_below),
         )
 
         def split(run: tuple[int, int]) -> None:
@@ -372,10 +374,10 @@ def _number_children(nodes: Records, spans: Records, first: int) -> int:
 @lean_kernel
 def _split_nodes(
     cases: Cases, tree: ArrayTree, batch: Batch, out: Batch, at: int, first_child: int,
-    limits: tuple[int, float, float, int], work: Divider,
+    limits: tuple[int, float, float, int, float], work: Divider,
 ) -> None:  # fmt: skip
     """Make each test's children as leaves, and give the open ones a span in `out`."""
-    max_depth, min_weight, purity, thin_from = limits
+    max_depth, min_weight, purity, thin_from, empty_below = limits
     for slot in range(len(batch.spans)):
         span = batch.spans[slot]
         node = tree.nodes[span.node]
@@ -387,7 +389,7 @@ def _split_nodes(
             weight, most, label = weigh(work.sums, branch)
             if len(cases.numbers):
                 weight, most, label = work.sums[branch, 0], 0.0, 0
-            is_empty = weight < EMPTY_BELOW if node.gap == NONE else weight <= 0
+            is_empty = weight < empty_below if node.gap == NONE else weight <= 0
             index = node.child + branch
             leaf = tree.nodes[index]
             leaf.column, leaf.cut, leaf.route, leaf.gap = NONE, NONE, NONE, NONE

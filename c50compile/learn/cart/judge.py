@@ -17,13 +17,14 @@ from c50compile.learn.counting import Tally, count, load_node, set_gaps_aside, t
 from c50compile.learn.cuts import middle_rank
 from c50compile.learn.growth import Offers, Part
 from c50compile.learn.judging import TIE, best_columns, offer_route, place_on_main_axis, sort_rows
-from c50compile.learn.nodes import EMPTY_BELOW, NONE
+from c50compile.learn.nodes import NONE
 from c50compile.learn.partition import Batch
 from c50compile.learn.ranking import NOMINAL, NUMERIC, Cases, Ints, Ranked
 
 # With three or more classes, every subset of up to this many levels is tried.
 _EXHAUSTIVE_LEVELS = 12
 
+_LIGHTEST_SIDE = 0.1
 _BETTER = 1 + TIE * 1e-3  # Within a column, a later test must beat an earlier by this factor.
 
 # The rows of `scales`: what a unit of each label adds to a side's squared terms, mass and weight.
@@ -68,8 +69,8 @@ class CartJudge:
         return cls(data, np.array([priors, priors, ones]), min_leaf, max(min_gain, 1e-12))
 
     def offer(self, batch: Batch, part: Part, offers: Offers, tally: Tally) -> None:
-        # No side may be so light that growth would take it for empty.
-        data, least = self.data, max(self.min_leaf * (1 - 1e-6), 2 * EMPTY_BELOW)
+        # A lighter side's score would be mostly rounding, as its sums are the node's less the other side's.
+        data, least = self.data, max(self.min_leaf * (1 - 1e-6), _LIGHTEST_SIDE)
         subsets = _Subsets(*np.empty((len(_Subsets._fields), 2 ** (_EXHAUSTIVE_LEVELS - 1))))
         _offer(
             data.cases, data.styles, data.values, data.value_starts, self.scales, np.empty_like(self.scales),

@@ -52,6 +52,13 @@ def test_id3_gives_gaps_a_branch_and_absent_levels_one_empty_leaf():
     assert root_tests(model) == ["x = v0000", "x = v0002", "x is missing", "x in {v0001, v0003}"]
 
 
+def test_id3_learns_from_rows_that_weigh_little():
+    dataset = from_counts([[3, 0], [0, 30], [2, 0], [60, 1]])
+    model = fit(dataset, "id3", class_weights={"b": 1000})
+    assert [leaf.answer for leaf in model.body.nodes[1:]] == [0, 1, 0, 1]
+    assert model.body.weights[0] == approx(96)
+
+
 def test_gain_ratio_puts_the_student_at_the_root():
     assert columns_tested(fit(example("buys", "buys"), "c45"))[0] == "isStudent"
 
