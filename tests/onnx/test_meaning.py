@@ -29,6 +29,7 @@ LARGE = {
     "deep": lambda: large_models.deep_tree(1500),
     "trials": lambda: large_models.bushy_trees(100, 6),
     "routed trials": lambda: large_models.bushy_trees(70, 6, missing="heaviest", kind=Kind.FLOAT32),
+    "leaves": lambda: large_models.bushy_trees(2, 2100),
     "classes": lambda: large_models.bushy_trees(1, 60, classes=200, numbers=100),
     "levels": lambda: large_models.many_levels(300, 300),
     "sets": lambda: large_models.many_levels(300, 3),
@@ -73,10 +74,22 @@ def test_blends_agree_when_only_the_scores_above_zero_are_stored(kind, monkeypat
     assert_agrees(random_model(3, kind), CORE)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_blends_agree_when_only_their_paths_are_followed(kind, following_paths):
+    assert_agrees(random_model(5, kind), OnnxBackend())
+    assert_agrees(random_model(6, kind), OnnxBackend(numbers="float32"))
+
+
+def test_paths_agree_in_a_matrix_and_among_many_levels(following_paths, tmp_path):
+    assert_agrees(large_models.bushy_trees(3, 9, kind=Kind.FLOAT32), OnnxBackend(matrix=True))
+    large_models.assert_agrees_on_random_rows(large_models.many_levels(300, 40), OnnxBackend(), 200, tmp_path)
+
+
 def test_blending_takes_room_by_the_counts_and_not_by_the_classes():
-    few, many = (large_models.bushy_trees(1, 2000, classes) for classes in (5, 100))
-    sizes = [graph_of(each, OnnxBackend(), Outputs()).ByteSize() for each in (few, many)]
-    assert sizes[1] < 1.5 * sizes[0]
+    few, many = (large_models.bushy_trees(1, 4100, classes) for classes in (5, 100))
+    for backend in (OnnxBackend(), CORE):
+        sizes = [graph_of(each, backend, Outputs()).ByteSize() for each in (few, many)]
+        assert sizes[1] < 1.5 * sizes[0]
 
 
 @pytest.mark.parametrize("odd", ["Tromsø", "Oslo ", "Os", "Oslo\0x", "Oslo" * 50])
@@ -89,7 +102,7 @@ def test_text_from_a_frame_agrees_letter_for_letter(odd):
     assert session.run(None, feeds)[0].tolist() == [1, 1, 0, 0, 0, 1]
 
 
-@pytest.mark.parametrize("name", [*KINDS, "trials"])
+@pytest.mark.parametrize("name", [*KINDS, "trials", "leaves"])
 def test_graphs_pass_the_full_checker_and_take_empty_batches(name, tmp_path):
     definition = LARGE[name]() if name in LARGE else random_model(3, name)
     for backend in (OnnxBackend(), CORE):

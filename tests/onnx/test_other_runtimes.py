@@ -103,6 +103,10 @@ def test_onnxruntime_web_runs_a_model_in_pieces(web_backend, tmp_path):
     large_models.assert_agrees_on_random_rows(large_models.bushy_trees(70, 3), web_backend, 8, tmp_path)
 
 
+def test_onnxruntime_web_follows_blended_paths(web_backend, following_paths):
+    assert_agrees(random_model(1, "boosted trees"), web_backend)
+
+
 @pytest.fixture(scope="module")
 def penguins(tmp_path_factory):
     folder = tmp_path_factory.mktemp("serving")

@@ -1,4 +1,5 @@
-"""Blending: weights are pushed down every tree a level at a time, with data rows on the last axis."""
+"""Blending, with data rows on the last axis. Weights are pushed down every tree a level at a time, unless
+the trees are large enough for `spreading`."""
 
 from collections.abc import Sequence
 
@@ -11,19 +12,41 @@ from c50compile.plan.blending import BlendFork, Blending, BlendLeaf
 from c50compile.plan.rules import Check
 from c50compile.targets.onnx.columns import Columns
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor, column
+from c50compile.targets.onnx.spreading import spread_sums, sum_count
 from c50compile.targets.onnx.truths import Truths
 
+# Up to so many nodes, in all or in the mean tree, working them all out is about as fast as following paths.
+_MOST_LEVELLED_NODES, _MOST_LEVELLED_NODES_EACH = 8000, 1000
+_NODES_PER_BYTE = 2  # Paths take far less room than that, unless nearly every input is missing.
 _SPARSE_COST = 16  # A stored score takes about as long as this many in a whole table.
 
 _Place = tuple[int, int]  # A tree, and a node of it.
 
 
-def row_bytes(trees: Sequence[Blending]) -> int:
-    return DOUBLE.itemsize * sum(len(tree.nodes) for tree in trees)
+def _follows_paths(columns: Columns, trees: Sequence[Blending]) -> bool:
+    """Whether to go only where each row goes, which takes a Loop, or to work out every node for every row."""
+    nodes = [node for tree in trees for node in tree.nodes]
+    is_small = len(nodes) <= max(_MOST_LEVELLED_NODES, _MOST_LEVELLED_NODES_EACH * len(trees))
+    if is_small or columns.signature.profile == "core":
+        return False
+    return not any(isinstance(node, BlendFork) and node.soft for node in nodes)
+
+
+def row_bytes(columns: Columns, trees: Sequence[Blending]) -> int:
+    node_count = sum(len(tree.nodes) for tree in trees)
+    if _follows_paths(columns, trees):
+        return node_count // _NODES_PER_BYTE + DOUBLE.itemsize * len(trees) * sum_count(trees)
+    return DOUBLE.itemsize * node_count
 
 
 def blended_sums(columns: Columns, trees: Sequence[Blending]) -> tuple[Tensor, Tensor]:
     """The leaves' scores, of shape [trees, classes, N], and their support, of shape [trees, 1, N]."""
+    sums = spread_sums(columns, trees) if _follows_paths(columns, trees) else _level_sums(columns, trees)
+    scores, support = columns.graph.split(sums, [sum_count(trees) - 1, 1], axis=1)
+    return scores, support
+
+
+def _level_sums(columns: Columns, trees: Sequence[Blending]) -> Tensor:
     graph = columns.graph
     weights, places = _weights(columns, trees)
     sums = []
@@ -32,8 +55,7 @@ def blended_sums(columns: Columns, trees: Sequence[Blending]) -> tuple[Tensor, T
         table = np.array([(*leaf.scores, leaf.support) for leaf in leaves.values()], DOUBLE).T
         rows = np.array([places[number, at] for at in leaves])
         sums.append(graph.unsqueeze(_product(graph, table, weights, rows), 0))
-    scores, support = graph.split(graph.concat(sums), [len(table) - 1, 1], axis=1)
-    return scores, support
+    return graph.concat(sums)
 
 
 def _product(graph: Graph, table: np.ndarray, weights: Tensor, rows: np.ndarray) -> Tensor:

@@ -71,7 +71,7 @@ def _tree_votes(columns: Columns, trees: Sequence[TreePlan], class_count: int, m
 
     marked = graph.op("Greater", graph.squeeze(graph.total(marks, 1), 1), 0)
     return redone(
-        columns, marked, [totals], [class_count], blending.row_bytes(blendings), with_blended_votes
+        columns, marked, [totals], [class_count], blending.row_bytes(columns, blendings), with_blended_votes
     )[0]
 
 

@@ -28,7 +28,7 @@ def decided(plan: Plan, columns: Columns) -> Decision:
     graph, is_core, keys = columns.graph, columns.signature.profile == "core", list(columns.signature.outputs)
     row_bytes = 4 * sum(len(ruleset.rules) for ruleset in plan.rulesets) + 16 * len(plan.trees)
     if is_core:  # Otherwise blending has pieces of its own.
-        row_bytes += blending.row_bytes([tree.blending for tree in plan.trees if tree.blending])
+        row_bytes += blending.row_bytes(columns, [tree.blending for tree in plan.trees if tree.blending])
     if row_bytes <= _MOST_ROW_BYTES * (4 if is_core else 1):  # A Scan costs small batches more than a Loop.
         return _Decider(plan, columns).decision()
 
@@ -166,7 +166,7 @@ class _Decider:
 
         marked = graph.gather(np.array([isinstance(exit, Blend) for exit in exits]), at)
         routed, widths = [decision[key] for key in keys], [_width(self._plan, key) for key in keys]
-        results = redone(columns, marked, routed, widths, blending.row_bytes(trees), blended)
+        results = redone(columns, marked, routed, widths, blending.row_bytes(columns, trees), blended)
         return decision | dict(zip(keys, results, strict=True))
 
     def _committee(self, committee: CommitteePlan) -> Decision:
