@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -45,11 +45,11 @@ class Backend(ABC):
         """The first entry is the file to give to `started`: `file_name` itself, unless a folder is wanted.
         Raises C50Error, saying what would work, if the target cannot keep the model's meaning."""
 
+    @abstractmethod
     def started(self, path: Path, schema: Schema) -> AbstractContextManager[Score]:
         """Compile or load an emitted file in the real engine, once, to score any number of batches.
         The file may be old or edited by hand, so it is the file that tells which outputs there are.
         Raises Unavailable if there is no engine, and C50Error if the engine rejects the file."""
-        return nullcontext(lambda rows: self.run(path, schema, rows))
 
     def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
         """Score one batch."""
