@@ -88,7 +88,7 @@ class Blend:
 
         if count == 1:
             return [column(0)]
-        if scope.dialect.arrays is None:
+        if scope.dialect.arrays is None or scope.dialect.arrays.each is None:
             return [scope.bind(column(at), Holds.DOUBLE, "blend") for at in range(count)]
         return scope.each(count, lambda key: sums.sum(lambda leaf: self._entry(leaf, key, numbers(leaf))))
 

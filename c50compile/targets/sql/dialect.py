@@ -93,7 +93,7 @@ class Operators:
 class Arrays:
     """Several doubles in one value, so that a blend is written once for all classes."""
 
-    each: str  # The {x} for {name} from 1 to {count}; {range} is those numbers with commas between.
+    each: str | None  # The {x} for {name} from 1 to {count}; {range} is those numbers with commas between.
     element: str  # By its {key} from 1, or its {index} from 0.
     heavy_each: str | None = None
     # To carry several values out of a subquery.
@@ -111,6 +111,7 @@ class Staging:
 
     step: str | None = None  # To follow the table in FROM. Without it, each step is a query over the last.
     heavy_step: str | None = None  # For a step of a large model.
+    hoisted: str | None = None  # Where a long part must go in a step: how to use its name, {x}.
     without: str = "EXCEPT"  # As in `SELECT * EXCEPT (a)`.
     # A row engine pays for every step on every row, so it keeps steps in scalar subqueries.
     subquery: str | None = None
@@ -125,7 +126,7 @@ class Staging:
 class Limits:
     nesting: int = 32  # Of a tree's own CASEs, leaving room for those around it.
     blend_nesting: int = 16
-    part_size: int | None = None  # A subtree with more tests than this is a `long_part`.
+    part_size: int | None = None  # A subtree with more tests than this is a long part.
     light_size: int = 200  # In tests. A larger model is heavy: compiling it takes longer than running it.
     # For a dialect with a loop in templates/sql/walks: the nodes times classes past which a blend takes it.
     walks_past: int | None = None

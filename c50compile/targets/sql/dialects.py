@@ -288,7 +288,7 @@ SPARK = Dialect(
         two_way="IF({test}, {x}, {y})",
         long_part="positive({x})",
     ),
-    Limits(light_size=30, walks_past=120),
+    Limits(light_size=70, walks_past=120),
     arrays=Arrays(each="transform(array({range}), {name} -> {x})", element="{x}[{index}]"),
 )
 
@@ -422,17 +422,18 @@ TRINO = Dialect(
     Staging(
         step="CROSS JOIN LATERAL (SELECT\n{pairs}\n) AS {alias}",
         let="transform(ARRAY[{x}], {name} -> {body})[1]",
+        # An expression becomes one Java method, of at most 64 kB, and a column that is used only once is
+        # put back into the expression that uses it.
+        hoisted="IF({x} IS NOT NULL, {x})",
     ),
-    # It compiles an expression to one Java method, which can have 64 kB. A lambda is a method of its own.
     operators=Operators(
         long_picks={
             kind: f"element_at(CAST(json_parse({{json}}) AS ARRAY({name})), {{key}})"
             for kind, name in {str: "VARCHAR", float: "DOUBLE", int: "BIGINT", bool: "BOOLEAN"}.items()
         },
-        long_part="transform(ARRAY[0], c50_once -> {x})[1]",
     ),
-    limits=Limits(part_size=40, walks_past=120, text_bytes=1_000_000),  # The last is query.max-length.
-    arrays=Arrays(each="transform(ARRAY[{range}], {name} -> {x})", element="{x}[{key}]"),
+    limits=Limits(part_size=60, walks_past=120, text_bytes=1_000_000),  # The last is query.max-length.
+    arrays=Arrays(each=None, element="{x}[{key}]"),
 )
 
 DIALECTS = {

@@ -1,6 +1,7 @@
 """Putting pieces of SQL together."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 
 # Stands for a line break of the user's own until the text is finished, so that indenting leaves it alone.
 _HELD_BREAK = "\0"
@@ -22,6 +23,18 @@ def release_breaks(text: str) -> str:
 def finished(text: str, long_part: str) -> str:
     opening, closing = long_part.split("{x}")
     return release_breaks(text).replace(OPEN_PART, opening).replace(CLOSE_PART, closing)
+
+
+def with_parts(text: str, change: Callable[[str], str]) -> str:
+    """The text with each of its long parts changed, the innermost first."""
+    open_parts = [""]
+    for piece in re.split(f"([{OPEN_PART}{CLOSE_PART}])", text):
+        if piece == OPEN_PART:
+            open_parts.append("")
+        else:
+            piece = change(open_parts.pop()) if piece == CLOSE_PART else piece
+            open_parts[-1] += piece
+    return open_parts[0]
 
 
 def indented(text: str) -> str:

@@ -12,11 +12,12 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from c50compile.targets.sql.layout import case, coalesce, indented, joined, listed
+from c50compile.targets.sql.layout import case, coalesce, indented, joined, listed, with_parts
 from c50compile.targets.sql.spelling import Constant, Spelling
 
 _WORD = re.compile(r"\bc50_\w+")
 _SHORT_OUTPUT = 1000  # Characters.
+_SHORT_PART = 500
 _FEW_NAMES = 12
 _WORTH_A_NAME = 70  # Characters; anything shorter is repeated where a name costs a level of nesting.
 
@@ -81,7 +82,7 @@ class Scope(ABC):
     def each(self, count: int, value: Callable[[str], str]) -> list[str]:
         """A double for each number from 1 to `count`, from one expression in which that number varies."""
         arrays = self.dialect.arrays
-        assert arrays is not None
+        assert arrays is not None and arrays.each is not None
         name, numbers = self.context.fresh_name("class"), ",".join(map(str, range(1, count + 1)))
         pattern = (self.context.heavy and arrays.heavy_each) or arrays.each
         return self.elements(pattern.format(name=name, range=numbers, x=value(name)), count)
@@ -125,6 +126,7 @@ class Steps(Scope):
     def bind(self, value: str, holds: Holds = Holds.WHOLE, hint: str = "") -> str:
         if value in self._step_of:
             return value
+        value = self._without_long_parts(value)
         step = 1 + max((self._step_of.get(word, -1) for word in set(_WORD.findall(value))), default=-1)
         if step == len(self.steps):
             self.steps.append([])
@@ -153,7 +155,16 @@ class Steps(Scope):
     def finished(self, value: str) -> str:
         """A value that no step follows. A large one still gets its own, where steps spare it compiling."""
         shielded = self.context.heavy and self.dialect.staging.heavy_step and len(value) > _SHORT_OUTPUT
-        return self.bind(value, hint="output") if shielded else value
+        return self.bind(value, hint="output") if shielded else self._without_long_parts(value)
+
+    def _without_long_parts(self, value: str) -> str:
+        if (pattern := self.dialect.staging.hoisted) is None:
+            return value
+
+        def hoisted(part: str) -> str:
+            return pattern.format(x=self.bind(part, hint="part")) if len(part) > _SHORT_PART else f"({part})"
+
+        return with_parts(value, hoisted)
 
     def joins(self) -> list[str]:
         """The steps as clauses that follow a table."""

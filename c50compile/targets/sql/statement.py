@@ -27,6 +27,7 @@ from c50compile.targets.sql.spelling import Spelling
 # Sizes, in forks and rules' tests.
 _TINY = 20  # Up to here the plainest shape is kept, whatever its speed.
 _READABLE = 200  # Up to here there are comments, spaces and telling names.
+_BLEND_FACTOR = 3  # How much more there is to compile for a test if rows can be blended.
 _LARGE_QUERY = 50_000  # Characters.
 _MOST_LISTED = 60
 
@@ -66,13 +67,13 @@ class _Writer:
         refuse_unfit_columns(dialect, [*(input.name for input in self.tested), *request.keep])
         self.names = output_names(dialect, plan.outputs.column_names(plan.schema))
         self.columns = [*(input.name for input in plan.schema.inputs), plan.schema.target.name]
-        tests = _size(plan)
+        self.blends, tests = any(tree.blending for tree in plan.trees), _size(plan)
         self.is_tuned = dialect.is_vectorised and tests > _TINY
         self.spelling = Spelling(dialect, readable=tests <= _READABLE)
         self.context = Context(
             self.spelling,
             [*self.columns, *request.keep, *self.names],
-            heavy=tests > dialect.limits.light_size,
+            heavy=tests * (_BLEND_FACTOR if self.blends else 1) > dialect.limits.light_size,
         )
 
     def header(self) -> dict[str, object]:
@@ -86,7 +87,7 @@ class _Writer:
             "predicts": comment(f"Predicts {target.name}: {answers}"),
             "reads": comment(f"Reads: {reads or 'nothing'}"),
             "notices": list(map(comment, self.notices)),
-            "blends": any(tree.blending for tree in plan.trees),
+            "blends": self.blends,
             "view": table_name(self.spelling, self.request.view, "--view") if is_view else None,
         }
 
