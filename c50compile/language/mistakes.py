@@ -1,14 +1,17 @@
 """What is wrong in a file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TypeVar, TypeVarTuple
 
+from c50compile.errors import suggestion
 from c50compile.ir.source import Source
 from c50compile.ir.values import ValueSet
 from c50compile.language.places import Places, Word
 
 Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")
+
+_MOST_COMPARED = 200_000
 
 
 class Mistake(Exception):
@@ -43,6 +46,10 @@ class Mistakes:
         except AlreadyReported:
             pass
         return None
+
+    def suggestion(self, word: str, known: Collection[str]) -> str:
+        """Guessing among thousands of words is slow, so it is done only for the first mistakes."""
+        return suggestion(word, known) if len(known) * len(self.found) <= _MOST_COMPARED else ""
 
     def place(self, where: Word | Source | int) -> Source:
         if isinstance(where, Source):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from c50compile.ir.conditions import Compare
+from c50compile.ir.conditions import And, Compare, Condition, IsMissing, Or
 from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.source import Source
@@ -24,19 +24,31 @@ def place_of_branch(branch: Branch) -> Source:
     return branch.source
 
 
-def is_plain_cut(split: Split) -> bool:
-    """Whether the branches are `<= cut` and then `> cut`, and nothing else."""
-    if len(split.branches) != 2:
-        return False
-    low, high = split.branches[0].condition, split.branches[1].condition
-    if not isinstance(low, Compare) or not isinstance(high, Compare):
-        return False
-    return low.operator == "<=" and high.operator == ">" and low.value == high.value
+def _is_cut(conditions: Sequence[Condition | None]) -> bool:
+    """Whether they are `<= cut` and then `> cut`, and nothing else."""
+    match conditions:
+        case [Compare(operator="<=") as low, Compare(operator=">") as high]:
+            return low.value == high.value
+    return False
+
+
+def _apart_from_gaps(condition: Condition | None) -> Condition | None:
+    """Without `or x is missing`."""
+    if isinstance(condition, Or) and len(condition.parts) == 2 and isinstance(condition.parts[1], IsMissing):
+        return condition if condition.parts[1].negated else condition.parts[0]
+    return condition
+
+
+def _takes_gaps(condition: Condition | None) -> bool:
+    if isinstance(condition, And | Or):
+        return (all if isinstance(condition, And) else any)(map(_takes_gaps, condition.parts))
+    return isinstance(condition, IsMissing) and not condition.negated
 
 
 def overlaps_and_holes(split: Split, input: Input) -> Iterator[Mistake]:
-    if is_plain_cut(split):
-        return
+    conditions = [branch.condition for branch in split.branches]
+    if _is_cut(list(map(_apart_from_gaps, conditions))) and not all(map(_takes_gaps, conditions)):
+        return  # As most splits are, this is sound at sight.
     sets = branch_values(split, input)
     for earlier, later in _overlapping(sets):
         both, line = sets[earlier] & sets[later], place_of_branch(split.branches[earlier]).line
@@ -73,7 +85,7 @@ def _described(values: ValueSet, input: Input) -> str:
 def soft_fault(split: Split, input: Input) -> str | None:
     assert split.soft is not None
     test = split.branches[0].condition
-    if not is_plain_cut(split) or not isinstance(test, Compare):
+    if not _is_cut([branch.condition for branch in split.branches]) or not isinstance(test, Compare):
         return "a soft cut has two branches, `x <= cut` and then `x > cut`; write those, or remove this line"
     codes = (split.soft[0], input.encode(test.value), split.soft[1])
     low, cut, high = map(to_float32, codes) if input.kind is Kind.FLOAT32 else codes
@@ -138,7 +150,7 @@ def blending_splits(tree: Tree, inputs: Mapping[str, Input], *, blends: bool) ->
         if split.soft is not None:
             yield Mistake(place, "an averaged tree cannot have soft cuts; remove the `soft` line")
             continue
-        is_routed = not blends or any(values.gap for values in branch_values(split, inputs[split.input]))
+        is_routed = not blends or any(_takes_gaps(branch.condition) for branch in split.branches)
         if not is_routed and any(tree.weights[branch.child] > EMPTY_WEIGHT for branch in split.branches):
             advice = f"write `missing heaviest`, or add `or {name_text(split.input)} is missing` to one"
             yield Mistake(place, f"an averaged tree cannot blend gaps over these branches; {advice}")

@@ -200,7 +200,7 @@ class _Parser(tokens.Cursor):
             raise self.mistake(tokens.WORD.description)
         word, override, details = found.groups()
         self.offset = found.end()
-        self.expected = [] if details else [tokens.DETAILS.description, "`override`"]
+        self.expected = [] if details else [tokens.DETAILS.description, *([] if override else ["`override`"])]
         figures = word_at(found.start(3), details) if details else None
         return Answer(word_at(found.start(), word), bool(override), figures)
 

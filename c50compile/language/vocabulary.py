@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import cast, get_args
 
-from c50compile.errors import suggestion
 from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Operator, Or
 from c50compile.ir.schema import Input, Kind, Level, Target, Value, level_text
 from c50compile.ir.trees import Counts
@@ -27,13 +26,17 @@ _GAP_WORDS = frozenset(("missing", "null", "none", "nan", "na", ""))
 class _Levels:
     """The classes, or an input's levels, found by their spelling."""
 
-    def __init__(self, levels: Sequence[Level], owner: str, what: str) -> None:
-        self.levels, self.owner, self.what = levels, shown(owner), what
+    def __init__(self, levels: Sequence[Level], owner: str, what: str, mistakes: Mistakes) -> None:
+        self.levels, self.owner, self.what, self.mistakes = levels, shown(owner), what, mistakes
         self.by_spelling: dict[str, int] = {}
 
     @cached_property
     def by_text(self) -> dict[str, int]:
         return {level_text(level): position for position, level in enumerate(self.levels)}
+
+    @cached_property
+    def _spellings(self) -> list[str]:
+        return [value_text(level) for level in self.levels]
 
     def position(self, word: Word) -> int:
         if (position := self.by_spelling.get(word)) is None:
@@ -44,7 +47,7 @@ class _Levels:
         text = text_of(word)
         position = self.by_text.get(text)
         if position is None:
-            advice = suggestion(text, self.by_text) or self._other_advice(text)
+            advice = self.mistakes.suggestion(text, self.by_text) or self._other_advice(text)
             raise Mistake(word, f"{self.owner} has no {self.what} {shown(text)}{advice}")
         if words.is_quoted(word) and not isinstance(self.levels[position], str):
             raise Mistake(word, f"the {self.what} {text} of {self.owner} is not text; remove the quotes")
@@ -53,7 +56,7 @@ class _Levels:
     def _other_advice(self, text: str) -> str:
         if self.what == "level" and text.casefold() in _GAP_WORDS:
             return "; to test for a gap, write `is missing`"
-        known = words.listing([value_text(level) for level in self.levels])
+        known = words.listing(self._spellings)
         return f"; {f'write {known}, or ' if known else ''}add it where {self.owner} is declared"
 
 
@@ -62,8 +65,10 @@ class Vocabulary:
 
     def __init__(self, target: Target, inputs: Mapping[str, Input | None], mistakes: Mistakes) -> None:
         self.target, self.inputs, self.mistakes = target, inputs, mistakes
-        self._classes = _Levels(target.classes, target.name, "class")
-        self._levels = {name: _Levels(input.levels, name, "level") for name, input in inputs.items() if input}
+        self._classes = _Levels(target.classes, target.name, "class", mistakes)
+        self._levels = {
+            name: _Levels(input.levels, name, "level", mistakes) for name, input in inputs.items() if input
+        }
         self._count_names = [value_text(label) for label in target.classes] or ["cover"]
         self._count_positions = {name: position for position, name in enumerate(self._count_names)}
         self.conditions: dict[Test, Condition] = {}  # Those that were read without a mistake.
@@ -118,7 +123,7 @@ class Vocabulary:
         if name not in self.inputs:
             if name == self.target.name:
                 raise Mistake(word, f"{shown(name)} is the target; a condition can only test inputs")
-            advice = suggestion(name, self.inputs) or "; declare it on an `input` line"
+            advice = self.mistakes.suggestion(name, self.inputs) or "; declare it on an `input` line"
             if not words.is_quoted(word) and name[0] in "0123456789-+.":
                 advice = "; put the input first, as in x > 5"
             raise Mistake(word, f"no input {shown(name)}{advice}")
