@@ -13,6 +13,7 @@ from c50compile.ir.trees import Tree
 from c50compile.ir.values import values_of
 from c50compile.learn.binning.bins import Bins, column_bins, numeric_columns
 from c50compile.learn.options import Binning
+from c50compile.learn.weights import row_weights
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,9 +26,9 @@ class BinnedInput(Input):
 def binned(
     dataset: Dataset, method: Binning, significance: float | None = None, max_bins: int | None = None
 ) -> Dataset:
-    table = dataset.table
+    table, weights = dataset.table, row_weights(dataset)
     columns = {input.name: (input, codes) for input, codes in zip(table.inputs, table.columns, strict=True)}
-    for data, weights in numeric_columns(dataset):
+    for data in numeric_columns(dataset):
         bins = column_bins(data, weights, method, significance, max_bins)
         input = BinnedInput(bins.input.name, Kind.ORDERED, tuple(range(len(bins.cuts) + 1)), bins=bins)
         columns[input.name] = input, bins.numbers(np.append(data.values, np.nan)).take(data.cases.ranks[0])

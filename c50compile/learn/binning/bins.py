@@ -81,29 +81,24 @@ def find_bins(
 
     With `always_cut`, a column in which the method finds no cut gets the one of most gain.
     """
-    found = (
-        column_bins(data, weights, method, significance, max_bins, always_cut)
-        for data, weights in numeric_columns(dataset)
-    )
+    weights, columns = row_weights(dataset), numeric_columns(dataset)
+    found = (column_bins(data, weights, method, significance, max_bins, always_cut) for data in columns)
     return {bins.input.name: bins for bins in found}
 
 
-def numeric_columns(dataset: Dataset) -> Iterator[tuple[Ranked, Floats]]:
-    """Each ranked alone, so that only one is held at a time, with the weights of the rows."""
+def numeric_columns(dataset: Dataset) -> Iterator[Ranked]:
+    """Each ranked alone, so that only one is held at a time."""
     if dataset.target.is_regression:
         raise C50Error(
             f'the target "{dataset.target.name}" is read as numbers, and this needs classes; '
             "give --classification if its values are classes"
         )
-    table, weights = dataset.table, row_weights(dataset)
+    table = dataset.table
     with Workers() as workers:
         for position, (input, column) in enumerate(zip(table.inputs, table.columns, strict=True)):
             if not input.kind.is_discrete:
                 progress.report("binning", position / len(table.inputs))
-                yield (
-                    rank(replace(dataset, table=Table((input,), (column,), table.row_count)), workers),
-                    weights,
-                )
+                yield rank(replace(dataset, table=Table((input,), (column,), table.row_count)), workers)
     progress.report("binning", 1)
 
 

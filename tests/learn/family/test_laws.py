@@ -89,7 +89,7 @@ def many_levels(classes):
 @pytest.mark.parametrize(
     ("algorithm", "classes", "choices"),
     [
-        *((a, "abc", choices) for a in FAMILY[1:4] for choices in ({}, {"max_leaves": 20}, {"rules": True})),
+        *((a, "abc", choices) for a in FAMILY[1:4] for choices in ({}, {"max_leaves": 20})),
         ("id3", "abc", {"prune": "pessimistic"}),
         ("cart", "", {}),
     ],
@@ -97,18 +97,18 @@ def many_levels(classes):
 def test_levels_that_a_node_lacks_go_unlisted_if_they_are_very_many(algorithm, classes, choices):
     dataset = many_levels(classes)
     model = fit(dataset, algorithm, **choices)
-    text = to_text(model)
-    assert ("not in" if choices.get("rules") else "else") in text or (
-        algorithm != "cart" and "rules" in choices
-    )
-    assert parse(text) == model
-    if isinstance(model.body, Tree):
-        # The model sends each row to the leaf that counted it.
-        reasons = Scorer(lower(model, Outputs(reason=True))).score(dataset.table).reasons
-        leaves = [
-            w for node, w in zip(model.body.nodes, model.body.weights, strict=True) if isinstance(node, Leaf)
-        ]
-        assert sorted(np.unique(reasons, return_counts=True)[1]) == sorted(filter(None, leaves))
+    assert "else" in to_text(model) and parse(to_text(model)) == model
+    # The model sends each row to the leaf that counted it.
+    tree, reasons = model.body, Scorer(lower(model, Outputs(reason=True))).score(dataset.table).reasons
+    leaves = [w for node, w in zip(tree.nodes, tree.weights, strict=True) if w and isinstance(node, Leaf)]
+    assert sorted(np.unique(reasons, return_counts=True)[1]) == sorted(leaves)
+
+
+def test_leaf_rules_take_unlisted_levels_as_their_tree_does():
+    dataset = many_levels("abc")
+    tree, rules = fit(dataset, "cart"), fit(dataset, "cart", rules=True)
+    assert "not in" in to_text(rules)
+    assert evaluate(rules, dataset).confusion == evaluate(tree, dataset).confusion
 
 
 @pytest.mark.parametrize("algorithm", TREE_LEARNERS)
