@@ -15,7 +15,7 @@ from c50compile.ir.trees import Leaf
 from c50compile.ir.values import values_of
 from c50compile.language.parser import parse
 from c50compile.language.printer import to_text
-from c50compile.learn.c50.rules import ballot, candidates, covers
+from c50compile.learn.c50.rules import ballot, candidates, covers, selection
 from c50compile.learn.c50.rules.learner import RuleLearner
 from c50compile.learn.c50.settings import Settings
 from c50compile.learn.c50.trees import TreeLearner
@@ -175,6 +175,16 @@ def test_the_ballot_knows_the_error_after_any_move(seed):
         changes = [error(rules["selected"] ^ move) - now for move in np.eye(rule_count, dtype=bool)]
         assert rules["change"] == pytest.approx(changes, abs=1e-6)
         ballot.toggle(counted, moved)
+
+
+@pytest.mark.parametrize(("size", "chosen"), [(100, [False, True]), (1_000_000, [True, False])])
+def test_as_in_c50_a_large_score_is_too_coarse_to_part_close_rules(size, chosen):
+    labels, weights = np.zeros(size, np.uint32), np.ones(size, np.float32)
+    rows = covers.Covers.of_rows([np.arange(50, dtype=np.uint32)] * 2)
+    pool = selection.Pool(np.zeros(2, np.int64), np.full(2, 900), np.array([10.05, 10.0]), rows)
+    choice = selection.Selection(pool, labels, weights, 1 - np.eye(2), 0.1)
+    choice.search(np.zeros(2, np.bool_), 2.0)
+    assert choice.selected.tolist() == chosen
 
 
 def test_levels_that_no_row_has_are_in_no_rule(noisy):

@@ -6,7 +6,7 @@ rule of a class could change a row's winner, a *notice* says how many votes that
 The notices that differ with and without the moved rule go to the rules that cover their rows.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +21,16 @@ from c50compile.learn.ranking import Codes, Ints, Weights
 RULE = np.dtype(
     [("change", np.float64), ("label", np.int32), ("vote", np.int16), ("selected", np.bool_)], align=True
 )
-_NOTICE = np.dtype([("needed", np.int64), ("change", np.float64)])
+_NOTICE = np.dtype(
+    [
+        ("needed_without", np.int64),
+        ("change_without", np.float64),
+        ("needed_with", np.int64),
+        ("change_with", np.float64),
+    ]
+)
 
-RULES_PER_SHELF = 64
+RULES_PER_SHELF = 64  # The search keeps a summary of each *shelf* of so many neighbouring rules.
 
 # A class's *standing* on a row is its votes times _VOTE, less its number, so the first class wins a tie.
 # "No rule" stands as a class after the last, with half a vote.
@@ -40,7 +47,7 @@ class _Desk(NamedTuple):
     votes: Ints  # [class, row], times _VOTE. All 0 between counts.
     first: Ints  # [_WITHOUT or _WITH, row]: the highest standing,
     second: Ints  # and the next.
-    notices: Records  # [for adding or removing, row, _WITHOUT or _WITH]
+    notices: Records  # [for adding or removing, row]
 
 
 class Ballot(NamedTuple):
@@ -65,7 +72,7 @@ class Ballot(NamedTuple):
             np.zeros((len(losses), 64), np.int64),
             np.empty((2, 64), np.int64),
             np.empty((2, 64), np.int64),
-            np.empty((2, 64, 2), _NOTICE),
+            np.empty((2, 64), _NOTICE),
         )
         is_stale = np.ones(len(rules) // RULES_PER_SHELF + 1, np.bool_)
         losses = np.ascontiguousarray(np.vstack([losses, np.ones(len(losses))]).T)
@@ -218,27 +225,33 @@ def _post(
     """
     desk, to_add, to_remove = ballot.desk, 0, 0
     while rows:
-        row = np.uint64(trailing_zeros(rows))
-        rows &= rows - 1
-        at = np.uint64(start) + row
-        losses, notices = ballot.losses[ballot.labels[at]], desk.notices
-        for side in range(2):
-            first, standing = desk.first[side, row], desk.votes[label, row] - label - extra * (1 - side)
-            leads = standing == first
-            rival = desk.second[side, row] if leads else standing
-            change = signs[side] * ballot.weights[at] * (losses[_class_of(rival)] - losses[_class_of(first)])
-            change = change if first - rival < FULL_VOTE * _VOTE else 0.0
-            adding, removing = notices[0, row, side], notices[1, row, side]
-            adding.needed = removing.needed = first - rival
-            adding.change, removing.change = (0.0, change) if leads else (change, 0.0)
-        to_add |= signed(_is_news(notices[0, row, _WITHOUT], notices[0, row, _WITH])) << signed(row)
-        to_remove |= signed(_is_news(notices[1, row, _WITHOUT], notices[1, row, _WITH])) << signed(row)
+        row, bit = np.uint64(trailing_zeros(rows)), rows & -rows
+        rows ^= bit
+        at, standing = np.uint64(start) + row, desk.votes[label, row] - label
+        losses = ballot.losses[ballot.labels[at]]
+        led, needed_before, before = _stakes(desk, signed(_WITHOUT), row, standing - extra, losses)
+        leads, needed_after, after = _stakes(desk, signed(_WITH), row, standing, losses)
+        if before == 0 and after == 0:
+            continue
+        before *= signs[_WITHOUT] * ballot.weights[at]
+        after *= signs[_WITH] * ballot.weights[at]
+        is_news = (needed_before != needed_after) | (before != -after) | (led != leads)
+        for removing in range(2):
+            notice = desk.notices[removing, row]
+            notice.needed_without, notice.change_without = needed_before, before * (led == removing)
+            notice.needed_with, notice.change_with = needed_after, after * (leads == removing)
+        to_add |= bit * (is_news & ((before != 0) & (not led) | (after != 0) & (not leads)))
+        to_remove |= bit * (is_news & ((before != 0) & led | (after != 0) & leads))
     return to_add, to_remove
 
 
 @subkernel
-def _is_news(one: Any, other: Any) -> bool:
-    return bool((one.change != -other.change) | ((one.change != 0) & (one.needed != other.needed)))
+def _stakes(desk: _Desk, side: int, row: np.uint64, standing: int, losses: Floats) -> tuple[bool, int, float]:
+    """Whether a class leads on a row, how far it is from losing or taking the lead, and the loss by that."""
+    first = desk.first[side, row]
+    rival = desk.second[side, row] if standing == first else standing
+    change = losses[_class_of(rival)] - losses[_class_of(first)]
+    return standing == first, first - rival, change if first - rival < FULL_VOTE * _VOTE else 0.0
 
 
 @subkernel
@@ -252,8 +265,9 @@ def _deliver(ballot: Ballot, hits: Records, news: tuple[int, int]) -> None:
             while rows:
                 row = np.uint64(trailing_zeros(rows))
                 rows &= rows - 1
-                one, other = notices[row, _WITHOUT], notices[row, _WITH]
-                change += one.change * (vote > one.needed) + other.change * (vote > other.needed)
+                notice = notices[row]
+                without = notice.change_without * (vote > notice.needed_without)
+                change += without + notice.change_with * (vote > notice.needed_with)
             rule.change += change
             ballot.is_stale[at // RULES_PER_SHELF] = True
 

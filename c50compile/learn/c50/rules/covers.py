@@ -1,6 +1,6 @@
 """Which rows each rule covers, as a sparse matrix of rules by words of 64 rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ class Covers(NamedTuple):
     ends: Ints
 
     @classmethod
-    def of_rows(cls, rules: Sequence[Codes]) -> "Covers":
+    def of_rows(cls, rules: Iterable[Codes]) -> "Covers":
         """From the rows of each rule, which must rise."""
         lists = []
         for rows in rules:

@@ -17,7 +17,7 @@ from c50compile.kernels import kernel, signed, subkernel, trailing_zeros
 from c50compile.learn.bitsets import Words, popcount
 from c50compile.learn.c50.rules.branches import BRANCH
 from c50compile.learn.c50.rules.covers import ENTRY
-from c50compile.learn.c50.rules.layout import Layout, failures, sort_words
+from c50compile.learn.c50.rules.layout import Layout, failures, find_settled
 from c50compile.learn.nodes import Records
 from c50compile.learn.ranking import Codes, Ints, Weights
 
@@ -127,7 +127,7 @@ def generalise(
         depth += 1
         work.path[depth], work.path_numbers[depth] = branch, at
         _mark_levels(work, depth, levels, signed(1))
-        sort_words(trial.layout, branch, levels, work.barred[depth], work.cleared[depth])
+        find_settled(trial.layout, branch, levels, work.barred[depth], work.cleared[depth])
         for place in range(len(work.carry)):
             work.filled[depth, place] = 0
         _add(work.path_counter, work.barred[depth], work.carry)

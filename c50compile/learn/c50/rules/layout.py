@@ -29,17 +29,17 @@ class Layout(NamedTuple):
 
 
 def laid_out(data: Ranked, tree: ArrayTree) -> tuple[Ints, Layout]:
-    """The rows in their new order, and the tested columns in that order."""
+    """The rows by leaf and then along a curve, and the tested columns in that order."""
     nodes, leaves = tree.reading_order(), np.empty(data.row_count, np.int64)
     for start in range(0, data.row_count, _ROWS_PER_CALL):
         _find_leaves(data.cases, tree, start, leaves[start : start + _ROWS_PER_CALL])
     sizes, starts = np.bincount(leaves, minlength=len(tree.nodes))[nodes], np.zeros(len(tree.nodes), np.int64)
     starts[nodes] = sizes.cumsum() - sizes
-    columns, uses = np.unique(tree.nodes["column"][tree.nodes["branches"] > 0], return_counts=True)
+    tested = tree.nodes["column"][tree.nodes["branches"] > 0]
     order = np.empty_like(leaves)
-    _deal(_along_curve(data.cases, columns[np.argsort(-uses, kind="stable")]), leaves, starts, order)
+    _deal(along_curve(data.cases, tested), leaves, starts, order)
 
-    words = (data.row_count + 63) // 64
+    columns, words = np.unique(tested), (data.row_count + 63) // 64
     summaries = len(columns), (words + 63) // 64 * 64
     layout = Layout(
         columns.searchsorted(np.arange(len(data.styles))).astype(np.int64),
@@ -54,12 +54,13 @@ def laid_out(data: Ranked, tree: ArrayTree) -> tuple[Ints, Layout]:
     return order, layout
 
 
-def _along_curve(cases: Cases, columns: Ints) -> Ints:
-    """The rows along Morton's curve through the first few columns, so that large leaves have an order too."""
+def along_curve(cases: Cases, tested: Ints) -> Ints:
+    """The rows along Morton's curve through the columns tested most often, so alike ones come together."""
+    columns, uses = np.unique(tested, return_counts=True)
     places, slice_count = np.zeros(len(cases.labels), np.uint16), 2**_CURVE_BITS
     # The bits of a slice's number, moved apart to make room for those of the other columns.
     spread = np.array([int(f"{number:b}", 2**_CURVE_COLUMNS) for number in range(slice_count)], np.uint16)
-    for column in columns[:_CURVE_COLUMNS]:
+    for column in columns[np.argsort(-uses, kind="stable")[:_CURVE_COLUMNS]]:
         counts = np.bincount(ranks := cases.ranks[column])
         below = np.minimum(counts.cumsum() - counts // 2, len(ranks) - 1)
         places = 2 * places + spread[below * slice_count // len(ranks)].take(ranks)
@@ -105,7 +106,7 @@ def _lay_out(cases: Cases, column: int, order: Ints, layout: Layout) -> None:
 
 
 @subkernel
-def sort_words(layout: Layout, branch: Any, levels: Ints, barred: Words, cleared: Words) -> None:
+def find_settled(layout: Layout, branch: Any, levels: Ints, barred: Words, cleared: Words) -> None:
     """Fill in the sets of the words whose summaries show that all their rows fail a condition, or meet it."""
     line, residues = layout.lines[branch.column], 0
     low, high, zero = np.uint32(branch.low), np.uint32(branch.high), np.uint32(0)

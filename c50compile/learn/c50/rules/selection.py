@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
+from c50compile.ir.conditions import atoms
 from c50compile.ir.floats import rounded
 from c50compile.ir.model import Rule, Ruleset
 from c50compile.ir.trees import Leaf
@@ -26,6 +27,7 @@ from c50compile.learn.c50.rules.ballot import (
 from c50compile.learn.c50.rules.candidates import Report, unreported
 from c50compile.learn.c50.rules.covers import Covers
 from c50compile.learn.c50.rules.dropping import THEORY_DISCOUNT
+from c50compile.learn.c50.rules.layout import along_curve
 from c50compile.learn.nodes import NONE, Records
 from c50compile.learn.ranking import Codes, Ints, Ranked, Weights
 
@@ -62,11 +64,15 @@ def best_few(
 ) -> Ruleset:
     """At most `limit` of any voting rules, chosen by their errors alone, and the default that suits them.
 
-    `rows` are those that each rule covers, rising.
+    `rows` are those that each rule covers.
     """
     answers, votes = np.array([(rule.answer, rule.vote) for rule in rules], np.int64).T
-    pool = Pool(answers, votes, np.zeros(len(rules)), Covers.of_rows(rows))
-    selection = Selection(pool, data.cases.labels, weights, 1 - np.eye(data.class_count), _PLAIN_ERROR_RATE)
+    tested = [data.schema.positions[atom.input] for rule in rules for atom in atoms(rule.condition)]
+    order = along_curve(data.cases, np.array(tested, np.int64))
+    places = np.argsort(order).astype(np.uint32)
+    pool = Pool(answers, votes, np.zeros(len(rules)), Covers.of_rows(np.sort(places[own]) for own in rows))
+    labels, losses = data.cases.labels[order], 1 - np.eye(data.class_count)
+    selection = Selection(pool, labels, weights[order], losses, _PLAIN_ERROR_RATE)
     selection.search(np.ones(len(rules), np.bool_), 0.0)
     default = Leaf(selection.shrink(limit), tuple(map(rounded, selection.uncovered().tolist())))
     return Ruleset(tuple(compress(rules, selection.selected)), default)
