@@ -8,11 +8,12 @@ from itertools import accumulate, islice, pairwise
 from c50compile.analysis.check.close_votes import CloseVotes
 from c50compile.analysis.diff.halving import Halving, Rest
 from c50compile.analysis.diff.rule_pieces import RuleNode, RuleNodes
-from c50compile.analysis.diff.sides import Side, is_same
+from c50compile.analysis.diff.sides import Answer, Side, is_same
 from c50compile.analysis.diff.tree_pieces import TreeNodes
 from c50compile.ir.conditions import And
 from c50compile.ir.model import Body, Definition, Ruleset
 from c50compile.ir.reference import Reference
+from c50compile.ir.schema import Row
 from c50compile.ir.trees import Leaf
 from c50compile.ir.values import GAP, exactly
 from c50compile.plan.examples import Box, TooCostly, example_row, is_possible, overlap
@@ -28,29 +29,31 @@ class Effects:
 
     def __init__(self, model: Definition, solver: Solver) -> None:
         self.model, self.solver = model, solver
-        self.rules = [(at, rule) for at, stage in enumerate(model.stages) for rule in stage.rules]
-        self._rules = [rule for _, rule in self.rules]
+        self.rules = [rule for stage in model.stages for rule in stage.rules]
+        self.stage_of = [at for at, stage in enumerate(model.stages) for _ in stage.rules]
         starts = accumulate((len(stage.rules) for stage in model.stages), initial=0)
-        self._stage_boxes = [solver.before(end) ^ solver.before(start) for start, end in pairwise(starts)]
+        self._by_stage = [solver.before(end) ^ solver.before(start) for start, end in pairwise(starts)]
+        self._by_answer: dict[float, int] = {}
+        for rule, boxes in zip(self.rules, solver.groups, strict=True):
+            self._by_answer[rule.answer] = self._by_answer.get(rule.answer, 0) | boxes
         # On a row that they are known to fire on, their conditions need not be tested again.
-        self._as_fired = [replace(rule, condition=And(())) for rule in self._rules]
+        self._as_fired = [replace(rule, condition=And(())) for rule in self.rules]
         self.side, self._rule_nodes = Side(model, model.schema), RuleNodes()
-        self.by_answer: dict[float, int] = {}
-        for (_, rule), boxes in zip(self.rules, solver.groups, strict=True):
-            self.by_answer[rule.answer] = self.by_answer.get(rule.answer, 0) | boxes
         self._halving_budget = Budget(_STEPS_TO_HALVE_ALL)
+        # Few rules fire on a row of gaps, but a tree behind them would follow it to every leaf.
+        self._prefers_gaps = isinstance(model.last, Leaf)
         first_match = all(stage.mode == "first" for stage in model.stages)
         self.is_one_list = first_match and isinstance(model.last, Leaf) and model.threshold is None
 
     def plainly_matters(self, number: int, earlier: int, budget: Budget) -> bool:
-        """Most rules show an effect with gaps wherever they allow one, or else in a close vote."""
-        solver, (at, _) = self.solver, self.rules[number]
+        """Most rules show an effect on the first row that is tried, or else in a close vote."""
+        solver, at = self.solver, self.stage_of[number]
         own = next(bits(solver.groups[number]))
         if self._changes(number, solver.boxes[own], budget):
             return True
         if self.model.stages[at].mode == "first":
             return False
-        walk = CloseVotes(solver, self._rules, own, self._stage_boxes[at], earlier)
+        walk = CloseVotes(solver, self.rules, own, self._by_stage[at], earlier)
         return any(self._changes(number, box, budget) for box in islice(walk.rows(budget), 3))
 
     def matters(self, number: int, earlier: int, budget: Budget) -> bool:
@@ -63,20 +66,25 @@ class Effects:
 
     def _meetings(self, number: int, box: Box, earlier: int) -> Iterator[tuple[int, Box]]:
         """The boxes for other answers that the rule could beat, each with the rows that it shares."""
-        at, rule = self.rules[number]
+        at, rule = self.stage_of[number], self.rules[number]
         votes = self.model.stages[at].mode == "vote"
-        for rival in bits(self.solver.meeting(box) & ~self.by_answer[rule.answer] & ~earlier):
-            other_at, other = self.rules[self.solver.owners[rival]]
-            is_outvoted = votes and other_at == at and other.vote > rule.vote
+        for rival in bits(self.solver.meeting(box) & ~self._by_answer[rule.answer] & ~earlier):
+            other = self.solver.owners[rival]
+            is_outvoted = votes and self.stage_of[other] == at and self.rules[other].vote > rule.vote
             if not is_outvoted and (both := overlap(box, self.solver.boxes[rival])) is not None:
                 yield rival, both
 
     def _guesses(self, number: int, earlier: int, budget: Budget) -> Iterator[Box]:
         """Where no rule for the same answer stands in for it. In one list, it matters nowhere else."""
         solver = self.solver
-        allies = self.by_answer[self.rules[number][1].answer] & ~solver.groups[number]
+        allies = self._by_answer[self.rules[number].answer] & ~solver.groups[number]
         for own in bits(solver.groups[number]):
             box = solver.boxes[own]
+            if (
+                not self._prefers_gaps
+                and (plain := solver.plainly_avoiding(box, earlier | allies)) is not None
+            ):
+                yield plain
             for avoided in (solver.everything ^ solver.groups[number], earlier | allies):
                 if (alone := solver.avoiding(box, avoided, budget)) is not None:
                     yield alone
@@ -88,28 +96,36 @@ class Effects:
                     break  # Later rivals have still more in their way.
 
     def _changes(self, number: int, box: Box, budget: Budget) -> bool:
-        """Try one row of a box, with gaps wherever the box allows, so that few rules fire on it."""
+        """Try one row of a box."""
         inputs = self.model.schema.inputs
         if not is_possible(box, inputs):
             return False
-        row = example_row({at: GAP if values.gap else values for at, values in box.items()}, inputs, GAP)
-        point = {at: exactly(inputs[at], inputs[at].encode(row[at])) for at in box if row[at] is not None}
+        if self._prefers_gaps:
+            row = example_row({at: GAP if values.gap else values for at, values in box.items()}, inputs, GAP)
+        else:
+            row = example_row(box, inputs)
+        known = (at for at in self.solver.axes if row[at] is not None)
+        point = {at: exactly(inputs[at], inputs[at].encode(row[at])) for at in known}
         fired: list[int] = []
         for other in self.solver.owners_of(self.solver.holding(point, GAP)):
             fired.append(other)
-            if other != number and self.model.stages[self.rules[other][0]].mode == "first":
+            if other != number and self.model.stages[self.stage_of[other]].mode == "first":
                 break
         budget.spend(30 + len(inputs) // 8 + 2 * len(fired))
-        first, second = (
-            self.side.answer(Reference(self._with_only(kept)).decide(row).answer)
-            for kept in (fired, [other for other in fired if other != number])
-        )
-        return not is_same(first, second)
+        return not is_same(self._answer(fired, row), self._answer([n for n in fired if n != number], row))
+
+    def _answer(self, fired: list[int], row: Row) -> Answer:
+        reference = Reference(self._with_only(fired)) if fired else self._without_rules
+        return self.side.answer(reference.decide(row).answer)
+
+    @cached_property
+    def _without_rules(self) -> Reference:
+        return Reference(self._with_only([]))
 
     def _with_only(self, numbers: list[int]) -> Definition:
         body: Leaf | Body = self.model.last
         for at, stage in reversed(list(enumerate(self.model.stages))):
-            rules = tuple(self._as_fired[number] for number in numbers if self.rules[number][0] == at)
+            rules = tuple(self._as_fired[number] for number in numbers if self.stage_of[number] == at)
             body = replace(stage, rules=rules, otherwise=body)
         assert isinstance(body, Ruleset)
         return replace(self.model, body=body)
@@ -120,12 +136,12 @@ class Effects:
 
     @cached_property
     def _nodes(self) -> list[RuleNode | None]:
-        return [self._rule_nodes.node(self.side, rule) for rule in self._rules]
+        return [self._rule_nodes.node(self.side, rule) for rule in self.rules]
 
     def _matters_somewhere(self, number: int) -> bool:
         budget = Budget(_STEPS_TO_HALVE_ONE, self._halving_budget)
         budget.spend(1)
-        at, is_exact = self.rules[number][0], True
+        at, is_exact = self.stage_of[number], True
         for own in bits(self.solver.groups[number]):
             box = self.solver.boxes[own]
             near = {self._nodes[other] for other in self.solver.owners_of(self.solver.meeting(box))}
