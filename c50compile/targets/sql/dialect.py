@@ -68,6 +68,7 @@ class Checks:
     no_number: str  # That a column holds text which is neither a number nor a gap.
     unread: str  # That it holds something other than a gap, and yet its {value} is NULL.
     failure: str  # False, unless the {test} holds; it then stops the query, and shows the {message}.
+    checked: str = "CASE WHEN\n{failures}\nTHEN NULL ELSE {x} END"
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,7 @@ class Staging:
     """
 
     step: str | None = None  # To follow the table in FROM. Without it, each step is a query over the last.
+    skipping_step: str | None = None  # For one that only the rows which meet a {condition} need.
     heavy_step: str | None = None  # For a step of a large model.
     hoisted: str | None = None  # Where a long part must go in a step: how to use its name, {x}.
     without: str = "EXCEPT"  # As in `SELECT * EXCEPT (a)`.

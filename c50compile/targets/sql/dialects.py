@@ -183,6 +183,8 @@ MYSQL = Dialect(
     Staging(
         # MariaDB has no LATERAL, but JSON_TABLE can see the tables before it.
         step="CROSS JOIN JSON_TABLE(JSON_ARRAY(\n{values}\n), '$' COLUMNS ({paths})) AS {alias}",
+        skipping_step="LEFT JOIN JSON_TABLE(IF({condition}, JSON_ARRAY(\n{values}\n), NULL),"
+        " '$' COLUMNS ({paths})) AS {alias} ON TRUE",
         # MariaDB's cache of subqueries would give 'A' the answer for 'a'. BENCHMARK(0, 0) does nothing but
         # turn it off; RAND() would too, but would also stop the query from merging into a larger one.
         subquery="(SELECT {body}\nFROM (SELECT 1) AS {alias}_start\n{steps}\nWHERE BENCHMARK(0, 0) = 0)",
@@ -249,6 +251,7 @@ CLICKHOUSE = Dialect(
         no_number=_CLICKHOUSE_TEXT + " AND toFloat64OrNull(toString({x})) IS NULL",
         unread=_CLICKHOUSE_TEXT + " AND {value} IS NULL",
         failure="throwIf(ifNull({test}, 0), {message})",
+        checked="[{x}][1 + (\n{failures}\n)]",  # Inside a CASE, a tree is many times slower.
     ),
     large_query_suffix="SETTINGS max_ast_elements = 500000",
     is_vectorised=True,

@@ -122,6 +122,7 @@ class Steps(Scope):
         super().__init__(context)
         self.steps: list[list[Binding]] = []
         self._step_of: dict[str, int] = {}
+        self.conditions: dict[str, str] = {}  # By name, for the values that only some rows need.
 
     def bind(self, value: str, holds: Holds = Holds.WHOLE, hint: str = "") -> str:
         if value in self._step_of:
@@ -168,22 +169,29 @@ class Steps(Scope):
 
     def joins(self) -> list[str]:
         """The steps as clauses that follow a table."""
+        return list(map(self._join, self.steps))
+
+    def _join(self, step: list[Binding]) -> str:
         staging = self.dialect.staging
-        pattern = (self.context.heavy and staging.heavy_step) or staging.step
+        conditions = {self.conditions.get(binding.name) for binding in step}
+        condition = conditions.pop() if len(conditions) == 1 else None
+        pattern = (
+            (condition and staging.skipping_step)
+            or (self.context.heavy and staging.heavy_step)
+            or staging.step
+        )
         assert pattern is not None
-        return [
-            pattern.format(
-                alias=self.context.fresh_name("step"),
-                first=step[0].name,
-                names=", ".join(binding.name for binding in step),
-                values=listed(binding.value for binding in step),
-                pairs=pairs(step),
-                fields=listed(f"'{binding.name}', {binding.value}" for binding in step),
-                nulls=", ".join(["NULL"] * len(step)),
-                paths=", ".join(f"{b.name} {b.holds.value} PATH '$[{at}]'" for at, b in enumerate(step)),
-            )
-            for step in self.steps
-        ]
+        return pattern.format(
+            alias=self.context.fresh_name("step"),
+            condition=condition,
+            first=step[0].name,
+            names=", ".join(binding.name for binding in step),
+            values=listed(binding.value for binding in step),
+            pairs=pairs(step),
+            fields=listed(f"'{binding.name}', {binding.value}" for binding in step),
+            nulls=", ".join(["NULL"] * len(step)),
+            paths=", ".join(f"{b.name} {b.holds.value} PATH '$[{at}]'" for at, b in enumerate(step)),
+        )
 
 
 def pairs(step: Sequence[Binding]) -> str:
@@ -200,7 +208,9 @@ class Guarded(Scope):
     def bind(self, value: str, holds: Holds = Holds.WHOLE, hint: str = "") -> str:
         if _WORD.fullmatch(value):
             return value
-        return self._steps.bind(self.spelling.either(self._condition, value, "NULL"), holds, hint)
+        name = self._steps.bind(self.spelling.either(self._condition, value, "NULL"), holds, hint)
+        self._steps.conditions[name] = self._condition
+        return name
 
 
 class Subquery(Steps):

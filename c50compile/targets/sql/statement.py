@@ -98,11 +98,9 @@ class _Writer:
         """Text such as 1,234 or $5 must not pass for some other number, or for a gap."""
         columns = ((input, column_of(self.spelling, input, qualified=qualified)) for input in self.tested)
         tests = [test for input, column in columns if (test := misreading(self.spelling, input, column))]
-        if not tests:
+        if not tests or self.dialect.checks is None:
             return prediction
-        return "\n".join(
-            ("CASE WHEN", indented(joined(tests, "OR", "\n")), f"THEN NULL ELSE {prediction} END")
-        )
+        return self.dialect.checks.checked.format(failures=indented(joined(tests, "OR", "\n")), x=prediction)
 
     def expression(self) -> str:
         if len(self.names) > 1:
