@@ -40,7 +40,7 @@ from c50compile.ir.size import size_of
 from c50compile.spark import with_predictions
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import DIALECTS
-from c50compile.targets.sql.engines import RUNNABLE, Column, Engine, opened, spark_session
+from c50compile.targets.sql.running.engines import RUNNABLE, Column, Engine, opened, spark_session
 from c50compile.targets.sql.spelling import Spelling
 from c50compile.verify.run import verify
 

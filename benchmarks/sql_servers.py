@@ -24,10 +24,10 @@ from c50compile.ir.schema import Row, Schema
 from c50compile.targets.base import Score
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import TRINO
-from c50compile.targets.sql.engines import Column, Engine
-from c50compile.targets.sql.files import Emitted
 from c50compile.targets.sql.naming import as_stored
-from c50compile.targets.sql.running import scorer
+from c50compile.targets.sql.running.engines import Column, Engine
+from c50compile.targets.sql.running.files import Emitted
+from c50compile.targets.sql.running.scoring import scorer
 from c50compile.verify.run import verify
 from tests.sql import models
 from tests.sql.helpers import random_models

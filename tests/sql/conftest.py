@@ -2,7 +2,7 @@ import pytest
 
 from c50compile.errors import Unavailable
 from c50compile.targets.sql.dialects import DIALECTS
-from c50compile.targets.sql.engines import RUNNABLE, opened
+from c50compile.targets.sql.running.engines import RUNNABLE, opened
 from tests.support.engines import do_without
 
 

@@ -7,7 +7,7 @@ from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import DIALECTS
-from c50compile.targets.sql.engines import opened
+from c50compile.targets.sql.running.engines import opened
 from c50compile.verify.run import verify
 from tests.support.random_models import random_model
 

@@ -18,7 +18,7 @@ from c50compile.plan.plan import Outputs
 from c50compile.targets.sql import statement, trees
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import DIALECTS
-from c50compile.targets.sql.engines import RUNNABLE
+from c50compile.targets.sql.running.engines import RUNNABLE
 from c50compile.verify.subjects import Subject
 from tests.sql.helpers import assert_passes, engine, random_models, sql
 from tests.support.random_models import KINDS

@@ -10,13 +10,13 @@ import pytest
 from c50compile.data.databases import connected, read_query
 from c50compile.errors import C50Error, Unavailable
 from c50compile.plan.lower import available_outputs, lower
-from c50compile.targets.sql import servers
 from c50compile.targets.sql.backend import SqlBackend
-from c50compile.targets.sql.engines import own_server
+from c50compile.targets.sql.running import servers
+from c50compile.targets.sql.running.engines import own_server
 from c50compile.verify.results import Status
 from c50compile.verify.run import verify
 from c50compile.verify.subjects import Subject
-from tests.sql.helpers import PENGUINS, assert_passes, sql
+from tests.sql.helpers import PENGUINS, assert_passes, label, sql
 
 connectable = pytest.mark.parametrize("dialect", ["duckdb", "sqlite", "postgres", "mysql"], indirect=True)
 
@@ -86,6 +86,15 @@ def test_verifying_leaves_nothing_behind(dialect, url):
     before = read_query(url, f"SELECT count(*) FROM {tables}").rows
     assert_passes(PENGUINS, SqlBackend(connect=url))
     assert read_query(url, f"SELECT count(*) FROM {tables}").rows == before
+
+
+def test_one_start_scores_batch_after_batch(dialect, tmp_path):
+    file = tmp_path / "model.sql"
+    file.write_text(sql(PENGUINS, dialect))
+    batches = [[("Dream", 50.0, 190.0)], [("Biscoe", 47.0, 220.0), (None, 39.0, None)], [("it's", 1.0, 1.0)]]
+    with SqlBackend(dialect).started(file, PENGUINS.schema) as score:
+        for rows in batches:
+            assert score(rows).predictions == [label(PENGUINS, row) for row in rows]
 
 
 @connectable

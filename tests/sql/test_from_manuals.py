@@ -1,6 +1,6 @@
-"""The five dialects that cannot be run here. Each is parsed as its own dialect, held to its documented
-limits, and run in DuckDB after translation, which shows that the logic is right but not that the vendor's
-engine accepts it."""
+"""The five dialects whose engines the tests do not start. Each is parsed as its own dialect, held to its
+documented limits, and run in DuckDB after translation, which shows that the logic is right but not that the
+vendor's engine accepts it. benchmarks/sql_servers.py runs Trino itself."""
 
 import re
 from contextlib import nullcontext
@@ -19,8 +19,8 @@ from c50compile.ir.trees import Branch, Leaf, Split, Tree
 from c50compile.plan.lower import available_outputs
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import DIALECTS
-from c50compile.targets.sql.engines import Column
-from c50compile.targets.sql.running import answers_in, input_columns
+from c50compile.targets.sql.running.engines import Column
+from c50compile.targets.sql.running.scoring import answers_in, input_columns
 from c50compile.verify.results import Status
 from c50compile.verify.run import verify
 from tests.sql import models

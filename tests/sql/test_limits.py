@@ -4,6 +4,8 @@ import json
 from collections import Counter
 
 import pytest
+import sqlglot
+from sqlglot import exp
 
 from c50compile.errors import C50Error
 from c50compile.ir.conditions import In
@@ -11,8 +13,8 @@ from c50compile.ir.model import Definition
 from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.ir.trees import Branch, Leaf, Split, Tree
 from c50compile.targets.sql.backend import SqlBackend
-from c50compile.targets.sql.engines import RUNNABLE
-from c50compile.targets.sql.running import input_columns
+from c50compile.targets.sql.running.engines import RUNNABLE
+from c50compile.targets.sql.running.scoring import input_columns
 from tests.sql import models
 from tests.sql.helpers import assert_passes, engine, label, sql
 
@@ -113,6 +115,22 @@ def test_postgres_does_not_price_a_large_model_and_so_does_not_compile_it(dialec
         (plan,) = database.query(f"EXPLAIN (FORMAT JSON) {sql(model, dialect, proba=proba)}").rows[0][0]
     assert plan["Plan"]["Total Cost"] / 20_000 < 0.4
     assert "Memoize" not in json.dumps(plan)
+
+
+@pytest.mark.parametrize("make", [lambda: models.bushy(300, 5), lambda: models.boosted(3, 9, classes=3)])
+def test_no_subquery_is_inside_a_json_table_where_mysql_would_hide_the_row_from_it(make):
+    """The tests' engine is MariaDB, which does not mind."""
+    tables = list(sqlglot.parse_one(sql(make(), "mysql", proba=True), read="mysql").find_all(exp.JSONTable))
+    assert tables
+    assert not any(table.find(exp.Select) for table in tables)
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: models.bushy(1300), lambda: models.deep(1500), lambda: models.many_rules(720, 2)]
+)
+def test_no_expression_is_too_long_for_trino_to_compile(make):
+    query = sqlglot.parse_one(sql(make(), "trino"), read="trino")
+    assert max(len(list(column.find_all(exp.Predicate))) for column in query.find_all(exp.Alias)) <= 500
 
 
 def test_duckdb_plans_a_blend_under_an_aggregate():

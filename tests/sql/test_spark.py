@@ -7,7 +7,7 @@ import pytest
 import c50compile
 from c50compile.errors import C50Error
 from c50compile.spark import with_predictions
-from c50compile.targets.sql.engines import spark_session
+from c50compile.targets.sql.running.engines import spark_session
 from tests.sql.helpers import PENGUINS
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

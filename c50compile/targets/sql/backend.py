@@ -15,11 +15,11 @@ from c50compile.plan.plan import Plan
 from c50compile.targets.base import Answers, Backend, Files, Score
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.dialects import dialect_named
-from c50compile.targets.sql.engines import opened
-from c50compile.targets.sql.files import Emitted
 from c50compile.targets.sql.layout import release_breaks
 from c50compile.targets.sql.naming import as_stored, rows_to_score
-from c50compile.targets.sql.running import score_sample, scorer
+from c50compile.targets.sql.running.engines import opened
+from c50compile.targets.sql.running.files import Emitted
+from c50compile.targets.sql.running.scoring import score_sample, scorer
 from c50compile.targets.sql.spelling import Spelling
 from c50compile.targets.sql.statement import Request, statement
 

@@ -8,7 +8,7 @@ from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import Blend as BlendExit
 from c50compile.plan.routes import Outcome
 from c50compile.plan.rules import FirstMatch, Vote
-from c50compile.targets.sql.blends import Blend
+from c50compile.targets.sql.blending.blend import Blend
 from c50compile.targets.sql.classes import Ranking
 from c50compile.targets.sql.committees import Polling
 from c50compile.targets.sql.layout import case, coalesce

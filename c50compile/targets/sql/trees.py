@@ -5,10 +5,10 @@ from functools import cached_property
 
 from c50compile.plan.plan import Plan, TreePlan
 from c50compile.plan.routes import Route
-from c50compile.targets.sql.blends import Blend
+from c50compile.targets.sql.blending.blend import Blend
+from c50compile.targets.sql.blending.codes import Codes, inputs_telling_unseen
 from c50compile.targets.sql.chains import chain, two_way
 from c50compile.targets.sql.classes import Ranking
-from c50compile.targets.sql.codes import Codes, inputs_telling_unseen
 from c50compile.targets.sql.readers import Readers
 from c50compile.targets.sql.scopes import Guarded, Scope
 

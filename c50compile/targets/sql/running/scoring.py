@@ -13,11 +13,11 @@ from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Value, is_gap, level_text
 from c50compile.targets.base import Answers, Score
 from c50compile.targets.sql.dialect import Dialect
-from c50compile.targets.sql.engines import Column, Engine
-from c50compile.targets.sql.files import Emitted
 from c50compile.targets.sql.layout import release_breaks
 from c50compile.targets.sql.naming import refuse_unfit_columns
 from c50compile.targets.sql.readers import levels_for_booleans
+from c50compile.targets.sql.running.engines import Column, Engine
+from c50compile.targets.sql.running.files import Emitted
 from c50compile.targets.sql.spelling import Spelling
 
 _ROW = "c50_row_number"

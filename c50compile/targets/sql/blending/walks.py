@@ -1,6 +1,6 @@
 """A large tree's blend as tables of numbers, and a loop that walks them.
 
-An engine must plan every node of `blend_sums`' expression, and then goes through it once for each class.
+An engine must plan every node of the expression in `sums`, and then goes through it once for each class.
 Tables cost next to nothing to plan, and a row visits only the nodes that it reaches, once. The loops are
 in templates/sql/walks. Each keeps a row's *places*: the nodes that it has come to, each with its weight.
 """
@@ -13,7 +13,9 @@ from typing import NamedTuple
 from c50compile.ir.values import KNOWN
 from c50compile.plan.blending import BlendFork, Blending, BlendLeaf, SoftCut
 from c50compile.rendering import render
-from c50compile.targets.sql.codes import Codes
+from c50compile.targets.sql.blending.codes import Codes
+
+LeafNumbers = Callable[[BlendLeaf], Sequence[float]]
 
 _ROUNDING = 1e-15
 
@@ -43,9 +45,9 @@ class _Stretch(NamedTuple):
     gap_share: float
 
 
-def walk(blending: Blending, codes: Codes, numbers: Callable[[BlendLeaf], Sequence[float]]) -> str:
-    """An array: for each of a leaf's numbers, its sum over the leaves that a row reaches, by weight."""
-    tables = _Tables(blending, codes, numbers)
+def walk(blending: Blending, codes: Codes, count: int, numbers: LeafNumbers) -> str:
+    """An array of `count` sums: of the numbers of the leaves that a row reaches, each times its weight."""
+    tables = _Tables(blending, codes, count, numbers)
     dialect = codes.spelling.dialect
     return render(
         f"sql/walks/{dialect.name}.sql.j2",
@@ -53,7 +55,7 @@ def walk(blending: Blending, codes: Codes, numbers: Callable[[BlendLeaf], Sequen
         root=tables.root,
         forks=tables.forks,
         leaves=list(tables.leaves),
-        count=tables.count,
+        count=count,
         is_soft=any(fork.slope for fork in tables.forks),
         column={
             name: _numerals(column)
@@ -70,20 +72,18 @@ def _numerals(numbers: Iterable[float]) -> str:
 
 
 class _Tables:
-    """A tree as forks of two children. A fork of more becomes a binary search, so nodes can be shared."""
+    """A tree as forks of two children. Any other test becomes a binary search, down which a gap's weight is
+    divided too. Leaves with the same numbers are one."""
 
-    def __init__(
-        self, blending: Blending, codes: Codes, numbers: Callable[[BlendLeaf], Sequence[float]]
-    ) -> None:
-        self._codes = codes
+    def __init__(self, blending: Blending, codes: Codes, count: int, numbers: LeafNumbers) -> None:
+        self._codes, self._nothing = codes, [0.0] * count
         self.slots: dict[str, int] = {}
         self.forks: list[_Fork] = []
         self.leaves: dict[tuple[float, ...], _Node] = {}
         nodes: dict[int, _Node] = {}
         for index, node in reversed(list(enumerate(blending.nodes))):
             if isinstance(node, BlendLeaf):
-                self.count = len(row := numbers(node))
-                nodes[index] = self._leaf(row)
+                nodes[index] = self._leaf(numbers(node))
             else:
                 nodes[index] = self._split(node, [nodes.pop(arm.child) for arm in node.arms])
         self.root = nodes[0]
@@ -101,7 +101,7 @@ class _Tables:
     def _split(self, fork: BlendFork, children: Sequence[_Node]) -> _Node:
         code, stretches, for_gaps = self._codes.for_fork(fork), [], []
         for arm, child in zip(fork.arms, children, strict=True):
-            # A gap goes with the arm's first stretch. An arm for gaps alone gets one that no value is in.
+            # A gap goes with the arm's first stretch. An arm for gaps alone gets an empty one at the end.
             share = arm.share if fork.blended.gap else float(arm.values.gap)
             for high in arm.values.highs():
                 stretches.append(_Stretch(high, child, share))
@@ -114,7 +114,8 @@ class _Tables:
         _, node, whole = self._search(code, sorted(stretches) + for_gaps)
         if abs(whole - 1) > _ROUNDING or not self.forks:
             # Imported counts need not add up. The difference goes to a leaf that adds nothing.
-            return self._fork(code, math.inf, whole, (node, self._leaf([0.0] * self.count)))
+            # Such a fork also saves the tables from being empty, which not every engine can write.
+            return self._fork(code, math.inf, whole, (node, self._leaf(self._nothing)))
         return node
 
     def _search(self, code: str, stretches: list[_Stretch]) -> _Stretch:

@@ -17,7 +17,7 @@ from c50compile.data.databases import Result, brief, connected, driver
 from c50compile.errors import C50Error, Unavailable
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.layout import release_breaks
-from c50compile.targets.sql.servers import throwaway_server
+from c50compile.targets.sql.running.servers import throwaway_server
 from c50compile.targets.sql.spelling import Spelling
 
 RUNNABLE = ("duckdb", "sqlite", "postgres", "mysql", "clickhouse", "spark")
@@ -277,8 +277,7 @@ def opened(dialect: Dialect, url: str | None = None) -> Iterator[Engine]:
     name = dialect.name
     if name not in RUNNABLE:
         raise Unavailable(
-            f"c50compile cannot run {dialect.product}: its SQL follows the vendor's manual. "
-            "Compare the query's answers there with those of `predict`"
+            f"c50compile cannot run {dialect.product}; compare its answers there with those of `predict`"
         )
     with ExitStack() as cleanup:
         if name == "clickhouse":

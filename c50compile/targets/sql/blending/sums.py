@@ -16,7 +16,7 @@ from functools import cache
 from c50compile.ir.schema import Input
 from c50compile.ir.values import KNOWN, ValueSet, unseen
 from c50compile.plan.blending import BlendFork, Blending, BlendLeaf, SoftCut
-from c50compile.targets.sql.codes import Codes
+from c50compile.targets.sql.blending.codes import Codes
 from c50compile.targets.sql.layout import case, joined, total
 
 

@@ -5,10 +5,10 @@ from functools import cached_property
 
 from c50compile.ir.arithmetic import TIE, VOTE_ROUNDING, VOTE_UNIT
 from c50compile.plan.blending import Blending, BlendLeaf
-from c50compile.targets.sql.blend_sums import BlendSums
-from c50compile.targets.sql.blend_walks import walk
+from c50compile.targets.sql.blending.codes import Codes
+from c50compile.targets.sql.blending.sums import BlendSums
+from c50compile.targets.sql.blending.walks import LeafNumbers, walk
 from c50compile.targets.sql.classes import Ranking
-from c50compile.targets.sql.codes import Codes
 from c50compile.targets.sql.layout import case, total
 from c50compile.targets.sql.scopes import Holds, Scope
 
@@ -76,11 +76,11 @@ class Blend:
         count = self._ranking.count + (self._blending.prior is not None)
         return self._sums(count, lambda leaf: (*leaf.scores, leaf.support)[:count])
 
-    def _sums(self, count: int, numbers: Callable[[BlendLeaf], Sequence[float]]) -> list[str]:
+    def _sums(self, count: int, numbers: LeafNumbers) -> list[str]:
         """For each of a leaf's `count` numbers, its sum over the leaves that a row reaches, by weight."""
         scope, largest = self._scope, self._scope.dialect.limits.walks_past
         if largest is not None and len(self._blending.nodes) * count > largest:
-            return scope.elements(walk(self._blending, self._codes, numbers), count)
+            return scope.elements(walk(self._blending, self._codes, count, numbers), count)
         sums = BlendSums(self._blending, self._codes)
 
         def column(at: int) -> str:

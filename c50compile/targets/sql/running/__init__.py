@@ -1,0 +1,1 @@
+"""Running emitted SQL in real engines, for `verify`."""
