@@ -28,10 +28,11 @@ from c50compile.ir.model import (
     Ruleset,
 )
 from c50compile.ir.schema import Row, Value, is_gap
-from c50compile.ir.trees import EMPTY_WEIGHT, Leaf, Split, Tree
+from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Leaf, Split, Tree
 from c50compile.ir.truth import Test, Values, rounded, truth_of
 
-_Branches = tuple[dict[Value, int], list[tuple[Test, int]]]  # Children by level, and by test.
+# A split's children by level and by test, and its `else`.
+_Branches = tuple[dict[Value, int], list[tuple[Test, int]], Branch | None]
 
 
 @dataclass(frozen=True)
@@ -90,15 +91,17 @@ class Reference:
             return None
         if id(split) not in self._branches:
             self._branches[id(split)] = self._sorted_branches(split)
-        by_level, tests = self._branches[id(split)]
+        by_level, tests, remainder = self._branches[id(split)]
         if by_level and values[split.input] in by_level:
             return by_level[values[split.input]]
         for test, child in tests:
             if test(values):
                 return child
-        if values[split.input] is None:
+        if remainder is None or (value := values[split.input]) is None:
             return None
-        return next((branch.child for branch in split.branches if branch.is_else), None)
+        input = self.model.schema[split.input]
+        is_unseen = input.kind.has_levels and value not in input.positions
+        return None if is_unseen and remainder.is_else == "declared" else remainder.child
 
     def _sorted_branches(self, split: Split) -> _Branches:
         """A split can have thousands of branches that each name a level. Those are looked up, not tried."""
@@ -109,7 +112,7 @@ class Reference:
                     by_level[level] = branch.child
                 case condition if condition is not None:
                     tests.append((truth_of(condition, self.model.schema), branch.child))
-        return by_level, tests
+        return by_level, tests, next((branch for branch in split.branches if branch.is_else), None)
 
     def branch_shares(self, tree: Tree, index: int, values: Values) -> tuple[dict[int, float], bool]:
         """The children that a row enters at a split, each with its share; and whether it was blended."""

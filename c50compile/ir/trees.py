@@ -11,6 +11,8 @@ from c50compile.ir.source import Source
 
 Counts = tuple[float, ...]  # Training weight by class; for regression, the one total weight.
 
+Else = bool | Literal["declared"]
+
 EMPTY_WEIGHT = 1e-4  # Below this a node has seen no rows: it takes no share of a gap.
 
 
@@ -34,12 +36,13 @@ class Branch:
     """One way out of a split. Gaps take it if they satisfy its condition.
 
     An `else` branch also takes every value that satisfies no other branch, but not gaps: its
-    condition is None, or `is missing` if it is to take those too.
+    condition is None, or `is missing` if it is to take those too. An `else` that is "declared" leaves
+    out unseen categories as well, and so stands for a list of the remaining levels.
     """
 
     condition: Condition | None
     child: int
-    is_else: bool = False
+    is_else: Else = False
     source: Source | None = field(default=None, compare=False, repr=False)
 
 

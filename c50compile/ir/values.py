@@ -174,5 +174,6 @@ def branch_values(split: Split, input: Input) -> list[ValueSet]:
     sets = [NOTHING if b.condition is None else values_of(b.condition, input) for b in split.branches]
     for position, branch in enumerate(split.branches):
         if branch.is_else:
-            sets[position] |= KNOWN - union(sets)
+            taken = [*sets, unseen(input)] if branch.is_else == "declared" else sets
+            sets[position] |= KNOWN - union(taken)
     return sets

@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 
 from c50compile.ir.conditions import Condition, Or, atoms
 from c50compile.ir.schema import Input
+from c50compile.ir.trees import Else
 from c50compile.language.mistakes import Mistake
 from c50compile.language.parts import PartReader
 from c50compile.language.shapes import Line, Remainder, Test
 from c50compile.phrasing import shown
 
-Way = tuple[Condition | None, bool]  # A branch's condition, and whether it is `else`.
+Way = tuple[Condition | None, Else]  # A branch's condition, and whether it is `else`.
 
 _UNREADABLE: Way = (Or(()), False)
 
@@ -52,7 +53,7 @@ class ChoiceReader:
         choice.has_else, gap = True, line.test.gap
         if gap is not None and gap.negated:
             raise Mistake(gap.first, "`else` takes every other value already; remove `not`, or all this")
-        return gap and self._condition(line, gap, choice), True
+        return gap and self._condition(line, gap, choice), "declared" if line.test.is_declared else True
 
     def _condition(self, line: Line, test: Test, choice: Choice) -> Condition:
         condition, start = self.parts.condition(line, test), max(line.start, test.first.offset)

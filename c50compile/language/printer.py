@@ -49,9 +49,8 @@ def condition_text(condition: Condition) -> str:
 
 
 def branch_text(branch: Branch) -> str:
-    if branch.condition is None:
-        return "else"
-    return ("else or " if branch.is_else else "") + condition_text(branch.condition)
+    words = ["else declared" if branch.is_else == "declared" else "else"] if branch.is_else else []
+    return " or ".join(words if branch.condition is None else [*words, condition_text(branch.condition)])
 
 
 def cost_key(predicted: int, actual: int) -> str:

@@ -46,8 +46,9 @@ Test = Comparison | Range | Membership | GapTest | Junction
 
 
 class Remainder(NamedTuple):
-    """`else`, or `else or x is missing`."""
+    """`else` or `else declared`, and perhaps `or x is missing`."""
 
+    is_declared: bool
     gap: GapTest | None
 
 

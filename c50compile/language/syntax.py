@@ -213,11 +213,12 @@ class _Parser(tokens.Cursor):
         return self.model(nesting + 1) or self.answer()
 
     def remainder(self) -> Remainder:
+        is_declared = self.take_keyword("declared") is not None
         if not self.skip(tokens.OR):
-            return Remainder(None)
+            return Remainder(is_declared, None)
         input = self.word()
         self.need(self.take_keyword("is"))
-        return Remainder(self.is_missing(input))
+        return Remainder(is_declared, self.is_missing(input))
 
     def any_of(self, brackets: int = 0) -> Test:
         parts = [self.all_of(brackets)]

@@ -13,7 +13,7 @@ from c50compile.ir.arithmetic import choose_class, labelled_by_counts
 from c50compile.ir.conditions import Compare, Condition, IsMissing, one_of, or_missing
 from c50compile.ir.floats import COUNT_DIGITS
 from c50compile.ir.model import Costs
-from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Leaf, Node, Split, Tree
+from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Else, Leaf, Node, Split, Tree
 from c50compile.learn.binning.binned import BinnedInput
 from c50compile.learn.cuts import cut_value, level_values
 from c50compile.learn.nodes import NONE, ArrayTree
@@ -112,7 +112,7 @@ def _splits(
             conditions = wording.sets(column, count, tree.routes[route : route + sizes[column]].tobytes())
         else:
             conditions = wording.short_sets(column, count, tree.routes[route : route + 2 * cut + 1].tolist())
-        is_else = [condition is None for condition in conditions] + [False]
+        is_else: list[Else] = [*(condition is None and "declared" for condition in conditions), False]
         if gap != NONE:
             conditions = [*conditions, IsMissing(name)][:count]
             if not isinstance(own := conditions[gap], IsMissing):
@@ -125,7 +125,7 @@ def _splits(
 
 
 class Wording:
-    """The conditions of a test's branches, on the raw column if it was binned. None stands for `else`."""
+    """The conditions of a test's branches, on the raw column if it was binned. None is `else declared`."""
 
     def __init__(self, data: Ranked) -> None:
         self._data, self._inputs = data, data.schema.inputs

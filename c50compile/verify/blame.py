@@ -13,7 +13,7 @@ from c50compile.ir.reference import Decision, Reference
 from c50compile.ir.schema import Row
 from c50compile.ir.trees import Split, Tree
 from c50compile.ir.truth import Values, truth_of
-from c50compile.language.printer import condition_text
+from c50compile.language.printer import branch_text, condition_text
 from c50compile.verify.probes import Place
 
 _MOST_TRIALS = 300  # For one row.
@@ -138,4 +138,4 @@ def _described(model: Definition, place: Split | Rule) -> str:
     name = next(name for part, name in named if part is place)
     test = place if isinstance(place, Rule) else place.branches[0]
     line = f" (line {test.source.line})" if test.source else ""
-    return f"{name}{line}: {'else' if test.condition is None else condition_text(test.condition)}"
+    return f"{name}{line}: {condition_text(test.condition) if isinstance(test, Rule) else branch_text(test)}"

@@ -208,7 +208,9 @@ class _Maker:
                     bounds = (self.rng.choice((low, low, cut)), high)
                 else:
                     conditions = self.partition(input, by_hand)
-                elses = [condition is None for condition in conditions]
+                elses = [
+                    condition is None and ("declared" if index % 2 else True) for condition in conditions
+                ]
                 if not bounds and (by_hand or routed or self.rng.random() < 0.15):
                     self.mark_gaps(input, conditions)
                     elses = [False] * (len(conditions) - len(elses)) + elses

@@ -73,7 +73,7 @@ class TreeChecker:
         is_empty = (
             self.tree.counts[branch.child] is not None and self.tree.weights[branch.child] < EMPTY_WEIGHT
         )
-        return branch.is_else or is_empty or branch.condition == Or(())
+        return bool(branch.is_else) or is_empty or branch.condition == Or(())
 
     def _stranded_cuts(self) -> Iterator[Finding]:
         for split in self.tree.nodes:

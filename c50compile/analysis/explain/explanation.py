@@ -173,7 +173,11 @@ class _Teller:
             )
         if condition is not None and holds(condition, self._values):
             return "; ".join(because(condition, self._values, holds))
-        if branch.is_else and value is not None:
+        if (
+            branch.is_else
+            and value is not None
+            and self._reference.branch_taken(split, self._values) == child
+        ):
             return f"{plain(split.input)} is {value_phrase(value)}, which no other branch takes"
         for_gaps = condition is not None and holds(condition, {split.input: None})
         way = "the branch for gaps" if for_gaps else "the heaviest branch"

@@ -7,6 +7,7 @@ import pytest
 
 from c50compile.analysis.evaluation import evaluate
 from c50compile.ir.arithmetic import labelled_by_counts
+from c50compile.ir.reference import Reference
 from c50compile.ir.size import size_of
 from c50compile.ir.trees import Leaf, Split, Tree
 from c50compile.language.parser import parse
@@ -97,17 +98,28 @@ def many_levels(classes):
 def test_levels_that_a_node_lacks_go_unlisted_if_they_are_very_many(algorithm, classes, choices):
     dataset = many_levels(classes)
     model = fit(dataset, algorithm, **choices)
-    assert "else" in to_text(model) and parse(to_text(model)) == model
+    assert "else declared" in to_text(model) and parse(to_text(model)) == model
     # The model sends each row to the leaf that counted it.
     tree, reasons = model.body, Scorer(lower(model, Outputs(reason=True))).score(dataset.table).reasons
     leaves = [w for node, w in zip(tree.nodes, tree.weights, strict=True) if w and isinstance(node, Leaf)]
     assert sorted(np.unique(reasons, return_counts=True)[1]) == sorted(leaves)
 
 
+@pytest.mark.parametrize("algorithm", FAMILY[1:4])
+def test_an_unseen_category_goes_as_a_gap_however_many_levels_there_are(algorithm):
+    dataset = many_levels("abc")
+    model = fit(dataset, algorithm)
+    reference, inputs = Reference(model), model.schema.inputs
+    for row in dataset.table.rows()[:50]:
+        pairs = list(zip(inputs, row, strict=True))
+        unseen, gap = ([fill if i.levels else value for i, value in pairs] for fill in ("new", None))
+        assert reference.decide(unseen) == reference.decide(gap)
+
+
 def test_leaf_rules_take_unlisted_levels_as_their_tree_does():
     dataset = many_levels("abc")
     tree, rules = fit(dataset, "cart"), fit(dataset, "cart", rules=True)
-    assert "not in" in to_text(rules)
+    assert "not in" not in to_text(rules)
     assert evaluate(rules, dataset).confusion == evaluate(tree, dataset).confusion
 
 
