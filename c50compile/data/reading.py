@@ -184,6 +184,7 @@ def _as_doubles(table: Table) -> Table:
 
 def _input_positions(source: Source, schema: Schema) -> list[int]:
     names = list(schema.positions)
+    source.skips_totals = False  # A needless score does no harm, but a real row left unscored would.
     if not source.unnamed or _has_names(source, schema):
         positions = find_columns(names, source.names, source.label)
         # Where the file has nothing but the inputs, a row of empty cells is one whose inputs are all gaps.

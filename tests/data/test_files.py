@@ -67,8 +67,6 @@ FORMS = {
     "trailing separators": CSV.replace("\n", ",\n"),
     "index column": written([[str(n - 1) if n else "", *row] for n, row in enumerate(CELLS)]),
     "dashes under the header": f"{HEADER}\n,,-,,,--,\n{BODY}",
-    "totals": CSV + "Total:,,11703.5,-,,,\n,,\n",
-    "excel totals": workbook(members=[*TYPED, ["Grand total", None, 11703.5]]),
     "repeated header": CSV.replace("NA,", HEADER + "\nNA,"),
     "words for gaps": CSV.replace("01234,,true,,", "01234,N/A,true,NULL,").replace("3,,", "3,?,"),
     "thousands": CSV.replace("12500.5", '"$12,500.50"').replace("-800", "(800)"),
@@ -165,6 +163,19 @@ def test_awkward_cells_are_kept(saved):
         ("#N/A",),
         (long,),
     ]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [CSV + "Total:,,11703.5,-,,,\n,,\n", workbook(members=[*TYPED, ["Grand total", None, 11703.5]])],
+    ids=["csv", "excel"],
+)
+def test_a_row_of_totals_is_scored_but_not_counted(content, saved, caplog):
+    path = saved(content)
+    assert_is_the_sample(read_dataset(path, "label"))
+    assert_is_the_sample(read_labelled(path, SCHEMA))
+    assert read_rows(path, SCHEMA)[:-1] == ROWS
+    assert "looks like totals, but is scored" in caplog.text
 
 
 @pytest.mark.parametrize("count", [2, 99, 100, 101])

@@ -37,6 +37,7 @@ class Source(ABC):
     separator: str | None = None
     unnamed = False  # Its columns have only positions, and `names` are made up.
     skips_empty_rows = True  # Whether a row of empty cells is a spreadsheet's padding, or a row of gaps.
+    skips_totals = True
 
     @abstractmethod
     def batches(self, positions: Sequence[int], copied: Sequence[int] = ()) -> Iterator[Batch]:

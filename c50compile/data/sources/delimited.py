@@ -77,7 +77,7 @@ class Delimited(Sheet):
         if len(data.rows):
             first_cells += data.block.cells(0, data.rows[-TAIL_ROWS:])
             last = data.rows[-1]
-            if self._ends_in_totals(first_cells, self._row(data, last), data.place(last)):
+            if self._passes_over_totals(first_cells, self._row(data, last), data.place(last)):
                 data = data._replace(rows=data.rows[:-1])
         yield data.batch()
 

@@ -39,7 +39,7 @@ class Workbook(Sheet):
         if places and self._passes_over(self._rows[places[0] - 1], places[0]):
             del places[0]
         rows = [self._rows[place - 1] for place in places]
-        if rows and self._ends_in_totals([row[0] for row in rows[-TAIL_ROWS:]], rows[-1], places[-1]):
+        if rows and self._passes_over_totals([row[0] for row in rows[-TAIL_ROWS:]], rows[-1], places[-1]):
             del rows[-1], places[-1]
         yield Batch(
             np.array(places, np.int64),

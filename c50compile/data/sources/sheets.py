@@ -65,8 +65,8 @@ class Sheet(Source):
             log.warning(f"{self.label}: passed over {self.place} {place}, which holds only dashes")
         return is_ruling
 
-    def _ends_in_totals(self, first_cells: Row, last_row: Row, place: int) -> bool:
-        """Whether the last row is the only one to be called a total, and has no other words in it.
+    def _passes_over_totals(self, first_cells: Row, last_row: Row, place: int) -> bool:
+        """A last row is totals if it is the only one to be called so, and has no other words in it.
 
         `first_cells` are those of the last rows, itself included.
         """
@@ -74,10 +74,16 @@ class Sheet(Source):
         if len(firsts) < 3 or firsts[-1] not in _TOTALS or firsts.count(firsts[-1]) > 1:
             return False
         words = {label for label in map(_label, last_row) if not any(map(str.isdigit, label))}
-        if is_totals := words <= {*_TOTALS, *GAP_WORDS, "all"}:
-            passed = f"{self.label}: passed over {self.place} {place}"
-            log.warning(f"{passed}, which is a row of totals; if it is data, move it up")
-        return is_totals
+        if not words <= {*_TOTALS, *GAP_WORDS, "all"}:
+            return False
+        where = f"{self.place} {place}"
+        if self.skips_totals:
+            log.warning(
+                f"{self.label}: passed over {where}, which is a row of totals; if it is data, move it up"
+            )
+        else:
+            log.warning(f"{self.label}: {where} looks like totals, but is scored as any row is")
+        return self.skips_totals
 
 
 def _label(cell: Any) -> str:
