@@ -12,6 +12,7 @@ from c50compile.ir.conditions import In
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.ir.trees import Branch, Leaf, Split, Tree
+from c50compile.language.parser import parse
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.running.engines import RUNNABLE
 from c50compile.targets.sql.running.scoring import input_columns
@@ -58,6 +59,17 @@ def test_a_routed_tree_1500_deep(dialect):
 )
 def test_other_extremes(dialect, make):
     check(make(), dialect)
+
+
+@quick_engines
+@pytest.mark.parametrize("policy", ["first", "vote"])
+def test_conditions_nested_as_deeply_as_the_language_allows(dialect, policy):
+    condition = "x0 > 0"
+    for level in range(1, 32):
+        condition = f"x{level % 4} > {level} {'or' if level % 2 else 'and'} ({condition})"
+    inputs = "".join(f"input x{number}: number\n" for number in range(4))
+    rules = f"rules {policy} {{\n{condition} -> b\notherwise a\n}}\n"
+    assert_passes(parse(f"c50 1\ntarget y: a, b\n{inputs}{rules}"), SqlBackend(dialect))
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,7 @@ class Checks:
     no_number: str  # That a column holds text which is neither a number nor a gap.
     unread: str  # That it holds something other than a gap, and yet its {value} is NULL.
     failure: str  # False, unless the {test} holds; it then stops the query, and shows the {message}.
-    checked: str = "CASE WHEN\n{failures}\nTHEN NULL ELSE {x} END"
+    checked: str = "CASE WHEN\n{failures}\nTHEN NULL ELSE {x} END"  # The prediction {x}, after them.
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Operators:
 class Arrays:
     """Several doubles in one value, so that a blend is written once for all classes."""
 
-    each: str | None  # The {x} for {name} from 1 to {count}; {range} is those numbers with commas between.
+    each: str | None  # The {x} for {name} in {range}, which is 1,2,3 and so on.
     element: str  # By its {key} from 1, or its {index} from 0.
     heavy_each: str | None = None
     # To carry several values out of a subquery.

@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from c50compile.plan.rules import AllOf, Check
+from c50compile.plan.rules import AllOf, AnyOf, Check
 from c50compile.targets.sql.layout import all_of, any_of, total
 from c50compile.targets.sql.readers import Readers
 from c50compile.targets.sql.spelling import Spelling
+
+_SHALLOW = 2
 
 
 class Term(NamedTuple):
@@ -21,14 +23,24 @@ class Term(NamedTuple):
 def term(predicate: AllOf, readers: Readers, amount: str = "") -> Term:
     tests: list[str] = []
     gap_tests: list[str] = []
-    for part in predicate.parts:
+    for part in sorted(predicate.parts, key=_deepest_first):
         if isinstance(part, Check):
             reader = readers[part.input]
             for test in reader.conjuncts(part.values):
                 (gap_tests if test == reader.known else tests).append(test)
         else:
-            tests.append(any_of([condition(option, readers) for option in part.parts]))
+            options = sorted(part.parts, key=_deepest_first)
+            tests.append(any_of([condition(option, readers) for option in options]))
     return Term(tuple(tests), tuple(gap_tests), amount)
+
+
+def _deepest_first(part: Check | AllOf | AnyOf) -> int:
+    """A parser has the least left pending that way, and SQLite's has little room. Shallow parts stay put."""
+    return -max(_depth(part), _SHALLOW)
+
+
+def _depth(part: Check | AllOf | AnyOf) -> int:
+    return 0 if isinstance(part, Check) else 1 + max(map(_depth, part.parts), default=0)
 
 
 def condition(predicate: AllOf, readers: Readers) -> str:
