@@ -118,9 +118,9 @@ def _file(url: str) -> Path | None:
     if name in ("", ":memory:"):
         return None
     if re.search("[@=]", name) and not Path(name).is_file():
-        raise C50Error("this kind of database is a file, with no user, host or options: sqlite:///file.db")
+        raise Unavailable("this kind of database is a file, with no user, host or options: sqlite:///file.db")
     if not Path(name).is_file():
-        raise C50Error(f"there is no database file {name}; an absolute path comes after four slashes")
+        raise Unavailable(f"there is no database file {name}; an absolute path comes after four slashes")
     return Path(name).resolve()
 
 
@@ -158,7 +158,7 @@ def _server(url: str, database_key: str) -> dict[str, Any]:
         if "@" in parts.path + parts.query + parts.fragment:
             raise ValueError
     except ValueError:
-        raise C50Error(
+        raise Unavailable(
             "cannot read the URL; in a password, write / as %2F, ? as %3F, # as %23, @ as %40 and [ as %5B"
         ) from None
     named[database_key] = parts.path.removeprefix("/")
@@ -166,7 +166,7 @@ def _server(url: str, database_key: str) -> dict[str, Any]:
     given |= dict(parse_qsl(parts.query.replace("+", "%2B")))
     # A server that does not know a name repeats it, along with whatever was run into it.
     if any(_STRAY_PASSWORD.search(value) for key, value in given.items() if key != "password"):
-        raise C50Error("cannot read the URL; put ? before its first option, and & before each other one")
+        raise Unavailable("cannot read the URL; put ? before its first option, and & before each other one")
     return ({"port": port} if port else {}) | given
 
 
@@ -201,7 +201,7 @@ def _mysql(url: str) -> Database:
     pymysql = driver("pymysql")
     arguments = _server(url, "database")
     if set(arguments) - {"host", "port", "user", "database", *_MYSQL_OPTIONS}:
-        raise C50Error(f"a mysql URL takes only these options: {', '.join(_MYSQL_OPTIONS)}")
+        raise Unavailable(f"a mysql URL takes only these options: {', '.join(_MYSQL_OPTIONS)}")
 
     def connect(password: str = "", **others: Any) -> Any:
         # Given text, the driver would send Latin-1, unlike MySQL's own client.

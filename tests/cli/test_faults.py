@@ -34,6 +34,31 @@ def test_a_compiler_with_a_full_disk_has_found_no_difference():
         execute([sys.executable, "-c", full], "the C does not compile")
 
 
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--to", "sql", "--connect", "sqlite:///absent.db"], "there is no database file"),
+        (["--to", "sql", "--connect", "duckdb://me@localhost/db"], "is a file"),
+        (["--to", "c", "--cflags", "-fno-such-flag"], "-fno-such-flag"),
+        (["--to", "c", "--cflags", "-nostdinc"], "stdio.h"),
+        (["--to", "c", "--cflags", "'-O2"], "cannot read --cflags"),
+    ],
+)
+def test_a_mistake_in_the_setup_is_not_a_difference(tmp_path, options, cause):
+    (tmp_path / "m.c50").write_text(STUMP)
+    result = run("verify", tmp_path / "m.c50", *options, status=2)
+    assert cause in result.output
+
+
+def test_c_that_a_working_compiler_rejects_is_a_difference(tmp_path):
+    (tmp_path / "m.c50").write_text(STUMP)
+    run("emit", tmp_path / "m.c50", "-o", tmp_path / "m.c")
+    with (tmp_path / "m.c").open("a") as source:
+        source.write("a slip of the hand")
+    result = run("verify", tmp_path / "m.c50", "--file", tmp_path / "m.c", status=1)
+    assert "the C does not compile" in result.stdout
+
+
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 def test_a_full_disk_under_parquet_is_reported_as_any_other():
     with pytest.raises(OSError, match="No space left"), workspace("write Parquet") as (connection, _):

@@ -19,7 +19,7 @@ from c50compile.targets.c.emulator import Emulator
 from c50compile.targets.c.headers import Header, Member
 from c50compile.targets.c.interface import has_whole_levels
 from c50compile.targets.c.spelling import bytes_text, text_bytes
-from c50compile.targets.c.toolchains import Core, execute, version
+from c50compile.targets.c.toolchains import Core, execute, require_working, version
 
 _CELL = 8
 _GAP = -(2**63)
@@ -90,7 +90,11 @@ class Harness:
         (folder / "harness.c").write_text(harness, encoding="utf-8")
         sources = [] if header.source is None else [header.source.absolute()]
         files = [header.path.absolute(), folder / "harness.c", *sources]
-        execute([*command, "-include", *files, "-o", folder / "program"], "the C does not compile")
+        try:
+            execute([*command, "-include", *files, "-o", folder / "program"], "the C does not compile")
+        except C50Error:
+            require_working(command, folder, hosted=hosted)
+            raise
         return folder / "program"
 
     def _load(self, input: Input, member: Member, cell: str) -> str:

@@ -80,7 +80,7 @@ def words(text: str, option: str) -> list[str]:
     try:
         return shlex.split(text)
     except ValueError as error:
-        raise C50Error(f"cannot read {option}: {error}") from error
+        raise Unavailable(f"cannot read {option}: {error}") from error
 
 
 def host_compiler(named: str | None) -> list[str]:
@@ -107,6 +107,16 @@ def execute(command: Sequence[str | Path], failure: str, folder: Path | None = N
         detail = "\n".join(complaints[:_MOST_LINES]) or f"exit status {done.returncode}"
         raise C50Error(f"{failure}: {detail}")
     return done.stdout
+
+
+def require_working(command: Sequence[str], folder: Path, *, hosted: bool) -> None:
+    """A mistyped flag or a missing C library is no fault of the model's code."""
+    source, header = folder / "empty.c", "stdio.h" if hosted else "stdint.h"
+    source.write_text(f"#include <{header}>\nint main(void);\nint main(void) {{ return 0; }}\n")
+    try:
+        execute([*command, source, "-o", folder / "empty"], "the compiler fails even on an empty program")
+    except C50Error as failure:
+        raise Unavailable(str(failure)) from None
 
 
 def version(compiler: Sequence[str]) -> str:
