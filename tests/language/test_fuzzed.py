@@ -12,6 +12,11 @@ def test_mutants_load_soundly_or_are_refused_with_their_place():
     assert 20 < loaded < 380
 
 
+def test_a_line_carries_on_after_the_or_of_else():
+    header = "c50 1\ntarget y: no, yes\ninput x: number\n"
+    assert loads_soundly(header + "tree {\nx > 1 -> yes\nelse or\nx is missing -> no\n}")
+
+
 @pytest.mark.parametrize(
     ("kind", "ends"),
     [
