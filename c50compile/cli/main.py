@@ -2,6 +2,7 @@
 
 import importlib
 import signal
+import sys
 
 import click
 
@@ -33,6 +34,13 @@ SUMMARIES = {
 }
 
 
+def _unwind_when_stopped() -> None:
+    """Being terminated or losing the terminal acts as Ctrl-C, which clears away drafts and servers."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As by nohup.
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+
+
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(SUMMARIES)
@@ -51,15 +59,15 @@ class Commands(click.Group):
             formatter.write_dl(list(SUMMARIES.items()))
 
     def invoke(self, ctx: click.Context) -> None:
-        # Being terminated unwinds like Ctrl-C, so that drafts and throwaway servers are cleared away.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        _unwind_when_stopped()
         try:
             with console.speaking():
                 super().invoke(ctx)
         except C50Error as error:
             self._fail(ctx, str(error))
         except OSError as error:
-            self._fail(ctx, f"{error.filename}: {error.strerror}" if error.filename else str(error))
+            cause = error.strerror or str(error)
+            self._fail(ctx, f"{error.filename}: {cause}" if error.filename else cause)
         except MemoryError:
             self._fail(ctx, "out of memory; use fewer rows or columns, or a larger machine")
         except KeyboardInterrupt:

@@ -187,7 +187,14 @@ def test_a_full_disk_harms_no_earlier_file(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_command_under_nohup_outlives_its_terminal():
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    run(*TRAIN)
+    assert signal.signal(signal.SIGHUP, before) == signal.SIG_IGN
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_stopping_a_training_leaves_nothing_behind(tmp_path, stop):
     # Learnable but noisy, so that the trials would take minutes.
     cells = np.random.default_rng(0).integers(9, size=(200_000, 9))
@@ -205,13 +212,14 @@ def test_stopping_a_training_leaves_nothing_behind(tmp_path, stop):
         "m.c50",
     ]
     talkative = (
+        "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL); "
         "from c50compile.cli import console, main; "
         "console._SECONDS_BEFORE_BAR = console._SECONDS_BEFORE_LINE = 0; main.main()"
     )
     command = [sys.executable, "-c", talkative, *arguments]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         assert any(line.endswith("%\n") for line in process.stderr)
-        process.send_signal(stop)
+        process.send_signal(getattr(signal, stop))
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 130
     assert [path.name for path in tmp_path.iterdir()] == ["noise.csv"]
