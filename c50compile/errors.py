@@ -1,6 +1,8 @@
 """The errors that users are meant to read. The command line prints them without a traceback."""
 
 import difflib
+import errno
+import os
 from collections.abc import Iterable
 
 from c50compile.phrasing import shown
@@ -26,6 +28,14 @@ class LocatedError(C50Error):
 
 class Unavailable(C50Error):
     """An engine, compiler or optional package is missing or cannot be reached."""
+
+
+def lack_of_room(message: str) -> OSError | None:
+    """The full disk, spent quota or limit on a file's size that another program's message tells of."""
+    for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if os.strerror(code) in message:
+            return OSError(code, os.strerror(code))
+    return None
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -1,14 +1,12 @@
 """DuckDB, as the reader and writer of Parquet: kept off the network and out of the working folder."""
 
-import errno
-import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from c50compile.errors import C50Error
+from c50compile.errors import C50Error, lack_of_room
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -33,8 +31,8 @@ def workspace(doing: str) -> "Iterator[tuple[DuckDBPyConnection, Path]]":
             except duckdb.InterruptException:
                 raise KeyboardInterrupt from None
             except duckdb.Error as error:
-                if (disk_full := os.strerror(errno.ENOSPC)) in str(error):
-                    raise OSError(errno.ENOSPC, disk_full) from None
+                if no_room := lack_of_room(str(error)):
+                    raise no_room from None
                 raise C50Error(f"cannot {doing}: {str(error).splitlines()[0]}") from None
 
 

@@ -28,8 +28,9 @@ def test_a_limit_that_the_classes_lowered_says_so(monkeypatch):
         c50compile.loads(STUMP)
 
 
-def test_a_compiler_with_a_full_disk_has_found_no_difference():
-    full = "import errno, os; exit('fatal error: ' + os.strerror(errno.ENOSPC))"
+@pytest.mark.parametrize("code", ["ENOSPC", "EDQUOT", "EFBIG"])
+def test_a_compiler_with_a_full_disk_has_found_no_difference(code):
+    full = f"import errno, os; exit('fatal error: ' + os.strerror(errno.{code}))"
     with pytest.raises(Unavailable, match="no space left"):
         execute([sys.executable, "-c", full], "the C does not compile")
 

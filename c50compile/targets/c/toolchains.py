@@ -1,6 +1,5 @@
 """Compilers, and the cores that they build for."""
 
-import errno
 import os
 import shlex
 import shutil
@@ -11,7 +10,7 @@ from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 
-from c50compile.errors import C50Error, Unavailable
+from c50compile.errors import C50Error, Unavailable, lack_of_room
 
 _MOST_LINES = 6
 
@@ -100,7 +99,7 @@ def execute(command: Sequence[str | Path], failure: str, folder: Path | None = N
         command, capture_output=True, text=True, errors="replace", cwd=folder, stdin=subprocess.DEVNULL
     )
     if done.returncode:
-        if os.strerror(errno.ENOSPC) in done.stderr:
+        if lack_of_room(done.stderr):
             raise Unavailable("the compiler has no space left for its files; free some, or set TMPDIR")
         lines = done.stderr.splitlines()
         complaints = [line for line in lines if "error" in line.lower()] or lines
