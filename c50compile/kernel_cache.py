@@ -73,7 +73,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
 @cache
 def _announce_compiling() -> None:
-    log.info("Compiling for this machine. This takes some seconds, and only on first use.")
+    log.info("Compiling for this machine. This takes some seconds, once for each feature that you use.")
 
 
 def _folders() -> Iterator[Path]:
