@@ -22,7 +22,7 @@ def read_text(path: str | PathLike[str]) -> str:
     except OSError as error:
         raise C50Error(f"cannot read {path}: {error.strerror or error}") from error
     if len(content) > MAX_MODEL_BYTES:
-        raise C50Error(f"{path} is larger than the limit of {MAX_MODEL_BYTES // 2**20} MB for a model file")
+        raise C50Error(f"{path} is larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB for a model file")
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:

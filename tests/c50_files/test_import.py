@@ -248,5 +248,10 @@ def test_the_target_can_be_renamed(tmp_path):
     assert 'an input is named "x"' in run("import", tmp_path / "m.tree", "--target", "x", status=2).stderr
 
 
+def test_the_name_that_r_gives_every_target_is_pointed_out():
+    assert "name yours with --target" in run("import", FILES[0]).stderr
+    assert "--target" not in run("import", FILES[0], "--target", "churned").stderr
+
+
 def test_a_saved_r_object_gets_the_steps_to_take():
     assert "writeLines(fit$tree" in run("import", "fit.RData", status=2).stderr

@@ -55,6 +55,8 @@ def read_c50_model(path: Path | str, encoding: str = "utf-8", target: str | None
         if target in schema.positions:
             raise C50Error(f"an input is named {shown(target)}; give the target another name")
         schema = replace(schema, target=replace(schema.target, name=target))
+    elif schema.target.name == "outcome":
+        progress.log.info('R calls every target "outcome"; to evaluate or refit, name yours with --target')
     return Definition(schema, body, costs=costs)
 
 
