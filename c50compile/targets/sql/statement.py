@@ -87,6 +87,7 @@ class _Writer:
             "predicts": comment(f"Predicts {target.name}: {answers}"),
             "reads": comment(f"Reads: {reads or 'nothing'}"),
             "notices": list(map(comment, self.notices)),
+            "checks": self.dialect.checks and not all(input.is_text for input in self.tested),
             "blends": self.blends,
             "view": table_name(self.spelling, self.request.view, "--view") if is_view else None,
         }
