@@ -1,4 +1,5 @@
 import json
+from itertools import product
 
 import pytest
 
@@ -97,3 +98,16 @@ def test_every_row_of_every_model_can_be_explained(seed, probed):
 )
 def test_rows_that_are_not_there_are_refused(loans, rows, message):
     assert message in run("explain", *loans, "--rows", rows, status=2).stderr
+
+
+def test_a_class_is_not_called_likelier_for_the_rounding_of_a_tie():
+    for no, yes in product(range(1, 12), repeat=2):
+        leaves = f"x <= 1 -> yes (no {no}, yes {yes})\nx > 1 -> yes (no {12 - no}, yes {12 - yes})"
+        body = f"costs {{\npredicted no, actual yes: 99\n}}\ntree {{\n{leaves}\n}}"
+        assert "likelier" not in told(body, None, "A")
+
+
+def test_else_declared_does_not_claim_an_unseen_category():
+    body = "missing heaviest\ntree {\ntown = A -> no (no 1)\nelse declared -> yes (yes 3)\n}"
+    assert "which no other branch takes" in told(body, 0.0, "B")
+    assert "which the model has not seen, so the row takes the heaviest branch" in told(body, 0.0, "Z")

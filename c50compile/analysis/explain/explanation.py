@@ -8,7 +8,7 @@ from c50compile import progress
 from c50compile.analysis.explain.phrases import because, condition_phrase, value_phrase
 from c50compile.analysis.outline import Line, Part, answer_text, parts_of, plain
 from c50compile.bulk import in_bulk
-from c50compile.ir.arithmetic import VOTE_UNIT, whole_vote
+from c50compile.ir.arithmetic import TIE, VOTE_UNIT, whole_vote
 from c50compile.ir.model import FULL_VOTE, Committee, Definition, Ruleset
 from c50compile.ir.reference import Decision, Reference
 from c50compile.ir.schema import Level, Row, level_text
@@ -146,7 +146,7 @@ class _Teller:
         probabilities = self._decision.probabilities
         if self._model.costs and not (self._model.threshold or self._decision.hand_set):
             likeliest = probabilities.index(max(probabilities))
-            if probabilities[likeliest] > probabilities[int(self._decision.answer)]:
+            if probabilities[likeliest] > probabilities[int(self._decision.answer)] + TIE:
                 yield f"{self._said(likeliest)} is likelier, but has the greater expected cost."
 
     def _doubt(self, tree: Tree, index: int) -> str:
@@ -173,11 +173,7 @@ class _Teller:
             )
         if condition is not None and holds(condition, self._values):
             return "; ".join(because(condition, self._values, holds))
-        if (
-            branch.is_else
-            and value is not None
-            and self._reference.branch_taken(split, self._values) == child
-        ):
+        if branch.is_else and self._reference.branch_taken(split, self._values) == child:
             return f"{plain(split.input)} is {value_phrase(value)}, which no other branch takes"
         for_gaps = condition is not None and holds(condition, {split.input: None})
         way = "the branch for gaps" if for_gaps else "the heaviest branch"
