@@ -135,8 +135,9 @@ def unplaced_gaps(tree: Tree, inputs: Mapping[str, Input], skipped: set[int]) ->
 
 
 def _no_way_for(stray: ValueSet, split: Split) -> Mistake:
-    name = name_text(split.input)
-    what, advice = ("gaps", f"`or {name} is missing` to one") if stray.gap else ("new categories", "`else`")
+    what, advice = "new categories", "a plain `else`"
+    if stray.gap:
+        what, advice = "gaps", f"`or {name_text(split.input)} is missing` to one"
     message = f"a branch here has no counts, so say where {what} go: add {advice}, or give it counts"
     return Mistake(place_of_branch(split.branches[0]), message, GAP if stray.gap else stray)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from c50compile.ir.schema import Kind
+from c50compile.language.parser import parse
 from c50compile.targets.c.backend import CBackend
 from c50compile.verify.run import verify
 from tests.c import models
@@ -87,6 +88,14 @@ def test_a_wide_fork_is_taken_in_groups(in_small_parts, tmp_path):
     model = large_models.many_levels(60, 25)
     assert "model_tree_part_9" in emit(model, tmp_path / "model.c")["model.c"]
     assert_agrees(model, BUILDS["plain"])
+
+
+def test_a_few_levels_among_very_many_are_listed_and_take_no_bits(tmp_path):
+    levels, chosen = ", ".join(f"v{at}" for at in range(1000)), "{v1, v400, v600, v800, v999}"
+    rules = f"c in {chosen} -> b\nc not in {{v2, v3, v4, v998}} -> a\notherwise b"
+    model = parse(f"c50 1\ntarget y: a, b\ninput c: category {levels}\nrules first {{\n{rules}\n}}")
+    assert "model_in_set" not in emit(model, tmp_path / "model.c")["model.c"]
+    assert_agrees(model, BUILDS["plain"], [(f"v{at}",) for at in range(1001)])
 
 
 @pytest.mark.parametrize("kind", [Kind.NUMBER, Kind.FLOAT32])

@@ -131,6 +131,18 @@ def test_splits_with_many_branches_and_other_levels():
     assert (changes, found.method) == ({"v1": "no", "v20": "yes", "v41": "yes"}, "proof")
 
 
+def test_else_declared_is_the_list_of_the_remaining_levels():
+    def model(levels, remainder):
+        lines = f"c = p or c is missing -> no\n{remainder} -> yes"
+        return parse(f"{HEADER}input c: category {levels}\ntree {{\n{lines}\n}}")
+
+    short = model("p, q, r", "else declared")
+    assert diff(short, model("p, q, r", "c in {q, r}")).alike
+    assert not diff(short, model("p, q, r", "else")).alike
+    (region,) = diff(short, model("p, q, r, s", "else declared")).regions
+    assert (region.example, region.old, region.new) == ({"c": "s"}, "no", "yes")
+
+
 def test_classes_that_only_python_takes_for_equal_differ():
     text = "c50 1\ntarget y: {0}, {1}\ntree {{ always -> {1} }}"
     assert not diff(parse(text.format(0, 1)), parse(text.format("false", "true"))).alike
