@@ -61,9 +61,8 @@ def _prefetch(context: Any, array: Any, offset: Any) -> Any:
         address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(
-            function, [address, *map(cgutils.int32_t, (0, 3, 1))]
-        )  # To read, and keep close, as data.
+        hints = map(cgutils.int32_t, (0, 3, 1))  # To read, and keep close, as data.
+        builder.call(function, [address, *hints])
         return context.get_dummy_value()
 
     return numba.void(array, numba.int64), generate

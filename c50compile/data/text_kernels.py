@@ -60,9 +60,8 @@ def _key(data: Bytes, start: int, end: int) -> np.uint64:
     """A text shorter than a word is its own key, with its size in the last byte. Others have a hash."""
     size = unsigned(end - start)
     if size < WORD:
-        return word_from(data, start) & (unsigned(1) << unsigned(8) * size) - unsigned(1) | size << unsigned(
-            56
-        )
+        own_bytes = (unsigned(1) << unsigned(8) * size) - unsigned(1)
+        return (word_from(data, start) & own_bytes) | (size << unsigned(56))
     key = _mixed(word_at(data, start)) + size
     while start < end - WORD:
         start = min(start + WORD, end - WORD)

@@ -38,9 +38,8 @@ class Survey:
     seed_count: int = 0
     demands: list[tuple[range, int, ValueSet]] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)
-    reasons: list[str | None] = field(
-        default_factory=list
-    )  # What a seed's row gives, if nothing gets there first.
+    # What a seed's row gives, if nothing gets there first.
+    reasons: list[str | None] = field(default_factory=list)
 
     def add_seed(self, box: Box, reason: str | None) -> None:
         seed = range(self.seed_count, self.seed_count + 1)

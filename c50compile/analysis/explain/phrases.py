@@ -50,10 +50,8 @@ def _demand(atom: Atom) -> str:
         case Compare(_, operator, value):
             return _COMPARISONS[operator] + value_phrase(value)
         case Between(_, low, high, includes_low, includes_high):
-            above, below = (
-                _COMPARISONS[">=" if includes_low else ">"],
-                _COMPARISONS["<=" if includes_high else "<"],
-            )
+            above = _COMPARISONS[">=" if includes_low else ">"]
+            below = _COMPARISONS["<=" if includes_high else "<"]
             return f"{above}{value_phrase(low)} and {below}{value_phrase(high)}"
         case In(_, values, negated):
             told = [value_phrase(value) for value in values[:_MOST_VALUES_TOLD]]

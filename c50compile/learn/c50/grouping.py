@@ -33,11 +33,8 @@ def group_levels(
     table, classes = tally.table, node.classes
     weights, weight_terms = tally.spare[_WEIGHT], tally.spare[_WEIGHT_TERM]
     floors, partitions = tally.spare[_FLOOR], tally.spare[_PARTITIONS]
-    groups, joined, joined_at = (
-        tally.spare_ints[_GROUPS],
-        tally.spare_ints[_JOINED],
-        tally.spare_ints[_JOINED_AT],
-    )
+    groups = tally.spare_ints[_GROUPS]
+    joined, joined_at = tally.spare_ints[_JOINED], tally.spare_ints[_JOINED_AT]
     count, gain, heaviest = signed(0), node.mass, 0.0
     for row in range(present):
         weights[row], mass = weight_and_mass(table[row], classes)

@@ -30,10 +30,8 @@ def soft_bounds(
             continue
         known, wrong = float(row_weights.sum(dtype=float)), errors[index]
         tolerance = math.sqrt(max(0.0, wrong * (known - wrong)) / (known + 0.001))
-        values, ranks = (
-            data.values_of(node["column"]),
-            data.cases.ranks[node["column"], rows].astype(np.int64),
-        )
+        values = data.values_of(node["column"])
+        ranks = data.cases.ranks[node["column"], rows].astype(np.int64)
         is_finite, is_low = np.isfinite(values[ranks]), ranks <= node["cut"]
         sides, subtrees = (is_finite & is_low, is_finite & ~is_low), tuple(tree.children(index))
         if not all(side.any() for side in sides):

@@ -181,13 +181,8 @@ def _best_subset(
 @subkernel
 def _best_in_order(tally: Tally, present: int, node: _Node, bar: float, sides: Ints) -> float:
     """Sort the levels, and cut the list. With two classes or a number, that finds the best subset."""
-    table, moved, left, keys, order = (
-        tally.table,
-        tally.spare[0],
-        tally.spare[1],
-        tally.spare[3],
-        tally.spare_ints[1],
-    )
+    table, moved, left = tally.table, tally.spare[0], tally.spare[1]
+    keys, order = tally.spare[3], tally.spare_ints[1]
     if node.classes > 2:
         place_on_main_axis(table, present, node.classes, tally.spare, keys)
     else:

@@ -99,22 +99,16 @@ def best_within(parents: Ints, losses: Floats, limit: int) -> Ints:
 
     No node may have over two children. A knapsack over the tree (Bohanec and Bratko, 1994).
     """
-    lengths, firsts, seconds = (
-        np.zeros_like(parents),
-        np.full_like(parents, NONE),
-        np.full_like(parents, NONE),
-    )
+    lengths = np.zeros_like(parents)
+    firsts, seconds = np.full_like(parents, NONE), np.full_like(parents, NONE)
     _lay_out(parents, min(limit, len(parents)), lengths, firsts, seconds)
     tables = _Tables(np.empty(lengths.sum()), lengths.cumsum() - lengths, lengths, firsts, seconds)
     unfilled = len(parents)
     while unfilled:
         unfilled = _fill_some(tables, losses, unfilled)
         progress.report("choosing the leaves", 1 - unfilled / len(parents))
-    at_root, allowances, ends = (
-        tables.least[: lengths[0]],
-        np.zeros_like(parents),
-        np.full_like(parents, NONE),
-    )
+    allowances, ends = np.zeros_like(parents), np.full_like(parents, NONE)
+    at_root = tables.least[: lengths[0]]
     allowances[0] = 1 + np.argmax(at_root <= at_root.min() + NOISE * np.abs(losses).max())
     _share_out(tables, parents, allowances, ends)
     return ends

@@ -174,9 +174,8 @@ class Branches:
         """Any stray number is an unseen level, so a set that holds that is written as the rest, negated."""
         negated, value = values.has(len(field.input.levels)), f"row->{field.member}"
         keys = _keys(field, ~values if negated else values)
-        if len(keys) <= _MOST_LISTED or len(keys) <= min(
-            keys[-1] // _BITS_PER_TEST, _MOST_LISTED_IF_FAR_APART
-        ):
+        are_far_apart = len(keys) * _BITS_PER_TEST <= max(keys, default=0)
+        if len(keys) <= (_MOST_LISTED_IF_FAR_APART if are_far_apart else _MOST_LISTED):
             tests = [f"{value} {'!=' if negated else '=='} {field.constants[key]}" for key in keys]
             return _all(tests) if negated else _any(tests)
         if field.input.kind is Kind.ORDERED and keys[-1] - keys[0] + 1 == len(keys):

@@ -67,8 +67,7 @@ def _shaped(signature: Signature, columns: Iterable[Any]) -> Feeds:
     feeds = {}
     for input, values in zip(signature.schema.inputs, columns, strict=True):
         is_bytes = isinstance(values, np.ndarray) and values.dtype.kind == "S"
+        dtype = None if is_bytes else signature.dtype(input)
         with np.errstate(over="ignore"):
-            feeds[input.name] = np.ascontiguousarray(values, None if is_bytes else signature.dtype(input))[
-                :, None
-            ]
+            feeds[input.name] = np.ascontiguousarray(values, dtype)[:, None]
     return {signature.matrix: np.hstack(list(feeds.values()))} if signature.matrix else feeds

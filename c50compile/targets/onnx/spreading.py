@@ -63,15 +63,16 @@ class _Network:
         return len(self.nodes) - 1
 
     def _sharing(self, shares: Sequence[tuple[int, float]]) -> _Node:
-        """It halves its work, so it goes only a few calls deep."""
+        """A node that hands each target its share, through more nodes if there are over two.
+        It halves its work, so it goes only a few calls deep."""
 
         def way(half: Sequence[tuple[int, float]]) -> tuple[int, float]:
-            return (self._added(self._sharing(half)), 1.0) if half[1:] else half[0] if half else (0, 0.0)
+            if len(half) > 1:
+                return self._added(self._sharing(half)), 1.0
+            return half[0] if half else (0, 0.0)
 
-        (low, low_share), (high, high_share) = (
-            way(shares[: len(shares) // 2]),
-            way(shares[len(shares) // 2 :]),
-        )
+        middle = len(shares) // 2
+        (low, low_share), (high, high_share) = way(shares[:middle]), way(shares[middle:])
         return _Node(_GAPS, 0.0, low, high, low_share, high_share)
 
     def _as_fork(self, fork: BlendFork, root: int) -> Fork:
