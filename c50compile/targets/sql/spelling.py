@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from c50compile.errors import C50Error
@@ -220,6 +221,7 @@ def _search(key: str, items: Sequence[str], first: int) -> str:
     )
 
 
+@lru_cache(maxsize=2**12)
 def _survives_rough_parser(number: float) -> bool:
     """Whether the shortest numeral is well clear of halfway to the next double."""
     if number == 0 or _is_small_whole(number):
