@@ -14,7 +14,8 @@ from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.ir.trees import Branch, Leaf, Split, Tree
 from c50compile.language.parser import parse
 from c50compile.targets.sql.backend import SqlBackend
-from c50compile.targets.sql.running.engines import RUNNABLE
+from c50compile.targets.sql.layout import values_table
+from c50compile.targets.sql.running.engines import RUNNABLE, Column
 from c50compile.targets.sql.running.scoring import input_columns
 from tests.sql import models
 from tests.sql.helpers import assert_passes, engine, label, sql
@@ -94,6 +95,15 @@ def test_an_old_sqlite_has_room_to_nest_the_query_in_another(make, proba):
 @pytest.mark.parametrize("proba", [False, True])
 def test_a_blending_tree_of_300_leaves_and_five_classes_is_at_most_120_kb(name, proba):
     assert len(sql(models.bushy(300, classes=5), name, proba).encode()) <= 120_000
+
+
+def test_sqlite_indexes_a_table_of_constants_however_long():
+    table = values_table([f"({number})" for number in range(40_000)])
+    query = f"SELECT v.column1 FROM data LEFT JOIN ({table}) AS v ON v.column1 = x + 1"
+    with engine("sqlite") as database:
+        database.load("data", [Column("x", "whole", [0, 39_998])])
+        assert database.query(query).rows == [(1,), (39_999,)]
+        assert "INDEX" in str(database.query(f"EXPLAIN QUERY PLAN {query}").rows)
 
 
 def test_too_much_text_is_refused_with_the_excess_and_a_remedy():

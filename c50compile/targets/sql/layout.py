@@ -10,6 +10,8 @@ _GROUP = 24
 # These stand around a long part until the text is finished. No valid text holds a lone surrogate.
 OPEN_PART, CLOSE_PART = "\ud800", "\ud801"
 _LINE = 100
+# SQLite 3.40 counts the rows of a VALUES in 16 bits. Past that it scans them, where it should make an index.
+_MOST_ROWS = 20_000
 
 
 def hold_breaks(text: str) -> str:
@@ -92,6 +94,14 @@ def coalesce(values: Sequence[str]) -> str:
     return (
         f"COALESCE({', '.join(values)})" if sum(map(len, values)) < _LINE else f"COALESCE(\n{listed(values)})"
     )
+
+
+def values_table(rows: Sequence[str], between: str = ",") -> str:
+    """A query that gives these rows, each of which is in brackets."""
+    parts = [
+        f"VALUES\n{between.join(rows[at : at + _MOST_ROWS])}\n" for at in range(0, len(rows), _MOST_ROWS)
+    ]
+    return parts[0] if len(parts) == 1 else " UNION ALL ".join(f"SELECT * FROM ({part})" for part in parts)
 
 
 def comment(text: str) -> str:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from c50compile.targets.sql.layout import case, coalesce, indented, joined, listed, with_parts
+from c50compile.targets.sql.layout import case, coalesce, indented, joined, listed, values_table, with_parts
 from c50compile.targets.sql.spelling import Constant, Spelling
 
 _WORD = re.compile(r"\bc50_\w+")
@@ -285,9 +285,7 @@ class Joins(Scope):
         alias = self.context.fresh_name("choices")
         spelled = map(self.spelling.constants, columns)
         rows = itertools.zip_longest(*spelled, fillvalue="NULL")
-        values = listed(f"({number},{','.join(row)})" for number, row in enumerate(rows, 1))
-        self.clauses.append(
-            f"LEFT JOIN (VALUES\n{values}\n) AS {alias} ON {alias}.column1 =\n{indented(key)}"
-        )
+        table = values_table([f"  ({number},{','.join(row)})" for number, row in enumerate(rows, 1)], ",\n")
+        self.clauses.append(f"LEFT JOIN ({table}) AS {alias} ON {alias}.column1 =\n{indented(key)}")
         found = [f"{alias}.column{at}" for at in range(2, len(columns) + 2)]
         return Found(found, f"{found[0]} IS NULL")

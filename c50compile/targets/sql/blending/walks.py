@@ -14,6 +14,7 @@ from c50compile.ir.values import KNOWN
 from c50compile.plan.blending import BlendFork, Blending, BlendLeaf, SoftCut
 from c50compile.rendering import render
 from c50compile.targets.sql.blending.codes import Codes
+from c50compile.targets.sql.layout import values_table
 
 LeafNumbers = Callable[[BlendLeaf], Sequence[float]]
 
@@ -63,6 +64,7 @@ def walk(blending: Blending, codes: Codes, count: int, numbers: LeafNumbers) -> 
         },
         scores=_numerals(chain.from_iterable(tables.leaves)),
         number=codes.spelling.number,
+        values_table=values_table,
     ).rstrip()
 
 
