@@ -27,7 +27,7 @@ class LocatedError(C50Error):
 
 
 class Unavailable(C50Error):
-    """An engine, compiler or optional package is missing or cannot be reached."""
+    """An engine, compiler or optional package is missing, cannot be reached, or cannot be given the work."""
 
 
 def lack_of_room(message: str) -> OSError | None:

@@ -70,13 +70,15 @@ def test_a_file_is_checked_whatever_it_was_emitted_for_and_a_changed_cut_is_caug
 
 
 def test_a_file_tells_its_dialect(tmp_path):
-    assert "--dialect sqlite" in status(sql(PENGUINS, "sqlite"), tmp_path, SqlBackend("duckdb")).note
+    result = status(sql(PENGUINS, "sqlite"), tmp_path, SqlBackend("duckdb"))
+    assert result.status is Status.NOT_CHECKED
+    assert "--dialect sqlite" in result.note
     assert SqlBackend().for_file(tmp_path / "model.sql").title == "sql (sqlite)"
 
 
 def test_a_file_without_its_markers_says_so(tmp_path):
     result = status(sql(PENGUINS).replace("/* table */", ""), tmp_path, SqlBackend())
-    assert result.status is not Status.AGREES
+    assert result.status is Status.NOT_CHECKED
     assert "has lost the comment" in result.note
 
 

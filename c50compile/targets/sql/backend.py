@@ -9,7 +9,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from c50compile.data.databases import dialect_of
-from c50compile.errors import C50Error
+from c50compile.errors import C50Error, Unavailable
 from c50compile.ir.schema import Input, Row, Schema, Value
 from c50compile.plan.plan import Plan
 from c50compile.targets.base import Answers, Backend, Files, Score
@@ -96,7 +96,7 @@ class SqlBackend(Backend):
     def _read(self, path: Path) -> Emitted:
         emitted = Emitted.read(path)
         if emitted.dialect not in (None, self._dialect.name):
-            raise C50Error(
+            raise Unavailable(
                 f"{path} was written for {emitted.dialect}; check it with --dialect {emitted.dialect}"
             )
         return emitted

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from c50compile.errors import C50Error
+from c50compile.errors import Unavailable
 
 _DIALECT = re.compile(r"^-- Written by c50compile \S+ in the dialect (\w+)", re.MULTILINE)
 _VIEW = re.compile(r"\A(\s*(?:--.*\n\s*)*)CREATE\b(?s:.*?)\bAS\s*$", re.MULTILINE | re.IGNORECASE)
@@ -26,7 +26,7 @@ class Emitted:
         try:
             return cls(str(path), path.read_bytes().decode("utf-8-sig"))
         except UnicodeDecodeError:
-            raise C50Error(f"{path} is not UTF-8 text; save it as UTF-8") from None
+            raise Unavailable(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
     @property
     def dialect(self) -> str | None:
@@ -55,7 +55,7 @@ class Emitted:
     def _find(self, pattern: re.Pattern[str], marker: str) -> re.Match[str]:
         found = pattern.search(self._body)
         if found is None:
-            raise C50Error(
+            raise Unavailable(
                 f"{self.name} has lost the comment `{marker}`, by which it is pointed at the rows to check; "
                 "put it back, or emit the file again"
             )
