@@ -12,8 +12,7 @@ from c50compile.ir.schema import Row
 from c50compile.verify.compare import Expected, Judge
 from c50compile.verify.probes import Place, Probes
 
-_BATCH_CELLS = 500_000
-_FEWEST_BATCH_ROWS = 2_000
+_BATCH_CELLS = 3_000_000  # An engine may plan a large query anew for each batch.
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,6 @@ def cases_of(
     judge: Judge, rows: Iterable[Row], probes: Probes, batch_rows: int | None = None
 ) -> Iterator[Cases]:
     width = len(judge.model.schema.inputs) + len(judge.model.schema.target.classes) + 1
-    size = batch_rows or max(_FEWEST_BATCH_ROWS, _BATCH_CELLS // width)
+    size = batch_rows or _BATCH_CELLS // width
     with tempfile.TemporaryFile(prefix="c50compile-") as spool:
         yield Cases(judge, rows, probes, size, spool)

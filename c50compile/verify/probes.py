@@ -32,7 +32,7 @@ _LEVELS_PER_SITE = 24
 
 # The reference evaluator's steps (two rules, or a level of a tree) that the probes may take by default.
 _AFFORDABLE_STEPS = 6_000_000
-_MOST_CELLS = 20_000_000
+_MOST_CELLS = 8_000_000  # Of the probes and their probabilities.
 _FEWEST_PROBES = 1_500
 
 Place = Split | Rule | None
@@ -108,7 +108,8 @@ class _Maker:
                 if isinstance(part, Ruleset)
                 else 2 * self._depth
             )
-        return max(_FEWEST_PROBES, min(_AFFORDABLE_STEPS // steps, _MOST_CELLS // (len(schema.inputs) + 1)))
+        width = len(schema.inputs) + len(schema.target.classes) + 1
+        return max(_FEWEST_PROBES, min(_AFFORDABLE_STEPS // steps, _MOST_CELLS // width))
 
     def _affordable_with_gaps(self, wanted: int) -> int:
         """A row with gaps can go to every leaf."""

@@ -20,8 +20,7 @@ tree {
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(cases, "_BATCH_CELLS", 1)
-    monkeypatch.setattr(cases, "_FEWEST_BATCH_ROWS", 10)
+    monkeypatch.setattr(cases, "_BATCH_CELLS", 40)
 
 
 def test_every_batch_goes_to_every_target_though_the_rows_are_read_once():
