@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from c50compile.errors import Unavailable
 from c50compile.ir.schema import Input, Level, Row, Schema, Value
@@ -28,6 +28,7 @@ class Answers:
 
 
 Score = Callable[[Sequence[Row]], Answers]
+Narrowing = Callable[[Any], Value | None]
 
 
 class Backend(ABC):
@@ -64,7 +65,7 @@ class Backend(ABC):
         """Some rows of the user's own table, as its database holds them, and the answers given there."""
         raise Unavailable(f"{self.title} does not run in a database")
 
-    def held(self, input: Input, value: Value) -> Value | None:
-        """What a value becomes on its way in: rounded if the target takes float32, say, or the
-        nearest finite number where an engine has no infinity."""
-        return value
+    def narrowing(self, input: Input) -> Narrowing | None:
+        """What an input's values become on their way in, if they can change: rounded where the target
+        takes float32, say, or the nearest finite number where an engine has no infinity."""
+        return None

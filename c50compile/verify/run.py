@@ -71,8 +71,8 @@ def _check(backend: Backend, source: Sequence[Plan] | Path, judge: Judge, cases:
         except C50Error as refusal:
             return TargetResult(backend.title, Status.NOT_CHECKED, note=str(refusal))
         starts = [partial(backend.started, path, judge.model.schema) for path in paths]
-        holds_all = type(backend).held is Backend.held
-        return try_target(backend.title, starts, judge, cases, None if holds_all else backend.held)
+        narrowings = list(map(backend.narrowing, judge.model.schema.inputs))
+        return try_target(backend.title, starts, judge, cases, narrowings)
 
 
 def _check_in_place(backend: Backend, source: Plan | Path, count: int, judge: Judge) -> TargetResult:

@@ -9,21 +9,21 @@ import numpy as np
 
 from c50compile import progress
 from c50compile.errors import C50Error, Unavailable
-from c50compile.ir.schema import Input, Row, Value, is_gap
-from c50compile.targets.base import Answers, Score
+from c50compile.ir.schema import Row, is_gap
+from c50compile.targets.base import Answers, Narrowing, Score
 from c50compile.verify.cases import Batch, Cases
 from c50compile.verify.compare import Judge
 from c50compile.verify.results import Difference, Status, TargetResult
 
 Start = Callable[[], AbstractContextManager[Score]]
-Held = Callable[[Input, Value], Value | None]
+Narrowings = Sequence[Narrowing | None]  # By input.
 
 
 def try_target(
-    title: str, starts: Sequence[Start], judge: Judge, cases: Cases, held: Held | None = None
+    title: str, starts: Sequence[Start], judge: Judge, cases: Cases, narrowings: Narrowings = ()
 ) -> TargetResult:
-    """Each of `starts` starts one form of the target. `held` tells what a value becomes on its way in."""
-    trial = _Trial(judge, cases, held)
+    """Each of `starts` starts one form of the target."""
+    trial = _Trial(judge, cases, narrowings)
     try:
         for number, start in enumerate(starts):
             with start() as score:
@@ -40,8 +40,8 @@ def try_target(
 
 
 class _Trial:
-    def __init__(self, judge: Judge, cases: Cases, held: Held | None) -> None:
-        self._judge, self._cases, self._held = judge, cases, held
+    def __init__(self, judge: Judge, cases: Cases, narrowings: Narrowings) -> None:
+        self._judge, self._cases, self._narrowings = judge, cases, narrowings
         self.first = self._with_probes_held(cases.first)
         self.differs = np.zeros(len(cases), np.bool_)
         self.difference: Difference | None = None
@@ -58,15 +58,12 @@ class _Trial:
         return replace(batch, rows=rows, expected=expected)
 
     def _as_held(self, rows: list[Row]) -> list[Row]:
-        inputs = self._judge.model.schema.inputs
-        if self._held is None or not rows or not inputs:
+        if not rows or not any(self._narrowings):
             return rows
-        columns = []
-        for input, values in zip(inputs, zip(*rows, strict=True), strict=True):
-            # Zero is left out, since a set would keep only one of its two signs.
-            distinct = (value for value in set(values) if value and not is_gap(value))
-            changes = {value: held for value in distinct if (held := self._held(input, value)) is not value}
-            columns.append(map(changes.get, values, values) if changes else values)
+        columns = [
+            values if narrow is None else [value if is_gap(value) else narrow(value) for value in values]
+            for narrow, values in zip(self._narrowings, zip(*rows, strict=True), strict=True)
+        ]
         return list(zip(*columns, strict=True))
 
     def compare(self, batch: Batch, score: Score) -> None:

@@ -8,10 +8,10 @@ from pathlib import Path, PurePath
 from c50compile import progress
 from c50compile.errors import C50Error, Unavailable, suggestion
 from c50compile.ir.floats import to_float32
-from c50compile.ir.schema import Input, Kind, Schema, Value
+from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.plan.plan import Plan
 from c50compile.rendering import render
-from c50compile.targets.base import Backend, Files, Score
+from c50compile.targets.base import Backend, Files, Narrowing, Score
 from c50compile.targets.c import spelling
 from c50compile.targets.c.footprint import Footprint, estimated, measured, stack_bound
 from c50compile.targets.c.headers import read_header
@@ -60,9 +60,8 @@ class CBackend(Backend):
     def title(self) -> str:
         return f"c ({self.cpu})" if self.cpu else "c"
 
-    def held(self, input: Input, value: Value) -> Value | None:
-        narrows = self.numbers == "float32" and input.kind is Kind.NUMBER
-        return to_float32(value) if narrows and isinstance(value, int | float) else value
+    def narrowing(self, input: Input) -> Narrowing | None:
+        return to_float32 if self.numbers == "float32" and input.kind is Kind.NUMBER else None
 
     def emit(self, plan: Plan, file_name: str) -> Files:
         if PurePath(file_name).name in ("", ".."):

@@ -10,9 +10,9 @@ import numpy as np
 
 from c50compile.errors import C50Error
 from c50compile.ir.floats import to_float32
-from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Value
+from c50compile.ir.schema import Input, Kind, Level, Row, Schema
 from c50compile.plan.plan import Plan, refuse_collisions
-from c50compile.targets.base import Answers, Backend, Files, Score
+from c50compile.targets.base import Answers, Backend, Files, Narrowing, Score
 from c50compile.targets.onnx.feeds import row_feeds
 from c50compile.targets.onnx.model import onnx_model
 from c50compile.targets.onnx.runtimes import RUNTIMES, Runtime, signature_of
@@ -66,13 +66,13 @@ class OnnxBackend(Backend):
         signature = signature_of(path)
         return replace(self, profile=signature.profile, numbers=signature.numbers)
 
-    def held(self, input: Input, value: Value) -> Value | None:
+    def narrowing(self, input: Input) -> Narrowing | None:
         # A float32 input is rounded by the model itself.
         if input.kind is Kind.FLOAT32 or input.is_text or not is_narrow(input, self.numbers):
-            return value
+            return None
         if input.kind.has_levels:
-            return int(to_float32(float(value)))  # type: ignore[arg-type]
-        return input.decode(to_float32(input.encode(value)))
+            return lambda level: int(to_float32(level))
+        return lambda value: input.decode(to_float32(input.encode(value)))
 
     def runtime_for(self, path: Path, signature: Signature) -> Runtime:
         return RUNTIMES[self.runtime](path, signature)

@@ -1,18 +1,19 @@
 """The SQL target."""
 
-import math
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from c50compile.data.databases import dialect_of
 from c50compile.errors import C50Error, Unavailable
-from c50compile.ir.schema import Input, Row, Schema, Value
+from c50compile.ir.schema import Input, Kind, Row, Schema
 from c50compile.plan.plan import Plan
-from c50compile.targets.base import Answers, Backend, Files, Score
+from c50compile.targets.base import Answers, Backend, Files, Narrowing, Score
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.dialects import dialect_named
 from c50compile.targets.sql.layout import release_breaks
@@ -101,11 +102,14 @@ class SqlBackend(Backend):
             )
         return emitted
 
-    def held(self, input: Input, value: Value) -> Value | None:
-        dialect = self._dialect
-        if isinstance(value, float) and math.isinf(value) and not dialect.has_infinity:
-            return math.copysign(sys.float_info.max, value)
-        if isinstance(value, date) and dialect.name == "clickhouse":  # Its calendar is shorter.
-            kind = datetime if isinstance(value, datetime) else date
-            return min(max(value, kind(1900, 1, 1)), kind(2299, 12, 31))
-        return value
+    def narrowing(self, input: Input) -> Narrowing | None:
+        if input.kind.is_floating and not self._dialect.has_infinity:
+            return partial(_within, -sys.float_info.max, sys.float_info.max)
+        if input.kind in (Kind.DATE, Kind.TIMESTAMP) and self._dialect.name == "clickhouse":
+            kind = date if input.kind is Kind.DATE else datetime  # Its calendar is shorter.
+            return partial(_within, kind(1900, 1, 1), kind(2299, 12, 31))
+        return None
+
+
+def _within(low: Any, high: Any, value: Any) -> Any:
+    return min(max(value, low), high)
