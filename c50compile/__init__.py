@@ -22,7 +22,7 @@ __all__ = [
     "rank",
     "train",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "C50Error": "errors",
