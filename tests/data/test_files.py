@@ -175,14 +175,14 @@ def test_a_row_of_totals_is_scored_but_not_counted(content, saved, caplog):
     assert_is_the_sample(read_dataset(path, "label"))
     assert_is_the_sample(read_labelled(path, SCHEMA))
     assert read_rows(path, SCHEMA)[:-1] == ROWS
-    assert "looks like totals, but is scored" in caplog.text
+    assert "looks like totals, but is scored" in " ".join(caplog.messages)
 
 
 @pytest.mark.parametrize("count", [2, 99, 100, 101])
 def test_a_row_of_totals_is_not_data(count, saved, caplog, small_batches):
     dataset = read_dataset(saved("sales,shop\n" + "1.5,A\n" * count + "Total,\n" + "\n" * 300), "sales")
     assert dataset.answers.tolist() == [1.5] * count
-    assert f"line {count + 2}, which is a row of totals" in caplog.text
+    assert f"line {count + 2}, which is a row of totals" in " ".join(caplog.messages)
 
 
 @pytest.mark.parametrize("rows", ["Shell,oil,1.5\nBP,oil,2\nTotal,oil,4\n", "Total,,1.5\nBP,,2\nTotal,,4\n"])
@@ -193,7 +193,7 @@ def test_a_row_that_only_starts_like_totals_is_data(rows, saved):
 def test_sheets(saved, caplog):
     path = saved(workbook(old=[["x", "label"], [1, "a"], [2, "b"]], new=TYPED))
     assert read_dataset(path, "label").table.rows() == [(1.0,), (2.0,)]
-    assert "--sheet chooses" in caplog.text
+    assert "--sheet chooses" in " ".join(caplog.messages)
     assert_is_the_sample(read_dataset(path, "label", ReadOptions(sheet="new")))
     with pytest.raises(C50Error, match='did you mean "new"'):
         read_dataset(path, "label", ReadOptions(sheet="News"))

@@ -91,7 +91,7 @@ def test_long_columns_that_seldom_repeat(saved, caplog):
     path = saved("ticket,shop,amount,zip,label\n" + "".join(lines))
     table = read_dataset(path, "label", ReadOptions(na="gone")).table
     assert table.rows() == [(f"B{n % 2500}", n / 8 if n % 9 else None) for n in range(5000)]
-    assert '"ticket", "zip" (like an id' in caplog.text
+    assert '"ticket", "zip" (like an id' in " ".join(caplog.messages)
 
 
 def test_columns_are_written_as_their_cells_would_be():

@@ -214,15 +214,15 @@ def test_ids_and_empty_columns_are_left_out(read, caplog):
     columns = {"x": range(12), "customer_id": range(12), "paid": range(12), "blank": [""] * 12}
     columns["name"] = [f"person {n}" for n in range(12)]
     assert list(read(**columns).schema.positions) == ["x", "paid"]
-    assert 'left out "customer_id", "name" (like an id' in caplog.text
-    assert 'left out "blank" (empty' in caplog.text
+    assert 'left out "customer_id", "name" (like an id' in " ".join(caplog.messages)
+    assert 'left out "blank" (empty' in " ".join(caplog.messages)
     kept = read(**columns, options={"types": {"name": "category"}, "ignore": "paid"})
     assert list(kept.schema.positions) == ["x", "name"]
 
 
 def test_near_levels_are_kept_apart_and_pointed_out(read, caplog):
     assert read(x=["New York", "new  york"]).table.inputs[0].levels == ("New York", "new  york")
-    assert '"New York" and "new  york"' in caplog.text
+    assert '"New York" and "new  york"' in " ".join(caplog.messages)
 
 
 AGES = [18 + n % 60 for n in range(600)]
@@ -255,7 +255,7 @@ def test_rows_without_target_or_weight_leave_no_trace(read, caplog):
     dataset = read(**columns, options={"weight": "w"})
     assert (dataset.table.inputs[0].levels, dataset.target.classes) == (("p", "q"), ("a", "b"))
     assert dataset.weights.tolist() == [1, 2.5]
-    assert 'left out 1 row with no "y"' in caplog.text
+    assert 'left out 1 row with no "y"' in " ".join(caplog.messages)
 
 
 @pytest.mark.parametrize("weight", ["-1", "", "inf"])

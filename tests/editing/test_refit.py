@@ -74,7 +74,7 @@ def test_rules_are_counted_and_what_is_behind_them_gets_the_rest():
 def test_a_model_that_the_rules_in_front_leave_no_row_keeps_its_counts(behind, caplog):
     body = f"rules first {{\nx > 8 -> no\notherwise {behind}\n}}"
     assert parse(refitted(body, x=[9], y=["no"])).body.otherwise == parse(HEADER + body).body.otherwise
-    assert "keeps its old counts" in caplog.text
+    assert "keeps its old counts" in " ".join(caplog.messages)
 
 
 def test_regression_leaves_take_the_mean():

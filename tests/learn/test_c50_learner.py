@@ -184,7 +184,7 @@ def test_boosting_lowers_the_error():
 def test_boosting_stops_early_and_says_so_unless_told_not_to(caplog, counts):
     with caplog.at_level(logging.INFO, progress.log.name):
         assert isinstance(fit(from_counts(counts), "c50", trials=5).body, Tree)
-    assert "kept 1 of 5 trials" in caplog.text
+    assert "kept 1 of 5 trials" in " ".join(caplog.messages)
     assert size_of(fit(from_counts(counts), "c50", trials=5, early_stopping=False)).members == 5
 
 
@@ -192,7 +192,7 @@ def test_boosting_stops_early_and_says_so_unless_told_not_to(caplog, counts):
 def test_winnowing_may_leave_nothing(caplog, rules):
     with caplog.at_level(logging.INFO, progress.log.name):
         model = fit(from_counts([[10, 10], [10, 10]]), "c50", winnow=True, rules=rules)
-    assert 'left out 1 column: "x"' in caplog.text
+    assert 'left out 1 column: "x"' in " ".join(caplog.messages)
     assert (model.body.rules == ()) if rules else (len(model.body.nodes) == 1)
 
 

@@ -146,7 +146,7 @@ def test_the_later_of_two_such_inputs_is_read_as_duckdb_names_it(tmp_path, caplo
     query = sql(TWINS, table=f"(FROM '{tmp_path}/rows.csv')")
     with engine("duckdb") as database:
         assert database.query(query).rows == [(2, 0, "p"), (2, 2, "q")]
-    assert "read from the column 'X_1'" in caplog.text
+    assert "read from the column 'X_1'" in " ".join(caplog.messages)
 
 
 def test_a_backend_does_not_show_its_url():
