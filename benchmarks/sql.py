@@ -17,7 +17,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -113,13 +112,16 @@ def peers(folder: Path, dialects: tuple[str, ...], orbital_python: str) -> None:
         sql_peers.c50py_tree(credit, dialects),
         sql_peers.c50py_rules(credit, dialects),
     ]
-    on_letter = [sql_peers.c50py_tree(letter, dialects), sql_peers.c50py_rules(letter, dialects)]
+    # The peer's tree is last, since it uses up Spark's memory and no query runs there afterwards.
+    on_letter = [sql_peers.c50py_rules(letter, dialects), sql_peers.c50py_tree(letter, dialects)]
     ratios: dict[tuple[str, bool], dict[str, float]] = defaultdict(dict)
     for dialect in dialects:
         for frame, pairings, rows in ((credit, on_credit, 30_000), (letter, on_letter, 10_000)):
             with holding(dialect, frame, rows if dialect in ROW_ENGINES else 20 * rows) as engine:
-                for pairing, whole in product(pairings, (True, False)):
-                    if (whole or pairing.others) and (ratio := compared(engine, pairing, whole=whole)):
+                for pairing in pairings:
+                    for whole in (True, False) if pairing.others else (True,):
+                        if (ratio := compared(engine, pairing, whole=whole)) is None:
+                            break
                         ratios[pairing.title, whole][dialect] = ratio
     for whole, asked in ((True, "all the outputs of the peer's query"), (False, "the class alone")):
         found = {title: times for (title, is_whole), times in sorted(ratios.items()) if is_whole == whole}
