@@ -1,8 +1,10 @@
 """A tree as a row sees it when it has to go down several branches at once."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
-from c50compile.ir.arithmetic import soft_slope
+from c50compile.ir.arithmetic import VOTE_UNIT, soft_slope
 from c50compile.ir.model import Costs
 from c50compile.ir.values import ValueSet
 
@@ -68,3 +70,19 @@ class Blending:
     favourite: int
     costs: Costs | None  # Scaled to at most 1.
     prior: tuple[float, ...] | None  # None too when neither probabilities nor confidence are needed.
+
+    @cached_property
+    def greatest_weight(self) -> float:
+        """All that a row's shares can add up to: above 1 where the model's counts were rounded."""
+        weights = [1.0] * len(self.nodes)
+        for index in reversed(range(len(weights))):
+            if isinstance(node := self.nodes[index], BlendFork):
+                spread = 0.0
+                for arm in node.arms:
+                    spread += arm.share * weights[arm.child]
+                    weights[index] = max(weights[index], weights[arm.child], spread)
+        return weights[0]
+
+    @property
+    def greatest_vote(self) -> int:
+        return math.ceil(self.greatest_weight * VOTE_UNIT) + 1

@@ -124,8 +124,9 @@ class _Lowering:
             else self._rules_member(member)
             for member in committee.members
         )
-        members, most_votes = _with_smallest_votes(members)
-        return CommitteePlan(members, committee.favourite, most_votes, self._reason(COMMITTEE_REASON))
+        return CommitteePlan(
+            _with_smallest_votes(members), committee.favourite, self._reason(COMMITTEE_REASON)
+        )
 
     def _rules_member(self, ruleset: Ruleset) -> TreePlan | RulesMember:
         vote = _Lowering(self.model, Outputs())._vote(ruleset, [""] * len(ruleset.rules))
@@ -150,12 +151,11 @@ def _all_votes(_answer: float, scores: list[float], _reason: str, _hand_set: boo
 Members = tuple[TreePlan | RulesMember, ...]
 
 
-def _with_smallest_votes(members: Members) -> tuple[Members, int]:
+def _with_smallest_votes(members: Members) -> Members:
     """Divide out the votes' common factor, so that a forest of pure leaves counts in ones."""
     routes = [member.route for member in members if isinstance(member, TreePlan) and member.blending is None]
     if len(routes) < len(members):
-        # A blend's shares, rounded in an imported file, can add up to a little over 1.
-        return members, len(members) * (VOTE_UNIT + VOTE_UNIT // 100)
+        return members
     ballots = [exit for route in routes for exit in route.exits if isinstance(exit, Ballot)]
     votes = {vote for ballot in ballots for _, vote in ballot.votes} or {1}
     factor = math.gcd(*votes)
@@ -166,7 +166,7 @@ def _with_smallest_votes(members: Members) -> tuple[Members, int]:
         return exit
 
     smaller = (replace(route, exits=tuple(map(divided, route.exits))) for route in routes)
-    return tuple(TreePlan(route, None) for route in smaller), len(members) * max(votes) // factor
+    return tuple(TreePlan(route, None) for route in smaller)
 
 
 def _reasons(

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from c50compile.errors import C50Error
+from c50compile.ir.arithmetic import VOTE_UNIT
 from c50compile.ir.model import Threshold
 from c50compile.ir.schema import Schema, level_text
 from c50compile.ir.values import ValueSet
 from c50compile.plan.blending import BlendFork, Blending
-from c50compile.plan.routes import Outcome, Route
+from c50compile.plan.routes import Ballot, Outcome, Route
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote, checks
 
 
@@ -61,8 +62,21 @@ class CommitteePlan:
 
     members: tuple[TreePlan | RulesMember, ...]
     favourite: int
-    most_votes: int  # No total can be greater.
     reason: str | None
+
+    @cached_property
+    def most_votes(self) -> int:
+        """No total can be greater."""
+        return len(self.members) * max(map(_greatest_vote, self.members))
+
+
+def _greatest_vote(member: TreePlan | RulesMember) -> int:
+    if isinstance(member, RulesMember):
+        return VOTE_UNIT
+    if member.blending:
+        return member.blending.greatest_vote
+    ballots = (exit for exit in member.route.exits if isinstance(exit, Ballot))
+    return max((vote for ballot in ballots for _, vote in ballot.votes), default=1)
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,10 @@
 """When a committee's class is certain, so that code which wants only the class can skip the other members."""
 
-import math
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from c50compile.ir.arithmetic import VOTE_UNIT
-from c50compile.plan.blending import BlendFork, Blending
 from c50compile.plan.plan import CommitteePlan, TreePlan
 from c50compile.plan.routes import Ballot, Route
 from c50compile.plan.rules import RulesMember
@@ -51,18 +49,6 @@ def most_cast(member: TreePlan | RulesMember) -> int:
     if isinstance(member, RulesMember):
         return VOTE_UNIT
     if member.blending:
-        return math.ceil(greatest_weight(member.blending) * VOTE_UNIT) + 1
+        return member.blending.greatest_vote
     ballots = (exit for exit in member.route.exits if isinstance(exit, Ballot))
     return max((sum(vote for _, vote in ballot.votes) for ballot in ballots), default=0)
-
-
-def greatest_weight(blending: Blending) -> float:
-    """All that a row's shares can add up to: above 1 where the model's counts were rounded."""
-    weights = [1.0] * len(blending.nodes)
-    for index in reversed(range(len(weights))):
-        if isinstance(node := blending.nodes[index], BlendFork):
-            spread = 0.0
-            for arm in node.arms:
-                spread += arm.share * weights[arm.child]
-                weights[index] = max(weights[index], weights[arm.child], spread)
-    return weights[0]

@@ -1,6 +1,8 @@
 import pytest
 
 from c50compile.errors import C50Error
+from c50compile.ir.arithmetic import VOTE_UNIT, whole_vote
+from c50compile.ir.reference import Reference
 from c50compile.language.parser import parse
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
@@ -55,3 +57,17 @@ def test_a_tree_deeper_than_pythons_stack():
     model = parse(HEADER + "tree {\n" + "\n".join(lines)[:-1] + "-> a (a 9)" + "\n}" * depth)
     assert max(lower(model, Outputs()).last.route.nesting) == 1
     assert verify(model, [], most_probes=200).passed
+
+
+def test_the_bound_on_a_committees_votes_holds_where_rounded_shares_pile_up():
+    levels = 60  # At each, the branches hold a little more than the stated counts.
+    opening = "".join(
+        f"counts (a {1000 - at})\nx <= {at} -> a (a 1.4)\nx > {at} {{\n" for at in range(levels)
+    )
+    tree = f"tree (smoothing none) {{\n{opening}x <= 99 -> a (a 900)\nx > 99 -> a (a 40)\n" + "}\n" * (
+        levels + 1
+    )
+    model = parse(f"c50 1\ntarget y: a, b\ninput x: number\ncommittee vote {{\n{tree}{tree}}}\n")
+    vote = whole_vote(Reference(model).member_decision(model.body.members[0], {"x": None}).confidence)
+    assert vote > 1.02 * VOTE_UNIT
+    assert lower(model, Outputs()).last.most_votes >= 2 * vote

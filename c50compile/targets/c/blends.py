@@ -16,7 +16,6 @@ from c50compile.targets.c.packing import Questions
 from c50compile.targets.c.questions import Clauses, Cut, Question, clauses_of
 from c50compile.targets.c.spelling import unsigned
 from c50compile.targets.c.tables import Bits, Tables, double_bits, joined
-from c50compile.targets.votes import greatest_weight
 
 POINT = 62
 _SAFE_BITS = 38  # Errors below 2 ** -38 are hundreds of times smaller than TIE.
@@ -46,7 +45,7 @@ class Blends:
             schema.target.is_regression
             or self.has_soft_cuts
             or max(supports) > _MOST_FIXED_SUPPORT
-            or max(map(greatest_weight, blendings)) > _MOST_FIXED_WEIGHT
+            or max(blending.greatest_weight for blending in blendings) > _MOST_FIXED_WEIGHT
         )
         self._fraction_bits = min(POINT, _SAFE_BITS + max(map(_most_roundings, blendings)).bit_length())
         self.number_bits = self._fraction_bits + 1 if self.is_fixed else 64
