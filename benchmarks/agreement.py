@@ -18,9 +18,9 @@ KINDS = {
 
 
 def blanked(frame):
-    is_gap = np.random.default_rng(0).random(frame.shape) < BLANKED_SHARE
-    is_gap[:, -1] = False
-    return frame.mask(is_gap)
+    is_missing = np.random.default_rng(0).random(frame.shape) < BLANKED_SHARE
+    is_missing[:, -1] = False
+    return frame.mask(is_missing)
 
 
 def main():

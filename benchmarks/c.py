@@ -27,7 +27,7 @@ from benchmarks.common import best_seconds, geometric_mean, load, print_table
 from benchmarks.sklearn_models import CACHE, MODELS, Fitted, fitted_model
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_dataset
-from c50compile.importers.sklearn import from_sklearn_estimator
+from c50compile.exchange.sklearn import from_sklearn_estimator
 from c50compile.ir.model import Definition
 from c50compile.ir.size import size_of
 from c50compile.learn.train import learn, options_for

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from c50compile.importers.c50.model import read_c50_model
+from c50compile.exchange.c50.model import read_c50_model
 from c50compile.ir.model import Definition
 
 _SCRIPT = Path(__file__).parent / "peers" / "c50_fit.R"

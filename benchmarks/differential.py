@@ -11,13 +11,13 @@ from pathlib import Path
 from benchmarks.common import print_table
 from c50compile.language.parser import parse
 from c50compile.language.printer import to_text
-from c50compile.output import write_files
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs
+from c50compile.support.files import write_files
 from c50compile.targets.registry import backends
 from c50compile.verify.run import verify
 from c50compile.verify.subjects import Subject
-from tests.support.random_models import KINDS, random_model
+from tests.helpers.random_models import KINDS, random_model
 
 OPTIONS = {
     "python": [{}],

@@ -19,17 +19,17 @@ import c50compile
 from benchmarks.common import print_table
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_rows
-from c50compile.errors import C50Error
-from c50compile.importers.c50.model import read_c50_model
+from c50compile.exchange.c50.model import read_c50_model
 from c50compile.ir.model import Definition
 from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Row
 from c50compile.ir.trees import Tree
 from c50compile.language.parser import parse
 from c50compile.language.printer import to_text
-from c50compile.output import write_files
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
+from c50compile.support.errors import C50Error
+from c50compile.support.files import write_files
 from c50compile.targets.base import Answers, Backend
 from c50compile.targets.c.backend import CBackend
 from c50compile.targets.onnx.backend import OnnxBackend

@@ -50,7 +50,7 @@ def difference(ours: Definition, theirs: Definition, dataset: Dataset) -> str | 
     for one, other in zip(ours.body.rules, theirs.body.rules, strict=True):
         if not np.allclose((one.cover, one.correct), (other.cover, other.correct), rtol=1e-4):
             return "other counts"
-    return None if ours.body.favourite == theirs.body.favourite else "another default"
+    return None if ours.body.tie_class == theirs.body.tie_class else "another default"
 
 
 def compare(folder: Path, results: Path, sets: list[str], mode: str) -> None:

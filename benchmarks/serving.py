@@ -25,7 +25,7 @@ from benchmarks.sklearn_models import Fitted, fitted_models
 from c50compile.ir.model import Definition
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
-from c50compile.plan.routes import Arm, Ballot, Fork, Route
+from c50compile.plan.routes import Route, RouteBranch, RouteNode, Votes
 from c50compile.plan.rules import Check, Vote, VotingRule
 from c50compile.targets.onnx.columns import Columns
 from c50compile.targets.onnx.graph import ML_DOMAIN, Graph, declared
@@ -122,10 +122,16 @@ def column_form(models: Sequence[Fitted]) -> None:
 def rule_as_tree(rule: VotingRule) -> Route:
     checks = [part for part in rule.predicate.parts if isinstance(part, Check)]
     forks = tuple(
-        Fork(check.input, (Arm(check.values, at + 1 if check != checks[-1] else ~1), Arm(~check.values, ~0)))
+        RouteNode(
+            check.input,
+            (
+                RouteBranch(check.values, at + 1 if check != checks[-1] else ~1),
+                RouteBranch(~check.values, ~0),
+            ),
+        )
         for at, check in enumerate(checks)
     )
-    return Route(0, forks, (Ballot(()), Ballot(((rule.label, rule.vote),))))
+    return Route(0, forks, (Votes(()), Votes(((rule.label, rule.vote),))))
 
 
 def tree_per_rule(definition: Definition, like: bytes) -> bytes:
@@ -138,7 +144,7 @@ def tree_per_rule(definition: Definition, like: bytes) -> bytes:
     columns = Columns(graph, signature)
     weights = [[(), ((rule.label, rule.vote),)] for rule in vote.rules]
     totals = leaf_sums(columns, [rule_as_tree(rule) for rule in vote.rules], weights, len(classes))
-    chosen = winners(graph, graph.transpose(totals), vote.favourite, len(classes))
+    chosen = winners(graph, graph.transpose(totals), vote.tie_class, len(classes))
     label = declared(graph.gather(np.array(classes, object), chosen) if signature.has_text else chosen, ["N"])
     model.opset_import.append(helper.make_opsetid(ML_DOMAIN, 3))
     model.graph.CopyFrom(

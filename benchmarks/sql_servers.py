@@ -18,9 +18,9 @@ from pathlib import Path
 
 from benchmarks.common import print_table
 from c50compile.data.databases import Result, brief
-from c50compile.errors import C50Error
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Row, Schema
+from c50compile.support.errors import C50Error
 from c50compile.targets.base import Score
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import TRINO
@@ -29,9 +29,9 @@ from c50compile.targets.sql.running.engines import Column, Engine
 from c50compile.targets.sql.running.files import Emitted
 from c50compile.targets.sql.running.scoring import scorer
 from c50compile.verify.run import verify
-from tests.sql import models
-from tests.sql.helpers import random_models
-from tests.support.random_models import KINDS
+from tests.helpers.random_models import KINDS
+from tests.targets.sql import models
+from tests.targets.sql.helpers import random_models
 
 LARGE = {
     "a blending tree of 1,300 leaves": partial(models.bushy, 1300),

@@ -4,9 +4,9 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from c50compile.errors import C50Error
-    from c50compile.learning import compare, cross_validate, rank, train
+    from c50compile.api.learning import compare, cross_validate, rank, train
     from c50compile.model import Model, from_c50, from_sklearn, load, loads
+    from c50compile.support.errors import C50Error
     from c50compile.targets.onnx.feeds import onnx_inputs
 
 __all__ = [
@@ -25,8 +25,8 @@ __all__ = [
 __version__ = "0.2.0"
 
 _HOMES = {
-    "C50Error": "errors",
-    **dict.fromkeys(("compare", "cross_validate", "rank", "train"), "learning"),
+    "C50Error": "support.errors",
+    **dict.fromkeys(("compare", "cross_validate", "rank", "train"), "api.learning"),
     **dict.fromkeys(("Model", "from_c50", "from_sklearn", "load", "loads"), "model"),
     "onnx_inputs": "targets.onnx.feeds",
 }

@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 
 from c50compile.data.table import Dataset, Table
 from c50compile.data.training import refuse_too_many_classes
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Target
 from c50compile.learn.binning.bins import find_bins
 from c50compile.learn.options import Binning
 from c50compile.learn.validation import check_value
 from c50compile.measures import numbered
+from c50compile.support.errors import C50Error
 
 __all__ = ["chimerge", "mdlp"]
 

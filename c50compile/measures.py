@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from c50compile.data.table import is_null
-from c50compile.errors import C50Error
+from c50compile.support.errors import C50Error
 
 __all__ = [
     "chi_square",

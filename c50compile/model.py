@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from c50compile.arguments import (
+from c50compile.api.arguments import (
     READING,
     Data,
     PathLike,
@@ -19,13 +19,13 @@ from c50compile.arguments import (
     require_whole,
     take_reading,
 )
-from c50compile.errors import C50Error
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Level
 from c50compile.language.printer import fingerprint, to_text
-from c50compile.output import write_files
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
+from c50compile.support.errors import C50Error
+from c50compile.support.files import write_files
 from c50compile.targets.base import Files
 from c50compile.targets.registry import backends, options_of
 
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from c50compile.analysis.show.listing import Listing
     from c50compile.analysis.show.summary import Summary
     from c50compile.data.table import Dataset
-    from c50compile.prediction import Predictor
+    from c50compile.scoring.predictor import Predictor
     from c50compile.verify.results import Verification
 
 _LABELS, _PROBABILITIES, _REASONS = Outputs(), Outputs(probabilities=True), Outputs(reason=True)
@@ -62,14 +62,14 @@ def loads(text: str) -> Model:
 
 def from_c50(path: PathLike, encoding: str = "utf-8", target: str | None = None) -> Model:
     """Import C5.0's .tree or .rules file, which has its .names and .costs beside it."""
-    from c50compile.importers.c50.model import read_c50_model
+    from c50compile.exchange.c50.model import read_c50_model
 
     return Model(read_c50_model(path_of(path), encoding, target))
 
 
 def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, target: str = "target") -> Model:
     """Import a fitted tree, forest, or pipeline that ends in one."""
-    from c50compile.importers.sklearn import from_sklearn_estimator
+    from c50compile.exchange.sklearn import from_sklearn_estimator
 
     return Model(from_sklearn_estimator(estimator, feature_names, target))
 
@@ -134,7 +134,7 @@ class Model:
     def _predictor(self, outputs: Outputs, reading: dict[str, Any]) -> Predictor:
         if not reading and (kept := self._predictors.get(id(outputs))) is not None:
             return kept
-        from c50compile.prediction import Predictor
+        from c50compile.scoring.predictor import Predictor
 
         predictor = Predictor(lower(self.definition, outputs), reading_of(reading))
         if not reading:
@@ -189,8 +189,8 @@ class Model:
 
     def refit(self, data: Data, *, grow: bool = False, **options: Any) -> Model:
         """A model with the same tests, counted on new data. `grow` learns subtrees under its leaves."""
-        from c50compile.analysis.refit import growing
-        from c50compile.analysis.refit.counting import refit
+        from c50compile.optimise.refit import growing
+        from c50compile.optimise.refit.counting import refit
 
         if not grow:
             return Model(refit(self.definition, self._labelled(data, options)))

@@ -3,9 +3,9 @@
 import uuid
 from typing import TYPE_CHECKING, Any
 
-from c50compile.errors import C50Error, suggestion
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs, refuse_collisions
+from c50compile.support.errors import C50Error, suggestion
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import SPARK
 from c50compile.targets.sql.naming import as_stored

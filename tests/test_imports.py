@@ -6,25 +6,26 @@ import sys
 
 import pytest
 
-from tests.support.cli import PENGUINS, ROOT, run
+from tests.helpers.cli import PENGUINS, ROOT, run
 
 PACKAGE = ROOT / "c50compile"
 
 # A part may import those on earlier lines.
 LAYERS = [
-    {"bulk", "limits", "phrasing", "progress", "rendering", "templates", "grammar"},
-    {"errors", "tables"},
-    {"output", "kernel_cache"},
-    {"kernels", "ir"},
-    {"data"},
-    {"plan"},
-    {"scoring"},
-    {"language", "learn", "importers", "targets"},
-    {"verify", "measures", "budget"},
-    {"analysis", "binning", "training", "prediction", "streaming", "arguments"},
-    {"model"},
-    {"learning"},
-    {"__init__", "sklearn", "spark"},
+    {"templates", "grammar"},
+    {"support"},
+    {"ir"},
+    {"data", "language", "plan"},
+    {"scoring", "regions"},
+    {"learn"},
+    {"exchange"},
+    {"targets"},
+    {"engines"},
+    {"verify"},
+    {"optimise"},
+    {"analysis"},
+    {"api", "model"},
+    {"__init__", "sklearn", "spark", "measures", "binning"},
     {"cli"},
     {"__main__"},
 ]
@@ -32,7 +33,7 @@ LAYER_OF = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 # A learner knows no plan, and a target no model.
 FORBIDDEN = {
     "learn": ("c50compile.plan", "c50compile.scoring"),
-    "importers": ("c50compile.plan", "c50compile.scoring"),
+    "exchange": ("c50compile.plan", "c50compile.scoring"),
     "targets": ("c50compile.ir.reference", "c50compile.ir.conditions", "c50compile.plan.lower"),
 }
 

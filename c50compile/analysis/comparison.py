@@ -7,17 +7,17 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from c50compile import progress
 from c50compile.analysis.evaluation import cross_validate
 from c50compile.data.table import Dataset
-from c50compile.errors import C50Error
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Target
 from c50compile.ir.size import Size, size_of
 from c50compile.learn.folds import Folds
 from c50compile.learn.options import ALGORITHMS, LearnOptions
 from c50compile.learn.train import learn, options_for
-from c50compile.tables import aligned
+from c50compile.support import progress
+from c50compile.support.errors import C50Error
+from c50compile.support.text_tables import aligned
 
 Choices = Mapping[str, Any]  # Options of training, as users give them.
 

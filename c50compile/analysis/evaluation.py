@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from c50compile import progress
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.model import Costs, Definition
 from c50compile.ir.schema import Level, level_text
@@ -16,7 +15,8 @@ from c50compile.learn.folds import Folds, train_and_test
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.scoring.scorer import Scorer
-from c50compile.tables import aligned
+from c50compile.support import progress
+from c50compile.support.text_tables import aligned
 
 _LEAST_PROBABILITY = 1e-15  # Keeps the log loss finite.
 _BATCH_ROWS = 100_000  # Only this many rows' probabilities are held at once.

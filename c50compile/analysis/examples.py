@@ -7,7 +7,7 @@ from c50compile.ir.schema import Input, Row, Value
 from c50compile.ir.values import ANYTHING
 from c50compile.ir.wording import condition_for
 from c50compile.language.spelling import name_text, value_text
-from c50compile.plan.examples import Box
+from c50compile.regions.boxes import Box
 
 Example = dict[str, Value | None]  # By input name, with None for a gap. Inputs left out do not matter.
 

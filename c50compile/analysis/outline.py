@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from c50compile.bulk import in_bulk
-from c50compile.errors import C50Error
 from c50compile.ir.arithmetic import TIE
 from c50compile.ir.model import DEFAULT_REASON, FULL_VOTE, Committee, Definition, Ruleset
 from c50compile.ir.reference import Decision, Reference
@@ -15,6 +13,8 @@ from c50compile.ir.trees import Counts, Leaf, Split, Tree
 from c50compile.language.printer import branch_text, condition_text
 from c50compile.language.spelling import quoted
 from c50compile.plan.lower_trees import TreeLowering
+from c50compile.support.bulk import in_bulk
+from c50compile.support.errors import C50Error
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,14 +8,14 @@ import numpy as np
 
 from c50compile import measures
 from c50compile.data.table import Dataset, Floats
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Target
 from c50compile.learn.binning.bins import find_bins
 from c50compile.learn.options import Binning
 from c50compile.learn.validation import check_value
 from c50compile.learn.weights import row_weights
-from c50compile.phrasing import counted, printable
-from c50compile.tables import aligned
+from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import counted, printable
+from c50compile.support.text_tables import aligned
 
 _ORDERS = ("gain", "gain_ratio", "gini_gain", "chi_square", "kl_divergence")
 _HEADINGS = {

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from c50compile import progress
-from c50compile.output import write_files
-from c50compile.phrasing import printable
+from c50compile.support import progress
+from c50compile.support.files import write_files
+from c50compile.support.phrasing import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID

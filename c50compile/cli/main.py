@@ -8,7 +8,7 @@ import click
 
 from c50compile import __version__
 from c50compile.cli import console
-from c50compile.errors import C50Error, suggestion
+from c50compile.support.errors import C50Error, suggestion
 
 INTERRUPTED = 130
 

@@ -8,9 +8,9 @@ from c50compile.data.names import find_columns, folded
 from c50compile.data.notices import report_types
 from c50compile.data.options import ReadOptions
 from c50compile.data.table import Dataset, Table
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Kind
-from c50compile.phrasing import shown
+from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import shown
 
 _SETTLED = (
     "separator",

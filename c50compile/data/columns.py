@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from c50compile.data.spelling import Unreadable, number_text, text_of
 from c50compile.data.texts import Texts
 from c50compile.ir.schema import Input, Kind
-from c50compile.limits import MAX_INTEGER
+from c50compile.support.limits import MAX_INTEGER
 
 Positions = NDArray[np.integer]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from c50compile.errors import C50Error, Unavailable
+from c50compile.support.errors import C50Error, Unavailable
 
 _SCHEMES = {
     "duckdb": "duckdb",

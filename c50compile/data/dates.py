@@ -49,7 +49,7 @@ class _Layout(NamedTuple):
     """What a shape such as 11 Jan 1111 says of all the texts that have it."""
 
     spans: Sequence[tuple[int, int]] = ((0, 0),) * len(_FIELDS)  # Of the fields that are digits.
-    is_gap: bool = False
+    is_missing: bool = False
     is_either_order: bool = False
     has_short_year: bool = False
     named_month: int = 0
@@ -61,7 +61,7 @@ class _Layout(NamedTuple):
 def _layout(shape: str) -> _Layout:
     forms = (_YEAR_FIRST, _EITHER_ORDER, _DAY_NAME, _NAME_DAY, _COMPACT)
     if (match := next(filter(None, (form.fullmatch(shape) for form in forms)), None)) is None:
-        return _Layout(is_gap=is_gap_word(shape))
+        return _Layout(is_missing=is_gap_word(shape))
     spans = [match.span(field) if (match[field] or "").isdigit() else (0, 0) for field in _FIELDS]
     return _Layout(
         [(start, min(end, start + _FRACTION_DIGITS)) for start, end in spans],
@@ -117,7 +117,7 @@ class Moments:
 
     def strays(self, order: str) -> Flags:
         """The texts that are neither dates nor gaps."""
-        strays: Flags = np.isnan(self.codes(order)) & (self._each("is_gap") == 0)
+        strays: Flags = np.isnan(self.codes(order)) & (self._each("is_missing") == 0)
         return strays
 
     def proven_order(self) -> str | None:

@@ -4,9 +4,9 @@ import csv
 import re
 from typing import NamedTuple
 
-from c50compile.errors import C50Error, suggestion
 from c50compile.ir.schema import Kind
-from c50compile.phrasing import shown
+from c50compile.support.errors import C50Error, suggestion
+from c50compile.support.phrasing import shown
 
 _KINDS = [kind.value for kind in Kind]
 _WITH_LEVELS = re.compile(r"(.*?)=((?:ordered|category):.*)", re.DOTALL)

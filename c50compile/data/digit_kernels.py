@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.text_kernels import EACH_BYTE, TOP_BITS, WORD, Bytes, Offsets, unsigned, word_at
-from c50compile.kernels import lean_kernel, signed, subkernel
+from c50compile.support.kernels import lean_kernel, signed, subkernel
 
 _PLUS, _MINUS, _ZERO, _LOWER_E, _UPPER_E = b"+-0eE"
 _WIDEST_EXPONENT = 250  # Nothing below overflows or underflows up to here.

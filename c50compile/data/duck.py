@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from c50compile.errors import C50Error, lack_of_room
+from c50compile.support.errors import C50Error, lack_of_room
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

@@ -13,9 +13,9 @@ from c50compile.data.columns import Column, Measured, Spelled, are_whole
 from c50compile.data.declarations import Declaration
 from c50compile.data.interpreter import Interpreter, Parsed, level_codes, truths
 from c50compile.data.numerals import Flags
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Level
-from c50compile.phrasing import listed, shown
+from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import listed, shown
 
 _NOT_A_WORD = re.compile(r"\W{0,3}\d|\W?inf(?:inity)?$|true$|false$|[a-z]{3,9}\.? \d", re.IGNORECASE)
 _DIGITS_ONLY = re.compile(r"(?:-?[0-9]+)?")

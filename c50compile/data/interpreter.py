@@ -18,11 +18,11 @@ from c50compile.data.sources.base import Batch, Source
 from c50compile.data.spelling import Unreadable
 from c50compile.data.table import Floats
 from c50compile.data.texts import Texts
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Level
-from c50compile.limits import MAX_INTEGER
-from c50compile.phrasing import listed, shown
-from c50compile.progress import log
+from c50compile.support.errors import C50Error
+from c50compile.support.limits import MAX_INTEGER
+from c50compile.support.phrasing import listed, shown
+from c50compile.support.progress import log
 
 Proof = Callable[[Texts], str | None]
 
@@ -80,10 +80,10 @@ class Interpreter:
                 if column.kind is Kind.NUMBER
                 else column
             )
-        is_gap = np.zeros(len(column.texts), bool)
+        is_missing = np.zeros(len(column.texts), bool)
         for text in self._na_texts:
-            is_gap[column.bare.equal_to(text)] = True
-        return replace(column, texts=Texts.of(column.texts).blanking(is_gap))
+            is_missing[column.bare.equal_to(text)] = True
+        return replace(column, texts=Texts.of(column.texts).blanking(is_missing))
 
     def _without_na(self, numbers: NDArray[Any]) -> NDArray[Any]:
         return np.where(np.isin(numbers, self._na_numbers), np.nan, numbers) if self._na_numbers else numbers

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from c50compile.data.conventions import NAME_SPACING
-from c50compile.errors import C50Error, suggestion
-from c50compile.phrasing import listed, shown
+from c50compile.support.errors import C50Error, suggestion
+from c50compile.support.phrasing import listed, shown
 
 
 def folded(name: str) -> str:

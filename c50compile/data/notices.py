@@ -6,10 +6,10 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from c50compile.errors import suggestion
 from c50compile.ir.schema import Input, Level, Schema
-from c50compile.phrasing import counted, listed, shown
-from c50compile.progress import log
+from c50compile.support.errors import suggestion
+from c50compile.support.phrasing import counted, listed, shown
+from c50compile.support.progress import log
 
 _MOST_NAMES = 200
 _MANY_LEVELS = 20

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from c50compile.errors import C50Error
+from c50compile.support.errors import C50Error
 
 _CHOICES: dict[str, tuple[object, ...]] = {
     "decimal": (".", ",", None),

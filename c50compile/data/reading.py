@@ -18,9 +18,9 @@ from c50compile.data.shortcuts import Shortcuts
 from c50compile.data.sources.base import Batch, Source, all_rows
 from c50compile.data.sources.opening import is_c50_file, opened, path_of
 from c50compile.data.table import Dataset, Floats, Table
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Target, Value
-from c50compile.phrasing import listed, shown
+from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import listed, shown
 
 _DEFAULTS = ReadOptions()
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from c50compile.data.conventions import FORMULA, HARMLESS, NEEDS_QUOTES
 from c50compile.data.table import is_null
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Level, level_text
-from c50compile.limits import MAX_INTEGER
+from c50compile.support.errors import C50Error
+from c50compile.support.limits import MAX_INTEGER
 
 
 class Unreadable(Exception):

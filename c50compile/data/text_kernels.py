@@ -7,7 +7,7 @@ of its time on finding that it has ended.
 import numpy as np
 from numpy.typing import NDArray
 
-from c50compile.kernels import lean_kernel, subkernel
+from c50compile.support.kernels import lean_kernel, subkernel
 
 Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint64]

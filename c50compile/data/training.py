@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c50compile import limits
 from c50compile.data import notices
 from c50compile.data.columns import Positions, Spelled, are_whole
 from c50compile.data.declarations import Declaration, parse_declaration
@@ -18,10 +17,11 @@ from c50compile.data.options import ReadOptions
 from c50compile.data.sources.base import Source, all_rows
 from c50compile.data.table import Dataset, Floats, Table
 from c50compile.data.texts import Texts
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Target
-from c50compile.phrasing import counted, listed, shown
-from c50compile.progress import log
+from c50compile.support import limits
+from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import counted, listed, shown
+from c50compile.support.progress import log
 
 _ID_NAME = re.compile(
     r"(?i:(?:.*[\W_])?(?:id|key|uuid)|id[\W_].*|index|idx|row(?:[\W_]?(?:num|number|no|id|names?))?"

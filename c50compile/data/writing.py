@@ -13,9 +13,9 @@ from c50compile.data.duck import literal, workspace
 from c50compile.data.spelling import csv_cell, csv_text
 from c50compile.data.table import Floats
 from c50compile.data.texts import Texts
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Kind
-from c50compile.phrasing import shown
+from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import shown
 
 Columns = Sequence[Copied | Floats]  # Numbers come as [rows, columns].
 

@@ -31,13 +31,13 @@ def soft_slope(width: float, sign: int) -> float:
     return 0.5 / (width + sign * _SOFT_PADDING if width > 100 * _SOFT_PADDING else width)
 
 
-def best_class(scores: Sequence[float], favourite: int, total: float = 1.0) -> int:
-    """The class with the highest score: among those tied, the favourite, or else the first.
+def best_class(scores: Sequence[float], tie_class: int, total: float = 1.0) -> int:
+    """The class with the highest score: among those tied, the tie_class, or else the first.
     Ties are judged on the scores as shares of `total`."""
     highest = max(scores)
     bar = highest - TIE * total
-    if scores[favourite] >= bar:
-        return favourite
+    if scores[tie_class] >= bar:
+        return tie_class
     best = scores.index(highest)
     while best and (runner_up := max(scores[:best])) >= bar:
         best = scores.index(runner_up)
@@ -50,10 +50,10 @@ def scaled_costs(costs: Costs) -> Costs:
     return tuple(tuple(cost / greatest for cost in row) for row in costs)
 
 
-def choose_class(scores: Sequence[float], favourite: int, costs: Costs | None) -> int:
+def choose_class(scores: Sequence[float], tie_class: int, costs: Costs | None) -> int:
     """A tree's class from scores that sum to 1. With costs, the cheapest class that has any score."""
     if costs is None:
-        return best_class(scores, favourite)
+        return best_class(scores, tie_class)
     scored = [label for label, score in enumerate(scores) if score > TIE] or [0]
     tolerance = TIE * (max(map(max, costs)) or 1.0)
     expected = [sum(scores[true] * costs[label][true] for true in scored) for label in scored]
@@ -68,8 +68,8 @@ def counted_class(tree: Tree, index: int, costs: Costs | None) -> int | None:
         return None
     total = sum(counts)
     if costs is None:
-        return best_class(counts, tree.favourite, total)
-    return choose_class([count / total for count in counts], tree.favourite, costs)
+        return best_class(counts, tree.tie_class, total)
+    return choose_class([count / total for count in counts], tree.tie_class, costs)
 
 
 def is_hand_set(tree: Tree, index: int, costs: Costs | None) -> bool:

@@ -54,7 +54,7 @@ class Ruleset:
     source: Source | None = field(default=None, compare=False, repr=False)
 
     @property
-    def favourite(self) -> int:
+    def tie_class(self) -> int:
         """The class that wins a tied vote."""
         return int(self.otherwise.answer) if isinstance(self.otherwise, Leaf) else 0
 
@@ -69,7 +69,7 @@ class Committee:
 
     members: tuple[Tree | Ruleset, ...]
     mode: Literal["vote", "average"] = "vote"
-    favourite: int = 0
+    tie_class: int = 0
     source: Source | None = field(default=None, compare=False, repr=False)
 
 

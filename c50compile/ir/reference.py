@@ -27,7 +27,7 @@ from c50compile.ir.model import (
     Rule,
     Ruleset,
 )
-from c50compile.ir.schema import Row, Value, is_gap
+from c50compile.ir.schema import Row, Value, is_missing
 from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Leaf, Split, Tree
 from c50compile.ir.truth import Test, Values, rounded, truth_of
 
@@ -65,7 +65,7 @@ class Reference:
 
     def named(self, row: Row) -> Values:
         pairs = zip(self.model.schema.inputs, row, strict=True)
-        return {input.name: None if is_gap(value) else value for input, value in pairs}
+        return {input.name: None if is_missing(value) else value for input, value in pairs}
 
     def _decide(self, values: Values) -> Decision:
         for ruleset, reasons in self._stages:
@@ -192,7 +192,7 @@ class Reference:
                 scores[label] += weight * score
         if not self.class_count:
             return Decision(scores[0], (), reason)
-        label = choose_class(scores, tree.favourite, self.model.costs)
+        label = choose_class(scores, tree.tie_class, self.model.costs)
         prior = tree.scoring_counts(0)
         if tree.smoothing == "prior" and prior is not None and (support or first_blend is not None):
             shares = zip(scores, _normalised(prior), strict=True)
@@ -213,7 +213,7 @@ class Reference:
         for rule, _ in fired:
             by_class[int(rule.answer)].append(rule)
         votes = [sum(rule.vote for rule in rules) for rules in by_class]
-        label = best_class(votes, ruleset.favourite)
+        label = best_class(votes, ruleset.tie_class)
         reason = max((pair for pair in fired if pair[0].answer == label), key=lambda pair: pair[0].vote)[1]
         # The vote of each class's most specific rule.
         specific = [
@@ -258,7 +258,7 @@ class Reference:
                 votes[int(decision.answer)] += max(1, whole_vote(decision.confidence))
             else:
                 votes = [vote + whole_vote(p) for vote, p in zip(votes, decision.probabilities, strict=True)]
-        return Decision(best_class(votes, committee.favourite), _normalised(votes), COMMITTEE_REASON)
+        return Decision(best_class(votes, committee.tie_class), _normalised(votes), COMMITTEE_REASON)
 
 
 def _normalised(scores: Sequence[float]) -> list[float]:

@@ -53,7 +53,7 @@ class Kind(StrEnum):
         return self in (Kind.NUMBER, Kind.FLOAT32)
 
 
-def is_gap(value: object) -> bool:
+def is_missing(value: object) -> bool:
     return value is None or value == "" or value != value
 
 
@@ -86,7 +86,7 @@ class Input:
     def encode(self, value: Value | None) -> float:
         if type(value) is float and self.kind.is_floating:
             return value
-        if value is None or is_gap(value):
+        if value is None or is_missing(value):
             return math.nan
         if self.kind.has_levels:
             return float(self.positions.get(value, len(self.levels)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from c50compile.ir.conditions import atoms, inputs_in
 from c50compile.ir.model import Committee, Definition, Ruleset
 from c50compile.ir.trees import Leaf, Node, Split, Tree
-from c50compile.phrasing import counted
+from c50compile.support.phrasing import counted
 
 # As in C5.0's reports, a leaf with less than this share of a row is not counted.
 _NEXT_TO_EMPTY = 0.05

@@ -73,7 +73,7 @@ Node = Leaf | Split
 class Tree:
     nodes: tuple[Node, ...]  # In reading order: a split, then each branch's subtree in turn.
     smoothing: Literal["prior", "none"] = "none"
-    favourite: int = 0  # The class that wins ties; after it, the first in order does.
+    tie_class: int = 0  # The class that wins ties; after it, the first in order does.
     source: Source | None = field(default=None, compare=False, repr=False)
 
     @cached_property

@@ -22,18 +22,18 @@ class ValueSet(NamedTuple):
 
     edges: tuple[float, ...]
     starts_inside: bool
-    gap: bool
+    has_missing: bool
 
     def has(self, code: float) -> bool:
         if code != code:
-            return self.gap
+            return self.has_missing
         return self.starts_inside != bool(bisect_left(self.edges, code) & 1)
 
     def __bool__(self) -> bool:
-        return bool(self.edges) or self.starts_inside or self.gap
+        return bool(self.edges) or self.starts_inside or self.has_missing
 
     def __invert__(self) -> "ValueSet":
-        return ValueSet(self.edges, not self.starts_inside, not self.gap)
+        return ValueSet(self.edges, not self.starts_inside, not self.has_missing)
 
     def __and__(self, other: "ValueSet") -> "ValueSet":
         few, many = (self, other) if len(self.edges) <= len(other.edges) else (other, self)
@@ -51,7 +51,9 @@ class ValueSet(NamedTuple):
             is_inside = not is_inside
         if is_inside:
             edges += many.edges[start:]
-        return ValueSet(tuple(edges), self.starts_inside and other.starts_inside, self.gap and other.gap)
+        return ValueSet(
+            tuple(edges), self.starts_inside and other.starts_inside, self.has_missing and other.has_missing
+        )
 
     def __or__(self, other: "ValueSet") -> "ValueSet":
         return ~(~self & ~other)
@@ -59,7 +61,7 @@ class ValueSet(NamedTuple):
     def __sub__(self, other: "ValueSet") -> "ValueSet":
         return self & ~other
 
-    def with_gap(self, gap: bool) -> "ValueSet":
+    def with_missing(self, gap: bool) -> "ValueSet":
         return ValueSet(self.edges, self.starts_inside, gap)
 
     def spans(self) -> Iterator[tuple[float | None, float]]:
@@ -82,7 +84,7 @@ class ValueSet(NamedTuple):
 
 
 NOTHING = ValueSet((), False, False)
-GAP = ValueSet((), False, True)
+MISSING = ValueSet((), False, True)
 KNOWN = ValueSet((), True, False)
 ANYTHING = ValueSet((), True, True)
 
@@ -147,7 +149,7 @@ def values_of(condition: Condition, input: Input) -> ValueSet:
             listed = _one_of(input, set(map(input.encode, values)))
             return KNOWN - listed if negated else listed
         case IsMissing(_, negated):
-            return KNOWN if negated else GAP
+            return KNOWN if negated else MISSING
         case And(parts):
             return ~union(~values_of(part, input) for part in parts)
         case Or(parts):

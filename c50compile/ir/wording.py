@@ -8,7 +8,7 @@ from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMis
 from c50compile.ir.floats import float32_above, significant, to_float32
 from c50compile.ir.schema import Input, Kind, Value
 from c50compile.ir.values import ANYTHING, KNOWN, ValueSet
-from c50compile.limits import MAX_INTEGER
+from c50compile.support.limits import MAX_INTEGER
 
 _LEAST_NORMAL_FLOAT32 = 2.0**-126
 
@@ -17,7 +17,7 @@ def condition_for(values: ValueSet, input: Input) -> Condition:
     """A condition that exactly these values satisfy."""
     if values == ANYTHING:
         return And(())
-    known = values.with_gap(False)
+    known = values.with_missing(False)
     parts: list[Condition] = []
     if known == KNOWN:
         parts.append(IsMissing(input.name, negated=True))
@@ -25,7 +25,7 @@ def condition_for(values: ValueSet, input: Input) -> Condition:
         parts.append(_members(known, input))
     else:
         parts += [_stretch(low, high, input) for low, high in known.spans()]
-    if values.gap:
+    if values.has_missing:
         parts.append(IsMissing(input.name))
     return parts[0] if len(parts) == 1 else Or(tuple(parts))
 

@@ -15,7 +15,7 @@ from c50compile.language.shapes import Answer, Line, Remainder, Section, Stateme
 from c50compile.language.splits import blending_splits
 from c50compile.language.trees import TreeReader
 from c50compile.language.words import amount_of, choice_of, number_of, options_in
-from c50compile.limits import MAX_NESTING, MAX_WEIGHT
+from c50compile.support.limits import MAX_NESTING, MAX_WEIGHT
 
 _RULE_MODES: tuple[Literal["first", "vote"], ...] = ("first", "vote")
 _COMMITTEE_MODES: tuple[Literal["vote", "average"], ...] = ("vote", "average")
@@ -112,7 +112,7 @@ class BodyReader:
         return rule
 
     def _committee(self, section: Section, source: Source, depth: int) -> Committee:
-        mode, favourite = self.mistakes.attempt(self._committee_options, section) or (None, 0)
+        mode, tie_class = self.mistakes.attempt(self._committee_options, section) or (None, 0)
         sections: list[Section] = section.block.lines
         if not sections:
             self.mistakes.add(Mistake(section.keyword, "this committee is empty; give it a tree or rules"))
@@ -123,7 +123,7 @@ class BodyReader:
             self.mistakes.attempt(self._admit, member, part.keyword, mode)
             if not isinstance(member, Committee):
                 members.append(member)
-        return Committee(tuple(members), mode or "vote", favourite, source)
+        return Committee(tuple(members), mode or "vote", tie_class, source)
 
     def _committee_options(self, section: Section) -> tuple[Literal["vote", "average"], int]:
         if section.mode is None:

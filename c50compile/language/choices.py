@@ -8,7 +8,7 @@ from c50compile.ir.trees import Else
 from c50compile.language.mistakes import Mistake
 from c50compile.language.parts import PartReader
 from c50compile.language.shapes import Line, Remainder, Test
-from c50compile.phrasing import shown
+from c50compile.support.phrasing import shown
 
 Way = tuple[Condition | None, Else]  # A branch's condition, and whether it is `else`.
 

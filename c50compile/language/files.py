@@ -3,10 +3,10 @@
 from os import PathLike
 from pathlib import Path
 
-from c50compile.errors import C50Error, LocatedError
 from c50compile.ir.model import Definition
 from c50compile.language.parser import parse
-from c50compile.limits import MAX_MODEL_BYTES
+from c50compile.support.errors import C50Error, LocatedError
+from c50compile.support.limits import MAX_MODEL_BYTES
 
 
 def read_model(path: str | PathLike[str]) -> Definition:

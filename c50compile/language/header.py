@@ -19,7 +19,7 @@ from c50compile.language.words import (
     shown_word,
     text_of,
 )
-from c50compile.limits import MAX_CLASSES, MAX_WEIGHT
+from c50compile.support.limits import MAX_CLASSES, MAX_WEIGHT
 
 # What people call the types in other languages.
 _OTHER_NAMES = {

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection
 from typing import TypeVar, TypeVarTuple
 
-from c50compile.errors import suggestion
 from c50compile.ir.source import Source
 from c50compile.ir.values import ValueSet
 from c50compile.language.places import Places, Word
+from c50compile.support.errors import suggestion
 
 Arguments = TypeVarTuple("Arguments")
 T = TypeVar("T")

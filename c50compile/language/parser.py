@@ -3,8 +3,6 @@
 import re
 from typing import Literal, NamedTuple
 
-from c50compile.bulk import in_bulk
-from c50compile.errors import LocatedError
 from c50compile.ir.model import Costs, Definition, Threshold
 from c50compile.ir.schema import Input, Schema, Target
 from c50compile.ir.source import Source
@@ -21,8 +19,10 @@ from c50compile.language.spelling import FORMAT_VERSION
 from c50compile.language.syntax import statements_in
 from c50compile.language.vocabulary import Vocabulary
 from c50compile.language.words import choice_of, text_of
-from c50compile.limits import MAX_INPUTS
-from c50compile.phrasing import shown
+from c50compile.support.bulk import in_bulk
+from c50compile.support.errors import LocatedError
+from c50compile.support.limits import MAX_INPUTS
+from c50compile.support.phrasing import shown
 
 _VERSION = re.compile(r"\s*+(?:c50[^\S\n]++([0-9]{1,9})[^\S\n]*+$)?", re.MULTILINE)
 _MISSING: tuple[Literal["blend", "heaviest"], ...] = ("blend", "heaviest")

@@ -13,8 +13,8 @@ from c50compile.language.shapes import Answer, Block, Line, Test
 from c50compile.language.syntax import test_at
 from c50compile.language.vocabulary import Vocabulary
 from c50compile.language.words import text_of
-from c50compile.limits import MAX_COUNTS, MAX_NODES
-from c50compile.phrasing import shown
+from c50compile.support.limits import MAX_COUNTS, MAX_NODES
+from c50compile.support.phrasing import shown
 
 _AUTOMATIC = re.compile(rf"(?:leaf|split|rule)_[0-9]+|{DEFAULT_REASON}|{COMMITTEE_REASON}")
 

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import compress
 
-from c50compile.bulk import in_bulk
 from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Or
 from c50compile.ir.model import FULL_VOTE, Body, Committee, Costs, Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind
@@ -12,6 +11,7 @@ from c50compile.ir.source import Source
 from c50compile.ir.trees import Branch, Counts, Leaf, Split, Tree
 from c50compile.language.overrides import with_overrides_marked
 from c50compile.language.spelling import FORMAT_VERSION, name_text, number_text, quoted, value_text
+from c50compile.support.bulk import in_bulk
 
 # Deeper lines are indented no further, or a deep tree's file would grow as the square of its depth.
 _DEEPEST_INDENT = 40
@@ -166,7 +166,7 @@ class _Printer:
         self.close()
 
     def committee(self, committee: Committee, lead: str) -> None:
-        ties = [f"ties {self.labels[committee.favourite]}"] if self.labels else []
+        ties = [f"ties {self.labels[committee.tie_class]}"] if self.labels else []
         self.open(f"{lead}committee {committee.mode}{_details(ties)}", committee.source)
         for member in committee.members:
             self.body(member)
@@ -198,8 +198,8 @@ class _Printer:
         options = []
         if (has_counts and self.labels) or tree.smoothing != "none":
             options.append(f"smoothing {tree.smoothing}")
-        if self.labels and (has_counts or tree.favourite):
-            options.append(f"ties {self.labels[tree.favourite]}")
+        if self.labels and (has_counts or tree.tie_class):
+            options.append(f"ties {self.labels[tree.tie_class]}")
         self.open(f"{lead}tree{_details(options)}", tree.source)
         root = tree.nodes[0]
         if isinstance(root, Leaf):

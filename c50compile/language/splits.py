@@ -8,7 +8,7 @@ from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.source import Source
 from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Split, Tree
-from c50compile.ir.values import GAP, KNOWN, NOTHING, ValueSet, branch_values, union, unseen
+from c50compile.ir.values import KNOWN, MISSING, NOTHING, ValueSet, branch_values, union, unseen
 from c50compile.ir.wording import condition_for
 from c50compile.language.mistakes import Mistake
 from c50compile.language.printer import condition_text
@@ -61,7 +61,7 @@ def overlaps_and_holes(split: Split, input: Input) -> Iterator[Mistake]:
 
 def _overlapping(sets: Sequence[ValueSet]) -> list[tuple[int, int]]:
     """Branches that overlap an earlier one, each with such a one. A sweep, as there can be thousands."""
-    takers = [position for position, values in enumerate(sets) if values.gap]
+    takers = [position for position, values in enumerate(sets) if values.has_missing]
     earlier = dict.fromkeys(takers[1:], takers[0]) if takers else {}
     spans = sorted(
         (low is not None, low or 0.0, high, position)
@@ -116,14 +116,14 @@ def unplaced_gaps(tree: Tree, inputs: Mapping[str, Input], skipped: set[int]) ->
         split = tree.nodes[index]
         if not isinstance(split, Split):
             continue
-        sets = [GAP] * len(split.branches)
+        sets = [MISSING] * len(split.branches)
         if index not in skipped:
             input = inputs[split.input]
-            arriving = path.get(input.name, GAP | unseen(input))
+            arriving = path.get(input.name, MISSING | unseen(input))
             sets = branch_values(split, input)
             stray = arriving - union(sets)
-            if any(values.gap for values in sets):
-                sets = [(values | stray if values.gap else values) & arriving for values in sets]
+            if any(values.has_missing for values in sets):
+                sets = [(values | stray if values.has_missing else values) & arriving for values in sets]
             else:
                 sets = [(values & arriving) | stray for values in sets]
                 if stray and any(tree.counts[branch.child] is None for branch in split.branches):
@@ -136,10 +136,10 @@ def unplaced_gaps(tree: Tree, inputs: Mapping[str, Input], skipped: set[int]) ->
 
 def _no_way_for(stray: ValueSet, split: Split) -> Mistake:
     what, advice = "new categories", "a plain `else`"
-    if stray.gap:
+    if stray.has_missing:
         what, advice = "gaps", f"`or {name_text(split.input)} is missing` to one"
     message = f"a branch here has no counts, so say where {what} go: add {advice}, or give it counts"
-    return Mistake(place_of_branch(split.branches[0]), message, GAP if stray.gap else stray)
+    return Mistake(place_of_branch(split.branches[0]), message, MISSING if stray.has_missing else stray)
 
 
 def blending_splits(tree: Tree, inputs: Mapping[str, Input], *, blends: bool) -> Iterator[Mistake]:

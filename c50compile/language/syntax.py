@@ -24,7 +24,7 @@ from c50compile.language.shapes import (
 )
 from c50compile.language.spelling import QUOTED
 from c50compile.language.syntax_errors import explained
-from c50compile.limits import MAX_DEPTH, MAX_INPUTS, MAX_LEVELS, MAX_MEMBERS, MAX_NESTING, MAX_NODES
+from c50compile.support.limits import MAX_DEPTH, MAX_INPUTS, MAX_LEVELS, MAX_MEMBERS, MAX_NESTING, MAX_NODES
 
 T = TypeVar("T")
 

@@ -4,12 +4,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from c50compile.errors import suggestion
 from c50compile.language.mistakes import Mistake
 from c50compile.language.spelling import QUOTED, RESERVED
 from c50compile.language.tokens import OPEN_BRACKET, WORD
 from c50compile.language.words import listing
-from c50compile.phrasing import shown
+from c50compile.support.errors import suggestion
+from c50compile.support.phrasing import shown
 
 _CHARACTERS = {
     **dict.fromkeys("“”„‟«»‘’", 'this is a curly quote, as word processors make; write a plain "'),

@@ -37,14 +37,14 @@ class TreeReader:
         self.no_branches = Leaf(0, (0.0,) * max(1, len(self.vocabulary.target.classes)))
 
     def read(self, section: Section, source: Source) -> Tree:
-        smoothing, favourite = self.mistakes.attempt(self._options, section) or ("none", 0)
+        smoothing, tie_class = self.mistakes.attempt(self._options, section) or ("none", 0)
         self.parts.count(section.keyword.offset)
         match section.block.lines:
             case [Line(_, _, Junction(_, True, ()), Answer() as answer) as line]:
                 self.nodes.append(self.parts.leaf(line, answer, self.parts.source(line)))
             case _:
                 self._read_splits(section.block)
-        tree = Tree(tuple(self.nodes), smoothing, favourite, source)
+        tree = Tree(tuple(self.nodes), smoothing, tie_class, source)
         for mistake in splits.outweighed_splits(tree):
             self.mistakes.add(mistake)
         for mistake in splits.unplaced_gaps(tree, self.parts.sound_inputs, self.broken):

@@ -14,8 +14,8 @@ from c50compile.language.places import Word
 from c50compile.language.shapes import Comparison, GapTest, Junction, Membership, Range, Test
 from c50compile.language.spelling import value_text
 from c50compile.language.words import shown_word, text_of
-from c50compile.limits import MAX_WEIGHT
-from c50compile.phrasing import shown
+from c50compile.support.limits import MAX_WEIGHT
+from c50compile.support.phrasing import shown
 
 _OPERATORS = get_args(Operator)
 _MEANT = {"==": "=", "===": "=", "<>": "!=", "!==": "!=", "=<": "<=", "=>": ">="}

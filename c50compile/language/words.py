@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import TypeVar
 
-from c50compile.errors import suggestion
 from c50compile.language.mistakes import Mistake
 from c50compile.language.places import Word, word_at
 from c50compile.language.spelling import QUOTED
-from c50compile.limits import MAX_INTEGER
-from c50compile.phrasing import shown
+from c50compile.support.errors import suggestion
+from c50compile.support.limits import MAX_INTEGER
+from c50compile.support.phrasing import shown
 
 Choice = TypeVar("Choice", bound=str)
 

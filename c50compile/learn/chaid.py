@@ -11,7 +11,6 @@ import numpy as np
 
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.model import Definition
-from c50compile.kernels import kernel, subkernel
 from c50compile.learn.chi_square import Groups, log_tail, merge_neighbours, merge_pairs, table_statistic
 from c50compile.learn.counting import Tally, count, load_node, tabulate
 from c50compile.learn.finishing import finished, pruned, stopping_for
@@ -28,6 +27,7 @@ from c50compile.learn.partition import Batch
 from c50compile.learn.ranking import ORDERED, Cases, Ints, Ranked, rank
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers
+from c50compile.support.kernels import kernel, subkernel
 
 _MIN_LEAF = 5  # Chi-square means little on fewer rows.
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.kernels import kernel, lean_kernel, subkernel
 from c50compile.learn.ranking import Ints
+from c50compile.support.kernels import kernel, lean_kernel, subkernel
 
 _PRECISION = 1e-15
 

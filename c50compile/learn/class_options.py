@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from c50compile.data.c50.costs import parse_costs
-from c50compile.errors import C50Error, LocatedError, suggestion
 from c50compile.ir.model import Costs
 from c50compile.ir.schema import Target, level_text
-from c50compile.limits import MAX_WEIGHT
-from c50compile.phrasing import listed
-from c50compile.progress import log
+from c50compile.support.errors import C50Error, LocatedError, suggestion
+from c50compile.support.limits import MAX_WEIGHT
+from c50compile.support.phrasing import listed
+from c50compile.support.progress import log
 
 _Cell = tuple[int, int, float]  # Predicted class, true class, cost.
 

@@ -6,9 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from c50compile.bulk import in_bulk
 from c50compile.data.table import Floats
-from c50compile.errors import C50Error
 from c50compile.ir.arithmetic import choose_class, labelled_by_counts
 from c50compile.ir.conditions import Compare, Condition, IsMissing, one_of, or_missing
 from c50compile.ir.floats import COUNT_DIGITS
@@ -18,7 +16,9 @@ from c50compile.learn.binning.binned import BinnedInput
 from c50compile.learn.cuts import cut_value, level_values
 from c50compile.learn.nodes import NONE, ArrayTree
 from c50compile.learn.ranking import Ints, Ranked
-from c50compile.limits import MAX_NODES
+from c50compile.support.bulk import in_bulk
+from c50compile.support.errors import C50Error
+from c50compile.support.limits import MAX_NODES
 
 _CLOSE = 1e-3  # Rounding the counts cannot change which class leads by more than this share.
 _EXACT_TIES = 1e6  # Whole counts below this tie only if they are equal.
@@ -54,14 +54,14 @@ def to_tree(
     scoring = tree.counts[leaves]
     if is_empty.any():
         scoring[is_empty] = tree.counts[tree.parents()[leaves[is_empty]]]
-    favourite = int(tree.nodes["label"][0]) if data.class_count else 0
+    tie_class = int(tree.nodes["label"][0]) if data.class_count else 0
     if data.class_count:
-        answers, is_settled = _classes(scoring, counts, is_empty, favourite, costs)
+        answers, is_settled = _classes(scoring, counts, is_empty, tie_class, costs)
     else:
         answers, is_settled = (scoring[:, 1] / scoring[:, 0]).tolist(), True
     made = _leaves(answers, counts)
     nodes: list[Node] = [next(made) if leaf else next(splits) for leaf in is_leaf.tolist()]
-    result = Tree(tuple(nodes), smoothing, favourite)
+    result = Tree(tuple(nodes), smoothing, tie_class)
     return result if is_settled else labelled_by_counts(result, costs)
 
 
@@ -81,20 +81,20 @@ def _rounded_counts(counts: Floats) -> Floats:
 
 
 def _classes(
-    scoring: Floats, counts: Floats, is_empty: Ints, favourite: int, costs: Costs | None
+    scoring: Floats, counts: Floats, is_empty: Ints, tie_class: int, costs: Costs | None
 ) -> tuple[list[float], bool]:
     """The leaves' classes, and whether they are sure to be those of `labelled_by_counts`, which is slow."""
     answers = scoring.argmax(axis=1).tolist()
     if costs is not None:
         return answers, False
     if (scoring == np.rint(scoring)).all() and scoring.max() < _EXACT_TIES:
-        is_tied = scoring[:, favourite] == scoring.max(axis=1)
-        return np.where(is_tied, favourite, answers).tolist(), True
+        is_tied = scoring[:, tie_class] == scoring.max(axis=1)
+        return np.where(is_tied, tie_class, answers).tolist(), True
     is_close = (scoring >= (1 - _CLOSE) * scoring.max(axis=1, keepdims=True)).sum(axis=1) > 1
     close = np.flatnonzero(is_close & ~is_empty)
     shares = counts[close] / counts[close].sum(axis=1, keepdims=True)
     for leaf, scores in zip(close.tolist(), shares.tolist(), strict=True):
-        answers[leaf] = choose_class(scores, favourite, None)
+        answers[leaf] = choose_class(scores, tie_class, None)
     return answers, not (is_close & is_empty).any()
 
 

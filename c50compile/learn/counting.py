@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import prefetch, signed, subkernel, trailing_zeros
 from c50compile.learn.partition import Batch, add_up, gather, new_lanes
 from c50compile.learn.ranking import NUMERIC, SHORT_RANKS, Cases, Codes, Ints, Ranked, Weights
+from c50compile.support.kernels import prefetch, signed, subkernel, trailing_zeros
 
 _MOST_BINS = 2**17
 # Sorting beats counting in a column's bins if there are this many to a row, or more than a cache holds.

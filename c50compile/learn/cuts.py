@@ -7,8 +7,8 @@ import numpy as np
 from c50compile.data.table import Floats
 from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind, Value
-from c50compile.kernels import subkernel
 from c50compile.learn.ranking import Ranked
+from c50compile.support.kernels import subkernel
 
 _WHOLE_IN_FLOAT32 = 2**24
 

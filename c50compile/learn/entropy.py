@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.kernels import bits_of, signed, subkernel
 from c50compile.learn.counting import Tally
+from c50compile.support.kernels import bits_of, signed, subkernel
 
 # Logarithms are most of the work of judging. The top bits of a number's fraction pick a row of this
 # table, and a short series does the rest, without a branch or a call and to within 1e-14.

@@ -6,7 +6,6 @@ from statistics import NormalDist
 
 import numpy as np
 
-from c50compile.bulk import in_bulk
 from c50compile.data.table import Floats
 from c50compile.ir.floats import significant
 from c50compile.ir.model import Definition, Ruleset
@@ -23,6 +22,7 @@ from c50compile.learn.pruning.cutting_back import cut_back, cut_off
 from c50compile.learn.pruning.leaf_limit import best_within
 from c50compile.learn.pruning.methods import leaf_losses, squared_losses
 from c50compile.learn.ranking import Ranked, Weights
+from c50compile.support.bulk import in_bulk
 
 _MEAN_DIGITS = 7
 _NO_WEIGHT = 1e-35  # Less than any row has, so that a branch of light rows is not taken for empty.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Dataset
-from c50compile.errors import C50Error
+from c50compile.support.errors import C50Error
 
 Folds = NDArray[np.intp]  # Each row's fold, counted from 0.
 

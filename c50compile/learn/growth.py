@@ -12,16 +12,16 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from c50compile import progress
 from c50compile.data.table import Floats
-from c50compile.errors import C50Error
-from c50compile.kernels import lean_kernel
 from c50compile.learn.counting import Tally
 from c50compile.learn.nodes import EMPTY_BELOW, NODE, NONE, ArrayTree, Records, Routes
 from c50compile.learn.partition import SPAN, Batch, Divider, counts_of, divide, weigh
 from c50compile.learn.ranking import NUMERIC, Cases, Ints, Ranked, Weights
 from c50compile.learn.workers import Spaces, Workers
-from c50compile.limits import MAX_COUNTS, MAX_DEPTH
+from c50compile.support import progress
+from c50compile.support.errors import C50Error
+from c50compile.support.kernels import lean_kernel
+from c50compile.support.limits import MAX_COUNTS, MAX_DEPTH
 
 # A test that a column offers at a node. The first three fields are for the judge's own use.
 OFFER = np.dtype(

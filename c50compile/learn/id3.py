@@ -6,7 +6,6 @@ import numpy as np
 
 from c50compile.data.table import Dataset
 from c50compile.ir.model import Definition
-from c50compile.kernels import lean_kernel
 from c50compile.learn.counting import Tally, count, load_node, tabulate
 from c50compile.learn.finishing import finished, pruned, stopping_for
 from c50compile.learn.growth import Grower, Offers, Part
@@ -17,6 +16,7 @@ from c50compile.learn.partition import Batch
 from c50compile.learn.ranking import Cases, Ints, rank
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers
+from c50compile.support.kernels import lean_kernel
 
 _LEAST_GAIN = 1e-6
 

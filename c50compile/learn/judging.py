@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import subkernel
 from c50compile.learn.entropy import x_lg_x
 from c50compile.learn.growth import Offers
 from c50compile.learn.nodes import NONE
 from c50compile.learn.ranking import Ints
+from c50compile.support.kernels import subkernel
 
 TIE = 1e-9  # Merits that differ by a smaller share differ only by rounding.
 

@@ -41,4 +41,4 @@ def root_as_leaf(tree: Tree, schema: Schema, costs: Costs | None) -> Leaf:
             (node.answer, tree.weights[at]) for at, node in enumerate(tree.nodes) if isinstance(node, Leaf)
         ]
         return Leaf(sum(mean * weight for mean, weight in leaves) / total, counts)
-    return Leaf(choose_class([count / total for count in counts], tree.favourite, costs), counts)
+    return Leaf(choose_class([count / total for count in counts], tree.tie_class, costs), counts)

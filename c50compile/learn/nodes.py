@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import lean_kernel, signed, subkernel
 from c50compile.learn.ranking import Ints
+from c50compile.support.kernels import lean_kernel, signed, subkernel
 
 NONE = -1
 EMPTY_BELOW = 0.05  # A branch with less weight is not entered, and is an empty leaf.

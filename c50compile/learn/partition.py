@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.kernels import lean_kernel, signed, subkernel
 from c50compile.learn.nodes import NONE, Records, Routes, branch_of
 from c50compile.learn.ranking import SHORT_RANKS, Cases, Codes, Ints, Ranked, Weights
+from c50compile.support.kernels import lean_kernel, signed, subkernel
 
 # The rows of one node: a stretch of a list of rows and weights, and a share of a second stretch. Siblings
 # have the same second stretch: the rows with a gap at the test above them.

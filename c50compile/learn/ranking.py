@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.schema import Input, Kind, Schema
-from c50compile.kernels import bits_of, lean_kernel, signed, subkernel
 from c50compile.learn.workers import Workers
+from c50compile.support.kernels import bits_of, lean_kernel, signed, subkernel
 
 Codes = NDArray[np.uint32]
 Ints = NDArray[np.int64]

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from c50compile.data.table import Dataset
-from c50compile.errors import C50Error
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Target, level_text
 from c50compile.learn.class_options import class_weights_from, costs_from
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.validation import check_names, check_options, check_value
 from c50compile.learn.weights import weighted_by_class
+from c50compile.support.errors import C50Error
 
 # Imported when called for, since they bring Numba with them.
 _MODULES = {"c50": "c50.learner", "cart": "cart.learner", "prism": "prism.learner"}

@@ -6,10 +6,10 @@ from dataclasses import fields
 from numbers import Integral, Real
 from typing import Any, NamedTuple, get_args
 
-from c50compile import limits
-from c50compile.errors import C50Error, suggestion
 from c50compile.learn.options import ALGORITHMS, Binning, LearnOptions, Pruning
-from c50compile.phrasing import flag
+from c50compile.support import limits
+from c50compile.support.errors import C50Error, suggestion
+from c50compile.support.phrasing import flag
 
 _TREES = ("c50", "c45", "id3", "cart", "chaid")
 

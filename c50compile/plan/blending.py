@@ -16,7 +16,7 @@ class BlendLeaf:
 
 
 @dataclass(frozen=True, slots=True)
-class BlendArm:
+class BlendBranch:
     values: ValueSet  # These take the arm whole.
     child: int
     share: float  # What the arm gets of a gap or unseen category that is in no arm. Can be 0.
@@ -42,9 +42,9 @@ class SoftCut:
 
 
 @dataclass(frozen=True, slots=True)
-class BlendFork:
+class BlendNode:
     input: int
-    arms: tuple[BlendArm, ...]
+    branches: tuple[BlendBranch, ...]
     blended: ValueSet  # The values that are in no arm.
     soft: SoftCut | None = None
 
@@ -57,7 +57,7 @@ class Blending:
 
     For regression the answer is S[0]. Otherwise, with TIE from `ir.arithmetic`:
 
-    - Without costs the class is `favourite` if its S >= max(S) - TIE, or else the first class whose S is.
+    - Without costs the class is `tie_class` if its S >= max(S) - TIE, or else the first class whose S is.
     - With costs, only classes with S > TIE take part. Each costs the sum of S[t] * costs[c][t], and the
       class is the first within TIE of the cheapest.
     - P[c] = (N * S[c] + prior[c]) / (N + 1), or S[c] without a prior. The probabilities are P / sum(P).
@@ -66,8 +66,8 @@ class Blending:
     TIE dwarfs rounding, so the order of the sums and products cannot be seen in the result.
     """
 
-    nodes: tuple[BlendFork | BlendLeaf, ...]  # In reading order.
-    favourite: int
+    nodes: tuple[BlendNode | BlendLeaf, ...]  # In reading order.
+    tie_class: int
     costs: Costs | None  # Scaled to at most 1.
     prior: tuple[float, ...] | None  # None too when neither probabilities nor confidence are needed.
 
@@ -76,9 +76,9 @@ class Blending:
         """All that a row's shares can add up to: above 1 where the model's counts were rounded."""
         weights = [1.0] * len(self.nodes)
         for index in reversed(range(len(weights))):
-            if isinstance(node := self.nodes[index], BlendFork):
+            if isinstance(node := self.nodes[index], BlendNode):
                 spread = 0.0
-                for arm in node.arms:
+                for arm in node.branches:
                     spread += arm.share * weights[arm.child]
                     weights[index] = max(weights[index], weights[arm.child], spread)
         return weights[0]

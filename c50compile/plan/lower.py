@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from c50compile.bulk import in_bulk
-from c50compile.errors import C50Error
 from c50compile.ir.arithmetic import TIE, VOTE_UNIT, whole_vote
 from c50compile.ir.model import (
     COMMITTEE_REASON,
@@ -20,8 +18,10 @@ from c50compile.ir.trees import Leaf, Tree
 from c50compile.plan.lower_trees import lower_tree
 from c50compile.plan.plan import CommitteePlan, Outputs, Plan, TreePlan
 from c50compile.plan.predicates import predicate_of
-from c50compile.plan.routes import Ballot, Exit, Outcome, Route
+from c50compile.plan.routes import Outcome, Route, RouteLeaf, Votes
 from c50compile.plan.rules import FirstMatch, MatchRule, RulesMember, Vote, VotingRule
+from c50compile.support.bulk import in_bulk
+from c50compile.support.errors import C50Error
 
 
 def available_outputs(model: Definition) -> Outputs:
@@ -94,7 +94,7 @@ class _Lowering:
             VotingRule(predicate, int(rule.answer), rule.vote, ranks[position], self._reason(reason))
             for position, (rule, predicate, reason) in enumerate(live)
         )
-        return Vote(rules, ruleset.favourite, ruleset.probabilities)
+        return Vote(rules, ruleset.tie_class, ruleset.probabilities)
 
     def last(self) -> Outcome | TreePlan | CommitteePlan:
         last = self.model.last
@@ -104,8 +104,8 @@ class _Lowering:
             return self._default(self.model.stages[-1], last)
         smoothed = self.outputs.probabilities or self.model.threshold is not None
         tree = lower_tree(self.model, last, self.outcome, smoothed=smoothed, reason=self.outputs.reason)
-        only = tree.route.exits[0]
-        return only if not tree.route.forks and isinstance(only, Outcome) else tree
+        only = tree.route.leaves[0]
+        return only if not tree.route.nodes and isinstance(only, Outcome) else tree
 
     def _default(self, ruleset: Ruleset, default: Leaf) -> Outcome:
         if ruleset.probabilities == "c50" and not default.override:
@@ -125,27 +125,27 @@ class _Lowering:
             for member in committee.members
         )
         return CommitteePlan(
-            _with_smallest_votes(members), committee.favourite, self._reason(COMMITTEE_REASON)
+            _with_smallest_votes(members), committee.tie_class, self._reason(COMMITTEE_REASON)
         )
 
     def _rules_member(self, ruleset: Ruleset) -> TreePlan | RulesMember:
         vote = _Lowering(self.model, Outputs())._vote(ruleset, [""] * len(ruleset.rules))
-        default = Ballot(((ruleset.favourite, VOTE_UNIT // 2),))
+        default = Votes(((ruleset.tie_class, VOTE_UNIT // 2),))
         return RulesMember(vote, default) if vote.rules else TreePlan(Route(~0, (), (default,)), None)
 
 
-def _number(answer: float, _scores: list[float], _reason: str, _hand_set: bool) -> Exit:
+def _number(answer: float, _scores: list[float], _reason: str, _hand_set: bool) -> RouteLeaf:
     return Outcome(float(answer))
 
 
-def _one_vote(answer: float, scores: list[float], _reason: str, _hand_set: bool) -> Exit:
-    return Ballot(((int(answer), max(1, whole_vote(scores[int(answer)]))),))
+def _one_vote(answer: float, scores: list[float], _reason: str, _hand_set: bool) -> RouteLeaf:
+    return Votes(((int(answer), max(1, whole_vote(scores[int(answer)]))),))
 
 
-def _all_votes(_answer: float, scores: list[float], _reason: str, _hand_set: bool) -> Exit:
+def _all_votes(_answer: float, scores: list[float], _reason: str, _hand_set: bool) -> RouteLeaf:
     total = sum(scores)
     votes = ((label, whole_vote(score / total)) for label, score in enumerate(scores) if score)
-    return Ballot(tuple(pair for pair in votes if pair[1]))
+    return Votes(tuple(pair for pair in votes if pair[1]))
 
 
 Members = tuple[TreePlan | RulesMember, ...]
@@ -156,16 +156,16 @@ def _with_smallest_votes(members: Members) -> Members:
     routes = [member.route for member in members if isinstance(member, TreePlan) and member.blending is None]
     if len(routes) < len(members):
         return members
-    ballots = [exit for route in routes for exit in route.exits if isinstance(exit, Ballot)]
+    ballots = [exit for route in routes for exit in route.leaves if isinstance(exit, Votes)]
     votes = {vote for ballot in ballots for _, vote in ballot.votes} or {1}
     factor = math.gcd(*votes)
 
-    def divided(exit: Exit) -> Exit:
-        if isinstance(exit, Ballot):
-            return Ballot(tuple((label, vote // factor) for label, vote in exit.votes))
+    def divided(exit: RouteLeaf) -> RouteLeaf:
+        if isinstance(exit, Votes):
+            return Votes(tuple((label, vote // factor) for label, vote in exit.votes))
         return exit
 
-    smaller = (replace(route, exits=tuple(map(divided, route.exits))) for route in routes)
+    smaller = (replace(route, leaves=tuple(map(divided, route.leaves))) for route in routes)
     return tuple(TreePlan(route, None) for route in smaller)
 
 
@@ -176,6 +176,6 @@ def _reasons(
         for rule in stage.rules:
             yield rule.outcome.reason if isinstance(rule, MatchRule) else rule.reason
     if isinstance(last, TreePlan):
-        yield from (exit.reason for exit in last.route.exits if not isinstance(exit, Ballot))
+        yield from (exit.reason for exit in last.route.leaves if not isinstance(exit, Votes))
     else:
         yield last.reason

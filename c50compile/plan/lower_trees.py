@@ -9,23 +9,23 @@ from c50compile.ir.floats import to_float32
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.trees import EMPTY_WEIGHT, Leaf, Split, Tree
-from c50compile.ir.values import GAP, NOTHING, ValueSet, branch_values, union, unseen, up_to
-from c50compile.plan.blending import BlendArm, BlendFork, Blending, BlendLeaf, SoftCut
+from c50compile.ir.values import MISSING, NOTHING, ValueSet, branch_values, union, unseen, up_to
+from c50compile.plan.blending import BlendBranch, Blending, BlendLeaf, BlendNode, SoftCut
 from c50compile.plan.plan import TreePlan
-from c50compile.plan.routes import Blend, Exit
+from c50compile.plan.routes import Blend, RouteLeaf
 from c50compile.plan.simplify import simplified_route
 
 # From a leaf's answer, smoothed scores, reason, and whether it was set by hand.
-MakeExit = Callable[[float, list[float], str, bool], Exit]
+MakeLeaf = Callable[[float, list[float], str, bool], RouteLeaf]
 
 
 def lower_tree(
-    model: Definition, tree: Tree, make_exit: MakeExit, *, smoothed: bool, reason: bool
+    model: Definition, tree: Tree, make_exit: MakeLeaf, *, smoothed: bool, reason: bool
 ) -> TreePlan:
     """`smoothed` says whether anything but the tree's own class is needed of it."""
     lowering = TreeLowering(model, tree)
-    nodes: list[BlendFork | BlendLeaf] = []
-    exits: list[Exit] = []
+    nodes: list[BlendNode | BlendLeaf] = []
+    exits: list[RouteLeaf] = []
     reasons = tree.reasons if reason else [""] * len(tree.nodes)
     anonymous = Blend()
     for index, node in enumerate(tree.nodes):
@@ -39,10 +39,10 @@ def lower_tree(
             exits.append(make_exit(node.answer, scores, reasons[index], hand_set))
     route = simplified_route(nodes, exits, tree.counts, model.schema.inputs)
     prior = lowering.prior if smoothed else None
-    if not any(isinstance(exit, Blend) for exit in route.exits):
+    if not any(isinstance(exit, Blend) for exit in route.leaves):
         return TreePlan(route, None, prior)
     costs = model.costs and scaled_costs(model.costs)
-    return TreePlan(route, Blending(tuple(nodes), tree.favourite, costs, prior), prior)
+    return TreePlan(route, Blending(tuple(nodes), tree.tie_class, costs, prior), prior)
 
 
 class TreeLowering:
@@ -74,14 +74,14 @@ class TreeLowering:
         # With many classes most are 0, and those then share one object.
         return BlendLeaf(tuple([count / support if count else 0.0 for count in counts]), support), False
 
-    def fork(self, index: int, split: Split) -> BlendFork:
+    def fork(self, index: int, split: Split) -> BlendNode:
         position, weights = self.model.schema.positions[split.input], self.tree.weights
         input = self.model.schema.inputs[position]
         sets, soft = branch_values(split, input), self._soft_cut(split)
         blended = _in_no_branch(sets, input)
         children = [branch.child for branch in split.branches]
         shares = [weights[c] / weights[index] if weights[c] > EMPTY_WEIGHT else 0.0 for c in children]
-        taker = None if blended.gap else [values.gap for values in sets].index(True)
+        taker = None if blended.has_missing else [values.has_missing for values in sets].index(True)
         if taker is None and (self.model.missing == "heaviest" or not any(shares)):
             taker = max(range(len(children)), key=lambda at: weights[children[at]])
         if taker is not None:
@@ -89,9 +89,9 @@ class TreeLowering:
             blended, shares = NOTHING, [0.0] * len(shares)
         if soft is not None:
             low, high = up_to(input, soft.low), ~up_to(input, soft.high, inclusive=False)
-            sets = [low.with_gap(sets[0].gap), (high - low).with_gap(sets[1].gap)]
+            sets = [low.with_missing(sets[0].has_missing), (high - low).with_missing(sets[1].has_missing)]
             blended = ~union(sets)
-        return BlendFork(position, tuple(map(BlendArm, sets, children, shares)), blended, soft)
+        return BlendNode(position, tuple(map(BlendBranch, sets, children, shares)), blended, soft)
 
     def _soft_cut(self, split: Split) -> SoftCut | None:
         if split.soft is None:
@@ -104,7 +104,7 @@ class TreeLowering:
 
 def _in_no_branch(sets: list[ValueSet], input: Input) -> ValueSet:
     """Branches leave no hole but the gap and the unseen category."""
-    has_gap = not any(values.gap for values in sets)
+    has_gap = not any(values.has_missing for values in sets)
     if input.kind.has_levels and not any(values.has(len(input.levels)) for values in sets):
-        return unseen(input).with_gap(has_gap)
-    return GAP if has_gap else NOTHING
+        return unseen(input).with_missing(has_gap)
+    return MISSING if has_gap else NOTHING

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from c50compile.errors import C50Error
 from c50compile.ir.arithmetic import VOTE_UNIT
 from c50compile.ir.model import Threshold
 from c50compile.ir.schema import Schema, level_text
 from c50compile.ir.values import ValueSet
-from c50compile.plan.blending import BlendFork, Blending
-from c50compile.plan.routes import Ballot, Outcome, Route
+from c50compile.plan.blending import Blending, BlendNode
+from c50compile.plan.routes import Outcome, Route, Votes
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote, checks
+from c50compile.support.errors import C50Error
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,13 @@ class TreePlan:
 class CommitteePlan:
     """Members' routes end in Ballots, whose votes are added by class, in any order.
 
-    The class is `favourite` if no total is greater than its own, or else the first with the greatest total.
+    The class is `tie_class` if no total is greater than its own, or else the first with the greatest total.
     The probabilities are the totals over their sum. For regression, members are trees whose routes end in
     Outcomes, none blends, and the answer is their mean.
     """
 
     members: tuple[TreePlan | RulesMember, ...]
-    favourite: int
+    tie_class: int
     reason: str | None
 
     @cached_property
@@ -75,7 +75,7 @@ def _greatest_vote(member: TreePlan | RulesMember) -> int:
         return VOTE_UNIT
     if member.blending:
         return member.blending.greatest_vote
-    ballots = (exit for exit in member.route.exits if isinstance(exit, Ballot))
+    ballots = (exit for exit in member.route.leaves if isinstance(exit, Votes))
     return max((vote for ballot in ballots for _, vote in ballot.votes), default=1)
 
 
@@ -111,11 +111,11 @@ class Plan:
             for rule in ruleset.rules:
                 yield from ((check.input, check.values) for check in checks(rule.predicate))
         for tree in self.trees:
-            for fork in tree.route.forks:
-                yield from ((fork.input, arm.values) for arm in fork.arms)
+            for fork in tree.route.nodes:
+                yield from ((fork.input, arm.values) for arm in fork.branches)
             for node in tree.blending.nodes if tree.blending else ():
-                if isinstance(node, BlendFork):
-                    yield from ((node.input, arm.values) for arm in node.arms)
+                if isinstance(node, BlendNode):
+                    yield from ((node.input, arm.values) for arm in node.branches)
 
     @cached_property
     def tested(self) -> tuple[int, ...]:
@@ -123,9 +123,9 @@ class Plan:
         rules = (rule for ruleset in self.rulesets for rule in ruleset.rules)
         tested = {check.input for rule in rules for check in checks(rule.predicate)}
         for tree in self.trees:
-            tested |= {fork.input for fork in tree.route.forks}
+            tested |= {fork.input for fork in tree.route.nodes}
             if tree.blending:
-                tested |= {node.input for node in tree.blending.nodes if isinstance(node, BlendFork)}
+                tested |= {node.input for node in tree.blending.nodes if isinstance(node, BlendNode)}
         return tuple(sorted(tested))
 
     @cached_property

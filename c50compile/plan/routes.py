@@ -17,7 +17,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, slots=True)
-class Ballot:
+class Votes:
     """What a committee's member adds to the totals: pairs of a class and a positive whole vote."""
 
     votes: tuple[tuple[int, int], ...]
@@ -30,20 +30,20 @@ class Blend:
     reason: str | None = None
 
 
-Exit = Outcome | Ballot | Blend
+RouteLeaf = Outcome | Votes | Blend
 
 Step = int  # A fork's position, or when negative `~position` of an exit.
 
 
 @dataclass(frozen=True, slots=True)
-class Arm:
+class RouteBranch:
     values: ValueSet
     child: Step
     counts: Counts | None = None  # The training rows that came this way, for comments and layout.
 
 
 @dataclass(frozen=True, slots=True)
-class Fork:
+class RouteNode:
     """Two or more arms that do not overlap, and that cover every value which can arrive.
 
     Values that earlier tests have ruled out (often the gap) may be in no arm, or in any. So any one arm can
@@ -51,20 +51,20 @@ class Fork:
     """
 
     input: int
-    arms: tuple[Arm, ...]
+    branches: tuple[RouteBranch, ...]
 
     @property
-    def gap_child(self) -> Step | None:
+    def missing_child(self) -> Step | None:
         """Where a gap goes; None if none can arrive."""
-        for arm in self.arms:
-            if arm.values.gap:
+        for arm in self.branches:
+            if arm.values.has_missing:
                 return arm.child
         return None
 
     def segments(self) -> tuple[list[float], list[Step]]:
         """Rising edges, and one child more than edges: a known code takes the child at the first edge
         that it is `<=`, or the last child. A child can stand several times."""
-        spans = sorted([(high, arm.child) for arm in self.arms for high in arm.values.highs()])
+        spans = sorted([(high, arm.child) for arm in self.branches for high in arm.values.highs()])
         edges: list[float] = []
         children: list[Step] = []
         for high, child in spans:
@@ -81,30 +81,30 @@ class Route:
     """Forks in reading order, each with one parent. Equal exits are shared."""
 
     root: Step
-    forks: tuple[Fork, ...]
-    exits: tuple[Exit, ...]
+    nodes: tuple[RouteNode, ...]
+    leaves: tuple[RouteLeaf, ...]
 
     @cached_property
     def sizes(self) -> tuple[int, ...]:
         """How many forks each fork's subtree holds, itself included."""
-        sizes = [1] * len(self.forks)
-        for index in reversed(range(len(self.forks))):
-            sizes[index] += sum(sizes[arm.child] for arm in self.forks[index].arms if arm.child >= 0)
+        sizes = [1] * len(self.nodes)
+        for index in reversed(range(len(self.nodes))):
+            sizes[index] += sum(sizes[arm.child] for arm in self.nodes[index].branches if arm.child >= 0)
         return tuple(sizes)
 
     @cached_property
     def nesting(self) -> tuple[int, ...]:
         """How deep each fork nests when written in `chain_order`: at most log2 of its leaves."""
-        nesting = [1] * len(self.forks)
-        for index in reversed(range(len(self.forks))):
-            *_, second, deepest = sorted(_of(nesting, arm.child) for arm in self.forks[index].arms)
+        nesting = [1] * len(self.nodes)
+        for index in reversed(range(len(self.nodes))):
+            *_, second, deepest = sorted(_of(nesting, arm.child) for arm in self.nodes[index].branches)
             nesting[index] = max(deepest, second + 1)
         return tuple(nesting)
 
-    def chain_order(self, fork: Fork) -> list[Arm]:
+    def chain_order(self, fork: RouteNode) -> list[RouteBranch]:
         """The arms with the one that nests deepest last, to carry on at the same level as an else-if."""
-        last = max(reversed(fork.arms), key=lambda arm: _of(self.nesting, arm.child))
-        return [arm for arm in fork.arms if arm is not last] + [last]
+        last = max(reversed(fork.branches), key=lambda arm: _of(self.nesting, arm.child))
+        return [arm for arm in fork.branches if arm is not last] + [last]
 
 
 def _of(nesting: list[int] | tuple[int, ...], step: Step) -> int:

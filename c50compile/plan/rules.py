@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from c50compile.ir.values import ValueSet
-from c50compile.plan.routes import Ballot, Outcome
+from c50compile.plan.routes import Outcome, Votes
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ class VotingRule:
 class Vote:
     """It decides a row if any rule fires. With k rules fired, and V[c] the sum of class c's votes:
 
-    - The class is `favourite` if no V is greater than its own, or else the first with the greatest V.
+    - The class is `tie_class` if no V is greater than its own, or else the first with the greatest V.
     - The reason is that of the class's first fired rule. A threshold changes the class but not the reason.
     - For "confidence", u[c] = V[c], or where that is 0, (FULL_VOTE - sum(V) / k) / max(1, classes - 1).
     - For "c50", with B[c] the vote of c's fired rule of least rank (0 if none), u[c] = min(V[c] / k, B[c]),
@@ -73,7 +73,7 @@ class Vote:
     """
 
     rules: tuple[VotingRule, ...]  # At least one; by class, then by falling vote.
-    favourite: int
+    tie_class: int
     probabilities: Literal["confidence", "c50"]
 
 
@@ -83,4 +83,4 @@ class RulesMember:
     max(T * V[class] // k, T * B[class]) votes. If no rule fires, it casts `default`."""
 
     vote: Vote
-    default: Ballot
+    default: Votes

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from c50compile.ir.schema import Input
 from c50compile.ir.trees import Counts
 from c50compile.ir.values import ANYTHING, ValueSet, union
-from c50compile.plan.blending import BlendFork, BlendLeaf
-from c50compile.plan.routes import Arm, Exit, Fork, Route, Step
+from c50compile.plan.blending import BlendLeaf, BlendNode
+from c50compile.plan.routes import Route, RouteBranch, RouteLeaf, RouteNode, Step
 
 
 @dataclass(slots=True)
@@ -23,13 +23,13 @@ _Drafts = dict[int, tuple[int, list[_Way]]]  # By node: a fork's input, and its 
 
 
 def simplified_route(
-    nodes: Sequence[BlendFork | BlendLeaf],
-    exits: Sequence[Exit],
+    nodes: Sequence[BlendNode | BlendLeaf],
+    exits: Sequence[RouteLeaf],
     counts: Sequence[Counts | None],
     inputs: Sequence[Input],
 ) -> Route:
     """`exits` holds, for a leaf, where it ends; for a fork, where the values in none of its arms do."""
-    shared: dict[Exit, int] = {}
+    shared: dict[RouteLeaf, int] = {}
     ends = [~shared.setdefault(exit, len(shared)) for exit in exits]
     drafts = _reachable_forks(nodes, ends, counts, inputs)
     stand_ins: dict[Step, Step] = {}
@@ -46,24 +46,24 @@ def simplified_route(
 
 
 def _reachable_forks(
-    nodes: Sequence[BlendFork | BlendLeaf],
+    nodes: Sequence[BlendNode | BlendLeaf],
     ends: Sequence[Step],
     counts: Sequence[Counts | None],
     inputs: Sequence[Input],
 ) -> _Drafts:
     """Each fork that a row can reach, after its parent, with only the arms that it can then take."""
     drafts: _Drafts = {}
-    pending = [(0, nodes[0], dict[int, ValueSet]())] if isinstance(nodes[0], BlendFork) else []
+    pending = [(0, nodes[0], dict[int, ValueSet]())] if isinstance(nodes[0], BlendNode) else []
     while pending:
         index, node, path = pending.pop()
         possible, is_discrete = path.get(node.input), inputs[node.input].kind.is_discrete
         ways = []
-        for arm in node.arms:
+        for arm in node.branches:
             if not (arriving := arm.values if possible is None else arm.values & possible):
                 continue
             # A cut stays one comparison; a set loses the members that cannot arrive.
-            values = arriving if is_discrete else arm.values.with_gap(arriving.gap)
-            if isinstance(child := nodes[arm.child], BlendFork):
+            values = arriving if is_discrete else arm.values.with_missing(arriving.has_missing)
+            if isinstance(child := nodes[arm.child], BlendNode):
                 ways.append(_Way(values, arm.child, counts[arm.child]))
                 pending.append((arm.child, child, {**path, node.input: arriving}))
             else:
@@ -102,10 +102,10 @@ def _fused(position: int, ways: list[_Way], drafts: _Drafts, input: Input) -> li
     return ways
 
 
-def _renumbered(root: Step, drafts: _Drafts, exits: Sequence[Exit]) -> Route:
+def _renumbered(root: Step, drafts: _Drafts, exits: Sequence[RouteLeaf]) -> Route:
     steps: dict[Step, Step] = {}
     order: list[tuple[int, list[_Way]]] = []
-    kept: list[Exit] = []
+    kept: list[RouteLeaf] = []
     pending = [root]
     while pending:
         step = pending.pop()
@@ -117,7 +117,7 @@ def _renumbered(root: Step, drafts: _Drafts, exits: Sequence[Exit]) -> Route:
             steps[step] = ~len(kept)
             kept.append(exits[~step])
     forks = [
-        Fork(position, tuple([Arm(way.values, steps[way.child], way.counts) for way in ways]))
+        RouteNode(position, tuple([RouteBranch(way.values, steps[way.child], way.counts) for way in ways]))
         for position, ways in order
     ]
     return Route(steps[root], tuple(forks), tuple(kept))

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.values import ValueSet
-from c50compile.kernels import lean_kernel, trailing_zeros
 from c50compile.plan.rules import AllOf, AnyOf, Check
 from c50compile.scoring.lookup import Positions
+from c50compile.support.kernels import lean_kernel, trailing_zeros
 
 Words = NDArray[np.uint64]
 
@@ -78,7 +78,7 @@ def holds(predicate: Check | AllOf | AnyOf, block: Floats, slots: Mapping[int, i
 
 def members(values: ValueSet, codes: Floats) -> NDArray[np.bool_]:
     inside = (np.searchsorted(values.edges, codes) & 1) != values.starts_inside
-    return np.where(np.isnan(codes), values.gap, inside)
+    return np.where(np.isnan(codes), values.has_missing, inside)
 
 
 def _cells_and_masks(tests: Sequence[tuple[int, ValueSet]], width: int) -> tuple[Floats, Words]:
@@ -91,7 +91,7 @@ def _cells_and_masks(tests: Sequence[tuple[int, ValueSet]], width: int) -> tuple
     _toggle(barred, np.searchsorted(cells, edges) + 1, bits.repeat([len(values.edges) for values in sets]))
     _toggle(barred, 0, bits[[not values.starts_inside for values in sets]])
     np.bitwise_xor.accumulate(barred[:-1], out=barred[:-1])
-    _toggle(barred, len(cells) - 1, bits[[not values.gap for values in sets]])
+    _toggle(barred, len(cells) - 1, bits[[not values.has_missing for values in sets]])
     return cells, ~barred
 
 

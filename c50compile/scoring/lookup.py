@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.schema import Input
-from c50compile.kernels import kernel, subkernel
-from c50compile.plan.routes import Fork, Step
+from c50compile.plan.routes import RouteNode, Step
+from c50compile.support.kernels import kernel, subkernel
 
 Ints = NDArray[np.int32]
 Positions = NDArray[np.intp]
@@ -23,9 +23,9 @@ _CODES_PER_SEGMENT = 32  # Past this, a search of the edges takes the place of a
 
 
 def flattened(
-    forks: Sequence[Fork], inputs: Sequence[Input], slots: Mapping[int, int]
+    forks: Sequence[RouteNode], inputs: Sequence[Input], slots: Mapping[int, int]
 ) -> tuple[NDArray[np.void], Ints]:
-    """Tests and their next steps. Fork i is test i; any further tests that it needs come after the forks."""
+    """Tests and their next steps. Node i is test i; any further tests come after those."""
     tests: list[tuple[float, int, int]] = [(0.0, 0, 0)] * len(forks)
     steps: list[Step] = []
 
@@ -46,7 +46,7 @@ def flattened(
 
     for at, fork in enumerate(forks):
         input, (edges, children) = inputs[fork.input], fork.segments()
-        if (gap := fork.gap_child) is None:
+        if (gap := fork.missing_child) is None:
             gap = children[0]
         if (
             len(edges) > 1

@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats, Table
 from c50compile.ir.arithmetic import TIE, VOTE_ROUNDING, VOTE_UNIT
-from c50compile.kernels import lean_kernel
 from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
-from c50compile.plan.routes import Ballot, Exit, Outcome
+from c50compile.plan.routes import Outcome, RouteLeaf, Votes
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote
 from c50compile.scoring.blocks import blocks
 from c50compile.scoring.firing import WORD, RuleMasks
 from c50compile.scoring.lookup import Positions
 from c50compile.scoring.trees import TreeScorer, best_classes
 from c50compile.scoring.votes import VoteScorer, Wholes
+from c50compile.support.kernels import lean_kernel
 
 
 class Scores(NamedTuple):
@@ -91,14 +91,14 @@ class Scorer:
             np.zeros(count, np.intp) if outputs.reason else None,
         )
 
-    def _tabled(self, exits: Sequence[Exit]) -> Scores:
+    def _tabled(self, exits: Sequence[RouteLeaf]) -> Scores:
         table = self._blank(len(exits))
         for at, exit in enumerate(exits):
             if isinstance(exit, Outcome):
                 table.answers[at] = exit.answer
                 if table.probabilities is not None:
                     table.probabilities[at] = exit.probabilities
-            if table.reasons is not None and not isinstance(exit, Ballot):
+            if table.reasons is not None and not isinstance(exit, Votes):
                 table.reasons[at] = self._reasons[exit.reason]
         return table
 
@@ -142,7 +142,7 @@ class Scorer:
 
     def _tree(self, plan: TreePlan) -> Callable[[Floats], Scores]:
         tree = TreeScorer(plan, self.plan.schema.inputs, self._slots)
-        table = self._tabled(plan.route.exits)
+        table = self._tabled(plan.route.leaves)
 
         def decide(block: Floats) -> Scores:
             exits = tree.exits(block)
@@ -162,7 +162,7 @@ class Scorer:
         members = [
             (
                 TreeScorer(member, self.plan.schema.inputs, self._slots),
-                np.array([exit.answer for exit in member.route.exits if isinstance(exit, Outcome)]),
+                np.array([exit.answer for exit in member.route.leaves if isinstance(exit, Outcome)]),
             )
             for member in committee.members
             if isinstance(member, TreePlan)
@@ -187,13 +187,13 @@ class Scorer:
             for member in members:
                 member(block, totals)
             reasons = self._committee_reasons(committee, len(totals))
-            return self._finished(best_classes(totals, committee.favourite), lambda: totals, reasons)
+            return self._finished(best_classes(totals, committee.tie_class), lambda: totals, reasons)
 
         return decide
 
     def _tree_member(self, plan: TreePlan) -> Member:
         tree = TreeScorer(plan, self.plan.schema.inputs, self._slots)
-        ballots = [exit.votes if isinstance(exit, Ballot) else () for exit in plan.route.exits]
+        ballots = [exit.votes if isinstance(exit, Votes) else () for exit in plan.route.leaves]
         starts = np.cumsum([0, *map(len, ballots)])
         votes = np.array([pair for ballot in ballots for pair in ballot], np.int64).reshape(-1, 2)
 

@@ -9,26 +9,26 @@ from numpy.typing import NDArray
 from c50compile.data.table import Floats
 from c50compile.ir.arithmetic import TIE
 from c50compile.ir.schema import Input
-from c50compile.kernels import lean_kernel
 from c50compile.plan.blending import Blending, BlendLeaf
 from c50compile.plan.plan import TreePlan
 from c50compile.plan.routes import Blend
 from c50compile.scoring.lookup import Positions, flattened, follow, has_tables
 from c50compile.scoring.walk import Walk
+from c50compile.support.kernels import lean_kernel
 
 
-def best_classes(scores: NDArray[np.number], favourite: int) -> Positions:
+def best_classes(scores: NDArray[np.number], tie_class: int) -> Positions:
     """`ir.arithmetic.best_class`, for every row."""
     tied = scores >= scores.max(axis=1, keepdims=True) - TIE
-    return np.where(tied[:, favourite], favourite, tied.argmax(axis=1))
+    return np.where(tied[:, tie_class], tie_class, tied.argmax(axis=1))
 
 
 class TreeScorer:
     def __init__(self, tree: TreePlan, inputs: Sequence[Input], slots: Mapping[int, int]) -> None:
         self._tree, self._inputs, self._slots = tree, inputs, slots
-        self._tests, self._steps = flattened(tree.route.forks, inputs, slots)
+        self._tests, self._steps = flattened(tree.route.nodes, inputs, slots)
         self._tabled = has_tables(self._tests)
-        self._blends = np.array([isinstance(exit, Blend) for exit in tree.route.exits])
+        self._blends = np.array([isinstance(exit, Blend) for exit in tree.route.leaves])
 
     def exits(self, block: Floats) -> Positions:
         return follow(self._tests, self._steps, self._tree.route.root, block, self._tabled)
@@ -63,7 +63,7 @@ class Blender:
             _add_terms(*reached, *self._terms, sums)
         scores, support, blending = sums[:, :-1], sums[:, -1:], self._blending
         if blending.costs is None:
-            classes = best_classes(scores, blending.favourite)
+            classes = best_classes(scores, blending.tie_class)
         else:
             scored = scores > TIE
             expected = np.where(scored, (scores * scored) @ np.transpose(blending.costs), np.inf)

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from c50compile.data.table import Floats
 from c50compile.ir.arithmetic import VOTE_UNIT
 from c50compile.ir.model import FULL_VOTE
-from c50compile.kernels import lean_kernel
 from c50compile.plan.rules import Vote
 from c50compile.scoring.firing import RuleMasks
 from c50compile.scoring.lookup import Positions
 from c50compile.scoring.trees import best_classes
+from c50compile.support.kernels import lean_kernel
 
 Wholes = NDArray[np.int64]
 
@@ -49,7 +49,7 @@ class VoteScorer:
         (rows,) = counts.nonzero()
         counts, by_class = counts[rows], np.zeros((3, len(rows), self._class_count), np.int64)
         _count_votes(fired_rules, counts, self._rules, by_class)
-        return Tally(rows, best_classes(by_class[0], self._vote.favourite), counts, *by_class)
+        return Tally(rows, best_classes(by_class[0], self._vote.tie_class), counts, *by_class)
 
     def scores(self, tally: Tally) -> Floats:
         means = tally.votes / tally.fired[:, None]

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.schema import Input, Kind
-from c50compile.kernels import kernel
-from c50compile.plan.blending import BlendFork, BlendLeaf
-from c50compile.plan.routes import Arm, Fork
+from c50compile.plan.blending import BlendLeaf, BlendNode
+from c50compile.plan.routes import RouteBranch, RouteNode
 from c50compile.scoring.lookup import Ints, Positions, flattened, next_step
+from c50compile.support.kernels import kernel
 
 _IN_NO_ARM = ~0  # No arm leads to node 0, the root.
 _LEAF = -1
@@ -29,23 +29,23 @@ class Reached(NamedTuple):
 
 class Walk:
     def __init__(
-        self, nodes: Sequence[BlendFork | BlendLeaf | None], inputs: Sequence[Input], slots: Mapping[int, int]
+        self, nodes: Sequence[BlendNode | BlendLeaf | None], inputs: Sequence[Input], slots: Mapping[int, int]
     ) -> None:
         """Whatever is not a fork is a leaf."""
-        forks: list[Fork] = []
+        forks: list[RouteNode] = []
         # For each node: its test, and the range of the children that share a blended row.
         layout, children, shares = [], list[int](), list[float]()
         soft = np.full((len(nodes), 6), np.nan)
         for index, node in enumerate(nodes):
-            if not isinstance(node, BlendFork):
+            if not isinstance(node, BlendNode):
                 layout.append((_LEAF, 0, 0))
                 continue
-            sharers = [arm for arm in node.arms if arm.share or node.soft]
+            sharers = [arm for arm in node.branches if arm.share or node.soft]
             layout.append((len(forks), len(children), len(children) + len(sharers)))
             children += [arm.child for arm in sharers]
             shares += [arm.share for arm in sharers]
-            arms = [Arm(arm.values, ~arm.child) for arm in node.arms]
-            forks.append(Fork(node.input, (*arms, Arm(node.blended, _IN_NO_ARM))))
+            arms = [RouteBranch(arm.values, ~arm.child) for arm in node.branches]
+            forks.append(RouteNode(node.input, (*arms, RouteBranch(node.blended, _IN_NO_ARM))))
             if node.soft is not None:
                 rounds = inputs[node.input].kind is Kind.FLOAT32
                 soft[index] = *astuple(node.soft), node.soft.low_slope, node.soft.high_slope, rounds

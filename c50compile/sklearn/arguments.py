@@ -8,7 +8,7 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from c50compile.data.table import Floats
-from c50compile.errors import C50Error
+from c50compile.support.errors import C50Error
 
 
 def checked_answers(y: Any, row_count: int) -> NDArray[Any]:

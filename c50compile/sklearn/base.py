@@ -11,18 +11,18 @@ from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from c50compile.api.fitting import fit
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources.frames import Frame, frame_of
 from c50compile.data.spelling import plain_labels
 from c50compile.data.table import Dataset, Floats
 from c50compile.data.training import inputs_of, refuse_too_many_classes
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Target
 from c50compile.learn.options import Algorithm, Binning
 from c50compile.model import Model
 from c50compile.sklearn.arguments import checked_answers, checked_classes, checked_weights
 from c50compile.sklearn.importances import importances
-from c50compile.training import fit
+from c50compile.support.errors import C50Error
 
 _NOT_FOR_LEARNER = ("types", "numbers", "class_weight")
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from c50compile.errors import Unavailable
 from c50compile.ir.schema import Input, Level, Row, Schema, Value
 from c50compile.plan.plan import Plan
+from c50compile.support.errors import Unavailable
 
 if TYPE_CHECKING:
     from c50compile.data.table import Floats

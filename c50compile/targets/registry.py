@@ -6,8 +6,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from c50compile.errors import C50Error, suggestion
-from c50compile.phrasing import flag
+from c50compile.support.errors import C50Error, suggestion
+from c50compile.support.phrasing import flag
 from c50compile.targets.base import Backend
 
 _CLASSES = {"python": "PythonBackend", "sql": "SqlBackend", "c": "CBackend", "onnx": "OnnxBackend"}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from c50compile.ir.arithmetic import VOTE_UNIT
 from c50compile.plan.plan import CommitteePlan, TreePlan
-from c50compile.plan.routes import Ballot, Route
+from c50compile.plan.routes import Route, Votes
 from c50compile.plan.rules import RulesMember
 
 
@@ -18,14 +18,14 @@ class SafeLead(NamedTuple):
     label: int
 
 
-def lead_of(ballot: Ballot) -> int:
+def lead_of(ballot: Votes) -> int:
     """Of two classes: the second's votes, less the first's."""
     return sum(vote if label else -vote for label, vote in ballot.votes)
 
 
 def safe_leads(routes: Sequence[Route]) -> list[list[SafeLead]]:
     """For each tree, the leads that it can bring, and that the later trees cannot overturn."""
-    leads = [[lead_of(exit) for exit in route.exits if isinstance(exit, Ballot)] for route in routes]
+    leads = [[lead_of(exit) for exit in route.leaves if isinstance(exit, Votes)] for route in routes]
     lowest, highest = (list(accumulate(map(extreme, leads))) for extreme in (min, max))
     found: list[list[SafeLead]] = [[] for _ in routes]
     for at in range(len(routes) - 1):
@@ -50,5 +50,5 @@ def most_cast(member: TreePlan | RulesMember) -> int:
         return VOTE_UNIT
     if member.blending:
         return member.blending.greatest_vote
-    ballots = (exit for exit in member.route.exits if isinstance(exit, Ballot))
+    ballots = (exit for exit in member.route.leaves if isinstance(exit, Votes))
     return max((sum(vote for _, vote in ballot.votes) for ballot in ballots), default=0)

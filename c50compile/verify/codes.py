@@ -12,8 +12,8 @@ from c50compile.data.table import Floats
 from c50compile.ir.floats import FLOAT32_MAX, float32_above, float32_at_most
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.values import ValueSet
-from c50compile.limits import MAX_INTEGER
-from c50compile.plan.examples import domain
+from c50compile.regions.boxes import domain
+from c50compile.support.limits import MAX_INTEGER
 
 
 def beyond(input: Input, edge: float) -> float:

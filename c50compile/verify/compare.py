@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c50compile import progress
 from c50compile.data.table import Floats
 from c50compile.ir.model import Definition
 from c50compile.ir.reference import Decision, Reference
 from c50compile.ir.schema import Row
 from c50compile.ir.size import tests_by_input
+from c50compile.support import progress
 from c50compile.targets.base import Answers
 from c50compile.verify.blame import node_at_fault
 from c50compile.verify.probes import Place

@@ -15,9 +15,9 @@ from c50compile.data.table import Floats
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Row, Value
 from c50compile.ir.trees import Split
-from c50compile.plan.examples import Box, domain, overlap
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Plan
+from c50compile.regions.boxes import Box, domain, overlap
 from c50compile.scoring.scorer import Scorer, Scores
 from c50compile.verify.codes import Pool, beyond, extremes, neighbours
 from c50compile.verify.sites import survey, ways_to_fire

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from c50compile.ir.schema import Value
-from c50compile.tables import aligned
+from c50compile.support.text_tables import aligned
 
 
 class Status(StrEnum):

@@ -8,17 +8,17 @@ from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
 
-from c50compile import progress
-from c50compile.bulk import in_bulk
 from c50compile.data.table import Table
-from c50compile.errors import C50Error
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Row, Schema
 from c50compile.language.printer import fingerprint
-from c50compile.output import write_files
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs, Plan
 from c50compile.scoring.scorer import Scorer
+from c50compile.support import progress
+from c50compile.support.bulk import in_bulk
+from c50compile.support.errors import C50Error
+from c50compile.support.files import write_files
 from c50compile.targets.base import Answers, Backend, Score
 from c50compile.verify.cases import Cases, cases_of
 from c50compile.verify.compare import Judge

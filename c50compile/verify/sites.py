@@ -9,10 +9,10 @@ from c50compile.ir.conditions import atoms
 from c50compile.ir.model import DEFAULT_REASON, Committee, Definition, Rule, Ruleset
 from c50compile.ir.schema import Schema
 from c50compile.ir.trees import Leaf, Split, Tree
-from c50compile.ir.values import ANYTHING, GAP, ValueSet, branch_values, union, unseen, up_to, values_of
-from c50compile.plan.examples import Box, TooCostly, boxes_of, overlap
+from c50compile.ir.values import ANYTHING, MISSING, ValueSet, branch_values, union, unseen, up_to, values_of
 from c50compile.plan.predicates import predicate_of
-from c50compile.plan.solver import Budget, Solver
+from c50compile.regions.boxes import Box, TooCostly, boxes_of, overlap
+from c50compile.regions.solver import Budget, Solver
 
 _MOST_ALTERNATIVES = 32  # Of one rule's `or`s.
 _MOST_RIVALS = 6
@@ -136,17 +136,17 @@ def _add_tree(found: Survey, tree: Tree, schema: Schema) -> None:
         edges = {edge for values in sets for edge in values.edges}
         if node.soft is not None:
             low, high = up_to(input, node.soft[0]), up_to(input, node.soft[1], inclusive=False)
-            sets = [low, (~high).with_gap(False)]
+            sets = [low, (~high).with_missing(False)]
             middles = ((bound + cut) / 2 for bound in node.soft for cut in edges)
             edges |= {*low.edges, *high.edges, *filter(math.isfinite, middles)}
         if input.kind.has_levels:
             left_over = unseen(input) - union(sets)
-            sets = [values | left_over if values.gap else values for values in sets]
+            sets = [values | left_over if values.has_missing else values for values in sets]
         found.sites.append(Site(node, position, tuple(sorted(edges)), range(start, start + leaves[index])))
         children = []
         for branch, values in zip(node.branches, sets, strict=True):
             # Where the path rules a branch out, a gap can still be blended or routed into it.
-            narrowed = (values & path.get(position, ANYTHING)) or GAP
+            narrowed = (values & path.get(position, ANYTHING)) or MISSING
             found.demands.append((range(start, start + leaves[branch.child]), position, narrowed))
             children.append((branch.child, path | {position: narrowed}))
             start += leaves[branch.child]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from c50compile.errors import C50Error
+from c50compile.support.errors import C50Error
 from c50compile.targets.base import Backend
 from c50compile.targets.registry import TARGETS, backends, target_of
 

@@ -7,9 +7,9 @@ from itertools import chain
 
 import numpy as np
 
-from c50compile import progress
-from c50compile.errors import C50Error, Unavailable
-from c50compile.ir.schema import Row, is_gap
+from c50compile.ir.schema import Row, is_missing
+from c50compile.support import progress
+from c50compile.support.errors import C50Error, Unavailable
 from c50compile.targets.base import Answers, Narrowing, Score
 from c50compile.verify.cases import Batch, Cases
 from c50compile.verify.compare import Judge
@@ -61,7 +61,7 @@ class _Trial:
         if not rows or not any(self._narrowings):
             return rows
         columns = [
-            values if narrow is None else [value if is_gap(value) else narrow(value) for value in values]
+            values if narrow is None else [value if is_missing(value) else narrow(value) for value in values]
             for narrow, values in zip(self._narrowings, zip(*rows, strict=True), strict=True)
         ]
         return list(zip(*columns, strict=True))

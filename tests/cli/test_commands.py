@@ -7,12 +7,12 @@ import sys
 import numpy as np
 import pytest
 
-from c50compile import output
 from c50compile.cli.commands import emit
 from c50compile.cli.main import SUMMARIES
+from c50compile.support import files
 from c50compile.targets.c.toolchains import CORES
 from c50compile.targets.registry import TARGETS
-from tests.support.cli import PENGUINS, run
+from tests.helpers.cli import PENGUINS, run
 
 TRAIN = ("train", PENGUINS, "--target", "species")
 
@@ -181,7 +181,7 @@ def test_a_full_disk_harms_no_earlier_file(tmp_path, monkeypatch):
         if not next(syncs):
             raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(output.os, "fsync", fill_up)
+    monkeypatch.setattr(files.os, "fsync", fill_up)
     assert "No space left" in run("build", *TRAIN[1:], "--rules", "-o", tmp_path, status=2).stderr
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 

@@ -8,10 +8,10 @@ import pytest
 
 import c50compile
 from c50compile.data.duck import workspace
-from c50compile.errors import C50Error, Unavailable
-from c50compile.limits import MAX_CELL_CHARACTERS
+from c50compile.support.errors import C50Error, Unavailable
+from c50compile.support.limits import MAX_CELL_CHARACTERS
 from c50compile.targets.c.toolchains import execute
-from tests.support.cli import run
+from tests.helpers.cli import run
 
 STUMP = "c50 1\ntarget y: a, b\ninput x: number\nrules first {\n  x > 1 -> a\n  otherwise b\n}\n"
 

@@ -8,11 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from c50compile import progress
 from c50compile.cli import console
 from c50compile.data.databases import driver
-from c50compile.errors import Unavailable
-from tests.support.cli import ROOT
+from c50compile.support import progress
+from c50compile.support.errors import Unavailable
+from tests.helpers.cli import ROOT
 
 
 def test_a_progress_line_only_breaks_a_long_silence(monkeypatch, capsys):

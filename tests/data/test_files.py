@@ -16,9 +16,9 @@ import pytest
 
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_dataset, read_labelled, read_row_batches, read_rows, read_table
-from c50compile.errors import C50Error
+from c50compile.support.errors import C50Error
 from tests.data.samples import COLUMNS, CSV, LABELS, ROWS, SCHEMA, assert_is_the_sample
-from tests.support.cli import PENGUINS
+from tests.helpers.cli import PENGUINS
 
 CELLS = list(csv.reader(io.StringIO(CSV)))
 HEADER, BODY = CSV.split("\n", 1)

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import TableReader, read_dataset, read_labelled, read_rows, read_table
 from c50compile.data.sources.frames import column_of
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Schema, Target
+from c50compile.support.errors import C50Error
 from tests.data.samples import COLUMNS, CSV, ROWS, SCHEMA, assert_is_the_sample
 
 ARROW = pa.table(COLUMNS)

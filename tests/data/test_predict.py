@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from c50compile.data.spelling import csv_text, spreadsheet_safe
-from tests.support.cli import run
+from tests.helpers.cli import run
 
 MODEL = """\
 c50 1

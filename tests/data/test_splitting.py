@@ -14,7 +14,7 @@ from c50compile.data.sources import base, delimited
 from c50compile.data.spelling import csv_text, text_of
 from c50compile.data.texts import Texts
 from c50compile.data.writing import csv_chunks
-from c50compile.errors import C50Error, LocatedError
+from c50compile.support.errors import C50Error, LocatedError
 
 PLAIN = ["1", "-2.5", "word", "two words", "Zoë", "日本", "#N/A", "", '"a,b"', '"say ""hi"""', "x" * 70]
 PLAIN += [' "a,b"', '" a"', " b", '5" nail', '"two\nlines"', '""', "\0", "\u00a0", "「", "a"]

@@ -9,15 +9,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from c50compile import limits
 from c50compile.data.dates import Moments
 from c50compile.data.declarations import split_declaration
 from c50compile.data.numerals import number_in, numbers_in
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_dataset
 from c50compile.data.texts import Texts
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Kind
+from c50compile.support import limits
+from c50compile.support.errors import C50Error
 
 
 @pytest.fixture

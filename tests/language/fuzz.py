@@ -15,18 +15,18 @@ from itertools import count
 from pathlib import Path
 
 from c50compile.analysis.check.findings import check
-from c50compile.errors import LocatedError
 from c50compile.ir.reference import Reference
-from c50compile.ir.values import ANYTHING, GAP
+from c50compile.ir.values import ANYTHING, MISSING
 from c50compile.language.comments import Comments
 from c50compile.language.mistakes import Mistake
 from c50compile.language.parser import parse
 from c50compile.language.printer import fingerprint, to_text
 from c50compile.language.syntax import statements_in
-from c50compile.plan.examples import example_row
 from c50compile.plan.lower import available_outputs, lower
+from c50compile.regions.boxes import example_row
+from c50compile.support.errors import LocatedError
+from tests.helpers.random_models import random_model
 from tests.language.grammar import fits_grammar
-from tests.support.random_models import random_model
 
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|[\w.:+]+|->|[<>!]=|\s+|.')
 _NUMBERS = (
@@ -119,7 +119,7 @@ def loads_soundly(text):
     plan, reference = lower(model, available_outputs(model)), Reference(model)
     boxes = [{}, *({input: values} for input, values in plan.value_sets() if values)]
     for box in boxes[:12]:
-        for elsewhere in (ANYTHING, GAP):
+        for elsewhere in (ANYTHING, MISSING):
             decision = reference.decide(example_row(box, model.schema.inputs, elsewhere))
             assert all(map(math.isfinite, (decision.answer, *decision.probabilities)))
             assert min(decision.probabilities, default=0) >= 0

@@ -2,10 +2,10 @@
 
 import pytest
 
-from c50compile import limits
-from c50compile.errors import C50Error, LocatedError
 from c50compile.language import files
 from c50compile.language.parser import parse, read_draft
+from c50compile.support import limits
+from c50compile.support.errors import C50Error, LocatedError
 
 INPUTS = """input income: number
 input n: integer

@@ -20,10 +20,10 @@ from c50compile.ir.wording import condition_for
 from c50compile.language.files import read_model
 from c50compile.language.parser import parse
 from c50compile.language.printer import fingerprint, to_text
-from c50compile.limits import MAX_DEPTH
+from c50compile.support.limits import MAX_DEPTH
+from tests.helpers.cli import run
+from tests.helpers.random_models import KINDS, _Maker, random_model
 from tests.language.grammar import GRAMMAR
-from tests.support.cli import run
-from tests.support.random_models import KINDS, _Maker, random_model
 
 EVERYTHING_FILE = Path(__file__).with_name("everything.c50")
 EVERYTHING = EVERYTHING_FILE.read_text(encoding="utf-8")

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from c50compile import progress
 from c50compile.analysis.evaluation import evaluate
 from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.model import Committee
@@ -18,10 +17,11 @@ from c50compile.language.parser import parse
 from c50compile.language.printer import to_text
 from c50compile.learn import growth, workers
 from c50compile.learn.c50 import pruning
+from c50compile.support import progress
 from c50compile.targets.python.backend import PythonBackend
+from tests.helpers.agreement import assert_agrees
 from tests.learn.c50_samples import training_rows
 from tests.learn.family.samples import category, dataset_of, every_kind, fit, from_counts, number
-from tests.support.agreement import assert_agrees
 
 CHOICES = [
     {},

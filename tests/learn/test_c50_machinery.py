@@ -9,13 +9,13 @@ import pytest
 
 from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind
-from c50compile.kernels import lean_kernel
 from c50compile.learn.counting import Tally, count, load_node
 from c50compile.learn.cuts import short_cut
 from c50compile.learn.entropy import lg
 from c50compile.learn.partition import Batch
 from c50compile.learn.ranking import rank
 from c50compile.learn.workers import Workers
+from c50compile.support.kernels import lean_kernel
 from tests.learn.family.samples import category, dataset_of, number
 
 

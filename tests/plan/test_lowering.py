@@ -1,14 +1,14 @@
 import pytest
 
-from c50compile.errors import C50Error
 from c50compile.ir.arithmetic import VOTE_UNIT, whole_vote
 from c50compile.ir.reference import Reference
 from c50compile.language.parser import parse
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.plan.routes import Outcome
+from c50compile.support.errors import C50Error
 from c50compile.verify.run import verify
-from tests.support.random_models import random_model
+from tests.helpers.random_models import random_model
 
 HEADER = "c50 1\ntarget y: a, b\ninput x: number\ninput z: number\nmissing heaviest\n"
 
@@ -20,18 +20,18 @@ def planned(body, **outputs):
 def test_branches_with_one_outcome_merge_unless_the_outputs_tell_them_apart():
     body = "tree {\n x <= 1 -> a (a 3)\n x > 1 -> a (a 2, b 1)\n}"
     assert planned(body).last == Outcome(0)
-    assert len(planned(body, probabilities=True).last.route.forks) == 1
+    assert len(planned(body, probabilities=True).last.route.nodes) == 1
 
 
 def test_a_test_that_the_path_implies_is_dropped():
     inner = "z <= 0 -> b (b 9)\n z > 0 {\n x <= 5 -> a (a 1)\n x > 5 -> b (b 1)\n}"
     route = planned(f"tree {{\n x <= 1 {{\n{inner}\n}}\n x > 1 -> a (a 20)\n}}").last.route
-    assert [fork.input for fork in route.forks] == [0, 1]
+    assert [fork.input for fork in route.nodes] == [0, 1]
 
 
 def test_two_cuts_that_ask_one_question_become_one():
     body = "tree {\n x <= 1 -> a (a 9)\n x > 1 {\n x <= 5 -> a (a 1)\n x > 5 -> b (b 1)\n}\n}"
-    (fork,) = planned(body).last.route.forks
+    (fork,) = planned(body).last.route.nodes
     assert fork.segments()[0] == [5]
 
 

@@ -15,8 +15,8 @@ from c50compile.plan import lower, lower_trees, predicates
 from c50compile.verify.probes import probe_rows
 from c50compile.verify.results import Status
 from c50compile.verify.run import verify
-from tests.support.cli import PENGUINS, run
-from tests.support.random_models import random_model
+from tests.helpers.cli import PENGUINS, run
+from tests.helpers.random_models import random_model
 
 MODEL = """c50 1
 target y: a, b, c
@@ -119,7 +119,7 @@ def strict_for_inclusive(original):
     [
         ("voting rules", predicates, "values_of", strict_for_inclusive),
         ("tree", lower_trees, "EMPTY_WEIGHT", lambda _: 2.0),
-        ("routed tree", lower_trees, "unseen", lambda _: lambda input: lower_trees.GAP),
+        ("routed tree", lower_trees, "unseen", lambda _: lambda input: lower_trees.MISSING),
         ("boosted trees", lower, "whole_vote", lambda original: lambda p: original(round(p, 2))),
         ("costs", lower_trees, "scaled_costs", lambda _: lambda costs: None),
     ],

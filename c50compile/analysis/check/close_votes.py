@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 
 from c50compile.ir.model import Rule
 from c50compile.ir.values import ANYTHING
-from c50compile.plan.examples import Box
-from c50compile.plan.solver import Budget, Solver, bits
+from c50compile.regions.boxes import Box
+from c50compile.regions.solver import Budget, Solver, bits
 
 _STEPS = 500
 

@@ -15,9 +15,9 @@ from c50compile.ir.model import Body, Definition, Ruleset
 from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Row
 from c50compile.ir.trees import Leaf
-from c50compile.ir.values import GAP, exactly
-from c50compile.plan.examples import Box, TooCostly, example_row, is_possible, overlap
-from c50compile.plan.solver import Budget, Solver, bits
+from c50compile.ir.values import MISSING, exactly
+from c50compile.regions.boxes import Box, TooCostly, example_row, is_possible, overlap
+from c50compile.regions.solver import Budget, Solver, bits
 
 _MOST_GUESSES = 12
 _STEPS_TO_HALVE_ONE = 20_000
@@ -101,13 +101,15 @@ class Effects:
         if not is_possible(box, inputs):
             return False
         if self._prefers_gaps:
-            row = example_row({at: GAP if values.gap else values for at, values in box.items()}, inputs, GAP)
+            row = example_row(
+                {at: MISSING if values.has_missing else values for at, values in box.items()}, inputs, MISSING
+            )
         else:
             row = example_row(box, inputs)
         known = (at for at in self.solver.axes if row[at] is not None)
         point = {at: exactly(inputs[at], inputs[at].encode(row[at])) for at in known}
         fired: list[int] = []
-        for other in self.solver.owners_of(self.solver.holding(point, GAP)):
+        for other in self.solver.owners_of(self.solver.holding(point, MISSING)):
             fired.append(other)
             if other != number and self.model.stages[self.stage_of[other]].mode == "first":
                 break

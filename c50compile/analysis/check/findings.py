@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from c50compile.analysis.check.results import Finding, Findings, warning
 from c50compile.analysis.check.rules import RuleChecker
 from c50compile.analysis.check.trees import Partitions, TreeChecker
-from c50compile.bulk import in_bulk
 from c50compile.ir.model import Committee, Definition, Ruleset
 from c50compile.ir.size import tests_by_input
 from c50compile.ir.trees import Tree
 from c50compile.language.parser import read_draft
 from c50compile.language.spelling import quoted
-from c50compile.phrasing import listed
+from c50compile.support.bulk import in_bulk
+from c50compile.support.phrasing import listed
 
 _MOST_ERRORS = 200
 

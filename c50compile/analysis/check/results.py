@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from c50compile.analysis.examples import Example, example_json, example_text
 from c50compile.ir.source import Source
-from c50compile.phrasing import counted
+from c50compile.support.phrasing import counted
 
 Kind = Literal["error", "impossible", "shadowed", "duplicate", "no-effect", "unused", "override", "soft-cut"]
 

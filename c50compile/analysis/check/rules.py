@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from c50compile import progress
 from c50compile.analysis.check.effects import Effects
 from c50compile.analysis.check.results import Finding, warning
 from c50compile.analysis.examples import Example, example_of
@@ -11,9 +10,10 @@ from c50compile.ir.conditions import And, Condition, Or
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.trees import Leaf
 from c50compile.language.printer import condition_text
-from c50compile.plan.examples import Box, TooCostly, boxes_of, example_row, is_possible
 from c50compile.plan.predicates import predicate_of
-from c50compile.plan.solver import Budget, Solver
+from c50compile.regions.boxes import Box, TooCostly, boxes_of, example_row, is_possible
+from c50compile.regions.solver import Budget, Solver
+from c50compile.support import progress
 
 _STEPS_PER_RULE = 40_000
 _STEPS_IN_ALL = 300_000

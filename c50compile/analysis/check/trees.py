@@ -16,7 +16,7 @@ from c50compile.ir.values import ANYTHING, ValueSet, branch_values, union
 from c50compile.ir.wording import condition_for
 from c50compile.language.printer import condition_text
 from c50compile.language.splits import place_of_branch
-from c50compile.plan.examples import Box, domain
+from c50compile.regions.boxes import Box, domain
 
 _SOFT_ROUNDING = 1e-5  # C5.0 writes a soft cut's bounds with fewer digits than the cut.
 

@@ -5,17 +5,17 @@ from collections.abc import Hashable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from c50compile import progress
-from c50compile.analysis.diff.arms import Arms
+from c50compile.analysis.diff.branches import Arms
 from c50compile.analysis.diff.sides import Answer, Side
 from c50compile.analysis.diff.tree_pieces import TreeNodes
 from c50compile.ir.trees import Tree
 from c50compile.ir.values import ANYTHING
-from c50compile.plan.examples import Box, boxes_of, overlap
 from c50compile.plan.plan import TreePlan
-from c50compile.plan.routes import Ballot, Blend, Exit, Outcome, Route, Step
+from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf, Step, Votes
 from c50compile.plan.rules import FirstMatch
-from c50compile.plan.solver import Budget, Solver, bits
+from c50compile.regions.boxes import Box, boxes_of, overlap
+from c50compile.regions.solver import Budget, Solver, bits
+from c50compile.support import progress
 
 
 class Verdict(NamedTuple):
@@ -47,33 +47,34 @@ class _Cases:
                 self.route = plan.last.route
             elif isinstance(plan.last, Outcome):
                 self.route = Route(~0, (), (plan.last,))
-        self.exits = list(map(self.verdict, self.route.exits))
-        self.arms = [
-            Arms(tuple([side.lifted(fork.input, arm.values) for arm in fork.arms]))
-            for fork in self.route.forks
+        self.leaves = list(map(self.verdict, self.route.leaves))
+        self.branches = [
+            Arms(tuple([side.lifted(fork.input, arm.values) for arm in fork.branches]))
+            for fork in self.route.nodes
         ]
 
-    def verdict(self, exit: Exit) -> Verdict:
-        assert not isinstance(exit, Ballot)
+    def verdict(self, exit: RouteLeaf) -> Verdict:
+        assert not isinstance(exit, Votes)
         return Verdict(self.side.answer(exit.answer) if isinstance(exit, Outcome) else None, exit.reason)
 
     def ways(self, step: Step, box: Box) -> list[tuple[Step, Box]]:
         """The children of a fork that a box's rows go to, each with the rows that do."""
-        fork = self.route.forks[step]
+        fork = self.route.nodes[step]
         input = self.side.positions[fork.input]
         possible = box.get(input, ANYTHING)
         return [
-            (fork.arms[arm].child, box | {input: values}) for arm, values in self.arms[step].meeting(possible)
+            (fork.branches[arm].child, box | {input: values})
+            for arm, values in self.branches[step].meeting(possible)
         ]
 
     def furthest(self, step: Step, box: Box) -> Step:
         """How far down all of a box's rows go together."""
         while step >= 0:
-            fork = self.route.forks[step]
+            fork = self.route.nodes[step]
             possible = box.get(self.side.positions[fork.input], ANYTHING)
-            if len(ways := self.arms[step].meeting(possible)) != 1:
+            if len(ways := self.branches[step].meeting(possible)) != 1:
                 break
-            step = fork.arms[ways[0][0]].child
+            step = fork.branches[ways[0][0]].child
         return step
 
     def ends(self, start: Step, box: Box, budget: Budget) -> Iterator[tuple[Box, Verdict]]:
@@ -82,21 +83,21 @@ class _Cases:
             step, box = pending.pop()
             budget.spend(1)
             if step < 0:
-                yield box, self.exits[~step]
+                yield box, self.leaves[~step]
             else:
                 pending += reversed(self.ways(step, box))
 
     def likenesses(self, numbers: dict[Hashable, int], trees: TreeNodes) -> list[int]:
         """A number for each step. Steps with the same number, in either model, decide alike from there on."""
-        found = [0] * (len(self.arms) + len(self.exits))
-        has_blends = any(answer is None and reason for answer, reason in self.exits)
+        found = [0] * (len(self.branches) + len(self.leaves))
+        has_blends = any(answer is None and reason for answer, reason in self.leaves)
         blends = self._blends(numbers, trees) if has_blends else {}
-        for at, (answer, reason) in enumerate(self.exits):
+        for at, (answer, reason) in enumerate(self.leaves):
             key = blends.get(reason, self) if answer is None else answer
             found[~at] = numbers.setdefault(key, len(numbers))
-        for at, fork in reversed(list(enumerate(self.route.forks))):
-            children = [found[arm.child] for arm in fork.arms]
-            key = (self.side.positions[fork.input], self.arms[at].sets, *children)
+        for at, fork in reversed(list(enumerate(self.route.nodes))):
+            children = [found[arm.child] for arm in fork.branches]
+            key = (self.side.positions[fork.input], self.branches[at].sets, *children)
             found[at] = numbers.setdefault(key, len(numbers))
         return found
 
@@ -128,7 +129,7 @@ class Meeting:
         # A row that has passed a box in the old model cannot stop at the same box in the new one.
         candidates = self._new_boxes
         for position in bits(self._old_boxes):
-            progress.report("comparing", position / (len(solver.boxes) + len(old.arms)))
+            progress.report("comparing", position / (len(solver.boxes) + len(old.branches)))
             box, verdict = solver.boxes[position], old.rules[solver.owners[position]]
             yield from self._with_new(box, (1 << position) - 1, verdict, candidates, new.route.root, budget)
             candidates &= ~self._twins.get(frozenset(box.items()), 0)
@@ -143,10 +144,12 @@ class Meeting:
                 continue
             if step < 0:
                 yield from self._with_new(
-                    box, self._old_boxes, old.exits[~step], candidates, new_step, budget
+                    box, self._old_boxes, old.leaves[~step], candidates, new_step, budget
                 )
             else:
-                progress.report("comparing", (len(solver.boxes) + step) / (len(solver.boxes) + len(old.arms)))
+                progress.report(
+                    "comparing", (len(solver.boxes) + step) / (len(solver.boxes) + len(old.branches))
+                )
                 pending += [(child, new_step, part) for child, part in reversed(old.ways(step, box))]
 
     def _with_new(

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from c50compile import progress
 from c50compile.analysis.diff.proof import Change, Found, Proof
 from c50compile.analysis.diff.results import Difference, Extent, Region
 from c50compile.analysis.diff.sides import Side, is_same, joint_schema
@@ -13,8 +12,9 @@ from c50compile.data.options import ReadOptions
 from c50compile.ir.model import Committee, Definition
 from c50compile.ir.schema import Kind, Row, Schema
 from c50compile.language.spelling import name_text
-from c50compile.phrasing import listed
-from c50compile.plan.examples import example_row
+from c50compile.regions.boxes import example_row
+from c50compile.support import progress
+from c50compile.support.phrasing import listed
 
 _MOST_KINDS = 200  # Of differences found row by row.
 

@@ -14,9 +14,9 @@ from c50compile.analysis.diff.tree_pieces import TreeNodes, TreePiece
 from c50compile.ir.model import Committee
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.ir.values import ANYTHING
-from c50compile.plan.examples import Box
 from c50compile.plan.rules import Check
-from c50compile.plan.solver import Budget
+from c50compile.regions.boxes import Box
+from c50compile.regions.solver import Budget
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Rest:
         members = tuple(
             (trees.piece(side, m) if isinstance(m, Tree) else rules.piece(side, m)) for m in last.members
         )
-        return cls((model.threshold, last.mode, last.favourite), stages, None, members, side.labels, False)
+        return cls((model.threshold, last.mode, last.tie_class), stages, None, members, side.labels, False)
 
     @classmethod
     def always(cls, answer: Answer) -> "Rest":

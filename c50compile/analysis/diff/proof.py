@@ -8,17 +8,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import dropwhile
 
-from c50compile import progress
 from c50compile.analysis.diff.cases import Meeting, Overlap
 from c50compile.analysis.diff.halving import Halving, Rest
 from c50compile.analysis.diff.rule_pieces import RuleNodes
 from c50compile.analysis.diff.sides import Answer, Side, is_same
 from c50compile.analysis.diff.tree_pieces import TreeNodes
-from c50compile.bulk import in_bulk
 from c50compile.ir.model import Ruleset
 from c50compile.ir.schema import Row
-from c50compile.plan.examples import Box, TooCostly, example_row, is_possible
-from c50compile.plan.solver import Budget, Solver
+from c50compile.regions.boxes import Box, TooCostly, example_row, is_possible
+from c50compile.regions.solver import Budget, Solver
+from c50compile.support import progress
+from c50compile.support.bulk import in_bulk
 
 # Once the verdict is known, less is spent on making the list complete, unless all of it is wanted.
 _STEPS_FOR_CASES = 50_000_000

@@ -8,8 +8,8 @@ from c50compile.analysis.examples import Example, example_json, example_text
 from c50compile.analysis.outline import plain
 from c50compile.ir.conditions import And, Condition
 from c50compile.language.printer import condition_text
-from c50compile.phrasing import counted
-from c50compile.tables import aligned
+from c50compile.support.phrasing import counted
+from c50compile.support.text_tables import aligned
 
 # "all": every row that meets the condition changes so. "unless earlier": all but those that an earlier
 # rule takes. "some": the example does, and others may.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from c50compile.analysis.diff.sides import Side
 from c50compile.ir.model import Rule, Ruleset
 from c50compile.ir.values import ANYTHING
-from c50compile.plan.examples import Box
 from c50compile.plan.predicates import predicate_of
 from c50compile.plan.rules import AllOf, AnyOf, Check, checks
+from c50compile.regions.boxes import Box
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,5 +101,5 @@ class RuleNodes:
         nodes = [node for rule in ruleset.rules if (node := self.node(side, rule))]
         if votes := ruleset.mode == "vote":
             nodes.sort(key=lambda node: node.serial)  # Their order in the file changes no class.
-        terms = (ruleset.favourite if votes else None, ruleset.probabilities)
+        terms = (ruleset.tie_class if votes else None, ruleset.probabilities)
         return RulesPiece(terms, votes, tuple((node, None) for node in nodes))

@@ -10,7 +10,7 @@ from c50compile.analysis.diff.results import Changes
 from c50compile.analysis.diff.sides import ROUNDING, Side
 from c50compile.data.table import Floats, Table
 from c50compile.ir.schema import Input, Row
-from c50compile.plan.examples import Box
+from c50compile.regions.boxes import Box
 from c50compile.scoring.scorer import Scorer, Scores
 from c50compile.verify.codes import Pool
 
@@ -107,7 +107,7 @@ def _random_rows(old: Side, new: Side, seeds: Sequence[Box]) -> Table:
         for number, box in enumerate(boxes):
             if (values := box.get(position)) is not None:
                 rows = slice(number * copies, (number + 1) * copies)
-                codes[rows] = np.where(gaps[rows] & values.gap, np.nan, pool.within(values, copies))
+                codes[rows] = np.where(gaps[rows] & values.has_missing, np.nan, pool.within(values, copies))
     return Table(inputs, tuple(columns), count)
 
 

@@ -3,16 +3,16 @@
 import math
 from functools import cached_property
 
-from c50compile.errors import C50Error
 from c50compile.ir.conditions import In
 from c50compile.ir.model import Definition
 from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Target, level_text
-from c50compile.ir.values import GAP, NOTHING, ValueSet, union, up_to, values_of
+from c50compile.ir.values import MISSING, NOTHING, ValueSet, union, up_to, values_of
 from c50compile.language.spelling import quoted
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs, Plan
 from c50compile.plan.rules import AllOf, AnyOf, Check
+from c50compile.support.errors import C50Error
 
 Answer = str | float  # A class as it is spelled, or for regression the number.
 
@@ -90,7 +90,7 @@ class Side:
 
     def lifted(self, at: int, values: ValueSet) -> ValueSet:
         """A set of the model's input at this position, in joint codes."""
-        input, gap = self.joint.inputs[self.positions[at]], GAP if values.gap else NOTHING
+        input, gap = self.joint.inputs[self.positions[at]], MISSING if values.has_missing else NOTHING
         if at in self.recoded:
             return self._recoded(at, values)
         if input.kind is Kind.INTEGER and self.model.schema.inputs[at].kind is not Kind.INTEGER:
@@ -105,7 +105,7 @@ class Side:
         if values.has(len(own.levels)):  # As in `x != a`, the few that are left out are quicker to list.
             return ~self._recoded(at, ~values)
         levels = [self._as_joint[at][code] for code in values.codes(own)]
-        return values_of(In(input.name, tuple(levels)), input).with_gap(values.gap)
+        return values_of(In(input.name, tuple(levels)), input).with_missing(values.has_missing)
 
     def lifted_predicate(self, predicate: AllOf) -> AllOf | None:
         parts: list[Check | AnyOf] = []

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
 
-from c50compile.analysis.diff.arms import Arms
+from c50compile.analysis.diff.branches import Arms
 from c50compile.analysis.diff.sides import Side
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.ir.values import ANYTHING, union
-from c50compile.plan.blending import BlendFork
-from c50compile.plan.examples import Box
+from c50compile.plan.blending import BlendNode
 from c50compile.plan.lower_trees import TreeLowering
 from c50compile.plan.rules import Check
+from c50compile.regions.boxes import Box
 
 _CLEAR_LEAD = 1e-6  # Far more than a tie.
 
@@ -25,7 +25,7 @@ class TreeNode:
     least: Scores  # Bounds on the scores of any row that comes here.
     most: Scores
     input: int = -1
-    arms: Arms | None = None
+    branches: Arms | None = None
     children: tuple["TreeNode", ...] = ()
     shares: tuple[float, ...] = ()  # Of a gap.
     is_soft: bool = False
@@ -62,13 +62,13 @@ class TreePiece:
             while pending:
                 node, weight = pending.pop()
                 possible = box.get(node.input, ANYTHING)
-                ways = node.arms.meeting(possible) if node.arms else []
+                ways = node.branches.meeting(possible) if node.branches else []
                 if ways and ways[0][1] == possible:
                     pending.append((node.children[ways[0][0]], weight))
                 elif ways:
                     half = union(values for _, values in ways[: (len(ways) + 1) // 2])
                     live.append(Visit(node, weight, Check(node.input, half)))
-                elif not node.children or (node.is_soft and possible.with_gap(False)):
+                elif not node.children or (node.is_soft and possible.with_missing(False)):
                     live.append(Visit(node, weight, None))
                 else:
                     has_blended = True
@@ -123,7 +123,7 @@ class TreeNodes:
                     nodes[index] = self._leaf(side, leaf.scores, is_smoothed and (leaf.support, hand_set))
                 else:
                     nodes[index] = self._fork(side, lowering.fork(index, node), nodes)
-            terms = (tree.favourite, side.model.costs, lowering.prior if is_smoothed else None)
+            terms = (tree.tie_class, side.model.costs, lowering.prior if is_smoothed else None)
             self._trees[side, id(tree)] = terms, nodes
         return self._trees[side, id(tree)]
 
@@ -134,10 +134,10 @@ class TreeNodes:
             node = self._made[key] = TreeNode(bounds, bounds)
         return node
 
-    def _fork(self, side: Side, fork: BlendFork, nodes: list[TreeNode]) -> TreeNode:
-        sets = tuple([side.lifted(fork.input, arm.values) for arm in fork.arms])
-        children = tuple([nodes[arm.child] for arm in fork.arms])
-        shares, input = tuple([arm.share for arm in fork.arms]), side.positions[fork.input]
+    def _fork(self, side: Side, fork: BlendNode, nodes: list[TreeNode]) -> TreeNode:
+        sets = tuple([side.lifted(fork.input, arm.values) for arm in fork.branches])
+        children = tuple([nodes[arm.child] for arm in fork.branches])
+        shares, input = tuple([arm.share for arm in fork.branches]), side.positions[fork.input]
         key = (
             input,
             sets,

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from c50compile import progress
 from c50compile.analysis.explain.phrases import because, condition_phrase, value_phrase
 from c50compile.analysis.outline import Line, Part, answer_text, parts_of, plain
-from c50compile.bulk import in_bulk
 from c50compile.ir.arithmetic import TIE, VOTE_UNIT, whole_vote
 from c50compile.ir.model import FULL_VOTE, Committee, Definition, Ruleset
 from c50compile.ir.reference import Decision, Reference
@@ -15,7 +13,9 @@ from c50compile.ir.schema import Level, Row, level_text
 from c50compile.ir.trees import Split, Tree
 from c50compile.ir.truth import Values
 from c50compile.language.spelling import number_text
-from c50compile.phrasing import counted, weight_text
+from c50compile.support import progress
+from c50compile.support.bulk import in_bulk
+from c50compile.support.phrasing import counted, weight_text
 
 _MOST_LEAVES_TOLD = 5
 

@@ -7,7 +7,7 @@ from c50compile.ir.conditions import And, Atom, Between, Compare, Condition, In,
 from c50compile.ir.schema import Value
 from c50compile.ir.truth import Values
 from c50compile.language.spelling import value_text
-from c50compile.phrasing import listed
+from c50compile.support.phrasing import listed
 
 _COMPARISONS = {"<": "below ", "<=": "at most ", ">": "above ", ">=": "at least ", "=": "", "!=": "not "}
 _MOST_VALUES_TOLD = 8

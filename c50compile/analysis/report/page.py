@@ -11,14 +11,14 @@ from c50compile.analysis.show.colours import class_bar, class_colour
 from c50compile.analysis.show.listing import TEXT_COLUMNS, Listing, cell_text, list_rules
 from c50compile.analysis.show.pictures import to_svg
 from c50compile.analysis.show.summary import summarise
-from c50compile.bulk import in_bulk
 from c50compile.ir.model import Definition, Ruleset
 from c50compile.ir.schema import level_text
 from c50compile.ir.size import headline
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.language.spelling import value_text
-from c50compile.phrasing import counted, weight_text
-from c50compile.rendering import render
+from c50compile.support.bulk import in_bulk
+from c50compile.support.phrasing import counted, weight_text
+from c50compile.support.templates import render
 
 if TYPE_CHECKING:
     from c50compile.analysis.evaluation import Evaluation

@@ -6,8 +6,6 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
 from c50compile.analysis.outline import Line, Part, parts_of
-from c50compile.bulk import in_bulk
-from c50compile.errors import Unavailable
 from c50compile.ir.conditions import Condition, Or, all_of
 from c50compile.ir.floats import significant
 from c50compile.ir.model import Definition
@@ -16,8 +14,10 @@ from c50compile.ir.trees import Leaf, Tree
 from c50compile.ir.values import ANYTHING, ValueSet, branch_values
 from c50compile.ir.wording import condition_for
 from c50compile.language.printer import condition_text
-from c50compile.phrasing import weight_text
-from c50compile.tables import aligned
+from c50compile.support.bulk import in_bulk
+from c50compile.support.errors import Unavailable
+from c50compile.support.phrasing import weight_text
+from c50compile.support.text_tables import aligned
 
 if TYPE_CHECKING:
     from c50compile.data.table import Dataset
@@ -149,7 +149,7 @@ class _Measures:
     def __init__(self, model: Definition, parts: dict[int, Part], dataset: "Dataset") -> None:
         import numpy as np
 
-        from c50compile.analysis.flow import arrivals
+        from c50compile.scoring.flow import arrivals
 
         truth, class_count = dataset.answers, len(dataset.target.classes)
         weights = np.ones(len(truth)) if dataset.weights is None else dataset.weights

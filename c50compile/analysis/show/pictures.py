@@ -7,11 +7,11 @@ from rich.cells import cell_len, set_cell_size
 
 from c50compile.analysis.outline import Part, answer_text, leaves_below, parts_of, plain
 from c50compile.analysis.show.colours import Segment, class_bar, class_colour
-from c50compile.errors import C50Error
 from c50compile.ir.model import Committee, Definition
 from c50compile.ir.trees import Tree
-from c50compile.phrasing import counted
-from c50compile.rendering import render
+from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import counted
+from c50compile.support.templates import render
 
 # In pixels. Text is set in a fixed-width font, so that its width is known without measuring it.
 _CHARACTER, _PADDING, _MARGIN = 7.3, 10, 16

@@ -10,8 +10,8 @@ from c50compile.ir.size import headline, size_of
 from c50compile.ir.trees import Tree
 from c50compile.language.printer import fingerprint
 from c50compile.language.spelling import number_text
-from c50compile.phrasing import counted, weight_text
-from c50compile.tables import aligned
+from c50compile.support.phrasing import counted, weight_text
+from c50compile.support.text_tables import aligned
 
 if TYPE_CHECKING:
     from c50compile.data.table import Table

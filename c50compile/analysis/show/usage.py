@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from c50compile.bulk import in_bulk
 from c50compile.ir.conditions import inputs_in
 from c50compile.ir.model import Definition, Ruleset
 from c50compile.ir.size import tests_by_input
 from c50compile.ir.trees import Leaf, Split, Tree
+from c50compile.support.bulk import in_bulk
 
 if TYPE_CHECKING:
     from c50compile.data.table import Table
@@ -75,7 +75,7 @@ def _measured(model: Definition, table: "Table") -> dict[str, float]:
     """As in C5.0, a ruleset looks at the inputs of the rules that fire."""
     import numpy as np
 
-    from c50compile.analysis.flow import arrivals
+    from c50compile.scoring.flow import arrivals
 
     # A set of inputs is a row of bits.
     bits = {name: bit for bit, name in enumerate(tests_by_input(model))}

@@ -6,10 +6,10 @@ import click
 from c50compile.cli import console
 from c50compile.cli.reading import training_data_options
 from c50compile.data.options import ReadOptions
-from c50compile.errors import C50Error, suggestion
-from c50compile.output import refuse_overwrite
-from c50compile.phrasing import printable
-from c50compile.tables import aligned
+from c50compile.support.errors import C50Error, suggestion
+from c50compile.support.files import refuse_overwrite
+from c50compile.support.phrasing import printable
+from c50compile.support.text_tables import aligned
 
 if TYPE_CHECKING:
     from c50compile.learn.binning.bins import Bins
@@ -76,7 +76,7 @@ def command(
 
 
 def _described(bins: "Bins", classes: list[str]) -> str:
-    from c50compile.ir.values import GAP
+    from c50compile.ir.values import MISSING
     from c50compile.ir.wording import condition_for
     from c50compile.language.printer import condition_text
 
@@ -88,7 +88,7 @@ def _described(bins: "Bins", classes: list[str]) -> str:
             *(f"{count:,.10g}" for count in (round(counts.sum(), 2), *counts[: len(shown)].round(2))),
         )
         for values, counts in zip(
-            [*(bins.values(bin, bin) for bin in range(len(bins.cuts) + 1)), GAP], bins.counts, strict=True
+            [*(bins.values(bin, bin) for bin in range(len(bins.cuts) + 1)), MISSING], bins.counts, strict=True
         )
         if counts.any()
     ]

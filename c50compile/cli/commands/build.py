@@ -8,9 +8,9 @@ from c50compile.cli.learning import learner_options
 from c50compile.cli.reading import training_data_options
 from c50compile.cli.target_options import output_options
 from c50compile.data.options import ReadOptions
-from c50compile.output import refuse_overwrite, write_files
-from c50compile.phrasing import counted
-from c50compile.progress import hushed, log
+from c50compile.support.files import refuse_overwrite, write_files
+from c50compile.support.phrasing import counted
+from c50compile.support.progress import hushed, log
 
 _MOST_ROWS_VERIFIED = 20_000
 
@@ -47,6 +47,7 @@ def command(
     They are model.c50, model.py, model.sql, model.c, model.h, model.onnx and report.html.
     """
     from c50compile.analysis.report.page import report_html
+    from c50compile.api.fitting import fit
     from c50compile.data.reading import read_dataset
     from c50compile.ir.model import Definition
     from c50compile.ir.size import headline
@@ -56,7 +57,6 @@ def command(
     from c50compile.plan.lower import lower
     from c50compile.plan.plan import Outputs
     from c50compile.targets.registry import TARGETS, backends
-    from c50compile.training import fit
     from c50compile.verify.run import verify
     from c50compile.verify.subjects import Subject
 

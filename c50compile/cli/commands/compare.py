@@ -10,8 +10,8 @@ from c50compile.cli import console
 from c50compile.cli.learning import learner_options
 from c50compile.cli.reading import training_data_options
 from c50compile.data.options import ReadOptions
-from c50compile.errors import C50Error
-from c50compile.output import refuse_overwrite
+from c50compile.support.errors import C50Error
+from c50compile.support.files import refuse_overwrite
 
 
 @click.command("compare")

@@ -6,8 +6,8 @@ import click
 
 from c50compile.cli import c_options, console, onnx_options, sql_options
 from c50compile.cli.target_options import SHARED, TARGET_NAMES, given, output_options, taking
-from c50compile.errors import C50Error
-from c50compile.output import refuse_overwrite, write_files
+from c50compile.support.errors import C50Error
+from c50compile.support.files import refuse_overwrite, write_files
 
 
 @taking(SHARED, sql_options.EMIT, c_options.EMIT, onnx_options.EMIT)

@@ -6,9 +6,9 @@ import click
 from c50compile.cli import console
 from c50compile.cli.reading import file_options
 from c50compile.data.options import ReadOptions
-from c50compile.errors import C50Error
-from c50compile.output import refuse_overwrite
-from c50compile.progress import log
+from c50compile.support.errors import C50Error
+from c50compile.support.files import refuse_overwrite
+from c50compile.support.progress import log
 
 _ROWS_BY_DEFAULT = 1000
 _STRETCH = re.compile(r" *([0-9]{1,18}) *(?:- *([0-9]{1,18}) *)?")

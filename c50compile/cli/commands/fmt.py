@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from c50compile.cli import console
-from c50compile.errors import C50Error
-from c50compile.output import refuse_overwrite
-from c50compile.progress import log
+from c50compile.support.errors import C50Error
+from c50compile.support.files import refuse_overwrite
+from c50compile.support.progress import log
 
 
 @click.command("fmt")

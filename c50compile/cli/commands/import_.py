@@ -4,9 +4,9 @@ import click
 
 from c50compile.cli import console
 from c50compile.data.c50.items import beside
-from c50compile.importers.c50.model import read_c50_model
+from c50compile.exchange.c50.model import read_c50_model
 from c50compile.language.printer import to_text
-from c50compile.output import refuse_overwrite
+from c50compile.support.files import refuse_overwrite
 
 
 @click.command("import")

@@ -8,8 +8,8 @@ from c50compile.cli import console
 from c50compile.cli.reading import file_options
 from c50compile.cli.target_options import output_options
 from c50compile.data.options import ReadOptions
-from c50compile.errors import C50Error
-from c50compile.output import refuse_overwrite, replacing
+from c50compile.support.errors import C50Error
+from c50compile.support.files import refuse_overwrite, replacing
 
 
 @click.command("predict")
@@ -34,7 +34,7 @@ def command(
     from c50compile.language.files import read_model
     from c50compile.plan.lower import lower
     from c50compile.plan.plan import Outputs
-    from c50compile.streaming import scored
+    from c50compile.scoring.streaming import scored
 
     refuse_overwrite([output], [model_file, data])
     suffix = "" if output is None else output.suffix.lower()

@@ -7,7 +7,7 @@ import click
 from c50compile.cli import console
 from c50compile.cli.reading import training_data_options
 from c50compile.data.options import ReadOptions
-from c50compile.output import refuse_overwrite
+from c50compile.support.files import refuse_overwrite
 
 if TYPE_CHECKING:
     from c50compile.learn.options import Binning

@@ -9,9 +9,9 @@ from c50compile.cli import console
 from c50compile.cli.learning import learner_options
 from c50compile.cli.reading import file_options
 from c50compile.data.options import ReadOptions
-from c50compile.errors import C50Error
-from c50compile.output import refuse_overwrite
-from c50compile.phrasing import flag
+from c50compile.support.errors import C50Error
+from c50compile.support.files import refuse_overwrite
+from c50compile.support.phrasing import flag
 
 _NOT_FOR_GROWING = (
     *("--rules", "--utility-order", "--max-rules", "--min-cover", "--trials"),
@@ -41,11 +41,11 @@ def command(
     reading: ReadOptions,
 ) -> None:
     """Count MODEL's leaves and rules again on DATA, keeping its tests, names, comments and overrides."""
-    from c50compile.analysis.refit.counting import refit
-    from c50compile.analysis.refit.growing import grow
     from c50compile.data.reading import read_labelled
     from c50compile.language.files import read_model
     from c50compile.language.printer import to_text
+    from c50compile.optimise.refit.counting import refit
+    from c50compile.optimise.refit.growing import grow
 
     if write and output is not None:
         raise C50Error("give -o or --write, not both")

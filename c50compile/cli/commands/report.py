@@ -5,7 +5,7 @@ import click
 from c50compile.cli import console
 from c50compile.cli.reading import file_options
 from c50compile.data.options import ReadOptions
-from c50compile.output import refuse_overwrite
+from c50compile.support.files import refuse_overwrite
 
 
 @click.command("report")

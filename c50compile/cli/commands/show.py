@@ -5,9 +5,9 @@ import click
 from c50compile.cli import console
 from c50compile.cli.reading import file_options
 from c50compile.data.options import ReadOptions
-from c50compile.errors import C50Error
 from c50compile.ir.model import Definition
-from c50compile.output import refuse_overwrite
+from c50compile.support.errors import C50Error
+from c50compile.support.files import refuse_overwrite
 
 _FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".svg": "svg", ".dot": "dot", ".gv": "dot"}
 _OTHER_FORMATS = {

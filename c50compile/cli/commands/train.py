@@ -8,10 +8,10 @@ from c50compile.cli import console
 from c50compile.cli.learning import learner_options
 from c50compile.cli.reading import training_data_options
 from c50compile.data.options import ReadOptions
-from c50compile.errors import C50Error
-from c50compile.output import refuse_overwrite
-from c50compile.phrasing import counted
-from c50compile.progress import log
+from c50compile.support.errors import C50Error
+from c50compile.support.files import refuse_overwrite
+from c50compile.support.phrasing import counted
+from c50compile.support.progress import log
 
 
 @click.command("train")
@@ -39,10 +39,10 @@ def command(
     cpu: str | None,
 ) -> None:
     """Learn a model from the table DATA, or from standard input if it is -."""
+    from c50compile.api.fitting import fit
     from c50compile.data.reading import read_dataset
     from c50compile.ir.size import headline
     from c50compile.language.printer import to_text
-    from c50compile.training import fit
 
     if seed is not None and folds is None:
         raise C50Error("--seed deals the folds of --cv; give that too, or leave it out")

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from c50compile import limits, progress
 from c50compile.data.c50.items import (
     NOT_APPLICABLE,
     SKIPPED,
@@ -25,9 +24,10 @@ from c50compile.data.c50.items import (
 )
 from c50compile.data.c50.names import Attribute, Form, Names, read_names_beside
 from c50compile.data.table import Dataset, Floats, Table
-from c50compile.errors import C50Error, LocatedError, suggestion
 from c50compile.ir.schema import Input, Kind, Target, Value
-from c50compile.phrasing import shown
+from c50compile.support import limits, progress
+from c50compile.support.errors import C50Error, LocatedError, suggestion
+from c50compile.support.phrasing import shown
 
 _SKIPPED = re.compile(SKIPPED)
 _ITEM = re.compile(item_pattern(b",") + b"(" + SKIPPED + b")")

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from c50compile.data.c50.items import Item, ItemReader, number_in
-from c50compile.errors import suggestion
 from c50compile.ir.model import Costs
-from c50compile.limits import MAX_WEIGHT
-from c50compile.phrasing import shown
+from c50compile.support.errors import suggestion
+from c50compile.support.limits import MAX_WEIGHT
+from c50compile.support.phrasing import shown
 
 
 def parse_costs(content: bytes, file: str, classes: Sequence[str], encoding: str = "utf-8") -> Costs | None:

@@ -10,7 +10,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from c50compile.errors import C50Error, LocatedError
+from c50compile.support.errors import C50Error, LocatedError
 
 UNKNOWN = "?"
 NOT_APPLICABLE = "N/A"

@@ -6,10 +6,10 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
-from c50compile import limits
 from c50compile.data.c50.items import Item, ItemReader, beside, number_in, read_bytes
-from c50compile.errors import C50Error, suggestion
-from c50compile.phrasing import shown
+from c50compile.support import limits
+from c50compile.support.errors import C50Error, suggestion
+from c50compile.support.phrasing import shown
 
 Form = Literal[
     "continuous", "listed", "ordered", "discrete", "date", "time", "timestamp", "ignore", "label", "formula"

@@ -15,10 +15,10 @@ from c50compile.data.columns import Spelled
 from c50compile.data.sources.base import Batch, rows_per_batch
 from c50compile.data.sources.sheets import HEAD_ROWS, TAIL_ROWS, Header, Row, Sheet, find_header, is_empty
 from c50compile.data.sources.splitting import Block
-from c50compile.errors import C50Error, LocatedError
-from c50compile.limits import MAX_CELL_CHARACTERS
-from c50compile.phrasing import shown
-from c50compile.progress import log
+from c50compile.support.errors import C50Error, LocatedError
+from c50compile.support.limits import MAX_CELL_CHARACTERS
+from c50compile.support.phrasing import shown
+from c50compile.support.progress import log
 
 _SEPARATORS = (",", ";", "\t", "|")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}

@@ -10,9 +10,9 @@ import numpy as np
 from c50compile.data.columns import from_objects
 from c50compile.data.sources.base import Batch
 from c50compile.data.sources.sheets import HEAD_ROWS, TAIL_ROWS, Row, Sheet, find_header, is_empty
-from c50compile.errors import C50Error, Unavailable, suggestion
-from c50compile.phrasing import listed, shown
-from c50compile.progress import log
+from c50compile.support.errors import C50Error, Unavailable, suggestion
+from c50compile.support.phrasing import listed, shown
+from c50compile.support.progress import log
 
 
 class Workbook(Sheet):

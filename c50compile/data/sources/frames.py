@@ -17,10 +17,10 @@ from c50compile.data.columns import (
 from c50compile.data.sources.base import Batch, Source
 from c50compile.data.spelling import Unreadable
 from c50compile.data.texts import Texts
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Kind
-from c50compile.limits import MAX_INTEGER
-from c50compile.phrasing import shown
+from c50compile.support.errors import C50Error
+from c50compile.support.limits import MAX_INTEGER
+from c50compile.support.phrasing import shown
 
 
 class Frame(Source):

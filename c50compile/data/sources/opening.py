@@ -13,7 +13,6 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from pathlib import Path
 from typing import Any, BinaryIO, TypeGuard, cast
 
-from c50compile import progress
 from c50compile.data.duck import workspace
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources.base import Source
@@ -22,8 +21,9 @@ from c50compile.data.sources.excel import Workbook
 from c50compile.data.sources.frames import Frame, frame_of
 from c50compile.data.sources.parquet import Parquet
 from c50compile.data.sources.records import JsonLines
-from c50compile.errors import C50Error
-from c50compile.phrasing import shown
+from c50compile.support import progress
+from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import shown
 
 _GZIP = b"\x1f\x8b"
 _PARQUET = b"PAR1\x15"

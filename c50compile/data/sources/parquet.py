@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from c50compile import progress
 from c50compile.data.columns import Column, Copied, from_array
 from c50compile.data.duck import literal
 from c50compile.data.sources.base import Batch, Source, rows_per_batch
 from c50compile.data.spelling import Unreadable
+from c50compile.support import progress
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

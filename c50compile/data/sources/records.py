@@ -9,7 +9,7 @@ import numpy as np
 
 from c50compile.data.columns import from_list
 from c50compile.data.sources.base import Batch, Source, rows_per_batch
-from c50compile.errors import C50Error, LocatedError
+from c50compile.support.errors import C50Error, LocatedError
 
 Record = dict[str, Any]
 

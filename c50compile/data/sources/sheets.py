@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from c50compile.data.conventions import GAP_WORDS
 from c50compile.data.names import folded
 from c50compile.data.sources.base import Source
-from c50compile.phrasing import counted
-from c50compile.progress import log
+from c50compile.support.phrasing import counted
+from c50compile.support.progress import log
 
 HEAD_ROWS = 100  # The header is among these.
 TAIL_ROWS = 256  # A row of totals is told from these.

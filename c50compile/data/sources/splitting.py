@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from c50compile.data.text_kernels import EACH_BYTE, TOP_BITS, WORD, Bytes, Offsets, unsigned, word_at
 from c50compile.data.texts import Texts
-from c50compile.kernels import lean_kernel, signed, subkernel, trailing_zeros
+from c50compile.support.kernels import lean_kernel, signed, subkernel, trailing_zeros
 
 _SPACE, _QUOTE, _LINE_END = b' "\n'
 _SIZE_BITS = 28  # A cell's start and size share a word, which halves the memory that is written.

@@ -11,9 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c50compile import progress
 from c50compile.data.table import Dataset, Floats, Table
-from c50compile.errors import C50Error
 from c50compile.ir.conditions import Condition, Or
 from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind, Value
@@ -24,6 +22,8 @@ from c50compile.learn.options import DEFAULT_SIGNIFICANCE, Binning
 from c50compile.learn.ranking import Codes, Ints, Ranked, rank
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers
+from c50compile.support import progress
+from c50compile.support.errors import C50Error
 
 CHIMERGE_MAX_BINS = 16  # Left to its significance level alone, ChiMerge finds hundreds of bins in noise.
 
@@ -50,7 +50,7 @@ class Bins:
     def values(self, first: int, last: int) -> ValueSet:
         """Those in a run of bins."""
         edges = self._below[first].edges + self._below[last + 1].edges
-        return ValueSet(edges, starts_inside=first == 0, gap=False)
+        return ValueSet(edges, starts_inside=first == 0, has_missing=False)
 
     def condition(self, bins: Sequence[int]) -> Condition:
         """What the values in some bins, given in rising order, satisfy."""

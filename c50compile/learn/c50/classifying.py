@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.trees import EMPTY_WEIGHT
-from c50compile.kernels import lean_kernel
 from c50compile.learn.nodes import NONE, ArrayTree, branch_of
 from c50compile.learn.ranking import NUMERIC, Cases, Codes, Ints, Ranked, Weights, rank_in_row
 from c50compile.learn.workers import Workers
+from c50compile.support.kernels import lean_kernel
 
 _LEAST_SHARE = 0.01  # A smaller part of a row goes no further than a threshold.
 _ROWS_PER_TASK = 2**15

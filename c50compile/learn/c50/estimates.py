@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.kernels import subkernel
 from c50compile.learn.nodes import EMPTY_BELOW
 from c50compile.learn.partition import weigh
+from c50compile.support.kernels import subkernel
 
 # The normal deviate for each confidence, as coarsely as C5.0 has it.
 _CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.10, 0.20, 0.40, 1)

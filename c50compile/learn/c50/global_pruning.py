@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.kernels import lean_kernel
 from c50compile.learn.nodes import ArrayTree, Records
 from c50compile.learn.partition import weigh
 from c50compile.learn.ranking import Ints, Weights
+from c50compile.support.kernels import lean_kernel
 
 _LIGHT_TEST = 0.1
 _LIGHT_LEAF = 1e-3

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.kernels import signed, subkernel, trailing_zeros
 from c50compile.learn.counting import Tally
 from c50compile.learn.entropy import NodeTotals, lg, split_info, weight_and_mass, x_lg_x
 from c50compile.learn.nodes import NONE, Routes
 from c50compile.learn.ranking import Ints
+from c50compile.support.kernels import signed, subkernel, trailing_zeros
 
 _TINY = 1e-4
 _ALIKE = 0.001  # Class proportions this close look the same.

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import lean_kernel, signed, subkernel
 from c50compile.learn.c50.grouping import group_levels
 from c50compile.learn.counting import Tally, count, load_node, set_gaps_aside, tabulate
 from c50compile.learn.cuts import blurs, middle_rank
@@ -15,6 +14,7 @@ from c50compile.learn.growth import Offers, Part
 from c50compile.learn.nodes import NONE, Records
 from c50compile.learn.partition import Batch
 from c50compile.learn.ranking import NUMERIC, ORDERED, Cases, Ints, Ranked
+from c50compile.support.kernels import lean_kernel, signed, subkernel
 
 # How a column is tested.
 UNUSED, THRESHOLD, LEVEL_CUT, MULTIWAY, GROUPS = range(5)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c50compile import progress
 from c50compile.data.table import Dataset
 from c50compile.ir.model import Body, Committee, Definition, Ruleset
 from c50compile.ir.trees import Tree
@@ -21,7 +20,8 @@ from c50compile.learn.nodes import ArrayTree
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.ranking import Ranked, Weights, rank
 from c50compile.learn.workers import Workers
-from c50compile.phrasing import counted, listed, shown
+from c50compile.support import progress
+from c50compile.support.phrasing import counted, listed, shown
 
 _ROOM_TO_GROW = 1.1  # Later trials may have about this many times the first one's leaves.
 _SMALLEST_COMMITTEE = 3
@@ -45,7 +45,7 @@ def learn_c50(dataset: Dataset, options: LearnOptions) -> Definition:
         members = _run_trials(data, settings, weights, workers)
     body: Body = members[0]
     if len(members) > 1:
-        body = Committee(tuple(members), "vote", members[0].favourite)
+        body = Committee(tuple(members), "vote", members[0].tie_class)
     return Definition(dataset.schema, body, options.missing, options.costs)
 
 

@@ -7,9 +7,7 @@ unfinished; all are regrown in one batch, and the next pass goes on from there.
 
 import numpy as np
 
-from c50compile import progress
 from c50compile.data.table import Floats
-from c50compile.kernels import lean_kernel
 from c50compile.learn.c50.estimates import Pessimism
 from c50compile.learn.c50.pruning_pass import (
     DEPTH,
@@ -25,6 +23,8 @@ from c50compile.learn.growth import Grower, enlarged, runs
 from c50compile.learn.nodes import EMPTY_BELOW, ArrayTree, Records
 from c50compile.learn.partition import SPAN, Batch, weigh
 from c50compile.learn.ranking import NUMERIC, Weights
+from c50compile.support import progress
+from c50compile.support.kernels import lean_kernel
 
 _ROWS_WORTH_THREADS = 2**15
 _MOST_REQUESTS = 4096

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import lean_kernel, subkernel
 from c50compile.learn.c50.estimates import Pessimism, leaf_estimate
 from c50compile.learn.nodes import EMPTY_BELOW, NONE, ArrayTree, Records
 from c50compile.learn.partition import Batch, Divider, divide, gather, weigh
 from c50compile.learn.ranking import Cases
+from c50compile.support.kernels import lean_kernel, subkernel
 
 _MARGIN = 0.1  # The simpler choice wins unless it makes this many more errors.
 

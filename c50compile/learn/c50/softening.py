@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from c50compile import progress
 from c50compile.data.table import Floats
 from c50compile.learn.c50.classifying import Classifier
 from c50compile.learn.nodes import NONE, ArrayTree
 from c50compile.learn.ranking import NUMERIC, Codes, Ints, Ranked, Weights
 from c50compile.learn.workers import Workers
+from c50compile.support import progress
 
 _FIRST_TRY = 128  # Rows.
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from c50compile.kernels import lean_kernel, subkernel
 from c50compile.learn.c50.judge import GROUPS, MULTIWAY
 from c50compile.learn.nodes import EMPTY_BELOW, NONE, ArrayTree, merge_branches
 from c50compile.learn.partition import weigh
 from c50compile.learn.ranking import Ints
+from c50compile.support.kernels import lean_kernel, subkernel
 
 
 def tidied(tree: ArrayTree, kinds: Ints, sizes: Ints, *, merge_multiway: bool) -> ArrayTree:

@@ -12,7 +12,6 @@ import numpy as np
 
 from c50compile.data.table import Floats
 from c50compile.ir.model import Costs
-from c50compile.kernels import lean_kernel, signed, subkernel
 from c50compile.learn.counting import Tally, count, load_node, set_gaps_aside, tabulate
 from c50compile.learn.cuts import middle_rank
 from c50compile.learn.growth import Offers, Part
@@ -20,6 +19,7 @@ from c50compile.learn.judging import TIE, best_columns, offer_route, place_on_ma
 from c50compile.learn.nodes import NONE
 from c50compile.learn.partition import Batch
 from c50compile.learn.ranking import NOMINAL, NUMERIC, Cases, Ints, Ranked
+from c50compile.support.kernels import lean_kernel, signed, subkernel
 
 # With three or more classes, every subset of up to this many levels is tried.
 _EXHAUSTIVE_LEVELS = 12

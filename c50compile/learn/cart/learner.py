@@ -4,11 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c50compile import progress
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.floats import significant
 from c50compile.ir.model import Definition
-from c50compile.kernels import lean_kernel
 from c50compile.learn.cart.judge import CartJudge
 from c50compile.learn.finishing import finished, node_losses, pruned, stopping_for
 from c50compile.learn.folds import stratified_folds
@@ -20,6 +18,8 @@ from c50compile.learn.pruning.methods import cheapest_classes, collapse_prices
 from c50compile.learn.ranking import Cases, Ints, Ranked, Weights, rank
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers
+from c50compile.support import progress
+from c50compile.support.kernels import lean_kernel
 
 _MIN_SPLIT = 5
 _FOLDS = 10

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import lean_kernel, subkernel
 from c50compile.learn.counting import Tally, count, load_node, tabulate
 from c50compile.learn.judging import TIE
 from c50compile.learn.nodes import NONE
 from c50compile.learn.partition import Batch
 from c50compile.learn.ranking import Cases, Codes, Ints, Ranked, Weights
+from c50compile.support.kernels import lean_kernel, subkernel
 
 _SLIGHT = 1e-6  # Less weight than this is what rounding leaves of none.
 

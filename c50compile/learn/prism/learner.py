@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 
-from c50compile import progress
 from c50compile.data.table import Dataset
 from c50compile.ir.conditions import Compare, Condition, IsMissing, all_of
 from c50compile.ir.floats import rounded
@@ -17,6 +16,7 @@ from c50compile.learn.prism.covering import Terms, cover_class
 from c50compile.learn.ranking import rank
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers
+from c50compile.support import progress
 
 # By default a rule must cover one row in this many, which also bounds the number of rules.
 _ROWS_PER_COVER = 4000

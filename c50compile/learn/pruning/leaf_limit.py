@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c50compile import progress
 from c50compile.data.table import Floats
 from c50compile.ir.model import Costs
 from c50compile.ir.trees import EMPTY_WEIGHT
-from c50compile.kernels import kernel, lean_kernel, subkernel
 from c50compile.learn.nodes import NONE, ArrayTree
 from c50compile.learn.pruning.methods import NOISE, cheapest_classes, leaf_losses
 from c50compile.learn.ranking import Ints
+from c50compile.support import progress
+from c50compile.support.kernels import kernel, lean_kernel, subkernel
 
 _EFFORT_PER_CALL = 2**27  # Between chances to notice Ctrl-C.
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from c50compile.data.table import Floats
 from c50compile.ir.model import Costs
 from c50compile.ir.trees import EMPTY_WEIGHT
-from c50compile.kernels import kernel
+from c50compile.support.kernels import kernel
 
 Parents = NDArray[np.integer]
 Mask = NDArray[np.bool_]

@@ -7,7 +7,6 @@ from typing import overload
 
 import numpy as np
 
-from c50compile import progress
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.floats import significant
@@ -16,6 +15,7 @@ from c50compile.ir.trees import Leaf, Split, Tree, in_reading_order
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.pruning.methods import collapse_prices, leaf_losses, squared_losses
 from c50compile.learn.train import learn
+from c50compile.support import progress
 
 _Maker = Callable[[], Definition]
 

@@ -5,12 +5,12 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
-from c50compile import progress
-from c50compile.errors import C50Error, Unavailable, suggestion
 from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.plan.plan import Plan
-from c50compile.rendering import render
+from c50compile.support import progress
+from c50compile.support.errors import C50Error, Unavailable, suggestion
+from c50compile.support.templates import render
 from c50compile.targets.base import Backend, Files, Narrowing, Score
 from c50compile.targets.c import spelling
 from c50compile.targets.c.footprint import Footprint, estimated, measured, stack_bound

@@ -6,7 +6,7 @@ from itertools import chain
 
 from c50compile.ir.arithmetic import VOTE_ROUNDING, VOTE_UNIT
 from c50compile.plan.plan import CommitteePlan, Plan
-from c50compile.plan.routes import Ballot, Blend, Exit, Outcome
+from c50compile.plan.routes import Blend, Outcome, RouteLeaf, Votes
 from c50compile.plan.rules import RulesMember
 from c50compile.targets.c.interface import Interface
 from c50compile.targets.c.outcomes import NEGLIGIBLE, add_reals, returning
@@ -33,16 +33,16 @@ class Ballots:
     def __init__(self, plan: Plan, committee: CommitteePlan, interface: Interface, packed: bool) -> None:
         self._committee, self._interface = committee, interface
         self._trees = plan.trees
-        exits = dict.fromkeys(exit for tree in self._trees for exit in tree.route.exits)
-        self._ballots = sorted((exit for exit in exits if isinstance(exit, Ballot)), key=lambda b: b.votes)
+        exits = dict.fromkeys(exit for tree in self._trees for exit in tree.route.leaves)
+        self._ballots = sorted((exit for exit in exits if isinstance(exit, Votes)), key=lambda b: b.votes)
         self._outcomes = [exit for exit in exits if isinstance(exit, Outcome)]
-        self._counts: dict[Ballot, list[tuple[int, int]]] = {}
+        self._counts: dict[Votes, list[tuple[int, int]]] = {}
         self.blends = any(tree.blending for tree in self._trees)
         self.has_rules = any(isinstance(member, RulesMember) for member in committee.members)
         self.are_single = all(len(ballot.votes) == 1 for ballot in self._ballots)
         self.bias = self.exponent = self.total_width_bits = self._lift = 0
         needs_totals = self.blends or self.has_rules or plan.outputs.probabilities or plan.threshold
-        ends: list[Exit] = [*self._outcomes, *self._ballots]
+        ends: list[RouteLeaf] = [*self._outcomes, *self._ballots]
         self.numbers = {end: at for at, end in enumerate(ends)}
         self.count = len(self.numbers)
         if not interface.classes:
@@ -61,12 +61,12 @@ class Ballots:
                 self.numbers[ballot] = self.count
                 self.count += len(ballot.votes)
 
-    def number(self, tree: int, exit: Exit) -> int:
+    def number(self, tree: int, exit: RouteLeaf) -> int:
         """Past the ballots, a number names the tree to blend."""
         return self.count + tree if isinstance(exit, Blend) else self.numbers[exit]
 
-    def returning(self, tree: int, exit: Exit) -> str:
-        if isinstance(exit, Ballot):
+    def returning(self, tree: int, exit: RouteLeaf) -> str:
+        if isinstance(exit, Votes):
             strongest = _falling(exit.votes)
             listed = [f"{self._interface.class_texts[label]} {vote}" for label, vote in strongest[:3]]
             meaning = ", ".join(listed + ["..."] * (len(strongest) > 3))
@@ -74,9 +74,9 @@ class Ballots:
             meaning = "blend" if isinstance(exit, Blend) else repr(exit.answer)
         return returning(self.number(tree, exit), meaning)
 
-    def counted(self, exit: Exit) -> list[Bits]:
+    def counted(self, exit: RouteLeaf) -> list[Bits]:
         """The total's width and the total, then classes and their counts until it is used up."""
-        assert isinstance(exit, Ballot)
+        assert isinstance(exit, Votes)
         left = sum(count for _, count in self._counts[exit])
         width = (left - 1).bit_length()
         fields = [(width, self.total_width_bits), (left - 1, width)]
@@ -93,10 +93,10 @@ class Ballots:
         if sum(len(ballot.votes) > 1 for ballot in self._ballots) < _LEAST_COUNTED_BALLOTS:
             return False
         trained = {
-            route.exits[~arm.child]: arm.counts
+            route.leaves[~arm.child]: arm.counts
             for route in (tree.route for tree in self._trees)
-            for fork in route.forks
-            for arm in fork.arms
+            for fork in route.nodes
+            for arm in fork.branches
             if arm.child < 0 and arm.counts
         }
         for ballot in self._ballots:
@@ -167,7 +167,7 @@ def _falling(pairs: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
     return sorted(pairs, key=lambda pair: -pair[1])
 
 
-def _counts_behind(ballot: Ballot, trained: Sequence[float]) -> list[tuple[int, int]] | None:
+def _counts_behind(ballot: Votes, trained: Sequence[float]) -> list[tuple[int, int]] | None:
     """Classes with whole counts, falling, that give these very votes: the leaf's own, or any small ones."""
     own = [(label, round(count)) for label, count in enumerate(trained)]
     guesses = (

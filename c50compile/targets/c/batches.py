@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from c50compile.ir.floats import float32_above, float32_at_most
 from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
-from c50compile.plan.routes import Ballot, Exit, Step
+from c50compile.plan.routes import RouteLeaf, Step, Votes
 from c50compile.targets.c.interface import Interface, Storage
 from c50compile.targets.c.questions import Cut, binary_tree
 from c50compile.targets.c.spelling import float_literal
@@ -45,13 +45,13 @@ def can_batch(plan: Plan, interface: Interface) -> bool:
         return False
     if isinstance(plan.last, CommitteePlan):
         routed = all(isinstance(member, TreePlan) and not member.blending for member in plan.last.members)
-        votes = sum(len(tree.route.exits) for tree in plan.trees) * len(interface.classes)
+        votes = sum(len(tree.route.leaves) for tree in plan.trees) * len(interface.classes)
         if not routed or plan.threshold or votes > _MOST_DENSE_VOTES:
             return False
-    return sum(len(tree.route.forks) for tree in plan.trees) >= _LEAST_FORKS
+    return sum(len(tree.route.nodes) for tree in plan.trees) >= _LEAST_FORKS
 
 
-def batches(plan: Plan, interface: Interface, number: Callable[[Exit], int]) -> Batches:
+def batches(plan: Plan, interface: Interface, number: Callable[[RouteLeaf], int]) -> Batches:
     storage = interface.tested[0].storage
     nodes: list[str] = []
     exits: list[int] = []
@@ -63,7 +63,7 @@ def batches(plan: Plan, interface: Interface, number: Callable[[Exit], int]) -> 
         steps: list[Step] = [tree.root]
         children: dict[Step, int] = {}
         for step in steps:
-            exits.append(0 if step >= 0 else number(route.exits[~step]))
+            exits.append(0 if step >= 0 else number(route.leaves[~step]))
             if step < 0:
                 nodes.append(f"{{0, 1, {interface.upper}_AT({interface.tested[0].name}), {len(nodes)}}}")
                 continue
@@ -83,10 +83,10 @@ def batches(plan: Plan, interface: Interface, number: Callable[[Exit], int]) -> 
 
 def by_class(plan: Plan, interface: Interface) -> Batches:
     """For a committee whose leaves each pick a row of votes by class."""
-    ballots = dict.fromkeys(exit for tree in plan.trees for exit in tree.route.exits)
+    ballots = dict.fromkeys(exit for tree in plan.trees for exit in tree.route.leaves)
     walk = batches(plan, interface, {ballot: row for row, ballot in enumerate(ballots)}.__getitem__)
     width = len(interface.classes) + -len(interface.classes) % _LANES
-    rows = (dict(ballot.votes) for ballot in ballots if isinstance(ballot, Ballot))
+    rows = (dict(ballot.votes) for ballot in ballots if isinstance(ballot, Votes))
     votes = Array(
         "dense_votes", "uint32_t", [str(row.get(label, 0)) for row in rows for label in range(width)]
     )

@@ -11,7 +11,7 @@ from itertools import compress
 from c50compile.ir.arithmetic import TIE
 from c50compile.ir.schema import Schema
 from c50compile.ir.values import ValueSet
-from c50compile.plan.blending import BlendFork, Blending, BlendLeaf
+from c50compile.plan.blending import Blending, BlendLeaf, BlendNode
 from c50compile.targets.c.packing import Questions
 from c50compile.targets.c.questions import Clauses, Cut, Question, clauses_of
 from c50compile.targets.c.spelling import unsigned
@@ -30,10 +30,10 @@ class Blends:
     def __init__(self, blendings: Sequence[Blending], schema: Schema) -> None:
         self._blendings, self._schema = blendings, schema
         nodes = [node for blending in blendings for node in blending.nodes]
-        self._forks = [node for node in nodes if isinstance(node, BlendFork)]
+        self._forks = [node for node in nodes if isinstance(node, BlendNode)]
         self._clauses: dict[tuple[int, ValueSet], Clauses] = {}
         for fork in self._forks:
-            for arm in fork.arms:
+            for arm in fork.branches:
                 if (fork.input, arm.values) not in self._clauses:
                     input = schema.inputs[fork.input]
                     self._clauses[fork.input, arm.values] = clauses_of(fork.input, input, arm.values)
@@ -67,7 +67,7 @@ class Blends:
     def questions(self) -> Iterator[Question]:
         """Each as often as it is asked, since that decides how its cut is best stored."""
         for fork in self._forks:
-            for arm in fork.arms:
+            for arm in fork.branches:
                 for clause in self._clauses[fork.input, arm.values]:
                     for literal in clause:
                         yield literal.question
@@ -79,7 +79,7 @@ class Blends:
             self.costs_at = tables.append(self._number(cost) for row in costs for cost in row)
         conditions = {key: joined(questions.condition(clauses)) for key, clauses in self._clauses.items()}
         for blending in self._blendings:
-            head = [(blending.favourite, self.class_bits)]
+            head = [(blending.tie_class, self.class_bits)]
             if self.smooths:
                 head += [(blending.prior is not None, 1), *map(self._number, blending.prior or ())]
             self.roots.append(tables.append([*head, *self._tree(blending, conditions, questions)]))
@@ -97,8 +97,8 @@ class Blends:
             if isinstance(node, BlendLeaf):
                 head = joined([(0, 1), *self._leaf(node)])
             else:
-                arms = sorted(node.arms, key=lambda arm: (depths[arm.child], lengths[arm.child]))
-                head = joined([(1, 1), *self._soft_cut(node, arms[0] is not node.arms[0], questions)])
+                arms = sorted(node.branches, key=lambda arm: (depths[arm.child], lengths[arm.child]))
+                head = joined([(1, 1), *self._soft_cut(node, arms[0] is not node.branches[0], questions)])
                 for arm, share in zip(arms, self._shares([arm.share for arm in arms]), strict=True):
                     is_last = arm is arms[-1]
                     length = 0 if is_last else lengths[arm.child]
@@ -118,12 +118,12 @@ class Blends:
             else:
                 yield part
 
-    def _soft_cut(self, fork: BlendFork, swapped: bool, questions: Questions) -> list[Bits]:
+    def _soft_cut(self, fork: BlendNode, swapped: bool, questions: Questions) -> list[Bits]:
         if (soft := fork.soft) is None:
             return [(0, int(self.has_soft_cuts))]
         numbers = map(double_bits, (soft.low, soft.low_slope, soft.cut, soft.high, soft.high_slope))
-        is_gap = questions.bits(Cut(fork.input, None, True))
-        return [(1, 1), is_gap, questions.slot_of_cuts(fork.input), *numbers, (swapped, 1)]
+        is_missing = questions.bits(Cut(fork.input, None, True))
+        return [(1, 1), is_missing, questions.slot_of_cuts(fork.input), *numbers, (swapped, 1)]
 
     def _leaf(self, leaf: BlendLeaf) -> list[Bits]:
         """Its support, then for each class with a score: the class, the score, and whether more follow."""
@@ -159,5 +159,5 @@ def _most_roundings(blending: Blending) -> int:
         if isinstance(node, BlendLeaf):
             roundings[index] = len(node.scores)
         else:
-            roundings[index] = len(node.arms) + max(roundings[arm.child] for arm in node.arms)
+            roundings[index] = len(node.branches) + max(roundings[arm.child] for arm in node.branches)
     return roundings[0]

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from c50compile.ir.floats import FLOAT32_MAX, float32_above, float32_at_most
 from c50compile.ir.schema import Kind, level_text
 from c50compile.ir.values import NOTHING, ValueSet
-from c50compile.phrasing import listed
 from c50compile.plan.comparisons import spelled
-from c50compile.plan.routes import Arm, Fork, Route, Step
+from c50compile.plan.routes import Route, RouteBranch, RouteNode, Step
 from c50compile.plan.rules import AllOf, AnyOf, Check
+from c50compile.support.phrasing import listed
 from c50compile.targets.c.interface import Field, Interface, Storage
 from c50compile.targets.c.spelling import comment, double_literal, float_literal, unsigned
 from c50compile.targets.c.subtrees import subtrees_of
@@ -48,7 +48,7 @@ class Branches:
         route, roots, depth = subtrees_of(route)
         self.part_depth = max(self.part_depth, depth)
         names = {root: f"{name}_part_{number}" for number, root in enumerate(roots, 1)}
-        ends = {~exit: returning(exit) for exit in range(len(route.exits))}
+        ends = {~exit: returning(exit) for exit in range(len(route.leaves))}
         functions = {}
         for root, function in names.items():
             functions[function] = self._body(route, root, ends)
@@ -67,7 +67,7 @@ class Branches:
             elif item[0] in ends:
                 lines.append(item[1] + ends[item[0]])
             else:
-                fork, indent = route.forks[item[0]], item[1]
+                fork, indent = route.nodes[item[0]], item[1]
                 *arms, last = route.chain_order(fork)
                 if self._suits_switch(fork):
                     parts = self._switch(fork, arms, last, indent)
@@ -76,15 +76,15 @@ class Branches:
                 pending += reversed([*parts, (last.child, indent)])
         return lines
 
-    def _suits_switch(self, fork: Fork) -> bool:
+    def _suits_switch(self, fork: RouteNode) -> bool:
         """gcc turns a switch of plain returns into a table, which on AVR takes RAM."""
-        least = _LEAST_CASES if any(arm.child >= 0 for arm in fork.arms) else _LEAST_RETURNING_CASES
-        return self._interface.fields[fork.input].storage is Storage.LEVEL and len(fork.arms) >= least
+        least = _LEAST_CASES if any(arm.child >= 0 for arm in fork.branches) else _LEAST_RETURNING_CASES
+        return self._interface.fields[fork.input].storage is Storage.LEVEL and len(fork.branches) >= least
 
     def _ifs(
-        self, fork: Fork, arms: Sequence[Arm], ends: Mapping[Step, str], indent: str
+        self, fork: RouteNode, arms: Sequence[RouteBranch], ends: Mapping[Step, str], indent: str
     ) -> Iterator[str | tuple[Step, str]]:
-        gap_arrives = fork.gap_child is not None
+        gap_arrives = fork.missing_child is not None
         field, dealt_with = self._interface.fields[fork.input], NOTHING
         for arm in arms:
             dealt_with = dealt_with | arm.values if dealt_with else arm.values
@@ -96,7 +96,7 @@ class Branches:
                 yield from (f"{test} {{", (arm.child, indent + INDENT), f"{indent}}}")
 
     def _switch(
-        self, fork: Fork, arms: Sequence[Arm], last: Arm, indent: str
+        self, fork: RouteNode, arms: Sequence[RouteBranch], last: RouteBranch, indent: str
     ) -> Iterator[str | tuple[Step, str]]:
         field = self._interface.fields[fork.input]
         unseen = len(field.input.levels)
@@ -156,7 +156,7 @@ class Branches:
         suffix, value = "F" * single, f"row->{field.member}"
         if not values.edges:
             return f"{'!' * values.starts_inside}{upper}_ISNAN{suffix}({value})"
-        if values.gap:
+        if values.has_missing:
             rest = self._floating(field, ~values)
             return f"!({rest})" if len(values.edges) > 1 else f"!{rest}"
 
@@ -206,13 +206,13 @@ def _simpler(field: Field, exact: ValueSet, with_earlier_arms: ValueSet) -> Valu
 
 
 def _keys(field: Field, values: ValueSet) -> list[int]:
-    return [0] * values.gap + [code + 1 for code in values.codes(field.input)]
+    return [0] * values.has_missing + [code + 1 for code in values.codes(field.input)]
 
 
 def _whole(field: Field, values: ValueSet, gap_arrives: bool) -> str:
     """A gap is the type's least number, so it falls in the lowest span unless it is kept out."""
     value, spans = f"row->{field.member}", []
-    if values.gap and not values.starts_inside:
+    if values.has_missing and not values.starts_inside:
         spans.append(f"{value} == {field.missing}")
     for low, high in values.spans():
         first = None if low is None else field.storage.whole_cut(low) + 1
@@ -221,7 +221,7 @@ def _whole(field: Field, values: ValueSet, gap_arrives: bool) -> str:
         if low is not None and first is not None:
             above = f"{value} > {first - 1}{_meaning(field, low)}"
             tests = [f"{value} == {last}{_meaning(field, high)}"] if first == last else [above, *tests]
-        elif not values.gap and (gap_arrives or not tests):
+        elif not values.has_missing and (gap_arrives or not tests):
             tests.append(f"{value} != {field.missing}")
         spans.append(_all(tests))
     return _any(spans)

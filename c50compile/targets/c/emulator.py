@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from c50compile.errors import C50Error, Unavailable
+from c50compile.support.errors import C50Error, Unavailable
 from c50compile.targets.c.toolchains import Core
 
 _PAGE = 4096

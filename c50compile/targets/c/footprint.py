@@ -6,7 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from c50compile.output import write_files
+from c50compile.support.files import write_files
 from c50compile.targets.base import Files
 from c50compile.targets.c.headers import read_header
 from c50compile.targets.c.interface import Storage

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Schema
+from c50compile.support.errors import C50Error
 from c50compile.targets.c.spelling import comment
 
 _STRUCT = re.compile(r"^typedef struct \{\n((?: .*\n)*)\} (\w+)_inputs;", re.MULTILINE)

@@ -5,13 +5,13 @@ import struct
 from dataclasses import dataclass
 from enum import StrEnum
 
-from c50compile.errors import C50Error
 from c50compile.ir.floats import FLOAT32_MAX, float32_at_most
 from c50compile.ir.schema import Input, Kind, level_text
 from c50compile.plan.blending import BlendLeaf
 from c50compile.plan.plan import Plan
 from c50compile.plan.routes import Outcome
 from c50compile.plan.rules import MatchRule
+from c50compile.support.errors import C50Error
 from c50compile.targets.c.spelling import Names, comment, member_name, text_bytes, word
 
 # The macros whose names an input and one of its levels could spell.
@@ -171,7 +171,7 @@ class Interface:
         plan = self.plan
         rules = (rule for stage in plan.stages for rule in stage.rules if isinstance(rule, MatchRule))
         ends = [plan.last, *(rule.outcome for rule in rules)]
-        ends += [exit for tree in plan.trees for exit in tree.route.exits if isinstance(exit, Outcome)]
+        ends += [exit for tree in plan.trees for exit in tree.route.leaves if isinstance(exit, Outcome)]
         nodes = (node for tree in plan.trees if tree.blending for node in tree.blending.nodes)
         blended = [node.scores[0] for node in nodes if isinstance(node, BlendLeaf)]
         return [end.answer for end in ends if isinstance(end, Outcome)] + blended

@@ -83,7 +83,7 @@ class Masks:
             for edge in values.edges:
                 flips[edge] |= 1 << rule
         masks = [
-            everything - sum(1 << rule for rule, values in tests if not values.gap),
+            everything - sum(1 << rule for rule, values in tests if not values.has_missing),
             everything - sum(1 << rule for rule, values in tests if not values.starts_inside),
         ]
         for flip in flips.values():

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from c50compile.ir.floats import to_float32
 from c50compile.plan.plan import Plan, TreePlan
-from c50compile.plan.routes import Ballot, Blend, Exit, Outcome
+from c50compile.plan.routes import Blend, Outcome, RouteLeaf, Votes
 from c50compile.plan.rules import FirstMatch
 from c50compile.targets.c.interface import Interface
 from c50compile.targets.c.spelling import comment, float_literal
@@ -25,9 +25,9 @@ class Outcomes:
     def __init__(self, plan: Plan, interface: Interface) -> None:
         self._plan, self._interface = plan, interface
         stages = (stage for stage in plan.stages if isinstance(stage, FirstMatch))
-        ends: list[Exit] = [rule.outcome for stage in stages for rule in stage.rules]
+        ends: list[RouteLeaf] = [rule.outcome for stage in stages for rule in stage.rules]
         if isinstance(plan.last, TreePlan):
-            ends += plan.last.route.exits
+            ends += plan.last.route.leaves
         elif isinstance(plan.last, Outcome):
             ends.append(plan.last)
         self.are_classes = bool(interface.classes) and not (plan.outputs.probabilities or plan.outputs.reason)
@@ -36,14 +36,14 @@ class Outcomes:
         self._finished = [end for end in dict.fromkeys(ends) if isinstance(end, Outcome)]
         blends = [end for end in dict.fromkeys(ends) if isinstance(end, Blend)]
         self._ends: list[Outcome | Blend] = [*self._finished, *blends]
-        self.numbers: dict[Exit, int] = {end: at for at, end in enumerate(self._ends)}
+        self.numbers: dict[RouteLeaf, int] = {end: at for at, end in enumerate(self._ends)}
         self.count = len(self._finished)
         self.has_sparse_rows = self.has_prior = False
 
-    def returning(self, end: Exit) -> str:
+    def returning(self, end: RouteLeaf) -> str:
         if isinstance(end, Outcome) and self.are_classes:
             return f"return {self._interface.classes[int(end.answer)]};"
-        assert not isinstance(end, Ballot)
+        assert not isinstance(end, Votes)
         meaning = "blend" if isinstance(end, Blend) else self._answer_text(end.answer)
         return returning(self.numbers[end], f"{meaning}, {end.reason}" if end.reason else meaning)
 

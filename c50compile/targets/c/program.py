@@ -9,9 +9,9 @@ from functools import cached_property, partial
 from c50compile.ir.arithmetic import TIE, VOTE_ROUNDING, VOTE_UNIT
 from c50compile.ir.model import FULL_VOTE
 from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
-from c50compile.plan.routes import Blend, Exit, Outcome, Route
+from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf
 from c50compile.plan.rules import AllOf, Check, FirstMatch, MatchRule, RulesMember, Vote, VotingRule, checks
-from c50compile.rendering import render
+from c50compile.support.templates import render
 from c50compile.targets.c import batches
 from c50compile.targets.c.ballots import ROUNDING_PARTS, Ballots
 from c50compile.targets.c.blends import POINT, Blends
@@ -146,7 +146,7 @@ class Program:
 
     def _write_trees_and_bits(self) -> None:
         routes = [tree.route for tree in self.plan.trees]
-        packs_trees = self.packed and any(route.forks for route in routes)
+        packs_trees = self.packed and any(route.nodes for route in routes)
         binary = [binary_tree(route, self.plan.schema.inputs) for route in routes] if packs_trees else []
         asked = [node.question for tree in binary for node in tree.nodes]
         conditions = (clauses for rules in self.rules for clauses in rules.clauses)
@@ -161,7 +161,7 @@ class Program:
             if self.blends:
                 self.blends.write(questions, self.tables)
             if binary:
-                numbers = (self._number(at, exit) for at, route in enumerate(routes) for exit in route.exits)
+                numbers = (self._number(at, exit) for at, route in enumerate(routes) for exit in route.leaves)
                 self.exit_bits = max(numbers).bit_length()
                 self.forest = Forest(binary, partial(self._leaf, routes), questions, self.tables)
         if not binary:
@@ -169,15 +169,15 @@ class Program:
                 name = f"tree_{at + 1}" if self.committee else "tree"
                 self.trees[name] = self.branches.tree(name, route, partial(self._returning, at, route))
 
-    def _number(self, tree: int, exit: Exit) -> int:
+    def _number(self, tree: int, exit: RouteLeaf) -> int:
         return self.ballots.number(tree, exit) if self.ballots else self.outcomes.numbers[exit]
 
     def _returning(self, tree: int, route: Route, exit: int) -> str:
-        end = route.exits[exit]
+        end = route.leaves[exit]
         return self.ballots.returning(tree, end) if self.ballots else self.outcomes.returning(end)
 
     def _leaf(self, routes: Sequence[Route], tree: int, exit: int) -> list[Bits]:
-        end = routes[tree].exits[exit]
+        end = routes[tree].leaves[exit]
         if self.ballots and self.ballots.method == "counts":
             return self.ballots.counted(end)
         return [(self._number(tree, end), self.exit_bits)]
@@ -240,7 +240,7 @@ class Program:
 
     @property
     def only_blends(self) -> bool:
-        return self.committee is None and any(not tree.route.forks for tree in self.plan.trees)
+        return self.committee is None and any(not tree.route.nodes for tree in self.plan.trees)
 
     @property
     def computes_in_doubles(self) -> bool:
@@ -294,7 +294,7 @@ class Program:
 
 
 def _test_count(plan: Plan) -> int:
-    forks = sum(len(fork.arms) - 1 for tree in plan.trees for fork in tree.route.forks)
+    forks = sum(len(fork.branches) - 1 for tree in plan.trees for fork in tree.route.nodes)
     return forks + sum(len(rule.predicate.parts) for ruleset in plan.rulesets for rule in ruleset.rules)
 
 

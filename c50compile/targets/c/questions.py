@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from c50compile.ir.schema import Input
 from c50compile.ir.values import ValueSet, union
-from c50compile.plan.routes import Arm, Fork, Route, Step
+from c50compile.plan.routes import Route, RouteBranch, RouteNode, Step
 
 _MOST_ARMS_BY_SETS = 8  # Each set costs a bit a level, so wider forks search the codes instead.
 
@@ -57,11 +57,13 @@ def clauses_of(position: int, input: Input, values: ValueSet) -> Clauses:
     if input.kind.is_discrete:
         return [[_membership(position, input, values)]]
     if not values.edges:
-        return [[Literal(Cut(position, None, values.gap != values.starts_inside), values.starts_inside)]]
+        return [
+            [Literal(Cut(position, None, values.has_missing != values.starts_inside), values.starts_inside)]
+        ]
     clauses = []
     for low, high in (~values).spans():
-        below = [] if low is None else [Literal(Cut(position, low, values.gap), False)]
-        above = [] if high == math.inf else [Literal(Cut(position, high, not values.gap), True)]
+        below = [] if low is None else [Literal(Cut(position, low, values.has_missing), False)]
+        above = [] if high == math.inf else [Literal(Cut(position, high, not values.has_missing), True)]
         clauses.append(below + above)
     return clauses
 
@@ -69,7 +71,7 @@ def clauses_of(position: int, input: Input, values: ValueSet) -> Clauses:
 def _membership(position: int, input: Input, values: ValueSet) -> Literal:
     negated = values.has(input.code_count - 1)
     listed = ~values if negated else values
-    return Literal(Among(position, tuple(listed.codes(input)), listed.gap), negated)
+    return Literal(Among(position, tuple(listed.codes(input)), listed.has_missing), negated)
 
 
 def binary_tree(route: Route, inputs: Sequence[Input]) -> BinaryTree:
@@ -81,7 +83,7 @@ def binary_tree(route: Route, inputs: Sequence[Input]) -> BinaryTree:
         return len(nodes) - 1
 
     # Both halve their work, so they go only a few calls deep.
-    def by_sets(position: int, arms: Sequence[Arm]) -> Step:
+    def by_sets(position: int, arms: Sequence[RouteBranch]) -> Step:
         if len(arms) == 1:
             return starts.get(arms[0].child, arms[0].child)
         halves = arms[: len(arms) // 2], arms[len(arms) // 2 :]
@@ -97,20 +99,20 @@ def binary_tree(route: Route, inputs: Sequence[Input]) -> BinaryTree:
         high = by_cuts(position, edges[half:], children[half:], gap_at - half)
         return ask(Cut(position, edges[half - 1], gap_at < half), high, low)
 
-    for index in reversed(range(len(route.forks))):
-        fork = route.forks[index]
-        if inputs[fork.input].kind.is_discrete and len(fork.arms) <= _MOST_ARMS_BY_SETS:
-            starts[index] = by_sets(fork.input, fork.arms)
+    for index in reversed(range(len(route.nodes))):
+        fork = route.nodes[index]
+        if inputs[fork.input].kind.is_discrete and len(fork.branches) <= _MOST_ARMS_BY_SETS:
+            starts[index] = by_sets(fork.input, fork.branches)
         else:
             starts[index] = by_cuts(fork.input, *_segments_with_gap(fork))
     return BinaryTree(starts.get(route.root, route.root), nodes)
 
 
-def _segments_with_gap(fork: Fork) -> tuple[Sequence[float | None], Sequence[Step], int]:
+def _segments_with_gap(fork: RouteNode) -> tuple[Sequence[float | None], Sequence[Step], int]:
     edges, children = fork.segments()
-    gap_child = fork.gap_child
-    if gap_child is None:
+    missing_child = fork.missing_child
+    if missing_child is None:
         return edges, children, 0
-    if gap_child in children:
-        return edges, children, children.index(gap_child)
-    return [None, *edges], [gap_child, *children], 0
+    if missing_child in children:
+        return edges, children, children.index(missing_child)
+    return [None, *edges], [missing_child, *children], 0

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from c50compile import progress
-from c50compile.errors import C50Error
-from c50compile.ir.schema import EPOCH, Input, Kind, Level, Row, Schema, is_gap, level_text
-from c50compile.rendering import render
+from c50compile.ir.schema import EPOCH, Input, Kind, Level, Row, Schema, is_missing, level_text
+from c50compile.support import progress
+from c50compile.support.errors import C50Error
+from c50compile.support.templates import render
 from c50compile.targets.base import Answers, Score
 from c50compile.targets.c.emulator import Emulator
 from c50compile.targets.c.headers import Header, Member
@@ -114,7 +114,7 @@ class Harness:
             value = f"{prefix}_integer_of({cell}.whole)"
         else:
             value = f"({member.c_type}){cell}.whole"
-        return f"if ({cell}.whole != GAP) {to} = {value};"
+        return f"if ({cell}.whole != MISSING) {to} = {value};"
 
     def _request(self, rows: Sequence[Row]) -> bytes:
         """The count of rows, their cells, and the texts that cells point into."""
@@ -163,7 +163,7 @@ class Harness:
 
 def _whole_cell(input: Input, value: Any, texts: bytearray) -> int:
     """The cell of a value that is not floating point. Text is added to `texts`, and its cell says where."""
-    if is_gap(value):
+    if is_missing(value):
         return _GAP
     if input.is_text:
         start = len(texts)

@@ -5,7 +5,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from c50compile.ir.values import union
-from c50compile.plan.routes import Arm, Fork, Route
+from c50compile.plan.routes import Route, RouteBranch, RouteNode
 
 _MOST_TESTS_IN_ONE = 2048
 _SUBTREE_TESTS = 256
@@ -19,12 +19,12 @@ class Subtrees(NamedTuple):
 
 
 def subtrees_of(route: Route) -> Subtrees:
-    if sum(len(fork.arms) - 1 for fork in route.forks) <= _MOST_TESTS_IN_ONE:
+    if sum(len(fork.branches) - 1 for fork in route.nodes) <= _MOST_TESTS_IN_ONE:
         return Subtrees(route, [], 0)
     route = _without_wide_forks(route)
-    roots, tests, depths = [], [len(fork.arms) - 1 for fork in route.forks], [0] * len(route.forks)
-    for index in reversed(range(len(route.forks))):
-        for child in (arm.child for arm in route.forks[index].arms if arm.child >= 0):
+    roots, tests, depths = [], [len(fork.branches) - 1 for fork in route.nodes], [0] * len(route.nodes)
+    for index in reversed(range(len(route.nodes))):
+        for child in (arm.child for arm in route.nodes[index].branches if arm.child >= 0):
             is_cut = max(tests[child], tests[index]) >= _SUBTREE_TESTS
             if is_cut:
                 roots.append(child)
@@ -36,15 +36,17 @@ def subtrees_of(route: Route) -> Subtrees:
 
 def _without_wide_forks(route: Route) -> Route:
     """A fork of very many arms becomes a choice among groups of them, and then a fork for each group."""
-    group_counts = [len(fork.arms) // _GROUP_ARMS for fork in route.forks]
+    group_counts = [len(fork.branches) // _GROUP_ARMS for fork in route.nodes]
     group_counts = [count if count > 1 else 0 for count in group_counts]
     if not any(group_counts):
         return route
     places = list(accumulate((1 + count for count in group_counts), initial=0))
     forks = []
-    for fork, count, place in zip(route.forks, group_counts, places, strict=False):
-        arms = tuple(arm if arm.child < 0 else replace(arm, child=places[arm.child]) for arm in fork.arms)
+    for fork, count, place in zip(route.nodes, group_counts, places, strict=False):
+        arms = tuple(arm if arm.child < 0 else replace(arm, child=places[arm.child]) for arm in fork.branches)
         groups = [arms[at * len(arms) // count : (at + 1) * len(arms) // count] for at in range(count)]
-        choices = (Arm(union(arm.values for arm in group), at) for at, group in enumerate(groups, place + 1))
-        forks += [Fork(fork.input, each) for each in (tuple(choices) or arms, *groups)]
-    return Route(route.root, tuple(forks), route.exits)
+        choices = (
+            RouteBranch(union(arm.values for arm in group), at) for at, group in enumerate(groups, place + 1)
+        )
+        forks += [RouteNode(fork.input, each) for each in (tuple(choices) or arms, *groups)]
+    return Route(route.root, tuple(forks), route.leaves)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 
-from c50compile.errors import C50Error
+from c50compile.support.errors import C50Error
 from c50compile.targets.c.spelling import unsigned, unsigned_type
 
 Bits = tuple[int, int]  # A value and its width.

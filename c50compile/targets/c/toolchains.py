@@ -10,7 +10,7 @@ from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 
-from c50compile.errors import C50Error, Unavailable, lack_of_room
+from c50compile.support.errors import C50Error, Unavailable, lack_of_room
 
 _MOST_LINES = 6
 

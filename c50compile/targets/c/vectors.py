@@ -35,7 +35,7 @@ def vectors(plan: Plan, interface: Interface) -> tuple[list[list[str]], float]:
         for position, known in choices.items():
             allowed = wanted.get(position, ANYTHING)
             fitting = [code for code in known if allowed.has(code)]
-            if fitting and not (allowed.gap and chance.random() < _GAP_CHANCE):
+            if fitting and not (allowed.has_missing and chance.random() < _GAP_CHANCE):
                 codes[position, row] = chance.choice((fitting[0], fitting[-1], chance.choice(fitting)))
     answers, probabilities, reasons = Scorer(plan).score(Table(plan.schema.inputs, tuple(codes), COUNT))
     rows = []
@@ -59,9 +59,9 @@ def _steering(plan: Plan, chance: random.Random) -> Iterator[tuple[int, ValueSet
         route = chance.choice(plan.trees).route
         step = route.root
         while step >= 0:
-            fork = route.forks[step]
-            weights = [1 + (route.sizes[arm.child] if arm.child >= 0 else 0) for arm in fork.arms]
-            (arm,) = chance.choices(fork.arms, weights)
+            fork = route.nodes[step]
+            weights = [1 + (route.sizes[arm.child] if arm.child >= 0 else 0) for arm in fork.branches]
+            (arm,) = chance.choices(fork.branches, weights)
             yield fork.input, arm.values
             step = arm.child
 

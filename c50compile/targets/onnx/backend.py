@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from c50compile.errors import C50Error
 from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind, Level, Row, Schema
 from c50compile.plan.plan import Plan, refuse_collisions
+from c50compile.support.errors import C50Error
 from c50compile.targets.base import Answers, Backend, Files, Narrowing, Score
 from c50compile.targets.onnx.feeds import row_feeds
 from c50compile.targets.onnx.model import onnx_model

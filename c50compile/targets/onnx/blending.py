@@ -8,7 +8,7 @@ import numpy as np
 from c50compile.ir.arithmetic import TIE
 from c50compile.ir.schema import Kind
 from c50compile.ir.values import KNOWN, NOTHING
-from c50compile.plan.blending import BlendFork, Blending, BlendLeaf
+from c50compile.plan.blending import Blending, BlendLeaf, BlendNode
 from c50compile.plan.rules import Check
 from c50compile.targets.onnx.columns import Columns
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor, column
@@ -29,7 +29,7 @@ def _follows_paths(columns: Columns, trees: Sequence[Blending]) -> bool:
     is_small = len(nodes) <= max(_MOST_LEVELLED_NODES, _MOST_LEVELLED_NODES_EACH * len(trees))
     if is_small or columns.signature.profile == "core":
         return False
-    return not any(isinstance(node, BlendFork) and node.soft for node in nodes)
+    return not any(isinstance(node, BlendNode) and node.soft for node in nodes)
 
 
 def row_bytes(columns: Columns, trees: Sequence[Blending]) -> int:
@@ -82,16 +82,16 @@ def _weights(columns: Columns, trees: Sequence[Blending]) -> tuple[Tensor, dict[
     """The weight that reaches each node but the roots, and the row of the result that holds it."""
     graph = columns.graph
     places: dict[_Place, int] = {}
-    forks: list[BlendFork] = []
+    forks: list[BlendNode] = []
     parents_by_level = []
     level = [(number, 0) for number in range(len(trees))]
     while True:
         below, parents = [], []
         for parent, (number, at) in enumerate(level):
-            if isinstance(node := trees[number].nodes[at], BlendFork):
+            if isinstance(node := trees[number].nodes[at], BlendNode):
                 forks.append(node)
-                below += [(number, arm.child) for arm in node.arms]
-                parents += [parent] * len(node.arms)
+                below += [(number, arm.child) for arm in node.branches]
+                parents += [parent] * len(node.branches)
         if not below:
             break
         places.update({place: len(places) + offset for offset, place in enumerate(below)})
@@ -104,7 +104,7 @@ def _weights(columns: Columns, trees: Sequence[Blending]) -> tuple[Tensor, dict[
     return graph.concat(weights), places
 
 
-def _shares(columns: Columns, forks: Sequence[BlendFork]) -> Tensor:
+def _shares(columns: Columns, forks: Sequence[BlendNode]) -> Tensor:
     """For each arm of each fork, the part of the fork's weight that it gets."""
     graph = columns.graph
     numbers: dict[Check, int] = {}
@@ -113,12 +113,12 @@ def _shares(columns: Columns, forks: Sequence[BlendFork]) -> Tensor:
         rest = fork.blended
         if fork.soft:
             between.append(numbers.setdefault(Check(fork.input, rest & KNOWN), len(numbers)))
-            rest = NOTHING.with_gap(rest.gap)
-        shared += [numbers.setdefault(Check(fork.input, rest), len(numbers))] * len(fork.arms)
-        whole += [numbers.setdefault(Check(fork.input, arm.values), len(numbers)) for arm in fork.arms]
+            rest = NOTHING.with_missing(rest.has_missing)
+        shared += [numbers.setdefault(Check(fork.input, rest), len(numbers))] * len(fork.branches)
+        whole += [numbers.setdefault(Check(fork.input, arm.values), len(numbers)) for arm in fork.branches]
     truths = Truths(columns).matrix(list(numbers))
     ones = graph.cast(truths, DOUBLE)
-    fractions = column([arm.share for fork in forks for arm in fork.arms], DOUBLE)
+    fractions = column([arm.share for fork in forks for arm in fork.branches], DOUBLE)
     shares = graph.op(
         "Add", graph.gather(ones, whole), graph.op("Mul", graph.gather(ones, shared), fractions)
     )
@@ -131,11 +131,11 @@ def _shares(columns: Columns, forks: Sequence[BlendFork]) -> Tensor:
     rows, softs = [], 0
     for fork in forks:
         softs += fork.soft is not None
-        rows += [softs, softs + len(between)] if fork.soft else [0] * len(fork.arms)
+        rows += [softs, softs + len(between)] if fork.soft else [0] * len(fork.branches)
     return graph.op("Add", shares, graph.gather(graph.concat([none, first, second]), rows))
 
 
-def _first_shares(columns: Columns, forks: Sequence[BlendFork]) -> Tensor:
+def _first_shares(columns: Columns, forks: Sequence[BlendNode]) -> Tensor:
     """What the first arm of each soft cut gets, for values between its bounds."""
     graph = columns.graph
     rows = {input: row for row, input in enumerate(dict.fromkeys(fork.input for fork in forks))}
@@ -160,7 +160,7 @@ def blended_classes(graph: Graph, trees: Sequence[Blending], scores: Tensor, cla
     """Of shape [trees, 1, N]."""
     preference = np.tile(np.arange(class_count, 0, -1, dtype=FLOAT), (len(trees), 1))
     if (costs := trees[0].costs) is None:
-        preference[range(len(trees)), [tree.favourite for tree in trees]] = class_count + 1
+        preference[range(len(trees)), [tree.tie_class for tree in trees]] = class_count + 1
         merit = scores
     else:
         scored = graph.op("Greater", scores, TIE)

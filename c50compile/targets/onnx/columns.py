@@ -119,11 +119,11 @@ class Columns:
         unseen = len(input.levels)
         has_unseen = values.has(unseen)
         if input.is_text:
-            edges = values.edges if has_unseen == values.gap else (*values.edges, float(unseen))
+            edges = values.edges if has_unseen == values.has_missing else (*values.edges, float(unseen))
             return ValueSet(edges, values.starts_inside, False)
         listed = (input.levels[code] for code in (~values if has_unseen else values).codes(input))
         points = union(ValueSet((float(level) - 1, float(level)), False, False) for level in listed)
-        return (KNOWN - points if has_unseen else points).with_gap(values.gap)
+        return (KNOWN - points if has_unseen else points).with_missing(values.has_missing)
 
 
 class SomeRows(Columns):

@@ -7,7 +7,7 @@ import numpy as np
 
 from c50compile.ir.arithmetic import VOTE_ROUNDING, VOTE_UNIT
 from c50compile.plan.plan import CommitteePlan, TreePlan
-from c50compile.plan.routes import Ballot, Blend, Exit, Route
+from c50compile.plan.routes import Blend, Route, RouteLeaf, Votes
 from c50compile.plan.rules import RulesMember
 from c50compile.targets.onnx import blending
 from c50compile.targets.onnx.batches import redone
@@ -20,18 +20,18 @@ from c50compile.targets.onnx.walking import walked_exits
 _BASE = 4096  # The tree operator's sums are float32, so large votes are added as two digits.
 
 
-def votes_of(exit: Exit) -> tuple[tuple[int, int], ...]:
-    return exit.votes if isinstance(exit, Ballot) else ()
+def votes_of(exit: RouteLeaf) -> tuple[tuple[int, int], ...]:
+    return exit.votes if isinstance(exit, Votes) else ()
 
 
 def exits_reached(columns: Columns, routes: Sequence[Route]) -> Tensor:
     """Of shape [N, routes]: the exit that each row ends at, counted through all the routes."""
-    firsts = np.cumsum([0] + [len(route.exits) for route in routes[:-1]]).tolist()
-    if not any(route.forks for route in routes):
+    firsts = np.cumsum([0] + [len(route.leaves) for route in routes[:-1]]).tolist()
+    if not any(route.nodes for route in routes):
         return columns.repeated(np.array(firsts, INT))
     if columns.signature.profile == "core":
         return walked_exits(columns, routes)
-    weights = [[[(at, firsts[at] + exit)] for exit in range(len(r.exits))] for at, r in enumerate(routes)]
+    weights = [[[(at, firsts[at] + exit)] for exit in range(len(r.leaves))] for at, r in enumerate(routes)]
     return columns.graph.cast(leaf_sums(columns, routes, weights, len(routes)), INT)
 
 
@@ -50,7 +50,7 @@ def total_votes(columns: Columns, committee: CommitteePlan, class_count: int) ->
 def _tree_votes(columns: Columns, trees: Sequence[TreePlan], class_count: int, most: int) -> Tensor:
     """Of shape [N, classes]."""
     graph = columns.graph
-    by_operator = columns.signature.profile != "core" and any(tree.route.forks for tree in trees)
+    by_operator = columns.signature.profile != "core" and any(tree.route.nodes for tree in trees)
     totals, marks = (
         _summed(columns, trees, class_count, most) if by_operator else _looked_up(columns, trees, class_count)
     )
@@ -83,7 +83,7 @@ def _summed(
     sizes = [class_count] * (2 if in_digits else 1)
     weights, width = [], sum(sizes)
 
-    def added(exit: Exit) -> Sequence[tuple[int, int]]:
+    def added(exit: RouteLeaf) -> Sequence[tuple[int, int]]:
         if isinstance(exit, Blend):
             return [(width, 1)]
         if not in_digits:
@@ -94,7 +94,7 @@ def _summed(
         return [pair for both in digits for pair in both if pair[1]]
 
     for tree in trees:
-        weights.append([added(exit) for exit in tree.route.exits])
+        weights.append([added(exit) for exit in tree.route.leaves])
         width += tree.blending is not None
     mark_count = width - sum(sizes)
     sums = leaf_sums(columns, [tree.route for tree in trees], weights, width)
@@ -108,7 +108,7 @@ def _summed(
 def _looked_up(columns: Columns, trees: Sequence[TreePlan], class_count: int) -> tuple[Tensor, Tensor | None]:
     """As `_summed`, with standard operators."""
     graph = columns.graph
-    exits = [exit for tree in trees for exit in tree.route.exits]
+    exits = [exit for tree in trees for exit in tree.route.leaves]
     table = np.zeros((len(exits), class_count), FLOAT)
     for at, exit in enumerate(exits):
         for label, vote in votes_of(exit):

@@ -7,7 +7,7 @@ import numpy as np
 
 from c50compile.ir.arithmetic import TIE
 from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
-from c50compile.plan.routes import Blend, Exit, Outcome
+from c50compile.plan.routes import Blend, Outcome, RouteLeaf
 from c50compile.plan.rules import FirstMatch, Vote
 from c50compile.targets.onnx import blending
 from c50compile.targets.onnx.batches import in_pieces, redone, scanned
@@ -82,7 +82,7 @@ class _Decider:
     def _reason_table(self, reasons: Sequence[str | None]) -> np.ndarray:
         return np.array([self._reason_places.get(reason, 0) for reason in reasons], INT)
 
-    def _tables(self, exits: Sequence[Exit]) -> dict[str, np.ndarray]:
+    def _tables(self, exits: Sequence[RouteLeaf]) -> dict[str, np.ndarray]:
         blank = Outcome(0, (0.0,) * self._class_count)
         outcomes = [exit if isinstance(exit, Outcome) else blank for exit in exits]
         tables = {"label": np.array([each.answer for each in outcomes], INT if self._class_count else DOUBLE)}
@@ -92,7 +92,7 @@ class _Decider:
             tables["reason"] = self._reason_table([getattr(exit, "reason", None) for exit in exits])
         return tables
 
-    def _looked_up(self, exits: Sequence[Exit], at: Tensor) -> Decision:
+    def _looked_up(self, exits: Sequence[RouteLeaf], at: Tensor) -> Decision:
         return {key: self._graph.gather(table, at) for key, table in self._tables(exits).items()}
 
     def _worked_out(self, graph: Graph, label: Tensor, scores: Tensor) -> Decision:
@@ -116,7 +116,7 @@ class _Decider:
         if isinstance(stage, FirstMatch):
             outcomes = [default, *(rule.outcome for rule in reversed(stage.rules))]
             return self._looked_up(outcomes, first_from_end(self._graph, fired, len(rules)))
-        if self._needs_scores or self._plan.outputs.reason or default.answer != stage.favourite:
+        if self._needs_scores or self._plan.outputs.reason or default.answer != stage.tie_class:
             return None
         return {"label": Tally(self._graph, stage, fired, self._class_count).label}
 
@@ -125,7 +125,7 @@ class _Decider:
         graph = self._graph
         if isinstance(stage, FirstMatch):
             first = first_from_end(graph, fired, len(stage.rules))
-            exits: list[Exit] = [Blend(), *(rule.outcome for rule in reversed(stage.rules))]
+            exits: list[RouteLeaf] = [Blend(), *(rule.outcome for rule in reversed(stage.rules))]
             return graph.op("Greater", first, 0), self._looked_up(exits, first)
         tally = Tally(graph, stage, fired, self._class_count)
         decision = {"label": tally.label}
@@ -143,7 +143,7 @@ class _Decider:
         return self._tree(last) if isinstance(last, TreePlan) else self._committee(last)
 
     def _tree(self, tree: TreePlan) -> Decision:
-        graph, columns, exits = self._graph, self._columns, tree.route.exits
+        graph, columns, exits = self._graph, self._columns, tree.route.leaves
         tables = self._tables(exits)
         is_plain = tree.blending is None and len(tables) == 1 and self._class_count
         if is_plain and columns.signature.profile != "core":
@@ -173,11 +173,11 @@ class _Decider:
         graph = self._graph
         if self._class_count:
             totals = total_votes(self._columns, committee, self._class_count)
-            label = winners(graph, totals, committee.favourite, self._class_count)
+            label = winners(graph, totals, committee.tie_class, self._class_count)
             decision = self._worked_out(graph, label, totals)
         else:
             routes = [tree.route for tree in self._plan.trees]
-            numbers = self._tables([exit for route in routes for exit in route.exits])["label"]
+            numbers = self._tables([exit for route in routes for exit in route.leaves])["label"]
             total = graph.total(graph.gather(numbers, exits_reached(self._columns, routes)), 1)
             decision = {"label": graph.op("Div", graph.squeeze(total, 1), len(routes))}
         if self._plan.outputs.reason:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Row, Schema
+from c50compile.support.errors import C50Error
 from c50compile.targets.onnx.signature import Signature
 
 _MOST_TEXT_BYTES = 64  # As bytes, every cell takes the room of the longest level.

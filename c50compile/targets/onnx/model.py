@@ -7,7 +7,7 @@ from onnx import helper
 from c50compile import __version__
 from c50compile.ir.schema import Level
 from c50compile.plan.plan import CommitteePlan, Plan
-from c50compile.plan.routes import Exit
+from c50compile.plan.routes import RouteLeaf
 from c50compile.targets.onnx.columns import Columns
 from c50compile.targets.onnx.committees import votes_of
 from c50compile.targets.onnx.decisions import decided
@@ -75,18 +75,18 @@ def _label_in_one_operator(plan: Plan, columns: Columns) -> Tensor | None:
         return None
     if plan.stages or plan.threshold or len(signature.outputs) > 1 or signature.profile == "core":
         return None
-    if not any(route.forks for route in routes):
+    if not any(route.nodes for route in routes):
         return None
-    order = sorted(range(len(classes)), key=lambda label: label != committee.favourite)
+    order = sorted(range(len(classes)), key=lambda label: label != committee.tie_class)
     places = {label: place for place, label in enumerate(order)}
 
-    def excess(exit: Exit) -> list[tuple[int, int]]:
+    def excess(exit: RouteLeaf) -> list[tuple[int, int]]:
         """What every class gets decides nothing."""
         votes = votes_of(exit)
         least = min(vote for _, vote in votes) if len(votes) == len(classes) else 0
         return [(places[label], vote - least) for label, vote in votes if vote > least]
 
-    weights = [[excess(exit) for exit in route.exits] for route in routes]
+    weights = [[excess(exit) for exit in route.leaves] for route in routes]
     labels = [classes[c] if isinstance(classes[c], str) else int(classes[c]) for c in order]
     label = winning_label(columns, routes, weights, labels, committee.most_votes)
     return columns.graph.cast(label, BOOL) if isinstance(classes[0], bool) else label

@@ -29,10 +29,10 @@ def first_from_end(graph: Graph, fired: Tensor, count: int) -> Tensor:
     return graph.cast(graph.squeeze(graph.greatest(numbered, 0), 0), INT)
 
 
-def winners(graph: Graph, totals: Tensor, favourite: int, class_count: int) -> Tensor:
+def winners(graph: Graph, totals: Tensor, tie_class: int, class_count: int) -> Tensor:
     """Of shape [N], from whole totals of shape [classes, N]."""
-    if favourite:
-        totals = graph.op("Add", totals, column(np.arange(class_count) == favourite, totals.dtype) / 2)
+    if tie_class:
+        totals = graph.op("Add", totals, column(np.arange(class_count) == tie_class, totals.dtype) / 2)
     return graph.op("ArgMax", totals, axis=0, keepdims=0)
 
 
@@ -89,12 +89,12 @@ class Tally:
 
     @cached_property
     def label(self) -> Tensor:
-        """Of shape [N]; the favourite where no rule fired."""
-        graph, favourite = self._graph, self._vote.favourite
+        """Of shape [N]; the tie_class where no rule fired."""
+        graph, tie_class = self._graph, self._vote.tie_class
         if self._class_count != 2:
-            return winners(graph, self._totals, favourite, self._class_count)
+            return winners(graph, self._totals, tie_class, self._class_count)
         lead = graph.squeeze(self._summed(np.where(self._labels, self._votes, -self._votes)), 0)
-        return graph.cast(graph.op("Greater", lead, 0.5 - favourite), INT)
+        return graph.cast(graph.op("Greater", lead, 0.5 - tie_class), INT)
 
     @cached_property
     def _is_chosen(self) -> Tensor:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnx
 
-from c50compile.errors import C50Error, Unavailable
+from c50compile.support.errors import C50Error, Unavailable
 from c50compile.targets.onnx.feeds import Feeds
 from c50compile.targets.onnx.signature import Signature
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Input, Kind, Schema, Target
+from c50compile.support.errors import C50Error
 
 _UNITS = {
     Kind.BOOLEAN: "0 or 1",

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import onnx
 
-from c50compile.ir.values import GAP
-from c50compile.plan.blending import BlendFork, Blending, BlendLeaf
-from c50compile.plan.routes import Arm, Fork, Route
+from c50compile.ir.values import MISSING
+from c50compile.plan.blending import Blending, BlendLeaf, BlendNode
+from c50compile.plan.routes import Route, RouteBranch, RouteNode
 from c50compile.targets.onnx.columns import Columns
 from c50compile.targets.onnx.graph import BOOL, DOUBLE, INT, Graph, Tensor, declared
 from c50compile.targets.onnx.two_way import two_way
@@ -43,7 +43,7 @@ class _Network:
         self.sink_count = self.width * len(trees)
         *self.roots, count = accumulate((len(tree.nodes) for tree in trees), initial=self.sink_count)
         self.nodes = [_UNUSED] * count
-        searches: dict[int, Fork] = {}
+        searches: dict[int, RouteNode] = {}
         for number, (tree, root) in enumerate(zip(trees, self.roots, strict=True)):
             for at, node in enumerate(tree.nodes, root):
                 if isinstance(node, BlendLeaf):
@@ -51,7 +51,7 @@ class _Network:
                     sinks = compress(enumerate(amounts, number * self.width), amounts)
                     self.nodes[at] = self._sharing(list(sinks))
                 elif _is_plain_cut(node) and not columns.inputs[node.input].kind.has_levels:
-                    low, high = sorted(node.arms, key=lambda arm: not arm.values.starts_inside)
+                    low, high = sorted(node.branches, key=lambda arm: not arm.values.starts_inside)
                     children = (root + low.child, root + high.child)
                     self.nodes[at] = _Node(node.input, low.values.edges[0], *children, low.share, high.share)
                 else:
@@ -75,15 +75,15 @@ class _Network:
         (low, low_share), (high, high_share) = way(shares[:middle]), way(shares[middle:])
         return _Node(_GAPS, 0.0, low, high, low_share, high_share)
 
-    def _as_fork(self, fork: BlendFork, root: int) -> Fork:
+    def _as_fork(self, fork: BlendNode, root: int) -> RouteNode:
         """Its exits are numbered as the nodes that they lead to."""
-        arms = [Arm(arm.values, ~(root + arm.child)) for arm in fork.arms]
+        arms = [RouteBranch(arm.values, ~(root + arm.child)) for arm in fork.branches]
         if fork.blended:
-            shares = [(root + arm.child, arm.share) for arm in fork.arms if arm.share]
-            arms.append(Arm(fork.blended, ~self._added(self._sharing(shares))))
-        return Fork(fork.input, tuple(arms))
+            shares = [(root + arm.child, arm.share) for arm in fork.branches if arm.share]
+            arms.append(RouteBranch(fork.blended, ~self._added(self._sharing(shares))))
+        return RouteNode(fork.input, tuple(arms))
 
-    def _add_searches(self, searches: dict[int, Fork], columns: Columns) -> None:
+    def _add_searches(self, searches: dict[int, RouteNode], columns: Columns) -> None:
         cuts = two_way(Route(0, tuple(searches.values()), ()), columns)
         places = [*searches, *(self._added(_UNUSED) for _ in cuts[len(searches) :])]
         for place, cut in zip(places, cuts, strict=True):
@@ -91,8 +91,8 @@ class _Network:
             self.nodes[place] = _Node(cut.input, cut.edge, low, high, cut.gap_is_low, not cut.gap_is_low)
 
 
-def _is_plain_cut(fork: BlendFork) -> bool:
-    return fork.blended == GAP and [len(arm.values.edges) for arm in fork.arms] == [1, 1]
+def _is_plain_cut(fork: BlendNode) -> bool:
+    return fork.blended == MISSING and [len(arm.values.edges) for arm in fork.branches] == [1, 1]
 
 
 def sum_count(trees: Sequence[Blending]) -> int:
@@ -137,11 +137,11 @@ def _step(graph: Graph, network: _Network, matrix: Tensor, slots: dict[int, int]
 
     place = body.op("Add", body.op("Mul", row, stride), here([slots[input] for input in inputs], _PLACE))
     value, edge = body.op("GatherElements", values, place), here(edges, DOUBLE)
-    is_gap = body.cast(body.op("Not", body.op("Equal", value, value)), DOUBLE)
+    is_missing = body.cast(body.op("Not", body.op("Equal", value, value)), DOUBLE)
 
     def passed_on(comparison: str, shares: Sequence[float]) -> Tensor:
         whole = body.cast(body.op(comparison, value, edge), DOUBLE)
-        return body.op("Mul", weight, body.op("Add", whole, body.op("Mul", is_gap, here(shares, DOUBLE))))
+        return body.op("Mul", weight, body.op("Add", whole, body.op("Mul", is_missing, here(shares, DOUBLE))))
 
     children, rows = body.concat([here(lows, _PLACE), here(highs, _PLACE)]), body.concat([row, row])
     weights = body.concat([passed_on("LessOrEqual", low_shares), passed_on("Greater", high_shares)])

@@ -41,7 +41,7 @@ def winning_label(
 def _ensemble(
     columns: Columns, routes: Sequence[Route], weights: Weights, word: str, wide: bool
 ) -> tuple[Tensor, dict[str, Any]]:
-    matrix, slots = columns.side_by_side(fork.input for route in routes for fork in route.forks)
+    matrix, slots = columns.side_by_side(fork.input for route in routes for fork in route.nodes)
     nodes, leaves = [], []
     for tree, route in enumerate(routes):
         for node, entry in enumerate(_laid_out(route, columns)):

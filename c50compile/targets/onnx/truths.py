@@ -78,7 +78,7 @@ class Truths:
             if high < math.inf or low is None:
                 bounds.append(_Term(0, "LessOrEqual", at, high))
             options.append([self._number(bound) for bound in bounds])
-        if values.gap:
+        if values.has_missing:
             options.append([self._number(_Term(0, "Gap", at, None))])
         if not options:
             return [self._number(_Term(0, "Always", 0, False))]

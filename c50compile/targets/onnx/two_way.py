@@ -7,7 +7,7 @@ tests, which has given wrong answers, applies. A set is a search among its edges
 import math
 from typing import NamedTuple
 
-from c50compile.plan.routes import Arm, Fork, Route, Step
+from c50compile.plan.routes import Route, RouteBranch, RouteNode, Step
 from c50compile.targets.onnx.columns import Columns
 
 
@@ -20,8 +20,8 @@ class Cut(NamedTuple):
 
 
 def two_way(route: Route, columns: Columns) -> list[Cut]:
-    """Fork i starts at cut i. Several cuts of one fork can lead to the same step."""
-    found = [Cut(0, 0.0, 0, 0, False)] * len(route.forks)
+    """RouteNode i starts at cut i. Several cuts of one fork can lead to the same step."""
+    found = [Cut(0, 0.0, 0, 0, False)] * len(route.nodes)
 
     def search(at: int, input: int, edges: list[float], steps: list[Step], gap: int) -> None:
         middle = len(edges) // 2
@@ -33,11 +33,13 @@ def two_way(route: Route, columns: Columns) -> list[Cut]:
                 search(sides[-1], input, edges[start:end], steps[start : end + 1], gap - start)
         found[at] = Cut(input, edges[middle], sides[0], sides[1], 0 <= gap <= middle)
 
-    for at, fork in enumerate(route.forks):
+    for at, fork in enumerate(route.nodes):
         if columns.inputs[fork.input].kind.has_levels:
-            arms = (Arm(columns.translated(fork.input, arm.values), arm.child) for arm in fork.arms)
-            fork = Fork(fork.input, tuple(arms))
-        (edges, steps), gap_step = fork.segments(), fork.gap_child
+            arms = (
+                RouteBranch(columns.translated(fork.input, arm.values), arm.child) for arm in fork.branches
+            )
+            fork = RouteNode(fork.input, tuple(arms))
+        (edges, steps), gap_step = fork.segments(), fork.missing_child
         if gap_step is not None and gap_step not in steps:  # NaN alone is not `<= inf`.
             edges, steps = [*edges, math.inf], [*steps, gap_step]
         gap = max((place for place, step in enumerate(steps) if step == gap_step), default=-1)

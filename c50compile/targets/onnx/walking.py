@@ -15,7 +15,7 @@ _PLACE = np.dtype(np.int32)
 def walked_exits(columns: Columns, routes: Sequence[Route]) -> Tensor:
     """Of shape [N, routes]: the exit that each row ends at, counted through all the routes."""
     graph = columns.graph
-    matrix, slots = columns.side_by_side(fork.input for route in routes for fork in route.forks)
+    matrix, slots = columns.side_by_side(fork.input for route in routes for fork in route.nodes)
     # Each column comes twice, the second time with its gaps below every edge.
     matrix = graph.gather(matrix, list(slots.values()), axis=1)
     lowered = graph.op("Where", graph.op("Equal", matrix, matrix), matrix, -np.inf)
@@ -23,19 +23,19 @@ def walked_exits(columns: Columns, routes: Sequence[Route]) -> Tensor:
     slots = {input: slot for slot, input in enumerate(slots)}
 
     # The exits come first, and lead to themselves.
-    nodes = [(0, 0.0, exit, exit) for exit in range(sum(len(route.exits) for route in routes))]
+    nodes = [(0, 0.0, exit, exit) for exit in range(sum(len(route.leaves) for route in routes))]
     roots, first_exit = [], 0
     for route in routes:
         first_cut = len(nodes)
         tests = two_way(route, columns)
-        exits = range(first_exit, first_exit + len(route.exits))
+        exits = range(first_exit, first_exit + len(route.leaves))
         places = [*range(first_cut, first_cut + len(tests)), *reversed(exits)]  # By step.
         nodes += [
             (slots[cut.input] + len(slots) * cut.gap_is_low, cut.edge, places[cut.high], places[cut.low])
             for cut in tests
         ]
         roots.append(places[route.root])
-        first_exit += len(route.exits)
+        first_exit += len(route.leaves)
 
     slot_list, edge_list, highs, lows = zip(*nodes, strict=True)
     slot_of, edge_of = graph.constant(slot_list, _PLACE), graph.constant(cuts(edge_list, matrix.dtype))

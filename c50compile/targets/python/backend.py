@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from c50compile.errors import C50Error, Unavailable
 from c50compile.ir.schema import Row, Schema
 from c50compile.plan.plan import Plan, refuse_collisions
+from c50compile.support.errors import C50Error, Unavailable
 from c50compile.targets.base import Answers, Backend, Files, Score
 from c50compile.targets.python.module import module_source
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import compress
 
 from c50compile.ir.schema import Input, Kind
-from c50compile.plan.blending import BlendFork, Blending, BlendLeaf
-from c50compile.plan.routes import Arm, Fork
+from c50compile.plan.blending import Blending, BlendLeaf, BlendNode
+from c50compile.plan.routes import RouteBranch, RouteNode
 from c50compile.targets.python.conditions import gap_value, levels_of
 from c50compile.targets.python.syntax import WIDTH, statement
 
@@ -18,10 +18,10 @@ _SHARED = 0  # No arm leads to the root, so its number can stand for "to every a
 def table_lines(name: str, blending: Blending, inputs: Sequence[Input], slots: dict[int, int]) -> list[str]:
     """The generated `_blend` gives the layout. It holds numbers alone, so nothing needs escaping."""
     nodes = [
-        _fork(node, inputs[node.input], slots[node.input]) if isinstance(node, BlendFork) else _leaf(node)
+        _fork(node, inputs[node.input], slots[node.input]) if isinstance(node, BlendNode) else _leaf(node)
         for node in blending.nodes
     ]
-    table = (blending.favourite, blending.costs, blending.prior, nodes)
+    table = (blending.tie_class, blending.costs, blending.prior, nodes)
     text = json.dumps(table, separators=(",", ":"), check_circular=False)
     return [f'{name} = """', *re.findall(rf".{{1,{WIDTH - 1}}}(?:,|$)", text), '"""']
 
@@ -40,10 +40,13 @@ def _leaf(leaf: BlendLeaf) -> tuple[object, ...]:
     return leaf.support, list(compress(enumerate(leaf.scores), leaf.scores))
 
 
-def _fork(fork: BlendFork, input: Input, slot: int) -> tuple[object, ...]:
-    whole = Fork(fork.input, (*(Arm(arm.values, arm.child) for arm in fork.arms), Arm(fork.blended, _SHARED)))
+def _fork(fork: BlendNode, input: Input, slot: int) -> tuple[object, ...]:
+    whole = RouteNode(
+        fork.input,
+        (*(RouteBranch(arm.values, arm.child) for arm in fork.branches), RouteBranch(fork.blended, _SHARED)),
+    )
     edges, children = whole.segments()
-    shares = [(arm.child, arm.share) for arm in fork.arms if arm.share or fork.soft]
+    shares = [(arm.child, arm.share) for arm in fork.branches if arm.share or fork.soft]
     cut, rounds = fork.soft, input.kind is Kind.FLOAT32
     soft = cut and (cut.low, cut.cut, cut.high, cut.low_slope, cut.high_slope, rounds)
-    return slot, edges, (*children, whole.gap_child), shares, soft or 0
+    return slot, edges, (*children, whole.missing_child), shares, soft or 0

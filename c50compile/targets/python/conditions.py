@@ -59,12 +59,12 @@ class Conditions:
     def _discrete(self, position: int, values: ValueSet) -> str:
         input, name, levels = self._inputs[position], self._names[position], levels_of(self._inputs[position])
         if input.kind is Kind.BOOLEAN:
-            negated = len(values.codes(input)) + values.gap > 1
+            negated = len(values.codes(input)) + values.has_missing > 1
         else:
             negated = values.has(len(levels))
         listed = ~values if negated else values
         members = [literal(levels[code]) for code in listed.codes(input)]
-        members += [literal(gap_value(input))] * listed.gap
+        members += [literal(gap_value(input))] * listed.has_missing
         return self._membership(name, members, negated)
 
     def _membership(self, name: str, members: list[str], negated: bool) -> str:
@@ -87,10 +87,10 @@ class Conditions:
         name = self._names[position]
         if not values.edges:
             self.imports.add("isnan")
-            return f"isnan({name})" if values.gap else f"not isnan({name})"
-        if points := self._points(position, ~values if values.gap else values):
-            return self._membership(name, points, negated=values.gap)
-        if values.gap:
+            return f"isnan({name})" if values.has_missing else f"not isnan({name})"
+        if points := self._points(position, ~values if values.has_missing else values):
+            return self._membership(name, points, negated=values.has_missing)
+        if values.has_missing:
             opposite = self._numeric(position, ~values)
             return f"not ({opposite})" if " or " in opposite or " and " in opposite else f"not {opposite}"
         if len(values.edges) > MOST_EDGES:

@@ -7,11 +7,11 @@ from c50compile import __version__
 from c50compile.ir import arithmetic
 from c50compile.ir.model import FULL_VOTE
 from c50compile.ir.schema import Input, level_text
-from c50compile.plan.blending import BlendFork
+from c50compile.plan.blending import BlendNode
 from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
-from c50compile.plan.routes import Ballot, Blend, Exit, Outcome
+from c50compile.plan.routes import Blend, Outcome, RouteLeaf, Votes
 from c50compile.plan.rules import AllOf, FirstMatch, Vote
-from c50compile.rendering import render
+from c50compile.support.templates import render
 from c50compile.targets.probabilities import MOST_LISTED_CLASSES, prior_of, sparse_row
 from c50compile.targets.python.blending import code_lines, table_lines
 from c50compile.targets.python.conditions import Conditions
@@ -36,7 +36,7 @@ class _Module:
         self.reading = Reading(plan)
         self.conditions = Conditions(self.inputs, self.reading.names, self.reading.unchecked)
         self.blendings = [tree.blending for tree in plan.trees if tree.blending]
-        self.blend_forks = [n for tree in self.blendings for n in tree.nodes if isinstance(n, BlendFork)]
+        self.blend_forks = [n for tree in self.blendings for n in tree.nodes if isinstance(n, BlendNode)]
         self.slots = {at: slot for slot, at in enumerate(sorted({fork.input for fork in self.blend_forks}))}
         needs_totals = self.detailed or plan.threshold or self.slots or plan.rulesets[len(plan.stages) :]
         self.by_lead = len(self.classes) == 2 and not needs_totals
@@ -128,7 +128,7 @@ class _Module:
 
     def _voting_stage(self, stage: Vote) -> list[str]:
         as_c50 = ["as_c50=True"] * (stage.probabilities == "c50")
-        decision = f"{INDENT * 2}return {self._call('_by_vote', 'fired', stage.favourite, *as_c50)}"
+        decision = f"{INDENT * 2}return {self._call('_by_vote', 'fired', stage.tie_class, *as_c50)}"
         return [*self._firing(stage), f"{INDENT}if fired:", decision]
 
     def _last(self, depth: int) -> list[str]:
@@ -139,7 +139,7 @@ class _Module:
             return self._row() + self._committee(last)
         self._tabulate(last, "_TREE")
 
-        def write_exit(exit: Exit, depth: int) -> list[str]:
+        def write_exit(exit: RouteLeaf, depth: int) -> list[str]:
             if isinstance(exit, Outcome):
                 return self._returning(exit, depth)
             assert isinstance(exit, Blend)
@@ -172,7 +172,7 @@ class _Module:
             else:
                 lines += ["", f"{INDENT}# Ruleset {number}", *self._firing(member.vote), f"{INDENT}if fired:"]
                 lines += [
-                    f"{INDENT * 2}{self._call('_add_rule_votes', 'totals', 'fired', member.vote.favourite)}",
+                    f"{INDENT * 2}{self._call('_add_rule_votes', 'totals', 'fired', member.vote.tie_class)}",
                     f"{INDENT}else:",
                 ]
                 lines += [INDENT * 2 + line for line in self._adding(member.default)]
@@ -183,10 +183,10 @@ class _Module:
                 ]
         if self.by_lead:
             first, second = map(literal, self.classes)
-            result = f"{second} if lead {'>=' if committee.favourite else '>'} 0 else {first}"
+            result = f"{second} if lead {'>=' if committee.tie_class else '>'} 0 else {first}"
         elif self.classes:
             result = self._call(
-                "_result", self._call("_winner", "totals", committee.favourite), "totals", reason
+                "_result", self._call("_winner", "totals", committee.tie_class), "totals", reason
             )
         else:
             result = f"total / {len(committee.members)}" + f", (), {reason}" * self.detailed
@@ -205,14 +205,14 @@ class _Module:
         result = f"_result(totals.index(max(totals)), totals, {literal(committee.reason or '')})"
         return [[] if half is None else [(f"max(totals) > {half}", result)] for half in majorities(committee)]
 
-    def _member_exit(self, number: int, exit: Exit, depth: int) -> list[str]:
+    def _member_exit(self, number: int, exit: RouteLeaf, depth: int) -> list[str]:
         if isinstance(exit, Blend):
             lines = [self._call("_add_blended_votes", "totals", f"_TREE_{number}", "row")]
         else:
             lines = self._adding(exit)
         return [INDENT * depth + line for line in (*lines, "break")]
 
-    def _adding(self, exit: Outcome | Ballot) -> list[str]:
+    def _adding(self, exit: Outcome | Votes) -> list[str]:
         if isinstance(exit, Outcome):
             return [f"total += {literal(float(exit.answer))}"]
         if self.by_lead:

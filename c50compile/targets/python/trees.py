@@ -5,7 +5,7 @@ from functools import cache
 from itertools import accumulate
 
 from c50compile.ir.values import union
-from c50compile.plan.routes import Arm, Exit, Route, Step
+from c50compile.plan.routes import Route, RouteBranch, RouteLeaf, Step
 from c50compile.targets.python.conditions import Conditions
 from c50compile.targets.python.syntax import INDENT
 
@@ -14,21 +14,21 @@ _MOST_ARMS = 8  # More are halved, and not tried one by one.
 # forks than this stands under an `else`.
 _LONG_BLOCK = 20
 
-_Arms = Step | tuple[int, Sequence[Arm]]  # A whole step, or an input and some arms of a fork on it.
+_Arms = Step | tuple[int, Sequence[RouteBranch]]  # A whole step, or an input and some arms of a fork on it.
 
 
 def route_lines(
     route: Route,
     conditions: Conditions,
-    write_exit: Callable[[Exit, int], list[str]],
+    write_exit: Callable[[RouteLeaf, int], list[str]],
     depth: int,
     fetch: Callable[[int], str | None],
 ) -> list[str]:
     """Every branch returns or breaks, so the largest arm of a fork needs no `else` and carries on at the same
     depth. However deep the tree, the code nests about log2 of its leaves."""
-    exit_lines = cache(lambda step, depth: write_exit(route.exits[~step], depth))
+    exit_lines = cache(lambda step, depth: write_exit(route.leaves[~step], depth))
 
-    def size(arm: Arm) -> int:
+    def size(arm: RouteBranch) -> int:
         return route.sizes[arm.child] + 1 if arm.child >= 0 else 1
 
     lines: list[str] = []
@@ -41,7 +41,9 @@ def route_lines(
         elif isinstance(task, int) and task < 0:
             lines += exit_lines(task, depth)
         else:
-            input, arms = (route.forks[task].input, route.forks[task].arms) if isinstance(task, int) else task
+            input, arms = (
+                (route.nodes[task].input, route.nodes[task].branches) if isinstance(task, int) else task
+            )
             if input not in fetched and (fetching := fetch(input)):
                 lines.append(INDENT * depth + fetching)
                 fetched |= {input}
@@ -59,11 +61,11 @@ def route_lines(
     return lines
 
 
-def _task(input: int, arms: Sequence[Arm]) -> _Arms:
+def _task(input: int, arms: Sequence[RouteBranch]) -> _Arms:
     return arms[0].child if len(arms) == 1 else (input, arms)
 
 
-def _halves(arms: Sequence[Arm], size: Callable[[Arm], int]) -> list[Sequence[Arm]]:
+def _halves(arms: Sequence[RouteBranch], size: Callable[[RouteBranch], int]) -> list[Sequence[RouteBranch]]:
     running = list(accumulate(map(size, arms)))
     middle = min(range(1, len(arms)), key=lambda at: abs(2 * running[at - 1] - running[-1]))
     return [arms[:middle], arms[middle:]]

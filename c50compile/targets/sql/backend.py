@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from c50compile.data.databases import dialect_of
-from c50compile.errors import C50Error, Unavailable
 from c50compile.ir.schema import Input, Kind, Row, Schema
 from c50compile.plan.plan import Plan
+from c50compile.support.errors import C50Error, Unavailable
 from c50compile.targets.base import Answers, Backend, Files, Narrowing, Score
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.dialects import dialect_named

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from c50compile.ir.schema import Level, level_text
 from c50compile.ir.values import union
-from c50compile.plan.routes import Arm, Fork, Route
+from c50compile.plan.routes import Route, RouteBranch, RouteNode
 from c50compile.targets.sql.dialect import Limits
 from c50compile.targets.sql.layout import CLOSE_PART, OPEN_PART, all_of, comment
 from c50compile.targets.sql.readers import Reader, Readers
@@ -17,7 +17,7 @@ _DEEPEST_TWO_WAY = 100
 class _Pending(NamedTuple):
     """An arm that is still to be written."""
 
-    arm: Arm
+    arm: RouteBranch
     conditions: tuple[str, ...]  # None for an ELSE.
     depth: int
 
@@ -57,10 +57,10 @@ def _parts(route: Route, size: int | None) -> set[int]:
     """The forks whose subtrees are set apart: those with more than `size` tests that are not in a part."""
     if size is None:
         return set()
-    tests = [0] * len(route.forks)
-    for index, fork in reversed(list(enumerate(route.forks))):
-        below = (tests[arm.child] for arm in fork.arms if arm.child >= 0)
-        tests[index] = len(fork.arms) - 1 + sum(count for count in below if count <= size)
+    tests = [0] * len(route.nodes)
+    for index, fork in reversed(list(enumerate(route.nodes))):
+        below = (tests[arm.child] for arm in fork.branches if arm.child >= 0)
+        tests[index] = len(fork.branches) - 1 + sum(count for count in below if count <= size)
     return {index for index, count in enumerate(tests) if count > size}
 
 
@@ -71,8 +71,8 @@ def two_way(route: Route, readers: Readers, values: Sequence[str], pattern: str)
     def taken(step: int) -> tuple[int, str]:
         return (0, values[~step]) if step < 0 else subtrees.pop(step)
 
-    for index in reversed(range(len(route.forks))):
-        fork = route.forks[index]
+    for index in reversed(range(len(route.nodes))):
+        fork = route.nodes[index]
         arms = _ordered(route, fork, readers[fork.input])
         height, text = taken(arms[-1].child)
         for arm, test in reversed(list(zip(arms, _tests(arms, readers[fork.input]), strict=False))):
@@ -86,35 +86,40 @@ def two_way(route: Route, readers: Readers, values: Sequence[str], pattern: str)
 
 def _arms(route: Route, index: int, readers: Readers, above: tuple[str, ...], depth: int) -> list[_Pending]:
     """A fork's arms, last first."""
-    fork = route.forks[index]
+    fork = route.nodes[index]
     reader = readers[fork.input]
     arms = _ordered(route, fork, reader)
     tests = [(test,) for test in _tests(arms, reader)] + [()]
     return [_Pending(arm, (*above, *test), depth) for arm, test in zip(arms, tests, strict=True)][::-1]
 
 
-def _ordered(route: Route, fork: Fork, reader: Reader) -> list[Arm]:
+def _ordered(route: Route, fork: RouteNode, reader: Reader) -> list[RouteBranch]:
     """Gaps are taken out of the way just before the first test that they could slip through."""
     *arms, last = route.chain_order(fork)
     if last.child < 0:
-        last = max(reversed(fork.arms), key=lambda arm: (arm.values.gap, len(arm.values.edges)))
-        arms = [arm for arm in fork.arms if arm is not last]
-    return [*sorted(arms, key=lambda arm: 1 if arm.values.gap else 2 * reader.admits_gaps(arm.values)), last]
+        last = max(reversed(fork.branches), key=lambda arm: (arm.values.has_missing, len(arm.values.edges)))
+        arms = [arm for arm in fork.branches if arm is not last]
+    return [
+        *sorted(arms, key=lambda arm: 1 if arm.values.has_missing else 2 * reader.admits_gaps(arm.values)),
+        last,
+    ]
 
 
-def _tests(arms: Sequence[Arm], reader: Reader) -> Iterator[str]:
+def _tests(arms: Sequence[RouteBranch], reader: Reader) -> Iterator[str]:
     """For each arm but the last, the shorter of "it is this arm" and "it is no later one"."""
-    gap_taken_at = next((at for at, arm in enumerate(arms) if arm.values.gap), -1)
+    gap_taken_at = next((at for at, arm in enumerate(arms) if arm.values.has_missing), -1)
     for at, arm in enumerate(arms[:-1]):
         candidates = [arm.values]
-        if arm.values.gap or (len(arm.values.edges) > 1 and len(arms) <= _FEW_ARMS):
-            candidates.append((~union(later.values for later in arms[at + 1 :])).with_gap(arm.values.gap))
+        if arm.values.has_missing or (len(arm.values.edges) > 1 and len(arms) <= _FEW_ARMS):
+            candidates.append(
+                (~union(later.values for later in arms[at + 1 :])).with_missing(arm.values.has_missing)
+            )
         yield min(
             (reader.condition(values, gap_can_arrive=at <= gap_taken_at) for values in candidates), key=len
         )
 
 
-def _remark(arm: Arm, labels: Sequence[Level] | None) -> str:
+def _remark(arm: RouteBranch, labels: Sequence[Level] | None) -> str:
     if labels is None or not arm.counts or not any(arm.counts):
         return ""
     names = [level_text(label) for label in labels] or ["rows:"]

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from c50compile.ir.schema import Level
 from c50compile.plan.plan import CommitteePlan, TreePlan
-from c50compile.plan.routes import Ballot, Outcome
+from c50compile.plan.routes import Outcome, Votes
 from c50compile.plan.rules import RulesMember
 from c50compile.targets.sql.classes import Ranking
 from c50compile.targets.sql.layout import case, coalesce, total
@@ -26,14 +26,14 @@ class Polling:
     ) -> None:
         self._committee, self._scope, self._readers, self._trees = committee, scope, readers, trees
         self._spelling = scope.spelling
-        self.ranking = Ranking(scope.spelling, labels, committee.favourite)
+        self.ranking = Ranking(scope.spelling, labels, committee.tie_class)
 
     def mean(self) -> str:
         double = self._spelling.double
         routes = [member.route for member in self._committee.members if isinstance(member, TreePlan)]
         chains = [
             self._trees.chain(
-                route, [double(exit.answer) for exit in route.exits if isinstance(exit, Outcome)]
+                route, [double(exit.answer) for exit in route.leaves if isinstance(exit, Outcome)]
             )
             for route in routes
         ]
@@ -86,7 +86,7 @@ class Polling:
     def _cast(self, member: TreePlan | RulesMember, codes: dict[int, tuple[int, int]]) -> str:
         """A member's vote, times a factor and plus an offset that depend on the class."""
 
-        def fixed(ballot: Ballot) -> str:
+        def fixed(ballot: Votes) -> str:
             return self._spelling.whole(sum(vote * codes[c][0] + codes[c][1] for c, vote in ballot.votes))
 
         def coded(vote: str, label: int) -> str:
@@ -97,7 +97,7 @@ class Polling:
             vote = self._scope.bind(voting.member_vote(), hint="vote")
             whens = [(str(rank), coded(vote, label)) for label, rank in voting.ranking.ranks.items()]
             return coalesce([case(whens, None, voting.rank), fixed(member.default)])
-        values = [fixed(exit) if isinstance(exit, Ballot) else "NULL" for exit in member.route.exits]
+        values = [fixed(exit) if isinstance(exit, Votes) else "NULL" for exit in member.route.leaves]
         return self._trees.or_blended(
             member,
             self._widened(self._trees.chain(member.route, values)),
@@ -110,5 +110,5 @@ class Polling:
         return votes if fits else self._spelling.wide(votes)
 
 
-def _ballots(tree: TreePlan) -> list[Ballot]:
-    return [exit for exit in tree.route.exits if isinstance(exit, Ballot)]
+def _ballots(tree: TreePlan) -> list[Votes]:
+    return [exit for exit in tree.route.leaves if isinstance(exit, Votes)]

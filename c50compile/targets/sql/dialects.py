@@ -3,7 +3,7 @@
 import math
 
 from c50compile.data.conventions import GAP_WORDS, TRUTHS
-from c50compile.errors import C50Error, suggestion
+from c50compile.support.errors import C50Error, suggestion
 from c50compile.targets.sql.dialect import (
     Arrays,
     Checks,

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Schema
-from c50compile.progress import log
+from c50compile.support.errors import C50Error
+from c50compile.support.progress import log
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.layout import hold_breaks
 from c50compile.targets.sql.spelling import Spelling

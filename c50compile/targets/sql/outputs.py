@@ -60,7 +60,7 @@ class _Writer:
         return [coalesce(values) for values in zip(*earlier, final, strict=True)]
 
     def defaults_to_favourite(self, vote: Vote, default: Outcome) -> bool:
-        return self.wants_label_alone and default.answer == vote.favourite
+        return self.wants_label_alone and default.answer == vote.tie_class
 
     def constants(self, outcome: Outcome) -> list[Constant]:
         answer = self.labels[int(outcome.answer)] if self.labels else float(outcome.answer)
@@ -92,11 +92,11 @@ class _Writer:
         ).values
 
     def tree(self, tree: TreePlan) -> list[str]:
-        exits = [exit for exit in tree.route.exits if isinstance(exit, Outcome | BlendExit)]
+        exits = [exit for exit in tree.route.leaves if isinstance(exit, Outcome | BlendExit)]
         values, needs_blend = self.chosen(exits, lambda values: self.trees.chain(tree.route, values))
         if tree.blending is None:
             return values
-        ranking = Ranking(self.spelling, self.labels, tree.blending.favourite)
+        ranking = Ranking(self.spelling, self.labels, tree.blending.tie_class)
         if not self.plan.outputs.probabilities:
             answer = self.trees.or_blended(
                 tree, values[0], ranking, lambda b: self.blended_answer(b, ranking)

@@ -53,10 +53,10 @@ class Reader:
         return all_of(self.conjuncts(values, gap_can_arrive=gap_can_arrive))
 
     def conjuncts(self, values: ValueSet, *, gap_can_arrive: bool = True) -> list[str]:
-        takes_gap = values.gap and gap_can_arrive
+        takes_gap = values.has_missing and gap_can_arrive
         if not values.edges:
             if values.starts_inside:
-                return [self.known] if gap_can_arrive and not values.gap else []
+                return [self.known] if gap_can_arrive and not values.has_missing else []
             return [self.missing if takes_gap else NEVER]
         tests = self._membership(values) if self.input.kind.is_discrete else self._ranges(values)
         if takes_gap:
@@ -159,7 +159,7 @@ class _FilledText(Reader):
             return super().conjuncts(values, gap_can_arrive=gap_can_arrive)
         negated = values.has(len(self.input.levels))
         items = list(map(self._level, (KNOWN - values if negated else values).codes(self.input)))
-        items += [self.spelling.text("")] * (gap_can_arrive and values.gap != negated)
+        items += [self.spelling.text("")] * (gap_can_arrive and values.has_missing != negated)
         return [self.spelling.member(self.value, items, negated=negated)]
 
 
@@ -171,7 +171,7 @@ class _FilledNumber(Reader):
     filled: Callable[[float], Reader] = field(kw_only=True)
 
     def conjuncts(self, values: ValueSet, *, gap_can_arrive: bool = True) -> list[str]:
-        edges, takes_gap = values.edges, values.gap and gap_can_arrive
+        edges, takes_gap = values.edges, values.has_missing and gap_can_arrive
         is_one_stretch = len(edges) == 1 or (len(edges) == 2 and not values.starts_inside and not takes_gap)
         if not is_one_stretch or any(abs(edge) >= _HIGHEST for edge in edges):
             return super().conjuncts(values, gap_can_arrive=gap_can_arrive)

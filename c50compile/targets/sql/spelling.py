@@ -9,8 +9,8 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Level
+from c50compile.support.errors import C50Error
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.layout import any_of, case, hold_breaks
 

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from c50compile import __version__, phrasing
-from c50compile.errors import C50Error
+from c50compile import __version__
 from c50compile.ir.schema import level_text
 from c50compile.plan.plan import CommitteePlan, Plan, refuse_collisions
 from c50compile.plan.rules import Vote, checks
-from c50compile.progress import log
-from c50compile.rendering import render
+from c50compile.support import phrasing
+from c50compile.support.errors import C50Error
+from c50compile.support.progress import log
+from c50compile.support.templates import render
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.layout import comment, finished, indented, joined, listed
 from c50compile.targets.sql.naming import (
@@ -161,7 +162,7 @@ class _Writer:
 
 def _size(plan: Plan) -> int:
     rules = (rule for ruleset in plan.rulesets for rule in ruleset.rules)
-    forks = sum(len(fork.arms) - 1 for tree in plan.trees for fork in tree.route.forks)
+    forks = sum(len(fork.branches) - 1 for tree in plan.trees for fork in tree.route.nodes)
     blends = sum(len(tree.blending.nodes) for tree in plan.trees if tree.blending)
     return sum(1 for rule in rules for _ in checks(rule.predicate)) + max(forks, blends // 2)
 

@@ -27,7 +27,7 @@ class Trees:
         pattern = self._scope.dialect.operators.two_way
         if (
             pattern
-            and len(route.forks) > _FEW_FORKS
+            and len(route.nodes) > _FEW_FORKS
             and (text := two_way(route, self._readers, values, pattern))
         ):
             return text

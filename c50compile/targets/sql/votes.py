@@ -29,7 +29,7 @@ class Voting:
         self, vote: Vote, labels: tuple[Level, ...], scope: Scope, readers: Readers, *, flagged: bool
     ) -> None:
         self._vote, self._scope, self._readers, self._spelling = vote, scope, readers, scope.spelling
-        self.ranking = Ranking(scope.spelling, labels, vote.favourite)
+        self.ranking = Ranking(scope.spelling, labels, vote.tie_class)
         self._by_class: dict[int, list[VotingRule]] = {}
         for rule in vote.rules:
             self._by_class.setdefault(rule.label, []).append(rule)
@@ -40,7 +40,7 @@ class Voting:
         self._tally_of = self._flagged_tally if flagged else self._plain_tally
 
     def label_or_favourite(self) -> str:
-        """The class, which for a row that no rule fires on is the favourite. It needs no step."""
+        """The class, which for a row that no rule fires on is the tie_class. It needs no step."""
         ranking = self.ranking
         if ranking.count == 2:
             return ranking.by_margin(self._sum((r, r.vote * ranking.sign(r.label)) for r in self._vote.rules))
@@ -48,7 +48,7 @@ class Voting:
             label: self._sum((rule, rule.vote * ranking.count) for rule in rules)
             for label, rules in self._by_class.items()
         }
-        best = ranking.best({ranking.favourite: "0"} | totals)
+        best = ranking.best({ranking.tie_class: "0"} | totals)
         return self._scope.look_up(f"{ranking.rank_in(best)} + 1", [ranking.labels_by_rank]).values[0]
 
     def _sum(self, pairs: Iterable[tuple[VotingRule, int]]) -> str:

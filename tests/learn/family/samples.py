@@ -7,7 +7,7 @@ from c50compile.data.reading import read_dataset
 from c50compile.data.table import Dataset, Table
 from c50compile.ir.schema import Input, Kind, Target
 from c50compile.learn.train import learn, options_for
-from tests.support.cli import ROOT
+from tests.helpers.cli import ROOT
 
 EXAMPLES = ROOT / "examples"
 TREE_LEARNERS = ("c50", "c45", "id3", "cart", "chaid")

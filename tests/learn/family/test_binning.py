@@ -9,7 +9,6 @@ import pytest
 from c50compile import measures
 from c50compile.analysis.evaluation import evaluate
 from c50compile.binning import chimerge, mdlp
-from c50compile.errors import C50Error
 from c50compile.ir.conditions import atoms
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.trees import Split
@@ -18,6 +17,7 @@ from c50compile.learn.binning import bins as binning
 from c50compile.learn.binning.binned import binned
 from c50compile.learn.binning.bins import find_bins
 from c50compile.learn.options import ALGORITHMS
+from c50compile.support.errors import C50Error
 from tests.learn.family.samples import EXAMPLES, dataset_of, every_kind, fit
 
 IRIS = pd.read_csv(EXAMPLES / "iris.csv")

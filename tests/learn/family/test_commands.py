@@ -6,10 +6,10 @@ from pytest import approx
 from c50compile import measures
 from c50compile.analysis.comparison import named_learners
 from c50compile.analysis.relevance import rank_columns
-from c50compile.errors import C50Error
 from c50compile.learn.binning.bins import find_bins
+from c50compile.support.errors import C50Error
+from tests.helpers.cli import PENGUINS, run
 from tests.learn.family.samples import EXAMPLES, dataset_of, number
-from tests.support.cli import PENGUINS, run
 
 WEATHER = (EXAMPLES / "weather.csv", "--target", "play")
 IRIS = (EXAMPLES / "iris.csv", "--target", "species")

@@ -17,8 +17,8 @@ from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.scoring.scorer import Scorer
 from c50compile.targets.python.backend import PythonBackend
+from tests.helpers.agreement import assert_agrees
 from tests.learn.family.samples import TREE_LEARNERS, category, dataset_of, every_kind, fit, number
-from tests.support.agreement import assert_agrees
 
 FAMILY = ("c45", "id3", "cart", "chaid", "prism")
 VARIANTS = (

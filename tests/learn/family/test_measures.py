@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 from c50compile import measures
-from c50compile.errors import C50Error
 from c50compile.learn.chi_square import log_tail
+from c50compile.support.errors import C50Error
 
 OUTLOOK = [[2, 3], [4, 0], [3, 2]]
 

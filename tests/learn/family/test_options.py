@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from c50compile.cli.learning import learner_options
-from c50compile.errors import C50Error
 from c50compile.ir.schema import Target
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.train import learn, options_for
+from c50compile.support.errors import C50Error
 from tests.learn.family.samples import dataset_of, number
 
 TARGET = Target("y", ("no", "yes"))

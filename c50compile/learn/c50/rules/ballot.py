@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.model import FULL_VOTE
-from c50compile.kernels import lean_kernel, signed, subkernel, trailing_zeros
 from c50compile.learn.c50.rules.covers import ENTRY, Covers
 from c50compile.learn.nodes import NONE, Records
 from c50compile.learn.ranking import Codes, Ints, Weights
+from c50compile.support.kernels import lean_kernel, signed, subkernel, trailing_zeros
 
 RULE = np.dtype(
     [("change", np.float64), ("label", np.int32), ("vote", np.int16), ("selected", np.bool_)], align=True

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.model import FULL_VOTE
-from c50compile.kernels import lean_kernel, trailing_zeros
 from c50compile.learn.c50.rules.branches import Branches, Coding, Levels, mixed
 from c50compile.learn.c50.rules.covers import Covers, joined
 from c50compile.learn.c50.rules.dropping import CANDIDATE, Trial, Work, generalise
 from c50compile.learn.nodes import NONE, Records
 from c50compile.learn.ranking import Codes, Ints
 from c50compile.learn.workers import Workers
+from c50compile.support.kernels import lean_kernel, trailing_zeros
 
 # A task's size, in rows times conditions: short enough for progress and Ctrl-C, long enough for a thread.
 _LEAST_TASK, _GREATEST_TASK = 5e8, 4e9

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c50compile.kernels import lean_kernel
 from c50compile.learn.nodes import Records
 from c50compile.learn.ranking import Codes, Ints
+from c50compile.support.kernels import lean_kernel
 
 # In a rule's list `at` is a word, and in a word's list a rule. `rows` are those that the two have in common.
 ENTRY = np.dtype([("rows", np.int64), ("at", np.uint32)])

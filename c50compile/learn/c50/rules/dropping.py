@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.kernels import kernel, signed, subkernel, trailing_zeros
 from c50compile.learn.bitsets import Words, popcount
 from c50compile.learn.c50.rules.branches import BRANCH
 from c50compile.learn.c50.rules.covers import ENTRY
 from c50compile.learn.c50.rules.layout import Layout, failures, find_settled
 from c50compile.learn.nodes import Records
 from c50compile.learn.ranking import Codes, Ints, Weights
+from c50compile.support.kernels import kernel, signed, subkernel, trailing_zeros
 
 THEORY_DISCOUNT = 0.23  # Rules overlap, so C5.0 charges only this share of their bits.
 _LEAST_COVER = 0.99

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from c50compile.kernels import lean_kernel, signed, subkernel
 from c50compile.learn.bitsets import Words, outside
 from c50compile.learn.nodes import NONE, ArrayTree, branch_of
 from c50compile.learn.ranking import Cases, Codes, Ints, Ranked, rank_in_row
+from c50compile.support.kernels import lean_kernel, signed, subkernel
 
 _NO_RANK = np.uint32(2**32 - 1)  # Fills the last word, and fails every condition.
 _ROWS_PER_CALL = 2**17

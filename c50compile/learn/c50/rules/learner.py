@@ -5,7 +5,6 @@ from functools import cache, partial
 
 import numpy as np
 
-from c50compile import progress
 from c50compile.data.table import Floats
 from c50compile.ir.conditions import Between, Compare, Condition, all_of, one_of
 from c50compile.ir.floats import rounded
@@ -24,6 +23,7 @@ from c50compile.learn.cuts import cut_value, level_values
 from c50compile.learn.nodes import ArrayTree
 from c50compile.learn.ranking import Codes, Ints, Ranked, Weights
 from c50compile.learn.workers import Workers
+from c50compile.support import progress
 
 _TASKS = "making rules", "choosing among the rules"
 
@@ -38,7 +38,7 @@ class Learned:
     _covers: Weights
 
     def verdicts(self) -> Verdicts:
-        classes, votes = decisions(self._ballot, self._covers, self.ruleset.favourite)
+        classes, votes = decisions(self._ballot, self._covers, self.ruleset.tie_class)
         count = len(self._rows)
         verdicts = Verdicts(np.empty(count, np.int32), np.empty(count, np.float32))
         verdicts.predicted[self._rows] = classes[:count]

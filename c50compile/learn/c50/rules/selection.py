@@ -14,7 +14,6 @@ from c50compile.ir.conditions import atoms
 from c50compile.ir.floats import rounded
 from c50compile.ir.model import Rule, Ruleset
 from c50compile.ir.trees import Leaf
-from c50compile.kernels import lean_kernel, subkernel, trailing_zeros
 from c50compile.learn.bitsets import Words, unpacked
 from c50compile.learn.c50.rules.ballot import (
     RULE,
@@ -30,6 +29,7 @@ from c50compile.learn.c50.rules.dropping import THEORY_DISCOUNT
 from c50compile.learn.c50.rules.layout import along_curve
 from c50compile.learn.nodes import NONE, Records
 from c50compile.learn.ranking import Codes, Ints, Ranked, Weights
+from c50compile.support.kernels import lean_kernel, subkernel, trailing_zeros
 
 Flags = NDArray[np.bool_]
 

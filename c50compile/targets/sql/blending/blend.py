@@ -16,7 +16,7 @@ from c50compile.targets.sql.scopes import Holds, Scope
 class Blend:
     def __init__(self, blending: Blending, scope: Scope, codes: Codes, ranking: Ranking) -> None:
         self._blending, self._scope, self._spelling = blending, scope, scope.spelling
-        self._ranking = Ranking(scope.spelling, ranking.labels, blending.favourite)
+        self._ranking = Ranking(scope.spelling, ranking.labels, blending.tie_class)
         self._codes = codes
 
     def number(self) -> str:
@@ -25,8 +25,8 @@ class Blend:
     def label(self) -> str:
         ranking = self._ranking
         if ranking.count == 2 and self._blending.costs is None:
-            favourite, other = ranking.preferred
-            (margin,) = self._sums(1, lambda leaf: [leaf.scores[other] - leaf.scores[favourite]])
+            tie_class, other = ranking.preferred
+            (margin,) = self._sums(1, lambda leaf: [leaf.scores[other] - leaf.scores[tie_class]])
             return ranking.by_margin(margin, self._spelling.double(TIE))
         return self.by_class(lambda label: self._spelling.constant(ranking.labels[label]))
 

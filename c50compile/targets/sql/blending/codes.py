@@ -3,7 +3,7 @@
 from functools import cache
 
 from c50compile.ir.schema import Kind
-from c50compile.plan.blending import BlendFork
+from c50compile.plan.blending import BlendNode
 from c50compile.plan.plan import Plan
 from c50compile.targets.sql.layout import case
 from c50compile.targets.sql.readers import Readers
@@ -17,7 +17,7 @@ class Codes:
         self._one_if_known = cache(self._bind_one_if_known)
         self.rounded = cache(self._rounded)
 
-    def for_fork(self, fork: BlendFork) -> str:
+    def for_fork(self, fork: BlendNode) -> str:
         """The code that a fork tests, which is NULL for all that it treats as a gap."""
         reader = self.readers[fork.input]
         unseen = len(reader.input.levels)
@@ -59,6 +59,8 @@ def inputs_telling_unseen(plan: Plan) -> frozenset[int]:
         node.input
         for tree in plan.trees
         for node in (tree.blending.nodes if tree.blending else ())
-        if isinstance(node, BlendFork) and inputs[node.input].kind.has_levels
-        if any(arm.values.gap != arm.values.has(len(inputs[node.input].levels)) for arm in node.arms)
+        if isinstance(node, BlendNode) and inputs[node.input].kind.has_levels
+        if any(
+            arm.values.has_missing != arm.values.has(len(inputs[node.input].levels)) for arm in node.branches
+        )
     )

@@ -15,7 +15,7 @@ from functools import cache
 
 from c50compile.ir.schema import Input
 from c50compile.ir.values import KNOWN, ValueSet, unseen
-from c50compile.plan.blending import BlendFork, Blending, BlendLeaf, SoftCut
+from c50compile.plan.blending import Blending, BlendLeaf, BlendNode, SoftCut
 from c50compile.targets.sql.blending.codes import Codes
 from c50compile.targets.sql.layout import case, joined, total
 
@@ -40,8 +40,8 @@ class BlendSums:
         self._height = codes.scope.dialect.limits.blend_nesting
         self._arms: dict[int, tuple[int, int, _Gate]] = {}  # By child: its parent, their input, the gate.
         for index, node in enumerate(self._nodes):
-            if isinstance(node, BlendFork):
-                for arm, gate in zip(node.arms, self._gates(node), strict=True):
+            if isinstance(node, BlendNode):
+                for arm, gate in zip(node.branches, self._gates(node), strict=True):
                     self._arms[arm.child] = (index, node.input, gate)
         self._guard = cache(lambda child: self._guard_of({self._arms[child][1]: self._arms[child][2]}))
         self._paths: dict[int, dict[int, _Gate]] = {0: {}}
@@ -56,7 +56,7 @@ class BlendSums:
                 if (value := leaf_value(node)) is not None:
                     subtrees[index] = (0, value)
                 continue
-            below = [(*subtrees.pop(arm.child), arm.child) for arm in node.arms if arm.child in subtrees]
+            below = [(*subtrees.pop(arm.child), arm.child) for arm in node.branches if arm.child in subtrees]
             if not below:
                 continue
             # The tallest comes first, where a parser has the least left pending.
@@ -82,12 +82,12 @@ class BlendSums:
         self._paths[index] = gates
         return gates
 
-    def _gates(self, fork: BlendFork) -> Iterator[_Gate]:
+    def _gates(self, fork: BlendNode) -> Iterator[_Gate]:
         input = self._codes.readers[fork.input].input
         loose = fork.blended & KNOWN  # An unseen category, or the stretch of a soft cut.
-        for at, arm in enumerate(fork.arms):
-            gap = arm.share if fork.blended.gap else float(arm.values.gap)
-            own = arm.values.with_gap(False)
+        for at, arm in enumerate(fork.branches):
+            gap = arm.share if fork.blended.has_missing else float(arm.values.has_missing)
+            own = arm.values.with_missing(False)
             if fork.soft is not None and loose:
                 yield _Gate(own | loose, gap, 1, (self._soft_factor(fork.input, fork.soft, loose, at),))
             elif loose and arm.share and fork.input in self._codes.telling_unseen:
@@ -116,7 +116,7 @@ class BlendSums:
         failures, factors = [], []
         for position, gate in gates.items():
             reader, number = self._codes.readers[position], self._spelling.number
-            failing = (KNOWN - gate.passing).with_gap(not gate.gap)
+            failing = (KNOWN - gate.passing).with_missing(not gate.gap)
             if failing:
                 failures.append(reader.condition(failing))
             if gate.gap not in (0, 1):

@@ -11,8 +11,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from c50compile.ir.values import KNOWN
-from c50compile.plan.blending import BlendFork, Blending, BlendLeaf, SoftCut
-from c50compile.rendering import render
+from c50compile.plan.blending import Blending, BlendLeaf, BlendNode, SoftCut
+from c50compile.support.templates import render
 from c50compile.targets.sql.blending.codes import Codes
 from c50compile.targets.sql.layout import values_table
 
@@ -54,13 +54,13 @@ def walk(blending: Blending, codes: Codes, count: int, numbers: LeafNumbers) -> 
         f"sql/walks/{dialect.name}.sql.j2",
         codes=list(tables.slots),
         root=tables.root,
-        forks=tables.forks,
+        forks=tables.nodes,
         leaves=list(tables.leaves),
         count=count,
-        is_soft=any(fork.slope for fork in tables.forks),
+        is_soft=any(fork.slope for fork in tables.nodes),
         column={
             name: _numerals(column)
-            for name, column in zip(_Fork._fields, zip(*tables.forks, strict=True), strict=True)
+            for name, column in zip(_Fork._fields, zip(*tables.nodes, strict=True), strict=True)
         },
         scores=_numerals(chain.from_iterable(tables.leaves)),
         number=codes.spelling.number,
@@ -80,14 +80,14 @@ class _Tables:
     def __init__(self, blending: Blending, codes: Codes, count: int, numbers: LeafNumbers) -> None:
         self._codes, self._nothing = codes, [0.0] * count
         self.slots: dict[str, int] = {}
-        self.forks: list[_Fork] = []
+        self.nodes: list[_Fork] = []
         self.leaves: dict[tuple[float, ...], _Node] = {}
         nodes: dict[int, _Node] = {}
         for index, node in reversed(list(enumerate(blending.nodes))):
             if isinstance(node, BlendLeaf):
                 nodes[index] = self._leaf(numbers(node))
             else:
-                nodes[index] = self._split(node, [nodes.pop(arm.child) for arm in node.arms])
+                nodes[index] = self._split(node, [nodes.pop(arm.child) for arm in node.branches])
         self.root = nodes[0]
 
     def _leaf(self, numbers: Sequence[float]) -> _Node:
@@ -97,14 +97,14 @@ class _Tables:
         self, code: str, cut: float, share: float, children: Sequence[_Node], slope: float = 0
     ) -> _Node:
         slot, (first, second) = self.slots.setdefault(code, len(self.slots) + 1), children
-        self.forks.append(_Fork(slot, cut, share, first.number, second.number, slope))
-        return _Node(len(self.forks), 1 + max(first.height, second.height))
+        self.nodes.append(_Fork(slot, cut, share, first.number, second.number, slope))
+        return _Node(len(self.nodes), 1 + max(first.height, second.height))
 
-    def _split(self, fork: BlendFork, children: Sequence[_Node]) -> _Node:
+    def _split(self, fork: BlendNode, children: Sequence[_Node]) -> _Node:
         code, stretches, for_gaps = self._codes.for_fork(fork), [], []
-        for arm, child in zip(fork.arms, children, strict=True):
+        for arm, child in zip(fork.branches, children, strict=True):
             # A gap goes with the arm's first stretch. An arm for gaps alone gets an empty one at the end.
-            share = arm.share if fork.blended.gap else float(arm.values.gap)
+            share = arm.share if fork.blended.has_missing else float(arm.values.has_missing)
             for high in arm.values.highs():
                 stretches.append(_Stretch(high, child, share))
                 share = 0
@@ -114,7 +114,7 @@ class _Tables:
             between = self._soft_cut(fork.input, fork.soft, children)
             stretches += [_Stretch(high, between, 0) for high in (fork.blended & KNOWN).highs()]
         _, node, whole = self._search(code, sorted(stretches) + for_gaps)
-        if abs(whole - 1) > _ROUNDING or not self.forks:
+        if abs(whole - 1) > _ROUNDING or not self.nodes:
             # Imported counts need not add up. The difference goes to a leaf that adds nothing.
             # Such a fork also saves the tables from being empty, which not every engine can write.
             return self._fork(code, math.inf, whole, (node, self._leaf(self._nothing)))

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from c50compile.data.databases import Result, brief, connected, driver
-from c50compile.errors import C50Error, Unavailable
+from c50compile.support.errors import C50Error, Unavailable
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.layout import release_breaks
 from c50compile.targets.sql.running.servers import throwaway_server

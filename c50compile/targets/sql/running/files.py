@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from c50compile.errors import Unavailable
+from c50compile.support.errors import Unavailable
 
 _DIALECT = re.compile(r"^-- Written by c50compile \S+ in the dialect (\w+)", re.MULTILINE)
 _VIEW = re.compile(r"\A(\s*(?:--.*\n\s*)*)CREATE\b(?s:.*?)\bAS\s*$", re.MULTILINE | re.IGNORECASE)

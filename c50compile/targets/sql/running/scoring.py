@@ -9,8 +9,8 @@ from typing import Any
 
 from c50compile.data.conventions import TRUTHS
 from c50compile.data.databases import Result
-from c50compile.errors import C50Error
-from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Value, is_gap, level_text
+from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Value, is_missing, level_text
+from c50compile.support.errors import C50Error
 from c50compile.targets.base import Answers, Score
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.layout import release_breaks
@@ -52,7 +52,7 @@ def scorer(engine: Engine, emitted: Emitted, schema: Schema) -> Score:
 def _with_plain_gaps(column: Column) -> Column:
     """NaN is tried where the column can hold it, and so is the empty string."""
     own = {"double": float, "text": str}.get(column.type)
-    values = [None if type(v) is not own and is_gap(v) else v for v in column.values]
+    values = [None if type(v) is not own and is_missing(v) else v for v in column.values]
     return column._replace(values=values)
 
 
@@ -138,7 +138,7 @@ def _held(input: Input, cell: Any) -> Value | None:
     """A cell as the model means it, worked out here and not by the SQL that is being checked."""
     if isinstance(cell, bytes):
         cell = cell.decode(errors="replace")
-    if is_gap(cell):
+    if is_missing(cell):
         return None
     try:
         match _type(input):

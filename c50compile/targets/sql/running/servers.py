@@ -14,7 +14,7 @@ from typing import Any
 from urllib.parse import quote
 
 from c50compile.data.databases import connected, driver
-from c50compile.errors import Unavailable
+from c50compile.support.errors import Unavailable
 
 _START_SECONDS = 60
 

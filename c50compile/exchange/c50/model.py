@@ -1,0 +1,90 @@
+"""A whole model: its .tree or .rules file, with the .names and .costs files beside it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from c50compile.data.c50.costs import parse_costs
+from c50compile.data.c50.items import beside, read_bytes
+from c50compile.data.c50.names import Names, read_names_beside
+from c50compile.exchange.c50.records import Record, Records
+from c50compile.exchange.c50.rules import read_rulesets
+from c50compile.exchange.c50.trees import read_trees
+from c50compile.exchange.c50.vocabulary import Vocabulary
+from c50compile.ir.model import Committee, Costs, Definition, Ruleset
+from c50compile.ir.trees import Tree
+from c50compile.support import limits, progress
+from c50compile.support.bulk import in_bulk
+from c50compile.support.errors import C50Error, LocatedError
+from c50compile.support.phrasing import shown
+
+
+@in_bulk()
+def read_c50_model(path: Path | str, encoding: str = "utf-8", target: str | None = None) -> Definition:
+    """A model that decides as C5.0 does with these files. `target` renames its target."""
+    path = Path(path)
+    if path.suffix.lower() in (".rds", ".rda", ".rdata"):
+        raise C50Error(
+            f'only R can read {path}; there, run writeLines(fit$names, "model.names") and '
+            'writeLines(fit$tree, "model.tree"), or the same for fit$rules, and import that'
+        )
+    content = read_bytes(path, limits.MAX_MODEL_BYTES)
+    if not content.lstrip().startswith(b"id="):
+        raise LocatedError(
+            'this is not a .tree or .rules file of C5.0, which begins with id="See5/C5.0', str(path), 1
+        )
+    names = read_names_beside(path, encoding)
+    records = Records(content, str(path), encoding)
+    header = _header(records)
+    count = header[-1].whole("entries")
+    if not 1 <= count <= limits.MAX_MEMBERS:
+        raise header[-1].error(f"entries must be from 1 to {limits.MAX_MEMBERS:,}")
+    vocabulary = Vocabulary(names, header)
+
+    first = records.next("a tree or ruleset")
+    members: Sequence[Tree | Ruleset]
+    costs = _costs(path, header, names, encoding, needed="rules" not in first)
+    if "rules" in first:
+        members = read_rulesets(first, records, count, vocabulary)
+    else:
+        members = read_trees(first, records, count, vocabulary, costs)
+    records.require_end()
+    body = members[0] if count == 1 else Committee(tuple(members), tie_class=members[0].tie_class)
+    schema = vocabulary.schema()
+    if target:
+        if target in schema.positions:
+            raise C50Error(f"an input is named {shown(target)}; give the target another name")
+        schema = replace(schema, target=replace(schema.target, name=target))
+    elif schema.target.name == "outcome":
+        progress.log.info('R calls every target "outcome"; to evaluate or refit, name yours with --target')
+    return Definition(schema, body, costs=costs)
+
+
+def _header(records: Records) -> list[Record]:
+    header = [records.next("the id")]
+    while "entries" not in header[-1]:
+        if "type" in header[-1] or "rules" in header[-1]:
+            raise header[-1].error('the line entries="..." is missing before this one')
+        header.append(records.next('entries="..."'))
+    return header
+
+
+def _costs(path: Path, header: list[Record], names: Names, encoding: str, *, needed: bool) -> Costs | None:
+    """Trees choose their classes by the costs. Rules met them in training, and score alike without."""
+    costs_path = beside(path, ".costs")
+    flag = next((record for record in header if record.fields.get("costs", "0") != "0"), None)
+    costs = None
+    if flag is None:
+        if costs_path.exists():
+            progress.log.info(f"{costs_path} is not used, as the model was trained without costs")
+    elif costs_path.exists():
+        costs = parse_costs(
+            read_bytes(costs_path, limits.MAX_MODEL_BYTES), str(costs_path), names.classes, encoding
+        )
+    if flag is not None and costs is None and needed:
+        state = "gives none" if costs_path.exists() else "is not in the same folder"
+        raise flag.error(
+            f"the model decides by costs, but {costs_path.name} {state}; "
+            "supply the file that it was trained with"
+        )
+    return costs

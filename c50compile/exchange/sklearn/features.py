@@ -1,0 +1,188 @@
+"""Each feature that a pipeline's steps hand to its tree, as a function of one raw column."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from sklearn.compose import ColumnTransformer
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder
+
+from c50compile.data.table import is_null
+from c50compile.ir.floats import to_float32
+from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import shown
+
+
+class Special(Enum):
+    MISSING = "NaN or None"
+    ITSELF = "the raw value, unchanged"
+
+
+@dataclass(frozen=True)
+class Feature:
+    """It is `exceptions[value]` for a raw value listed there, `gap` for a gap, and `rest` for any other."""
+
+    column: int
+    exceptions: dict[Any, Any] = field(default_factory=dict)
+    missing: Any = Special.MISSING
+    rest: Any = Special.ITSELF
+
+    def mapped(self, change: Callable[[Any], Any], rest: Any = None) -> "Feature":
+        exceptions = {raw: change(value) for raw, value in self.exceptions.items()}
+        rest = rest if self.rest is Special.ITSELF else change(self.rest)
+        return Feature(self.column, exceptions, change(self.missing), rest)
+
+
+def _plain(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    return Special.MISSING if is_null(value) else value
+
+
+class Preprocessing:
+    def __init__(self, names: list[str]) -> None:
+        self._names = names
+        # For each raw column, the values that some step singles out.
+        self.values: dict[int, dict[Any, None]] = defaultdict(dict)
+
+    def through(self, step: Any, features: list[Feature]) -> list[Feature]:
+        kind = type(step)
+        if step is None or step == "passthrough" or (kind is FunctionTransformer and step.func is None):
+            return features
+        if step == "drop" or not features:
+            return []
+        if kind is Pipeline:
+            for _, inner in step.steps:
+                features = self.through(inner, features)
+            return features
+        steps = {
+            ColumnTransformer: self._columns,
+            SimpleImputer: self._imputed,
+            OneHotEncoder: self._one_hot,
+            OrdinalEncoder: self._ordinal,
+        }
+        if kind not in steps:
+            raise C50Error(
+                f"cannot import a pipeline with {kind.__name__} in it; the steps before the tree can be "
+                "ColumnTransformer, OneHotEncoder, OrdinalEncoder and SimpleImputer (a tree needs no scaling)"
+            )
+        if not hasattr(step, "n_features_in_"):
+            raise C50Error(f"the pipeline's {kind.__name__} has not been fitted; call fit first")
+        return steps[kind](step, features)
+
+    def _columns(self, step: Any, features: list[Feature]) -> list[Feature]:
+        if step.transformer_weights:
+            raise C50Error("cannot import a ColumnTransformer with transformer_weights; a tree needs none")
+        names = list(getattr(step, "feature_names_in_", ()))
+        return [
+            feature
+            for _, inner, columns in step.transformers_
+            for feature in self.through(
+                inner, [features[at] for at in _selected(columns, names, len(features))]
+            )
+        ]
+
+    def _singling_out(self, feature: Feature, values: list[Any]) -> Feature:
+        """The same function, with these values listed among its exceptions."""
+        if feature.rest is not Special.ITSELF:
+            return feature
+        raw = [value for value in values if value is not Special.MISSING]
+        self.values[feature.column].update(dict.fromkeys(raw))
+        return Feature(feature.column, {value: value for value in raw} | feature.exceptions, feature.missing)
+
+    def _imputed(self, step: Any, features: list[Feature]) -> list[Feature]:
+        # On float32 columns it compares and fills in float32, and only this attribute tells of them.
+        narrows = getattr(step, "_fit_dtype", None) == np.float32
+
+        def held(value: Any) -> Any:
+            return to_float32(value) if narrows and isinstance(value, int | float) else value
+
+        marker = _plain(step.missing_values)
+        missing = [marker, held(marker)]
+        features = [self._singling_out(feature, missing) for feature in features]
+
+        def filled(feature: Feature, fill: Any) -> Feature:
+            return feature.mapped(lambda value: held(fill) if value in missing else value, Special.ITSELF)
+
+        # A column that was empty in training has no fill, and is dropped.
+        fills = zip(features, map(_plain, step.statistics_), strict=True)
+        kept = [filled(feature, fill) for feature, fill in fills if fill is not Special.MISSING]
+        flagged = step.indicator_.features_ if step.add_indicator else ()
+        return kept + [features[at].mapped(lambda value: float(value in missing), 0.0) for at in flagged]
+
+    def _slots(self, step: Any, position: int, feature: Feature) -> tuple[dict[Any, int], int | None]:
+        """An encoder's number for each category; and the last number, if the infrequent ones share it."""
+        categories = step.categories_[position].tolist()
+        plain = list(map(_plain, categories))
+        if plain.count(Special.MISSING) > 1 or (
+            None in categories and feature.missing is not Special.MISSING
+        ):
+            raise C50Error(
+                f"{type(step).__name__} takes None in {shown(self._names[feature.column])} for a value and "
+                "NaN for another, but both are gaps here; replace None by NaN, and fit again"
+            )
+        listed = getattr(step, "infrequent_categories_", None)
+        rare = set() if listed is None or listed[position] is None else set(map(_plain, listed[position]))
+        slots = {value: slot for slot, value in enumerate(value for value in plain if value not in rare)}
+        if type(step) is OrdinalEncoder and categories[-1] != categories[-1]:
+            del slots[Special.MISSING]
+        shared = len(slots)
+        return slots | dict.fromkeys((v for v in plain if v in rare), shared), shared if rare else None
+
+    def _ordinal(self, step: Any, features: list[Feature]) -> list[Feature]:
+        unknown = _plain(step.unknown_value)  # Where scikit-learn would refuse the row, it is a gap.
+
+        def encoded(position: int, feature: Feature) -> Feature:
+            codes: dict[Any, Any] = dict(self._slots(step, position, feature)[0])
+            if _plain(step.categories_[position][-1]) is Special.MISSING:
+                codes.setdefault(Special.MISSING, _plain(step.encoded_missing_value))
+            listed = self._singling_out(feature, list(map(_plain, step.categories_[position])))
+            return listed.mapped(lambda value: codes.get(value, unknown), unknown)
+
+        return [encoded(position, feature) for position, feature in enumerate(features)]
+
+    def _one_hot(self, step: Any, features: list[Feature]) -> list[Feature]:
+        flags = []
+        for position, feature in enumerate(features):
+            categories = list(map(_plain, step.categories_[position]))
+            slots, shared = self._slots(step, position, feature)
+            unknown = shared if step.handle_unknown in ("infrequent_if_exist", "warn") else None
+            dropped = None if step.drop_idx_ is None else step.drop_idx_[position]
+            kept = sorted(set(slots.values()) - {None if dropped is None else slots[categories[dropped]]})
+            numbered = self._singling_out(feature, categories).mapped(
+                lambda value, slots=slots, unknown=unknown: slots.get(value, unknown),  # type: ignore[misc]
+                unknown,
+            )
+            flags += _flags(numbered, kept)
+        return flags
+
+
+def _flags(numbered: Feature, slots: list[int]) -> list[Feature]:
+    """For each slot, whether the feature has that value. Each lists only what differs from its `rest`."""
+    by_slot = defaultdict(list)
+    for raw, slot in numbered.exceptions.items():
+        by_slot[slot].append(raw)
+    return [
+        numbered.mapped(lambda value: float(value == numbered.rest))
+        if slot == numbered.rest
+        else Feature(numbered.column, dict.fromkeys(by_slot[slot], 1.0), float(numbered.missing == slot), 0.0)
+        for slot in slots
+    ]
+
+
+def _selected(columns: Any, names: list[str], count: int) -> list[int]:
+    """The positions that a ColumnTransformer's names, numbers, mask or slice stand for."""
+    if isinstance(columns, slice):
+        start, stop = columns.start, columns.stop
+        start = names.index(start) if isinstance(start, str) else start
+        stop = names.index(stop) + 1 if isinstance(stop, str) else stop
+        return list(range(count)[start : stop : columns.step])
+    keys = np.atleast_1d(np.asarray(columns, dtype=object)).tolist()
+    if keys and isinstance(keys[0], bool | np.bool_):
+        return [position for position, chosen in enumerate(keys) if chosen]
+    positions = {name: position for position, name in enumerate(names)}
+    return [positions[key] if isinstance(key, str) else int(key) % count for key in keys]

@@ -1,5 +1,0 @@
-"""Fitted scikit-learn trees, forests and pipelines, as models of ours."""
-
-from c50compile.importers.sklearn.estimators import from_sklearn_estimator
-
-__all__ = ["from_sklearn_estimator"]

@@ -1,0 +1,112 @@
+"""Learning subtrees under the leaves of a model."""
+
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from c50compile.data.table import Dataset, Floats
+from c50compile.ir.model import Body, Committee, Definition
+from c50compile.ir.source import Source
+from c50compile.ir.trees import Leaf, Node, Tree, in_reading_order
+from c50compile.language.overrides import with_overrides_marked
+from c50compile.learn.options import LearnOptions
+from c50compile.learn.train import learn, options_for
+from c50compile.learn.validation import objection_to
+from c50compile.optimise.refit.counting import Recount
+from c50compile.scoring.lookup import Positions
+from c50compile.support import progress
+from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import counted, flag
+
+# The model file settles these, or they would not give one tree.
+_NOT_FOR_GROWING = ("rules", "trials", "costs", "class_weights", "missing")
+
+
+def grow(model: Definition, dataset: Dataset, **choices: Any) -> Definition:
+    """Learn a subtree under every leaf that is not an override, and refit. `choices` are the learner's."""
+    options, counter = _options(model, choices), Recount(with_overrides_marked(model), dataset)
+    tree, rows = _tree_to_grow(counter.model), np.arange(dataset.table.row_count)
+    for stage in model.stages:
+        *_, rows = counter.covers(stage, rows)
+    taken = {*tree.reasons, *(reason for stage in model.rule_reasons for reason in stage)}
+    nodes, grown = dict(enumerate(tree.nodes)), 0
+    for index, leaf, (reached, weights) in counter.descent.leaves(tree, (rows, counter.weights[rows])):
+        if leaf.override or not len(reached):
+            continue
+        subtree = _learned(dataset, reached, weights, options)
+        if len(subtree) > 1:
+            grown += 1
+            _graft(_named_after(leaf, subtree, taken), index, nodes)
+        else:  # With counts, its label is no longer taken for one set by hand.
+            nodes[index] = replace(leaf, counts=leaf.counts or (0.0,) * (counter.class_count or 1))
+    progress.log.info("learned subtrees under %s", counted(grown, "leaf", "leaves"))
+    root = tree.nodes[0]
+    source = _joined(tree.source, root.source) if grown and isinstance(root, Leaf) else tree.source
+    body: Body = replace(tree, nodes=in_reading_order(nodes), source=source)
+    for stage in reversed(model.stages):
+        body = replace(stage, otherwise=body)
+    return Recount(replace(model, body=body), dataset).result()
+
+
+def _options(model: Definition, choices: dict[str, Any]) -> LearnOptions:
+    for name in _NOT_FOR_GROWING:
+        if choices.get(name) is not None:
+            raise C50Error(f"{flag(name)} has no bearing on growing a model's tree; leave it out")
+    target = model.schema.target
+    options = options_for(target, **({"algorithm": "cart"} if target.is_regression else {}) | choices)
+    if options.algorithm == "prism":
+        raise C50Error("prism learns rules, which cannot grow under a leaf; choose a learner of trees")
+    if model.costs and objection_to("costs", options, regression=False) is None:
+        options = replace(options, costs=model.costs)
+    return options
+
+
+def _tree_to_grow(model: Definition) -> Tree:
+    last = model.last
+    if isinstance(last, Committee) or (isinstance(last, Leaf) and model.stages[-1].mode == "vote"):
+        raise C50Error("--grow needs a model that ends in a tree or in first-match rules; leave it out")
+    if isinstance(last, Tree):
+        return last
+    return Tree((replace(last, source=None),), source=last.source)
+
+
+def _learned(dataset: Dataset, rows: Positions, weights: Floats, options: LearnOptions) -> tuple[Node, ...]:
+    part = dataset.take(rows)
+    if part.answers.min() == part.answers.max():
+        return ()
+    # Learners know no unseen category, and their trees treat one as a gap.
+    columns = tuple(
+        np.where(codes < len(input.levels), codes, np.nan) if input.kind.has_levels else codes
+        for input, codes in zip(part.table.inputs, part.table.columns, strict=True)
+    )
+    part = replace(
+        part, table=replace(part.table, columns=columns), weights=weights if np.ptp(weights) else None
+    )
+    with progress.hushed():
+        tree = learn(part, options).body
+    assert isinstance(tree, Tree)
+    return tree.nodes
+
+
+def _named_after(leaf: Leaf, nodes: tuple[Node, ...], taken: set[str]) -> list[Node]:
+    if leaf.name is None:
+        return list(nodes)
+    stem = f"{leaf.name}_" if leaf.name not in ("leaf", "split", "rule") else f"{leaf.name}_part_"
+    names = (name for number in count(1) if (name := f"{stem}{number}") not in taken)
+    return [replace(node, name=next(names)) if isinstance(node, Leaf) else node for node in nodes]
+
+
+def _graft(subtree: list[Node], index: int, nodes: dict[int, Node]) -> None:
+    """The subtree's root takes the place of the node at `index`."""
+    shift = len(nodes) - 1
+    for position, node in enumerate(subtree):
+        if not isinstance(node, Leaf):
+            node = replace(node, branches=tuple(replace(b, child=b.child + shift) for b in node.branches))
+        nodes[position + shift if position else index] = node
+
+
+def _joined(tree: Source | None, leaf: Source | None) -> Source | None:
+    """The comments of a tree's only leaf stay when it becomes a split."""
+    return tree._replace(above=tree.above + leaf.comments) if tree and leaf else tree

@@ -1,0 +1,1 @@
+"""What every part needs: errors, limits, notices, atomic files, templates, compiling with Numba."""

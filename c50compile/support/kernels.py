@@ -1,0 +1,77 @@
+"""The one way in which hot loops are compiled.
+
+A kernel may call others, in any file, but must not take one as an argument: such code cannot be cached.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from c50compile.support.kernel_cache import KernelCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _compiled(function: Function, *, cached: bool = True, **options: bool) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    if cached and not numba.config.DISABLE_JIT:
+        dispatcher._cache = KernelCache(function, options)
+    return cast(Function, dispatcher)
+
+
+def kernel(function: Function) -> Function:
+    """Compile with Numba on first use, cache the result on disk, and release the GIL while it runs."""
+    return _compiled(function, _nrt=True)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays and returns none.
+
+    It then counts no references, so it compiles sooner, and threads do not contend for the counts.
+    """
+    return _compiled(function, _nrt=False)
+
+
+def subkernel(function: Function) -> Function:
+    """A lean kernel that only other kernels call. Calling it from Python crashes."""
+    return _compiled(function, cached=False, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
+def _trailing_zeros(context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, False))
+
+    return numba.int64(numba.int64), generate
+
+
+def _bits_of(context: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(numba.int64))
+
+    return numba.int64(numba.float64), generate
+
+
+def _prefetch(context: Any, array: Any, offset: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        hints = map(cgutils.int32_t, (0, 3, 1))  # To read, and keep close, as data.
+        builder.call(function, [address, *hints])
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), generate
+
+
+# Inside kernels `int()` keeps a narrow or unsigned type, and a literal has a type of its own.
+signed = cast(Callable[[Any], int], numba.int64)
+
+# Single instructions, for use inside kernels.
+trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)
+bits_of: Callable[[float], int] = intrinsic(_bits_of)
+prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)  # The item at a flat offset.

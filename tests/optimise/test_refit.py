@@ -1,0 +1,143 @@
+from dataclasses import replace
+
+import pytest
+
+from c50compile.api.fitting import fit
+from c50compile.data.reading import read_dataset, read_labelled
+from c50compile.ir.trees import Leaf
+from c50compile.language.parser import parse
+from c50compile.language.printer import to_text
+from c50compile.optimise.refit.counting import refit
+from c50compile.optimise.refit.growing import grow
+from c50compile.support.errors import C50Error
+from tests.helpers.cli import PENGUINS, run
+from tests.helpers.small_models import ROWS, SHARP_KINDS, decider, small_model
+
+HEADER = "c50 1\ntarget y: no, yes\ninput x: number\n"
+
+
+def refitted(body, header=HEADER, how=refit, **columns):
+    model = parse(header + body)
+    return to_text(how(model, read_labelled(columns, model.schema)))
+
+
+def test_refitting_on_the_training_data_gives_the_same_tree():
+    model = fit(read_dataset(PENGUINS, "species"))
+    again = refit(model, read_labelled(PENGUINS, model.schema))
+    for before, after in zip(model.body.nodes, again.body.nodes, strict=True):
+        if isinstance(before, Leaf):
+            assert after.counts == pytest.approx(before.counts, abs=1e-3)
+        assert replace(after, counts=None) == replace(before, counts=None)
+
+
+def test_labels_follow_the_counts_unless_they_were_set_by_hand():
+    body = """tree {
+      x <= 1 -> no (no 9)  # learned
+      edited: 1 < x <= 2 -> no (yes 9)
+      x > 2 or x is missing -> no
+    }"""
+    text = refitted(body, x=[1, 2, 2, 3, None], y=["yes", "no", "no", "yes", "yes"])
+    assert "x <= 1 -> yes (yes 1)  # learned" in text
+    assert "edited: 1 < x <= 2 -> no override (no 2)" in text
+    assert "x > 2 or x is missing -> no override (yes 2)" in text
+
+
+@pytest.mark.parametrize(
+    ("missing", "counts"), [("blend", "(no 3, yes 0.75)"), ("heaviest", "(no 3, yes 1)")]
+)
+def test_gaps_follow_the_new_data(missing, counts):
+    body = f"missing {missing}\ntree {{\nx <= 1 -> no (no 1)\nx > 1 -> yes (yes 99)\n}}"
+    assert f"x <= 1 -> no {counts}" in refitted(body, x=[0, 0, 0, 2, None], y=["no"] * 3 + ["yes"] * 2)
+
+
+def test_rules_are_counted_and_what_is_behind_them_gets_the_rest():
+    body = """rules first {
+      policy: x > 8 -> no
+      otherwise rules vote {
+        x > 1 -> yes (cover 50, correct 50)
+        otherwise no (no 7)
+      }
+    }"""
+    text = refitted(body, x=[9, 2, 2, 2, 0], y=["yes", "yes", "yes", "no", "no"])
+    assert "policy: x > 8 -> no override (cover 1, correct 0" in text
+    assert "x > 1 -> yes (cover 3, correct 2, confidence 0.600, lift 1.2)" in text
+    assert "otherwise no (no 1)" in text
+
+
+@pytest.mark.parametrize(
+    "behind",
+    [
+        "tree {\nx <= 1 -> no (no 9)\nx > 1 -> yes (yes 9)\n}",
+        "rules vote {\nx > 1 -> yes (cover 9, correct 9)\notherwise no (no 9)\n}",
+    ],
+)
+def test_a_model_that_the_rules_in_front_leave_no_row_keeps_its_counts(behind, caplog):
+    body = f"rules first {{\nx > 8 -> no\notherwise {behind}\n}}"
+    assert parse(refitted(body, x=[9], y=["no"])).body.otherwise == parse(HEADER + body).body.otherwise
+    assert "keeps its old counts" in " ".join(caplog.messages)
+
+
+def test_regression_leaves_take_the_mean():
+    header = "c50 1\ntarget y: number\ninput x: number\n"
+    body = "tree {\nx <= 1 -> 0 (cover 1)\nx > 1 -> 7 override (cover 1)\n}"
+    text = refitted(body, header, x=[0, 1, 2], y=[1.0, 2.0, 30.0])
+    assert "x <= 1 -> 1.5 (cover 2)\n  x > 1 -> 7 override (cover 1)" in text
+
+
+@pytest.mark.parametrize("kind", SHARP_KINDS)
+def test_any_model_refits_to_one_that_loads_and_a_second_refit_changes_nothing(kind):
+    for seed in range(2):
+        model = small_model(seed, kind)
+        columns = {name: [row[name] for row in ROWS] for name in ROWS[0]}
+        columns["y"] = [decider(model)(row)[0] for row in ROWS]
+        dataset = read_labelled(columns, model.schema)
+        once = refit(model, dataset)
+        assert parse(to_text(once)) == once
+        assert refit(once, dataset) == once
+
+
+def test_a_second_refit_changes_nothing_where_no_row_has_the_tested_value():
+    for low in range(1, 40):
+        body = f"tree {{\nx <= 1 -> no (no {low})\nx > 1 -> yes (yes 83)\n}}"
+        columns = {"x": [None] * 11, "y": ["no"] * 4 + ["yes"] * 7}
+        once = refitted(body, **columns)
+        assert refitted("", once, **columns) == once
+        leaves = parse(once).body.weights[1:]
+        assert leaves == pytest.approx((11 * low / (low + 83), 11 * 83 / (low + 83)), rel=0.01)
+
+
+def test_an_averaged_tree_still_loads_once_it_has_counts():
+    tree = "tree {\nx is missing -> no\nelse {\nx <= 1 -> no\nx > 1 -> yes\n}\n}"
+    text = refitted(f"committee average {{\n{tree}\n}}", x=[0, 2, None], y=["no", "yes", "no"])
+    assert parse(text).body.members[0].weights[0] == 3
+
+
+def test_an_unknown_class_is_refused():
+    with pytest.raises(C50Error, match='no class "maybe"'):
+        refitted("tree {\nalways -> no\n}", x=[1], y=["maybe"])
+
+
+def test_growing_keeps_the_first_split_and_overrides():
+    body = "tree {\n# expert\nlow: x <= 50 or x is missing -> no\nx > 50 -> no override\n}"
+    xs = list(range(100))
+    text = refitted(body, how=grow, x=xs, y=["yes" if x % 50 >= 20 else "no" for x in xs])
+    assert "# expert\n  x <= 50 or x is missing {\n    low_1: x <= 19 -> no (no 20)" in text
+    assert "x > 50 -> no override (no 19, yes 30)" in text
+
+
+def test_growing_puts_a_tree_behind_policy_rules():
+    xs = list(range(100))
+    body = "rules first {\nx > 89 -> no\notherwise no  # for the learner\n}"
+    text = refitted(body, how=grow, x=xs, y=["yes" if x >= 20 else "no" for x in xs])
+    assert "{  # for the learner\n    x <= 19 -> no (no 20)\n    x > 19 -> yes (yes 70)" in text
+
+
+def test_the_command(tmp_path):
+    path = tmp_path / "m.c50"
+    run("train", PENGUINS, "--target", "species", "--max-depth", 1, "-o", path)
+    assert "add --grow" in run("refit", path, PENGUINS, "--max-depth", 1, status=2).stderr
+    assert "is an input" in run("refit", path, PENGUINS, "-o", path, status=2).stderr
+    leaves = path.read_text().count("->")
+    run("refit", path, PENGUINS, "--grow", "--algorithm", "cart", "--write")
+    assert path.read_text().count("->") > leaves
+    run("check", path)
