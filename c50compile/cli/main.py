@@ -9,6 +9,7 @@ import click
 from c50compile import __version__
 from c50compile.cli import console
 from c50compile.support.errors import C50Error, suggestion
+from c50compile.support.phrasing import on_command_line
 
 INTERRUPTED = 130
 
@@ -60,6 +61,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         _unwind_when_stopped()
+        spelling = on_command_line.set(True)
         try:
             with console.speaking():
                 super().invoke(ctx)
@@ -73,6 +75,8 @@ class Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("interrupted", err=True)
             ctx.exit(INTERRUPTED)
+        finally:
+            on_command_line.reset(spelling)
 
     @staticmethod
     def _fail(ctx: click.Context, message: str) -> None:

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
-from typing import SupportsFloat, cast
+from typing import Literal, SupportsFloat, cast
 
 from c50compile.ir.source import Source
 
@@ -68,6 +68,10 @@ class Input:
     kind: Kind
     levels: tuple[Level, ...] = ()  # Only for category and ordered: all str (never empty) or all int.
     source: Source | None = field(default=None, compare=False, repr=False)
+    # How the training file spelled this input, which settles `1.250` and `01/02/2024` in later files.
+    # None: it is not known.
+    decimal: Literal[".", ","] | None = field(default=".", compare=False)
+    date_order: Literal["dmy", "mdy"] | None = field(default=None, compare=False)
 
     @cached_property
     def positions(self) -> dict[Value, int]:

@@ -25,7 +25,7 @@ _DEFAULT_BINNING: dict[Algorithm, Binning] = {"id3": "mdlp", "prism": "mdlp", "c
 class LearnOptions:
     algorithm: Algorithm = "c50"
     rules: bool = False
-    missing: Literal["blend", "heaviest"] = "blend"
+    missing: Literal["blend", "heaviest"] = "heaviest"
     threads: int | None = None  # Every core, on data large enough to gain.
 
     # Stopping.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import assert_never
 
 from c50compile.ir.arithmetic import TIE, VOTE_UNIT, whole_vote
 from c50compile.ir.model import (
@@ -16,7 +17,7 @@ from c50compile.ir.model import (
 )
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.plan.lower_trees import lower_tree
-from c50compile.plan.plan import CommitteePlan, Outputs, Plan, TreePlan
+from c50compile.plan.plan import ClassCut, Combine, CommitteePlan, Outputs, Plan, TreePlan
 from c50compile.plan.predicates import predicate_of
 from c50compile.plan.routes import Outcome, Route, RouteLeaf, Votes
 from c50compile.plan.rules import FirstMatch, MatchRule, RulesMember, Vote, VotingRule
@@ -43,22 +44,31 @@ def lower(model: Definition, outputs: Outputs, fingerprint: str = "") -> Plan:
     stages = tuple(stage for stage in lowered if stage.rules)
     last = lowering.last()
     reasons = tuple(dict.fromkeys(reason for reason in _reasons(stages, last) if reason is not None))
-    return Plan(model.schema, outputs, stages, last, model.threshold, reasons, fingerprint)
+    threshold = lowering.cut if _is_scored_by_row(stages, last) else None
+    return Plan(model.schema, outputs, stages, last, threshold, reasons, fingerprint)
+
+
+def _is_scored_by_row(stages: Sequence[FirstMatch | Vote], last: Outcome | TreePlan | CommitteePlan) -> bool:
+    if isinstance(last, CommitteePlan) or (isinstance(last, TreePlan) and last.blending):
+        return True
+    return any(isinstance(stage, Vote) for stage in stages)
 
 
 class _Lowering:
     def __init__(self, model: Definition, outputs: Outputs) -> None:
         self.model, self.outputs = model, outputs
         self.labels = range(len(model.schema.target.classes))
+        self.cut = None
+        if (stated := model.threshold) is not None:
+            self.cut = ClassCut(stated.label, 1 - stated.label, stated.probability - TIE, stated.probability)
 
     def outcome(self, answer: float, scores: Sequence[float], reason: str, hand_set: bool = False) -> Outcome:
         if not self.labels:
             return Outcome(float(answer), None, self._reason(reason))
         total = sum(scores)
-        label, threshold = int(answer), self.model.threshold
-        if threshold is not None and not hand_set:
-            reached = scores[threshold.label] / total >= threshold.probability - TIE
-            label = threshold.label if reached else 1 - threshold.label
+        label, cut = int(answer), self.cut
+        if cut is not None and not hand_set:
+            label = cut.label if scores[cut.label] / total >= cut.least else cut.other
         probabilities = tuple([score / total for score in scores]) if self.outputs.probabilities else None
         return Outcome(label, probabilities, self._reason(reason))
 
@@ -117,16 +127,30 @@ class _Lowering:
         return self.outcome(default.answer, scores, default.name or DEFAULT_REASON)
 
     def _committee(self, committee: Committee) -> CommitteePlan:
-        make_exit = _number if not self.labels else _one_vote if committee.mode == "vote" else _all_votes
+        match committee.mode:
+            case "vote":
+                make_leaf = _one_vote
+            case "average":
+                make_leaf = _all_votes if self.labels else _number
+            case _:
+                assert_never(committee.mode)
         members = tuple(
-            lower_tree(self.model, member, make_exit, smoothed=True, reason=False)
+            lower_tree(self.model, member, make_leaf, smoothed=True, reason=False)
             if isinstance(member, Tree)
             else self._rules_member(member)
             for member in committee.members
         )
+        reason = self._reason(COMMITTEE_REASON)
         return CommitteePlan(
-            _with_smallest_votes(members), committee.tie_class, self._reason(COMMITTEE_REASON)
+            _with_smallest_votes(members), self._combine(members), committee.tie_class, reason
         )
+
+    def _combine(self, members: "Members") -> Combine:
+        if not self.labels:
+            return Combine.MEAN
+        are_routes = all(isinstance(member, TreePlan) and member.blending is None for member in members)
+        needs_totals = self.outputs.probabilities or self.cut is not None
+        return Combine.MARGIN if len(self.labels) == 2 and are_routes and not needs_totals else Combine.TOTALS
 
     def _rules_member(self, ruleset: Ruleset) -> TreePlan | RulesMember:
         vote = _Lowering(self.model, Outputs())._vote(ruleset, [""] * len(ruleset.rules))
@@ -134,15 +158,15 @@ class _Lowering:
         return RulesMember(vote, default) if vote.rules else TreePlan(Route(~0, (), (default,)), None)
 
 
-def _number(answer: float, _scores: list[float], _reason: str, _hand_set: bool) -> RouteLeaf:
+def _number(answer: float, scores: list[float], reason: str, hand_set: bool) -> RouteLeaf:
     return Outcome(float(answer))
 
 
-def _one_vote(answer: float, scores: list[float], _reason: str, _hand_set: bool) -> RouteLeaf:
+def _one_vote(answer: float, scores: list[float], reason: str, hand_set: bool) -> RouteLeaf:
     return Votes(((int(answer), max(1, whole_vote(scores[int(answer)]))),))
 
 
-def _all_votes(_answer: float, scores: list[float], _reason: str, _hand_set: bool) -> RouteLeaf:
+def _all_votes(answer: float, scores: list[float], reason: str, hand_set: bool) -> RouteLeaf:
     total = sum(scores)
     votes = ((label, whole_vote(score / total)) for label, score in enumerate(scores) if score)
     return Votes(tuple(pair for pair in votes if pair[1]))

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
 from c50compile.ir.arithmetic import VOTE_UNIT
-from c50compile.ir.model import Threshold
 from c50compile.ir.schema import Schema, level_text
 from c50compile.ir.values import ValueSet
 from c50compile.plan.blending import Blending, BlendNode
@@ -51,49 +52,72 @@ class TreePlan:
     prior: tuple[float, ...] | None = None
 
 
+class Combine(Enum):
+    """The arithmetic that makes one answer of a committee's. Match it exhaustively, with `assert_never`."""
+
+    # Members give Votes, which are added by class, in any order. The class is `tie_class` if no total is
+    # greater than its own, or else the first with the greatest total. The probabilities are the totals
+    # over their sum.
+    TOTALS = auto()
+    # Two classes, of which only the winner is needed. Members are trees that do not blend, and their leaves'
+    # `Votes.margin` are added. The second class wins above 0, the first below it, and `tie_class` at 0.
+    MARGIN = auto()
+    # Regression. Members are trees that do not blend, and the answer is the mean of their Outcomes.
+    MEAN = auto()
+
+
 @dataclass(frozen=True)
 class CommitteePlan:
-    """Members' routes end in Ballots, whose votes are added by class, in any order.
-
-    The class is `tie_class` if no total is greater than its own, or else the first with the greatest total.
-    The probabilities are the totals over their sum. For regression, members are trees whose routes end in
-    Outcomes, none blends, and the answer is their mean.
-    """
-
     members: tuple[TreePlan | RulesMember, ...]
+    combine: Combine
     tie_class: int
     reason: str | None
 
     @cached_property
     def most_votes(self) -> int:
         """No total can be greater."""
-        return len(self.members) * max(map(_greatest_vote, self.members))
+        return sum(map(most_cast, self.members))
 
 
-def _greatest_vote(member: TreePlan | RulesMember) -> int:
+def most_cast(member: TreePlan | RulesMember) -> int:
+    """The most votes that a member gives out for one row, over all classes."""
     if isinstance(member, RulesMember):
         return VOTE_UNIT
     if member.blending:
         return member.blending.greatest_vote
-    ballots = (exit for exit in member.route.leaves if isinstance(exit, Votes))
-    return max((vote for ballot in ballots for _, vote in ballot.votes), default=1)
+    leaves = (leaf for leaf in member.route.leaves if isinstance(leaf, Votes))
+    return max((sum(vote for _, vote in leaf.votes) for leaf in leaves), default=0)
+
+
+class ClassCut(NamedTuple):
+    """The class is `label` if its probability is at least `least`, and otherwise `other`."""
+
+    label: int
+    other: int
+    least: float  # A little under `probability`, so that no target's rounding can decide.
+    probability: float  # As the model states it, for comments.
 
 
 @dataclass(frozen=True)
 class Plan:
     """The stages are tried in turn, and `last` decides the rows that none of them does.
 
-    Where a Vote, Blending or CommitteePlan works out the result and there is a threshold, the class is
-    `threshold.label` if its probability >= threshold.probability - TIE, and otherwise the other class.
+    Outcomes are finished. `threshold` is for the results that are worked out row by row: by a Vote, a
+    Blending or a CommitteePlan. It is None if there are none of those.
     """
 
     schema: Schema
     outputs: Outputs
     stages: tuple[FirstMatch | Vote, ...]
     last: Outcome | TreePlan | CommitteePlan
-    threshold: Threshold | None
+    threshold: ClassCut | None
     reasons: tuple[str, ...]  # Every reason that it can give, once each; empty unless wanted.
     fingerprint: str
+
+    @property
+    def needs_probabilities(self) -> bool:
+        """Whether results that are worked out row by row need them, to give out or to cut."""
+        return self.outputs.probabilities or self.threshold is not None
 
     @property
     def trees(self) -> list[TreePlan]:

@@ -22,6 +22,11 @@ class Votes:
 
     votes: tuple[tuple[int, int], ...]
 
+    @property
+    def margin(self) -> int:
+        """Of two classes: the second's votes, less the first's."""
+        return sum(vote if label else -vote for label, vote in self.votes)
+
 
 @dataclass(frozen=True, slots=True)
 class Blend:

@@ -2,8 +2,12 @@
 
 import json
 from collections.abc import Sequence
+from contextvars import ContextVar
 
 _LONGEST = 60
+
+# The command line sets this, so that messages name its flags and not Python's keywords.
+on_command_line = ContextVar("on_command_line", default=False)
 
 
 def printable(text: str) -> str:
@@ -35,6 +39,15 @@ def weight_text(weight: float) -> str:
 def counted(count: float, one: str, many: str = "") -> str:
     number = weight_text(count)
     return f"{number} {one if number == '1' else many or one + 's'}"
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as this user would type it: `--date-order dmy`, or in Python `date_order="dmy"`."""
+    if on_command_line.get():
+        return flag(name, value) + ("" if value is None or isinstance(value, bool) else f" {value}")
+    if value is None:
+        return name
+    return f"{name}={json.dumps(value, ensure_ascii=False) if isinstance(value, str) else value}"
 
 
 def flag(name: str, value: object = None) -> str:

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from c50compile.ir.arithmetic import VOTE_UNIT
-from c50compile.plan.plan import CommitteePlan, TreePlan
+from c50compile.plan.plan import CommitteePlan, most_cast
 from c50compile.plan.routes import Route, Votes
-from c50compile.plan.rules import RulesMember
 
 
 class SafeLead(NamedTuple):
@@ -18,14 +16,9 @@ class SafeLead(NamedTuple):
     label: int
 
 
-def lead_of(ballot: Votes) -> int:
-    """Of two classes: the second's votes, less the first's."""
-    return sum(vote if label else -vote for label, vote in ballot.votes)
-
-
 def safe_leads(routes: Sequence[Route]) -> list[list[SafeLead]]:
     """For each tree, the leads that it can bring, and that the later trees cannot overturn."""
-    leads = [[lead_of(exit) for exit in route.leaves if isinstance(exit, Votes)] for route in routes]
+    leads = [[leaf.margin for leaf in route.leaves if isinstance(leaf, Votes)] for route in routes]
     lowest, highest = (list(accumulate(map(extreme, leads))) for extreme in (min, max))
     found: list[list[SafeLead]] = [[] for _ in routes]
     for at in range(len(routes) - 1):
@@ -42,13 +35,3 @@ def majorities(committee: CommitteePlan) -> list[int | None]:
     None where no class can have passed it yet, and for the last member."""
     *so_far, everything = accumulate(map(most_cast, committee.members))
     return [everything // 2 if cast > everything // 2 else None for cast in so_far] + [None]
-
-
-def most_cast(member: TreePlan | RulesMember) -> int:
-    """The most votes that a member gives out for one row, over all classes."""
-    if isinstance(member, RulesMember):
-        return VOTE_UNIT
-    if member.blending:
-        return member.blending.greatest_vote
-    ballots = (exit for exit in member.route.leaves if isinstance(exit, Votes))
-    return max((sum(vote for _, vote in ballot.votes) for ballot in ballots), default=0)

@@ -16,6 +16,7 @@ from c50compile.targets.c import spelling
 from c50compile.targets.c.footprint import Footprint, estimated, measured, stack_bound
 from c50compile.targets.c.headers import read_header
 from c50compile.targets.c.interface import Interface, Storage
+from c50compile.targets.c.options import COptions
 from c50compile.targets.c.program import Program
 from c50compile.targets.c.toolchains import CORES, host_compiler, words
 
@@ -34,18 +35,7 @@ class NeedsDouble(C50Error):
 
 
 @dataclass(frozen=True)
-class CBackend(Backend):
-    optimize: str | None = None  # None gives plain ifs.
-    numbers: str = "double"
-    integers: str = "int64"
-    form: str | None = None  # None is a source and its header, unless the file is named as a header.
-    cpu: str | None = None
-    fpu: bool | None = None  # None leaves it to the preprocessor.
-    batch: bool = False
-    self_test: bool = False
-    cc: str | None = None
-    cflags: str | None = None
-
+class CBackend(COptions, Backend):
     suffix = ".c"
 
     def __post_init__(self) -> None:

@@ -12,7 +12,7 @@ from c50compile.targets.c.interface import Interface
 from c50compile.targets.c.outcomes import NEGLIGIBLE, add_reals, returning
 from c50compile.targets.c.spelling import unsigned
 from c50compile.targets.c.tables import Bits, Tables
-from c50compile.targets.votes import lead_of, majorities, safe_leads
+from c50compile.targets.votes import majorities, safe_leads
 
 _WIDEST_FIXED_RANGE = 2**28  # From the least leaf to the greatest; beyond it, small means would lose digits.
 _LEAST_COUNTED_BALLOTS = 200  # Fewer would not pay for the division that turns counts into votes.
@@ -115,7 +115,7 @@ class Ballots:
             terms = [
                 round(math.ldexp(end.answer / len(self._trees), -self.exponent)) for end in self._outcomes
             ]
-            terms += map(lead_of, self._ballots)
+            terms += (ballot.margin for ballot in self._ballots)
             self._lift = -min(0, *terms)
             self.bias = self._lift * len(self._trees)
             note = f"What each leaf adds to the sum, plus {self._lift} to keep it positive."

@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from c50compile.ir.floats import float32_above, float32_at_most
+from c50compile.plan.binary import Cut, binary_tree
 from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import RouteLeaf, Step, Votes
 from c50compile.targets.c.interface import Interface, Storage
-from c50compile.targets.c.questions import Cut, binary_tree
 from c50compile.targets.c.spelling import float_literal
 from c50compile.targets.c.tables import Array, whole_array
 
@@ -71,7 +71,7 @@ def batches(plan: Plan, interface: Interface, number: Callable[[RouteLeaf], int]
             assert isinstance(cut, Cut)
             if step not in children:
                 children[step] = roots[-1] + len(steps)
-                steps += (yes, no) if cut.gap else (no, yes)
+                steps += (yes, no) if cut.if_missing else (no, yes)
             sign, bound = _comparison(cut, storage)
             literal = _literal(bound, storage, interface.upper)
             offset = f"{interface.upper}_AT({interface.fields[cut.input].name})"
@@ -97,7 +97,7 @@ def _comparison(cut: Cut, storage: Storage) -> tuple[int, float]:
     if cut.edge is None:
         return 1, -math.inf
     edge = float32_at_most(cut.edge) if storage is Storage.FLOAT else cut.edge
-    if not cut.gap:
+    if not cut.if_missing:
         return -1, -edge
     return 1, float32_above(edge) if storage is Storage.FLOAT else math.nextafter(edge, math.inf)
 

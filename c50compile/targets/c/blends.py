@@ -11,9 +11,9 @@ from itertools import compress
 from c50compile.ir.arithmetic import TIE
 from c50compile.ir.schema import Schema
 from c50compile.ir.values import ValueSet
+from c50compile.plan.binary import Clauses, Cut, Question, clauses_of
 from c50compile.plan.blending import Blending, BlendLeaf, BlendNode
 from c50compile.targets.c.packing import Questions
-from c50compile.targets.c.questions import Clauses, Cut, Question, clauses_of
 from c50compile.targets.c.spelling import unsigned
 from c50compile.targets.c.tables import Bits, Tables, double_bits, joined
 

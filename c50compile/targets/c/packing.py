@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
+from c50compile.plan.binary import Among, BinaryTree, Clauses, Cut, Question
 from c50compile.plan.routes import Step
 from c50compile.targets.c.interface import Interface, Storage
-from c50compile.targets.c.questions import Among, BinaryTree, Clauses, Cut, Question
 from c50compile.targets.c.spelling import unsigned_type
 from c50compile.targets.c.tables import Array, Bits, Scale, Tables, width_of
 
@@ -50,7 +50,7 @@ class Questions:
         self.width = self.head_bits + self.detail_bits
 
     def bits(self, question: Question) -> Bits:
-        head = self._slots[question.input, isinstance(question, Among)] << 1 | question.gap
+        head = self._slots[question.input, isinstance(question, Among)] << 1 | question.if_missing
         return self._details[question] << self.head_bits | head, self.width
 
     def slot_of_cuts(self, position: int) -> Bits:

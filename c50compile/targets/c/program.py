@@ -8,7 +8,8 @@ from functools import cached_property, partial
 
 from c50compile.ir.arithmetic import TIE, VOTE_ROUNDING, VOTE_UNIT
 from c50compile.ir.model import FULL_VOTE
-from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
+from c50compile.plan.binary import Clauses, binary_tree, clauses_of
+from c50compile.plan.plan import CommitteePlan, Plan, TreePlan, most_cast
 from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf
 from c50compile.plan.rules import AllOf, Check, FirstMatch, MatchRule, RulesMember, Vote, VotingRule, checks
 from c50compile.support.templates import render
@@ -20,10 +21,8 @@ from c50compile.targets.c.interface import Interface, Storage
 from c50compile.targets.c.masks import MaskedRules, Masks
 from c50compile.targets.c.outcomes import Outcomes
 from c50compile.targets.c.packing import Forest, Questions
-from c50compile.targets.c.questions import Clauses, binary_tree, clauses_of
 from c50compile.targets.c.spelling import unsigned
 from c50compile.targets.c.tables import Bits, Tables
-from c50compile.targets.votes import most_cast
 
 # The code that reads packed tables is as large as about this many ifs, and more for each type of input.
 _READER_TESTS, _KEY_TESTS = 10, 6

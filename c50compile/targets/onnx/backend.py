@@ -15,6 +15,7 @@ from c50compile.support.errors import C50Error
 from c50compile.targets.base import Answers, Backend, Files, Narrowing, Score
 from c50compile.targets.onnx.feeds import row_feeds
 from c50compile.targets.onnx.model import onnx_model
+from c50compile.targets.onnx.options import OnnxOptions
 from c50compile.targets.onnx.runtimes import RUNTIMES, Runtime, signature_of
 from c50compile.targets.onnx.signature import Signature, is_narrow
 
@@ -23,14 +24,8 @@ _ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
-class OnnxBackend(Backend):
+class OnnxBackend(OnnxOptions, Backend):
     suffix = ".onnx"
-
-    profile: str = "ml"
-    matrix: bool = False
-    input_name: str | None = None  # Of the matrix.
-    numbers: str = "double"
-    runtime: str = "onnxruntime"
 
     def __post_init__(self) -> None:
         for option, choices in _CHOICES.items():

@@ -2,7 +2,6 @@
 
 import pickle
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,16 +13,15 @@ from c50compile.plan.plan import Plan, refuse_collisions
 from c50compile.support.errors import C50Error, Unavailable
 from c50compile.targets.base import Answers, Backend, Files, Score
 from c50compile.targets.python.module import module_source
+from c50compile.targets.python.options import PythonOptions
 
 _RUNNER = Path(__file__).with_name("runner.py")
 _PICKLE_PROTOCOL = 4  # One that every Python since 3.4 reads.
 
 
 @dataclass(frozen=True)
-class PythonBackend(Backend):
+class PythonBackend(PythonOptions, Backend):
     suffix = ".py"
-
-    interpreter: str = sys.executable
 
     @property
     def title(self) -> str:

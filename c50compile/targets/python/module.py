@@ -19,7 +19,7 @@ from c50compile.targets.python.reading import Reading
 from c50compile.targets.python.script import script_constants
 from c50compile.targets.python.syntax import INDENT, WIDTH, bracketed, literal, statement
 from c50compile.targets.python.trees import route_lines
-from c50compile.targets.votes import lead_of, majorities, safe_leads
+from c50compile.targets.votes import majorities, safe_leads
 
 # With more classes, finding the greatest total takes longer than the trees that it could save.
 _MOST_WATCHED_CLASSES = 8
@@ -216,7 +216,7 @@ class _Module:
         if isinstance(exit, Outcome):
             return [f"total += {literal(float(exit.answer))}"]
         if self.by_lead:
-            lead = lead_of(exit)
+            lead = exit.margin
             return [f"lead {'-=' if lead < 0 else '+='} {abs(lead)}"]
         return [f"totals[{label}] += {vote}" for label, vote in exit.votes]
 

@@ -1,9 +1,9 @@
 """The SQL target."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.dialects import dialect_named
 from c50compile.targets.sql.layout import release_breaks
 from c50compile.targets.sql.naming import as_stored, rows_to_score
+from c50compile.targets.sql.options import SqlOptions
 from c50compile.targets.sql.running.engines import opened
 from c50compile.targets.sql.running.files import Emitted
 from c50compile.targets.sql.running.scoring import score_sample, scorer
@@ -29,15 +30,7 @@ DEFAULT_TABLE = "data"
 
 
 @dataclass(frozen=True)
-class SqlBackend(Backend):
-    dialect: str | None = None  # By default that of `connect`, or else duckdb.
-    table: str | None = None  # A name, perhaps with its schema, or a subquery in brackets.
-    where: str | None = None
-    keep: Sequence[str] | str = ()  # By default, every column.
-    form: str | None = None
-    view: str | None = None  # Its name. Giving one chooses the form.
-    connect: str | None = field(default=None, repr=False)
-
+class SqlBackend(SqlOptions, Backend):
     suffix = ".sql"
 
     def __post_init__(self) -> None:

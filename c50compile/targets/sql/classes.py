@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping
 
-from c50compile.ir.arithmetic import TIE
-from c50compile.ir.model import Threshold
 from c50compile.ir.schema import Level
+from c50compile.plan.plan import ClassCut
 from c50compile.targets.sql.layout import case
 from c50compile.targets.sql.spelling import Spelling
 
@@ -41,8 +40,8 @@ class Ranking:
         tie_class, other = (self.spelling.constant(self.labels[label]) for label in self.preferred)
         return self.spelling.either(f"{margin} > {tolerance}", other, tie_class)
 
-    def by_threshold(self, threshold: Threshold, probability: str) -> str:
+    def by_threshold(self, threshold: ClassCut, probability: str) -> str:
         """The rank of the class that a threshold gives; NULL if the probability is."""
-        bar = self.spelling.double(threshold.probability - TIE)
-        reached, missed = self.ranks[threshold.label], self.ranks[1 - threshold.label]
+        bar = self.spelling.double(threshold.least)
+        reached, missed = self.ranks[threshold.label], self.ranks[threshold.other]
         return case([(f"{probability} >= {bar}", str(reached)), (f"{probability} < {bar}", str(missed))])

@@ -1,4 +1,4 @@
-"""Forks and value sets broken down into the yes-or-no questions that tables can hold."""
+"""Routes and value sets as yes-or-no questions, for the targets that hold a tree in tables."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from c50compile.ir.schema import Input
 from c50compile.ir.values import ValueSet, union
 from c50compile.plan.routes import Route, RouteBranch, RouteNode, Step
 
-_MOST_ARMS_BY_SETS = 8  # Each set costs a bit a level, so wider forks search the codes instead.
+_MOST_BRANCHES_BY_SETS = 8  # Each set costs a bit a level, so wider nodes search the codes instead.
 
 
 class Cut(NamedTuple):
@@ -17,7 +17,7 @@ class Cut(NamedTuple):
 
     input: int
     edge: float | None
-    gap: bool  # The answer for a gap.
+    if_missing: bool  # The answer for a missing value.
 
 
 class Among(NamedTuple):
@@ -25,13 +25,13 @@ class Among(NamedTuple):
 
     input: int
     codes: tuple[int, ...]
-    gap: bool
+    if_missing: bool
 
 
 Question = Cut | Among
 
 
-class Node(NamedTuple):
+class BinaryNode(NamedTuple):
     question: Question
     no: Step
     yes: Step
@@ -39,10 +39,10 @@ class Node(NamedTuple):
 
 @dataclass(frozen=True)
 class BinaryTree:
-    """Children come before their parents, and a node can have several parents. Exits are the route's."""
+    """Children come before their parents, and a node can have several parents. Leaves are the route's."""
 
     root: Step
-    nodes: list[Node]
+    nodes: list[BinaryNode]
 
 
 class Literal(NamedTuple):
@@ -74,43 +74,48 @@ def _membership(position: int, input: Input, values: ValueSet) -> Literal:
     return Literal(Among(position, tuple(listed.codes(input)), listed.has_missing), negated)
 
 
-def binary_tree(route: Route, inputs: Sequence[Input]) -> BinaryTree:
-    nodes: list[Node] = []
+def binary_tree(route: Route, inputs: Sequence[Input], *, with_sets: bool = True) -> BinaryTree:
+    """Without sets every question is a Cut, and a category's levels are searched by their codes."""
+    nodes: list[BinaryNode] = []
     starts: dict[Step, Step] = {}
 
     def ask(question: Question, no: Step, yes: Step) -> Step:
-        nodes.append(Node(question, no, yes))
+        nodes.append(BinaryNode(question, no, yes))
         return len(nodes) - 1
 
     # Both halve their work, so they go only a few calls deep.
-    def by_sets(position: int, arms: Sequence[RouteBranch]) -> Step:
-        if len(arms) == 1:
-            return starts.get(arms[0].child, arms[0].child)
-        halves = arms[: len(arms) // 2], arms[len(arms) // 2 :]
-        question, negated = _membership(position, inputs[position], union(arm.values for arm in halves[0]))
+    def by_sets(position: int, branches: Sequence[RouteBranch]) -> Step:
+        if len(branches) == 1:
+            return starts.get(branches[0].child, branches[0].child)
+        halves = branches[: len(branches) // 2], branches[len(branches) // 2 :]
+        asked = union(branch.values for branch in halves[0])
+        question, negated = _membership(position, inputs[position], asked)
         first, second = (by_sets(position, half) for half in halves)
         return ask(question, first, second) if negated else ask(question, second, first)
 
-    def by_cuts(position: int, edges: Sequence[float | None], children: Sequence[Step], gap_at: int) -> Step:
+    def by_cuts(
+        position: int, edges: Sequence[float | None], children: Sequence[Step], missing_at: int
+    ) -> Step:
         if not edges:
             return starts.get(children[0], children[0])
         half = (len(edges) + 1) // 2
-        low = by_cuts(position, edges[: half - 1], children[:half], gap_at)
-        high = by_cuts(position, edges[half:], children[half:], gap_at - half)
-        return ask(Cut(position, edges[half - 1], gap_at < half), high, low)
+        low = by_cuts(position, edges[: half - 1], children[:half], missing_at)
+        high = by_cuts(position, edges[half:], children[half:], missing_at - half)
+        return ask(Cut(position, edges[half - 1], missing_at < half), high, low)
 
     for index in reversed(range(len(route.nodes))):
-        fork = route.nodes[index]
-        if inputs[fork.input].kind.is_discrete and len(fork.branches) <= _MOST_ARMS_BY_SETS:
-            starts[index] = by_sets(fork.input, fork.branches)
+        node = route.nodes[index]
+        if with_sets and inputs[node.input].kind.is_discrete and len(node.branches) <= _MOST_BRANCHES_BY_SETS:
+            starts[index] = by_sets(node.input, node.branches)
         else:
-            starts[index] = by_cuts(fork.input, *_segments_with_gap(fork))
+            starts[index] = by_cuts(node.input, *_segments_with_missing(node))
     return BinaryTree(starts.get(route.root, route.root), nodes)
 
 
-def _segments_with_gap(fork: RouteNode) -> tuple[Sequence[float | None], Sequence[Step], int]:
-    edges, children = fork.segments()
-    missing_child = fork.missing_child
+def _segments_with_missing(node: RouteNode) -> tuple[Sequence[float | None], Sequence[Step], int]:
+    """A node's edges and children, and which of the children takes a missing value."""
+    edges, children = node.segments()
+    missing_child = node.missing_child
     if missing_child is None:
         return edges, children, 0
     if missing_child in children:
