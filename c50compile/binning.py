@@ -13,16 +13,16 @@ from c50compile.data.table import Dataset, Table
 from c50compile.data.training import refuse_too_many_classes
 from c50compile.ir.schema import Input, Kind, Target
 from c50compile.learn.binning.bins import find_bins
+from c50compile.learn.measures import numbered
 from c50compile.learn.options import Binning
 from c50compile.learn.validation import check_value
-from c50compile.measures import numbered
 from c50compile.support.errors import C50Error
 
 __all__ = ["chimerge", "mdlp"]
 
 
 def mdlp(values: ArrayLike, classes: Iterable[Hashable], *, max_bins: int | None = None) -> list[float]:
-    """Fayyad and Irani's cuts, rising. A value equal to a cut is in the bin below. Gaps are left out."""
+    """Fayyad and Irani's cuts, rising. A value equal to a cut is in the bin below, a missing one in none."""
     return _cuts(values, classes, "mdlp", None, max_bins)
 
 
