@@ -9,8 +9,10 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from c50compile.data import arrow
 from c50compile.data.spelling import Unreadable, number_text, text_of
 from c50compile.data.texts import Texts
 from c50compile.ir.schema import Input, Kind
@@ -226,3 +228,13 @@ def concatenated(parts: Sequence[Column]) -> Column:
     if found:
         return Spelled(texts, rows, all_text, loose)
     return Spelled(texts.picked(rows), np.arange(len(rows)), all_text, loose, in_order=True)
+
+
+def arrow_of(values: Any) -> pa.Array:
+    """A column to be copied to the output: as it is if it is Arrow's, and otherwise as text."""
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return arrow.whole(values)
+    column = (values if isinstance(values, Column) else from_list(list(values))).spelled()
+    texts = list(column.texts)
+    is_empty = np.array([not text for text in texts], bool)
+    return arrow.texts(texts).take(arrow.from_numpy(column.rows % max(1, len(texts)), is_empty[column.rows]))

@@ -3,13 +3,16 @@
 import pickle
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from c50compile.data.arrow import from_numpy
 from c50compile.data.columns import Column, Copied, Positions, Spelled, concatenated, narrowed
 from c50compile.data.spelling import Unreadable
 
@@ -23,11 +26,35 @@ class Batch:
     """Some rows of the columns that were asked for. A column is made when it is called for."""
 
     places: Positions | range  # Each row's line or number, as the user would count it.
-    column: Callable[[int], Column]
+    values: Callable[[int], Any]  # An Arrow or NumPy array, a series or a list.
     exact: Callable[[int], Copied] | None = None  # A column to be copied, where `column` may round.
 
+    def column(self, position: int) -> Column:
+        from c50compile.data.sources.frames import column_of
+
+        values = self.values(position)
+        return values if isinstance(values, Column) else column_of(values)
+
     def take(self, rows: Positions) -> "Batch":
-        return Batch(_as_array(self.places)[rows], lambda position: self.column(position).take(rows))
+        return Batch(_as_array(self.places)[rows], lambda position: _taken(self.values(position), rows))
+
+
+def _taken(values: Any, rows: Positions) -> Any:
+    if isinstance(values, list):
+        return [values[row] for row in rows.tolist()]
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values.take(from_numpy(rows))
+    return Batch(rows, lambda _: values).column(0).take(rows)
+
+
+def arrow_batches(record_batches: Iterable[pa.RecordBatch], positions: Sequence[int]) -> Iterator[Batch]:
+    """Number the rows of record batches that hold just the columns at `positions`, in that order."""
+    start = 1
+    for records in record_batches:
+        columns = dict(zip(positions, records.columns, strict=True))
+        yield Batch(range(start, start := start + records.num_rows), columns.__getitem__)
+    if start == 1:
+        yield Batch(range(0), lambda _: [])
 
 
 class Source(ABC):
@@ -38,6 +65,7 @@ class Source(ABC):
     unnamed = False  # Its columns have only positions, and `names` are made up.
     skips_empty_rows = True  # Whether a row of empty cells is a spreadsheet's padding, or a row of gaps.
     skips_totals = True
+    is_sheet = False  # Spaces round its cells mean nothing, and nor does a number's being text.
 
     @abstractmethod
     def batches(self, positions: Sequence[int], copied: Sequence[int] = ()) -> Iterator[Batch]:
