@@ -6,10 +6,11 @@ from c50compile.data.table import Dataset
 from c50compile.ir.model import Definition
 from c50compile.learn.train import learn, options_for
 from c50compile.support.errors import C50Error
+from c50compile.targets.c.options import Cpu
 
 
 def fit(
-    dataset: Dataset, *, flash_budget: int | None = None, cpu: str | None = None, **choices: Any
+    dataset: Dataset, *, flash_budget: int | None = None, cpu: Cpu | None = None, **choices: Any
 ) -> Definition:
     options = options_for(dataset.target, **choices)
     if flash_budget is None:

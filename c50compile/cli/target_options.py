@@ -1,29 +1,16 @@
-"""The options that choose and tune targets. Those of one target alone are in its own module."""
+"""The options that choose and tune targets."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
 
 import click
 
 from c50compile.cli.console import Command
+from c50compile.cli.flags import described, flags
+from c50compile.support.options import Option, options_of
+from c50compile.targets.registry import OPTIONS, TITLES
 
 TARGET_NAMES = click.Choice(["python", "sql", "c", "onnx"])
-
-SHARED = [
-    click.Option(
-        ["--form"],
-        metavar="FORM",
-        help="SQL: select (the default), expression or view. C: source (the default), header or arduino.",
-    ),
-    click.Option(
-        ["--optimize"], type=click.Choice(["size", "speed"]), help="C: what to favour over readability."
-    ),
-    click.Option(
-        ["--numbers"],
-        type=click.Choice(["double", "float32"]),
-        help="C and ONNX: the type of `number` inputs.",
-    ),
-]
 
 
 def output_options(command: Command) -> Command:
@@ -36,19 +23,17 @@ def output_options(command: Command) -> Command:
     return command
 
 
-def taking(*groups: Iterable[click.Option]) -> Callable[[click.Command], click.Command]:
-    def add(command: click.Command) -> click.Command:
-        command.params += [option for group in groups for option in group]
-        return command
-
-    return add
-
-
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    """Only what was typed, so that each target keeps its own defaults."""
-    source = click.get_current_context().get_parameter_source
-    return {
-        name: value
-        for name, value in options.items()
-        if source(name) is click.core.ParameterSource.COMMANDLINE
-    }
+def target_flags(command: str, without: str = "") -> Callable[[Command], Command]:
+    """Every target's options. One that several targets have is one flag, with the help of each."""
+    by_name: dict[str, dict[str, Option]] = {}
+    for target, holder in OPTIONS.items():
+        for name, own in options_of(holder, command).items():
+            if name != without:
+                by_name.setdefault(name, {})[TITLES[target]] = own
+    options, help = [], {}
+    for name, owners in by_name.items():
+        first = next(iter(owners.values()))
+        options.append(replace(first, section=" and ".join(owners)))
+        if len({described(own) for own in owners.values()}) > 1:
+            help[name] = " ".join(f"{title}: {described(own)}" for title, own in owners.items())
+    return flags(options, help=help)

@@ -1,48 +1,55 @@
 """The options of reading a table. None leaves the choice to the data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
-from c50compile.support.errors import C50Error
+from c50compile.data.declarations import split_declaration
+from c50compile.support.options import TRAINING_COMMANDS, Options, declare, whole
 
-_CHOICES: dict[str, tuple[object, ...]] = {
-    "decimal": (".", ",", None),
-    "date_order": ("dmy", "mdy", None),
-    "numbers": ("double", "float32"),
-    "regression": (True, False, None),
-}
+_columns = partial(declare, section="Choosing and typing the columns", commands=TRAINING_COMMANDS)
 
 
 @dataclass(frozen=True)
-class ReadOptions:
-    # How a file is written.
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
-    na: Sequence[str] = ()  # Text that is a gap in every column.
-    sheet: str | None = None
+class ReadOptions(Options):
+    encoding: str | None = declare(
+        None, "Of a text file that is not UTF-8: cp1252, utf-16, gb18030...", "NAME"
+    )
+    separator: str | None = declare(None, "Between cells. Found from the header unless given.", "CHAR")
+    decimal: Literal[".", ","] | None = declare(None, "The decimal mark, where 1,234 is in doubt.")
+    date_order: Literal["dmy", "mdy"] | None = declare(None, "Where 01/02/2024 is in doubt.")
+    na: Sequence[str] = declare((), "Read this text as a missing value in every column.", "TEXT")
+    sheet: str | None = declare(None, "The sheet of an Excel workbook.", "NAME")
+    header_row: int | None = declare(
+        None, "The line of a CSV file, or row of a sheet, that holds the columns' names.", "N", whole(1)
+    )
+    totals: Literal["drop", "keep"] | None = declare(
+        None, "Whether rows labelled as totals are left out, or are data. By default their numbers decide."
+    )
+    query: str | None = declare(
+        None, "Read the rows from this query instead of a file.", "SQL", commands=TRAINING_COMMANDS
+    )
+    connect: str | None = declare(
+        None, "The database that the query runs in.", "URL", commands=TRAINING_COMMANDS, secret=True
+    )
 
-    # Rows from a database instead of a file.
-    query: str | None = None
-    connect: str | None = None
+    ignore: Sequence[str] = _columns((), "Leave this column out.", "COL")
+    types: Mapping[str, str] = _columns(
+        {},
+        "A column's type: number, float32, integer, category, boolean, date, timestamp, "
+        "or ordered:low,mid,high.",
+        "COL=TYPE",
+        split=split_declaration,
+    )
+    numbers: Literal["double", "float32"] = _columns(
+        "double", "With float32, numeric columns are rounded to it before they are compared."
+    )
+    weight: str | None = _columns(
+        None, "Weigh the rows by this column.", "COL", commands=(*TRAINING_COMMANDS, "evaluate", "refit")
+    )
+    regression: bool | None = _columns(
+        None, "Whether the target is a quantity or a class. Judged from its values unless given."
+    )
 
-    # What to learn from.
-    types: Mapping[str, str] = field(default_factory=dict)  # Such as "integer", or "ordered:low,high".
-    numbers: Literal["double", "float32"] = "double"
-    ignore: Sequence[str] = ()
-    weight: str | None = None
-    regression: bool | None = None
     prefer_regression: bool = False  # Settles a whole-number target that could be read either way.
-
-    def __post_init__(self) -> None:
-        for name in ("na", "ignore"):
-            if isinstance(one := getattr(self, name), str):
-                object.__setattr__(self, name, (one,))
-        for name, choices in _CHOICES.items():
-            if getattr(self, name) not in choices:
-                words = " or ".join(repr(choice) for choice in choices if choice is not None)
-                raise C50Error(f"{name} must be {words}, not {getattr(self, name)!r}")
-        if not isinstance(self.types, Mapping):
-            raise C50Error('types must map columns to types, as in {"zip": "category"}')

@@ -1,9 +1,21 @@
 """The options of training. None leaves the choice to the learner."""
 
+# ruff: noqa: RUF009
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, get_args
 
 from c50compile.ir.model import Costs
+from c50compile.support import limits
+from c50compile.support.options import (
+    NOT_NEGATIVE,
+    POSITIVE,
+    TRAINING_COMMANDS,
+    Options,
+    declare,
+    number,
+    whole,
+)
 
 Algorithm = Literal["c50", "c45", "id3", "cart", "chaid", "prism"]
 Pruning = Literal["pessimistic", "reduce-error", "reduce-loss", "cost-complexity", "none"]
@@ -20,52 +32,132 @@ _DEFAULT_PRUNING: dict[Algorithm, Pruning] = {
 }
 _DEFAULT_BINNING: dict[Algorithm, Binning] = {"id3": "mdlp", "prism": "mdlp", "chaid": "chimerge"}
 
+_TREES = ("c50", "c45", "id3", "cart", "chaid")
+_C50, _CART, _QUINLAN = ("c50",), ("cart",), ("c50", "c45")
+
+# Options without a section are the common ones, and `--help` lists them first.
+_stopping = partial(declare, section="Stopping")
+_pruning = partial(declare, section="Pruning")
+_tuning = partial(declare, section="Tuning a learner")
+
 
 @dataclass(frozen=True)
-class LearnOptions:
-    algorithm: Algorithm = "c50"
-    rules: bool = False
-    missing: Literal["blend", "heaviest"] = "heaviest"
-    threads: int | None = None  # Every core, on data large enough to gain.
+class LearnOptions(Options):
+    """`refit` takes those that can shape a subtree, so not those marked `commands=TRAINING_COMMANDS`."""
 
-    # Stopping.
-    max_depth: int | None = None
-    min_cases: float | None = None  # The weight that at least two branches of a test must have.
-    min_split: float | None = None
-    min_leaf: float | None = None
-    min_gain: float | None = None
-    max_leaves: int | None = None
-    max_rules: int | None = None
-
-    # Pruning.
-    prune: Pruning | None = None
-    confidence: float | None = None
-    global_pruning: bool | None = None
-
-    # Tests.
-    grouping: bool | None = None
-    soft_thresholds: bool = False
-    bins: Binning | None = None
-    max_bins: int | None = None
-
-    # C5.0.
-    trials: int = 1
-    early_stopping: bool = True
-    winnow: bool = False
-    utility_order: bool = False
-
-    # CART.
-    alpha: float | None = None  # The price of a leaf. Without it, cross-validation chooses one.
-    prune_folds: int | None = None
-    prune_seed: int | None = None
-
-    significance: float | None = None  # Of CHAID's tests, and ChiMerge's.
-    bonferroni: bool | None = None  # CHAID.
-    min_cover: float | None = None  # PRISM.
-
-    costs: Costs | None = None
+    algorithm: Algorithm = declare("c50", "The learner.")
+    rules: bool = declare(False, "Learn a ruleset instead of a tree.", commands=TRAINING_COMMANDS)
+    trials: int = declare(
+        1,
+        "Boost for up to this many trials.",
+        "N",
+        whole(1, limits.MAX_MEMBERS),
+        learners=_C50,
+        commands=TRAINING_COMMANDS,
+    )
+    max_depth: int | None = declare(
+        None, "The most tests on any path.", "N", whole(1, limits.MAX_DEPTH), learners=_TREES
+    )
+    max_leaves: int | None = declare(
+        None, "Keep the best tree with at most this many leaves.", "N", whole(1), learners=_TREES
+    )
+    max_rules: int | None = declare(
+        None, "Keep the best ruleset with at most this many rules.", "N", whole(1), commands=TRAINING_COMMANDS
+    )
+    costs: Costs | None = declare(
+        None,
+        'What mistakes cost: "PREDICTED,TRUE:COST;...", a CSV matrix, or a C5.0 .costs file.',
+        "FILE|PAIRS",
+        learners=_TREES,
+        commands=TRAINING_COMMANDS,
+        accepts="CostsLike",
+    )
     # By class. `learn` puts them into the weights of the rows, so no learner sees them.
-    class_weights: tuple[float, ...] | Literal["balanced"] | None = None
+    class_weights: tuple[float, ...] | Literal["balanced"] | None = declare(
+        None,
+        'Weigh rows by their class: "CLASS:WEIGHT,...", or "balanced" for all classes alike.',
+        "PAIRS|balanced",
+        commands=TRAINING_COMMANDS,
+        accepts="WeightsLike",
+    )
+    missing: Literal["blend", "heaviest"] = declare(
+        "heaviest",
+        "Send a missing value down all branches by weight, or down the heaviest alone.",
+        learners=_TREES,
+        commands=TRAINING_COMMANDS,
+    )
+
+    min_cases: float | None = _stopping(
+        None,
+        "Rows that two branches of a test must each have, by default 2.",
+        "N",
+        POSITIVE,
+        learners=_QUINLAN,
+    )
+    min_split: float | None = _stopping(
+        None, "Rows that a node needs to be split.", "N", POSITIVE, learners=_TREES
+    )
+    min_leaf: float | None = _stopping(
+        None, "Rows that every leaf with any must have.", "N", POSITIVE, learners=_TREES
+    )
+    min_gain: float | None = _stopping(
+        None, "The least gain for which a node is split.", "GAIN", NOT_NEGATIVE, learners=_TREES
+    )
+    min_cover: float | None = _stopping(
+        None, "Rows that a rule must cover.", "N", POSITIVE, learners=("prism",), commands=TRAINING_COMMANDS
+    )
+    early_stopping: bool = _stopping(
+        True, "End boosting when it stops helping.", learners=_C50, commands=TRAINING_COMMANDS
+    )
+
+    prune: Pruning | None = _pruning(
+        None,
+        "By default pessimistic for c50 and c45, cost-complexity for cart, and otherwise none.",
+        "METHOD",
+        learners=_TREES,
+    )
+    confidence: float | None = _pruning(
+        None,
+        f"Lower values prune harder; by default {DEFAULT_CONFIDENCE}.",
+        "P",
+        number("a number from 0 to 1, such as 0.25", lambda value: 0 <= value <= 1),
+        learners=_TREES,
+    )
+    global_pruning: bool | None = _pruning(None, "The second pass of pruning, on by default.", learners=_C50)
+    alpha: float | None = _pruning(
+        None,
+        "The price of a leaf, by default chosen by cross-validation.",
+        "PRICE",
+        NOT_NEGATIVE,
+        learners=_CART,
+    )
+    prune_folds: int | None = _pruning(
+        None, "Folds for choosing alpha, by default 10.", "K", whole(2, 100), learners=_CART
+    )
+    prune_seed: int | None = _pruning(None, "The seed of those folds, by default 0.", "N", learners=_CART)
+
+    grouping: bool | None = _tuning(
+        None, "Let categories share a branch: by default on for c50, off for c45.", learners=_QUINLAN
+    )
+    winnow: bool = _tuning(False, "First leave out the columns that do not help.", learners=_C50)
+    soft_thresholds: bool = _tuning(False, "Blend both branches near a cut.", learners=_C50)
+    utility_order: bool = _tuning(
+        False, "List the most useful rules first.", learners=_C50, commands=TRAINING_COMMANDS
+    )
+    bins: Binning | None = _tuning(None, "Cut numbers only at the edges of supervised bins.")
+    max_bins: int | None = _tuning(
+        None, "The most bins of a column, by default 16 for chimerge.", "N", whole(2)
+    )
+    significance: float | None = _tuning(
+        None,
+        f"The level of the chi-square tests of chaid and chimerge, by default {DEFAULT_SIGNIFICANCE}.",
+        "P",
+        number("between 0 and 1, such as 0.05", lambda value: 0 < value < 1),
+    )
+    bonferroni: bool | None = _tuning(
+        None, "Allow for the ways of merging levels, on by default.", learners=("chaid",)
+    )
+    threads: int | None = _tuning(None, "By default every core, on data large enough to gain.", "N", whole(1))
 
     @property
     def pruning(self) -> Pruning:

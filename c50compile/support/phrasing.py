@@ -52,4 +52,6 @@ def option(name: str, value: object = None) -> str:
 
 def flag(name: str, value: object = None) -> str:
     """An option as the command line spells it."""
+    if name == "regression" and value is False:
+        return "--classification"
     return f"--{'no-' if value is False else ''}{name.replace('_', '-')}"

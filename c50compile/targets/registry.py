@@ -7,10 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from c50compile.support.errors import C50Error, suggestion
-from c50compile.support.phrasing import flag
+from c50compile.support.options import Options
+from c50compile.support.phrasing import option
 from c50compile.targets.base import Backend
+from c50compile.targets.c.options import COptions
+from c50compile.targets.onnx.options import OnnxOptions
+from c50compile.targets.python.options import PythonOptions
+from c50compile.targets.sql.options import SqlOptions
 
 _CLASSES = {"python": "PythonBackend", "sql": "SqlBackend", "c": "CBackend", "onnx": "OnnxBackend"}
+OPTIONS: dict[str, type[Options]] = {
+    "python": PythonOptions,
+    "sql": SqlOptions,
+    "c": COptions,
+    "onnx": OnnxOptions,
+}
+TITLES = {"python": "Python", "sql": "SQL", "c": "C", "onnx": "ONNX"}
 _BY_SUFFIX = {".py": "python", ".sql": "sql", ".c": "c", ".h": "c", ".hpp": "c", ".onnx": "onnx"}
 
 TARGETS = tuple(_CLASSES)
@@ -39,9 +51,8 @@ def backends(targets: Sequence[str], **options: Any) -> list[Backend]:
     given = {name: value for name, value in options.items() if value is not None}
     for name in given:
         if not any(name in names for names in known):
-            raise C50Error(
-                f"{flag(name, given[name])} does not apply to {' or '.join(targets)}; leave it out"
-            )
+            spelled = option(name, given[name] if isinstance(given[name], bool) else None)
+            raise C50Error(f"{spelled} does not apply to {' or '.join(targets)}; leave it out")
     return [
         backend(**{name: given[name] for name in names & given.keys()})
         for backend, names in zip(classes, known, strict=True)

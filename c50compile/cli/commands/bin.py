@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from c50compile.cli import console
+from c50compile.cli.flags import Sectioned
 from c50compile.cli.reading import training_data_options
 from c50compile.data.options import ReadOptions
 from c50compile.support.errors import C50Error, suggestion
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 _MOST_CLASSES_SHOWN = 8
 
 
-@click.command("bin")
+@click.command("bin", cls=Sectioned)
 @click.argument("data", required=False)
 @console.output_option
 @training_data_options

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from c50compile.cli import console
+from c50compile.cli.flags import Sectioned
 from c50compile.cli.learning import learner_options
 from c50compile.cli.reading import training_data_options
 from c50compile.cli.target_options import output_options
@@ -15,7 +16,7 @@ from c50compile.support.progress import hushed, log
 _MOST_ROWS_VERIFIED = 20_000
 
 
-@click.command("build")
+@click.command("build", cls=Sectioned)
 @click.argument("data", required=False)
 @click.option(
     "-o",

@@ -10,7 +10,7 @@ from c50compile.support.files import refuse_overwrite
 @console.model_argument
 @console.output_option
 @console.json_option
-@click.option("--strict", is_flag=True, help="RouteLeaf with status 1 on warnings too.")
+@click.option("--strict", is_flag=True, help="Exit with status 1 on warnings too.")
 def command(model_file: Path, output: Path | None, as_json: bool, strict: bool) -> None:
     """Find the errors in MODEL, and the rules, branches and inputs that do nothing. It needs no data.
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from c50compile.cli import console
+from c50compile.cli.flags import Sectioned
 from c50compile.cli.learning import learner_options
 from c50compile.cli.reading import training_data_options
 from c50compile.data.options import ReadOptions
@@ -14,7 +15,7 @@ from c50compile.support.errors import C50Error
 from c50compile.support.files import refuse_overwrite
 
 
-@click.command("compare")
+@click.command("compare", cls=Sectioned)
 @click.argument("data", required=False)
 @console.output_option
 @training_data_options
@@ -25,7 +26,7 @@ from c50compile.support.files import refuse_overwrite
     metavar="LEARNER",
     help='A learner, with any options of its own: "cart --max-depth 4". Repeat it. Default: all.',
 )
-@partial(learner_options, without=("--algorithm",))
+@partial(learner_options, without="algorithm")
 @click.option("--cv", "folds", type=click.IntRange(min=2), default=5, metavar="K", help="Folds. Default: 5.")
 @click.option("--seed", type=int, default=0, help="Of the folds.")
 @console.json_option

@@ -3,12 +3,13 @@ from pathlib import Path
 import click
 
 from c50compile.cli import console
+from c50compile.cli.flags import Sectioned
 from c50compile.cli.reading import file_options
 from c50compile.data.options import ReadOptions
 from c50compile.support.files import refuse_overwrite
 
 
-@click.command("diff")
+@click.command("diff", cls=Sectioned)
 @click.argument("old_file", metavar="OLD", type=click.Path(path_type=Path))
 @click.argument("new_file", metavar="NEW", type=click.Path(path_type=Path))
 @click.argument("data", required=False)

@@ -4,18 +4,19 @@ from typing import Any
 
 import click
 
-from c50compile.cli import c_options, console, onnx_options, sql_options
-from c50compile.cli.target_options import SHARED, TARGET_NAMES, given, output_options, taking
+from c50compile.cli import console
+from c50compile.cli.flags import Sectioned
+from c50compile.cli.target_options import TARGET_NAMES, output_options, target_flags
 from c50compile.support.errors import C50Error
 from c50compile.support.files import refuse_overwrite, write_files
 
 
-@taking(SHARED, sql_options.EMIT, c_options.EMIT, onnx_options.EMIT)
-@click.command("emit")
+@click.command("emit", cls=Sectioned)
 @console.model_argument
 @click.option("--to", "target", type=TARGET_NAMES, help="Needed unless the name after -o tells.")
 @console.output_option
 @output_options
+@target_flags("emit")
 def command(
     model_file: Path,
     target: str | None,
@@ -23,7 +24,7 @@ def command(
     proba: bool,
     reason: bool,
     prefix: str,
-    **options: Any,
+    options: dict[str, Any],
 ) -> None:
     """Compile MODEL to standalone Python, SQL, C or ONNX."""
     from c50compile.language.files import read_model
@@ -37,7 +38,6 @@ def command(
         raise C50Error("say which target to write: --to python, sql, c or onnx")
     if output is None and target == "onnx" and sys.stdout.isatty():
         raise C50Error("ONNX is not text; name a file for it, such as -o model.onnx")
-    options = given(options)
     is_stream = output is None or output.is_fifo() or output.is_char_device()
     if is_stream and target == "c":
         options.setdefault("form", "header")

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from c50compile.cli import console
+from c50compile.cli.flags import Sectioned
 from c50compile.cli.reading import file_options
 from c50compile.data.options import ReadOptions
 from c50compile.support.errors import C50Error
@@ -14,7 +15,7 @@ _ROWS_BY_DEFAULT = 1000
 _STRETCH = re.compile(r" *([0-9]{1,18}) *(?:- *([0-9]{1,18}) *)?")
 
 
-@click.command("explain")
+@click.command("explain", cls=Sectioned)
 @console.model_argument
 @click.argument("data")
 @console.output_option

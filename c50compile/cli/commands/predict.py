@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from c50compile.cli import console
+from c50compile.cli.flags import Sectioned
 from c50compile.cli.reading import file_options
 from c50compile.cli.target_options import output_options
 from c50compile.data.options import ReadOptions
@@ -12,7 +13,7 @@ from c50compile.support.errors import C50Error
 from c50compile.support.files import refuse_overwrite, replacing
 
 
-@click.command("predict")
+@click.command("predict", cls=Sectioned)
 @console.model_argument
 @click.argument("data")
 @console.output_option_for(".csv, .csv.gz or .parquet file")

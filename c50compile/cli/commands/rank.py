@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from c50compile.cli import console
+from c50compile.cli.flags import Sectioned
 from c50compile.cli.reading import training_data_options
 from c50compile.data.options import ReadOptions
 from c50compile.support.files import refuse_overwrite
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from c50compile.learn.options import Binning
 
 
-@click.command("rank")
+@click.command("rank", cls=Sectioned)
 @click.argument("data", required=False)
 @console.output_option
 @training_data_options

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -6,6 +5,7 @@ from typing import Any
 import click
 
 from c50compile.cli import console
+from c50compile.cli.flags import Sectioned
 from c50compile.cli.learning import learner_options
 from c50compile.cli.reading import file_options
 from c50compile.data.options import ReadOptions
@@ -13,29 +13,22 @@ from c50compile.support.errors import C50Error
 from c50compile.support.files import refuse_overwrite
 from c50compile.support.phrasing import flag
 
-_NOT_FOR_GROWING = (
-    *("--rules", "--utility-order", "--max-rules", "--min-cover", "--trials"),
-    *("--early-stopping/--no-early-stopping", "--missing", "--costs", "--class-weights"),
-)
 
-
-@click.command("refit")
+@click.command("refit", cls=Sectioned)
 @console.model_argument
 @click.argument("data")
 @console.output_option
 @click.option("-w", "--write", is_flag=True, help="Rewrite MODEL itself.")
-@click.option("--weight", metavar="COL", help="Count the rows by this column.")
 @click.option(
     "--grow", "grows", is_flag=True, help="Learn subtrees under the leaves, with the options below."
 )
-@partial(learner_options, without=_NOT_FOR_GROWING)
+@partial(learner_options, name="refit")
 @file_options
 def command(
     model_file: Path,
     data: str,
     output: Path | None,
     write: bool,
-    weight: str | None,
     grows: bool,
     choices: dict[str, Any],
     reading: ReadOptions,
@@ -53,6 +46,6 @@ def command(
         raise C50Error(f"{flag(*next(iter(choices.items())))} is for learning; add --grow, or leave it out")
     refuse_overwrite([output], [model_file, data])
     model = read_model(model_file)
-    dataset = read_labelled(data, model.schema, replace(reading, weight=weight))
+    dataset = read_labelled(data, model.schema, reading)
     result = grow(model, dataset, **choices) if grows else refit(model, dataset)
     console.deliver(to_text(result), model_file if write else output)

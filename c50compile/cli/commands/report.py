@@ -3,12 +3,13 @@ from pathlib import Path
 import click
 
 from c50compile.cli import console
+from c50compile.cli.flags import Sectioned
 from c50compile.cli.reading import file_options
 from c50compile.data.options import ReadOptions
 from c50compile.support.files import refuse_overwrite
 
 
-@click.command("report")
+@click.command("report", cls=Sectioned)
 @console.model_argument
 @click.argument("data", required=False)
 @console.output_option

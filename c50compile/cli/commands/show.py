@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from c50compile.cli import console
+from c50compile.cli.flags import Sectioned
 from c50compile.cli.reading import file_options
 from c50compile.data.options import ReadOptions
 from c50compile.ir.model import Definition
@@ -17,7 +18,7 @@ _OTHER_FORMATS = {
 }
 
 
-@click.command("show")
+@click.command("show", cls=Sectioned)
 @console.model_argument
 @click.argument("data", required=False)
 @console.output_option

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from c50compile.cli import console
+from c50compile.cli.flags import Sectioned
 from c50compile.cli.learning import learner_options
 from c50compile.cli.reading import training_data_options
 from c50compile.data.options import ReadOptions
@@ -14,7 +15,7 @@ from c50compile.support.phrasing import counted
 from c50compile.support.progress import log
 
 
-@click.command("train")
+@click.command("train", cls=Sectioned)
 @click.argument("data", required=False)
 @console.output_option
 @training_data_options

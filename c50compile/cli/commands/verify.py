@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from c50compile.cli import c_options, console, onnx_options, sql_options
+from c50compile.cli import console
+from c50compile.cli.flags import Sectioned
 from c50compile.cli.reading import file_options
-from c50compile.cli.target_options import SHARED, TARGET_NAMES, given, taking
+from c50compile.cli.target_options import TARGET_NAMES, target_flags
 from c50compile.data.options import ReadOptions
 
 
-@taking(SHARED, (o for o in sql_options.VERIFY if o.name != "dialect"), c_options.VERIFY, onnx_options.VERIFY)
-@click.command("verify")
+@click.command("verify", cls=Sectioned)
 @console.model_argument
 @click.argument("data", required=False)
 @click.option(
@@ -31,6 +31,7 @@ from c50compile.data.options import ReadOptions
 @click.option(
     "--sample", type=click.IntRange(min=1), metavar="N", help="How many rows of --table to check. [10000]"
 )
+@target_flags("verify", without="dialect")
 @file_options
 def command(
     model_file: Path,
@@ -40,7 +41,7 @@ def command(
     dialects: tuple[str, ...],
     probes: int | None,
     reading: ReadOptions,
-    **options: Any,
+    options: dict[str, Any],
 ) -> None:
     """Run MODEL's compiled forms in the real engines, and compare every answer with the model's own.
 
@@ -53,6 +54,6 @@ def command(
     from c50compile.verify.subjects import subjects
 
     model = read_model(model_file)
-    checked = subjects(targets, files, dialects, **given(options))
+    checked = subjects(targets, files, dialects, **options)
     rows = chain.from_iterable(read_row_batches(data, model.schema, reading) if data else ())
     console.conclude(verify(model, checked, rows, library=not targets and not files, most_probes=probes))

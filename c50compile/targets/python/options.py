@@ -3,7 +3,9 @@
 import sys
 from dataclasses import dataclass
 
+from c50compile.support.options import Options
+
 
 @dataclass(frozen=True)
-class PythonOptions:
+class PythonOptions(Options):
     interpreter: str = sys.executable

@@ -1,15 +1,33 @@
 """The options of the SQL target."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Literal
+
+from c50compile.support.options import Options, declare
+
+_EMIT = ("emit",)
 
 
 @dataclass(frozen=True)
-class SqlOptions:
-    dialect: str | None = None  # By default that of `connect`, or else duckdb.
-    table: str | None = None  # A name, perhaps with its schema, or a subquery in brackets.
-    where: str | None = None
-    keep: Sequence[str] | str = ()  # By default, every column.
-    form: str | None = None
-    view: str | None = None  # Its name. Giving one chooses the form.
-    connect: str | None = field(default=None, repr=False)
+class SqlOptions(Options):
+    dialect: str | None = declare(
+        None,
+        "duckdb (the default), sqlite, postgres, mysql, clickhouse, spark, sqlserver, bigquery, snowflake, "
+        "oracle or trino.",
+        "NAME",
+    )
+    table: str | None = declare(
+        None, "The table to score, by default `data`, or a subquery in brackets.", "NAME"
+    )
+    where: str | None = declare(None, "Score only the rows that meet this condition.", "SQL", commands=_EMIT)
+    keep: Sequence[str] = declare((), "Keep this column, not all.", "COL", commands=_EMIT)
+    form: Literal["select", "expression", "view"] | None = declare(None, "By default select.", "FORM")
+    view: str | None = declare(None, "Write CREATE VIEW, with this name.", "NAME", commands=_EMIT)
+    connect: str | None = declare(
+        None,
+        "Run in this database, such as postgresql://user@host/db.",
+        "URL",
+        commands=("verify",),
+        secret=True,
+    )

@@ -1,11 +1,8 @@
 import math
-from dataclasses import fields
 
-import click
 import pandas as pd
 import pytest
 
-from c50compile.cli.learning import learner_options
 from c50compile.ir.schema import Target
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.train import learn, options_for
@@ -16,40 +13,30 @@ TARGET = Target("y", ("no", "yes"))
 COSTS = ((0, 5), (0.5, 0))
 
 
-def test_the_command_line_has_every_option():
-    command = click.command()(learner_options(lambda choices: choices))
-    assert {option.name for option in command.params} == {field.name for field in fields(LearnOptions)}
-    assert command.main([], standalone_mode=False) == {}
-    assert command.main(["--no-grouping", "--alpha", "0"], standalone_mode=False) == {
-        "grouping": False,
-        "alpha": 0,
-    }
-
-
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
         ({"algorithm": "c4.5"}, "one of c50, c45"),
         ({"trails": 3}, 'did you mean "trials"'),
-        ({"trials": 0}, "--trials must be a whole number"),
-        ({"max_depth": 2.5}, "--max-depth must be a whole number"),
-        ({"max_leaves": True}, "--max-leaves must be"),
+        ({"trials": 0}, "trials must be a whole number"),
+        ({"max_depth": 2.5}, "max_depth must be a whole number"),
+        ({"max_leaves": True}, "max_leaves must be"),
         ({"confidence": 25}, "from 0 to 1"),
         ({"min_cases": math.nan}, "above 0"),
         ({"rules": "no"}, "true or false"),
-        ({"algorithm": "cart", "trials": 5}, "--trials does not apply to cart"),
-        ({"algorithm": "id3", "grouping": False}, "--no-grouping does not apply to id3"),
-        ({"algorithm": "prism", "missing": "blend"}, "--missing does not apply to prism"),
-        ({"algorithm": "prism", "costs": "no,yes:1"}, "--costs does not apply to prism"),
-        ({"algorithm": "chaid", "confidence": 0.1}, "only with --prune pessimistic"),
-        ({"algorithm": "cart", "alpha": 0.1, "prune_folds": 3}, "does not apply with --alpha"),
+        ({"algorithm": "cart", "trials": 5}, "trials does not apply to cart"),
+        ({"algorithm": "id3", "grouping": False}, "grouping=False does not apply to id3"),
+        ({"algorithm": "prism", "missing": "blend"}, "missing does not apply to prism"),
+        ({"algorithm": "prism", "costs": "no,yes:1"}, "costs does not apply to prism"),
+        ({"algorithm": "chaid", "confidence": 0.1}, "only with prune=.pessimistic"),
+        ({"algorithm": "cart", "alpha": 0.1, "prune_folds": 3}, "does not apply with alpha"),
         ({"alpha": 0.1}, "it is an option of cart"),
         ({"prune": "cost-complexity"}, "it is how cart prunes"),
-        ({"prune": "reduce-loss"}, "give --costs"),
-        ({"max_rules": 5}, "only with --rules"),
-        ({"max_bins": 5}, "only with --bins"),
+        ({"prune": "reduce-loss"}, "give costs"),
+        ({"max_rules": 5}, "only with rules"),
+        ({"max_bins": 5}, "only with bins"),
         ({"significance": 0.1}, "only to chaid"),
-        ({"early_stopping": False}, "--no-early-stopping applies only with --trials"),
+        ({"early_stopping": False}, "early_stopping=False applies only with trials"),
         ({"costs": "no,yess:5"}, 'did you mean "yes"'),
         ({"costs": "no,yes:-1"}, '"-1" is not a number from 0'),
         ({"costs": "no,no:2"}, "must be 0"),
@@ -72,7 +59,7 @@ def test_refusals(choices, message):
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
-        ({}, "use --algorithm cart for regression, or --classification"),
+        ({}, "use .*cart.* for regression"),
         ({"algorithm": "cart", "costs": "a,b:2"}, "needs classes"),
         ({"algorithm": "cart", "bins": "mdlp"}, "needs classes"),
         ({"algorithm": "cart", "prune": "reduce-error"}, "regression takes cost-complexity or none"),
