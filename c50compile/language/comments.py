@@ -42,7 +42,7 @@ class Comments:
         return source._replace(below=self._above(end), closing=self.waiting.pop(end, None))
 
     def of_statement(self, statement: Statement) -> Source:
-        return self.source(statement.keyword.offset, statement.words[-1].end)
+        return self.source(statement.keyword.offset, (statement.details or statement.words[-1]).end)
 
     def left_over(self) -> tuple[str, ...]:
         return tuple(self.waiting.values())

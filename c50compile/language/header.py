@@ -1,6 +1,8 @@
 """Reading the lines that declare things: the target, inputs, costs and the threshold."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
 
 from c50compile.ir.model import Costs, Threshold
 from c50compile.ir.schema import Input, Kind, Level, Target
@@ -8,6 +10,7 @@ from c50compile.ir.source import Source
 from c50compile.language.mistakes import Mistake, Mistakes
 from c50compile.language.places import Word
 from c50compile.language.shapes import Section, Statement
+from c50compile.language.spelling import DECIMAL_MARKS, has_date_order, has_decimal_mark
 from c50compile.language.vocabulary import Vocabulary
 from c50compile.language.words import (
     WHOLE,
@@ -16,11 +19,13 @@ from c50compile.language.words import (
     integer_of,
     is_quoted,
     number_of,
+    options_in,
     shown_word,
     text_of,
 )
 from c50compile.support.limits import MAX_CLASSES, MAX_WEIGHT
 
+_DATE_ORDERS: tuple[Literal["dmy", "mdy"], ...] = ("dmy", "mdy")
 # What people call the types in other languages.
 _OTHER_NAMES = {
     **dict.fromkeys(("text", "string", "str", "factor", "enum", "nominal"), "category, and list its levels"),
@@ -54,7 +59,20 @@ def read_input(statement: Statement, source: Source) -> Input:
         raise Mistake(words[0], f"only category and ordered inputs list levels; end the line at {kind}")
     if words and all(word in ("false", "true") for word in words):
         raise Mistake(type_word, "make this input a boolean or, if its levels are text, put them in quotes")
-    return Input(text_of(name), kind, _levels(words, "level"), source)
+    return _with_spelling(Input(text_of(name), kind, _levels(words, "level"), source), statement.details)
+
+
+def _with_spelling(input: Input, details: Word | None) -> Input:
+    options = options_in(details, ("decimal", "order"), "an input", "(decimal comma), or (order dmy)")
+    if mark := options.get("decimal"):
+        if not has_decimal_mark(input):
+            raise Mistake(mark, "only numbers have a decimal mark; remove it")
+        input = replace(input, decimal=DECIMAL_MARKS[choice_of(mark, list(DECIMAL_MARKS), "a decimal mark")])
+    if order := options.get("order"):
+        if not has_date_order(input):
+            raise Mistake(order, "only dates and timestamps have an order of day and month; remove it")
+        input = replace(input, date_order=choice_of(order, _DATE_ORDERS, "an order of day and month"))
+    return input
 
 
 def _levels(words: Sequence[Word], what: str) -> tuple[Level, ...]:

@@ -32,11 +32,17 @@ class Mistakes:
     def __init__(self, limit: int, places: Places) -> None:
         self.limit, self._places = limit, places
         self.found: list[Mistake] = []
+        self.tolerates_ambiguity = False
+        self.tolerated: list[Mistake] = []
 
     def add(self, mistake: Mistake) -> None:
         if len(self.found) + 1 >= self.limit:
             raise mistake
         self.found.append(mistake)
+
+    def add_ambiguity(self, mistake: Mistake | None) -> None:
+        if mistake is not None:
+            (self.tolerated.append if self.tolerates_ambiguity else self.add)(mistake)
 
     def attempt(self, read: Callable[[*Arguments], T], *arguments: *Arguments) -> T | None:
         try:

@@ -1,13 +1,13 @@
 """From text to a Definition. This is the one gate of validity: what it lets through, all else trusts."""
 
-import re
 from typing import Literal, NamedTuple
 
 from c50compile.ir.model import Costs, Definition, Threshold
 from c50compile.ir.schema import Input, Schema, Target
 from c50compile.ir.source import Source
 from c50compile.ir.values import ValueSet
-from c50compile.language import header
+from c50compile.language import header, versions
+from c50compile.language.ambiguity import split_number
 from c50compile.language.bodies import BodyReader
 from c50compile.language.comments import Comments
 from c50compile.language.mistakes import Mistake, Mistakes
@@ -15,7 +15,6 @@ from c50compile.language.parts import PartReader
 from c50compile.language.places import Word
 from c50compile.language.printer import cost_key
 from c50compile.language.shapes import Section, Statement
-from c50compile.language.spelling import FORMAT_VERSION
 from c50compile.language.syntax import statements_in
 from c50compile.language.vocabulary import Vocabulary
 from c50compile.language.words import choice_of, text_of
@@ -24,7 +23,6 @@ from c50compile.support.errors import LocatedError
 from c50compile.support.limits import MAX_INPUTS
 from c50compile.support.phrasing import shown
 
-_VERSION = re.compile(r"\s*+(?:c50[^\S\n]++([0-9]{1,9})[^\S\n]*+$)?", re.MULTILINE)
 _MISSING: tuple[Literal["blend", "heaviest"], ...] = ("blend", "heaviest")
 
 
@@ -41,10 +39,11 @@ class Draft(NamedTuple):
 
     model: Definition | None
     faults: list[Fault]
+    ambiguities: list[Fault]  # Numbers that an older format let pass, and that keep their meaning.
 
 
 def parse(text: str, file: str = "<text>") -> Definition:
-    model, faults = read_draft(text, most_mistakes=1)
+    model, faults, _ = read_draft(text, most_mistakes=1)
     if faults:
         raise LocatedError(faults[0].message, file, faults[0].place.line, faults[0].place.column)
     assert model is not None
@@ -55,27 +54,18 @@ def read_draft(text: str, most_mistakes: int) -> Draft:
     comments = Comments(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
     mistakes, model = Mistakes(most_mistakes, comments.places), None
     try:
-        _check_version(comments.code)
+        version = versions.version_of(comments.code)
+        mistakes.tolerates_ambiguity = versions.tolerates_ambiguity(version)
         with in_bulk():
             model = _FileReader(comments, mistakes).read(statements_in(comments.code))
+        model = versions.migrated(model, version)
     except Mistake as last:
         mistakes.found.append(last)
-    return Draft(model, [Fault(mistakes.place(m.where), m.message, m.values) for m in mistakes.found])
-
-
-def _check_version(code: str) -> None:
-    """Before the grammar has its say, since a later version may have another."""
-    found = _VERSION.match(code)
-    assert found is not None
-    if found[1] is None:
-        message = f"a model file starts with the line `c50 {FORMAT_VERSION}`; add it, or give a .c50 file"
-        if code.startswith("id=", found.end()):
-            message = "this is a model of C5.0 itself; convert it with `c50compile import`"
-        raise Mistake(found.end(), message)
-    if (version := int(found[1])) != FORMAT_VERSION:
-        advice = "upgrade c50compile" if version > FORMAT_VERSION else f"write c50 {FORMAT_VERSION}"
-        message = f"this file has format version {version}, and this program reads {FORMAT_VERSION}; {advice}"
-        raise Mistake(found.start(1), message)
+    faults, ambiguities = (
+        [Fault(mistakes.place(mistake.where), mistake.message, mistake.values) for mistake in found]
+        for found in (mistakes.found, mistakes.tolerated)
+    )
+    return Draft(model, faults, ambiguities)
 
 
 class _FileReader:
@@ -114,6 +104,8 @@ class _FileReader:
                 raise Mistake(keyword, "this file has costs already; put them all in one block")
             raise Mistake(keyword, "a file holds one model; to follow rules with another, use `otherwise`")
         source = self.comments.of_statement(statement)
+        if keyword in ("input", "target"):
+            self.mistakes.add_ambiguity(split_number(statement.words[1 + (keyword == "input") :]))
         if keyword == "input":
             name = self._declare(statement.words[0])
             self.inputs[name] = self.mistakes.attempt(header.read_input, statement, source)

@@ -9,8 +9,17 @@ from c50compile.ir.model import FULL_VOTE, Body, Committee, Costs, Definition, R
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.source import Source
 from c50compile.ir.trees import Branch, Counts, Leaf, Split, Tree
+from c50compile.language import versions
 from c50compile.language.overrides import with_overrides_marked
-from c50compile.language.spelling import FORMAT_VERSION, name_text, number_text, quoted, value_text
+from c50compile.language.spelling import (
+    DECIMAL_MARKS,
+    has_date_order,
+    has_decimal_mark,
+    name_text,
+    number_text,
+    quoted,
+    value_text,
+)
 from c50compile.support.bulk import in_bulk
 
 # Deeper lines are indented no further, or a deep tree's file would grow as the square of its depth.
@@ -20,13 +29,16 @@ _NO_SOURCE = Source(0, 0)
 
 @in_bulk()
 def to_text(definition: Definition) -> str:
-    return _Printer(definition, comments=True).text()
+    return _Printer(definition, versions.version_for(definition), comments=True).text()
 
 
 @in_bulk()
 def fingerprint(definition: Definition) -> str:
-    """A short hash that comments, layout and `fmt` leave unchanged."""
-    text = _Printer(with_overrides_marked(definition), comments=False).text()
+    """A short hash of what decides. Comments, layout, `fmt` and how inputs are spelled leave it unchanged.
+
+    Deployed code carries it, so it stays the hash of the text in the first format.
+    """
+    text = _Printer(with_overrides_marked(definition), versions.FIRST, comments=False).text()
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
@@ -68,6 +80,12 @@ def _details(pairs: Iterable[str]) -> str:
     return f" ({listed})" if listed else ""
 
 
+def _spelling(input: Input) -> str:
+    if has_decimal_mark(input) and input.decimal != ".":
+        return _details(f"decimal {word}" for word, mark in DECIMAL_MARKS.items() if mark == input.decimal)
+    return f" (order {input.date_order})" if has_date_order(input) and input.date_order else ""
+
+
 def _named(name: str | None, text: str) -> str:
     return text if name is None else f"{name_text(name)}: {text}"
 
@@ -85,8 +103,8 @@ def _bound_text(code: float, input: Input) -> str:
 
 
 class _Printer:
-    def __init__(self, model: Definition, *, comments: bool) -> None:
-        self.model, self.comments = model, comments
+    def __init__(self, model: Definition, version: int, *, comments: bool) -> None:
+        self.model, self.version, self.comments = model, version, comments
         self.labels = [value_text(label) for label in model.schema.target.classes]
         self.lines: list[str] = []
         self.indent = ""
@@ -128,7 +146,7 @@ class _Printer:
 
     def header(self) -> None:
         model, target, sources = self.model, self.model.schema.target, self.model.sources
-        self.line(f"c50 {FORMAT_VERSION}", sources.get("c50"))
+        self.line(f"c50 {self.version}", sources.get("c50"))
         self.lines.append("")
         classes = ", ".join(self.labels) or "number"
         if len(target.classes) == 1 and isinstance(target.classes[0], str):
@@ -136,7 +154,8 @@ class _Printer:
         self.line(f"target {name_text(target.name)}: {classes}", target.source)
         for input in model.schema.inputs:
             levels = ", ".join(map(value_text, input.levels))
-            self.line(f"input {name_text(input.name)}: {input.kind} {levels}".rstrip(" "), input.source)
+            text = f"input {name_text(input.name)}: {input.kind} {levels}".rstrip(" ")
+            self.line(text if self.version == versions.FIRST else text + _spelling(input), input.source)
         has_tree = any(isinstance(part, Tree) for part in model.parts())
         if has_tree or model.missing != "blend" or self.kept(sources.get("missing")).comments:
             self.line(f"missing {model.missing}", sources.get("missing"))

@@ -57,6 +57,7 @@ class Statement(NamedTuple):
 
     keyword: Word
     words: list[Word]
+    details: Word | None = None
 
 
 @dataclass(slots=True)

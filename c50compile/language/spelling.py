@@ -4,10 +4,11 @@ import json
 import re
 from datetime import date, datetime
 from functools import lru_cache
+from typing import Literal
 
-from c50compile.ir.schema import Value
+from c50compile.ir.schema import Input, Kind, Value
 
-FORMAT_VERSION = 1
+DECIMAL_MARKS: dict[str, Literal[".", ","] | None] = {"point": ".", "comma": ",", "unknown": None}
 
 # Words that would be read as something else in at least one place where a name or level can stand.
 RESERVED = frozenset(
@@ -17,6 +18,15 @@ RESERVED = frozenset(
 QUOTED = r'"(?:[^"\\\n]++|\\.)*+"'
 
 _PLAIN = re.compile(r"[^\W\d]\w*")
+
+
+def has_decimal_mark(input: Input) -> bool:
+    """Whether a file spells its values as numbers."""
+    return not input.is_text and input.kind not in (Kind.BOOLEAN, Kind.DATE, Kind.TIMESTAMP)
+
+
+def has_date_order(input: Input) -> bool:
+    return input.kind in (Kind.DATE, Kind.TIMESTAMP)
 
 
 def quoted(text: str) -> str:

@@ -92,7 +92,7 @@ class _Parser(tokens.Cursor):
         elif keyword != "missing":
             self.need(self.skip(tokens.COLON))
             words += self.need(self.words()) if keyword == "target" else [self.word(), *self.words()]
-        return Statement(keyword, words)
+        return Statement(keyword, words, self.take(tokens.DETAILS) if keyword == "input" else None)
 
     def words(self, *, may_end_in_comma: bool = False) -> list[Word]:
         """None or more, with commas between."""

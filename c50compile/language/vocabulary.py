@@ -9,6 +9,7 @@ from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMis
 from c50compile.ir.schema import Input, Kind, Level, Target, Value, level_text
 from c50compile.ir.trees import Counts
 from c50compile.language import words
+from c50compile.language.ambiguity import dotted_thousands, split_number
 from c50compile.language.mistakes import AlreadyReported, Mistake, Mistakes
 from c50compile.language.places import Word
 from c50compile.language.shapes import Comparison, GapTest, Junction, Membership, Range, Test
@@ -143,6 +144,7 @@ class Vocabulary:
                     raise Mistake(word, f"{what} is a boolean; write true or false, without quotes")
                 return str(word) == "true"
             case Kind.INTEGER:
+                self.mistakes.add_ambiguity(dotted_thousands(word))
                 return words.integer_of(word, what)
             case Kind.DATE:
                 return words.date_of(word, what)
@@ -163,6 +165,7 @@ class Vocabulary:
                 return self._range(test)
             case Membership(name, negated, listed):
                 input = self.input(name)
+                self.mistakes.add_ambiguity(split_number(listed, may_be_fraction=input.kind.is_floating))
                 return In(input.name, tuple([self.value(word, input) for word in listed]), negated)
             case GapTest(name, negated):
                 return IsMissing(self.input(name).name, negated)

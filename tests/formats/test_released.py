@@ -4,6 +4,7 @@ Beside each model, a line holds a row's values, then its prediction, probabiliti
 """
 
 import json
+import pickle
 from datetime import date, datetime
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 import c50compile
 from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Kind
+from tests.helpers.cli import run
 
 FILES = sorted(Path(__file__).parent.glob("v*/*.c50"))
 READERS = {
@@ -41,3 +43,15 @@ def test_a_released_file_gives_its_answers(path):
         assert list(decision.probabilities) == pytest.approx(probabilities, abs=1e-8)
         assert decision.reason == reason
     assert c50compile.loads(str(model)) == model
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_released_file_keeps_its_fingerprint_and_layout(path, tmp_path):
+    model = c50compile.load(path)
+    assert model.fingerprint == json.loads(path.with_name("fingerprints.json").read_text())[path.stem]
+    run("fmt", path, "--check")
+    model.save(tmp_path / "saved.c50")
+    for copy in (c50compile.load(tmp_path / "saved.c50"), pickle.loads(pickle.dumps(model))):
+        assert copy.fingerprint == model.fingerprint
+        if path.parent.name == "v1":
+            assert {input.decimal for input in copy.definition.schema.inputs} == {None}

@@ -136,10 +136,10 @@ def test_trees(lines, words):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("‸", "starts with the line `c50 1`"),
+        ("‸", "starts with the line `c50 2`"),
         ("‸species,island\n", "starts with the line"),
         ('‸id="See5/C5.0 2.07"', "c50compile import"),
-        ("# note\nc50 ‸2\nany @ thing", "upgrade"),
+        ("# note\nc50 ‸3\nany @ thing", "upgrade"),
         (f"‸c50 1\n{LEAF}", "no target"),
         ("c50 1\n‸target y: no, yes", "holds no model"),
         (f"c50 1\ntarget y: ‸boolean\n{LEAF}", "list its classes"),

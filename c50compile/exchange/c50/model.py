@@ -13,10 +13,11 @@ from c50compile.exchange.c50.trees import read_trees
 from c50compile.exchange.c50.vocabulary import Vocabulary
 from c50compile.ir.model import Committee, Costs, Definition, Ruleset
 from c50compile.ir.trees import Tree
+from c50compile.ir.untested import without_untested_levels
 from c50compile.support import limits, progress
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error, LocatedError
-from c50compile.support.phrasing import shown
+from c50compile.support.phrasing import option, shown
 
 
 @in_bulk()
@@ -56,8 +57,9 @@ def read_c50_model(path: Path | str, encoding: str = "utf-8", target: str | None
             raise C50Error(f"an input is named {shown(target)}; give the target another name")
         schema = replace(schema, target=replace(schema.target, name=target))
     elif schema.target.name == "outcome":
-        progress.log.info('R calls every target "outcome"; to evaluate or refit, name yours with --target')
-    return Definition(schema, body, costs=costs)
+        advice = f"to evaluate or refit, name yours with {option('target')}"
+        progress.log.info('R calls every target "outcome"; %s', advice)
+    return without_untested_levels(Definition(schema, body, costs=costs))
 
 
 def _header(records: Records) -> list[Record]:

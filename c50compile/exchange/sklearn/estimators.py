@@ -27,6 +27,7 @@ from c50compile.ir.arithmetic import TIE
 from c50compile.ir.model import Committee, Definition
 from c50compile.ir.schema import Schema, Target
 from c50compile.ir.trees import Branch, Leaf, Node, Split, Tree, in_reading_order
+from c50compile.ir.untested import without_untested_levels
 from c50compile.support import limits, progress
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
@@ -80,7 +81,7 @@ def from_sklearn_estimator(
             members.append(_converted(tree, test, bool(classes)))
             progress.report("importing", len(members) / len(trees))
     body = members[0] if type(last) in _TREES else Committee(tuple(members), "average")
-    return Definition(Schema(Target(target, classes), tuple(inputs.values())), body)
+    return without_untested_levels(Definition(Schema(Target(target, classes), tuple(inputs.values())), body))
 
 
 def _fitted_trees(estimator: Any) -> list[Any]:
