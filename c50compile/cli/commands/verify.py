@@ -40,6 +40,7 @@ def command(
     files: tuple[Path, ...],
     dialects: tuple[str, ...],
     probes: int | None,
+    sample: int | None,
     reading: ReadOptions,
     options: dict[str, Any],
 ) -> None:
@@ -54,6 +55,6 @@ def command(
     from c50compile.verify.subjects import subjects
 
     model = read_model(model_file)
-    checked = subjects(targets, files, dialects, **options)
+    checked = subjects(targets, files, dialects, sample, **options)
     rows = chain.from_iterable(read_row_batches(data, model.schema, reading) if data else ())
     console.conclude(verify(model, checked, rows, library=not targets and not files, most_probes=probes))
