@@ -34,12 +34,15 @@ from benchmarks.common import (
 )
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_rows
+from c50compile.engines.columns import Column
+from c50compile.engines.engine import Engine
+from c50compile.engines.registry import RUNNABLE, opened
+from c50compile.engines.spark import spark_session
 from c50compile.ir.size import size_of
 from c50compile.spark import with_predictions
 from c50compile.support.errors import C50Error
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import DIALECTS
-from c50compile.targets.sql.running.engines import RUNNABLE, Column, Engine, opened, spark_session
 from c50compile.targets.sql.spelling import Spelling
 from c50compile.verify.run import verify
 

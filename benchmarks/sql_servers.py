@@ -11,24 +11,17 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from benchmarks.common import print_table
-from c50compile.data.databases import Result, brief
+from c50compile.engines.columns import Column
+from c50compile.engines.engine import Engine, Result
 from c50compile.ir.model import Definition
-from c50compile.ir.schema import Row, Schema
+from c50compile.ir.schema import Row
 from c50compile.support.errors import C50Error
-from c50compile.targets.base import Score
 from c50compile.targets.sql.backend import SqlBackend
-from c50compile.targets.sql.dialects import TRINO
-from c50compile.targets.sql.naming import as_stored
-from c50compile.targets.sql.running.engines import Column, Engine
-from c50compile.targets.sql.running.files import Emitted
-from c50compile.targets.sql.running.scoring import scorer
 from c50compile.verify.run import verify
+from c50compile.verify.sql.runner import SqlRunner
 from tests.helpers.random_models import KINDS
 from tests.targets.sql import models
 from tests.targets.sql.helpers import random_models
@@ -42,7 +35,6 @@ LARGE = {
     "ten trials": partial(models.boosted, 10, 60),
     "100 trials": partial(models.boosted, 100, 3, classes=3),
 }
-TRINO_TYPES = {"whole": "BIGINT", "text": "VARCHAR", "timestamp": "TIMESTAMP(6)"}
 
 
 class Trino(Engine):
@@ -53,14 +45,11 @@ class Trino(Engine):
 
         host, _, port = address.rpartition(":")
         self._cursor = trino.dbapi.connect(host, int(port), "c50").cursor()
-        self._error = trino.exceptions.Error
-        super().__init__(TRINO, "Trino")
+        super().__init__("trino", "Trino", trino.exceptions.Error)
 
     def query(self, sql: str) -> Result:
-        try:
+        with self.explaining():
             rows = self._cursor.execute(sql).fetchall()
-        except self._error as error:
-            raise C50Error(f"Trino says: {brief(error)}") from None
         return Result([column.name for column in self._cursor.description], list(map(tuple, rows)))
 
     def load(self, table: str, columns: Sequence[Column]) -> None:
@@ -68,23 +57,21 @@ class Trino(Engine):
 
     def query_over(self, columns: Sequence[Column], sql_for: Callable[[str], str]) -> Result:
         arrays = (
-            f"CAST(json_parse({self._spelling.text(json.dumps(column.as_text()))}) AS ARRAY(VARCHAR))"
+            f"CAST(json_parse({self.spelling.text(json.dumps(column.as_text()))}) AS ARRAY(VARCHAR))"
             for column in columns
         )
         names = ", ".join(f"c{at}" for at in range(len(columns)))
-        table = f"(SELECT {self._casts(columns)} FROM UNNEST({', '.join(arrays)}) AS u ({names}))"
+        table = f"(SELECT {', '.join(self.casts(columns))} FROM UNNEST({', '.join(arrays)}) AS u ({names}))"
         return self.query(sql_for(table))
 
-    def _type(self, column: Column) -> str:
-        return TRINO_TYPES.get(column.type, column.type)
 
+class TrinoRunner(SqlRunner):
+    def __init__(self, address: str) -> None:
+        super().__init__(SqlBackend("trino"))
+        self._address = address
 
-@dataclass(frozen=True)
-class TrinoBackend(SqlBackend):
-    address: str = ""
-
-    def started(self, path: Path, schema: Schema) -> AbstractContextManager[Score]:
-        return nullcontext(scorer(Trino(self.address), Emitted.read(path), as_stored(TRINO, schema)))
+    def engine(self) -> Engine:
+        return Trino(self._address)
 
 
 def cases(count: int) -> Iterator[tuple[str, Definition, Sequence[Row]]]:
@@ -104,7 +91,7 @@ def main() -> None:
     arguments = parser.parse_args()
     backend = SqlBackend(connect=arguments.connect)
     if arguments.trino:
-        backend = TrinoBackend("trino", address=arguments.trino)
+        backend = TrinoRunner(arguments.trino)
     totals = Counter(models=0, rows=0, failures=0)
     for title, model, rows in cases(arguments.models):
         verification = verify(model, [backend], rows, library=False, most_probes=200)

@@ -46,11 +46,12 @@ class Backend(ABC):
         """The first entry is the file to give to `started`: `file_name` itself, unless a folder is wanted.
         Raises C50Error, saying what would work, if the target cannot keep the model's meaning."""
 
-    @abstractmethod
     def started(self, path: Path, schema: Schema) -> AbstractContextManager[Score]:
         """Compile or load an emitted file in the real engine, once, to score any number of batches.
         The file may be old or edited by hand, so it is the file that tells which outputs there are.
-        Raises Unavailable if there is no engine, and C50Error if the engine rejects the file."""
+        Raises Unavailable if there is no engine, and C50Error if the engine rejects the file.
+        SQL needs a database, so it is run by `verify.sql.runner`."""
+        raise Unavailable(f"{self.title} cannot be run by itself")
 
     def run(self, path: Path, schema: Schema, rows: Sequence[Row]) -> Answers:
         """Score one batch."""
@@ -69,3 +70,7 @@ class Backend(ABC):
         """What an input's values become on their way in, if they can change: rounded where the target
         takes float32, say, or the nearest finite number where an engine has no infinity."""
         return None
+
+    def takes_missing(self, input: Input) -> bool:
+        """Whether the code can be given a missing value of this input."""
+        return True

@@ -59,7 +59,7 @@ class Verification:
 
     @property
     def passed(self) -> bool:
-        return all(result.status is Status.AGREES for result in self.results)
+        return bool(self.results) and all(result.status is Status.AGREES for result in self.results)
 
     @property
     def differs(self) -> bool:

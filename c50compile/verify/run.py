@@ -7,7 +7,10 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
+from c50compile.data.options import ReadOptions
+from c50compile.data.reading import read_row_batches
 from c50compile.data.table import Table
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Row, Schema
@@ -24,8 +27,23 @@ from c50compile.verify.cases import Cases, cases_of
 from c50compile.verify.compare import Judge
 from c50compile.verify.probes import Probes, make_probes
 from c50compile.verify.results import Status, TargetResult, Verification
+from c50compile.verify.sql.runner import runnable
 from c50compile.verify.subjects import Subject
 from c50compile.verify.trial import try_target
+
+
+def verify_data(
+    model: Definition,
+    subjects: Sequence[Backend | Subject],
+    data: Any,
+    reading: ReadOptions,
+    *,
+    library: bool = True,
+    most_probes: int | None = None,
+) -> Verification:
+    """As `verify`, on the rows of a file or frame, if `data` is not None."""
+    batches = () if data is None else read_row_batches(data, model.schema, reading)
+    return verify(model, subjects, chain.from_iterable(batches), library=library, most_probes=most_probes)
 
 
 @in_bulk()
@@ -57,6 +75,7 @@ def verify(
             results.append(try_target("library", [partial(_library, plan) for plan in plans()], judge, cases))
         for subject in subjects:
             backend, file, sample = subject if isinstance(subject, Subject) else Subject(subject)
+            backend = runnable(backend)
             results.append(_check(backend, file or plans(), judge, cases))
             if sample:
                 results.append(_check_in_place(backend, file or plans()[-1], sample, judge))

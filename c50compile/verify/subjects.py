@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from c50compile.support.errors import C50Error
 from c50compile.targets.base import Backend
 from c50compile.targets.registry import TARGETS, backends, target_of
+from c50compile.verify.sql.runner import runnable
 
 _DEFAULT_SAMPLE = 10_000
 
@@ -35,7 +36,9 @@ def subjects(
     chosen: Sequence[str | None] = dialects or [None]
     if not dialects and not files and "sql" in names and not options.get("connect"):
         chosen = ("duckdb", "sqlite")
-    by_dialect = [dict(zip(names, backends(names, dialect=d, **options), strict=True)) for d in chosen]
+    by_dialect = [
+        dict(zip(names, map(runnable, backends(names, dialect=d, **options)), strict=True)) for d in chosen
+    ]
     return [
         Subject(
             made[target].for_file(file) if file else made[target], file, in_place if target == "sql" else 0

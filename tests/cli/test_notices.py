@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import pytest
 
 from c50compile.cli import console
-from c50compile.data.databases import driver
+from c50compile.engines.engine import driver
 from c50compile.support import progress
 from c50compile.support.errors import Unavailable
 from tests.helpers.cli import ROOT

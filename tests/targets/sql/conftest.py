@@ -1,8 +1,8 @@
 import pytest
 
+from c50compile.engines.registry import RUNNABLE, opened
 from c50compile.support.errors import Unavailable
 from c50compile.targets.sql.dialects import DIALECTS
-from c50compile.targets.sql.running.engines import RUNNABLE, opened
 from tests.helpers.engines import do_without
 
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from c50compile.engines.registry import opened
 from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Schema
 from c50compile.language.parser import parse
@@ -7,7 +8,6 @@ from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import DIALECTS
-from c50compile.targets.sql.running.engines import opened
 from c50compile.verify.run import verify
 from tests.helpers.random_models import random_model
 

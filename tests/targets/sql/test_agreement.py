@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from c50compile.engines.registry import RUNNABLE
 from c50compile.ir.conditions import Compare
 from c50compile.ir.floats import float32_above, to_float32
 from c50compile.ir.model import Definition, Rule, Ruleset
@@ -18,7 +19,6 @@ from c50compile.plan.plan import Outputs
 from c50compile.targets.sql import statement, trees
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import DIALECTS
-from c50compile.targets.sql.running.engines import RUNNABLE
 from c50compile.verify.subjects import Subject
 from tests.helpers.random_models import KINDS
 from tests.targets.sql.helpers import assert_passes, engine, random_models, sql

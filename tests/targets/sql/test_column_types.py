@@ -11,8 +11,8 @@ from c50compile.ir.floats import to_float32
 from c50compile.language.parser import parse
 from c50compile.support.errors import C50Error
 from c50compile.targets.sql.backend import SqlBackend
-from c50compile.targets.sql.running.files import Emitted
-from c50compile.targets.sql.running.scoring import score_sample
+from c50compile.verify.sql.emitted import Emitted
+from c50compile.verify.sql.scoring import score_sample
 from c50compile.verify.subjects import Subject
 from tests.targets.sql.helpers import assert_passes, engine, label, sql
 

@@ -7,14 +7,16 @@ from contextlib import closing
 import duckdb
 import pytest
 
-from c50compile.data.databases import connected, read_query
+from c50compile.engines import servers
+from c50compile.engines.queries import read_query
+from c50compile.engines.registry import connected
+from c50compile.engines.servers import own_server
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.support.errors import C50Error, Unavailable
 from c50compile.targets.sql.backend import SqlBackend
-from c50compile.targets.sql.running import servers
-from c50compile.targets.sql.running.engines import own_server
 from c50compile.verify.results import Status
 from c50compile.verify.run import verify
+from c50compile.verify.sql.runner import SqlRunner
 from c50compile.verify.subjects import Subject
 from tests.targets.sql.helpers import PENGUINS, assert_passes, label, sql
 
@@ -72,8 +74,8 @@ def test_a_file_is_checked_whatever_it_was_emitted_for_and_a_changed_cut_is_caug
 def test_a_file_tells_its_dialect(tmp_path):
     result = status(sql(PENGUINS, "sqlite"), tmp_path, SqlBackend("duckdb"))
     assert result.status is Status.NOT_CHECKED
-    assert "--dialect sqlite" in result.note
-    assert SqlBackend().for_file(tmp_path / "model.sql").title == "sql (sqlite)"
+    assert 'dialect="sqlite"' in result.note
+    assert SqlRunner(SqlBackend()).for_file(tmp_path / "model.sql").title == "sql (sqlite)"
 
 
 def test_a_file_without_its_markers_says_so(tmp_path):
@@ -85,16 +87,16 @@ def test_a_file_without_its_markers_says_so(tmp_path):
 @connectable
 def test_verifying_leaves_nothing_behind(dialect, url):
     tables = "sqlite_master" if dialect == "sqlite" else "information_schema.tables"
-    before = read_query(url, f"SELECT count(*) FROM {tables}").rows
+    before = read_query(url, f"SELECT count(*) FROM {tables}")
     assert_passes(PENGUINS, SqlBackend(connect=url))
-    assert read_query(url, f"SELECT count(*) FROM {tables}").rows == before
+    assert read_query(url, f"SELECT count(*) FROM {tables}") == before
 
 
 def test_one_start_scores_batch_after_batch(dialect, tmp_path):
     file = tmp_path / "model.sql"
     file.write_text(sql(PENGUINS, dialect))
     batches = [[("Dream", 50.0, 190.0)], [("Biscoe", 47.0, 220.0), (None, 39.0, None)], [("it's", 1.0, 1.0)]]
-    with SqlBackend(dialect).started(file, PENGUINS.schema) as score:
+    with SqlRunner(SqlBackend(dialect)).started(file, PENGUINS.schema) as score:
         for rows in batches:
             assert score(rows).predictions == [label(PENGUINS, row) for row in rows]
 
@@ -106,13 +108,13 @@ def test_neither_a_query_nor_an_edited_file_can_write(dialect, url, tmp_path):
             read_query(url, statement)
     edited = sql(PENGUINS, dialect) + "; COMMIT; DELETE FROM birds; COMMIT"
     assert status(edited, tmp_path, SqlBackend(connect=url)).status is Status.DIFFERS
-    assert read_query(url, "SELECT count(*) FROM birds").rows == [(3,)]
+    assert read_query(url, "SELECT count(*) FROM birds")[0].to_pylist() == [3]
 
 
 @connectable
 def test_a_sample_is_checked_in_place_as_the_database_holds_it(dialect, url):
     plan = lower(PENGUINS, available_outputs(PENGUINS))
-    rows, answers = SqlBackend(connect=url, table="birds").run_in_place(plan, PENGUINS.schema, 10)
+    rows, answers = SqlRunner(SqlBackend(connect=url, table="birds")).run_in_place(plan, PENGUINS.schema, 10)
     bill = 43.35 if dialect == "sqlite" else 43.349998474121094
     assert rows == [("Dream", bill, 190.0), ("biscoe", 47.0, 220.0), (None, None, 206.0)]
     assert answers.reasons == ["leaf_1", "split_3", "split_2"]
@@ -123,7 +125,7 @@ def test_a_sample_is_checked_in_place_as_the_database_holds_it(dialect, url):
 def test_a_file_is_checked_in_place_on_the_table_that_it_names(dialect, url, tmp_path):
     file = tmp_path / "model.sql"
     file.write_text(sql(PENGUINS, dialect, table="birds", where="bill > 0").replace("43.35", "43.3"))
-    rows, answers = SqlBackend(connect=url).run_in_place(file, PENGUINS.schema, 1)
+    rows, answers = SqlRunner(SqlBackend(connect=url)).run_in_place(file, PENGUINS.schema, 1)
     assert (rows, answers.predictions) == ([("Dream", 43.35, 190.0)], ["Chinstrap"])
 
 
@@ -160,7 +162,7 @@ def test_a_password_is_sent_as_it_is_typed(dialect):
     with connected(own_server(dialect)) as database:
         database.query("CREATE USER IF NOT EXISTS guest@localhost IDENTIFIED BY 'é+€'")
     url = own_server(dialect).replace("root@/test", "guest@/") + "&password=é+€"
-    assert read_query(url, "SELECT 1").rows == [(1,)]
+    assert read_query(url, "SELECT 1")[0].to_pylist() == [1]
 
 
 @pytest.mark.parametrize("dialect", ["postgres", "mysql"], indirect=True)
@@ -168,7 +170,7 @@ def test_a_password_is_sent_as_it_is_typed(dialect):
 def test_no_option_of_the_driver_lets_a_query_write(dialect, url, option):
     with pytest.raises(C50Error):
         read_query(f"{url}&{option}", "DELETE FROM birds RETURNING island")
-    assert read_query(url, "SELECT count(*) FROM birds").rows == [(3,)]
+    assert read_query(url, "SELECT count(*) FROM birds")[0].to_pylist() == [3]
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from c50compile.engines.columns import Column
 from c50compile.language.parser import parse
 from c50compile.support.errors import C50Error
 from c50compile.targets.sql.backend import SqlBackend
-from c50compile.targets.sql.running.engines import Column
-from c50compile.targets.sql.running.scoring import input_columns
+from c50compile.verify.sql.scoring import input_columns
 from tests.targets.sql.helpers import PENGUINS, assert_passes, engine, label, sql, with_classes
 
 ROWS = [("Dream", 50.0, 190.0), ("Biscoe", 47.0, 220.0), (None, 39.0, None)]

@@ -4,13 +4,13 @@ vendor's engine accepts it. benchmarks/sql_servers.py runs Trino itself."""
 
 import re
 from contextlib import nullcontext
-from dataclasses import dataclass
 from functools import partial
 
 import pytest
 import sqlglot
 from sqlglot import exp
 
+from c50compile.engines.columns import Column
 from c50compile.ir.conditions import Compare, In
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema, Target
@@ -19,10 +19,10 @@ from c50compile.plan.lower import available_outputs
 from c50compile.support.errors import C50Error
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import DIALECTS
-from c50compile.targets.sql.running.engines import Column
-from c50compile.targets.sql.running.scoring import answers_in, input_columns
 from c50compile.verify.results import Status
 from c50compile.verify.run import verify
+from c50compile.verify.sql.runner import SqlRunner
+from c50compile.verify.sql.scoring import answers_in, input_columns
 from tests.helpers.random_models import KINDS
 from tests.targets.sql import models
 from tests.targets.sql.helpers import PENGUINS, assert_passes, engine, random_models, sql
@@ -68,10 +68,9 @@ def for_duckdb(node):
     return node
 
 
-@dataclass(frozen=True)
-class Translated(SqlBackend):
+class Translated(SqlRunner):
     def started(self, path, schema):
-        tree = parsed(path.read_bytes().decode(), self.dialect).transform(for_duckdb)
+        tree = parsed(path.read_bytes().decode(), self.dialect.name).transform(for_duckdb)
         return nullcontext(partial(self.score, tree, schema))
 
     def score(self, tree, schema, rows):
@@ -80,7 +79,7 @@ class Translated(SqlBackend):
             database.load("data", [*input_columns(schema, [self.stored(row) for row in rows]), numbers])
             database.query("CREATE TEMPORARY TABLE dual AS SELECT 1 AS dummy")
             database.query("CREATE TEMPORARY MACRO nanvl(x, y) AS IF(isnan(x), y, x)")
-            database.query(f"SET integer_division = {self.dialect in ('sqlserver', 'trino')}")
+            database.query(f"SET integer_division = {self.dialect.name in ('sqlserver', 'trino')}")
             result = database.query(tree.sql("duckdb", comments=False))
         at = result.columns.index(numbers.name)
         result.rows.sort(key=lambda row: row[at])
@@ -89,7 +88,7 @@ class Translated(SqlBackend):
     def stored(self, row):
         """SQL Server has no NaN, and Oracle no empty string."""
         lacks = {"sqlserver": lambda value: value != value, "oracle": lambda value: value == ""}
-        return tuple(None if lacks.get(self.dialect, lambda _: False)(value) else value for value in row)
+        return tuple(None if lacks.get(self.dialect.name, lambda _: False)(value) else value for value in row)
 
 
 def fits(model, name):
@@ -104,7 +103,7 @@ def fits(model, name):
 @pytest.mark.parametrize("kind", KINDS)
 def test_translated_runs(name, kind):
     model = next(model for model in random_models(kind, 30) if fits(model, name))
-    assert_passes(model, Translated(name), probes=100)
+    assert_passes(model, Translated(SqlBackend(name)), probes=100)
 
 
 def test_oracles_dates_parse():
@@ -182,7 +181,7 @@ def test_oracle_takes_1000_items_in_a_list():
     assert [len(test.expressions) for test in parsed(sql(model, "oracle"), "oracle").find_all(exp.In)].count(
         1000
     ) == 2
-    assert_passes(model, Translated("oracle"))
+    assert_passes(model, Translated(SqlBackend("oracle")))
 
 
 @pytest.mark.parametrize("name", ["bigquery", "snowflake", "trino"])

@@ -7,6 +7,8 @@ import pytest
 import sqlglot
 from sqlglot import exp
 
+from c50compile.engines.columns import Column
+from c50compile.engines.registry import RUNNABLE
 from c50compile.ir.conditions import In
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Input, Kind, Schema
@@ -15,8 +17,7 @@ from c50compile.language.parser import parse
 from c50compile.support.errors import C50Error
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.layout import values_table
-from c50compile.targets.sql.running.engines import RUNNABLE, Column
-from c50compile.targets.sql.running.scoring import input_columns
+from c50compile.verify.sql.scoring import input_columns
 from tests.targets.sql import models
 from tests.targets.sql.helpers import assert_passes, engine, label, sql
 

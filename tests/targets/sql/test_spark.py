@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import c50compile
+from c50compile.engines.spark import spark_session
 from c50compile.spark import with_predictions
 from c50compile.support.errors import C50Error
-from c50compile.targets.sql.running.engines import spark_session
 from tests.targets.sql.helpers import PENGUINS
 
 EXAMPLES = Path(__file__).parents[3] / "examples"

@@ -1,5 +1,6 @@
 """Throwaway PostgreSQL and MariaDB servers, reached only by a socket in a private folder."""
 
+import atexit
 import os
 import shutil
 import signal
@@ -8,12 +9,13 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from c50compile.data.databases import connected, driver
+from c50compile.engines.registry import connected
 from c50compile.support.errors import Unavailable
 
 _START_SECONDS = 60
@@ -36,15 +38,18 @@ def _programs(dialect: str) -> tuple[str, str] | None:
     return (installer, server) if installer and server else None
 
 
-def is_installed(dialect: str) -> bool:
-    return _programs(dialect) is not None
+@cache
+def own_server(dialect: str) -> str:
+    """Starting a server takes seconds, so it is kept until Python exits."""
+    until_exit = ExitStack()
+    atexit.register(until_exit.close)
+    return until_exit.enter_context(throwaway_server(dialect))
 
 
 @contextmanager
 def throwaway_server(dialect: str) -> Iterator[str]:
     """The URL of a new server with default settings, which is deleted afterwards."""
     product = "PostgreSQL" if dialect == "postgres" else "MariaDB"
-    driver("psycopg" if dialect == "postgres" else "pymysql")
     programs = _programs(dialect)
     if programs is None:
         raise Unavailable(f"{product} is not installed; install it, or name a server with --connect")

@@ -8,7 +8,8 @@ from operator import itemgetter
 from typing import Any
 
 from c50compile.data.conventions import TRUTHS
-from c50compile.data.databases import Result
+from c50compile.engines.columns import Column
+from c50compile.engines.engine import Engine, Result
 from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Value, is_missing, level_text
 from c50compile.support.errors import C50Error
 from c50compile.targets.base import Answers, Score
@@ -16,9 +17,8 @@ from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.layout import release_breaks
 from c50compile.targets.sql.naming import refuse_unfit_columns
 from c50compile.targets.sql.readers import levels_for_booleans
-from c50compile.targets.sql.running.engines import Column, Engine
-from c50compile.targets.sql.running.files import Emitted
 from c50compile.targets.sql.spelling import Spelling
+from c50compile.verify.sql.emitted import Emitted
 
 _ROW = "c50_row_number"
 _TRUTHS = TRUTHS | {"\1": 1, "\0": 0}  # MySQL's BIT comes as a byte.

@@ -1,0 +1,1 @@
+"""Connecting to a database or to Spark, and running a query there."""

@@ -1,0 +1,49 @@
+"""From a driver's rows to Arrow."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+import pyarrow
+
+from c50compile.data.spelling import text_of
+
+# The sets of types that one Arrow type holds exactly. Arrow would make 1.0 of a True beside a float.
+_ALIKE = ({bool}, {int, float}, {str}, {Decimal}, {date}, {datetime})
+
+
+def record_batch(names: Sequence[str], rows: Sequence[Sequence[Any]], singles: Sequence[bool]) -> Any:
+    """`singles` tells which columns hold 4-byte floats."""
+    columns = zip(*rows, strict=True) if rows else [()] * len(names)
+    arrays = [
+        pyarrow.array(values, pyarrow.float32()) if is_single else _array(values)
+        for values, is_single in zip(columns, singles, strict=True)
+    ]
+    return pyarrow.record_batch(arrays, names=list(names))
+
+
+def table_of(batches: Iterable[Any]) -> Any:
+    """A column's type is that of its values, so it can change from one batch to the next."""
+    parts = list(batches)
+    columns = []
+    for chunks in zip(*(part.columns for part in parts), strict=True):
+        is_uniform = len({chunk.type for chunk in chunks}) == 1
+        columns.append(
+            pyarrow.chunked_array(chunks)
+            if is_uniform
+            else _array([value for chunk in chunks for value in chunk.to_pylist()])
+        )
+    return pyarrow.table(columns, names=parts[0].schema.names)
+
+
+def _array(values: Sequence[Any]) -> Any:
+    """What has no one type in Arrow becomes text, as in a CSV file: numbers among words in SQLite,
+    a decimal that is NaN, a UUID."""
+    types = set(map(type, values)) - {type(None)}
+    if any(types <= alike for alike in _ALIKE):
+        try:
+            return pyarrow.array(values)
+        except (ValueError, TypeError, OverflowError):
+            pass
+    return pyarrow.array([None if value is None else text_of(value) for value in values], pyarrow.string())

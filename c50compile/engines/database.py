@@ -1,0 +1,79 @@
+"""An engine that a URL can name, and so one that may hold the user's tables. Nothing is ever committed."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from c50compile.engines.columns import Column
+from c50compile.engines.engine import Engine, Result, brief
+from c50compile.support.errors import C50Error, Unavailable
+from c50compile.support.secrets import HIDDEN
+
+CONNECT_SECONDS = 10
+_BATCH_ROWS = 2**15
+NO_TABLE = "the query gives no table; write one SELECT"
+
+
+class Database(Engine):
+    """Its driver follows Python's DB-API."""
+
+    _connection: Any
+    _reconnect: Callable[[], "Database"]
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _execute(self, sql: str) -> Any:
+        """A cursor."""
+        return self._connection.execute(sql)
+
+    def query(self, sql: str) -> Result:
+        with self.explaining():
+            cursor = self._execute(sql)
+            if cursor.description is None:
+                return Result([], [])
+            return Result([column[0] for column in cursor.description], list(cursor.fetchall()))
+
+    def batches(self, sql: str) -> Iterator[Any]:
+        """A query's rows as Arrow record batches, of which there is at least one. No digit is lost."""
+        from c50compile.engines.arrow import record_batch
+
+        with self.explaining():
+            cursor, singles = self._execute_exactly(sql)
+            if cursor.description is None:
+                raise C50Error(NO_TABLE)
+            names = [column[0] for column in cursor.description]
+            yield record_batch(names, cursor.fetchmany(_BATCH_ROWS), singles)
+            while rows := cursor.fetchmany(_BATCH_ROWS):
+                yield record_batch(names, rows, singles)
+
+    def _execute_exactly(self, sql: str) -> tuple[Any, list[bool]]:
+        """A cursor whose numbers have all their digits, and which of its columns hold 4-byte floats.
+        A driver gives such a float as the double that has the same digits, which is another number."""
+        cursor = self._execute(sql)
+        return cursor, [False] * len(cursor.description or ())
+
+    def load(self, table: str, columns: Sequence[Column]) -> None:
+        definitions = ", ".join(f"{self.quoted(column.name)} {self.type_of(column)}" for column in columns)
+        self.query(f"CREATE TEMPORARY TABLE {table} ({definitions})")
+        with self.explaining():
+            self._insert(table, columns)
+
+    @abstractmethod
+    def _insert(self, table: str, columns: Sequence[Column]) -> None: ...
+
+    def query_over(self, columns: Sequence[Column], sql_for: Callable[[str], str]) -> Result:
+        # A session that has been made read-only cannot load any more rows.
+        with self._reconnect() as session:
+            return Engine.query_over(session, columns, sql_for)
+
+
+def rows_of(columns: Sequence[Column]) -> list[tuple[Any, ...]]:
+    """Dates go as text, which every driver passes on unchanged."""
+    values = (c.as_text() if c.type in ("date", "timestamp") else c.values for c in columns)
+    return list(zip(*values, strict=True))
+
+
+def failure_to_connect(product: str, error: Exception, password: str | None) -> Unavailable:
+    message = str(error).replace(password, HIDDEN) if password else str(error)
+    return Unavailable(f"cannot connect to {product}: {brief(message)}")

@@ -1,0 +1,65 @@
+"""PostgreSQL, through psycopg."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from c50compile.engines.columns import Column
+from c50compile.engines.database import CONNECT_SECONDS, Database, failure_to_connect, rows_of
+from c50compile.engines.engine import driver
+from c50compile.engines.urls import UNREADABLE, refuse_stray_password, unambiguous
+from c50compile.support.errors import Unavailable
+
+psycopg = driver("psycopg")
+
+
+class _Unpadded(psycopg.adapt.Loader):  # type: ignore[name-defined, misc]
+    """The spaces that fill a `char(n)` are no part of its value: PostgreSQL drops them when it compares."""
+
+    def load(self, data: Any) -> str:
+        return bytes(data).decode().rstrip(" ")
+
+
+class Postgres(Database):
+    def __init__(self, url: str) -> None:
+        self._reconnect = partial(Postgres, url)
+        settings = _settings(url)
+        try:
+            self._connection = psycopg.connect(psycopg.conninfo.make_conninfo(**settings))
+        except (psycopg.Error, UnicodeError) as error:
+            raise failure_to_connect("PostgreSQL", error, settings.get("password")) from None
+        self._connection.adapters.register_loader("bpchar", _Unpadded)
+        version = self._connection.info.parameter_status("server_version").split()[0]
+        super().__init__("postgres", f"PostgreSQL {version}", psycopg.Error)
+
+    def _execute(self, sql: str) -> Any:
+        # A prepared statement is a single one, so it cannot commit and carry on.
+        return self._connection.execute(sql, prepare=True)
+
+    def forbid_writes(self) -> None:
+        self.query("SET TRANSACTION READ ONLY")
+
+    def _execute_exactly(self, sql: str) -> tuple[Any, list[bool]]:
+        self.query("SET extra_float_digits = 3")  # A server can be set to round what it sends.
+        cursor, single = self._execute(sql), psycopg.postgres.types["float4"].oid
+        return cursor, [column.type_code == single for column in cursor.description or ()]
+
+    def _insert(self, table: str, columns: Sequence[Column]) -> None:
+        with self._connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
+            for row in rows_of(columns):
+                copy.write_row(row)
+
+
+def _settings(url: str) -> dict[str, Any]:
+    """The URL as libpq reads it."""
+    try:
+        given = psycopg.conninfo.conninfo_to_dict(f"postgresql://{unambiguous(url)}")
+    except (psycopg.Error, UnicodeError):  # Its message quotes what it could not read.
+        raise Unavailable(f"{UNREADABLE}; its options are libpq's, with ? before the first") from None
+    refuse_stray_password(given)
+    defaults: dict[str, Any] = {"connect_timeout": CONNECT_SECONDS}
+    if "sslrootcert" in given and "PGSSLMODE" not in os.environ:
+        # By itself libpq would not check the host's name, and would go on without TLS if the check failed.
+        defaults["sslmode"] = "verify-full"
+    return {**defaults, **given, "client_encoding": "utf8"}

@@ -1,1 +1,0 @@
-"""Running emitted SQL in real engines, for `verify`."""

@@ -1,0 +1,92 @@
+"""The SQL target, together with an engine to run it in."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import date, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from c50compile.engines.engine import Engine
+from c50compile.engines.registry import opened
+from c50compile.engines.tables import in_dialect_of_url
+from c50compile.ir.schema import Input, Kind, Row, Schema
+from c50compile.plan.plan import Plan
+from c50compile.support.errors import C50Error, Unavailable
+from c50compile.support.phrasing import option
+from c50compile.targets.base import Answers, Backend, Files, Narrowing, Score
+from c50compile.targets.sql.backend import SqlBackend
+from c50compile.targets.sql.dialects import dialect_named
+from c50compile.targets.sql.layout import release_breaks
+from c50compile.targets.sql.naming import as_stored, rows_to_score
+from c50compile.targets.sql.spelling import Spelling
+from c50compile.verify.sql.emitted import Emitted
+from c50compile.verify.sql.scoring import score_sample, scorer
+
+
+def runnable(backend: Backend) -> Backend:
+    """The other targets run what they emit by themselves."""
+    return SqlRunner(backend) if isinstance(backend, SqlBackend) else backend
+
+
+class SqlRunner(Backend):
+    suffix = SqlBackend.suffix
+
+    def __init__(self, backend: SqlBackend) -> None:
+        self.backend = in_dialect_of_url(backend)
+        self.dialect = dialect_named(self.backend.dialect or "duckdb")
+
+    @property
+    def title(self) -> str:
+        return self.backend.title
+
+    def emit(self, plan: Plan, file_name: str) -> Files:
+        return self.backend.emit(plan, file_name)
+
+    def for_file(self, path: Path) -> "SqlRunner":
+        """With the dialect that a file was written in, unless one was chosen."""
+        return SqlRunner(replace(self.backend, dialect=self.backend.dialect or Emitted.read(path).dialect))
+
+    def engine(self) -> Engine:
+        return opened(self.dialect, self.backend.connect)
+
+    @contextmanager
+    def started(self, path: Path, schema: Schema) -> Iterator[Score]:
+        emitted = self.read(path)
+        with self.engine() as engine:
+            yield scorer(engine, emitted, as_stored(self.dialect, schema))
+
+    def run_in_place(self, source: Plan | Path, schema: Schema, count: int) -> tuple[list[Row], Answers]:
+        backend = self.backend
+        emitted = (
+            self.read(source) if isinstance(source, Path) else Emitted("the query", backend.text(source))
+        )
+        table = emitted.table
+        if backend.table is not None:
+            table = release_breaks(rows_to_score(Spelling(self.dialect), backend.table, backend.where))
+        if table is None:
+            raise C50Error("an expression names no table; name one with --table")
+        with self.engine() as engine:
+            return score_sample(engine, emitted, as_stored(self.dialect, schema), table, count)
+
+    def read(self, path: Path) -> Emitted:
+        emitted = Emitted.read(path)
+        if emitted.dialect not in (None, self.dialect.name):
+            raise Unavailable(
+                f"{path} is for {emitted.dialect}; check it with {option('dialect', emitted.dialect)}"
+            )
+        return emitted
+
+    def narrowing(self, input: Input) -> Narrowing | None:
+        if input.kind.is_floating and not self.dialect.has_infinity:
+            return partial(_within, -sys.float_info.max, sys.float_info.max)
+        if input.kind in (Kind.DATE, Kind.TIMESTAMP) and self.dialect.name == "clickhouse":
+            kind = date if input.kind is Kind.DATE else datetime  # Its calendar is shorter.
+            return partial(_within, kind(1900, 1, 1), kind(2299, 12, 31))
+        return None
+
+
+def _within(low: Any, high: Any, value: Any) -> Any:
+    return min(max(value, low), high)
