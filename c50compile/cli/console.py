@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from c50compile.support import progress
-from c50compile.support.files import write_files
+from c50compile.support.files import note_output, one_command, write_files
 from c50compile.support.phrasing import printable
 
 if TYPE_CHECKING:
@@ -30,12 +30,18 @@ _SECONDS_BEFORE_BAR = 1.0
 _SECONDS_BEFORE_LINE = 5.0  # A line stays in the log, so it waits longer.
 
 
+def _noted_output(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+    output = None if path == Path("-") else path
+    note_output(output)
+    return output
+
+
 def output_option_for(kinds: str) -> Callable[[Command], Command]:
     return click.option(
         "-o",
         "--output",
         type=click.Path(path_type=Path),
-        callback=lambda _context, _option, path: None if path == Path("-") else path,
+        callback=_noted_output,
         help=f"Write to this {kinds} instead of standard output.",
     )
 
@@ -82,13 +88,13 @@ def conclude(verification: "Verification") -> None:
 
 @contextmanager
 def speaking() -> Iterator[None]:
-    """Show the library's notices and progress while a command runs."""
+    """Show the library's notices and progress while a command runs, and guard the files that it reads."""
     display = _Display()
     progress.log.addHandler(display)
     level = progress.log.level
     progress.log.setLevel(logging.INFO)
     try:
-        with progress.listening(display.advance):
+        with progress.listening(display.advance), one_command():
             yield
     finally:
         display.clear()

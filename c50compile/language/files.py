@@ -6,6 +6,7 @@ from pathlib import Path
 from c50compile.ir.model import Definition
 from c50compile.language.parser import parse
 from c50compile.support.errors import C50Error, LocatedError
+from c50compile.support.files import note_read
 from c50compile.support.limits import MAX_MODEL_BYTES
 
 
@@ -14,6 +15,7 @@ def read_model(path: str | PathLike[str]) -> Definition:
 
 
 def read_text(path: str | PathLike[str]) -> str:
+    note_read(path)
     try:
         with Path(path).open("rb") as file:
             content = bytearray()

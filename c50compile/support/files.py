@@ -1,51 +1,205 @@
-"""Writing files whole or not at all."""
+"""Writing files: whole or not at all, and never over something that the command reads or did not write."""
 
 import os
+import re
 import shutil
+import stat
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from c50compile.support.checksums import Content, as_bytes, edited_or_foreign
 from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import listed
+
+_STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1
+_DESCRIPTOR = re.compile(r"/(?:dev|proc/[0-9]+)/fd/([0-9]+)")
+_MOST_LINKS = 40
+
+Identity = tuple[int, int]  # A device and an inode, which are the same under every name and link.
+
+
+@dataclass
+class _Command:
+    inputs: set[Identity] = field(default_factory=set)
+    outputs: list[Path | None] = field(default_factory=list)
+
+
+_running = ContextVar[_Command | None]("command", default=None)
+
+
+@contextmanager
+def one_command() -> Iterator[None]:
+    """Within this block or decorated function, nothing that `note_read` has been told of can be written."""
+    token = _running.set(_running.get() or _Command())
+    try:
+        yield
+    finally:
+        _running.reset(token)
+
+
+def note_read(*sources: str | os.PathLike[str]) -> None:
+    """Record files that the command reads. A folder stands for all within it, and - for standard input."""
+    if (command := _running.get()) is None:
+        return
+    for source in sources:
+        parts = Path(source).rglob("*") if os.path.isdir(source) else ()
+        command.inputs.update(
+            filter(None, map(_identity, (_STANDARD_INPUT if source == "-" else source, *parts)))
+        )
+    for output in command.outputs:
+        _refuse_input(output)
+
+
+def note_output(output: Path | None) -> None:
+    """Record where the result will go, so that a clash shows before the work. None is standard output."""
+    if (command := _running.get()) is not None:
+        command.outputs.append(output)
+        _refuse_input(output)
+
+
+def _identity(file: str | os.PathLike[str] | int) -> Identity | None:
+    """None for a pipe or terminal, which can well be both read and written."""
+    try:
+        status = os.stat(file)
+    except (OSError, ValueError):
+        return None
+    return (
+        (status.st_dev, status.st_ino)
+        if stat.S_IFMT(status.st_mode) in (stat.S_IFREG, stat.S_IFDIR)
+        else None
+    )
+
+
+def _refuse_input(output: Path | None) -> None:
+    if (command := _running.get()) is None:
+        return
+    if _identity(output or _STANDARD_OUTPUT) in command.inputs:
+        name = output or "the file that takes standard output"
+        raise C50Error(f"{name} is an input of this command; write the result to another file")
+    if output and any(
+        _identity(folder) in command.inputs for folder in Path(os.path.realpath(output)).parents
+    ):
+        raise C50Error(f"{output} is in a folder that this command reads; write the result outside it")
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is a pipe, a device or an open descriptor, which is written to and never replaced."""
+    return _descriptor(path) is not None or (path.exists() and not path.is_file() and not path.is_dir())
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has succeeded."""
+    _refuse_input(path)
     with _drafting(path) as draft:
         yield draft
+        _refuse_input(path)  # The block may have read more.
         _sync(draft)
 
 
-def write_files(files: Mapping[Path, str | bytes]) -> None:
-    """Write several files, replacing none until all are safely on the disk."""
+def write_files(files: Mapping[Path, Content]) -> None:
+    """Write files that the user has named, replacing none until all are safely on the disk."""
+    for path in files:
+        _refuse_input(path)
     with ExitStack() as pending:
         for path, content in files.items():
             draft = pending.enter_context(_drafting(path))
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            draft.write_bytes(as_bytes(content))
             _sync(draft)
+
+
+def rewrite(path: Path, content: Content) -> None:
+    """Replace a file that the command has read, as the user asked."""
+    with _drafting(path) as draft:
+        draft.write_bytes(as_bytes(content))
+        _sync(draft)
+
+
+def write_into(folder: Path, files: Mapping[str, Content], named: str | None = None) -> None:
+    """Write a set of files, of which the user has named at most one.
+
+    The others replace only what we wrote ourselves, so the set should come from `with_checksums`.
+    """
+    paths = {folder / name: content for name, content in files.items()}
+    others = [path for path in paths if named is None or path != folder / named]
+    if others and (kept := [str(path) for path in edited_or_foreign(paths) if path in others]):
+        for path in paths:
+            _refuse_input(path)  # If that is so too, it is the better reason.
+        one = len(kept) == 1
+        raise C50Error(
+            f"{listed(kept)} {'was' if one else 'were'} edited, or not written by c50compile; "
+            f"move or delete {'it' if one else 'them'}, or write somewhere else"
+        )
+    write_files(paths)
 
 
 @contextmanager
 def _drafting(path: Path) -> Iterator[Path]:
     if path.is_dir():
         raise C50Error(f"{path} is a folder; give the name of a file to write")
-    if path.exists() and not path.is_file():
-        yield path  # A device or pipe is written to, never replaced.
+    if path.is_fifo() or path.is_char_device() or path.is_block_device():
+        yield path
         return
-    destination = path.resolve()
-    draft = destination.with_name(f".{os.urandom(4).hex()}.{destination.name[-60:]}")
+    descriptor = _descriptor(path)
+    drafting: AbstractContextManager[Path] = _beside(path) if descriptor is None else _appended(descriptor)
     try:
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        if destination.exists():
-            shutil.copymode(destination, draft)
-        draft.replace(destination)
+        with drafting as draft:
+            yield draft
     except OSError as error:
         raise C50Error(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def _beside(path: Path) -> Iterator[Path]:
+    destination = Path(os.path.realpath(path))
+    draft = destination.with_name(f".{os.urandom(4).hex()}.{destination.name[-60:]}")
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        # What replaces a file stays private until it has that file's group and mode.
+        draft.touch(0o600 if destination.exists() else 0o666, exist_ok=False)
+        yield draft
+        if destination.exists():
+            _copy_access(destination.stat(), draft)
+        draft.replace(destination)
     finally:
-        if draft.exists():
-            draft.unlink()
+        draft.unlink(missing_ok=True)
+
+
+def _copy_access(original: os.stat_result, draft: Path) -> None:
+    mode = stat.S_IMODE(original.st_mode)
+    if draft.stat().st_gid != original.st_gid:
+        try:
+            shutil.chown(draft, group=original.st_gid)
+        except OSError:  # Then our own group gets no more than everyone had.
+            mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
+    draft.chmod(mode)
+
+
+@contextmanager
+def _appended(descriptor: int) -> Iterator[Path]:
+    """Opening /dev/stdout by its name would empty the file that the shell had opened with >>."""
+    with tempfile.TemporaryDirectory() as folder:
+        draft = Path(folder, "draft")
+        draft.touch(0o600)
+        yield draft
+        with draft.open("rb") as written, open(descriptor, "wb", closefd=False) as stream:
+            shutil.copyfileobj(written, stream)
+
+
+def _descriptor(path: Path) -> int | None:
+    """The open descriptor that a path such as /dev/stdout stands for."""
+    for _ in range(_MOST_LINKS):
+        path = Path(os.path.realpath(path.parent), path.name)
+        if found := _DESCRIPTOR.fullmatch(str(path)):
+            return int(found[1])
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
 
 
 def _sync(draft: Path) -> None:
@@ -58,7 +212,6 @@ def refuse_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path | str
     """Stop a command from writing over a file that it reads."""
     sources = [Path(source) for source in inputs if source is not None and os.path.isfile(source)]
     # C5.0's files are read with the .names file beside them.
-    sources += [names for source in sources if (names := source.with_suffix(".names")).is_file()]
-    for output in outputs:
-        if output is not None and output.exists() and any(output.samefile(source) for source in sources):
-            raise C50Error(f"{output} is an input of this command; write the result to another file")
+    note_read(*sources, *(source.with_suffix(".names") for source in sources))
+    for output in filter(None, outputs):
+        note_output(output)

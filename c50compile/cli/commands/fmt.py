@@ -4,7 +4,7 @@ import click
 
 from c50compile.cli import console
 from c50compile.support.errors import C50Error
-from c50compile.support.files import refuse_overwrite
+from c50compile.support.files import rewrite
 from c50compile.support.progress import log
 
 
@@ -24,11 +24,12 @@ def command(model_file: Path, output: Path | None, write: bool, only_check: bool
 
     if write + only_check + (output is not None) > 1:
         raise C50Error("give only one of -o, --write and --check")
-    refuse_overwrite([output], [model_file])
     text = read_text(model_file)
     canonical = to_text(with_overrides_marked(parse(text, str(model_file))))
-    if not only_check:
-        console.deliver(canonical, model_file if write else output)
+    if write:
+        rewrite(model_file, canonical)
+    elif not only_check:
+        console.deliver(canonical, output)
     elif canonical != text.replace("\r\n", "\n"):  # Git may have chosen the line ends.
         log.info("%s is not in the canonical layout; `c50compile fmt --write` mends that", model_file)
         click.get_current_context().exit(console.FOUND_DIFFERENCE)
