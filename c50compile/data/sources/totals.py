@@ -1,0 +1,221 @@
+"""Finding the rows of a sheet that are totals or subtotals of the others.
+
+A label such as Total only makes a row suspect, since it is also a brand. Its numbers decide.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from c50compile.data import arrow
+from c50compile.data.conventions import GAP_WORDS
+from c50compile.data.numerals import number_in
+from c50compile.data.table import Floats
+
+Rows = NDArray[np.intp]
+
+_WORDS = (
+    "(?:sub|grand)?(?:totals?|totale|totales|totali|totalt|totaal|totaux)|eindtotaal|sum|summe|summa|suma|somme"
+    "|soma|somma|gesamt|insgesamt|(?:zwischen|gesamt|end)summe|(?:gesamt|teil)?ergebnis|i alt|razem|ogółem"
+    "|celkem|összesen|yhteensä|toplam|jumlah|итого|итог|всего|разом|σύνολο|المجموع|الإجمالي|합계|소계|총계"
+)
+_UNSPACED_WORDS = "合计|总计|小计|汇总|合計|総計|總計|小計|集計|รวม"
+# Python and Arrow both read these patterns, and Arrow's \b knows only ASCII.
+_LABEL = rf"(?:^|[\s(\[*_-])({_WORDS})(?:$|[\s:.)\]*_-])|({_UNSPACED_WORDS})"
+_BARE_LABEL = rf"\W*(?:grand |sub-?|sous-)?(?:{_WORDS}|{_UNSPACED_WORDS})(?: g[eé]n[eé]ral)?\W*"
+_AVERAGE = r"\W*(?:average|avg|mean|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia|среднее|平均)\W*"
+
+_SPANS = 2**16  # At most about so many stretches of rows are summed.
+_MOST = 2 / 3
+_FEW_ADDENDS, _MANY_ADDENDS = 3, 8  # A sum of so many could be chance; of so many, it could not.
+_MOST_ROUNDING = 0.01  # The share by which a total may differ from the sum of its rounded parts.
+_MOST_DECIMALS = 6
+_LAST_ROWS, _COLUMNS_SCREENED = 8, 32
+
+
+class Totals(NamedTuple):
+    certain: list[int]
+    doubtful: list[int]
+    labelled: list[int]  # With a word such as Total and no more, whatever their numbers.
+
+
+def is_total_label(cell: str) -> bool:
+    return re.fullmatch(_BARE_LABEL, cell.lower()) is not None
+
+
+def find_totals(column: Callable[[int], pa.Array], ends: Sequence[Sequence[str]], row_count: int) -> Totals:
+    """`ends` has the first and last cells of each column. A whole `column` is read only if they give cause.
+
+    So a table without totals costs next to nothing, and one with subtotals has some near an end.
+    """
+    labelled = [at for at, cells in enumerate(ends) if re.search(_LABEL, "\n".join({*cells}).lower())]
+    last = [cells[-1] for cells in ends]
+    is_average = any(re.fullmatch(_AVERAGE, cell.lower()) for cell in last)
+    if not (labelled or is_average or any(map(_may_end_in_sum, ends[:_COLUMNS_SCREENED]))):
+        return Totals([], [], [])
+    table = _Table(column, len(ends), row_count)
+    labels = table.labels(labelled)
+    certain, doubtful = table.judge_labelled(labels)
+    last_row = row_count - 1
+    if last_row not in certain:
+        verdict = table.judge_last(last, np.array([*certain, last_row], np.intp), is_average)
+        certain += [last_row] * (verdict is True)
+        doubtful = sorted({*doubtful, *[last_row] * (verdict is None)} - {*certain})
+    return Totals(certain, doubtful, [row for row, label in labels.items() if is_total_label(label)])
+
+
+def _number(cell: str) -> float:
+    numbers = (number_in(cell.strip(), mark) for mark in ".,")
+    return next((number for number in numbers if number is not None), np.nan)
+
+
+def _may_end_in_sum(cells: Sequence[str]) -> bool:
+    *above, last = (abs(_number(cell)) for cell in cells[-_LAST_ROWS:])
+    addends = [number for number in above if number > 0]
+    return len(addends) >= _FEW_ADDENDS and last >= (1 - _MOST_ROUNDING) * sum(addends)
+
+
+class _Evidence(NamedTuple):
+    """For each suspect row, how its numbers compare with those of the rows that it would sum up."""
+
+    numbers: Rows
+    sums: Rows  # How many of them are sums.
+    summaries: Rows  # How many are sums, averages or counts.
+    additions: Rows  # How many it took to reach those sums. With none, they only repeat one row.
+
+
+class _Table:
+    def __init__(self, column: Callable[[int], pa.Array], width: int, row_count: int) -> None:
+        self._width, self._row_count = width, row_count
+        self._column = cache(lambda position: pc.dictionary_encode(column(position), null_encoding="encode"))
+        self._numbers = cache(self._parsed)
+
+    def _parsed(self, position: int) -> Floats:
+        """By the decimal mark that reads more cells; failing that, the one that leaves fewer fractions."""
+        cells = self._column(position)
+        texts = [(text or "").strip() for text in cells.dictionary.to_pylist()]
+        readings = [np.array([number_in(text, mark) for text in texts], np.float64) for mark in ".,"]
+        numbers = max(readings, key=lambda read: (np.isfinite(read).sum(), (np.floor(read) == read).sum()))
+        return np.where(np.isfinite(numbers), numbers, np.nan).take(arrow.to_numpy(cells.indices))
+
+    def labels(self, positions: Sequence[int]) -> dict[int, str]:
+        """The rows that have a word for totals in one of these columns, each with that cell."""
+        labels: dict[int, str] = {}
+        for position in positions:
+            cells = self._column(position)
+            is_label = arrow.to_numpy(
+                pc.match_substring_regex(cells.dictionary, _LABEL, ignore_case=True), False
+            )
+            rows = np.flatnonzero(is_label[arrow.to_numpy(cells.indices)])
+            labels |= zip(
+                rows.tolist(), cells.take(arrow.from_numpy(rows)).cast(pa.string()).to_pylist(), strict=True
+            )
+        return dict(sorted(labels.items()))
+
+    def judge_labelled(self, labels: dict[int, str]) -> tuple[list[int], list[int]]:
+        """The certain and the doubtful. A word that is on many rows must be borne out by most of them."""
+        if not labels:
+            return [], []
+        rows = np.array(list(labels), np.intp)
+        adds_up, has_added = np.zeros(len(rows), bool), np.zeros(len(rows), bool)
+        for direction in (1, -1):  # Totals may stand under their rows, or over them.
+            for found in self._evidence(rows, direction):
+                is_strong = found.additions >= _MANY_ADDENDS - 1
+                adds_up |= is_strong | ((found.sums > 0) & (found.summaries == found.numbers))
+                has_added |= is_strong | ((found.additions > 0) & (2 * found.summaries >= found.numbers))
+        by_word = defaultdict(list)
+        for at, label in enumerate(labels.values()):
+            word = re.search(_LABEL, label.lower())
+            by_word[word and word.groups()].append(at)
+        certain, doubtful = [], []
+        for group in map(np.array, by_word.values()):
+            if has_added[group].any() and (adds_up | has_added)[group].mean() > _MOST:
+                certain += rows[group[adds_up[group]]].tolist()
+                doubtful += rows[group[~adds_up[group]]].tolist()
+        return sorted(certain), sorted(doubtful)
+
+    def _evidence(self, rows: Rows, direction: int) -> list[_Evidence]:
+        """For each span: back to the suspect before, to the one before that, and so on, and to the start."""
+        rows = rows if direction > 0 else self._row_count - 1 - rows[::-1]
+        order = np.arange(len(rows))
+        steps = [*range(1, min(len(rows), max(2, _SPANS // len(rows)))), len(rows)]
+        starts = np.array([np.where(order >= step, rows[np.maximum(order - step, 0)], 0) for step in steps])
+        tally = np.zeros((4, *starts.shape), np.intp)
+        for position in range(self._width):
+            numbers = self._numbers(position)[::direction]
+            if not np.isnan(numbers[rows]).all():
+                tally += _compared(numbers, rows, starts)
+        return [_Evidence(*tally[:, span, ::direction]) for span in range(len(steps))]
+
+    def judge_last(self, cells: Sequence[str], left_out: Rows, is_average: bool) -> bool | None:
+        """Whether the last row sums up all the others, whatever its label. None if that is in doubt."""
+        row = self._row_count - 1
+        is_labelled = any(map(is_total_label, cells))
+        numbers = sums = strong_sums = means = outliers = 0
+        for position, cell in enumerate(cells):
+            if np.isnan(_number(cell)):
+                continue
+            column = self._numbers(position)
+            own, others = column[row], np.delete(column, left_out)
+            others = others[~np.isnan(others)]
+            numbers += 1
+            if len(others) < _FEW_ADDENDS:
+                continue
+            is_outlier = abs(own) > np.abs(others).max()
+            is_sum = is_outlier and np.isclose(own, others.sum(), 1e-9, _half_unit(np.array([own]))[0])
+            outliers += is_outlier
+            addends = int(np.count_nonzero(others)) if is_sum else 0
+            sums += addends >= _FEW_ADDENDS
+            strong_sums += addends >= _MANY_ADDENDS
+            is_near_mean = abs(own - others.mean()) <= _half_unit(np.array([own]))[0]
+            means += is_near_mean and len(others) >= _MANY_ADDENDS
+        words = {
+            cell.strip().lower() for cell in cells if np.isnan(_number(cell)) and not is_total_label(cell)
+        }
+        words -= {*GAP_WORDS, "all"}
+        if is_average and means == numbers > 0:
+            return True
+        if (is_labelled and strong_sums) or (sums == numbers and (strong_sums or sums > 1)):
+            return True
+        if is_labelled and not words and self._is_only_one_so_labelled(cells, left_out):
+            return True if not numbers or sums == numbers else None if outliers else False
+        return None if strong_sums else False
+
+    def _is_only_one_so_labelled(self, cells: Sequence[str], left_out: Rows) -> bool:
+        position = next(at for at, cell in enumerate(cells) if is_total_label(cell))
+        codes = arrow.to_numpy(self._column(position).indices)
+        return codes[-1] not in np.delete(codes, left_out)
+
+
+def _compared(numbers: Floats, rows: Rows, starts: Rows) -> Rows:
+    """One column's part of the evidence, as [field, span, row]."""
+    own = numbers[rows]
+    parts = numbers.copy()
+    parts[rows] = np.nan
+
+    def over_spans(values: NDArray[np.generic]) -> Floats:
+        running = np.concatenate([[0], np.nancumsum(values, dtype=np.float64)])
+        return running[rows] - running[starts]  # type: ignore[no-any-return]
+
+    total, count, addends = over_spans(parts), over_spans(~np.isnan(parts)), over_spans(np.abs(parts) > 0)
+    rounding = np.minimum(2 * np.sqrt(count) * _half_unit(parts).min(), _MOST_ROUNDING * np.abs(total))
+    slack = _half_unit(own) + 1e-9 * np.abs(own)
+    is_equal = (count > 0) & (np.abs(own - total) <= slack + rounding)
+    is_sum = is_equal & (addends > 0)
+    is_summary = is_equal | (own == count) | ((count > 0) & (np.abs(own * count - total) <= slack * count))
+    # Numbers of both signs cancel, so their sum meets an ordinary row's number by chance.
+    additions = np.where(2 * np.abs(total) > over_spans(np.abs(parts)), addends - 1, 1)
+    return np.array(np.broadcast_arrays(~np.isnan(own), is_sum, is_summary, is_sum * additions), np.intp)
+
+
+def _half_unit(numbers: Floats) -> Floats:
+    """How far each may have been rounded, going by its last decimal."""
+    decimals = sum(np.abs(np.round(numbers, digits) - numbers) > 0 for digits in range(_MOST_DECIMALS))
+    return np.asarray(0.5 / 10.0**decimals)
