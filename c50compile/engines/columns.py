@@ -16,7 +16,6 @@ _TYPES = {
     "mysql": ("DOUBLE", "BIGINT", "TEXT CHARACTER SET utf8mb4", "BOOLEAN", "DATE", "DATETIME(6)"),
     "clickhouse": ("Float64", "Int64", "String", "Bool", "Date32", "DateTime64(6, 'UTC')"),
     "spark": ("DOUBLE", "BIGINT", "STRING", "BOOLEAN", "DATE", "TIMESTAMP_NTZ"),
-    "bigquery": ("FLOAT64", "INT64", "STRING", "BOOL", "DATE", "DATETIME"),
     "trino": ("DOUBLE", "BIGINT", "VARCHAR", "BOOLEAN", "DATE", "TIMESTAMP(6)"),
 }
 

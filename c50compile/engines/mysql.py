@@ -13,12 +13,14 @@ from c50compile.engines.database import CONNECT_SECONDS, Database, failure_to_co
 from c50compile.engines.engine import driver
 from c50compile.engines.urls import UNREADABLE, refuse_stray_password, unambiguous
 from c50compile.support.errors import Unavailable
+from c50compile.support.files import note_read
 
 pymysql = driver("pymysql")
 
 _TYPES = pymysql.constants.FIELD_TYPE
 _TLS_OPTIONS = ("ssl", "ssl_mode", "ssl_ca", "ssl_cert", "ssl_key")
 _OPTIONS = ("user", "password", "unix_socket", "read_default_file", "charset", *_TLS_OPTIONS)
+_FILES = ("read_default_file", "ssl_ca", "ssl_cert", "ssl_key")
 _MODES = ("DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA", "VERIFY_IDENTITY")
 _MODES_BY_SWITCH = {"true": "VERIFY_IDENTITY", "1": "VERIFY_IDENTITY", "false": "DISABLED", "0": "DISABLED"}
 
@@ -27,6 +29,7 @@ class MySql(Database):
     def __init__(self, url: str) -> None:
         self._reconnect = partial(MySql, url)
         settings = _settings(url)
+        note_read(*(os.path.expanduser(settings[key]) for key in _FILES if key in settings))
         password = settings.pop("password", "")
         try:
             tls = _tls({key: settings.pop(key) for key in _TLS_OPTIONS if key in settings})

@@ -10,6 +10,7 @@ from c50compile.engines.database import CONNECT_SECONDS, Database, failure_to_co
 from c50compile.engines.engine import driver
 from c50compile.engines.urls import UNREADABLE, refuse_stray_password, unambiguous
 from c50compile.support.errors import Unavailable
+from c50compile.support.files import note_read
 
 psycopg = driver("psycopg")
 
@@ -58,6 +59,7 @@ def _settings(url: str) -> dict[str, Any]:
     except (psycopg.Error, UnicodeError):  # Its message quotes what it could not read.
         raise Unavailable(f"{UNREADABLE}; its options are libpq's, with ? before the first") from None
     refuse_stray_password(given)
+    note_read(*(given[key] for key in ("passfile", "sslrootcert", "sslcert", "sslkey") if key in given))
     defaults: dict[str, Any] = {"connect_timeout": CONNECT_SECONDS}
     if "sslrootcert" in given and "PGSSLMODE" not in os.environ:
         # By itself libpq would not check the host's name, and would go on without TLS if the check failed.

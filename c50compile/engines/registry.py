@@ -16,6 +16,7 @@ _CLASSES = {
     "mysql": "MySql",
     "clickhouse": "ClickHouse",
     "spark": "Spark",
+    "bigquery": "BigQuery",
 }
 
 RUNNABLE = tuple(_CLASSES)

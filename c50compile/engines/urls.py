@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from c50compile.support.errors import C50Error, Unavailable
+from c50compile.support.files import note_read
 from c50compile.support.phrasing import option
 
 _DIALECTS = {
@@ -39,6 +40,7 @@ def database_file(url: str | None) -> Path | None:
     if name in ("", ":memory:"):
         return None
     if Path(name).is_file():
+        note_read(name, *(name + log for log in ("-wal", "-shm", "-journal", ".wal")))
         return Path(name).resolve()
     if re.search("[@=]", name):
         raise Unavailable("this kind of database is a file, with no user, host or options: sqlite:///file.db")

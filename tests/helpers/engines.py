@@ -1,6 +1,14 @@
+import fcntl
 import os
+import tempfile
+from functools import cache
+from pathlib import Path
 
 import pytest
+
+from c50compile.engines.registry import RUNNABLE, opened
+from c50compile.support.errors import Unavailable
+from c50compile.targets.sql.dialects import DIALECTS
 
 
 def do_without(why):
@@ -11,3 +19,23 @@ def do_without(why):
 def require(found, what):
     if not found:
         do_without(f"{what} is not installed")
+
+
+@pytest.fixture(params=RUNNABLE)
+def dialect(request):
+    """The name of each dialect whose engine can be run. Servers and Spark start once for the whole run."""
+    try:
+        with opened(DIALECTS[request.param]) as engine:
+            if request.param == "bigquery":
+                _compile_zetasql(type(engine))
+            return request.param
+    except Unavailable as absence:
+        do_without(f"{request.param}: {absence}")
+
+
+@cache
+def _compile_zetasql(engine_class):
+    """One process compiles it, and the others wait and find it in the cache."""
+    with Path(tempfile.gettempdir(), f"c50compile-tests-{os.getuid()}.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        engine_class().query("SELECT 1")

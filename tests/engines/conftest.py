@@ -1,0 +1,1 @@
+from tests.helpers.engines import dialect  # noqa: F401
