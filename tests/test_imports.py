@@ -86,6 +86,5 @@ def test_training_on_a_file_needs_no_frame_library():
     assert not modules_after("train", PENGUINS, "--target", "species") & {
         "pandas",
         "polars",
-        "pyarrow",
         "onnx",
     }

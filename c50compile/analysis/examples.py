@@ -9,7 +9,9 @@ from c50compile.ir.wording import condition_for
 from c50compile.language.spelling import name_text, value_text
 from c50compile.regions.boxes import Box
 
-Example = dict[str, Value | None]  # By input name, with None for a gap. Inputs left out do not matter.
+Example = dict[
+    str, Value | None
+]  # By input name, with None for a missing value. Inputs left out do not matter.
 
 
 def example_of(row: Row, inputs: Sequence[Input], mattering: Iterable[int]) -> Example:

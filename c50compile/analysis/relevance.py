@@ -34,7 +34,7 @@ _MOST_BANDS = 10
 @dataclass(frozen=True)
 class Relevance:
     column: str
-    values: int  # The levels or bins that occur. Gaps are one more.
+    values: int  # The levels or bins that occur. Missing values are one more.
     gain: float
     gain_ratio: float
     conditional_entropy: float

@@ -32,7 +32,7 @@ def soft_slope(width: float, sign: int) -> float:
 
 
 def best_class(scores: Sequence[float], tie_class: int, total: float = 1.0) -> int:
-    """The class with the highest score: among those tied, the tie_class, or else the first.
+    """The class with the highest score: among those tied, the tie-break class, or else the first.
     Ties are judged on the scores as shares of `total`."""
     highest = max(scores)
     bar = highest - TIE * total

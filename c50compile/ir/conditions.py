@@ -1,6 +1,6 @@
 """Conditions on inputs, as people write them.
 
-A gap satisfies `is missing` and nothing else. An unseen category satisfies only `!=`, `not in`
+A missing value satisfies `is missing` and nothing else. An unseen category satisfies only `!=`, `not in`
 and `is not missing`. Constants are values of the input's own type, never codes.
 """
 
@@ -69,7 +69,7 @@ def one_of(input: str, values: tuple[Value, ...]) -> Condition:
 
 
 def or_missing(input: str, condition: Condition) -> Condition:
-    """How a tree's branch is marked as the one that gaps take."""
+    """How a tree's branch is marked as the one that missing values take."""
     parts = condition.parts if isinstance(condition, Or) else (condition,)
     return Or((*parts, IsMissing(input)))
 

@@ -63,8 +63,8 @@ class Ruleset:
 class Committee:
     """Members that vote (trees, or voting rulesets with a plain default), or trees that are averaged.
 
-    Averaged trees send every row to one leaf: they blend no gaps, and have no soft cuts or costs.
-    Regression committees average.
+    Averaged trees send every row to one leaf: they blend no missing values, and have no soft cuts or costs.
+    Regression committees average. Whatever gives `mode` a meaning matches it exhaustively.
     """
 
     members: tuple[Tree | Ruleset, ...]

@@ -7,6 +7,7 @@ so it catches faults of lowering too.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import assert_never
 
 from c50compile.ir.arithmetic import (
     TIE,
@@ -120,7 +121,7 @@ class Reference:
         assert isinstance(split, Split)
         if split.soft is not None and values[split.input] is not None:
             return self._soft_shares(split, values[split.input])
-        # An unseen category that finds no branch tries again as a gap.
+        # An unseen category that finds no branch tries again as a missing value.
         for attempt in (values, {split.input: None}):
             if (child := self.branch_taken(split, attempt)) is not None:
                 return {child: 1.0}, False
@@ -250,14 +251,19 @@ class Reference:
 
     def _by_committee(self, committee: Committee, values: Values) -> Decision:
         decisions = [self.member_decision(member, values) for member in committee.members]
-        if not self.class_count:
-            return Decision(sum(d.answer for d in decisions) / len(decisions), (), COMMITTEE_REASON)
         votes = [0] * self.class_count
-        for decision in decisions:
-            if committee.mode == "vote":
-                votes[int(decision.answer)] += max(1, whole_vote(decision.confidence))
-            else:
-                votes = [vote + whole_vote(p) for vote, p in zip(votes, decision.probabilities, strict=True)]
+        match committee.mode:
+            case "vote":
+                for decision in decisions:
+                    votes[int(decision.answer)] += max(1, whole_vote(decision.confidence))
+            case "average" if not self.class_count:
+                return Decision(sum(d.answer for d in decisions) / len(decisions), (), COMMITTEE_REASON)
+            case "average":
+                for decision in decisions:
+                    for label, probability in enumerate(decision.probabilities):
+                        votes[label] += whole_vote(probability)
+            case _:
+                assert_never(committee.mode)
         return Decision(best_class(votes, committee.tie_class), _normalised(votes), COMMITTEE_REASON)
 
 

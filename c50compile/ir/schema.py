@@ -1,6 +1,6 @@
 """Typed inputs and the target.
 
-A *value* is what users hold: a float, int, bool, str, date or datetime, or None for a gap.
+A *value* is what users hold: a float, int, bool, str, date or datetime, or None for a missing value.
 Its *code* is one double, which is what tables, plans and kernels hold:
 
     number, float32, integer    the number itself
@@ -8,7 +8,7 @@ Its *code* is one double, which is what tables, plans and kernels hold:
     timestamp                   microseconds since 1970-01-01 00:00
     boolean                     0 or 1
     category, ordered           the level's position; `len(levels)` for an unseen one
-    a gap                       NaN
+    a missing value             NaN
 """
 
 import math
@@ -23,6 +23,7 @@ from c50compile.ir.source import Source
 Level = str | int  # bool included. One input's levels, or the classes, all have the same type.
 Value = float | int | str | date | datetime
 Row = tuple[Value | None, ...]  # In the order of the schema's inputs.
+IntegerType = Literal["int8", "uint8", "int16", "uint16"]
 
 EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
@@ -72,6 +73,10 @@ class Input:
     # None: it is not known.
     decimal: Literal[".", ","] | None = field(default=".", compare=False)
     date_order: Literal["dmy", "mdy"] | None = field(default=None, compare=False)
+    # A number that training held in a small integer type. It means what any number means; only C takes
+    # notice, and gives its struct that type, or with `nullable` one that has room for a missing value.
+    width: IntegerType | None = field(default=None, compare=False)
+    nullable: bool = field(default=False, compare=False)
 
     @cached_property
     def positions(self) -> dict[Value, int]:

@@ -13,7 +13,7 @@ Counts = tuple[float, ...]  # Training weight by class; for regression, the one 
 
 Else = bool | Literal["declared"]
 
-EMPTY_WEIGHT = 1e-4  # Below this a node has seen no rows: it takes no share of a gap.
+EMPTY_WEIGHT = 1e-4  # Below this a node has seen no rows: it takes no share of a missing value.
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +33,9 @@ class Leaf:
 
 @dataclass(frozen=True, slots=True)
 class Branch:
-    """One way out of a split. Gaps take it if they satisfy its condition.
+    """One way out of a split. Missing values take it if they satisfy its condition.
 
-    An `else` branch also takes every value that satisfies no other branch, but not gaps: its
+    An `else` branch also takes every value that satisfies no other branch, but not missing values: its
     condition is None, or `is missing` if it is to take those too. An `else` that is "declared" leaves
     out unseen categories as well, and so stands for a list of the remaining levels.
     """

@@ -8,7 +8,7 @@ from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMis
 from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind, Schema, Value
 
-Values = Mapping[str, Any]  # By input name, with None for every kind of gap.
+Values = Mapping[str, Any]  # By input name, with None for every kind of missing value.
 Test = Callable[[Values], bool]
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

@@ -12,7 +12,7 @@ from c50compile.ir.trees import Split
 
 
 class ValueSet(NamedTuple):
-    """Stretches of the number line, and perhaps the gap.
+    """Stretches of the number line, and perhaps the missing value.
 
     `edges` rise, and cut the line into segments that are in and out by turns. An edge belongs to the
     segment below it, so the only comparison is `code <= edge`. Every segment holds a code that the input
@@ -61,8 +61,8 @@ class ValueSet(NamedTuple):
     def __sub__(self, other: "ValueSet") -> "ValueSet":
         return self & ~other
 
-    def with_missing(self, gap: bool) -> "ValueSet":
-        return ValueSet(self.edges, self.starts_inside, gap)
+    def with_missing(self, missing: bool) -> "ValueSet":
+        return ValueSet(self.edges, self.starts_inside, missing)
 
     def spans(self) -> Iterator[tuple[float | None, float]]:
         """Each stretch as `(low, high)`, meaning `low < code <= high`. None and inf are the open ends."""

@@ -1,7 +1,7 @@
 """Routes and value sets as yes-or-no questions, for the targets that hold a tree in tables."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -74,8 +74,7 @@ def _membership(position: int, input: Input, values: ValueSet) -> Literal:
     return Literal(Among(position, tuple(listed.codes(input)), listed.has_missing), negated)
 
 
-def binary_tree(route: Route, inputs: Sequence[Input], *, with_sets: bool = True) -> BinaryTree:
-    """Without sets every question is a Cut, and a category's levels are searched by their codes."""
+def binary_tree(route: Route, inputs: Sequence[Input]) -> BinaryTree:
     nodes: list[BinaryNode] = []
     starts: dict[Step, Step] = {}
 
@@ -83,7 +82,7 @@ def binary_tree(route: Route, inputs: Sequence[Input], *, with_sets: bool = True
         nodes.append(BinaryNode(question, no, yes))
         return len(nodes) - 1
 
-    # Both halve their work, so they go only a few calls deep.
+    # It halves its work, so it goes only a few calls deep.
     def by_sets(position: int, branches: Sequence[RouteBranch]) -> Step:
         if len(branches) == 1:
             return starts.get(branches[0].child, branches[0].child)
@@ -93,31 +92,64 @@ def binary_tree(route: Route, inputs: Sequence[Input], *, with_sets: bool = True
         first, second = (by_sets(position, half) for half in halves)
         return ask(question, first, second) if negated else ask(question, second, first)
 
-    def by_cuts(
-        position: int, edges: Sequence[float | None], children: Sequence[Step], missing_at: int
-    ) -> Step:
-        if not edges:
-            return starts.get(children[0], children[0])
-        half = (len(edges) + 1) // 2
-        low = by_cuts(position, edges[: half - 1], children[:half], missing_at)
-        high = by_cuts(position, edges[half:], children[half:], missing_at - half)
-        return ask(Cut(position, edges[half - 1], missing_at < half), high, low)
-
     for index in reversed(range(len(route.nodes))):
         node = route.nodes[index]
-        if with_sets and inputs[node.input].kind.is_discrete and len(node.branches) <= _MOST_BRANCHES_BY_SETS:
+        if inputs[node.input].kind.is_discrete and len(node.branches) <= _MOST_BRANCHES_BY_SETS:
             starts[index] = by_sets(node.input, node.branches)
         else:
-            starts[index] = by_cuts(node.input, *_segments_with_missing(node))
+            edges, children = _segments_with_missing(node)
+            missing_at = 0 if node.missing_child is None else children.index(node.missing_child)
+            steps = [starts.get(child, child) for child in children]
+            starts[index] = _search(node.input, edges, steps, missing_at, ask)
     return BinaryTree(starts.get(route.root, route.root), nodes)
 
 
-def _segments_with_missing(node: RouteNode) -> tuple[Sequence[float | None], Sequence[Step], int]:
-    """A node's edges and children, and which of the children takes a missing value."""
+class CutNode(NamedTuple):
+    cut: Cut
+    low: Step
+    high: Step
+
+
+def binary_cuts(nodes: Sequence[RouteNode]) -> list[CutNode]:
+    """The nodes as cuts alone: a category's levels are searched by their codes. Node i starts at cut i,
+    and the further cuts that it needs come after all those. Several can lead to the same step."""
+    cuts = [CutNode(Cut(0, None, False), 0, 0)] * len(nodes)
+
+    def ask(cut: Cut, high: Step, low: Step) -> Step:
+        cuts.append(CutNode(cut, low, high))
+        return len(cuts) - 1
+
+    for at, node in enumerate(nodes):
+        edges, children = _segments_with_missing(node)
+        if not edges:
+            edges, children = [None], children * 2
+        # A missing value goes as high as it can: a comparison with NaN fails, so that takes no extra test.
+        takers = (place for place, child in enumerate(children) if child == node.missing_child)
+        _search(node.input, edges, children, max(takers, default=len(children)), ask)
+        cuts[at] = cuts.pop()  # A search makes its first question last.
+    return cuts
+
+
+def _search(
+    input: int,
+    edges: Sequence[float | None],
+    children: Sequence[Step],
+    missing_at: int,
+    ask: Callable[[Cut, Step, Step], Step],
+) -> Step:
+    """A binary search among the edges. `ask` makes a node of a cut, its high side and its low side."""
+    if not edges:
+        return children[0]
+    half = (len(edges) + 1) // 2
+    low = _search(input, edges[: half - 1], children[:half], missing_at, ask)
+    high = _search(input, edges[half:], children[half:], missing_at - half, ask)
+    return ask(Cut(input, edges[half - 1], missing_at < half), high, low)
+
+
+def _segments_with_missing(node: RouteNode) -> tuple[Sequence[float | None], list[Step]]:
+    """A child that takes only missing values comes first, below an edge of None."""
     edges, children = node.segments()
     missing_child = node.missing_child
-    if missing_child is None:
-        return edges, children, 0
-    if missing_child in children:
-        return edges, children, children.index(missing_child)
-    return [None, *edges], [missing_child, *children], 0
+    if missing_child is None or missing_child in children:
+        return edges, children
+    return [None, *edges], [missing_child, *children]

@@ -1,12 +1,14 @@
 """A tree as a row sees it when it has to go down several branches at once."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 from c50compile.ir.arithmetic import VOTE_UNIT, soft_slope
 from c50compile.ir.model import Costs
 from c50compile.ir.values import ValueSet
+from c50compile.plan.routes import RouteBranch, RouteNode, Step
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,16 +19,16 @@ class BlendLeaf:
 
 @dataclass(frozen=True, slots=True)
 class BlendBranch:
-    values: ValueSet  # These take the arm whole.
+    values: ValueSet  # These take the branch whole.
     child: int
-    share: float  # What the arm gets of a gap or unseen category that is in no arm. Can be 0.
+    share: float  # Its part of a missing value or unseen category that is in no branch. Can be 0.
 
 
 @dataclass(frozen=True, slots=True)
 class SoftCut:
-    """A known x in neither arm lies between the bounds. Round it to float32 if the input is one. Then
-    the first arm gets `1 - (x - low) * low_slope` if `x <= cut`, and otherwise `(high - x) * high_slope`.
-    The second arm gets the rest."""
+    """A known x in neither branch lies between the bounds. Round it to float32 if the input is one. Then
+    the first branch gets `1 - (x - low) * low_slope` if `x <= cut`, and otherwise `(high - x) * high_slope`.
+    The second branch gets the rest."""
 
     low: float
     cut: float
@@ -45,8 +47,13 @@ class SoftCut:
 class BlendNode:
     input: int
     branches: tuple[BlendBranch, ...]
-    blended: ValueSet  # The values that are in no arm.
+    blended: ValueSet  # The values that are in no branch.
     soft: SoftCut | None = None
+
+    def as_route_node(self, step: Callable[[int], Step], blended: Step) -> RouteNode:
+        """The test alone. A branch leads to the `step` of its child, and the other values to `blended`."""
+        branches = [RouteBranch(branch.values, step(branch.child)) for branch in self.branches]
+        return RouteNode(self.input, (*branches, RouteBranch(self.blended, blended)))
 
 
 @dataclass(frozen=True)
@@ -78,9 +85,9 @@ class Blending:
         for index in reversed(range(len(weights))):
             if isinstance(node := self.nodes[index], BlendNode):
                 spread = 0.0
-                for arm in node.branches:
-                    spread += arm.share * weights[arm.child]
-                    weights[index] = max(weights[index], weights[arm.child], spread)
+                for branch in node.branches:
+                    spread += branch.share * weights[branch.child]
+                    weights[index] = max(weights[index], weights[branch.child], spread)
         return weights[0]
 
     @property

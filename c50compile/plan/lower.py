@@ -180,14 +180,14 @@ def _with_smallest_votes(members: Members) -> Members:
     routes = [member.route for member in members if isinstance(member, TreePlan) and member.blending is None]
     if len(routes) < len(members):
         return members
-    ballots = [exit for route in routes for exit in route.leaves if isinstance(exit, Votes)]
-    votes = {vote for ballot in ballots for _, vote in ballot.votes} or {1}
+    leaves = [leaf for route in routes for leaf in route.leaves if isinstance(leaf, Votes)]
+    votes = {vote for leaf in leaves for _, vote in leaf.votes} or {1}
     factor = math.gcd(*votes)
 
-    def divided(exit: RouteLeaf) -> RouteLeaf:
-        if isinstance(exit, Votes):
-            return Votes(tuple((label, vote // factor) for label, vote in exit.votes))
-        return exit
+    def divided(leaf: RouteLeaf) -> RouteLeaf:
+        if isinstance(leaf, Votes):
+            return Votes(tuple((label, vote // factor) for label, vote in leaf.votes))
+        return leaf
 
     smaller = (replace(route, leaves=tuple(map(divided, route.leaves))) for route in routes)
     return tuple(TreePlan(route, None) for route in smaller)
@@ -200,6 +200,6 @@ def _reasons(
         for rule in stage.rules:
             yield rule.outcome.reason if isinstance(rule, MatchRule) else rule.reason
     if isinstance(last, TreePlan):
-        yield from (exit.reason for exit in last.route.leaves if not isinstance(exit, Votes))
+        yield from (leaf.reason for leaf in last.route.leaves if not isinstance(leaf, Votes))
     else:
         yield last.reason

@@ -20,26 +20,26 @@ MakeLeaf = Callable[[float, list[float], str, bool], RouteLeaf]
 
 
 def lower_tree(
-    model: Definition, tree: Tree, make_exit: MakeLeaf, *, smoothed: bool, reason: bool
+    model: Definition, tree: Tree, make_leaf: MakeLeaf, *, smoothed: bool, reason: bool
 ) -> TreePlan:
     """`smoothed` says whether anything but the tree's own class is needed of it."""
     lowering = TreeLowering(model, tree)
     nodes: list[BlendNode | BlendLeaf] = []
-    exits: list[RouteLeaf] = []
+    leaves: list[RouteLeaf] = []
     reasons = tree.reasons if reason else [""] * len(tree.nodes)
     anonymous = Blend()
     for index, node in enumerate(tree.nodes):
         if isinstance(node, Split):
-            nodes.append(lowering.fork(index, node))
-            exits.append(Blend(reasons[index]) if reason else anonymous)
+            nodes.append(lowering.node(index, node))
+            leaves.append(Blend(reasons[index]) if reason else anonymous)
         else:
             leaf, hand_set = lowering.leaf(index, node)
             nodes.append(leaf)
             scores = lowering.smoothed(leaf) if smoothed else []
-            exits.append(make_exit(node.answer, scores, reasons[index], hand_set))
-    route = simplified_route(nodes, exits, tree.counts, model.schema.inputs)
+            leaves.append(make_leaf(node.answer, scores, reasons[index], hand_set))
+    route = simplified_route(nodes, leaves, tree.counts, model.schema.inputs)
     prior = lowering.prior if smoothed else None
-    if not any(isinstance(exit, Blend) for exit in route.leaves):
+    if not any(isinstance(leaf, Blend) for leaf in route.leaves):
         return TreePlan(route, None, prior)
     costs = model.costs and scaled_costs(model.costs)
     return TreePlan(route, Blending(tuple(nodes), tree.tie_class, costs, prior), prior)
@@ -74,7 +74,7 @@ class TreeLowering:
         # With many classes most are 0, and those then share one object.
         return BlendLeaf(tuple([count / support if count else 0.0 for count in counts]), support), False
 
-    def fork(self, index: int, split: Split) -> BlendNode:
+    def node(self, index: int, split: Split) -> BlendNode:
         position, weights = self.model.schema.positions[split.input], self.tree.weights
         input = self.model.schema.inputs[position]
         sets, soft = branch_values(split, input), self._soft_cut(split)
@@ -103,8 +103,8 @@ class TreeLowering:
 
 
 def _in_no_branch(sets: list[ValueSet], input: Input) -> ValueSet:
-    """Branches leave no hole but the gap and the unseen category."""
-    has_gap = not any(values.has_missing for values in sets)
+    """Branches leave no hole but the missing value and the unseen category."""
+    has_missing = not any(values.has_missing for values in sets)
     if input.kind.has_levels and not any(values.has(len(input.levels)) for values in sets):
-        return unseen(input).with_missing(has_gap)
-    return MISSING if has_gap else NOTHING
+        return unseen(input).with_missing(has_missing)
+    return MISSING if has_missing else NOTHING

@@ -10,7 +10,7 @@ from c50compile.ir.arithmetic import VOTE_UNIT
 from c50compile.ir.schema import Schema, level_text
 from c50compile.ir.values import ValueSet
 from c50compile.plan.blending import Blending, BlendNode
-from c50compile.plan.routes import Outcome, Route, Votes
+from c50compile.plan.routes import Outcome, Route, RouteNode, Votes
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote, checks
 from c50compile.support.errors import C50Error
 
@@ -47,9 +47,15 @@ def refuse_collisions(outputs: Iterable[str], columns: Iterable[str]) -> None:
 @dataclass(frozen=True)
 class TreePlan:
     route: Route
-    blending: Blending | None  # Present exactly when the route has a Blend exit.
+    blending: Blending | None  # Present exactly when the route has a Blend leaf.
     # If its Outcomes' probabilities are smoothed: those of classes without a count are in these proportions.
     prior: tuple[float, ...] | None = None
+
+    @property
+    def tests(self) -> list[RouteNode | BlendNode]:
+        """The nodes that test an input: those of its route, and those of its blending."""
+        blended = self.blending.nodes if self.blending else ()
+        return [*self.route.nodes, *(node for node in blended if isinstance(node, BlendNode))]
 
 
 class Combine(Enum):
@@ -135,21 +141,15 @@ class Plan:
             for rule in ruleset.rules:
                 yield from ((check.input, check.values) for check in checks(rule.predicate))
         for tree in self.trees:
-            for fork in tree.route.nodes:
-                yield from ((fork.input, arm.values) for arm in fork.branches)
-            for node in tree.blending.nodes if tree.blending else ():
-                if isinstance(node, BlendNode):
-                    yield from ((node.input, arm.values) for arm in node.branches)
+            for node in tree.tests:
+                yield from ((node.input, branch.values) for branch in node.branches)
 
     @cached_property
     def tested(self) -> tuple[int, ...]:
         """The positions of the inputs that it looks at, in order."""
         rules = (rule for ruleset in self.rulesets for rule in ruleset.rules)
         tested = {check.input for rule in rules for check in checks(rule.predicate)}
-        for tree in self.trees:
-            tested |= {fork.input for fork in tree.route.nodes}
-            if tree.blending:
-                tested |= {node.input for node in tree.blending.nodes if isinstance(node, BlendNode)}
+        tested |= {node.input for tree in self.trees for node in tree.tests}
         return tuple(sorted(tested))
 
     @cached_property

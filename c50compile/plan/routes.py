@@ -30,14 +30,14 @@ class Votes:
 
 @dataclass(frozen=True, slots=True)
 class Blend:
-    """The row met a gap or a soft cut. Score it afresh, from the root of the tree's `Blending`."""
+    """The row met a missing value or a soft cut. Score it afresh, from the root of the tree's `Blending`."""
 
     reason: str | None = None
 
 
 RouteLeaf = Outcome | Votes | Blend
 
-Step = int  # A fork's position, or when negative `~position` of an exit.
+Step = int  # A node's position, or when negative `~position` of a leaf.
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,10 +49,10 @@ class RouteBranch:
 
 @dataclass(frozen=True, slots=True)
 class RouteNode:
-    """Two or more arms that do not overlap, and that cover every value which can arrive.
+    """Two or more branches that do not overlap, and that cover every value which can arrive.
 
-    Values that earlier tests have ruled out (often the gap) may be in no arm, or in any. So any one arm can
-    be written as the `else`. Arms that end at the same exit have been merged.
+    Values that earlier tests have ruled out (often the missing value) may be in no branch, or in any. So any
+    one branch can be written as the `else`. Branches that end at the same leaf have been merged.
     """
 
     input: int
@@ -60,16 +60,16 @@ class RouteNode:
 
     @property
     def missing_child(self) -> Step | None:
-        """Where a gap goes; None if none can arrive."""
-        for arm in self.branches:
-            if arm.values.has_missing:
-                return arm.child
+        """Where a missing value goes; None if none can arrive."""
+        for branch in self.branches:
+            if branch.values.has_missing:
+                return branch.child
         return None
 
     def segments(self) -> tuple[list[float], list[Step]]:
         """Rising edges, and one child more than edges: a known code takes the child at the first edge
         that it is `<=`, or the last child. A child can stand several times."""
-        spans = sorted([(high, arm.child) for arm in self.branches for high in arm.values.highs()])
+        spans = sorted([(high, branch.child) for branch in self.branches for high in branch.values.highs()])
         edges: list[float] = []
         children: list[Step] = []
         for high, child in spans:
@@ -83,7 +83,7 @@ class RouteNode:
 
 @dataclass(frozen=True)
 class Route:
-    """Forks in reading order, each with one parent. Equal exits are shared."""
+    """Nodes in reading order, each with one parent. Equal leaves are shared."""
 
     root: Step
     nodes: tuple[RouteNode, ...]
@@ -91,25 +91,27 @@ class Route:
 
     @cached_property
     def sizes(self) -> tuple[int, ...]:
-        """How many forks each fork's subtree holds, itself included."""
+        """How many nodes each node's subtree holds, itself included."""
         sizes = [1] * len(self.nodes)
         for index in reversed(range(len(self.nodes))):
-            sizes[index] += sum(sizes[arm.child] for arm in self.nodes[index].branches if arm.child >= 0)
+            sizes[index] += sum(
+                sizes[branch.child] for branch in self.nodes[index].branches if branch.child >= 0
+            )
         return tuple(sizes)
 
     @cached_property
     def nesting(self) -> tuple[int, ...]:
-        """How deep each fork nests when written in `chain_order`: at most log2 of its leaves."""
+        """How deep each node nests when written in `chain_order`: at most log2 of its leaves."""
         nesting = [1] * len(self.nodes)
         for index in reversed(range(len(self.nodes))):
-            *_, second, deepest = sorted(_of(nesting, arm.child) for arm in self.nodes[index].branches)
+            *_, second, deepest = sorted(_of(nesting, branch.child) for branch in self.nodes[index].branches)
             nesting[index] = max(deepest, second + 1)
         return tuple(nesting)
 
-    def chain_order(self, fork: RouteNode) -> list[RouteBranch]:
+    def chain_order(self, node: RouteNode) -> list[RouteBranch]:
         """The arms with the one that nests deepest last, to carry on at the same level as an else-if."""
-        last = max(reversed(fork.branches), key=lambda arm: _of(self.nesting, arm.child))
-        return [arm for arm in fork.branches if arm is not last] + [last]
+        last = max(reversed(node.branches), key=lambda branch: _of(self.nesting, branch.child))
+        return [branch for branch in node.branches if branch is not last] + [last]
 
 
 def _of(nesting: list[int] | tuple[int, ...], step: Step) -> int:

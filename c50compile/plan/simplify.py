@@ -1,4 +1,4 @@
-"""From a whole tree to its route: tests that the path implies go, and arms that end alike merge."""
+"""From a whole tree to its route: tests that the path implies go, and branches that end alike merge."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,26 +12,26 @@ from c50compile.plan.routes import Route, RouteBranch, RouteLeaf, RouteNode, Ste
 
 @dataclass(slots=True)
 class _Way:
-    """An arm in the making."""
+    """A branch in the making."""
 
     values: ValueSet
     child: Step
     counts: Counts | None = None
 
 
-_Drafts = dict[int, tuple[int, list[_Way]]]  # By node: a fork's input, and its ways.
+_Drafts = dict[int, tuple[int, list[_Way]]]  # By node: a node's input, and its ways.
 
 
 def simplified_route(
     nodes: Sequence[BlendNode | BlendLeaf],
-    exits: Sequence[RouteLeaf],
+    leaves: Sequence[RouteLeaf],
     counts: Sequence[Counts | None],
     inputs: Sequence[Input],
 ) -> Route:
-    """`exits` holds, for a leaf, where it ends; for a fork, where the values in none of its arms do."""
+    """`leaves` holds, for a leaf, where it ends; for a node, where the values in none of its branches do."""
     shared: dict[RouteLeaf, int] = {}
-    ends = [~shared.setdefault(exit, len(shared)) for exit in exits]
-    drafts = _reachable_forks(nodes, ends, counts, inputs)
+    ends = [~shared.setdefault(leaf, len(shared)) for leaf in leaves]
+    drafts = _reachable_nodes(nodes, ends, counts, inputs)
     stand_ins: dict[Step, Step] = {}
     for index in reversed(drafts):
         position, ways = drafts[index]
@@ -45,29 +45,29 @@ def simplified_route(
     return _renumbered(stand_ins.get(0, 0) if drafts else ends[0], drafts, list(shared))
 
 
-def _reachable_forks(
+def _reachable_nodes(
     nodes: Sequence[BlendNode | BlendLeaf],
     ends: Sequence[Step],
     counts: Sequence[Counts | None],
     inputs: Sequence[Input],
 ) -> _Drafts:
-    """Each fork that a row can reach, after its parent, with only the arms that it can then take."""
+    """Each node that a row can reach, after its parent, with only the branches that it can then take."""
     drafts: _Drafts = {}
     pending = [(0, nodes[0], dict[int, ValueSet]())] if isinstance(nodes[0], BlendNode) else []
     while pending:
         index, node, path = pending.pop()
         possible, is_discrete = path.get(node.input), inputs[node.input].kind.is_discrete
         ways = []
-        for arm in node.branches:
-            if not (arriving := arm.values if possible is None else arm.values & possible):
+        for branch in node.branches:
+            if not (arriving := branch.values if possible is None else branch.values & possible):
                 continue
             # A cut stays one comparison; a set loses the members that cannot arrive.
-            values = arriving if is_discrete else arm.values.with_missing(arriving.has_missing)
-            if isinstance(child := nodes[arm.child], BlendNode):
-                ways.append(_Way(values, arm.child, counts[arm.child]))
-                pending.append((arm.child, child, {**path, node.input: arriving}))
+            values = arriving if is_discrete else branch.values.with_missing(arriving.has_missing)
+            if isinstance(child := nodes[branch.child], BlendNode):
+                ways.append(_Way(values, branch.child, counts[branch.child]))
+                pending.append((branch.child, child, {**path, node.input: arriving}))
             else:
-                ways.append(_Way(values, ends[arm.child], counts[arm.child]))
+                ways.append(_Way(values, ends[branch.child], counts[branch.child]))
         if rest := node.blended & (ANYTHING if possible is None else possible):
             ways.append(_Way(rest, ends[index]))
         drafts[index] = node.input, ways
@@ -102,7 +102,7 @@ def _fused(position: int, ways: list[_Way], drafts: _Drafts, input: Input) -> li
     return ways
 
 
-def _renumbered(root: Step, drafts: _Drafts, exits: Sequence[RouteLeaf]) -> Route:
+def _renumbered(root: Step, drafts: _Drafts, leaves: Sequence[RouteLeaf]) -> Route:
     steps: dict[Step, Step] = {}
     order: list[tuple[int, list[_Way]]] = []
     kept: list[RouteLeaf] = []
@@ -115,9 +115,9 @@ def _renumbered(root: Step, drafts: _Drafts, exits: Sequence[RouteLeaf]) -> Rout
             pending += [way.child for way in reversed(drafts[step][1])]
         elif step not in steps:
             steps[step] = ~len(kept)
-            kept.append(exits[~step])
-    forks = [
+            kept.append(leaves[~step])
+    nodes = [
         RouteNode(position, tuple([RouteBranch(way.values, steps[way.child], way.counts) for way in ways]))
         for position, ways in order
     ]
-    return Route(steps[root], tuple(forks), tuple(kept))
+    return Route(steps[root], tuple(nodes), tuple(kept))

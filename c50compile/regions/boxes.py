@@ -20,7 +20,7 @@ class TooCostly(Exception):
 
 
 def domain(input: Input) -> ValueSet:
-    """The codes that stand for a value or a gap: none does for the day after the last date."""
+    """The codes that stand for a value or a missing value: none does for the day after the last date."""
     match input.kind:
         case Kind.INTEGER:
             first, last = -MAX_INTEGER + 1.0, float(MAX_INTEGER)
@@ -70,7 +70,7 @@ def example_row(box: Box, inputs: Sequence[Input], elsewhere: ValueSet = ANYTHIN
 
 
 def example_code(values: ValueSet, input: Input) -> float:
-    """A member that is easy to read; a gap or an unseen category only if there is no other."""
+    """A member that is easy to read; a missing value or an unseen category only if there is no other."""
     possible = values & domain(input)
     for low, high in possible.spans():
         if input.kind.is_discrete:

@@ -39,7 +39,7 @@ def bits(number: int) -> Iterator[int]:
 
 
 class Axis:
-    """One input's cells: one below each edge, one above them all, and last the gap."""
+    """One input's cells: one below each edge, one above them all, and last the missing value."""
 
     def __init__(self, input: Input, tests: dict[int, ValueSet], everything: int) -> None:
         possible = domain(input)
@@ -53,9 +53,9 @@ class Axis:
             for first, end in self._runs(values):
                 changes[first] ^= 1 << box
                 changes[end] ^= 1 << box
-        self.gap_takers = sum(1 << box for box, values in tests.items() if values.has_missing)
+        self.missing_takers = sum(1 << box for box, values in tests.items() if values.has_missing)
         self.takers = list(accumulate(changes, xor))
-        self.takers[-1] |= self.gap_takers
+        self.takers[-1] |= self.missing_takers
         self._everything = everything
         # Level n has, for each 2**n cells in a row, the boxes that take some of them and those that take all.
         self._blocks = [(self.takers, self.takers)]
@@ -172,7 +172,7 @@ class Solver:
         return None
 
     def plainly_avoiding(self, box: Box, others: int) -> Box | None:
-        """The same without needless gaps, which make a poor example; None if that is not found soon."""
+        """The same without needless missing values, which make a poor example; None if it takes long."""
         axes = [input for input, axis in self.axes.items() if axis.testers & others]
         known = {input: (box.get(input, ANYTHING) & KNOWN) or box[input] for input in axes}
         try:
@@ -193,13 +193,13 @@ class Solver:
             return None
         if others & ~one:
             return []
-        # Where no box takes a gap, a gap escapes all that test the input, at no cost.
+        # Where no box takes a missing value, a missing value escapes all that test the input, at no cost.
         escapes = {
             input: axis.has_missing
             for input, chosen in cells.items()
             if chosen > (axis := self.axes[input]).has_missing
             and axis.testers & others
-            and not axis.gap_takers & others
+            and not axis.missing_takers & others
         }
         if escapes:
             return [cells | escapes]

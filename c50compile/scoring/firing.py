@@ -82,7 +82,7 @@ def members(values: ValueSet, codes: Floats) -> NDArray[np.bool_]:
 
 
 def _cells_and_masks(tests: Sequence[tuple[int, ValueSet]], width: int) -> tuple[Floats, Words]:
-    """Each cell's upper edge, with the gap's cell last; and the rules that each cell allows."""
+    """Each cell's upper edge, with the missing value's cell last; and the rules that each cell allows."""
     bits, sets = np.array([bit for bit, _ in tests]), [values for _, values in tests]
     edges = np.array([edge for values in sets for edge in values.edges], np.float64)
     cells = np.append(np.unique(edges), [np.inf, np.nan])
@@ -108,14 +108,14 @@ def _narrow(
     for row in range(block.shape[1]):
         for at in range(len(places)):
             code = block[places[at, 0], row]
-            cell, gap_cell = starts[at], starts[at + 1] - 1
-            width = gap_cell - cell
+            cell, missing_cell = starts[at], starts[at + 1] - 1
+            width = missing_cell - cell
             while width > 1:
                 half = width >> 1
                 cell += half * (code > cells[cell + half - 1])
                 width -= half
             if code != code:
-                cell = gap_cell
+                cell = missing_cell
             band = fired[row, places[at, 1] :]
             for word in range(min(len(band), masks.shape[1])):
                 band[word] &= masks[cell, word]

@@ -70,7 +70,7 @@ Follower = Callable[[Floats, Positions], Iterator[tuple[Positions, Positions, Fl
 def _through_tree(model: Definition, tree: Tree, slots: Mapping[int, int]) -> Follower:
     lowering = TreeLowering(model, tree)
     nodes = [
-        None if isinstance(node, Leaf) else lowering.fork(at, node) for at, node in enumerate(tree.nodes)
+        None if isinstance(node, Leaf) else lowering.node(at, node) for at, node in enumerate(tree.nodes)
     ]
     return Walk(nodes, model.schema.inputs, slots).leaves
 

@@ -1,14 +1,14 @@
 """The library's own fast scorer. Like any target it reads the plan, and `verify` checks it."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, assert_never
 
 import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats, Table
-from c50compile.ir.arithmetic import TIE, VOTE_ROUNDING, VOTE_UNIT
-from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
+from c50compile.ir.arithmetic import VOTE_ROUNDING, VOTE_UNIT
+from c50compile.plan.plan import Combine, CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import Outcome, RouteLeaf, Votes
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote
 from c50compile.scoring.blocks import blocks
@@ -58,7 +58,7 @@ class Scorer:
         elif isinstance(plan.last, TreePlan):
             self._last = self._tree(plan.last)
         else:
-            self._last = self._committee(plan.last) if self._class_count else self._mean(plan.last)
+            self._last = self._committee(plan.last)
 
     def score(self, table: Table) -> Scores:
         return self.score_columns([table.columns[input] for input in self.tested], table.row_count)
@@ -91,28 +91,28 @@ class Scorer:
             np.zeros(count, np.intp) if outputs.reason else None,
         )
 
-    def _tabled(self, exits: Sequence[RouteLeaf]) -> Scores:
-        table = self._blank(len(exits))
-        for at, exit in enumerate(exits):
-            if isinstance(exit, Outcome):
-                table.answers[at] = exit.answer
+    def _tabled(self, leaves: Sequence[RouteLeaf]) -> Scores:
+        table = self._blank(len(leaves))
+        for at, leaf in enumerate(leaves):
+            if isinstance(leaf, Outcome):
+                table.answers[at] = leaf.answer
                 if table.probabilities is not None:
-                    table.probabilities[at] = exit.probabilities
-            if table.reasons is not None and not isinstance(exit, Votes):
-                table.reasons[at] = self._reasons[exit.reason]
+                    table.probabilities[at] = leaf.probabilities
+            if table.reasons is not None and not isinstance(leaf, Votes):
+                table.reasons[at] = self._reasons[leaf.reason]
         return table
 
     def _finished(
         self, classes: Positions, scores: Callable[[], NDArray[Any]], reasons: Positions | None
     ) -> Scores:
         threshold = self.plan.threshold
-        if threshold is None and not self.plan.outputs.probabilities:
+        if not self.plan.needs_probabilities:
             return Scores(classes, None, reasons)
         weights = scores()
         probabilities = weights / weights.sum(axis=1, keepdims=True)
         if threshold is not None:
-            reached = probabilities[:, threshold.label] >= threshold.probability - TIE
-            classes = np.where(reached, threshold.label, 1 - threshold.label)
+            reached = probabilities[:, threshold.label] >= threshold.least
+            classes = np.where(reached, threshold.label, threshold.other)
         return Scores(classes, probabilities if self.plan.outputs.probabilities else None, reasons)
 
     def _constant(self, outcome: Outcome) -> Callable[[Floats], Scores]:
@@ -134,9 +134,9 @@ class Scorer:
         rule_reasons = np.array([self._reasons.get(rule.reason, 0) for rule in stage.rules])
 
         def decide(block: Floats) -> tuple[Positions, Scores]:
-            tally = voting.tally(block)
-            reasons = rule_reasons[tally.of_winner(tally.strongest)] if self.plan.outputs.reason else None
-            return tally.rows, self._finished(tally.classes, lambda: voting.scores(tally), reasons)
+            counts = voting.count(block)
+            reasons = rule_reasons[counts.of_winner(counts.strongest)] if self.plan.outputs.reason else None
+            return counts.rows, self._finished(counts.classes, lambda: voting.scores(counts), reasons)
 
         return decide
 
@@ -145,9 +145,9 @@ class Scorer:
         table = self._tabled(plan.route.leaves)
 
         def decide(block: Floats) -> Scores:
-            exits = tree.exits(block)
-            scores = table.take(exits)
-            if (rows := tree.blended_rows(exits)) is not None:
+            leaves = tree.leaves(block)
+            scores = table.take(leaves)
+            if (rows := tree.blended_rows(leaves)) is not None:
                 classes, sums = tree.blender.score(block, rows)
                 blended = self._finished(classes, lambda: sums, None) if self._class_count else None
                 scores.put(rows, blended or Scores(sums[:, 0], None, None))
@@ -158,25 +158,50 @@ class Scorer:
     def _committee_reasons(self, committee: CommitteePlan, count: int) -> Positions | None:
         return np.full(count, self._reasons[committee.reason]) if self.plan.outputs.reason else None
 
+    def _committee(self, committee: CommitteePlan) -> Callable[[Floats], Scores]:
+        match committee.combine:
+            case Combine.TOTALS:
+                return self._totals(committee)
+            case Combine.MARGIN:
+                return self._margin(committee)
+            case Combine.MEAN:
+                return self._mean(committee)
+            case _:
+                assert_never(committee.combine)
+
+    def _sum_of_leaves(self, term: Callable[[RouteLeaf], float]) -> Callable[[Floats], NDArray[Any]]:
+        """What adds up, for each row, a term for the leaf that it reaches in each tree."""
+        inputs = self.plan.schema.inputs
+        trees = [TreeScorer(tree, inputs, self._slots) for tree in self.plan.trees]
+        terms = [np.array(list(map(term, tree.route.leaves))) for tree in self.plan.trees]
+
+        def add_up(block: Floats) -> NDArray[Any]:
+            total = np.zeros(block.shape[1], terms[0].dtype)
+            for tree, by_leaf in zip(trees, terms, strict=True):
+                total += by_leaf.take(tree.leaves(block))
+            return total
+
+        return add_up
+
     def _mean(self, committee: CommitteePlan) -> Callable[[Floats], Scores]:
-        members = [
-            (
-                TreeScorer(member, self.plan.schema.inputs, self._slots),
-                np.array([exit.answer for exit in member.route.leaves if isinstance(exit, Outcome)]),
-            )
-            for member in committee.members
-            if isinstance(member, TreePlan)
-        ]
+        add_up = self._sum_of_leaves(lambda leaf: leaf.answer if isinstance(leaf, Outcome) else 0.0)
 
         def decide(block: Floats) -> Scores:
-            total = np.zeros(block.shape[1])
-            for tree, numbers in members:
-                total += numbers.take(tree.exits(block))
-            return Scores(total / len(members), None, self._committee_reasons(committee, len(total)))
+            means = add_up(block) / len(committee.members)
+            return Scores(means, None, self._committee_reasons(committee, len(means)))
 
         return decide
 
-    def _committee(self, committee: CommitteePlan) -> Callable[[Floats], Scores]:
+    def _margin(self, committee: CommitteePlan) -> Callable[[Floats], Scores]:
+        add_up = self._sum_of_leaves(lambda leaf: leaf.margin if isinstance(leaf, Votes) else 0)
+
+        def decide(block: Floats) -> Scores:
+            classes = (add_up(block) + committee.tie_class > 0).astype(np.intp)
+            return Scores(classes, None, self._committee_reasons(committee, len(classes)))
+
+        return decide
+
+    def _totals(self, committee: CommitteePlan) -> Callable[[Floats], Scores]:
         members = [
             self._tree_member(member) if isinstance(member, TreePlan) else self._rules_member(member)
             for member in committee.members
@@ -193,14 +218,14 @@ class Scorer:
 
     def _tree_member(self, plan: TreePlan) -> Member:
         tree = TreeScorer(plan, self.plan.schema.inputs, self._slots)
-        ballots = [exit.votes if isinstance(exit, Votes) else () for exit in plan.route.leaves]
-        starts = np.cumsum([0, *map(len, ballots)])
-        votes = np.array([pair for ballot in ballots for pair in ballot], np.int64).reshape(-1, 2)
+        by_leaf = [leaf.votes if isinstance(leaf, Votes) else () for leaf in plan.route.leaves]
+        starts = np.cumsum([0, *map(len, by_leaf)])
+        votes = np.array([pair for pairs in by_leaf for pair in pairs], np.int64).reshape(-1, 2)
 
         def cast(block: Floats, totals: Wholes) -> None:
-            exits = tree.exits(block)
-            _cast_ballots(exits, starts, votes, totals)
-            if (rows := tree.blended_rows(exits)) is not None:
+            leaves = tree.leaves(block)
+            _add_votes(leaves, starts, votes, totals)
+            if (rows := tree.blended_rows(leaves)) is not None:
                 classes, scores = tree.blender.score(block, rows)
                 confidences = scores[np.arange(len(rows)), classes]
                 totals[rows, classes] += np.maximum(
@@ -214,16 +239,16 @@ class Scorer:
         ((default_class, default_vote),) = member.default.votes
 
         def cast(block: Floats, totals: Wholes) -> None:
-            tally = voting.tally(block)
+            counts = voting.count(block)
             totals[:, default_class] += default_vote
-            totals[tally.rows, default_class] -= default_vote
-            totals[tally.rows, tally.classes] += tally.member_votes()
+            totals[counts.rows, default_class] -= default_vote
+            totals[counts.rows, counts.classes] += counts.member_votes()
 
         return cast
 
 
 @lean_kernel
-def _cast_ballots(exits: Positions, starts: Wholes, votes: Wholes, totals: Wholes) -> None:
-    for row in range(len(exits)):
-        for at in range(starts[exits[row]], starts[exits[row] + 1]):
+def _add_votes(leaves: Positions, starts: Wholes, votes: Wholes, totals: Wholes) -> None:
+    for row in range(len(leaves)):
+        for at in range(starts[leaves[row]], starts[leaves[row] + 1]):
             totals[row, votes[at, 0]] += votes[at, 1]

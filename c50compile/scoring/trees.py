@@ -28,15 +28,15 @@ class TreeScorer:
         self._tree, self._inputs, self._slots = tree, inputs, slots
         self._tests, self._steps = flattened(tree.route.nodes, inputs, slots)
         self._tabled = has_tables(self._tests)
-        self._blends = np.array([isinstance(exit, Blend) for exit in tree.route.leaves])
+        self._blends = np.array([isinstance(leaf, Blend) for leaf in tree.route.leaves])
 
-    def exits(self, block: Floats) -> Positions:
+    def leaves(self, block: Floats) -> Positions:
         return follow(self._tests, self._steps, self._tree.route.root, block, self._tabled)
 
-    def blended_rows(self, exits: Positions) -> Positions | None:
+    def blended_rows(self, leaves: Positions) -> Positions | None:
         if self._tree.blending is None:
             return None
-        (rows,) = self._blends.take(exits).nonzero()
+        (rows,) = self._blends.take(leaves).nonzero()
         return rows if len(rows) else None
 
     @cached_property

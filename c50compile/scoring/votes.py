@@ -18,7 +18,7 @@ from c50compile.support.kernels import lean_kernel
 Wholes = NDArray[np.int64]
 
 
-class Tally(NamedTuple):
+class VoteCounts(NamedTuple):
     """The votes on the rows where a rule fired. The arrays by class are named in `Vote`."""
 
     rows: Positions
@@ -43,21 +43,21 @@ class VoteScorer:
         self._masks = RuleMasks([rule.predicate for rule in vote.rules], slots)
         self._rules = np.array([(rule.label, rule.vote, rule.rank) for rule in vote.rules], np.int64)
 
-    def tally(self, block: Floats) -> Tally:
+    def count(self, block: Floats) -> VoteCounts:
         fired_rows, fired_rules = self._masks.all_fired(block)
         counts = np.bincount(fired_rows)
         (rows,) = counts.nonzero()
         counts, by_class = counts[rows], np.zeros((3, len(rows), self._class_count), np.int64)
         _count_votes(fired_rules, counts, self._rules, by_class)
-        return Tally(rows, best_classes(by_class[0], self._vote.tie_class), counts, *by_class)
+        return VoteCounts(rows, best_classes(by_class[0], self._vote.tie_class), counts, *by_class)
 
-    def scores(self, tally: Tally) -> Floats:
-        means = tally.votes / tally.fired[:, None]
+    def scores(self, counts: VoteCounts) -> Floats:
+        means = counts.votes / counts.fired[:, None]
         if self._vote.probabilities == "c50":
-            is_winner = np.arange(self._class_count) == tally.classes[:, None]
-            return np.where(is_winner, np.maximum(means, tally.specific), np.minimum(means, tally.specific))
-        doubt = (FULL_VOTE - tally.votes.sum(axis=1) / tally.fired) / max(1, self._class_count - 1)
-        return np.where(tally.votes > 0, tally.votes, doubt[:, None])
+            is_winner = np.arange(self._class_count) == counts.classes[:, None]
+            return np.where(is_winner, np.maximum(means, counts.specific), np.minimum(means, counts.specific))
+        doubt = (FULL_VOTE - counts.votes.sum(axis=1) / counts.fired) / max(1, self._class_count - 1)
+        return np.where(counts.votes > 0, counts.votes, doubt[:, None])
 
 
 @lean_kernel

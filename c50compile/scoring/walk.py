@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple
+from operator import invert
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,11 @@ from numpy.typing import NDArray
 from c50compile.data.table import Floats
 from c50compile.ir.schema import Input, Kind
 from c50compile.plan.blending import BlendLeaf, BlendNode
-from c50compile.plan.routes import RouteBranch, RouteNode
+from c50compile.plan.routes import RouteNode
 from c50compile.scoring.lookup import Ints, Positions, flattened, next_step
 from c50compile.support.kernels import kernel
 
-_IN_NO_ARM = ~0  # No arm leads to node 0, the root.
+_IN_NO_BRANCH = ~0  # No branch leads to node 0, the root.
 _LEAF = -1
 _STRETCH = 2**15  # How many arrivals are gathered before they are handed on.
 
@@ -31,8 +32,8 @@ class Walk:
     def __init__(
         self, nodes: Sequence[BlendNode | BlendLeaf | None], inputs: Sequence[Input], slots: Mapping[int, int]
     ) -> None:
-        """Whatever is not a fork is a leaf."""
-        forks: list[RouteNode] = []
+        """Whatever is not a BlendNode is a leaf."""
+        tests: list[RouteNode] = []
         # For each node: its test, and the range of the children that share a blended row.
         layout, children, shares = [], list[int](), list[float]()
         soft = np.full((len(nodes), 6), np.nan)
@@ -40,18 +41,17 @@ class Walk:
             if not isinstance(node, BlendNode):
                 layout.append((_LEAF, 0, 0))
                 continue
-            sharers = [arm for arm in node.branches if arm.share or node.soft]
-            layout.append((len(forks), len(children), len(children) + len(sharers)))
-            children += [arm.child for arm in sharers]
-            shares += [arm.share for arm in sharers]
-            arms = [RouteBranch(arm.values, ~arm.child) for arm in node.branches]
-            forks.append(RouteNode(node.input, (*arms, RouteBranch(node.blended, _IN_NO_ARM))))
+            sharers = [branch for branch in node.branches if branch.share or node.soft]
+            layout.append((len(tests), len(children), len(children) + len(sharers)))
+            children += [branch.child for branch in sharers]
+            shares += [branch.share for branch in sharers]
+            tests.append(node.as_route_node(invert, _IN_NO_BRANCH))
             if node.soft is not None:
                 rounds = inputs[node.input].kind is Kind.FLOAT32
                 soft[index] = *astuple(node.soft), node.soft.low_slope, node.soft.high_slope, rounds
-        self._leaf_count = len(nodes) - len(forks)
+        self._leaf_count = len(nodes) - len(tests)
         self._tables = (
-            *flattened(forks, inputs, slots),
+            *flattened(tests, inputs, slots),
             np.array(layout, np.int32),
             np.array(children, np.int32),
             np.array(shares, np.float64),
@@ -96,7 +96,7 @@ def _reach(
                 step = np.int64(layout[node, 0])
                 while step >= 0:
                     step = next_step(tests, steps, step, block, row, True)  # type: ignore[assignment, arg-type]
-                if step == _IN_NO_ARM:
+                if step == _IN_NO_BRANCH:
                     break
                 node = ~step
             test = layout[node, 0]

@@ -82,7 +82,7 @@ def test_rules_can_shadow_one_together():
     assert (finding.kind, "lines 6, 7" in finding.message) == ("shadowed", True)
 
 
-def test_gaps_keep_a_rule_reachable():
+def test_missing_values_keep_a_rule_reachable():
     assert found_in("rules first {\nx <= 1 -> yes\nx > 1 -> yes\nc = a -> yes\notherwise no\n}") == []
 
 

@@ -84,7 +84,7 @@ def test_one_value_is_a_difference():
     assert (region.old, region.new, region.example) == ("no", "yes", {"x": 0.3})
 
 
-def test_trees_that_differ_only_for_gaps_differ():
+def test_trees_that_differ_only_for_missing_values_differ():
     tree = "tree {{\nx <= 1 -> no (no {})\nx > 1 -> yes (yes 5)\n}}"
     (region,) = diff(parse(HEADER + tree.format(6)), parse(HEADER + tree.format(4))).regions
     assert (region.old, region.new, region.example) == ("no", "yes", {"x": None})

@@ -34,9 +34,9 @@ def test_a_path_is_told_in_words(loans):
 
 
 def test_a_blended_row_lists_its_leaves(loans):
-    gap, unseen = json.loads(run("explain", *loans, "--row", 5, "--row", 6, "--json").stdout)
-    assert (gap["row"], gap["reason"], gap["path"]) == (5, "split_1", [])
-    assert [(leaf["id"], leaf["share"]) for leaf in gap["leaves"]] == [("leaf_4", 0.6), ("leaf_3", 0.4)]
+    missing, unseen = json.loads(run("explain", *loans, "--row", 5, "--row", 6, "--json").stdout)
+    assert (missing["row"], missing["reason"], missing["path"]) == (5, "split_1", [])
+    assert [(leaf["id"], leaf["share"]) for leaf in missing["leaves"]] == [("leaf_4", 0.6), ("leaf_3", 0.4)]
     assert (
         "home is castle, which the model has not seen, so at split_2 the row is shared out" in unseen["text"]
     )

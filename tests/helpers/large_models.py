@@ -86,18 +86,18 @@ def many_rules(count, classes=26, numbers=40):
     return Definition(schema, Ruleset(tuple(rules), Leaf(1)))
 
 
-def random_rows(definition, count, gaps=0.1):
+def random_rows(definition, count, missing=0.1):
     rng = random.Random(1)
 
     def value(input):
-        return None if rng.random() < gaps else rng.choice(input.levels) if input.levels else rng.random()
+        return None if rng.random() < missing else rng.choice(input.levels) if input.levels else rng.random()
 
     return [tuple(map(value, definition.schema.inputs)) for _ in range(count)]
 
 
 def assert_agrees_on_random_rows(definition, backend, count, folder):
     """Without probe rows, which take long to make and to judge for a large model."""
-    rows = random_rows(definition, count, gaps=0) + random_rows(definition, count // 4)
+    rows = random_rows(definition, count, missing=0) + random_rows(definition, count // 4)
     judge = Judge(definition)
     for outputs in (Outputs(), available_outputs(definition)):
         files = backend.emit(lower(definition, outputs), f"model{backend.suffix}")

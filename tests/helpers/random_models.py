@@ -212,7 +212,7 @@ class _Maker:
                     condition is None and ("declared" if index % 2 else True) for condition in conditions
                 ]
                 if not bounds and (by_hand or routed or self.rng.random() < 0.15):
-                    self.mark_gaps(input, conditions)
+                    self.mark_missing(input, conditions)
                     elses = [False] * (len(conditions) - len(elses)) + elses
                 sizes = [0] * len(conditions)
                 for _ in range(splits - 1):
@@ -265,7 +265,7 @@ class _Maker:
             conditions[-1] = None
         return conditions
 
-    def mark_gaps(self, input, conditions):
+    def mark_missing(self, input, conditions):
         if self.rng.random() < 0.25:
             conditions.insert(0, IsMissing(input.name))
         else:

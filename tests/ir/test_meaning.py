@@ -34,14 +34,14 @@ def test_a_leaf_is_smoothed_by_one_row_of_the_prior():
 
 
 @pytest.mark.parametrize("gap", [None, math.nan])
-def test_a_gap_is_blended_by_training_weight(gap):
+def test_a_missing_value_is_blended_by_training_weight(missing):
     # Scores (0.5, 0.5), a tie; support 0.6 * 6 + 0.4 * 3.
-    assert decided(TREE, gap, "p") == ("a", near(3 / 5.8, 2.8 / 5.8), "split_1")
-    assert decided(TREE.replace("ties a", "ties b"), gap, "p")[0] == "b"
+    assert decided(TREE, missing, "p") == ("a", near(3 / 5.8, 2.8 / 5.8), "split_1")
+    assert decided(TREE.replace("ties a", "ties b"), missing, "p")[0] == "b"
 
 
 @pytest.mark.parametrize("k", [None, "", "P", "p "])
-def test_an_unseen_category_with_no_branch_is_a_gap(k):
+def test_an_unseen_category_with_no_branch_is_missing(k):
     assert decided(TREE, 2.0, k) == ("b", near(1.225 / 3.5, 2.275 / 3.5), "split_2")
     assert decided("missing heaviest" + TREE, 2.0, k)[2] == "leaf_2"
 
@@ -80,9 +80,9 @@ def test_a_float32_input_is_rounded_before_it_is_compared():
     ("condition", "gap", "unseen"),
     [("k != p", "a", "b"), ("k not in {p, q}", "a", "b"), ("k = p", "a", "a"), ("k is missing", "b", "a")],
 )
-def test_gaps_and_unseen_categories_in_rules(condition, gap, unseen):
+def test_missing_values_and_unseen_categories_in_rules(condition, missing, unseen):
     rules = f"rules first {{\n {condition} -> b\n otherwise a\n}}"
-    assert (decided(rules)[0], decided(rules, k="new")[0]) == (gap, unseen)
+    assert (decided(rules)[0], decided(rules, k="new")[0]) == (missing, unseen)
 
 
 RULES = """rules vote {

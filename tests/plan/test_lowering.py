@@ -26,13 +26,13 @@ def test_branches_with_one_outcome_merge_unless_the_outputs_tell_them_apart():
 def test_a_test_that_the_path_implies_is_dropped():
     inner = "z <= 0 -> b (b 9)\n z > 0 {\n x <= 5 -> a (a 1)\n x > 5 -> b (b 1)\n}"
     route = planned(f"tree {{\n x <= 1 {{\n{inner}\n}}\n x > 1 -> a (a 20)\n}}").last.route
-    assert [fork.input for fork in route.nodes] == [0, 1]
+    assert [node.input for node in route.nodes] == [0, 1]
 
 
 def test_two_cuts_that_ask_one_question_become_one():
     body = "tree {\n x <= 1 -> a (a 9)\n x > 1 {\n x <= 5 -> a (a 1)\n x > 5 -> b (b 1)\n}\n}"
-    (fork,) = planned(body).last.route.nodes
-    assert fork.segments()[0] == [5]
+    (node,) = planned(body).last.route.nodes
+    assert node.segments()[0] == [5]
 
 
 def test_rules_that_cannot_fire_are_dropped():

@@ -40,7 +40,7 @@ class CloseVotes:
             (allies if self._answer(box) == self.rule.answer else rivals).append(box)
         point = {
             input: cells.bit_length() - 1 for input, cells in self.allowed.items()
-        }  # The gap, if it can.
+        }  # The missing value, if it can.
         fired, excess = self._judged(point)
         for _ in range(_STEPS if rivals else 0):
             budget.spend(2 + len(point) // 8)

@@ -40,8 +40,8 @@ class Effects:
         self._as_fired = [replace(rule, condition=And(())) for rule in self.rules]
         self.side, self._rule_nodes = Side(model, model.schema), RuleNodes()
         self._halving_budget = Budget(_STEPS_TO_HALVE_ALL)
-        # Few rules fire on a row of gaps, but a tree behind them would follow it to every leaf.
-        self._prefers_gaps = isinstance(model.last, Leaf)
+        # Few rules fire on a row of missing values, but a tree behind them would follow it to every leaf.
+        self._prefers_missing = isinstance(model.last, Leaf)
         first_match = all(stage.mode == "first" for stage in model.stages)
         self.is_one_list = first_match and isinstance(model.last, Leaf) and model.threshold is None
 
@@ -81,7 +81,7 @@ class Effects:
         for own in bits(solver.groups[number]):
             box = solver.boxes[own]
             if (
-                not self._prefers_gaps
+                not self._prefers_missing
                 and (plain := solver.plainly_avoiding(box, earlier | allies)) is not None
             ):
                 yield plain
@@ -100,7 +100,7 @@ class Effects:
         inputs = self.model.schema.inputs
         if not is_possible(box, inputs):
             return False
-        if self._prefers_gaps:
+        if self._prefers_missing:
             row = example_row(
                 {at: MISSING if values.has_missing else values for at, values in box.items()}, inputs, MISSING
             )

@@ -54,7 +54,7 @@ class TreeChecker:
                 partition = self._known[tests] = sets, ~union(sets)
             sets, unnamed = partition
             possible = path.get(input.name) or domain(input)
-            # Values that no branch names can go down any: as a gap, or on a soft cut.
+            # Values that no branch names can go down any: as a missing value, or on a soft cut.
             stray = possible if split.soft else possible & unnamed
             for branch, values in zip(split.branches, sets, strict=True):
                 if arriving := values & possible:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from c50compile.analysis.diff.branches import Arms
+from c50compile.analysis.diff.branches import Branches
 from c50compile.analysis.diff.sides import Answer, Side
 from c50compile.analysis.diff.tree_pieces import TreeNodes
 from c50compile.ir.trees import Tree
@@ -49,32 +49,32 @@ class _Cases:
                 self.route = Route(~0, (), (plan.last,))
         self.leaves = list(map(self.verdict, self.route.leaves))
         self.branches = [
-            Arms(tuple([side.lifted(fork.input, arm.values) for arm in fork.branches]))
-            for fork in self.route.nodes
+            Branches(tuple([side.lifted(node.input, branch.values) for branch in node.branches]))
+            for node in self.route.nodes
         ]
 
-    def verdict(self, exit: RouteLeaf) -> Verdict:
-        assert not isinstance(exit, Votes)
-        return Verdict(self.side.answer(exit.answer) if isinstance(exit, Outcome) else None, exit.reason)
+    def verdict(self, leaf: RouteLeaf) -> Verdict:
+        assert not isinstance(leaf, Votes)
+        return Verdict(self.side.answer(leaf.answer) if isinstance(leaf, Outcome) else None, leaf.reason)
 
     def ways(self, step: Step, box: Box) -> list[tuple[Step, Box]]:
-        """The children of a fork that a box's rows go to, each with the rows that do."""
-        fork = self.route.nodes[step]
-        input = self.side.positions[fork.input]
+        """The children of a node that a box's rows go to, each with the rows that do."""
+        node = self.route.nodes[step]
+        input = self.side.positions[node.input]
         possible = box.get(input, ANYTHING)
         return [
-            (fork.branches[arm].child, box | {input: values})
-            for arm, values in self.branches[step].meeting(possible)
+            (node.branches[branch].child, box | {input: values})
+            for branch, values in self.branches[step].meeting(possible)
         ]
 
     def furthest(self, step: Step, box: Box) -> Step:
         """How far down all of a box's rows go together."""
         while step >= 0:
-            fork = self.route.nodes[step]
-            possible = box.get(self.side.positions[fork.input], ANYTHING)
+            node = self.route.nodes[step]
+            possible = box.get(self.side.positions[node.input], ANYTHING)
             if len(ways := self.branches[step].meeting(possible)) != 1:
                 break
-            step = fork.branches[ways[0][0]].child
+            step = node.branches[ways[0][0]].child
         return step
 
     def ends(self, start: Step, box: Box, budget: Budget) -> Iterator[tuple[Box, Verdict]]:
@@ -95,9 +95,9 @@ class _Cases:
         for at, (answer, reason) in enumerate(self.leaves):
             key = blends.get(reason, self) if answer is None else answer
             found[~at] = numbers.setdefault(key, len(numbers))
-        for at, fork in reversed(list(enumerate(self.route.nodes))):
-            children = [found[arm.child] for arm in fork.branches]
-            key = (self.side.positions[fork.input], self.branches[at].sets, *children)
+        for at, node in reversed(list(enumerate(self.route.nodes))):
+            children = [found[branch.child] for branch in node.branches]
+            key = (self.side.positions[node.input], self.branches[at].sets, *children)
             found[at] = numbers.setdefault(key, len(numbers))
         return found
 

@@ -88,7 +88,7 @@ def _scores(side: Side, scorer: Scorer, table: Table) -> Scores:
 
 
 def _random_rows(old: Side, new: Side, seeds: Sequence[Box]) -> Table:
-    """Rows on either side of the models' cuts, with more and fewer gaps. Most lie in one of the seeds."""
+    """Rows on either side of the models' cuts, some with missing values. Most lie in one of the seeds."""
     inputs, random = old.joint.inputs, np.random.default_rng(0)
     edges: dict[int, set[float]] = {}
     for side in (old, new):
@@ -98,16 +98,18 @@ def _random_rows(old: Side, new: Side, seeds: Sequence[Box]) -> Table:
     boxes += [{}] * (1 + len(boxes) // 2)
     copies = max(1, min(_SEARCH_ROWS, _SEARCH_CELLS // (len(edges) + 1)) // len(boxes))
     count = copies * len(boxes)
-    gap_rates = random.choice([0, 0, 0.1, 0.3, 0.7], count)
+    missing_rates = random.choice([0, 0, 0.1, 0.3, 0.7], count)
     columns: list[Floats] = [np.zeros(count)] * len(inputs)
     for position, cuts in sorted(edges.items()):
         pool = Pool(inputs[position], cuts | _between(inputs[position], cuts, random), random)
-        gaps = random.random(count) < gap_rates
-        columns[position] = codes = np.where(gaps, np.nan, pool.ordinary(count))
+        missing = random.random(count) < missing_rates
+        columns[position] = codes = np.where(missing, np.nan, pool.ordinary(count))
         for number, box in enumerate(boxes):
             if (values := box.get(position)) is not None:
                 rows = slice(number * copies, (number + 1) * copies)
-                codes[rows] = np.where(gaps[rows] & values.has_missing, np.nan, pool.within(values, copies))
+                codes[rows] = np.where(
+                    missing[rows] & values.has_missing, np.nan, pool.within(values, copies)
+                )
     return Table(inputs, tuple(columns), count)
 
 

@@ -90,12 +90,12 @@ class Side:
 
     def lifted(self, at: int, values: ValueSet) -> ValueSet:
         """A set of the model's input at this position, in joint codes."""
-        input, gap = self.joint.inputs[self.positions[at]], MISSING if values.has_missing else NOTHING
+        input, missing = self.joint.inputs[self.positions[at]], MISSING if values.has_missing else NOTHING
         if at in self.recoded:
             return self._recoded(at, values)
         if input.kind is Kind.INTEGER and self.model.schema.inputs[at].kind is not Kind.INTEGER:
             spans = values.spans()
-            return gap | union(
+            return missing | union(
                 up_to(input, high) - (NOTHING if low is None else up_to(input, low)) for low, high in spans
             )
         return values

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
 
-from c50compile.analysis.diff.branches import Arms
+from c50compile.analysis.diff.branches import Branches
 from c50compile.analysis.diff.sides import Side
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.ir.values import ANYTHING, union
@@ -25,9 +25,9 @@ class TreeNode:
     least: Scores  # Bounds on the scores of any row that comes here.
     most: Scores
     input: int = -1
-    branches: Arms | None = None
+    branches: Branches | None = None
     children: tuple["TreeNode", ...] = ()
-    shares: tuple[float, ...] = ()  # Of a gap.
+    shares: tuple[float, ...] = ()  # Of a missing value.
     is_soft: bool = False
 
 
@@ -122,7 +122,7 @@ class TreeNodes:
                     leaf, hand_set = lowering.leaf(index, node)
                     nodes[index] = self._leaf(side, leaf.scores, is_smoothed and (leaf.support, hand_set))
                 else:
-                    nodes[index] = self._fork(side, lowering.fork(index, node), nodes)
+                    nodes[index] = self._node(side, lowering.node(index, node), nodes)
             terms = (tree.tie_class, side.model.costs, lowering.prior if is_smoothed else None)
             self._trees[side, id(tree)] = terms, nodes
         return self._trees[side, id(tree)]
@@ -134,23 +134,22 @@ class TreeNodes:
             node = self._made[key] = TreeNode(bounds, bounds)
         return node
 
-    def _fork(self, side: Side, fork: BlendNode, nodes: list[TreeNode]) -> TreeNode:
-        sets = tuple([side.lifted(fork.input, arm.values) for arm in fork.branches])
-        children = tuple([nodes[arm.child] for arm in fork.branches])
-        shares, input = tuple([arm.share for arm in fork.branches]), side.positions[fork.input]
+    def _node(self, side: Side, node: BlendNode, nodes: list[TreeNode]) -> TreeNode:
+        sets = tuple([side.lifted(node.input, branch.values) for branch in node.branches])
+        children = tuple([nodes[branch.child] for branch in node.branches])
+        shares, input = tuple([branch.share for branch in node.branches]), side.positions[node.input]
         key = (
             input,
             sets,
             children,
             shares,
-            fork.soft and (fork.soft, side.model.schema.inputs[fork.input].kind),
+            node.soft and (node.soft, side.model.schema.inputs[node.input].kind),
         )
-        if (node := self._made.get(key)) is None:
+        if (made := self._made.get(key)) is None:
             least, most = _bounds(children, shares)
-            node = self._made[key] = TreeNode(
-                least, most, input, Arms(sets), children, shares, bool(fork.soft)
-            )
-        return node
+            made = TreeNode(least, most, input, Branches(sets), children, shares, bool(node.soft))
+            self._made[key] = made
+        return made
 
 
 def _bounds(children: tuple[TreeNode, ...], shares: tuple[float, ...]) -> tuple[Scores, Scores]:

@@ -175,8 +175,8 @@ class _Teller:
             return "; ".join(because(condition, self._values, holds))
         if branch.is_else and self._reference.branch_taken(split, self._values) == child:
             return f"{plain(split.input)} is {value_phrase(value)}, which no other branch takes"
-        for_gaps = condition is not None and holds(condition, {split.input: None})
-        way = "the branch for gaps" if for_gaps else "the heaviest branch"
+        for_missing = condition is not None and holds(condition, {split.input: None})
+        way = "the branch for missing values" if for_missing else "the heaviest branch"
         where = "" if condition is None or branch.is_else else f", where {condition_phrase(condition)}"
         return f"{self._doubt(tree, parent)}, so the row takes {way}{where}"
 

@@ -15,7 +15,7 @@ from c50compile.support.templates import render
 
 # In pixels. Text is set in a fixed-width font, so that its width is known without measuring it.
 _CHARACTER, _PADDING, _MARGIN = 7.3, 10, 16
-_CARD_HEIGHT, _ROW_HEIGHT, _COLUMN_GAP, _LEGEND_HEIGHT, _SWATCH = 50, 60, 28, 22, 16
+_CARD_HEIGHT, _ROW_HEIGHT, _COLUMN_MISSING, _LEGEND_HEIGHT, _SWATCH = 50, 60, 28, 22, 16
 _MOST_CHARACTERS = 44
 _LEAST_WIDTH = 360
 
@@ -45,8 +45,8 @@ def to_svg(model: Definition, member: int | None = None, depth: int | None = Non
     for card in cards:
         characters = max(cell_len(card.test), cell_len(f"{card.answer} {card.note}") + 1)
         widths[card.depth] = max(widths[card.depth], round(characters * _CHARACTER) + 2 * _PADDING)
-    lefts = list(accumulate((width + _COLUMN_GAP for width in widths), initial=float(_MARGIN)))
-    width = max(lefts[-1] - _COLUMN_GAP + _MARGIN, _LEAST_WIDTH)
+    lefts = list(accumulate((width + _COLUMN_MISSING for width in widths), initial=float(_MARGIN)))
+    width = max(lefts[-1] - _COLUMN_MISSING + _MARGIN, _LEAST_WIDTH)
     legend = _legend(model, width)
     top = legend[-1][1] + _LEGEND_HEIGHT + _PADDING if legend else _MARGIN
 
@@ -68,7 +68,7 @@ def to_svg(model: Definition, member: int | None = None, depth: int | None = Non
         cards=cards,
         card_height=_CARD_HEIGHT,
         padding=_PADDING,
-        gap=_COLUMN_GAP,
+        missing=_COLUMN_MISSING,
     )
 
 

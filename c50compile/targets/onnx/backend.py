@@ -55,7 +55,7 @@ class OnnxBackend(OnnxOptions, Backend):
         outputs = {key: wanted.prefix + key for key in keys}
         matrix = (self.input_name or "X") if self.matrix else None
         refuse_collisions(outputs.values(), [matrix] if matrix else plan.schema.positions)
-        return Signature(plan.schema, self.profile, self.numbers, matrix, outputs, plan.reasons)
+        return Signature(plan.schema, self.profile, self.numbers, matrix, outputs, plan.reasons, plan.tested)
 
     def for_file(self, path: Path) -> "OnnxBackend":
         signature = signature_of(path)

@@ -48,7 +48,7 @@ def scanned(columns: Columns, widths: Sequence[int], work: Work) -> list[Tensor]
     graph, count = columns.graph, columns.row_count
     # There is always some filling, since a Scan must have a piece even for an empty batch.
     pieces = graph.op("Add", graph.op("Div", count, _FEWEST_ROWS), 1)
-    whole, shape = columns.matrix(), [_FEWEST_ROWS, len(columns.inputs)]
+    whole, shape = columns.matrix(), [_FEWEST_ROWS, len(columns.signature.taken)]
     longer = graph.concat([whole, graph.op("Expand", np.zeros(1, whole.dtype), np.array(shape, INT))])
     filled = graph.op(
         "Slice", longer, np.zeros(1, INT), graph.op("Mul", pieces, _FEWEST_ROWS), np.zeros(1, INT)

@@ -1,5 +1,5 @@
 """Blending, with data rows on the last axis. Weights are pushed down every tree a level at a time, unless
-the trees are large enough for `spreading`."""
+the trees are large enough for `sparse_traversal`."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from c50compile.plan.blending import Blending, BlendLeaf, BlendNode
 from c50compile.plan.rules import Check
 from c50compile.targets.onnx.columns import Columns
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor, column
-from c50compile.targets.onnx.spreading import spread_sums, sum_count
+from c50compile.targets.onnx.sparse_traversal import sum_count, traversed_sums
 from c50compile.targets.onnx.truths import Truths
 
 # Up to so many nodes, in all or in the mean tree, working them all out is about as fast as following paths.
@@ -41,7 +41,7 @@ def row_bytes(columns: Columns, trees: Sequence[Blending]) -> int:
 
 def blended_sums(columns: Columns, trees: Sequence[Blending]) -> tuple[Tensor, Tensor]:
     """The leaves' scores, of shape [trees, classes, N], and their support, of shape [trees, 1, N]."""
-    sums = spread_sums(columns, trees) if _follows_paths(columns, trees) else _level_sums(columns, trees)
+    sums = traversed_sums(columns, trees) if _follows_paths(columns, trees) else _level_sums(columns, trees)
     scores, support = columns.graph.split(sums, [sum_count(trees) - 1, 1], axis=1)
     return scores, support
 
@@ -82,71 +82,73 @@ def _weights(columns: Columns, trees: Sequence[Blending]) -> tuple[Tensor, dict[
     """The weight that reaches each node but the roots, and the row of the result that holds it."""
     graph = columns.graph
     places: dict[_Place, int] = {}
-    forks: list[BlendNode] = []
+    nodes: list[BlendNode] = []
     parents_by_level = []
     level = [(number, 0) for number in range(len(trees))]
     while True:
         below, parents = [], []
         for parent, (number, at) in enumerate(level):
             if isinstance(node := trees[number].nodes[at], BlendNode):
-                forks.append(node)
-                below += [(number, arm.child) for arm in node.branches]
+                nodes.append(node)
+                below += [(number, branch.child) for branch in node.branches]
                 parents += [parent] * len(node.branches)
         if not below:
             break
         places.update({place: len(places) + offset for offset, place in enumerate(below)})
         parents_by_level.append(parents)
         level = below
-    first, *shares = graph.split(_shares(columns, forks), [len(parents) for parents in parents_by_level])
+    first, *shares = graph.split(_shares(columns, nodes), [len(parents) for parents in parents_by_level])
     weights = [first]
     for share, parents in zip(shares, parents_by_level[1:], strict=True):
         weights.append(graph.op("Mul", graph.gather(weights[-1], parents), share))
     return graph.concat(weights), places
 
 
-def _shares(columns: Columns, forks: Sequence[BlendNode]) -> Tensor:
-    """For each arm of each fork, the part of the fork's weight that it gets."""
+def _shares(columns: Columns, nodes: Sequence[BlendNode]) -> Tensor:
+    """For each branch of each node, the part of the node's weight that it gets."""
     graph = columns.graph
     numbers: dict[Check, int] = {}
     whole, shared, between = [], [], []
-    for fork in forks:
-        rest = fork.blended
-        if fork.soft:
-            between.append(numbers.setdefault(Check(fork.input, rest & KNOWN), len(numbers)))
+    for node in nodes:
+        rest = node.blended
+        if node.soft:
+            between.append(numbers.setdefault(Check(node.input, rest & KNOWN), len(numbers)))
             rest = NOTHING.with_missing(rest.has_missing)
-        shared += [numbers.setdefault(Check(fork.input, rest), len(numbers))] * len(fork.branches)
-        whole += [numbers.setdefault(Check(fork.input, arm.values), len(numbers)) for arm in fork.branches]
+        shared += [numbers.setdefault(Check(node.input, rest), len(numbers))] * len(node.branches)
+        whole += [
+            numbers.setdefault(Check(node.input, branch.values), len(numbers)) for branch in node.branches
+        ]
     truths = Truths(columns).matrix(list(numbers))
     ones = graph.cast(truths, DOUBLE)
-    fractions = column([arm.share for fork in forks for arm in fork.branches], DOUBLE)
+    fractions = column([branch.share for node in nodes for branch in node.branches], DOUBLE)
     shares = graph.op(
         "Add", graph.gather(ones, whole), graph.op("Mul", graph.gather(ones, shared), fractions)
     )
     if not between:
         return shares
     inside = graph.gather(truths, between)
-    first = graph.op("Where", inside, _first_shares(columns, [fork for fork in forks if fork.soft]), 0)
+    first = graph.op("Where", inside, _first_shares(columns, [node for node in nodes if node.soft]), 0)
     second = graph.op("Sub", graph.cast(inside, DOUBLE), first)
     none = graph.op("Mul", graph.gather(ones, [0]), 0)
     rows, softs = [], 0
-    for fork in forks:
-        softs += fork.soft is not None
-        rows += [softs, softs + len(between)] if fork.soft else [0] * len(fork.branches)
+    for node in nodes:
+        softs += node.soft is not None
+        rows += [softs, softs + len(between)] if node.soft else [0] * len(node.branches)
     return graph.op("Add", shares, graph.gather(graph.concat([none, first, second]), rows))
 
 
-def _first_shares(columns: Columns, forks: Sequence[BlendNode]) -> Tensor:
-    """What the first arm of each soft cut gets, for values between its bounds."""
+def _first_shares(columns: Columns, nodes: Sequence[BlendNode]) -> Tensor:
+    """What the first branch of each soft cut gets, for values between its bounds."""
     graph = columns.graph
-    rows = {input: row for row, input in enumerate(dict.fromkeys(fork.input for fork in forks))}
+    rows = {input: row for row, input in enumerate(dict.fromkeys(node.input for node in nodes))}
 
     def values_of(at: int) -> Tensor:
         vector = columns.vector(at)
         rounded = graph.cast(vector, FLOAT) if columns.inputs[at].kind is Kind.FLOAT32 else vector
         return graph.unsqueeze(graph.cast(rounded, DOUBLE), 0)
 
-    values = graph.gather(graph.concat([values_of(at) for at in rows]), [rows[fork.input] for fork in forks])
-    softs = [fork.soft for fork in forks if fork.soft]
+    values = graph.gather(graph.concat([values_of(at) for at in rows]), [rows[node.input] for node in nodes])
+    softs = [node.soft for node in nodes if node.soft]
     table = np.array(
         [(soft.low, soft.cut, soft.high, soft.low_slope, soft.high_slope) for soft in softs], DOUBLE
     )

@@ -1,6 +1,6 @@
 """The graph's inputs as numbers that can be compared.
 
-Text becomes its code, and a gap there becomes the code after the unseen one: onnxruntime can lose
+Text becomes its code, and a missing value there becomes the code after the unseen one: onnxruntime can lose
 track of NaN in tests of categories. All else is compared as it comes, whole-number categories included.
 """
 
@@ -22,6 +22,7 @@ class Columns:
         """`matrix` stands in for the graph's own inputs."""
         self._stand_in = matrix
         self.graph, self.signature, self.inputs = graph, signature, signature.schema.inputs
+        self._places = {at: place for place, at in enumerate(signature.taken)}  # In `matrix`.
         self._codes: dict[int, Tensor] = {}
         self._vectors: dict[int, Tensor] = {}
 
@@ -32,7 +33,9 @@ class Columns:
     @cached_property
     def row_count(self) -> Tensor:
         """Of shape [1]."""
-        shape = self.graph.op("Shape", self._given(0) if self._whole is None else self._whole)
+        shape = self.graph.op(
+            "Shape", self._given(self.signature.taken[0]) if self._whole is None else self._whole
+        )
         return self.graph.gather(shape, [0])
 
     def repeated(self, value: np.ndarray[Any, Any]) -> Tensor:
@@ -53,33 +56,34 @@ class Columns:
     def _given(self, at: int) -> Tensor:
         if self._whole is None:
             return Tensor(self.inputs[at].name, self.signature.dtype(self.inputs[at]))
-        return self.graph.gather(self._whole, [at], axis=1)
+        return self.graph.gather(self._whole, [self._places[at]], axis=1)
 
     def matrix(self) -> Tensor:
-        """All the inputs, as they were given, in a graph that takes no text."""
+        """The inputs that the graph takes, as they were given, in a graph that takes no text."""
         if self._whole is not None:
             return self._whole
-        given = [self._given(at) for at in range(len(self.inputs))]
+        given = [self._given(at) for at in self.signature.taken]
         dtype = DOUBLE if any(each.dtype == DOUBLE for each in given) else FLOAT
         return self.graph.concat([self.graph.cast(each, dtype) for each in given], axis=1)
 
     def codes(self, at: int) -> Tensor:
         """Of shape [N, 1]."""
         if at not in self._codes:
-            self._codes[at] = self._coded(at) if self.inputs[at].is_text else self._given(at)
+            with self.graph.step(self.inputs[at].name):
+                self._codes[at] = self._coded(at) if self.inputs[at].is_text else self._given(at)
         return self._codes[at]
 
     def _coded(self, at: int) -> Tensor:
         graph, given, levels = self.graph, self._given(at), self.inputs[at].levels
-        unseen, gap = len(levels), len(levels) + 1
+        unseen, missing = len(levels), len(levels) + 1
         if self.signature.has_text:
-            codes = [float(code) for code in (*range(unseen), gap)]
+            codes = [float(code) for code in (*range(unseen), missing)]
             table = {"keys_strings": [*levels, ""], "values_floats": codes, "default_float": float(unseen)}
             return graph.several("LabelEncoder", [given], [FLOAT], domain=ML_DOMAIN, **table)[0]
         # onnxruntime does arithmetic on [N, 1] a row at a time, and on [N] all at once.
         given = graph.squeeze(given, 1)
         is_code = graph.op("Equal", given, graph.op("Floor", graph.op("Clip", given, 0, unseen)))
-        other = graph.op("Sub", gap, graph.cast(graph.op("Equal", given, given), given.dtype))
+        other = graph.op("Sub", missing, graph.cast(graph.op("Equal", given, given), given.dtype))
         return graph.unsqueeze(graph.op("Where", is_code, given, other), 1)
 
     def vector(self, at: int) -> Tensor:
@@ -91,7 +95,7 @@ class Columns:
     def _vector(self, at: int) -> Tensor:
         if self._whole is None or self.inputs[at].is_text:
             return self.graph.squeeze(self.codes(at), 1)
-        return self.graph.gather(self._transposed, at)
+        return self.graph.gather(self._transposed, self._places[at])
 
     @cached_property
     def _transposed(self) -> Tensor:
@@ -102,14 +106,15 @@ class Columns:
         """A matrix that holds at least these inputs, and the column of each."""
         wanted = sorted(set(positions))
         if self._whole is not None and not any(self.inputs[at].is_text for at in wanted):
-            return self._whole, {at: at for at in wanted}
+            return self._whole, {at: self._places[at] for at in wanted}
         narrow = [at for at in wanted if self.codes(at).dtype == FLOAT]
         wide = [at for at in wanted if self.codes(at).dtype == DOUBLE]
         parts = [self.codes(at) for at in narrow]
         if narrow and wide:
             parts = [self.graph.cast(self.graph.concat(parts, axis=1), DOUBLE)]
         parts += map(self.codes, wide)
-        return self.graph.concat(parts, axis=1), {at: slot for slot, at in enumerate(narrow + wide)}
+        with self.graph.step("inputs"):
+            return self.graph.concat(parts, axis=1), {at: slot for slot, at in enumerate(narrow + wide)}
 
     def translated(self, at: int, values: ValueSet) -> ValueSet:
         """A set of the plan's codes, as a set of the numbers that the graph holds."""

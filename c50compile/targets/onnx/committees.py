@@ -13,25 +13,25 @@ from c50compile.targets.onnx import blending
 from c50compile.targets.onnx.batches import redone
 from c50compile.targets.onnx.columns import Columns
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Tensor, column
-from c50compile.targets.onnx.rules import Tally, firing
+from c50compile.targets.onnx.rules import RuleVotes, firing
 from c50compile.targets.onnx.tree_operators import EXACT_IN_FLOAT32, leaf_sums
-from c50compile.targets.onnx.walking import walked_exits
+from c50compile.targets.onnx.walking import walked_leaves
 
 _BASE = 4096  # The tree operator's sums are float32, so large votes are added as two digits.
 
 
-def votes_of(exit: RouteLeaf) -> tuple[tuple[int, int], ...]:
-    return exit.votes if isinstance(exit, Votes) else ()
+def votes_of(leaf: RouteLeaf) -> tuple[tuple[int, int], ...]:
+    return leaf.votes if isinstance(leaf, Votes) else ()
 
 
-def exits_reached(columns: Columns, routes: Sequence[Route]) -> Tensor:
-    """Of shape [N, routes]: the exit that each row ends at, counted through all the routes."""
+def leaves_reached(columns: Columns, routes: Sequence[Route]) -> Tensor:
+    """Of shape [N, routes]: the leaf that each row ends at, counted through all the routes."""
     firsts = np.cumsum([0] + [len(route.leaves) for route in routes[:-1]]).tolist()
     if not any(route.nodes for route in routes):
         return columns.repeated(np.array(firsts, INT))
     if columns.signature.profile == "core":
-        return walked_exits(columns, routes)
-    weights = [[[(at, firsts[at] + exit)] for exit in range(len(r.leaves))] for at, r in enumerate(routes)]
+        return walked_leaves(columns, routes)
+    weights = [[[(at, firsts[at] + leaf)] for leaf in range(len(r.leaves))] for at, r in enumerate(routes)]
     return columns.graph.cast(leaf_sums(columns, routes, weights, len(routes)), INT)
 
 
@@ -43,7 +43,9 @@ def total_votes(columns: Columns, committee: CommitteePlan, class_count: int) ->
     parts = [graph.transpose(_tree_votes(columns, trees, class_count, committee.most_votes))] if trees else []
     if rulesets:
         pairs = zip(rulesets, firing(columns, [member.vote for member in rulesets]), strict=True)
-        parts += [Tally(graph, member.vote, fired, class_count).ballot(member) for member, fired in pairs]
+        parts += [
+            RuleVotes(graph, member.vote, fired, class_count).as_member(member) for member, fired in pairs
+        ]
     return reduce(lambda total, part: graph.op("Add", total, part), parts)
 
 
@@ -70,9 +72,15 @@ def _tree_votes(columns: Columns, trees: Sequence[TreePlan], class_count: int, m
         return [inner.op("Add", rows.take(totals), inner.transpose(added))]
 
     marked = graph.op("Greater", graph.squeeze(graph.total(marks, 1), 1), 0)
-    return redone(
-        columns, marked, [totals], [class_count], blending.row_bytes(columns, blendings), with_blended_votes
-    )[0]
+    with graph.step("blending"):
+        return redone(
+            columns,
+            marked,
+            [totals],
+            [class_count],
+            blending.row_bytes(columns, blendings),
+            with_blended_votes,
+        )[0]
 
 
 def _summed(
@@ -83,18 +91,18 @@ def _summed(
     sizes = [class_count] * (2 if in_digits else 1)
     weights, width = [], sum(sizes)
 
-    def added(exit: RouteLeaf) -> Sequence[tuple[int, int]]:
-        if isinstance(exit, Blend):
+    def added(leaf: RouteLeaf) -> Sequence[tuple[int, int]]:
+        if isinstance(leaf, Blend):
             return [(width, 1)]
         if not in_digits:
-            return votes_of(exit)
+            return votes_of(leaf)
         digits = (
-            ((label, vote % _BASE), (class_count + label, vote // _BASE)) for label, vote in votes_of(exit)
+            ((label, vote % _BASE), (class_count + label, vote // _BASE)) for label, vote in votes_of(leaf)
         )
         return [pair for both in digits for pair in both if pair[1]]
 
     for tree in trees:
-        weights.append([added(exit) for exit in tree.route.leaves])
+        weights.append([added(leaf) for leaf in tree.route.leaves])
         width += tree.blending is not None
     mark_count = width - sum(sizes)
     sums = leaf_sums(columns, [tree.route for tree in trees], weights, width)
@@ -108,18 +116,18 @@ def _summed(
 def _looked_up(columns: Columns, trees: Sequence[TreePlan], class_count: int) -> tuple[Tensor, Tensor | None]:
     """As `_summed`, with standard operators."""
     graph = columns.graph
-    exits = [exit for tree in trees for exit in tree.route.leaves]
-    table = np.zeros((len(exits), class_count), FLOAT)
-    for at, exit in enumerate(exits):
-        for label, vote in votes_of(exit):
+    leaves = [leaf for tree in trees for leaf in tree.route.leaves]
+    table = np.zeros((len(leaves), class_count), FLOAT)
+    for at, leaf in enumerate(leaves):
+        for label, vote in votes_of(leaf):
             table[at, label] = vote
-    reached, ballots = exits_reached(columns, [tree.route for tree in trees]), graph.constant(table)
+    reached, leaf_votes = leaves_reached(columns, [tree.route for tree in trees]), graph.constant(table)
     # Each member's votes are added as they are made, so that only two are held at a time.
     each = (
-        graph.cast(graph.gather(ballots, graph.gather(reached, at, 1)), DOUBLE) for at in range(len(trees))
+        graph.cast(graph.gather(leaf_votes, graph.gather(reached, at, 1)), DOUBLE) for at in range(len(trees))
     )
     totals = reduce(lambda total, votes: graph.op("Add", total, votes), each)
     if not (blenders := [at for at, tree in enumerate(trees) if tree.blending]):
         return totals, None
-    blends = np.array([isinstance(exit, Blend) for exit in exits], FLOAT)
+    blends = np.array([isinstance(leaf, Blend) for leaf in leaves], FLOAT)
     return totals, graph.gather(blends, graph.gather(reached, blenders, axis=1))

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import assert_never
 
 import numpy as np
 
-from c50compile.ir.arithmetic import TIE
-from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
+from c50compile.plan.plan import Combine, CommitteePlan, Plan, TreePlan
 from c50compile.plan.routes import Blend, Outcome, RouteLeaf
 from c50compile.plan.rules import FirstMatch, Vote
 from c50compile.targets.onnx import blending
 from c50compile.targets.onnx.batches import in_pieces, redone, scanned
 from c50compile.targets.onnx.columns import Columns
-from c50compile.targets.onnx.committees import exits_reached, total_votes
+from c50compile.targets.onnx.committees import leaves_reached, total_votes
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor
-from c50compile.targets.onnx.rules import Tally, firing, first_from_end, winners
+from c50compile.targets.onnx.rules import RuleVotes, firing, first_from_end, winners
 from c50compile.targets.onnx.tree_operators import leaf_sums
 
 # The wanted outputs: "label" [N] holds positions of classes, or numbers; "probabilities" is [N, classes];
@@ -52,27 +52,25 @@ class _Decider:
     def __init__(self, plan: Plan, columns: Columns) -> None:
         self._plan, self._columns, self._graph = plan, columns, columns.graph
         self._class_count = len(plan.schema.target.classes)
-        self._needs_scores = plan.outputs.probabilities or plan.threshold is not None
+        self._needs_scores = plan.needs_probabilities
 
     def decision(self) -> Decision:
         graph, stages = self._graph, self._plan.stages
-        pairs = list(zip(stages, firing(self._columns, stages), strict=True)) if stages else []
-        decision = self._ending_stage(*pairs[-1]) if pairs else None
+        with graph.step("conditions"):
+            pairs = list(zip(stages, firing(self._columns, stages), strict=True)) if stages else []
+        with graph.step("rules"):
+            decision = self._ending_stage(*pairs[-1]) if pairs else None
         if decision is None:
             decision = self._last()
         else:
             pairs.pop()
         for stage, fired in reversed(pairs):
-            applies, own = self._stage(stage, fired)
-            decision = {
-                key: graph.op(
-                    "Where",
-                    graph.unsqueeze(applies, 1) if _width(self._plan, key) else applies,
-                    own[key],
-                    rest,
-                )
-                for key, rest in decision.items()
-            }
+            with graph.step("rules"):
+                applies, own = self._stage(stage, fired)
+            with graph.step("otherwise"):
+                for key, rest in decision.items():
+                    rows = graph.unsqueeze(applies, 1) if _width(self._plan, key) else applies
+                    decision[key] = graph.op("Where", rows, own[key], rest)
         return decision
 
     @cached_property
@@ -82,18 +80,22 @@ class _Decider:
     def _reason_table(self, reasons: Sequence[str | None]) -> np.ndarray:
         return np.array([self._reason_places.get(reason, 0) for reason in reasons], INT)
 
-    def _tables(self, exits: Sequence[RouteLeaf]) -> dict[str, np.ndarray]:
+    def _tables(self, leaves: Sequence[RouteLeaf]) -> dict[str, np.ndarray]:
         blank = Outcome(0, (0.0,) * self._class_count)
-        outcomes = [exit if isinstance(exit, Outcome) else blank for exit in exits]
+        outcomes = [leaf if isinstance(leaf, Outcome) else blank for leaf in leaves]
         tables = {"label": np.array([each.answer for each in outcomes], INT if self._class_count else DOUBLE)}
         if self._plan.outputs.probabilities:
             tables["probabilities"] = np.array([each.probabilities for each in outcomes], FLOAT)
         if self._plan.outputs.reason:
-            tables["reason"] = self._reason_table([getattr(exit, "reason", None) for exit in exits])
+            tables["reason"] = self._reason_table([getattr(leaf, "reason", None) for leaf in leaves])
         return tables
 
-    def _looked_up(self, exits: Sequence[RouteLeaf], at: Tensor) -> Decision:
-        return {key: self._graph.gather(table, at) for key, table in self._tables(exits).items()}
+    def _looked_up(self, leaves: Sequence[RouteLeaf], at: Tensor) -> Decision:
+        decision = {}
+        for key, table in self._tables(leaves).items():
+            with self._graph.step(key):
+                decision[key] = self._graph.gather(table, at)
+        return decision
 
     def _worked_out(self, graph: Graph, label: Tensor, scores: Tensor) -> Decision:
         """From scores of shape [classes, N]."""
@@ -101,8 +103,9 @@ class _Decider:
             return {"label": label}
         probabilities = graph.op("Div", scores, graph.total(scores, 0))
         if threshold := self._plan.threshold:
-            own, bar = graph.gather(probabilities, threshold.label), threshold.probability - TIE
-            reached = graph.op("GreaterOrEqual", own, bar)
+            reached = graph.op(
+                "GreaterOrEqual", graph.gather(probabilities, threshold.label), threshold.least
+            )
             label = graph.cast(reached if threshold.label else graph.op("Not", reached), INT)
         if not self._plan.outputs.probabilities:
             return {"label": label}
@@ -118,39 +121,41 @@ class _Decider:
             return self._looked_up(outcomes, first_from_end(self._graph, fired, len(rules)))
         if self._needs_scores or self._plan.outputs.reason or default.answer != stage.tie_class:
             return None
-        return {"label": Tally(self._graph, stage, fired, self._class_count).label}
+        return {"label": RuleVotes(self._graph, stage, fired, self._class_count).label}
 
     def _stage(self, stage: FirstMatch | Vote, fired: Tensor) -> tuple[Tensor, Decision]:
         """Which rows it decides, and how."""
         graph = self._graph
         if isinstance(stage, FirstMatch):
             first = first_from_end(graph, fired, len(stage.rules))
-            exits: list[RouteLeaf] = [Blend(), *(rule.outcome for rule in reversed(stage.rules))]
-            return graph.op("Greater", first, 0), self._looked_up(exits, first)
-        tally = Tally(graph, stage, fired, self._class_count)
-        decision = {"label": tally.label}
+            leaves: list[RouteLeaf] = [Blend(), *(rule.outcome for rule in reversed(stage.rules))]
+            return graph.op("Greater", first, 0), self._looked_up(leaves, first)
+        votes = RuleVotes(graph, stage, fired, self._class_count)
+        decision = {"label": votes.label}
         if self._needs_scores:
-            decision = self._worked_out(graph, tally.label, tally.scores)
+            decision = self._worked_out(graph, votes.label, votes.scores)
         if self._plan.outputs.reason:
             reasons = self._reason_table([None, *(rule.reason for rule in reversed(stage.rules))])
-            decision["reason"] = graph.gather(reasons, tally.strongest)
-        return tally.any_fired, decision
+            decision["reason"] = graph.gather(reasons, votes.strongest)
+        return votes.any_fired, decision
 
     def _last(self) -> Decision:
         last = self._plan.last
         if isinstance(last, Outcome):
-            return {key: self._columns.repeated(table[0]) for key, table in self._tables([last]).items()}
-        return self._tree(last) if isinstance(last, TreePlan) else self._committee(last)
+            with self._graph.step("default"):
+                return {key: self._columns.repeated(table[0]) for key, table in self._tables([last]).items()}
+        with self._graph.step("tree" if isinstance(last, TreePlan) else "committee"):
+            return self._tree(last) if isinstance(last, TreePlan) else self._committee(last)
 
     def _tree(self, tree: TreePlan) -> Decision:
-        graph, columns, exits = self._graph, self._columns, tree.route.leaves
-        tables = self._tables(exits)
+        graph, columns, leaves = self._graph, self._columns, tree.route.leaves
+        tables = self._tables(leaves)
         is_plain = tree.blending is None and len(tables) == 1 and self._class_count
         if is_plain and columns.signature.profile != "core":
             weights = [[[(0, label)] for label in tables["label"].tolist()]]
             return {"label": graph.cast(graph.squeeze(leaf_sums(columns, [tree.route], weights, 1), 1), INT)}
-        at = graph.squeeze(exits_reached(columns, [tree.route]), 1)
-        decision = self._looked_up(exits, at)
+        at = graph.squeeze(leaves_reached(columns, [tree.route]), 1)
+        decision = self._looked_up(leaves, at)
         if tree.blending is None:
             return decision
         trees, keys = [tree.blending], [key for key in decision if key != "reason"]
@@ -164,22 +169,27 @@ class _Decider:
             scores = inner.squeeze(blending.smoothed(inner, trees, scores, support), 0)
             return list(self._worked_out(inner, inner.squeeze(inner.squeeze(label, 0), 0), scores).values())
 
-        marked = graph.gather(np.array([isinstance(exit, Blend) for exit in exits]), at)
+        marked = graph.gather(np.array([isinstance(leaf, Blend) for leaf in leaves]), at)
         routed, widths = [decision[key] for key in keys], [_width(self._plan, key) for key in keys]
-        results = redone(columns, marked, routed, widths, blending.row_bytes(columns, trees), blended)
+        with graph.step("blending"):
+            results = redone(columns, marked, routed, widths, blending.row_bytes(columns, trees), blended)
         return decision | dict(zip(keys, results, strict=True))
 
     def _committee(self, committee: CommitteePlan) -> Decision:
         graph = self._graph
-        if self._class_count:
-            totals = total_votes(self._columns, committee, self._class_count)
-            label = winners(graph, totals, committee.tie_class, self._class_count)
-            decision = self._worked_out(graph, label, totals)
-        else:
-            routes = [tree.route for tree in self._plan.trees]
-            numbers = self._tables([exit for route in routes for exit in route.leaves])["label"]
-            total = graph.total(graph.gather(numbers, exits_reached(self._columns, routes)), 1)
-            decision = {"label": graph.op("Div", graph.squeeze(total, 1), len(routes))}
+        match committee.combine:
+            # The tree operator adds by class as fast as it would a margin, whose sign the two totals give.
+            case Combine.TOTALS | Combine.MARGIN:
+                totals = total_votes(self._columns, committee, self._class_count)
+                label = winners(graph, totals, committee.tie_class, self._class_count)
+                decision = self._worked_out(graph, label, totals)
+            case Combine.MEAN:
+                routes = [tree.route for tree in self._plan.trees]
+                numbers = self._tables([leaf for route in routes for leaf in route.leaves])["label"]
+                total = graph.total(graph.gather(numbers, leaves_reached(self._columns, routes)), 1)
+                decision = {"label": graph.op("Div", graph.squeeze(total, 1), len(routes))}
+            case _:
+                assert_never(committee.combine)
         if self._plan.outputs.reason:
             decision["reason"] = self._columns.repeated(self._reason_table([committee.reason])[0])
         return decision

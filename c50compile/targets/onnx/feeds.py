@@ -60,12 +60,12 @@ def row_feeds(signature: Signature, schema: Schema, rows: Sequence[Row]) -> Feed
             return list(map(input.encode, columns[at]))
         return columns[at]  # NumPy takes None for NaN.
 
-    return _shaped(signature, map(values, signature.schema.inputs))
+    return _shaped(signature, map(values, signature.inputs))
 
 
 def _shaped(signature: Signature, columns: Iterable[Any]) -> Feeds:
     feeds = {}
-    for input, values in zip(signature.schema.inputs, columns, strict=True):
+    for input, values in zip(signature.inputs, columns, strict=True):
         is_bytes = isinstance(values, np.ndarray) and values.dtype.kind == "S"
         dtype = None if is_bytes else signature.dtype(input)
         with np.errstate(over="ignore"):

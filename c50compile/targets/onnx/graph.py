@@ -1,6 +1,7 @@
 """Building a graph one operator at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -41,6 +42,16 @@ class Graph:
         self._taken: frozenset[str] = outer._taken if outer else frozenset(taken)
         self._numbers: count[int] = outer._numbers if outer else count()
         self._constants: dict[object, onnx.TensorProto] = outer._constants if outer else {}
+        self._steps: list[str] = outer._steps if outer else ["batch"]
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        """Name the operators that are added meanwhile, as `tree/Gather_7`, for viewers and profilers."""
+        self._steps.append(name)
+        try:
+            yield
+        finally:
+            self._steps.pop()
 
     @property
     def initializers(self) -> list[onnx.TensorProto]:
@@ -62,7 +73,8 @@ class Graph:
     ) -> list[Tensor]:
         results = [self.fresh(dtype) for dtype in dtypes]
         names = ["" if operand is None else operand.name for operand in operands]
-        self.nodes.append(helper.make_node(kind, names, [result.name for result in results], **attributes))
+        name = f"{self._steps[-1]}/{kind}_{results[0].name[1:]}"
+        self.nodes.append(helper.make_node(kind, names, [each.name for each in results], name, **attributes))
         return results
 
     def op(self, kind: str, *operands: Operand, **attributes: Any) -> Tensor:

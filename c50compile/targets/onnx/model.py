@@ -28,11 +28,13 @@ def onnx_model(plan: Plan, signature: Signature) -> onnx.ModelProto:
         outputs.append(declared(graph.name_as(label, signature.outputs["label"]), ["N"]))
     else:
         for key, tensor in decided(plan, columns).items():
-            if key != "probabilities":
-                tensor = _spelled(graph, tensor, classes if key == "label" else plan.reasons, signature)
-            shape: list[str | int] = ["N", len(classes)] if key == "probabilities" else ["N"]
-            outputs.append(declared(graph.name_as(tensor, signature.outputs[key]), shape))
+            with graph.step(key):
+                if key != "probabilities":
+                    tensor = _spelled(graph, tensor, classes if key == "label" else plan.reasons, signature)
+                shape: list[str | int] = ["N", len(classes)] if key == "probabilities" else ["N"]
+                outputs.append(declared(graph.name_as(tensor, signature.outputs[key]), shape))
     proto = helper.make_graph(graph.nodes, "c50compile", _inputs(signature), outputs, graph.initializers)
+    proto.doc_string = f"Predicts {schema.target.name}. To change it, edit the model and compile that again."
     _drop_unused(proto, {output.name for output in outputs})
     opsets = [helper.make_opsetid("", _OPSET)]
     if signature.profile != "core":
@@ -49,7 +51,7 @@ def onnx_model(plan: Plan, signature: Signature) -> onnx.ModelProto:
 
 
 def _inputs(signature: Signature) -> list[onnx.ValueInfoProto]:
-    inputs = signature.schema.inputs
+    inputs = signature.inputs
     if signature.matrix:
         return [declared(Tensor(signature.matrix, signature.dtype(inputs[0])), ["N", len(inputs)])]
     return [declared(Tensor(i.name, signature.dtype(i)), ["N", 1], signature.description(i)) for i in inputs]
@@ -80,16 +82,17 @@ def _label_in_one_operator(plan: Plan, columns: Columns) -> Tensor | None:
     order = sorted(range(len(classes)), key=lambda label: label != committee.tie_class)
     places = {label: place for place, label in enumerate(order)}
 
-    def excess(exit: RouteLeaf) -> list[tuple[int, int]]:
+    def excess(leaf: RouteLeaf) -> list[tuple[int, int]]:
         """What every class gets decides nothing."""
-        votes = votes_of(exit)
+        votes = votes_of(leaf)
         least = min(vote for _, vote in votes) if len(votes) == len(classes) else 0
         return [(places[label], vote - least) for label, vote in votes if vote > least]
 
-    weights = [[excess(exit) for exit in route.leaves] for route in routes]
+    weights = [[excess(leaf) for leaf in route.leaves] for route in routes]
     labels = [classes[c] if isinstance(classes[c], str) else int(classes[c]) for c in order]
-    label = winning_label(columns, routes, weights, labels, committee.most_votes)
-    return columns.graph.cast(label, BOOL) if isinstance(classes[0], bool) else label
+    with columns.graph.step("committee"):
+        label = winning_label(columns, routes, weights, labels, committee.most_votes)
+        return columns.graph.cast(label, BOOL) if isinstance(classes[0], bool) else label
 
 
 def _drop_unused(graph: onnx.GraphProto, needed: set[str]) -> None:

@@ -36,7 +36,7 @@ def winners(graph: Graph, totals: Tensor, tie_class: int, class_count: int) -> T
     return graph.op("ArgMax", totals, axis=0, keepdims=0)
 
 
-class Tally:
+class RuleVotes:
     """A voting ruleset's results. Each is added to the graph when it is first asked for."""
 
     def __init__(self, graph: Graph, vote: Vote, fired: Tensor, class_count: int) -> None:
@@ -89,7 +89,7 @@ class Tally:
 
     @cached_property
     def label(self) -> Tensor:
-        """Of shape [N]; the tie_class where no rule fired."""
+        """Of shape [N]; the tie-break class where no rule fired."""
         graph, tie_class = self._graph, self._vote.tie_class
         if self._class_count != 2:
             return winners(graph, self._totals, tie_class, self._class_count)
@@ -134,7 +134,7 @@ class Tally:
         best = graph.op("Max", means, specific, 1)
         return graph.op("Where", self._is_chosen, best, graph.op("Min", means, specific))
 
-    def ballot(self, member: RulesMember) -> Tensor:
+    def as_member(self, member: RulesMember) -> Tensor:
         """Of shape [classes, N]."""
         graph, thousandth = self._graph, VOTE_UNIT // FULL_VOTE
         total = graph.op("Mul", graph.cast(graph.greatest(self._totals, 0), DOUBLE), thousandth)

@@ -24,6 +24,12 @@ def is_narrow(input: Input, numbers: str) -> bool:
     return numbers == "float32" or input.kind is Kind.FLOAT32 or input.is_text
 
 
+def _unread(input: Input) -> Input:
+    if not input.kind.has_levels:
+        return input
+    return Input(input.name, input.kind if input.is_text else Kind.NUMBER)
+
+
 @dataclass(frozen=True)
 class Signature:
     schema: Schema
@@ -32,6 +38,21 @@ class Signature:
     matrix: str | None  # The name of the one [N, F] input, if the columns do not come one by one.
     outputs: Mapping[str, str]  # Names, by "label", "probabilities" and "reason".
     reasons: Sequence[str]
+    tested: Sequence[int]  # The positions of the inputs that the graph looks at.
+
+    @property
+    def taken(self) -> Sequence[int]:
+        """The positions of the inputs that it asks for. A matrix keeps a place for those that nothing tests,
+        and a graph that tests nothing takes one input, to count its rows by."""
+        return range(len(self.schema.inputs)) if self.matrix else self.tested or [0]
+
+    @property
+    def inputs(self) -> list[Input]:
+        """Those that it asks for. The levels of one that nothing tests are left out."""
+        tested = set(self.tested)
+        return [
+            self.schema.inputs[at] if at in tested else _unread(self.schema.inputs[at]) for at in self.taken
+        ]
 
     @property
     def has_text(self) -> bool:
@@ -55,7 +76,7 @@ class Signature:
             {"name": input.name, "type": input.kind}
             | ({"given_as": self.description(input)} if input.is_text or input.kind in _UNITS else {})
             | ({"levels": input.levels} if input.kind.has_levels else {})
-            for input in self.schema.inputs
+            for input in self.inputs
         ]
         entries: dict[str, object] = {
             "target": self.schema.target.name,
@@ -81,6 +102,7 @@ class Signature:
                 Schema(target, inputs),
                 outputs=json.loads(metadata["outputs"]),
                 reasons=json.loads(metadata.get("reasons", "[]")),
+                tested=range(len(inputs)),
                 **json.loads(metadata["options"]),
             )
         except (KeyError, TypeError, ValueError) as error:

@@ -11,11 +11,11 @@ from c50compile.ir.schema import Level
 from c50compile.plan.routes import Route, Step
 from c50compile.targets.onnx.columns import Columns, cuts
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, ML_DOMAIN, TEXT, Tensor
-from c50compile.targets.onnx.two_way import Cut, two_way
+from c50compile.targets.onnx.two_way import TwoWay, two_way
 
 EXACT_IN_FLOAT32 = 2**24
 
-# By route and by exit: pairs of a column of the result, and a whole number to add to it.
+# By route and by leaf: pairs of a column of the result, and a whole number to add to it.
 Weights = Sequence[Sequence[Sequence[tuple[int, int]]]]
 
 
@@ -41,13 +41,13 @@ def winning_label(
 def _ensemble(
     columns: Columns, routes: Sequence[Route], weights: Weights, word: str, wide: bool
 ) -> tuple[Tensor, dict[str, Any]]:
-    matrix, slots = columns.side_by_side(fork.input for route in routes for fork in route.nodes)
+    matrix, slots = columns.side_by_side(node.input for route in routes for node in route.nodes)
     nodes, leaves = [], []
     for tree, route in enumerate(routes):
         for node, entry in enumerate(_laid_out(route, columns)):
-            if isinstance(entry, Cut):
-                input, edge, low, high, gap_is_low = entry
-                nodes.append((tree, node, b"BRANCH_LEQ", slots[input], low, high, int(gap_is_low), edge))
+            if isinstance(entry, TwoWay):
+                input, edge, low, high, missing_is_low = entry
+                nodes.append((tree, node, b"BRANCH_LEQ", slots[input], low, high, int(missing_is_low), edge))
             else:
                 nodes.append((tree, node, b"LEAF", 0, 0, 0, 0, 0.0))
                 if entry is not None:  # Some runtimes need a weight at every leaf that rows reach.
@@ -69,14 +69,14 @@ def _numbers(name: str, values: np.ndarray[Any, Any]) -> dict[str, Any]:
     return {name: values.tolist()}
 
 
-def _laid_out(route: Route, columns: Columns) -> list[Cut | Step | None]:
-    """Cuts that lead to places in this list, exits, and None for leaves that no row reaches.
+def _laid_out(route: Route, columns: Columns) -> list[TwoWay | Step | None]:
+    """Cuts that lead to places in this list, leaves, and None for leaves that no row reaches.
 
     onnxruntime lets nodes share their true child. A false child must follow its parent, so there
     a leaf is repeated, and a cut is reached through a test that always holds.
     """
-    tests = two_way(route, columns)
-    nodes: list[Cut | Step | None] = []
+    tests = two_way(route.nodes, columns)
+    nodes: list[TwoWay | Step | None] = []
     places: dict[Step, int] = {}
     pending = [route.root]
     while pending:
@@ -92,10 +92,10 @@ def _laid_out(route: Route, columns: Columns) -> list[Cut | Step | None]:
             places.setdefault(step, len(nodes))
             nodes.append(step)
         else:
-            nodes += [Cut(input, math.inf, step, 0, not columns.inputs[input].is_text), None]
+            nodes += [TwoWay(input, math.inf, step, 0, not columns.inputs[input].is_text), None]
     return [
-        Cut(node.input, node.edge, places[node.low], at + 1, node.gap_is_low)
-        if isinstance(node, Cut)
+        TwoWay(node.input, node.edge, places[node.low], at + 1, node.missing_is_low)
+        if isinstance(node, TwoWay)
         else node
         for at, node in enumerate(nodes)
     ]

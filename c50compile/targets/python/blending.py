@@ -9,16 +9,16 @@ from itertools import compress
 from c50compile.ir.schema import Input, Kind
 from c50compile.plan.blending import Blending, BlendLeaf, BlendNode
 from c50compile.plan.routes import RouteBranch, RouteNode
-from c50compile.targets.python.conditions import gap_value, levels_of
+from c50compile.targets.python.conditions import levels_of, missing_value
 from c50compile.targets.python.syntax import WIDTH, statement
 
-_SHARED = 0  # No arm leads to the root, so its number can stand for "to every arm".
+_SHARED = 0  # No branch leads to the root, so its number can stand for "to every branch".
 
 
 def table_lines(name: str, blending: Blending, inputs: Sequence[Input], slots: dict[int, int]) -> list[str]:
     """The generated `_blend` gives the layout. It holds numbers alone, so nothing needs escaping."""
     nodes = [
-        _fork(node, inputs[node.input], slots[node.input]) if isinstance(node, BlendNode) else _leaf(node)
+        _node(node, inputs[node.input], slots[node.input]) if isinstance(node, BlendNode) else _leaf(node)
         for node in blending.nodes
     ]
     table = (blending.tie_class, blending.costs, blending.prior, nodes)
@@ -32,7 +32,7 @@ def code_lines(inputs: Sequence[Input], slots: dict[int, int]) -> list[str]:
     for at, slot in slots.items():
         if inputs[at].kind.is_discrete:
             codes: dict[object, float] = {level: code for code, level in enumerate(levels_of(inputs[at]))}
-            lines += statement(f"{slot}: ", codes | {gap_value(inputs[at]): math.nan}, ",", 1)
+            lines += statement(f"{slot}: ", codes | {missing_value(inputs[at]): math.nan}, ",", 1)
     return lines
 
 
@@ -40,13 +40,16 @@ def _leaf(leaf: BlendLeaf) -> tuple[object, ...]:
     return leaf.support, list(compress(enumerate(leaf.scores), leaf.scores))
 
 
-def _fork(fork: BlendNode, input: Input, slot: int) -> tuple[object, ...]:
+def _node(node: BlendNode, input: Input, slot: int) -> tuple[object, ...]:
     whole = RouteNode(
-        fork.input,
-        (*(RouteBranch(arm.values, arm.child) for arm in fork.branches), RouteBranch(fork.blended, _SHARED)),
+        node.input,
+        (
+            *(RouteBranch(branch.values, branch.child) for branch in node.branches),
+            RouteBranch(node.blended, _SHARED),
+        ),
     )
     edges, children = whole.segments()
-    shares = [(arm.child, arm.share) for arm in fork.branches if arm.share or fork.soft]
-    cut, rounds = fork.soft, input.kind is Kind.FLOAT32
+    shares = [(branch.child, branch.share) for branch in node.branches if branch.share or node.soft]
+    cut, rounds = node.soft, input.kind is Kind.FLOAT32
     soft = cut and (cut.low, cut.cut, cut.high, cut.low_slope, cut.high_slope, rounds)
     return slot, edges, (*children, whole.missing_child), shares, soft or 0

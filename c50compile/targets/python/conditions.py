@@ -1,7 +1,7 @@
 """Value sets as Python expressions.
 
-A variable holds text with "" for a gap, a boolean or whole-number category with None for a gap, or a
-number with NaN for a gap. Dates and timestamps are their codes.
+A variable holds text, a boolean, a whole-number category or a number. A missing value is "" in text, NaN in
+a number, and otherwise None. Dates and timestamps are their codes.
 """
 
 import math
@@ -18,7 +18,7 @@ MOST_EDGES = 6  # A set with more is searched.
 _LONGEST_SET = 48  # Characters; a longer set gets a name.
 
 
-def gap_value(input: Input) -> str | None:
+def missing_value(input: Input) -> str | None:
     return "" if input.is_text else None
 
 
@@ -64,7 +64,7 @@ class Conditions:
             negated = values.has(len(levels))
         listed = ~values if negated else values
         members = [literal(levels[code]) for code in listed.codes(input)]
-        members += [literal(gap_value(input))] * listed.has_missing
+        members += [literal(missing_value(input))] * listed.has_missing
         return self._membership(name, members, negated)
 
     def _membership(self, name: str, members: list[str], negated: bool) -> str:

@@ -36,8 +36,8 @@ class _Module:
         self.reading = Reading(plan)
         self.conditions = Conditions(self.inputs, self.reading.names, self.reading.unchecked)
         self.blendings = [tree.blending for tree in plan.trees if tree.blending]
-        self.blend_forks = [n for tree in self.blendings for n in tree.nodes if isinstance(n, BlendNode)]
-        self.slots = {at: slot for slot, at in enumerate(sorted({fork.input for fork in self.blend_forks}))}
+        self.blend_nodes = [n for tree in self.blendings for n in tree.nodes if isinstance(n, BlendNode)]
+        self.slots = {at: slot for slot, at in enumerate(sorted({node.input for node in self.blend_nodes}))}
         needs_totals = self.detailed or plan.threshold or self.slots or plan.rulesets[len(plan.stages) :]
         self.by_lead = len(self.classes) == 2 and not needs_totals
         is_sparse = plan.outputs.probabilities and len(self.classes) > MOST_LISTED_CLASSES
@@ -82,7 +82,7 @@ class _Module:
             helpers=self.helpers | self.conditions.imports,
             fetched=[reading.fetched(at) for at in self.slots if reading.on_demand],
             costs=any(blending.costs for blending in self.blendings),
-            soft=any(fork.soft for fork in self.blend_forks),
+            soft=any(node.soft for node in self.blend_nodes),
             c50=any(isinstance(stage, Vote) and stage.probabilities == "c50" for stage in plan.stages),
             arithmetic=arithmetic,
             full_vote=FULL_VOTE,
@@ -139,15 +139,15 @@ class _Module:
             return self._row() + self._committee(last)
         self._tabulate(last, "_TREE")
 
-        def write_exit(exit: RouteLeaf, depth: int) -> list[str]:
-            if isinstance(exit, Outcome):
-                return self._returning(exit, depth)
-            assert isinstance(exit, Blend)
+        def write_leaf(leaf: RouteLeaf, depth: int) -> list[str]:
+            if isinstance(leaf, Outcome):
+                return self._returning(leaf, depth)
+            assert isinstance(leaf, Blend)
             row = "_row(values)" if self.reading.on_demand else "row"
-            reason = [literal(exit.reason)] if exit.reason else []
+            reason = [literal(leaf.reason)] if leaf.reason else []
             return [f"{INDENT * depth}return {self._call('_by_blend', row, *reason)}"]
 
-        return self._row() + route_lines(last.route, self.conditions, write_exit, depth, self.reading.fetch)
+        return self._row() + route_lines(last.route, self.conditions, write_leaf, depth, self.reading.fetch)
 
     def _row(self) -> list[str]:
         names = [self.reading.names[at] for at in self.slots]
@@ -166,9 +166,9 @@ class _Module:
         for number, member in enumerate(committee.members, 1):
             if isinstance(member, TreePlan):
                 self._tabulate(member, f"_TREE_{number}")
-                write_exit = partial(self._member_exit, number)
+                write_leaf = partial(self._member_leaf, number)
                 lines += ["", f"{INDENT}while True:  # Tree {number}: each leaf breaks out."]
-                lines += route_lines(member.route, self.conditions, write_exit, 2, self.reading.fetch)
+                lines += route_lines(member.route, self.conditions, write_leaf, 2, self.reading.fetch)
             else:
                 lines += ["", f"{INDENT}# Ruleset {number}", *self._firing(member.vote), f"{INDENT}if fired:"]
                 lines += [
@@ -205,20 +205,20 @@ class _Module:
         result = f"_result(totals.index(max(totals)), totals, {literal(committee.reason or '')})"
         return [[] if half is None else [(f"max(totals) > {half}", result)] for half in majorities(committee)]
 
-    def _member_exit(self, number: int, exit: RouteLeaf, depth: int) -> list[str]:
-        if isinstance(exit, Blend):
+    def _member_leaf(self, number: int, leaf: RouteLeaf, depth: int) -> list[str]:
+        if isinstance(leaf, Blend):
             lines = [self._call("_add_blended_votes", "totals", f"_TREE_{number}", "row")]
         else:
-            lines = self._adding(exit)
+            lines = self._adding(leaf)
         return [INDENT * depth + line for line in (*lines, "break")]
 
-    def _adding(self, exit: Outcome | Votes) -> list[str]:
-        if isinstance(exit, Outcome):
-            return [f"total += {literal(float(exit.answer))}"]
+    def _adding(self, leaf: Outcome | Votes) -> list[str]:
+        if isinstance(leaf, Outcome):
+            return [f"total += {literal(float(leaf.answer))}"]
         if self.by_lead:
-            lead = exit.margin
+            lead = leaf.margin
             return [f"lead {'-=' if lead < 0 else '+='} {abs(lead)}"]
-        return [f"totals[{label}] += {vote}" for label, vote in exit.votes]
+        return [f"totals[{label}] += {vote}" for label, vote in leaf.votes]
 
 
 def _described(input: Input) -> str:

@@ -144,7 +144,7 @@ tree {
 """
 
 
-def test_sets_with_gaps_agree_without_equality_nodes():
+def test_sets_with_missing_values_agree_without_equality_nodes():
     """onnxruntime merges equality nodes, and then forgets where NaN goes."""
     definition = c50compile.loads(SETS).definition
     assert_agrees(definition, OnnxBackend())

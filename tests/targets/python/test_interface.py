@@ -46,7 +46,7 @@ CASES = {
         ["2020-01-01", 0.0, datetime(2020, 1, 1, tzinfo=UTC)],
     ),
 }
-GAPS = [None, "", np.nan, np.float32("nan"), pd.NA, pd.NaT, np.datetime64("NaT", "s"), Decimal("NaN")]
+MISSING = [None, "", np.nan, np.float32("nan"), pd.NA, pd.NaT, np.datetime64("NaT", "s"), Decimal("NaN")]
 
 
 def module_of(text, **options):
@@ -56,8 +56,8 @@ def module_of(text, **options):
 
 
 def stump(declaration, test):
-    branches = f"x {test} -> pass\n  else -> fail\n  x is missing -> gap"
-    head = f"c50 1\ntarget y: pass, fail, gap\ninput x: {declaration}\ninput z: number"
+    branches = f"x {test} -> pass\n  else -> fail\n  x is missing -> absent"
+    head = f"c50 1\ntarget y: pass, fail, absent\ninput x: {declaration}\ninput z: number"
     return f"{head}\ntree {{\n  {branches}\n}}\n"
 
 
@@ -71,7 +71,7 @@ def test_every_value_takes_the_right_branch_or_is_refused_by_name(declaration, o
         lambda x: module["predict"]({"x": x, "z": 0.0}),
         lambda x: module["predict_values"]([x, 0]),
     ):
-        for expected, values in (("pass", passing), ("fail", failing), ("gap", GAPS)):
+        for expected, values in (("pass", passing), ("fail", failing), ("absent", MISSING)):
             assert [predict(value) for value in values] == [expected] * len(values)
         for value in wrong:
             with pytest.raises(TypeError, match="'x' must be"):
@@ -148,7 +148,7 @@ def test_the_script_reads_every_type_and_writes_no_formula(declaration, cells, t
     text = stump(declaration, CASES[declaration][0]).replace("pass", '"=pass"')
     c50compile.loads(text).to_python(tmp_path / "model.py", prefix="my_")
     done = script(tmp_path / "model.py", "z,x\n" + "".join(f"0,{cell}\n" for cell in cells))
-    assert done.stdout.decode().split() == ["my_prediction", "'=pass", "fail", "gap"]
+    assert done.stdout.decode().split() == ["my_prediction", "'=pass", "fail", "absent"]
 
 
 def test_verify_catches_a_cut_changed_by_hand(tmp_path):

@@ -11,11 +11,11 @@ import c50compile
 from tests.helpers.cli import run
 
 MODEL = """c50 1
-target y: "-1+2", "＝x", "a;=b", "-1e5", gap
+target y: "-1+2", "＝x", "a;=b", "-1e5", absent
 input home_town: category Oslo, "Malmö", " Bergen "
 input weight: number
 rules first {
-  weight is missing -> gap
+  weight is missing -> absent
   home_town in {Oslo, " Bergen "} and weight <= 1.5 -> "-1+2"
   home_town = Oslo -> "＝x"
   home_town = "Malmö" -> "a;=b"
@@ -34,12 +34,12 @@ AS_SAVED = {
     "header in words": CLEAN.replace("home_town", "Home Town"),
     "space before a quote": CLEAN.replace(",Oslo", ', "Oslo"'),
     "padding": CLEAN.replace("3,M", ",,\n3,M") + ",,\n , \n",
-    "a row of gaps": "home_town,weight\nOslo,1\n,\n\nOslo,2\n",
+    "a row of missing values": "home_town,weight\nOslo,1\n,\n\nOslo,2\n",
     "repeated header": CLEAN + CLEAN,
     "ruled header": CLEAN.replace("\n", "\n--,--,--\n", 1),
     "a level with spaces": CLEAN.replace("Oslo", "Bergen"),
     "loose accent": CLEAN.replace("ö", "o\u0308"),
-    "words for gaps": CLEAN + "6,Oslo,missing\n7,Oslo,\\N\n8,Oslo,—\n",
+    "words for missing values": CLEAN + "6,Oslo,missing\n7,Oslo,\\N\n8,Oslo,—\n",
     "long cell": CLEAN.replace("1,O", "1" * 200_000 + ",O"),
 }
 
@@ -68,7 +68,7 @@ def test_it_writes_the_bytes_that_predict_writes(form, folder):
 @pytest.mark.parametrize("separator", ",;")
 def test_no_label_becomes_a_formula(separator, folder):
     written = io.StringIO(script(folder, CLEAN.encode()).stdout.decode())
-    expected = ["prediction", "'-1+2", "'＝x", "a;=b", "-1e5", "gap"]
+    expected = ["prediction", "'-1+2", "'＝x", "a;=b", "-1e5", "absent"]
     assert list(csv.reader(written, delimiter=separator)) == [[cell] for cell in expected]
 
 

@@ -1,8 +1,8 @@
-"""Blending in large trees, where a row reaches few of the nodes: a Loop follows only the paths that it takes.
+"""Sparse traversal: blending in large trees, where a Loop follows only the few paths that a row takes.
 
-The trees become one network of two-way nodes. A known value takes one way, and a gap takes both, each with
-its share. Where weight is to be shared out whatever the row, a node tests a column of gaps. Leaves do that
-too, among sinks: one for each class of each tree, and one for the tree's support.
+The trees become one network of two-way nodes. A known value takes one way, and a missing value takes both,
+each with its share. Where weight is to be shared out whatever the row, a node tests a column that is always
+missing. Leaves do that too, among sinks: one for each class of each tree, and one for the tree's support.
 """
 
 from collections.abc import Sequence
@@ -14,13 +14,13 @@ import onnx
 
 from c50compile.ir.values import MISSING
 from c50compile.plan.blending import Blending, BlendLeaf, BlendNode
-from c50compile.plan.routes import Route, RouteBranch, RouteNode
+from c50compile.plan.routes import RouteNode
 from c50compile.targets.onnx.columns import Columns
 from c50compile.targets.onnx.graph import BOOL, DOUBLE, INT, Graph, Tensor, declared
 from c50compile.targets.onnx.two_way import two_way
 
 _PLACE = np.dtype(np.int32)
-_GAPS = -1  # In the place of an input: the column of gaps.
+_MISSING = -1  # In the place of an input: the column of missing values.
 
 
 class _Node(NamedTuple):
@@ -32,7 +32,7 @@ class _Node(NamedTuple):
     high_share: float
 
 
-_UNUSED = _Node(_GAPS, 0.0, 0, 0, 0.0, 0.0)
+_UNUSED = _Node(_MISSING, 0.0, 0, 0, 0.0, 0.0)
 
 
 class _Network:
@@ -51,11 +51,11 @@ class _Network:
                     sinks = compress(enumerate(amounts, number * self.width), amounts)
                     self.nodes[at] = self._sharing(list(sinks))
                 elif _is_plain_cut(node) and not columns.inputs[node.input].kind.has_levels:
-                    low, high = sorted(node.branches, key=lambda arm: not arm.values.starts_inside)
+                    low, high = sorted(node.branches, key=lambda branch: not branch.values.starts_inside)
                     children = (root + low.child, root + high.child)
                     self.nodes[at] = _Node(node.input, low.values.edges[0], *children, low.share, high.share)
                 else:
-                    searches[at] = self._as_fork(node, root)
+                    searches[at] = self._as_node(node, root)
         self._add_searches(searches, columns)
 
     def _added(self, node: _Node) -> int:
@@ -73,26 +73,26 @@ class _Network:
 
         middle = len(shares) // 2
         (low, low_share), (high, high_share) = way(shares[:middle]), way(shares[middle:])
-        return _Node(_GAPS, 0.0, low, high, low_share, high_share)
+        return _Node(_MISSING, 0.0, low, high, low_share, high_share)
 
-    def _as_fork(self, fork: BlendNode, root: int) -> RouteNode:
-        """Its exits are numbered as the nodes that they lead to."""
-        arms = [RouteBranch(arm.values, ~(root + arm.child)) for arm in fork.branches]
-        if fork.blended:
-            shares = [(root + arm.child, arm.share) for arm in fork.branches if arm.share]
-            arms.append(RouteBranch(fork.blended, ~self._added(self._sharing(shares))))
-        return RouteNode(fork.input, tuple(arms))
+    def _as_node(self, node: BlendNode, root: int) -> RouteNode:
+        """Its leaves are numbered as the nodes that they lead to."""
+        shares = [(root + branch.child, branch.share) for branch in node.branches if branch.share]
+        shared = self._added(self._sharing(shares)) if node.blended else 0
+        return node.as_route_node(lambda child: ~(root + child), ~shared)
 
     def _add_searches(self, searches: dict[int, RouteNode], columns: Columns) -> None:
-        cuts = two_way(Route(0, tuple(searches.values()), ()), columns)
+        cuts = two_way(list(searches.values()), columns)
         places = [*searches, *(self._added(_UNUSED) for _ in cuts[len(searches) :])]
         for place, cut in zip(places, cuts, strict=True):
             low, high = (places[step] if step >= 0 else ~step for step in (cut.low, cut.high))
-            self.nodes[place] = _Node(cut.input, cut.edge, low, high, cut.gap_is_low, not cut.gap_is_low)
+            self.nodes[place] = _Node(
+                cut.input, cut.edge, low, high, cut.missing_is_low, not cut.missing_is_low
+            )
 
 
-def _is_plain_cut(fork: BlendNode) -> bool:
-    return fork.blended == MISSING and [len(arm.values.edges) for arm in fork.branches] == [1, 1]
+def _is_plain_cut(node: BlendNode) -> bool:
+    return node.blended == MISSING and [len(branch.values.edges) for branch in node.branches] == [1, 1]
 
 
 def sum_count(trees: Sequence[Blending]) -> int:
@@ -100,12 +100,12 @@ def sum_count(trees: Sequence[Blending]) -> int:
     return next(len(node.scores) for node in trees[0].nodes if isinstance(node, BlendLeaf)) + 1
 
 
-def spread_sums(columns: Columns, trees: Sequence[Blending]) -> Tensor:
+def traversed_sums(columns: Columns, trees: Sequence[Blending]) -> Tensor:
     """Of shape [trees, classes + 1, N]: the scores, and then the support."""
     graph, network = columns.graph, _Network(trees, columns)
-    matrix, slots = columns.side_by_side({node.input for node in network.nodes} - {_GAPS})
+    matrix, slots = columns.side_by_side({node.input for node in network.nodes} - {_MISSING})
     matrix = graph.concat([columns.repeated(np.array([np.nan])), graph.cast(matrix, DOUBLE)], axis=1)
-    slots = {_GAPS: 0} | {input: slot + 1 for input, slot in slots.items()}
+    slots = {_MISSING: 0} | {input: slot + 1 for input, slot in slots.items()}
     step = _step(graph, network, matrix, slots)
 
     rows = graph.cast(graph.op("Range", 0, graph.squeeze(columns.row_count, 0), 1), _PLACE)
