@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from c50compile import measures
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.schema import Input, Target
+from c50compile.learn import measures
 from c50compile.learn.binning.bins import find_bins
 from c50compile.learn.options import Binning
 from c50compile.learn.validation import check_value

@@ -81,7 +81,9 @@ class _Lowering:
         rules = []
         for rule, reason in zip(ruleset.rules, reasons, strict=True):
             if (predicate := predicate_of(rule.condition, self.model.schema)) is not None:
-                rules.append(MatchRule(predicate, self.outcome(rule.answer, self._alone(rule), reason)))
+                rules.append(
+                    MatchRule(predicate, self.outcome(rule.answer, self._alone(rule), reason), reason)
+                )
                 if not predicate.parts:
                     break
         return FirstMatch(tuple(rules))
@@ -101,7 +103,7 @@ class _Lowering:
         by_cover = sorted(range(len(live)), key=lambda at: (live[at][0].cover or 0, -live[at][0].vote))
         ranks = {position: rank for rank, position in enumerate(by_cover)}
         rules = tuple(
-            VotingRule(predicate, int(rule.answer), rule.vote, ranks[position], self._reason(reason))
+            VotingRule(predicate, int(rule.answer), rule.vote, ranks[position], self._reason(reason), reason)
             for position, (rule, predicate, reason) in enumerate(live)
         )
         return Vote(rules, ruleset.tie_class, ruleset.probabilities)
@@ -153,7 +155,8 @@ class _Lowering:
         return Combine.MARGIN if len(self.labels) == 2 and are_routes and not needs_totals else Combine.TOTALS
 
     def _rules_member(self, ruleset: Ruleset) -> TreePlan | RulesMember:
-        vote = _Lowering(self.model, Outputs())._vote(ruleset, [""] * len(ruleset.rules))
+        names = [rule.name or f"rule_{number}" for number, rule in enumerate(ruleset.rules, 1)]
+        vote = _Lowering(self.model, Outputs())._vote(ruleset, names)
         default = Votes(((ruleset.tie_class, VOTE_UNIT // 2),))
         return RulesMember(vote, default) if vote.rules else TreePlan(Route(~0, (), (default,)), None)
 

@@ -1,7 +1,7 @@
 """Rules as tests and whole votes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from c50compile.ir.values import ValueSet
@@ -42,6 +42,7 @@ def checks(predicate: Check | AllOf | AnyOf) -> Iterator[Check]:
 class MatchRule:
     predicate: AllOf
     outcome: Outcome
+    name: str = field(default="", compare=False)  # The rule's id, for readers.
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class VotingRule:
     vote: int  # From 1 to FULL_VOTE.
     rank: int  # Distinct, from 0: the lower, the more specific the rule.
     reason: str | None
+    name: str = field(default="", compare=False)  # The rule's id, for readers.
 
 
 @dataclass(frozen=True)

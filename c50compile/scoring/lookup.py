@@ -28,7 +28,7 @@ def flattened(
     nodes: Sequence[RouteNode], inputs: Sequence[Input], slots: Mapping[int, int]
 ) -> tuple[NDArray[np.void], Ints]:
     """Tests and their next steps. Node i is test i; any further tests come after those."""
-    by_code = {at: steps for at, node in enumerate(nodes) if (steps := _by_code(node, inputs[node.input]))}
+    by_code = {at: table for at, node in enumerate(nodes) if (table := _by_code(node, inputs[node.input]))}
     searched = [_unsplit(node) if at in by_code else node for at, node in enumerate(nodes)]
     tests: list[tuple[float, int, int]] = []
     steps: list[Step] = []

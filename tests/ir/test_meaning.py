@@ -33,7 +33,7 @@ def test_a_leaf_is_smoothed_by_one_row_of_the_prior():
     assert decided(TREE, math.inf, "p") == ("b", near(0.6 / 4, 3.4 / 4), "leaf_2")
 
 
-@pytest.mark.parametrize("gap", [None, math.nan])
+@pytest.mark.parametrize("missing", [None, math.nan])
 def test_a_missing_value_is_blended_by_training_weight(missing):
     # Scores (0.5, 0.5), a tie; support 0.6 * 6 + 0.4 * 3.
     assert decided(TREE, missing, "p") == ("a", near(3 / 5.8, 2.8 / 5.8), "split_1")
@@ -77,7 +77,7 @@ def test_a_float32_input_is_rounded_before_it_is_compared():
 
 
 @pytest.mark.parametrize(
-    ("condition", "gap", "unseen"),
+    ("condition", "missing", "unseen"),
     [("k != p", "a", "b"), ("k not in {p, q}", "a", "b"), ("k = p", "a", "a"), ("k is missing", "b", "a")],
 )
 def test_missing_values_and_unseen_categories_in_rules(condition, missing, unseen):

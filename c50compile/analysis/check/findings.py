@@ -44,6 +44,7 @@ def check(text: str, file: str = "<text>") -> Findings:
     if unsettled := sorted({line for checker in checkers for line in checker.unsettled}):
         lines = listed(list(map(str, unsettled)), 10)
         notes.append(f"Too costly to settle: whether each rule has an effect, on lines {lines}.")
+    warnings += [warning(found.place, "ambiguous", found.message) for found in draft.ambiguities]
     broken = {error.line for error in errors}
     warnings = [found for found in warnings if found.line not in broken]
     return Findings(file, _in_order(errors + warnings), tuple(notes))

@@ -7,7 +7,9 @@ from c50compile.analysis.examples import Example, example_json, example_text
 from c50compile.ir.source import Source
 from c50compile.support.phrasing import counted
 
-Kind = Literal["error", "impossible", "shadowed", "duplicate", "no-effect", "unused", "override", "soft-cut"]
+Kind = Literal[
+    "ambiguous", "error", "impossible", "shadowed", "duplicate", "no-effect", "unused", "override", "soft-cut"
+]
 
 
 @dataclass(frozen=True)

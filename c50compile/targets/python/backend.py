@@ -29,7 +29,7 @@ class PythonBackend(PythonOptions, Backend):
 
     def emit(self, plan: Plan, file_name: str) -> Files:
         refuse_collisions(plan.outputs.column_names(plan.schema), plan.schema.positions)
-        return {file_name: module_source(plan)}
+        return {file_name: module_source(plan, self.script)}
 
     @contextmanager
     def started(self, path: Path, schema: Schema) -> Iterator[Score]:

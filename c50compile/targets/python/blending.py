@@ -8,7 +8,6 @@ from itertools import compress
 
 from c50compile.ir.schema import Input, Kind
 from c50compile.plan.blending import Blending, BlendLeaf, BlendNode
-from c50compile.plan.routes import RouteBranch, RouteNode
 from c50compile.targets.python.conditions import levels_of, missing_value
 from c50compile.targets.python.syntax import WIDTH, statement
 
@@ -41,13 +40,7 @@ def _leaf(leaf: BlendLeaf) -> tuple[object, ...]:
 
 
 def _node(node: BlendNode, input: Input, slot: int) -> tuple[object, ...]:
-    whole = RouteNode(
-        node.input,
-        (
-            *(RouteBranch(branch.values, branch.child) for branch in node.branches),
-            RouteBranch(node.blended, _SHARED),
-        ),
-    )
+    whole = node.as_route_node(int, _SHARED)
     edges, children = whole.segments()
     shares = [(branch.child, branch.share) for branch in node.branches if branch.share or node.soft]
     cut, rounds = node.soft, input.kind is Kind.FLOAT32

@@ -6,7 +6,7 @@ a number, and otherwise None. Dates and timestamps are their codes.
 
 import math
 import struct
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from c50compile.ir.schema import Input, Kind, Level
 from c50compile.ir.values import ValueSet
@@ -29,7 +29,7 @@ def levels_of(input: Input) -> Sequence[Level]:
 class Conditions:
     """Writes tests, and collects the module's constants that they name."""
 
-    def __init__(self, inputs: Sequence[Input], names: Sequence[str], unchecked: Collection[int]) -> None:
+    def __init__(self, inputs: Sequence[Input], names: Mapping[int, str], unchecked: Collection[int]) -> None:
         self._inputs, self._names, self._unchecked = inputs, names, unchecked
         self._written: dict[tuple[int, ValueSet], str] = {}
         self._named: dict[object, str] = {}

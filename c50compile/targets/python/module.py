@@ -1,20 +1,22 @@
 """From a plan to the source of its module."""
 
-from functools import partial
+import re
 from itertools import chain
+from typing import Any, assert_never
 
 from c50compile import __version__
 from c50compile.ir import arithmetic
 from c50compile.ir.model import FULL_VOTE
 from c50compile.ir.schema import Input, level_text
 from c50compile.plan.blending import BlendNode
-from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
-from c50compile.plan.routes import Blend, Outcome, RouteLeaf, Votes
-from c50compile.plan.rules import AllOf, FirstMatch, Vote
+from c50compile.plan.plan import Combine, CommitteePlan, Plan, TreePlan
+from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf, Votes
+from c50compile.plan.rules import AllOf, FirstMatch, RulesMember, Vote
 from c50compile.support.templates import render
 from c50compile.targets.probabilities import MOST_LISTED_CLASSES, prior_of, sparse_row
 from c50compile.targets.python.blending import code_lines, table_lines
 from c50compile.targets.python.conditions import Conditions
+from c50compile.targets.python.imports import import_lines
 from c50compile.targets.python.reading import Reading
 from c50compile.targets.python.script import script_constants
 from c50compile.targets.python.syntax import INDENT, WIDTH, bracketed, literal, statement
@@ -23,10 +25,12 @@ from c50compile.targets.votes import majorities, safe_leads
 
 # With more classes, finding the greatest total takes longer than the trees that it could save.
 _MOST_WATCHED_CLASSES = 8
+# CPython's compiler recurses along a chain of `elif`, so a member with a longer path breaks out of a loop.
+_LONGEST_ELIF_CHAIN = 200
 
 
-def module_source(plan: Plan) -> str:
-    return _Module(plan).source()
+def module_source(plan: Plan, script: bool = True) -> str:
+    return _Module(plan).source(script)
 
 
 class _Module:
@@ -38,55 +42,84 @@ class _Module:
         self.blendings = [tree.blending for tree in plan.trees if tree.blending]
         self.blend_nodes = [n for tree in self.blendings for n in tree.nodes if isinstance(n, BlendNode)]
         self.slots = {at: slot for slot, at in enumerate(sorted({node.input for node in self.blend_nodes}))}
-        needs_totals = self.detailed or plan.threshold or self.slots or plan.rulesets[len(plan.stages) :]
-        self.by_lead = len(self.classes) == 2 and not needs_totals
         is_sparse = plan.outputs.probabilities and len(self.classes) > MOST_LISTED_CLASSES
         self.prior = prior_of(plan) if is_sparse else ()  # Of the outcomes' sparse rows.
         self.declared_fired = False
         self.helpers = self.reading.helpers  # The template's functions that the code calls.
         self.tables: list[str] = []
 
-    def source(self) -> str:
-        plan, reading, readers = self.plan, self.reading, self.reading.readers
+    def source(self, script: bool) -> str:
+        plan, reading, outputs = self.plan, self.reading, self.plan.outputs
         depth = 2 if reading.unchecked else 1
-        body = [INDENT * depth + line for line in reading.opening()]
+        body = [line and INDENT * depth + line for line in reading.opening()]
         for stage in plan.stages:
             body += self._first_match(stage) if isinstance(stage, FirstMatch) else self._voting_stage(stage)
         body += self._last(depth)
         blocks = {
             "body": body,
             "class_lines": statement("CLASSES = ", self.classes),
-            "reader_lines": bracketed("_READERS: tuple[Any, ...] = (", [r.name for r in readers], ")"),
-            "type_lines": bracketed(
-                "_USUAL_TYPES: tuple[type, ...] = (", [r.usual_type for r in readers], ")"
-            ),
-            "script_lines": script_constants(plan),
-            "constants": self.conditions.constants,
+            "reader_lines": reading.reader_lines(),
+            "coded_lines": reading.coded_lines(),
+            "script_lines": script_constants(reading.inputs, outputs.column_names(plan.schema)) * script,
+            "constants": (statement("_PRIOR = ", self.prior) if self.prior else [])
+            + self.conditions.constants,
             "tables": self.tables,
             "code_lines": code_lines(self.inputs, self.slots),
-            "prior_lines": statement("_PRIOR = ", self.prior) if self.prior else [],
         }
-        return render(
-            "python/module.py.j2",
-            **{name: "\n".join(lines) for name, lines in blocks.items()},
-            version=__version__,
-            fingerprint=plan.fingerprint,
-            outputs=plan.outputs,
-            classes=self.classes,
-            answer_type=type(self.classes[0]).__name__ if self.classes else "float",
-            threshold=plan.threshold,
-            detailed=self.detailed,
-            retries=bool(reading.unchecked),
-            inputs=[(literal(input.name), _described(input)) for input in self.inputs],
-            target=literal(plan.schema.target.name),
-            helpers=self.helpers | self.conditions.imports,
-            fetched=[reading.fetched(at) for at in self.slots if reading.on_demand],
-            costs=any(blending.costs for blending in self.blendings),
-            soft=any(node.soft for node in self.blend_nodes),
-            c50=any(isinstance(stage, Vote) and stage.probabilities == "c50" for stage in plan.stages),
-            arithmetic=arithmetic,
-            full_vote=FULL_VOTE,
-        )
+        helpers, answer_type = self.helpers, type(self.classes[0]).__name__ if self.classes else "float"
+        written = ["result[0]"] + [
+            "*_probabilities(result[1])" if self.prior else "*result[1]"
+        ] * outputs.probabilities
+        values = {name: "\n".join(lines) for name, lines in blocks.items()} | {
+            "version": __version__,
+            "fingerprint": plan.fingerprint,
+            "target": literal(plan.schema.target.name),
+            "target_in_docstring": _in_docstring(plan.schema.target.name),
+            "classes": self.classes,
+            "inputs": [(literal(input.name), _described(input)) for input in reading.inputs],
+            "declared_count": len(self.inputs),
+            "outputs": outputs,
+            "answer": "class" if self.classes else "number",
+            "answer_type": answer_type,
+            "result_type": "_Result" if self.detailed else answer_type,
+            "detailed": self.detailed,
+            "scored": plan.needs_probabilities,
+            "threshold": plan.threshold,
+            "is_sparse": bool(self.prior),
+            "retries": bool(reading.unchecked),
+            "helpers": helpers,
+            "blends": bool(self.blendings),
+            "votes": bool(helpers & {"_by_vote", "_add_rule_votes"}),
+            "moments": bool(helpers & {"_date", "_timestamp"}),
+            "numeric": bool(
+                helpers & {"_number", "_integer", "_whole_level", "_boolean"} or blocks["coded_lines"]
+            ),
+            "has_text": "_text" in helpers,
+            "checked": "_checked(values)" if blocks["reader_lines"] else "values",
+            "written": ", ".join(written + ["result[2]"] * outputs.reason),
+            "fetched": [reading.fetched(at) for at in self.slots if reading.on_demand],
+            "costs": any(blending.costs for blending in self.blendings),
+            "soft": any(node.soft for node in self.blend_nodes),
+            "c50": any(isinstance(stage, Vote) and stage.probabilities == "c50" for stage in plan.stages),
+            "arithmetic": arithmetic,
+            "full_vote": FULL_VOTE,
+        }
+        return render("python/module.py.j2", **values, imports="\n".join(import_lines(self._needs(values))))
+
+    def _needs(self, values: dict[str, Any]) -> set[str]:
+        """The names that the module imports."""
+        by_part = {
+            "script_lines": {"csv", "re", "sys", "Iterator", "TextIOWrapper", "normalize"},
+            "blends": {"bisect_left", "isnan", "loads"},
+            "soft": {"pack", "unpack"},
+            "moments": {"date", "datetime", "time", "timedelta", "isnan", "nan"},
+            "numeric": {"nan"},
+            "coded_lines": {"isnan"},
+            "detailed": {"TYPE_CHECKING"},
+            "votes": {"TYPE_CHECKING"},
+        }
+        parts = (names for part, names in by_part.items() if values[part])
+        return {"Any", "Mapping", "Sequence"}.union(self.conditions.imports, *parts)
 
     def _call(self, helper: str, *arguments: object) -> str:
         self.helpers.add(helper)
@@ -98,11 +131,13 @@ class _Module:
             return [f"{INDENT * depth}return CLASSES[{int(outcome.answer)}]  # {answer}"]
         if not self.detailed:
             return statement("return ", answer, depth=depth)
-        probabilities: tuple[object, ...] = outcome.probabilities or ()
+        probabilities: tuple[float, ...] = outcome.probabilities or ()
         if self.prior and outcome.probabilities:
             scale, own = sparse_row(outcome.probabilities, self.prior)
             probabilities = (scale, *chain.from_iterable(own))
-        return statement("return ", (answer, probabilities, outcome.reason or ""), depth=depth)
+        result = (answer, tuple(map(_shortened, probabilities)), outcome.reason or "")
+        line = f"{INDENT * depth}return {literal(result)[1:-1]}"
+        return [line] if len(line) <= 2 * WIDTH else statement("return ", result, depth=depth)
 
     def _if(self, predicate: AllOf) -> list[str]:
         first, *rest = self.conditions.parts(predicate)
@@ -113,17 +148,19 @@ class _Module:
         return [f"{INDENT}if (", *(INDENT * 2 + part for part in inner), f"{INDENT}):"]
 
     def _first_match(self, stage: FirstMatch) -> list[str]:
-        return [
-            line for r in stage.rules for line in (*self._if(r.predicate), *self._returning(r.outcome, 2))
-        ]
+        lines = []
+        for rule in stage.rules:
+            lines += [*self._if(rule.predicate), *self._returning(rule.outcome, 2)]
+            lines[-1] += "" if rule.outcome.reason else f"  # {literal(rule.name)[1:-1]}"
+        return lines
 
     def _firing(self, vote: Vote) -> list[str]:
         lines = [f"{INDENT}fired = []" if self.declared_fired else f"{INDENT}fired: list[_Rule] = []"]
         self.declared_fired = True
         for rule in vote.rules:
             entry = literal((rule.label, rule.vote, rule.rank, rule.reason or ""))
-            label = literal(level_text(self.classes[rule.label]))[1:-1]
-            lines += [*self._if(rule.predicate), f"{INDENT * 2}fired.append({entry})  # -> {label}"]
+            said = literal(f"{rule.name} -> {level_text(self.classes[rule.label])}")[1:-1]
+            lines += [*self._if(rule.predicate), f"{INDENT * 2}fired.append({entry})  # {said}"]
         return lines
 
     def _voting_stage(self, stage: Vote) -> list[str]:
@@ -147,7 +184,10 @@ class _Module:
             reason = [literal(leaf.reason)] if leaf.reason else []
             return [f"{INDENT * depth}return {self._call('_by_blend', row, *reason)}"]
 
-        return self._row() + route_lines(last.route, self.conditions, write_leaf, depth, self.reading.fetch)
+        tree = route_lines(
+            last.route, self.conditions, write_leaf, depth, self.reading.fetch, leaves_jump=True
+        )
+        return self._row() + tree
 
     def _row(self) -> list[str]:
         names = [self.reading.names[at] for at in self.slots]
@@ -159,66 +199,93 @@ class _Module:
 
     def _committee(self, committee: CommitteePlan) -> list[str]:
         """Members are written out in line, as calls would take a third of the time."""
-        lines = [f"{INDENT}totals = [0] * {len(self.classes)}" if self.classes else f"{INDENT}total = 0.0"]
-        if self.by_lead:
-            lines = [f"{INDENT}lead = 0  # The second class's votes, less the first's."]
-        reason, early_ends = literal(committee.reason or ""), self._early_ends(committee)
-        for number, member in enumerate(committee.members, 1):
-            if isinstance(member, TreePlan):
-                self._tabulate(member, f"_TREE_{number}")
-                write_leaf = partial(self._member_leaf, number)
-                lines += ["", f"{INDENT}while True:  # Tree {number}: each leaf breaks out."]
-                lines += route_lines(member.route, self.conditions, write_leaf, 2, self.reading.fetch)
-            else:
-                lines += ["", f"{INDENT}# Ruleset {number}", *self._firing(member.vote), f"{INDENT}if fired:"]
-                lines += [
-                    f"{INDENT * 2}{self._call('_add_rule_votes', 'totals', 'fired', member.vote.tie_class)}",
-                    f"{INDENT}else:",
+        reason = literal(committee.reason or "")
+        early_ends: list[list[tuple[str, str]]] = [[] for _ in committee.members]
+        match committee.combine:
+            case Combine.TOTALS:
+                start = f"totals = [0] * {len(self.classes)}  # The votes for each of CLASSES."
+                winner = self._call("_winner", "totals", committee.tie_class)
+                result = self._call("_result", winner, "totals", reason)
+                if not self.plan.needs_probabilities and len(self.classes) <= _MOST_WATCHED_CLASSES:
+                    early_ends = [
+                        [] if half is None else [(f"max(totals) > {half}", result)]
+                        for half in majorities(committee)
+                    ]
+            case Combine.MARGIN:
+                start = "margin = 0  # The second class's votes, less the first's."
+                answers = [self._plain(literal(label), reason) for label in self.classes]
+                sign = ">=" if committee.tie_class else ">"
+                result = self._plain(f"CLASSES[margin {sign} 0]", reason)
+                early_ends = [
+                    [(f"margin {sign} {bound}", answers[label]) for sign, bound, label in leads]
+                    for leads in safe_leads([tree.route for tree in self.plan.trees])
                 ]
-                lines += [INDENT * 2 + line for line in self._adding(member.default)]
-            for test, result in early_ends[number - 1]:
+            case Combine.MEAN:
+                start, result = "total = 0.0", self._plain(f"total / {len(committee.members)}", reason)
+            case _:
+                assert_never(committee.combine)
+        lines = [INDENT + start]
+        for number, member in enumerate(committee.members, 1):
+            lines += ["", *self._member(number, member, committee.combine)]
+            for test, early in early_ends[number - 1]:
                 lines += [
                     f"{INDENT}if {test}:  # The rest cannot overturn that.",
-                    f"{INDENT * 2}return {result}",
+                    f"{INDENT * 2}return {early}",
                 ]
-        if self.by_lead:
-            first, second = map(literal, self.classes)
-            result = f"{second} if lead {'>=' if committee.tie_class else '>'} 0 else {first}"
-        elif self.classes:
-            result = self._call(
-                "_result", self._call("_winner", "totals", committee.tie_class), "totals", reason
-            )
-        else:
-            result = f"total / {len(committee.members)}" + f", (), {reason}" * self.detailed
         return [*lines, "", f"{INDENT}return {result}"]
 
-    def _early_ends(self, committee: CommitteePlan) -> list[list[tuple[str, str]]]:
-        """For each member, the tests after it that settle the class, each with what to return."""
-        if self.by_lead:
-            return [
-                [(f"lead {sign} {bound}", literal(self.classes[label])) for sign, bound, label in leads]
-                for leads in safe_leads([tree.route for tree in self.plan.trees])
-            ]
-        needs_scores = self.plan.outputs.probabilities or self.plan.threshold
-        if needs_scores or not 0 < len(self.classes) <= _MOST_WATCHED_CLASSES:
-            return [[] for _ in committee.members]
-        result = f"_result(totals.index(max(totals)), totals, {literal(committee.reason or '')})"
-        return [[] if half is None else [(f"max(totals) > {half}", result)] for half in majorities(committee)]
+    def _plain(self, answer: str, reason: str) -> str:
+        """What to return for an answer that has no probabilities."""
+        return f"{answer}, (), {reason}" if self.detailed else answer
 
-    def _member_leaf(self, number: int, leaf: RouteLeaf, depth: int) -> list[str]:
-        if isinstance(leaf, Blend):
-            lines = [self._call("_add_blended_votes", "totals", f"_TREE_{number}", "row")]
-        else:
-            lines = self._adding(leaf)
-        return [INDENT * depth + line for line in (*lines, "break")]
+    def _member(self, number: int, member: TreePlan | RulesMember, combine: Combine) -> list[str]:
+        if isinstance(member, RulesMember):
+            voting = self._call("_add_rule_votes", "totals", "fired", member.vote.tie_class)
+            lines = [f"{INDENT}# Ruleset {number}", *self._firing(member.vote)]
+            lines += [f"{INDENT}if fired:", INDENT * 2 + voting, f"{INDENT}else:"]
+            return lines + [INDENT * 2 + line for line in _adding(member.default, combine)]
+        self._tabulate(member, f"_TREE_{number}")
+        breaks = _longest_chain(member.route) > _LONGEST_ELIF_CHAIN
 
-    def _adding(self, leaf: Outcome | Votes) -> list[str]:
-        if isinstance(leaf, Outcome):
-            return [f"total += {literal(float(leaf.answer))}"]
-        if self.by_lead:
-            lead = leaf.margin
-            return [f"lead {'-=' if lead < 0 else '+='} {abs(lead)}"]
-        return [f"totals[{label}] += {vote}" for label, vote in leaf.votes]
+        def write_leaf(leaf: RouteLeaf, depth: int) -> list[str]:
+            if isinstance(leaf, Blend):
+                lines = [self._call("_add_blended_votes", "totals", f"_TREE_{number}", "row")]
+            else:
+                lines = _adding(leaf, combine) or ["pass"]
+            return [INDENT * depth + line for line in lines + ["break"] * breaks]
+
+        heading = f"while True:  # Tree {number}: each leaf breaks out." if breaks else f"# Tree {number}"
+        tree = route_lines(
+            member.route, self.conditions, write_leaf, 1 + breaks, self.reading.fetch, leaves_jump=breaks
+        )
+        return [INDENT + heading, *tree]
+
+
+def _adding(leaf: Outcome | Votes, combine: Combine) -> list[str]:
+    if isinstance(leaf, Outcome):
+        return [f"total += {literal(float(leaf.answer))}"]
+    if combine is Combine.MARGIN:
+        return [f"margin {'-=' if leaf.margin < 0 else '+='} {abs(leaf.margin)}"]
+    return [f"totals[{label}] += {vote}" for label, vote in leaf.votes]
+
+
+def _longest_chain(route: Route) -> int:
+    """No path passes more branches than this."""
+    lengths = [0] * len(route.nodes)
+    for index in reversed(range(len(lengths))):
+        branches = route.nodes[index].branches
+        below = max(lengths[branch.child] if branch.child >= 0 else 0 for branch in branches)
+        lengths[index] = len(branches) + below
+    return max(lengths, default=0)
+
+
+def _shortened(probability: float) -> float:
+    """Nine digits, which is more than any target promises."""
+    return probability if isinstance(probability, int) else float(f"{probability:.9g}")
+
+
+def _in_docstring(text: str) -> str:
+    return re.sub(r"[^\w ,.()-]", "?", text)[:40]
 
 
 def _described(input: Input) -> str:

@@ -3,9 +3,10 @@
 import sys
 from dataclasses import dataclass
 
-from c50compile.support.options import Options
+from c50compile.support.options import Options, declare
 
 
 @dataclass(frozen=True)
 class PythonOptions(Options):
+    script: bool = declare(True, "Let the module score CSV when it is run as a script.", commands=("emit",))
     interpreter: str = sys.executable

@@ -17,7 +17,7 @@ _RESERVED = frozenset(
     (
         *keyword.kwlist,
         *(name for name, value in vars(builtins).items() if getattr(value, "__module__", "") == "builtins"),
-        *("values", "row", "fired", "totals", "total", "lead", "isnan", "bisect_left", "predict_values"),
+        *("values", "row", "fired", "totals", "total", "margin", "isnan", "bisect_left", "predict_values"),
         *("l", "o", "i"),
     )
 )

@@ -10,13 +10,10 @@ from c50compile.targets.python.conditions import Conditions
 from c50compile.targets.python.syntax import INDENT
 
 _MOST_BRANCHES = 8  # More are halved, and not tried one by one.
-# CPython 3.11 gives a comparison its fast form only if the jump after it is short. So a block of more
-# nodes than this stands under an `else`.
-_LONG_BLOCK = 20
+_SMALL = 16  # A subtree of so few nodes cannot nest too deep, whichever of its branches comes last.
 
-_Branches = (
-    Step | tuple[int, Sequence[RouteBranch]]
-)  # A whole step, or an input and some branches of a node on it.
+Group = Sequence[RouteBranch]
+_Part = Step | tuple[int, Group]  # A whole step, or an input and some branches of a node on it.
 
 
 def route_lines(
@@ -25,55 +22,51 @@ def route_lines(
     write_leaf: Callable[[RouteLeaf, int], list[str]],
     depth: int,
     fetch: Callable[[int], str | None],
+    *,
+    leaves_jump: bool,
 ) -> list[str]:
-    """Every leaf returns or breaks, so the largest branch needs no `else` and carries on at the same
-    depth. However deep the tree, the code nests about log2 of its leaves."""
+    """A node's last branch carries on at the same depth: after the others if `leaves_jump`, by `return` or
+    `break`, and otherwise as their `elif`. That branch is the largest, so the code nests about log2 of the
+    leaves. In a small subtree it is the one that missing values take, so that no test is negated."""
     leaf_lines = cache(lambda step, depth: write_leaf(route.leaves[~step], depth))
 
-    def size(branch: RouteBranch) -> int:
-        return route.sizes[branch.child] + 1 if branch.child >= 0 else 1
+    def size(group: Group) -> int:
+        return sum(route.sizes[branch.child] + 1 if branch.child >= 0 else 1 for branch in group)
+
+    def standing(group: Group) -> tuple[int, bool]:
+        return max(size(group), _SMALL), any(branch.values.has_missing for branch in group)
 
     lines: list[str] = []
-    # Each task has its depth, and the inputs that were fetched on the way to it.
-    pending: list[tuple[str | _Branches, int, frozenset[int]]] = [(route.root, depth, frozenset())]
+    # Each part has its depth, the inputs fetched on the way to it, and whether it follows an `if`.
+    pending: list[tuple[str | _Part, int, frozenset[int], bool]] = [(route.root, depth, frozenset(), False)]
     while pending:
-        task, depth, fetched = pending.pop()
-        if isinstance(task, str):
-            lines.append(INDENT * depth + task)
-        elif isinstance(task, int) and task < 0:
-            lines += leaf_lines(task, depth)
+        part, depth, fetched, follows = pending.pop()
+        if isinstance(part, str):
+            lines.append(f"{INDENT * depth}{'elif' if follows else 'if'} {part}:")
+        elif isinstance(part, int) and part < 0:
+            lines += [f"{INDENT * depth}else:"] * follows + leaf_lines(part, depth + follows)
         else:
             input, branches = (
-                (route.nodes[task].input, route.nodes[task].branches) if isinstance(task, int) else task
+                (route.nodes[part].input, route.nodes[part].branches) if isinstance(part, int) else part
             )
             if input not in fetched and (fetching := fetch(input)):
                 lines.append(INDENT * depth + fetching)
                 fetched |= {input}
-            groups = (
-                _halves(branches, size)
-                if len(branches) > _MOST_BRANCHES
-                else [[branch] for branch in branches]
-            )
-            largest = max(reversed(groups), key=lambda group: sum(map(size, group)))
-            pending.append((_task(input, largest), depth, fetched))
-            for group in reversed(groups):
-                if group is not largest:
-                    values = union(branch.values for branch in group)
-                    opening = [f"if {conditions.test(input, values)}:"]
-                    if sum(map(size, group)) > _LONG_BLOCK:
-                        opening = [f"if {conditions.test(input, ~values)}:", f"{INDENT}pass", "else:"]
-                    pending.append((_task(input, group), depth + 1, fetched))
-                    pending += [(line, depth, fetched) for line in reversed(opening)]
+            groups = _halves(branches, size) if len(branches) > _MOST_BRANCHES else [[b] for b in branches]
+            last = max(reversed(groups), key=standing)
+            pending.append((_part(input, last), depth, fetched, not leaves_jump))
+            for at, group in reversed(list(enumerate(group for group in groups if group is not last))):
+                test = conditions.test(input, union(branch.values for branch in group))
+                pending.append((_part(input, group), depth + 1, fetched, False))
+                pending.append((test, depth, fetched, not leaves_jump if at else follows))
     return lines
 
 
-def _task(input: int, branches: Sequence[RouteBranch]) -> _Branches:
-    return branches[0].child if len(branches) == 1 else (input, branches)
+def _part(input: int, group: Group) -> _Part:
+    return group[0].child if len(group) == 1 else (input, group)
 
 
-def _halves(
-    branches: Sequence[RouteBranch], size: Callable[[RouteBranch], int]
-) -> list[Sequence[RouteBranch]]:
-    running = list(accumulate(map(size, branches)))
+def _halves(branches: Group, size: Callable[[Group], int]) -> list[Group]:
+    running = list(accumulate(size([branch]) for branch in branches))
     middle = min(range(1, len(branches)), key=lambda at: abs(2 * running[at - 1] - running[-1]))
     return [branches[:middle], branches[middle:]]

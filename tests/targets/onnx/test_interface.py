@@ -70,7 +70,7 @@ def test_inputs_and_outputs_are_as_documented(model):
 
 def test_the_metadata_says_which_model_it_is(model):
     metadata = session_of(model).get_modelmeta().custom_metadata_map
-    assert metadata["fingerprint"] and f"Fingerprint: {metadata['fingerprint']}\n" in model.to_python()
+    assert metadata["fingerprint"] and f'FINGERPRINT = "{metadata["fingerprint"]}"' in model.to_python()
     assert json.loads(metadata["classes"]) == ["no", "yes"]
     assert json.loads(metadata["inputs"])[0]["levels"] == ["Oslo", "Rome"]
 

@@ -64,12 +64,12 @@ def stump(declaration, test):
 @pytest.mark.parametrize("on_demand", [False, True])
 @pytest.mark.parametrize("declaration", CASES)
 def test_every_value_takes_the_right_branch_or_is_refused_by_name(declaration, on_demand, monkeypatch):
-    monkeypatch.setattr(reading, "_MOST_UNPACKED", 0 if on_demand else 2)
+    monkeypatch.setattr(reading, "_MOST_UNPACKED", 0 if on_demand else 1)
     test, passing, failing, wrong = CASES[declaration]
     module = module_of(stump(declaration, test))
     for predict in (
-        lambda x: module["predict"]({"x": x, "z": 0.0}),
-        lambda x: module["predict_values"]([x, 0]),
+        lambda x: module["predict"]({"x": x}),
+        lambda x: module["predict_values"]([x]),
     ):
         for expected, values in (("pass", passing), ("fail", failing), ("absent", MISSING)):
             assert [predict(value) for value in values] == [expected] * len(values)
@@ -81,16 +81,60 @@ def test_every_value_takes_the_right_branch_or_is_refused_by_name(declaration, o
 @pytest.mark.parametrize("on_demand", [False, True])
 @pytest.mark.parametrize("declaration", ["number", "float32", "category a, b"])
 def test_a_row_of_the_wrong_shape_is_refused(declaration, on_demand, monkeypatch):
-    monkeypatch.setattr(reading, "_MOST_UNPACKED", 0 if on_demand else 2)
+    monkeypatch.setattr(reading, "_MOST_UNPACKED", 0 if on_demand else 1)
     test, (value, *_), *_ = CASES[declaration]
     module = module_of(stump(declaration, test))
-    with pytest.raises(KeyError, match="'z' is absent"):
-        module["predict"]({"x": value})
-    for values in ([value], [value, 0, 0]):
-        with pytest.raises(ValueError, match="give 2 values"):
+    with pytest.raises(KeyError, match="'x' is absent"):
+        module["predict"]({"z": value})
+    for values in ([], [value, 0]):
+        with pytest.raises(ValueError, match="give 1 values"):
             module["predict_values"](values)
     with pytest.raises((ValueError, TypeError, KeyError)):
-        module["predict_values"]({"x": value, "z": 0})
+        module["predict_values"]({"x": value})
+
+
+def test_an_integer_that_no_other_target_can_hold_is_refused(tmp_path):
+    text = stump("integer", "= 9007199254740992")
+    assert module_of(text)["predict"]({"x": 2**53}) == "pass"
+    for value in (2**53 + 1, np.int64(2**53 + 1), Decimal(-(2**53) - 1)):
+        with pytest.raises(ValueError, match="'x' must lie within"):
+            module_of(text)["predict"]({"x": value})
+    c50compile.loads(text).to_python(tmp_path / "model.py")
+    assert b"line 2: the input 'x' must lie" in script(tmp_path / "model.py", "x\n9007199254740993\n").stderr
+
+
+@pytest.mark.parametrize(
+    ("levels", "test", "values"),
+    [
+        ('"1", "2", "007"', '= "2"', [2, 2.0, np.int8(2), "2", 1, 7, 3, 2.5]),
+        ('"1", "2", "007"', '= "007"', [7, 7.0, "007", "7", 2]),
+        ("no, yes", "= yes", [True, np.True_, False, "yes"]),
+    ],
+)
+def test_levels_held_as_numbers_or_booleans_are_taken_as_the_library_takes_them(levels, test, values):
+    text = stump(f"category {levels}", test)
+    expected = [c50compile.loads(text).predict({"x": value, "z": 0})[0] for value in values]
+    assert [module_of(text)["predict"]({"x": value}) for value in values] == expected
+    assert {*expected} == {"pass", "fail"}
+
+
+def test_an_input_that_nothing_tests_is_not_asked_for_or_written():
+    text = stump("number", "<= 1").replace("z: number", 'email: category "ann@example.org"')
+    assert module_of(text)["INPUTS"] == ("x",)
+    assert "email" not in (source := c50compile.loads(text).to_python()) and "ann@" not in source
+
+
+def test_the_script_can_be_left_out():
+    text = stump("number", "<= 1")
+    assert "csv" not in c50compile.loads(text).to_python(script=False).lower()
+    assert module_of(text, script=False)["predict"]({"x": 1}) == "pass"
+
+
+def test_the_script_keeps_to_the_decimal_mark_of_training(tmp_path):
+    text = stump("number (decimal comma)", "<= 2").replace("c50 1", "c50 2")
+    c50compile.loads(text).to_python(tmp_path / "model.py")
+    assert script(tmp_path / "model.py", "x;z\n1,250;\n2,5;\n").stdout.split()[1:] == [b"pass", b"fail"]
+    assert b"could be thousands" in script(tmp_path / "model.py", "x\n1.250\n").stderr
 
 
 @pytest.fixture(scope="module")
@@ -125,7 +169,7 @@ def test_the_script_scores_csv_as_the_command_line_does(penguins, tmp_path):
     ("change", "message"),
     [
         (("45.2", "long"), "line 2: the input 'bill_length_mm' must be a number, not 'long'"),
-        (("island", "isle"), "must name 'island' once"),
+        (("island", "isle"), "no header names each of these once: island"),
         (("45.2", "45,2"), "line 2: 8 cells under a header of 7"),
     ],
 )

@@ -37,7 +37,7 @@ LARGE = {
 def oldest_python():
     found = shutil.which("python3.8", path=ROOT / ".tools" / "python3.8" / "bin") or shutil.which("python3.8")
     require(found and not subprocess.run([found, "-V"], capture_output=True).returncode, "Python 3.8")
-    return PythonBackend(found)
+    return PythonBackend(interpreter=found)
 
 
 @pytest.fixture
@@ -48,8 +48,9 @@ def shapes_of_large_models(monkeypatch):
         (reading, "MOST_EDGES", 1),
         (conditions, "MOST_EDGES", 1),
         (conditions, "_LONGEST_SET", 0),
-        (trees, "_MOST_ARMS", 2),
-        (trees, "_LONG_BLOCK", 1),
+        (trees, "_MOST_BRANCHES", 2),
+        (trees, "_SMALL", 1),
+        (module, "_LONGEST_ELIF_CHAIN", 4),
     ):
         monkeypatch.setattr(owner, name, value)
 
@@ -115,6 +116,7 @@ def test_modules_are_clean(linter, tmp_path, request):
             request.getfixturevalue("shapes_of_large_models")
         definition = random_model(seed)
         for name, outputs in (("plain", Outputs()), ("full", available_outputs(definition))):
-            (tmp_path / f"{name}_{seed}.py").write_text(module_source(lower(definition, outputs)), "utf-8")
+            source = module_source(lower(definition, outputs), script=(seed + len(name)) % 2 == 0)
+            (tmp_path / f"{name}_{seed}.py").write_text(source, "utf-8")
     done = subprocess.run([sys.executable, "-m", *linter, "."], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

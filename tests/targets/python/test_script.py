@@ -74,7 +74,7 @@ def test_no_label_becomes_a_formula(separator, folder):
 
 def test_an_unseen_category_is_pointed_out_once(folder):
     said = script(folder, (CLEAN + "6,Paris,1\n").encode()).stderr.decode()
-    assert said.count("\n") == 1 and "line 5" in said and "'Rome'" in said
+    assert said.count("\n") == 1 and "'Rome'" in said
 
 
 @pytest.mark.parametrize(
@@ -82,14 +82,14 @@ def test_an_unseen_category_is_pointed_out_once(folder):
     [
         (CLEAN.encode("cp1252"), "not UTF-8"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
-        (CLEAN.replace("ö", "o").encode("utf-16-le"), "not UTF-8"),
-        (b"", "no rows"),
+        (CLEAN.replace("ö", "o").encode("utf-16-le"), "no header"),
+        (b"", "no header"),
         (b"Title\nhome_town;weight\nOslo;1.250\n", "line 3: '1.250' in 'weight' could be"),
         (b"home_town;weight\nOslo;1,250\n", "line 2: '1,250' in 'weight' could be"),
         (b'home_town,weight\nOslo,"1,25"\n', "line 2: the input 'weight' must be a number"),
-        (b"Title\nhome_town;mass\nOslo;1\n", "line 2: the header must name 'weight' once"),
-        (b"home_town,weight,weight\nOslo,1,2\n", "line 1: the header must name 'weight' once"),
-        (b'home_town,weight\n"Oslo,1\nOslo,2\n', "line 2: a quote"),
+        (b"Title\nhome_town;mass\nOslo;1\n", "no header names each of these once"),
+        (b"home_town,weight,weight\nOslo,1,2\n", "no header names each of these once"),
+        (b'home_town,weight\n"Oslo,1\nOslo,2\n', "line 3: unexpected end of data"),
     ],
 )
 def test_it_names_the_cause(data, message, folder):
