@@ -12,8 +12,9 @@ from c50compile.data.c50.costs import parse_costs
 from c50compile.ir.model import Costs
 from c50compile.ir.schema import Target, level_text
 from c50compile.support.errors import C50Error, LocatedError, suggestion
+from c50compile.support.files import note_read
 from c50compile.support.limits import MAX_WEIGHT
-from c50compile.support.phrasing import listed
+from c50compile.support.phrasing import listed, option
 from c50compile.support.progress import log
 
 _Cell = tuple[int, int, float]  # Predicted class, true class, cost.
@@ -24,25 +25,25 @@ _TRUTH_WORDS = ("true", "truth", "actual", "observed")
 
 def costs_from(given: Any, target: Target) -> Costs | None:
     """Costs from a file, text such as `no,yes:5`, a mapping or a matrix. None if all mistakes cost 1."""
-    size = len(target.classes)
+    size, classes = len(target.classes), _Classes(target, "costs")
     stated: dict[tuple[int, int], float] = {}
-    for predicted, true, cost in _cells(given, _Classes(target, "--costs")):
+    for predicted, true, cost in _cells(given, classes):
         pair = (
             f'predicting "{level_text(target.classes[predicted])}" for "{level_text(target.classes[true])}"'
         )
         if predicted == true and cost:
-            raise C50Error(f"--costs: {pair} is right, so its cost must be 0, not {cost:g}")
+            raise C50Error(f"{classes.option}: {pair} is right, so its cost must be 0, not {cost:g}")
         if stated.setdefault((predicted, true), cost) != cost:
-            raise C50Error(f"--costs: {pair} is given two different costs")
+            raise C50Error(f"{classes.option}: {pair} is given two different costs")
     costs = tuple(tuple(stated.get((p, t), float(p != t)) for t in range(size)) for p in range(size))
     if not any(map(any, costs)):
-        raise C50Error("--costs: every mistake costs 0, so there is nothing to learn")
+        raise C50Error(f"{classes.option}: every mistake costs 0, so there is nothing to learn")
     return None if all(cost == (p != t) for (p, t), cost in stated.items()) else costs
 
 
 def class_weights_from(given: Any, target: Target) -> tuple[float, ...]:
     """Weights by class, from text such as `yes:5`, a mapping, or one number for each class."""
-    classes = _Classes(target, "--class-weights")
+    classes = _Classes(target, "class_weights")
     if hasattr(given, "items"):  # A mapping, or a pandas Series: its order is not that of the classes.
         pairs = list(given.items())
     elif texts := _as_texts(given):
@@ -53,17 +54,17 @@ def class_weights_from(given: Any, target: Target) -> tuple[float, ...]:
     for label, text in pairs:
         weight = classes.number(text)
         if weight == 0:
-            raise C50Error(f'--class-weights: the weight of "{label}" must be above 0')
+            raise C50Error(f'{classes.option}: the weight of "{label}" must be above 0')
         if stated.setdefault(classes.position(label), weight) != weight:
-            raise C50Error(f'--class-weights: "{label}" is given two different weights')
+            raise C50Error(f'{classes.option}: "{label}" is given two different weights')
     return tuple(stated.get(position, 1.0) for position in range(len(target.classes)))
 
 
 class _Classes:
     """Finds the target's classes by their spelling, and words an option's errors."""
 
-    def __init__(self, target: Target, option: str) -> None:
-        self.option, self.target = option, target
+    def __init__(self, target: Target, name: str) -> None:
+        self.option, self.target = option(name), target
         self.positions = {level_text(label): position for position, label in enumerate(target.classes)}
 
     def find(self, label: Any) -> int | None:
@@ -138,7 +139,7 @@ def _cells(given: Any, classes: _Classes) -> Iterator[_Cell]:
             elif "," in text:
                 yield from (_pair_cell(entry, classes) for entry in _entries(text, classes))
             else:
-                raise C50Error(f'--costs: "{text}" is neither a file nor of the form {_PAIR_FORM}')
+                raise C50Error(f'{classes.option}: "{text}" is neither a file nor of the form {_PAIR_FORM}')
     else:
         for predicted, row in enumerate(classes.one_each(given)):
             yield from ((predicted, t, classes.number(cost)) for t, cost in enumerate(classes.one_each(row)))
@@ -147,7 +148,7 @@ def _cells(given: Any, classes: _Classes) -> Iterator[_Cell]:
 def _pair_cell(entry: str, classes: _Classes) -> _Cell:
     match = re.fullmatch(r"(.+,.+)[:=]([^:=]+)", entry)
     if not match:
-        raise C50Error(f'--costs: write {_PAIR_FORM}, not "{entry.strip()}"')
+        raise C50Error(f'{classes.option}: write {_PAIR_FORM}, not "{entry.strip()}"')
     labels = match[1]
     halves = [(labels[:at], labels[at + 1 :]) for at, character in enumerate(labels) if character == ","]
     predicted, true = next((pair for pair in halves if None not in map(classes.find, pair)), halves[0])
@@ -155,6 +156,7 @@ def _pair_cell(entry: str, classes: _Classes) -> _Cell:
 
 
 def _file_cells(path: Path, classes: _Classes) -> Iterator[_Cell]:
+    note_read(path)
     content = path.read_bytes()
     try:
         text = content.decode("utf-8-sig")
@@ -197,6 +199,6 @@ def _matrix_cells(text: str, path: Path, classes: _Classes) -> Iterator[_Cell]:
         if len(rows) < size:
             raise C50Error(f"there must be a row for each of the {size} classes")
     except (C50Error, csv.Error) as error:
-        raise LocatedError(str(error).removeprefix("--costs: "), str(path), number) from None
+        raise LocatedError(str(error).removeprefix(f"{classes.option}: "), str(path), number) from None
     sides = ("true class", "prediction") if rows_are_truth else ("prediction", "true class")
     log.info("%s: each row is read as a %s, and each column as a %s", path, *sides)

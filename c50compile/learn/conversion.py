@@ -19,6 +19,7 @@ from c50compile.learn.ranking import Ints, Ranked
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
 from c50compile.support.limits import MAX_NODES
+from c50compile.support.phrasing import option
 
 _CLOSE = 1e-3  # Rounding the counts cannot change which class leads by more than this share.
 _EXACT_TIES = 1e6  # Whole counts below this tie only if they are equal.
@@ -41,7 +42,8 @@ def to_tree(
     if len(order) > MAX_NODES:
         raise C50Error(
             f"the tree has {len(order):,} nodes, and the limit is {MAX_NODES:,}; "
-            "keep its best part with --max-leaves, or stop it sooner with --max-depth or --min-split"
+            f"keep its best part with {option('max_leaves')}, "
+            f"or stop it sooner with {option('max_depth')} or {option('min_split')}"
         )
     is_leaf = tree.nodes["branches"][order] == 0
     positions = np.empty(len(tree.nodes), np.int64)

@@ -9,11 +9,13 @@ import numpy as np
 from c50compile.data.table import Dataset
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Target, level_text
+from c50compile.ir.untested import without_untested_levels
 from c50compile.learn.class_options import class_weights_from, costs_from
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.validation import check_names, check_options, check_value
 from c50compile.learn.weights import weighted_by_class
 from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import option
 
 # Imported when called for, since they bring Numba with them.
 _MODULES = {"c50": "c50.learner", "cart": "cart.learner", "prism": "prism.learner"}
@@ -30,7 +32,7 @@ def options_for(target: Target, **choices: Any) -> LearnOptions:
     _check_task(target, given.get("algorithm", "c50"))
     costs, weights = given.pop("costs", None), given.pop("class_weights", None)
     options = LearnOptions(**given)
-    named = [name for name in ("missing", "costs", "class_weights") if choices.get(name) is not None]
+    named = [name for name in ("costs", "class_weights") if choices.get(name) is not None]
     if not target.is_regression:
         if costs is not None:
             options = replace(options, costs=costs_from(costs, target))
@@ -48,11 +50,11 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
     _check_data(dataset)
     dataset, options = weighted_by_class(dataset, options), replace(options, class_weights=None)
     if options.binning is None:
-        return _run_learner(dataset, options)
+        return without_untested_levels(_run_learner(dataset, options))
     from c50compile.learn.binning.binned import binned, unbinned
 
     dataset = binned(dataset, options.binning, options.significance, options.max_bins)
-    return unbinned(_run_learner(dataset, options))
+    return without_untested_levels(unbinned(_run_learner(dataset, options)))
 
 
 def _run_learner(dataset: Dataset, options: LearnOptions) -> Definition:
@@ -70,7 +72,8 @@ def _check_task(target: Target, algorithm: str) -> None:
     if target.is_regression and algorithm != "cart":
         raise C50Error(
             f'the target "{target.name}" is read as numbers, and {algorithm} learns classes; '
-            "use --algorithm cart for regression, or --classification if its values are classes"
+            f"use {option('algorithm', 'cart')} for regression, "
+            f"or {option('regression', False)} if its values are classes"
         )
 
 

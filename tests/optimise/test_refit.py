@@ -2,11 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from c50compile.api.fitting import fit
 from c50compile.data.reading import read_dataset, read_labelled
 from c50compile.ir.trees import Leaf
 from c50compile.language.parser import parse
 from c50compile.language.printer import to_text
+from c50compile.learn.options import LearnOptions
+from c50compile.learn.train import learn
 from c50compile.optimise.refit.counting import refit
 from c50compile.optimise.refit.growing import grow
 from c50compile.support.errors import C50Error
@@ -22,7 +23,7 @@ def refitted(body, header=HEADER, how=refit, **columns):
 
 
 def test_refitting_on_the_training_data_gives_the_same_tree():
-    model = fit(read_dataset(PENGUINS, "species"))
+    model = learn(read_dataset(PENGUINS, "species"), LearnOptions(missing="blend"))
     again = refit(model, read_labelled(PENGUINS, model.schema))
     for before, after in zip(model.body.nodes, again.body.nodes, strict=True):
         if isinstance(before, Leaf):
@@ -45,7 +46,7 @@ def test_labels_follow_the_counts_unless_they_were_set_by_hand():
 @pytest.mark.parametrize(
     ("missing", "counts"), [("blend", "(no 3, yes 0.75)"), ("heaviest", "(no 3, yes 1)")]
 )
-def test_gaps_follow_the_new_data(missing, counts):
+def test_missing_values_follow_the_new_data(missing, counts):
     body = f"missing {missing}\ntree {{\nx <= 1 -> no (no 1)\nx > 1 -> yes (yes 99)\n}}"
     assert f"x <= 1 -> no {counts}" in refitted(body, x=[0, 0, 0, 2, None], y=["no"] * 3 + ["yes"] * 2)
 
@@ -141,3 +142,20 @@ def test_the_command(tmp_path):
     run("refit", path, PENGUINS, "--grow", "--algorithm", "cart", "--write")
     assert path.read_text().count("->") > leaves
     run("check", path)
+
+
+def test_growing_uses_an_input_whose_levels_were_not_listed():
+    columns = {"town": ["Ayr", "Ely"] * 20, "code": ["p"] * 20 + ["q"] * 20, "x": [1] * 40}
+    model = learn(read_dataset(columns | {"y": ["no", "no", "yes", "yes"] * 10}, "y"), LearnOptions())
+    assert [input.levels for input in model.schema.inputs] == [(), (), ()]
+    grown = grow(model, read_dataset(columns | {"y": ["no", "yes"] * 20}, "y"))
+    assert [input.levels for input in grown.schema.inputs] == [("Ayr", "Ely"), (), ()]
+    assert "town = Ely -> yes (yes 20)" in to_text(grown)
+
+
+@pytest.mark.parametrize("how", [refit, grow])
+def test_the_spelling_of_inputs_is_kept(how):
+    header = "c50 2\ntarget y: no, yes\ninput x: number (decimal comma)\ninput day: date (order dmy)\n"
+    body = "tree {\nx <= 1 -> no (no 1)\nx > 1 -> yes (yes 1)\n}"
+    text = refitted(body, header, how, x=[0, 2], day=[None, None], y=["no", "yes"])
+    assert "x: number (decimal comma)" in text and "day: date (order dmy)" in text

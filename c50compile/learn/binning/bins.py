@@ -24,6 +24,7 @@ from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers
 from c50compile.support import progress
 from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import option
 
 CHIMERGE_MAX_BINS = 16  # Left to its significance level alone, ChiMerge finds hundreds of bins in noise.
 
@@ -91,7 +92,7 @@ def numeric_columns(dataset: Dataset) -> Iterator[Ranked]:
     if dataset.target.is_regression:
         raise C50Error(
             f'the target "{dataset.target.name}" is read as numbers, and this needs classes; '
-            "give --classification if its values are classes"
+            f"give {option('regression', False)} if its values are classes"
         )
     table = dataset.table
     with Workers() as workers:

@@ -20,6 +20,7 @@ from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers
 from c50compile.support import progress
 from c50compile.support.kernels import lean_kernel
+from c50compile.support.phrasing import option
 
 _MIN_SPLIT = 5
 _FOLDS = 10
@@ -59,7 +60,7 @@ def learn_cart(dataset: Dataset, options: LearnOptions) -> Definition:
             alpha = options.alpha
             if alpha is None:
                 alpha = _cross_validated_alpha(dataset, grower, weights, path, options)
-                progress.log.info("cross-validation chose --alpha %.6g", alpha)
+                progress.log.info("cross-validation chose %s", option("alpha", alpha))
             tree = cut_off(tree, path.alphas <= alpha)
     return finished(data, tree, options)
 

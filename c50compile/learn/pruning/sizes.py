@@ -12,6 +12,7 @@ from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.floats import significant
 from c50compile.ir.model import Committee, Definition, Ruleset
 from c50compile.ir.trees import Leaf, Split, Tree, in_reading_order
+from c50compile.ir.untested import without_untested_levels
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.pruning.methods import collapse_prices, leaf_losses, squared_losses
 from c50compile.learn.train import learn
@@ -27,7 +28,7 @@ class Models(Sequence[Definition]):
 
     def __init__(self, makers: Sequence[_Maker]) -> None:
         self._makers = makers
-        self._made = cache(lambda position: makers[position]())
+        self._made = cache(lambda position: without_untested_levels(makers[position]()))
 
     def __len__(self) -> int:
         return len(self._makers)

@@ -8,6 +8,8 @@ import numpy as np
 
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.model import Body, Committee, Definition
+from c50compile.ir.schema import Kind
+from c50compile.ir.size import tests_by_input
 from c50compile.ir.source import Source
 from c50compile.ir.trees import Leaf, Node, Tree, in_reading_order
 from c50compile.language.overrides import with_overrides_marked
@@ -18,14 +20,19 @@ from c50compile.optimise.refit.counting import Recount
 from c50compile.scoring.lookup import Positions
 from c50compile.support import progress
 from c50compile.support.errors import C50Error
-from c50compile.support.phrasing import counted, flag
+from c50compile.support.phrasing import counted, option
 
 # The model file settles these, or they would not give one tree.
 _NOT_FOR_GROWING = ("rules", "trials", "costs", "class_weights", "missing")
 
 
 def grow(model: Definition, dataset: Dataset, **choices: Any) -> Definition:
-    """Learn a subtree under every leaf that is not an override, and refit. `choices` are the learner's."""
+    """Learn a subtree under every leaf that is not an override, and refit. `choices` are the learner's.
+
+    An input for which the model lists no levels has those of the dataset, if a new test uses it.
+    """
+    declared = model.schema.inputs
+    model, dataset = _with_found_levels(model, dataset)
     options, counter = _options(model, choices), Recount(with_overrides_marked(model), dataset)
     tree, rows = _tree_to_grow(counter.model), np.arange(dataset.table.row_count)
     for stage in model.stages:
@@ -47,13 +54,29 @@ def grow(model: Definition, dataset: Dataset, **choices: Any) -> Definition:
     body: Body = replace(tree, nodes=in_reading_order(nodes), source=source)
     for stage in reversed(model.stages):
         body = replace(stage, otherwise=body)
-    return Recount(replace(model, body=body), dataset).result()
+    result = Recount(replace(model, body=body), dataset).result()
+    tested = tests_by_input(result)
+    pairs = zip(result.schema.inputs, declared, strict=True)
+    inputs = tuple(found if found.name in tested else own for found, own in pairs)
+    return replace(result, schema=replace(result.schema, inputs=inputs))
+
+
+def _with_found_levels(model: Definition, dataset: Dataset) -> tuple[Definition, Dataset]:
+    """An ordered input that lists no levels has no known order either, so it becomes a category."""
+    inputs = tuple(
+        replace(own, kind=Kind.CATEGORY, levels=found.levels)
+        if own.kind.has_levels and not own.levels
+        else own
+        for own, found in zip(model.schema.inputs, dataset.table.inputs, strict=True)
+    )
+    model = replace(model, schema=replace(model.schema, inputs=inputs))
+    return model, replace(dataset, table=replace(dataset.table, inputs=inputs))
 
 
 def _options(model: Definition, choices: dict[str, Any]) -> LearnOptions:
     for name in _NOT_FOR_GROWING:
         if choices.get(name) is not None:
-            raise C50Error(f"{flag(name)} has no bearing on growing a model's tree; leave it out")
+            raise C50Error(f"{option(name)} has no bearing on growing a model's tree; leave it out")
     target = model.schema.target
     options = options_for(target, **({"algorithm": "cart"} if target.is_regression else {}) | choices)
     if options.algorithm == "prism":
@@ -66,7 +89,9 @@ def _options(model: Definition, choices: dict[str, Any]) -> LearnOptions:
 def _tree_to_grow(model: Definition) -> Tree:
     last = model.last
     if isinstance(last, Committee) or (isinstance(last, Leaf) and model.stages[-1].mode == "vote"):
-        raise C50Error("--grow needs a model that ends in a tree or in first-match rules; leave it out")
+        raise C50Error(
+            f"{option('grow', True)} needs a model that ends in a tree or in first-match rules; leave it out"
+        )
     if isinstance(last, Tree):
         return last
     return Tree((replace(last, source=None),), source=last.source)
@@ -76,7 +101,7 @@ def _learned(dataset: Dataset, rows: Positions, weights: Floats, options: LearnO
     part = dataset.take(rows)
     if part.answers.min() == part.answers.max():
         return ()
-    # Learners know no unseen category, and their trees treat one as a gap.
+    # Learners know no unseen category, and their trees treat one as a missing value.
     columns = tuple(
         np.where(codes < len(input.levels), codes, np.nan) if input.kind.has_levels else codes
         for input, codes in zip(part.table.inputs, part.table.columns, strict=True)

@@ -99,7 +99,9 @@ def test_any_learner_cuts_raw_columns_only_at_the_edges_of_bins(algorithm, metho
     splits = [node for node in getattr(model.body, "nodes", ()) if isinstance(node, Split)]
     parts = [*getattr(model.body, "rules", ()), *(branch for split in splits for branch in split.branches)]
     on_bins = [atom for part in parts for atom in atoms(part.condition) if atom.input in bins]
-    assert model.schema == dataset.schema and on_bins
+    assert [(i.name, i.kind) for i in model.schema.inputs] == [
+        (i.name, i.kind) for i in dataset.schema.inputs
+    ] and on_bins
     for atom in on_bins:
         own = bins[atom.input]
         edges = {edge for bin in range(len(own.cuts)) for edge in own.values(bin, bin).edges}

@@ -8,6 +8,7 @@ import pytest
 from c50compile.analysis.evaluation import evaluate
 from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.reference import Reference
+from c50compile.ir.schema import Input, Kind
 from c50compile.ir.size import size_of
 from c50compile.ir.trees import Leaf, Split, Tree
 from c50compile.language.parser import parse
@@ -170,3 +171,14 @@ def test_folds_are_even_stratified_and_seeded():
     assert (folds == stratified_folds(dataset, 5)).all() and (folds != stratified_folds(dataset, 5, 1)).any()
     by_number = stratified_folds(dataset_of({number("x"): range(100)}, range(100), ()), 5)
     assert (np.sort(by_number.reshape(20, 5)) == np.arange(5)).all()
+
+
+@pytest.mark.parametrize("algorithm", ["c50", *FAMILY])
+def test_an_input_keeps_its_spelling_and_lists_levels_only_if_it_is_tested(algorithm):
+    columns = {
+        replace(number("price"), decimal=","): [1, 2] * 20,
+        Input("day", Kind.DATE, date_order="dmy"): [1] * 40,
+        category("email", 3): [0] * 40,
+    }
+    price, day, email = fit(dataset_of(columns, [0, 1] * 20), algorithm).schema.inputs
+    assert (price.decimal, day.date_order, email.levels) == (",", "dmy", ())
