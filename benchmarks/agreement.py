@@ -11,7 +11,7 @@ from benchmarks.common import CLASSIFICATION_SETS, load, print_table
 BLANKED_SHARE = 0.15
 KINDS = {
     "tree": {},
-    "routed tree": {"missing": "heaviest"},
+    "blending tree": {"missing": "blend"},
     "rules": {"rules": True},
     "10 trials": {"trials": 10},
 }
@@ -33,16 +33,16 @@ def main():
     lines, passed = [], True
     for name in arguments.sets:
         whole = load(arguments.folder, name)
-        for gaps, frame in (("as it is", whole), ("15% blanked", blanked(whole))):
+        for state, frame in (("as it is", whole), ("15% blanked", blanked(whole))):
             for kind in arguments.kinds:
                 model = c50compile.train(frame, frame.columns[-1], **KINDS[kind])
                 verification = model.verify(frame[: arguments.rows])
                 if not verification:
                     passed = False
-                    print(name, gaps, kind, verification, sep="\n", file=sys.stderr)
+                    print(name, state, kind, verification, sep="\n", file=sys.stderr)
                 differing = sum(result.differing_rows for result in verification.results)
                 counts = (f"{verification.data_rows:,}", f"{verification.probe_rows:,}", differing)
-                lines.append((name, gaps, kind, *counts, "agree" if verification else "FAILED"))
+                lines.append((name, state, kind, *counts, "agree" if verification else "FAILED"))
     print_table(("set", "data", "model", "data rows", "probe rows", "differing", "targets"), lines)
     sys.exit(not passed)
 

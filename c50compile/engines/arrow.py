@@ -1,16 +1,13 @@
 """From a driver's rows to Arrow."""
 
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime
-from decimal import Decimal
+from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
 import pyarrow
 
-from c50compile.data.spelling import text_of
-
-# The sets of types that one Arrow type holds exactly. Arrow would make 1.0 of a True beside a float.
-_ALIKE = ({bool}, {int, float}, {str}, {Decimal}, {date}, {datetime})
+from c50compile.data.spelling import Unreadable, text_of
 
 
 def record_batch(names: Sequence[str], rows: Sequence[Sequence[Any]], singles: Sequence[bool]) -> Any:
@@ -38,12 +35,17 @@ def table_of(batches: Iterable[Any]) -> Any:
 
 
 def _array(values: Sequence[Any]) -> Any:
-    """What has no one type in Arrow becomes text, as in a CSV file: numbers among words in SQLite,
-    a decimal that is NaN, a UUID."""
+    """What has no one type in Arrow becomes text: numbers among words in SQLite, a decimal that is NaN."""
     types = set(map(type, values)) - {type(None)}
-    if any(types <= alike for alike in _ALIKE):
-        try:
+    # Arrow would make 1.0 of a True beside a float, and bytes of a UUID.
+    if (len(types) <= 1 and UUID not in types) or types == {int, float}:
+        with suppress(ValueError, TypeError, OverflowError):
             return pyarrow.array(values)
-        except (ValueError, TypeError, OverflowError):
-            pass
-    return pyarrow.array([None if value is None else text_of(value) for value in values], pyarrow.string())
+    return pyarrow.array([None if value is None else _text(value) for value in values], pyarrow.string())
+
+
+def _text(value: object) -> str:
+    try:
+        return text_of(value)
+    except Unreadable:  # It may be in a column that is never read.
+        return str(value)

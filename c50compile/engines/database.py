@@ -53,6 +53,11 @@ class Database(Engine):
         cursor = self._execute(sql)
         return cursor, [False] * len(cursor.description or ())
 
+    @abstractmethod
+    def describe(self, table: str) -> dict[str, str]:
+        """Each column's name, and its type as the engine spells it. `table` is what stands after FROM.
+        No row is read."""
+
     def load(self, table: str, columns: Sequence[Column]) -> None:
         definitions = ", ".join(f"{self.quoted(column.name)} {self.type_of(column)}" for column in columns)
         self.query(f"CREATE TEMPORARY TABLE {table} ({definitions})")

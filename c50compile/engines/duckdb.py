@@ -46,6 +46,9 @@ class DuckDb(Database):
             yield next(reader, None) or pyarrow.RecordBatch.from_pylist([], reader.schema)
             yield from reader
 
+    def describe(self, table: str) -> dict[str, str]:
+        return {row[0]: row[1] for row in self.query(f"DESCRIBE SELECT * FROM {table} AS t").rows}
+
     def _insert(self, table: str, columns: Sequence[Column]) -> None:
         self.query(f"INSERT INTO {table} {self._unnested(columns, self._arrays(columns))}")
 

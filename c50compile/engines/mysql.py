@@ -14,10 +14,23 @@ from c50compile.engines.engine import driver
 from c50compile.engines.urls import UNREADABLE, refuse_stray_password, unambiguous
 from c50compile.support.errors import Unavailable
 from c50compile.support.files import note_read
+from c50compile.support.phrasing import shown
 
 pymysql = driver("pymysql")
 
 _TYPES = pymysql.constants.FIELD_TYPE
+_TYPE_NAMES = {
+    getattr(_TYPES, code): name
+    for name, codes in {
+        "bigint": "TINY SHORT INT24 LONG LONGLONG YEAR",
+        "decimal": "DECIMAL NEWDECIMAL",
+        "text": "VARCHAR VAR_STRING STRING TINY_BLOB MEDIUM_BLOB LONG_BLOB BLOB",
+        **{
+            name: name.upper() for name in ("float", "double", "bit", "date", "datetime", "timestamp", "time")
+        },
+    }.items()
+    for code in codes.split()
+}
 _TLS_OPTIONS = ("ssl", "ssl_mode", "ssl_ca", "ssl_cert", "ssl_key")
 _OPTIONS = ("user", "password", "unix_socket", "read_default_file", "charset", *_TLS_OPTIONS)
 _FILES = ("read_default_file", "ssl_ca", "ssl_cert", "ssl_key")
@@ -71,6 +84,11 @@ class MySql(Database):
             cursor = self._execute(f"WITH c50_query ({names}) AS ({query}\n) SELECT {widened} FROM c50_query")
         return cursor, singles
 
+    def describe(self, table: str) -> dict[str, str]:
+        with self.explaining():
+            columns = self._execute(f"SELECT * FROM {table} AS t LIMIT 0").description
+        return {column[0]: _TYPE_NAMES.get(column[1], "other") for column in columns}
+
     def _insert(self, table: str, columns: Sequence[Column]) -> None:
         rows = [[value if value == value else None for value in row] for row in rows_of(columns)]  # No NaN.
         marks = ", ".join(["%s"] * len(columns))
@@ -119,6 +137,9 @@ def _tls(options: dict[str, str]) -> dict[str, Any]:
         for name in ("cert", "key")
         if f"ssl_{name}" in options
     }
+    for key in options.keys() & _FILES:
+        if not os.path.isfile(os.path.expanduser(options[key])):
+            raise Unavailable(f"there is no file {shown(options[key])}, which the URL gives as {key}")
     if authority is None and not mode.startswith("VERIFY"):
         # The driver then verifies if an option file names an authority.
         return {"ssl": {"check_hostname": True, **files}} if mode == "REQUIRED" or files else {}

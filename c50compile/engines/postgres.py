@@ -46,6 +46,17 @@ class Postgres(Database):
         cursor, single = self._execute(sql), psycopg.postgres.types["float4"].oid
         return cursor, [column.type_code == single for column in cursor.description or ()]
 
+    def describe(self, table: str) -> dict[str, str]:
+        with self.explaining():
+            columns = self._execute(f"SELECT * FROM {table} AS t LIMIT 0").description or ()
+        codes = ",".join(str(column.type_code) for column in columns)
+        named = self.query(
+            "SELECT oid, CASE typtype WHEN 'e' THEN 'enum' ELSE format_type(oid, NULL) END "
+            f"FROM pg_catalog.pg_type WHERE oid = ANY ('{{{codes}}}')"
+        )
+        types = dict(named.rows)
+        return {column.name: types[column.type_code] for column in columns}
+
     def _insert(self, table: str, columns: Sequence[Column]) -> None:
         with self._connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
             for row in rows_of(columns):

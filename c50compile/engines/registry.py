@@ -7,6 +7,7 @@ from c50compile.engines.database import Database
 from c50compile.engines.engine import Engine
 from c50compile.engines.urls import dialect_of
 from c50compile.support.errors import Unavailable
+from c50compile.support.phrasing import option
 from c50compile.targets.sql.dialect import Dialect
 
 _CLASSES = {
@@ -31,7 +32,8 @@ def opened(dialect: Dialect, url: str | None = None) -> Engine:
     """The database at a URL, or else one of our own."""
     if dialect.name not in RUNNABLE:
         raise Unavailable(
-            f"c50compile cannot run {dialect.product}; run there the query that `emit --self-test` writes"
+            f"c50compile cannot run {dialect.product}; "
+            f"emit the SQL with {option('self_test', True)}, and run that there"
         )
     engine_class = _class_of(dialect.name)
     if url is None and dialect.name in ("postgres", "mysql"):

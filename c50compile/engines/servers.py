@@ -17,6 +17,7 @@ from urllib.parse import quote
 
 from c50compile.engines.registry import connected
 from c50compile.support.errors import Unavailable
+from c50compile.support.phrasing import option
 
 _START_SECONDS = 60
 
@@ -47,12 +48,14 @@ def own_server(dialect: str) -> str:
 
 
 @contextmanager
-def throwaway_server(dialect: str) -> Iterator[str]:
-    """The URL of a new server with default settings, which is deleted afterwards."""
+def throwaway_server(dialect: str, settings: Sequence[str] = ()) -> Iterator[str]:
+    """The URL of a new server, which is deleted afterwards. `settings` go on its command line."""
     product = "PostgreSQL" if dialect == "postgres" else "MariaDB"
     programs = _programs(dialect)
     if programs is None:
-        raise Unavailable(f"{product} is not installed; install it, or name a server with --connect")
+        raise Unavailable(
+            f"{product} is not installed; install it, or name a server with {option('connect')}"
+        )
     with tempfile.TemporaryDirectory(prefix="c50-") as folder:
         install, serve, url = (_postgres if dialect == "postgres" else _mariadb)(*programs, folder)
         log = Path(folder, "log")
@@ -66,7 +69,7 @@ def throwaway_server(dialect: str) -> Iterator[str]:
             how |= _unprivileged(folder)
             if subprocess.run(install, **how).returncode:
                 raise _failure(product, log)
-            server = subprocess.Popen([*_tied_to_this_process(), *serve], **how)
+            server = subprocess.Popen([*_tied_to_this_process(), *serve, *settings], **how)
         try:
             if not _comes_up(server, url):
                 raise _failure(product, log)
@@ -107,7 +110,14 @@ def _mariadb(installer: str, server: str, folder: str) -> tuple[Sequence[str], S
     common = ["--no-defaults", f"--datadir={folder}/data", f"--tmpdir={folder}", "--innodb-log-file-size=8M"]
     return (
         [installer, *common, "--auth-root-authentication-method=normal", "--skip-name-resolve"],
-        [server, *common, f"--socket={folder}/socket", "--skip-networking", "--character-set-server=utf8mb4"],
+        [
+            server,
+            *common,
+            f"--socket={folder}/socket",
+            "--skip-networking",
+            "--skip-ssl",
+            "--character-set-server=utf8mb4",
+        ],
         f"mysql://root@/test?unix_socket={quote(folder)}/socket",
     )
 
@@ -125,4 +135,4 @@ def _comes_up(server: "subprocess.Popen[bytes]", url: str) -> bool:
 
 def _failure(product: str, log: Path) -> Unavailable:
     said = " ".join(log.read_text(errors="replace").strip().splitlines()[-2:])
-    return Unavailable(f"{product} would not start ({said}); name a server with --connect")
+    return Unavailable(f"{product} would not start ({said}); name a server with {option('connect')}")

@@ -21,6 +21,14 @@ class Sqlite(Database):
         except sqlite3.Error as error:
             raise Unavailable(f"cannot open {file}: {brief(error)}") from None
 
+    def describe(self, table: str) -> dict[str, str]:
+        # A temporary view is no part of the file, and tells the declared types of a subquery's columns too.
+        self.query(f"CREATE TEMPORARY VIEW c50_described AS SELECT * FROM {table} AS t")
+        try:
+            return dict(self.query("SELECT name, type FROM pragma_table_info('c50_described')").rows)
+        finally:
+            self.query("DROP VIEW temp.c50_described")
+
     def _insert(self, table: str, columns: Sequence[Column]) -> None:
         marks = ", ".join("?" * len(columns))
         self._connection.executemany(f"INSERT INTO {table} VALUES ({marks})", rows_of(columns))

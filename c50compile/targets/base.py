@@ -62,10 +62,6 @@ class Backend(ABC):
         """The backend that can run a file emitted earlier, where only the file can tell."""
         return self
 
-    def run_in_place(self, source: Plan | Path, schema: Schema, count: int) -> tuple[list[Row], Answers]:
-        """Some rows of the user's own table, as its database holds them, and the answers given there."""
-        raise Unavailable(f"{self.title} does not run in a database")
-
     def narrowing(self, input: Input) -> Narrowing | None:
         """What an input's values become on their way in, if they can change: rounded where the target
         takes float32, say, or the nearest finite number where an engine has no infinity."""

@@ -67,11 +67,11 @@ class Pool:
         self._random = random
 
     def ordinary(self, count: int) -> Floats:
-        """Neither gaps nor unseen categories."""
+        """Codes that are neither missing nor unseen."""
         return self._codes[self._random.integers(self._level_count, size=count)]
 
     def within(self, values: ValueSet, count: int) -> Floats:
-        """Known members of a set, or gaps if it has none."""
+        """Known members of a set, or NaN if it has none."""
         spans = [
             self._codes[
                 0 if low is None else bisect_right(self._sorted, low) : bisect_right(self._sorted, high)

@@ -52,16 +52,16 @@ def probe_rows(model: Definition) -> list[Row]:
 def make_probes(model: Definition, plan: Plan, most: int | None = None) -> Probes:
     """The same probes every time. Past `most`, those beside the cuts themselves are the first to go.
     The plan has every output."""
-    maker = _Maker(model, plan)
-    room = maker.affordable() if most is None else most
-    tiers = maker.tiers(room)
+    search = _ProbeSearch(model, plan)
+    room = search.affordable() if most is None else most
+    tiers = search.tiers(room)
     rows: list[Row] = []
     places: list[Place] = []
     for tier in tiers:
         sizes = np.array([len(group.codes) for group in tier], dtype=np.intp)
-        order = maker.random.permutation(len(tier))
+        order = search.random.permutation(len(tier))
         for at in sorted(order[np.cumsum(sizes[order]) <= room - len(rows)].tolist()):
-            made = maker.rows_of(tier[at])
+            made = search.rows_of(tier[at])
             rows += made
             places += [tier[at].place] * len(made)
     possible = sum(len(group.codes) for tier in tiers for group in tier)
@@ -78,7 +78,7 @@ class _Group:
     place: Place = None
 
 
-class _Maker:
+class _ProbeSearch:
     """Rows are searched for as the columns of a block, which has a line (a slot) for each tested input."""
 
     def __init__(self, model: Definition, plan: Plan) -> None:
@@ -92,7 +92,7 @@ class _Maker:
         self.pools = [Pool(model.schema.inputs[input], edges[input], self.random) for input in edges]
         self._filler = [input.decode(0.0) for input in model.schema.inputs]
         self._domains = [domain(input) for input in self.inputs]
-        self._oddities = 0
+        self._spelling_turn = 0
         self._depth = sum(len(seeds) for seeds, _, _ in self.survey.demands) // max(1, self.survey.seed_count)
         self._round_rows = min(
             _SEARCH_CELLS // (len(self.slots) + len(model.schema.target.classes) + 1),
@@ -111,8 +111,8 @@ class _Maker:
         width = len(schema.inputs) + len(schema.target.classes) + 1
         return max(_FEWEST_PROBES, min(_AFFORDABLE_STEPS // steps, _MOST_CELLS // width))
 
-    def _affordable_with_gaps(self, wanted: int) -> int:
-        """A row with gaps can go to every leaf."""
+    def _affordable_incomplete(self, wanted: int) -> int:
+        """A row with missing values can go to every leaf."""
         return max(wanted // 10, min(wanted, _AFFORDABLE_STEPS // (12 * self.survey.seed_count)))
 
     def tiers(self, room: int) -> list[list[_Group]]:
@@ -159,16 +159,18 @@ class _Maker:
         return rows
 
     def _value(self, input: Input, code: float) -> Value | None:
-        """Gaps and unseen categories take turns at their several spellings."""
+        """Missing values and unseen categories take turns at their several spellings."""
         value = input.decode(code)
         if value is None:
-            self._oddities += 1
+            self._spelling_turn += 1
             other = math.nan if input.kind.is_floating else "" if input.is_text else None
-            return other if self._oddities % 3 == 0 else None
+            return other if self._spelling_turn % 3 == 0 else None
         if input.is_text and input.levels and code == len(input.levels):
-            self._oddities += 1
-            level = str(input.levels[self._oddities // 4 % len(input.levels)])
-            near = (level.swapcase(), level + " ", level[:-1], level.replace("a", "á"))[self._oddities % 4]
+            self._spelling_turn += 1
+            level = str(input.levels[self._spelling_turn // 4 % len(input.levels)])
+            near = (level.swapcase(), level + " ", level[:-1], level.replace("a", "á"))[
+                self._spelling_turn % 4
+            ]
             return near if near and near not in input.positions else value
         return value
 
@@ -180,11 +182,11 @@ class _Maker:
             [block[self.slots[input]] for input in self.scorer.tested], block.shape[1]
         )
 
-    def _seeded(self, copies: int, wanted: Sequence[range], with_gaps: bool = False) -> Floats:
+    def _seeded(self, copies: int, wanted: Sequence[range], incomplete: bool = False) -> Floats:
         """`copies` rows for each seed, side by side, of which only the `wanted` seeds' are sure to reach it.
-        Gaps keep other rules from drowning a seed's own."""
+        Missing values keep other rules from drowning a seed's own."""
         block = self._ordinary(self.survey.seed_count * copies)
-        if with_gaps:
+        if incomplete:
             block[self.random.random(block.shape) < self.random.uniform(-1, 1, block.shape[1])] = np.nan
         is_wanted = np.zeros(self.survey.seed_count, np.bool_)
         for seeds in wanted:
@@ -214,7 +216,7 @@ class _Maker:
                 *(sites[number].seeds for number, _ in open_cuts),
                 *map(range, unreached, unreached + 1),
             ]
-            block = self._seeded(copies, needed, with_gaps=has_rules and tries > _SEARCH_ROUNDS[1])
+            block = self._seeded(copies, needed, incomplete=has_rules and tries > _SEARCH_ROUNDS[1])
             if len(unreached):
                 candidates = unreached[:, None] * copies + np.arange(copies)
                 reasons = self._score(block[:, candidates.ravel()]).reasons
@@ -259,10 +261,12 @@ class _Maker:
         return [cuts[at] for at in np.flatnonzero(~decisive.any(axis=1))]
 
     def _general(self) -> list[_Group]:
-        """Rows that belong to no one test: gaps, extremes, rules in conflict, tied votes."""
-        gappy = self._ordinary(self._affordable_with_gaps(_RANDOM_ROWS))
-        gappy[self.random.random(gappy.shape) < np.linspace(0, 1, gappy.shape[1]) ** 2] = np.nan
-        rows = [*gappy.T, *self._conflicts().T, *self._ties().T]
+        """Rows that belong to no one test: missing values, extremes, rules in conflict, tied votes."""
+        incomplete = self._ordinary(self._affordable_incomplete(_RANDOM_ROWS))
+        incomplete[self.random.random(incomplete.shape) < np.linspace(0, 1, incomplete.shape[1]) ** 2] = (
+            np.nan
+        )
+        rows = [*incomplete.T, *self._conflicts().T, *self._ties().T]
         groups = [_Group(row) for row in rows]
         for slot, input in enumerate(self.inputs):
             groups.append(_Group(self._ordinary(1)[:, 0], slot, tuple(extremes(input))))
@@ -290,7 +294,7 @@ class _Maker:
         block = self._ordinary(len(found))
         for row, box in enumerate(found):
             if row % 2:
-                block[:, row] = np.nan  # Gaps everywhere else keep other rules out of it.
+                block[:, row] = np.nan  # With all else missing, no other rule fires.
             for input, values in box.items():
                 block[self.slots[input], row] = self.pools[self.slots[input]].within(values, 1)[0]
         return block
@@ -303,4 +307,4 @@ class _Maker:
         if probabilities is None or probabilities.shape[1] < 2:
             return block[:, :0]
         second, first = np.sort(probabilities, axis=1)[:, -2:].T
-        return block[:, np.argsort(first - second, kind="stable")[: self._affordable_with_gaps(_TIES)]]
+        return block[:, np.argsort(first - second, kind="stable")[: self._affordable_incomplete(_TIES)]]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from c50compile.ir.schema import Value
+from c50compile.support.phrasing import option
 from c50compile.support.text_tables import aligned
 
 
@@ -56,6 +57,7 @@ class Verification:
     data_rows: int
     probe_rows: int
     possible_probe_rows: int
+    caveats: tuple[str, ...] = ()  # What could still go wrong where the code is used.
 
     @property
     def passed(self) -> bool:
@@ -79,14 +81,17 @@ class Verification:
         for result in self.results:
             if detail := result.difference or (not result.rows and result.note):
                 text += f"\n{result.title}: " + str(detail).replace("\n", "\n  ") + "\n"
+        text += "".join(f"\n{caveat}\n" for caveat in self.caveats)
         return f"{text}\n{self._verdict()}"
 
     def _verdict(self) -> str:
         rows = f"{self.probe_rows:,} probe rows"
         if self.possible_probe_rows > self.probe_rows:
-            rows += f" (of {self.possible_probe_rows:,}; --probes allows more)"
+            rows += f" (of {self.possible_probe_rows:,}; {option('probes')} allows more)"
         if self.data_rows:
             rows = f"{self.data_rows:,} data rows and {rows}"
+        if not self.results:
+            return "No target was checked."
         if self.passed:
             return f"Every target agrees with the model on {rows}."
         by_status = {status: [r.title for r in self.results if r.status is status] for status in Status}

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
@@ -23,11 +23,11 @@ from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
 from c50compile.support.files import write_files
 from c50compile.targets.base import Answers, Backend, Score
-from c50compile.verify.cases import Cases, cases_of
-from c50compile.verify.compare import Judge
-from c50compile.verify.probes import Probes, make_probes
+from c50compile.verify.answer_key import AnswerKey
+from c50compile.verify.batches import TrialRows, trial_rows
+from c50compile.verify.probes import make_probes
 from c50compile.verify.results import Status, TargetResult, Verification
-from c50compile.verify.sql.runner import runnable
+from c50compile.verify.sql.runner import SqlRunner, runnable
 from c50compile.verify.subjects import Subject
 from c50compile.verify.trial import try_target
 
@@ -61,7 +61,7 @@ def verify(
     rows = chain(list(islice(later_rows, 1)), later_rows)  # A table that cannot be read is refused at once.
     prefix = _free_prefix(model.schema)
     full = lower(model, replace(available_outputs(model), prefix=prefix))
-    probes, judge = make_probes(model, full, most_probes), Judge(model)
+    probes, key = make_probes(model, full, most_probes), AnswerKey(model)
 
     @cache
     def plans() -> list[Plan]:
@@ -70,40 +70,27 @@ def verify(
         return [*others, replace(full, fingerprint=stamp)]
 
     results = []
-    with cases_of(judge, rows, probes) as cases:
+    with trial_rows(key, rows, probes) as tried:
         if library:
-            results.append(try_target("library", [partial(_library, plan) for plan in plans()], judge, cases))
+            results.append(try_target("library", [partial(_library, plan) for plan in plans()], key, tried))
         for subject in subjects:
             backend, file, sample = subject if isinstance(subject, Subject) else Subject(subject)
             backend = runnable(backend)
-            results.append(_check(backend, file or plans(), judge, cases))
-            if sample:
-                results.append(_check_in_place(backend, file or plans()[-1], sample, judge))
+            results.append(_check(backend, file or plans(), key, tried))
+            if sample and isinstance(backend, SqlRunner):
+                results += backend.check_in_place(file or plans()[-1], key, sample)
     progress.report("checking", 1)
-    return Verification(tuple(results), cases.data_count, cases.probe_count, probes.possible)
+    return Verification(tuple(results), tried.data_count, tried.probe_count, probes.possible)
 
 
-def _check(backend: Backend, source: Sequence[Plan] | Path, judge: Judge, cases: Cases) -> TargetResult:
+def _check(backend: Backend, source: Sequence[Plan] | Path, key: AnswerKey, tried: TrialRows) -> TargetResult:
     with tempfile.TemporaryDirectory(prefix="c50compile-") as folder:
         try:
             paths = [source] if isinstance(source, Path) else list(_emit(backend, source, Path(folder)))
         except C50Error as refusal:
             return TargetResult(backend.title, Status.NOT_CHECKED, note=str(refusal))
-        starts = [partial(backend.started, path, judge.model.schema) for path in paths]
-        narrowings = list(map(backend.narrowing, judge.model.schema.inputs))
-        return try_target(backend.title, starts, judge, cases, narrowings)
-
-
-def _check_in_place(backend: Backend, source: Plan | Path, count: int, judge: Judge) -> TargetResult:
-    title = f"{backend.title} on your table"
-    try:
-        rows, answers = backend.run_in_place(source, judge.model.schema, count)
-    except C50Error as failure:
-        return TargetResult(title, Status.NOT_CHECKED, note=str(failure))
-    if not rows:
-        return TargetResult(title, Status.NOT_CHECKED, note="the table has no rows")
-    with cases_of(judge, rows, Probes([], [], 0), batch_rows=len(rows)) as cases:
-        return try_target(title, [lambda: nullcontext(lambda _: answers)], judge, cases)
+        starts = [partial(backend.started, path, key.model.schema) for path in paths]
+        return try_target(backend.title, starts, key, tried, backend)
 
 
 def _free_prefix(schema: Schema) -> str:

@@ -145,7 +145,7 @@ def _add_tree(found: Survey, tree: Tree, schema: Schema) -> None:
         found.sites.append(Site(node, position, tuple(sorted(edges)), range(start, start + leaves[index])))
         children = []
         for branch, values in zip(node.branches, sets, strict=True):
-            # Where the path rules a branch out, a gap can still be blended or routed into it.
+            # Where the path rules a branch out, a missing value can still reach it.
             narrowed = (values & path.get(position, ANYTHING)) or MISSING
             found.demands.append((range(start, start + leaves[branch.child]), position, narrowed))
             children.append((branch.child, path | {position: narrowed}))

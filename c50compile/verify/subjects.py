@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import option
 from c50compile.targets.base import Backend
 from c50compile.targets.registry import TARGETS, backends, target_of
 from c50compile.verify.sql.runner import runnable
@@ -28,7 +29,9 @@ def subjects(
     """The files if there are any, or else the targets; by default all four, with SQL in the two
     engines that need no server."""
     if (sample or options.get("table")) and not (options.get("table") and options.get("connect")):
-        raise C50Error("to check a sample of your own table, give both --connect and --table")
+        raise C50Error(
+            f"to check a sample of your own table, give both {option('connect')} and {option('table')}"
+        )
     in_place = (sample or _DEFAULT_SAMPLE) if options.get("table") else 0
     wanted: list[tuple[str, Path | None]] = [(_target(file, targets), file) for file in files]
     wanted = wanted or [(target, None) for target in dict.fromkeys(targets or TARGETS)]
@@ -51,5 +54,5 @@ def subjects(
 def _target(file: Path, targets: Sequence[str]) -> str:
     target = targets[0] if len(targets) == 1 else target_of(file)
     if target is None:
-        raise C50Error(f"cannot tell from its name which target {file} is; say so with --to")
+        raise C50Error(f"cannot tell from its name which target {file} is; say so with {option('to')}")
     return target

@@ -1,4 +1,4 @@
-"""Trying one target on all the cases."""
+"""Trying one target on all the rows."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -10,25 +10,24 @@ import numpy as np
 from c50compile.ir.schema import Row, is_missing
 from c50compile.support import progress
 from c50compile.support.errors import C50Error, Unavailable
-from c50compile.targets.base import Answers, Narrowing, Score
-from c50compile.verify.cases import Batch, Cases
-from c50compile.verify.compare import Judge
+from c50compile.targets.base import Answers, Backend, Score
+from c50compile.verify.answer_key import AnswerKey
+from c50compile.verify.batches import KeyedRows, TrialRows
 from c50compile.verify.results import Difference, Status, TargetResult
 
 Start = Callable[[], AbstractContextManager[Score]]
-Narrowings = Sequence[Narrowing | None]  # By input.
 
 
 def try_target(
-    title: str, starts: Sequence[Start], judge: Judge, cases: Cases, narrowings: Narrowings = ()
+    title: str, starts: Sequence[Start], key: AnswerKey, tried: TrialRows, backend: Backend | None = None
 ) -> TargetResult:
-    """Each of `starts` starts one form of the target."""
-    trial = _Trial(judge, cases, narrowings)
+    """Each of `starts` starts one form of the target. `backend` says which values it can be given."""
+    trial = _Trial(key, tried, backend)
     try:
         for number, start in enumerate(starts):
             with start() as score:
-                for batch in chain([trial.first], cases.later()):
-                    progress.report(f"checking {title}", (number + batch.start / len(cases)) / len(starts))
+                for batch in chain([trial.first], tried.later()):
+                    progress.report(f"checking {title}", (number + batch.start / len(tried)) / len(starts))
                     trial.compare(batch, score)
     except Unavailable as absence:
         return TargetResult(title, Status.NOT_CHECKED, note=str(absence))
@@ -36,26 +35,44 @@ def try_target(
         return TargetResult(title, Status.DIFFERS, note=str(failure))
     differing = int(np.count_nonzero(trial.differs))
     status = Status.DIFFERS if differing else Status.AGREES
-    return TargetResult(title, status, len(cases), differing, trial.compared, trial.note, trial.difference)
+    return TargetResult(title, status, len(tried), differing, trial.compared, trial.note, trial.difference)
 
 
 class _Trial:
-    def __init__(self, judge: Judge, cases: Cases, narrowings: Narrowings) -> None:
-        self._judge, self._cases, self._narrowings = judge, cases, narrowings
-        self.first = self._with_probes_held(cases.first)
-        self.differs = np.zeros(len(cases), np.bool_)
+    def __init__(self, key: AnswerKey, tried: TrialRows, backend: Backend | None) -> None:
+        self._key, self._tried = key, tried
+        inputs = key.model.schema.inputs
+        self._narrowings = [backend.narrowing(input) for input in inputs] if backend else []
+        # What a probe has in place of a missing value, at each input that the target needs a value for.
+        self._stand_ins = {
+            at: input.decode(0.0)
+            for at, input in enumerate(inputs)
+            if backend and not backend.takes_missing(input)
+        }
+        self.first = self._with_probes_held(tried.first)
+        self.differs = np.zeros(len(tried), np.bool_)
         self.difference: Difference | None = None
         self.compared: tuple[str, ...] = ()
         self.note = ""
 
-    def _with_probes_held(self, batch: Batch) -> Batch:
+    def _with_probes_held(self, batch: KeyedRows) -> KeyedRows:
         """A probe is only worth trying as the target can hold it. The user's rows count as they are."""
         count = batch.data_count
-        rows = batch.rows[:count] + self._as_held(batch.rows[count:])
+        rows = batch.rows[:count] + self._as_held(self._completed(batch.rows[count:]))
         if not (changed := [at for at in range(count, len(rows)) if rows[at] != batch.rows[at]]):
             return batch
-        self._judge.revise(expected := batch.expected.copy(), rows, changed)
+        self._key.revise(expected := batch.expected.copy(), rows, changed)
         return replace(batch, rows=rows, expected=expected)
+
+    def _completed(self, rows: list[Row]) -> list[Row]:
+        if not self._stand_ins:
+            return rows
+        return [
+            tuple(
+                self._stand_ins.get(at, value) if is_missing(value) else value for at, value in enumerate(row)
+            )
+            for row in rows
+        ]
 
     def _as_held(self, rows: list[Row]) -> list[Row]:
         if not rows or not any(self._narrowings):
@@ -66,16 +83,16 @@ class _Trial:
         ]
         return list(zip(*columns, strict=True))
 
-    def compare(self, batch: Batch, score: Score) -> None:
+    def compare(self, batch: KeyedRows, score: Score) -> None:
         given = self._as_held(batch.rows[: batch.data_count]) + batch.rows[batch.data_count :]
         answers = score(given)
         if len(answers.predictions) != len(given):
             raise C50Error(f"{len(answers.predictions):,} answers for {len(given):,} rows")
-        if wrong := self._judge.wrong_rows(batch.expected, answers):
+        if wrong := self._key.wrong_rows(batch.expected, answers):
             # Probes are counted after all of the user's rows.
             numbers = np.array(wrong)
             offsets = np.where(
-                numbers < batch.data_count, batch.start, self._cases.data_count - batch.data_count
+                numbers < batch.data_count, batch.start, self._tried.data_count - batch.data_count
             )
             self.differs[numbers + offsets] = True
             self.difference = self.difference or self._difference(batch, given, answers, wrong)
@@ -87,10 +104,12 @@ class _Trial:
         self.compared = tuple(name for name in outputs if outputs[name] is not None or name in self.compared)
         self.note = self.note or answers.note
 
-    def _difference(self, batch: Batch, given: list[Row], answers: Answers, wrong: list[int]) -> Difference:
+    def _difference(
+        self, batch: KeyedRows, given: list[Row], answers: Answers, wrong: list[int]
+    ) -> Difference:
         first = wrong[0]
         where = f"data row {batch.start + first + 1:,}" if first < batch.data_count else "probe row"
         if given[first] != batch.rows[first]:
             where += ", which the target's input types cannot hold exactly"
         places = [*[None] * batch.data_count, *batch.probed]
-        return self._judge.difference(where, batch.rows, places, answers, wrong)
+        return self._key.difference(where, batch.rows, places, answers, wrong)

@@ -4,7 +4,7 @@ import pytest
 
 import c50compile
 from c50compile.targets.python.backend import PythonBackend
-from c50compile.verify import cases
+from c50compile.verify import batches
 from c50compile.verify.run import verify
 from c50compile.verify.subjects import Subject
 
@@ -20,7 +20,7 @@ tree {
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(cases, "_BATCH_CELLS", 40)
+    monkeypatch.setattr(batches, "_BATCH_CELLS", 40)
 
 
 def test_every_batch_goes_to_every_target_though_the_rows_are_read_once():

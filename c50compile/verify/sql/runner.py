@@ -12,18 +12,21 @@ from typing import Any
 from c50compile.engines.engine import Engine
 from c50compile.engines.registry import opened
 from c50compile.engines.tables import in_dialect_of_url
-from c50compile.ir.schema import Input, Kind, Row, Schema
+from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.plan.plan import Plan
 from c50compile.support.errors import C50Error, Unavailable
 from c50compile.support.phrasing import option
-from c50compile.targets.base import Answers, Backend, Files, Narrowing, Score
+from c50compile.targets.base import Backend, Files, Narrowing, Score
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import dialect_named
 from c50compile.targets.sql.layout import release_breaks
 from c50compile.targets.sql.naming import as_stored, rows_to_score
 from c50compile.targets.sql.spelling import Spelling
+from c50compile.verify.answer_key import AnswerKey
+from c50compile.verify.results import Status, TargetResult
 from c50compile.verify.sql.emitted import Emitted
-from c50compile.verify.sql.scoring import score_sample, scorer
+from c50compile.verify.sql.in_place import check_in_place
+from c50compile.verify.sql.scoring import scorer
 
 
 def runnable(backend: Backend) -> Backend:
@@ -58,18 +61,19 @@ class SqlRunner(Backend):
         with self.engine() as engine:
             yield scorer(engine, emitted, as_stored(self.dialect, schema))
 
-    def run_in_place(self, source: Plan | Path, schema: Schema, count: int) -> tuple[list[Row], Answers]:
-        backend = self.backend
-        emitted = (
-            self.read(source) if isinstance(source, Path) else Emitted("the query", backend.text(source))
-        )
-        table = emitted.table
-        if backend.table is not None:
+    def check_in_place(self, source: Plan | Path, key: AnswerKey, count: int) -> Iterator[TargetResult]:
+        """On the first rows of the user's own table."""
+        backend, title = self.backend, f"{self.title} on your table"
+        assert backend.connect is not None and backend.table is not None
+        try:
             table = release_breaks(rows_to_score(Spelling(self.dialect), backend.table, backend.where))
-        if table is None:
-            raise C50Error("an expression names no table; name one with --table")
-        with self.engine() as engine:
-            return score_sample(engine, emitted, as_stored(self.dialect, schema), table, count)
+            emitted = (
+                self.read(source) if isinstance(source, Path) else Emitted("the query", backend.text(source))
+            )
+        except C50Error as refusal:
+            yield TargetResult(title, Status.NOT_CHECKED, note=str(refusal))
+        else:
+            yield check_in_place(title, backend.connect, table, emitted, key, count)
 
     def read(self, path: Path) -> Emitted:
         emitted = Emitted.read(path)

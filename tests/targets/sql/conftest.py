@@ -1,1 +1,1 @@
-from tests.helpers.engines import dialect  # noqa: F401
+from tests.helpers.engines import dialect, stock  # noqa: F401

@@ -11,8 +11,6 @@ from c50compile.ir.floats import to_float32
 from c50compile.language.parser import parse
 from c50compile.support.errors import C50Error
 from c50compile.targets.sql.backend import SqlBackend
-from c50compile.verify.sql.emitted import Emitted
-from c50compile.verify.sql.scoring import score_sample
 from c50compile.verify.subjects import Subject
 from tests.targets.sql.helpers import assert_passes, engine, label, sql
 
@@ -246,6 +244,3 @@ def test_a_time_with_a_zone_is_taken_in_utc_as_predict_takes_it(dialect, setting
     with engine(dialect) as database:
         database.query(setting)
         assert scored(database, dialect, model, type, map(repr, times)) == expected
-        emitted = Emitted("query", sql(model, dialect))
-        rows, _ = score_sample(database, emitted, model.schema, "typed", 9)
-    assert [label(model, row) for row in rows] == expected

@@ -9,15 +9,15 @@ from itertools import islice
 from typing import IO
 
 from c50compile.ir.schema import Row
-from c50compile.verify.compare import Expected, Judge
+from c50compile.verify.answer_key import AnswerKey, Expected
 from c50compile.verify.probes import Place, Probes
 
 _BATCH_CELLS = 3_000_000  # An engine may plan a large query anew for each batch.
 
 
 @dataclass(frozen=True)
-class Batch:
-    """Some of the user's rows, and after them perhaps probes."""
+class KeyedRows:
+    """A batch with its right answers: some of the user's rows, and after them perhaps probes."""
 
     rows: list[Row]
     expected: Expected
@@ -29,37 +29,37 @@ class Batch:
         return len(self.rows) - len(self.probed)
 
 
-class Cases:
+class TrialRows:
     """The first batch has the probes too, which help to tell why a row of the user's went wrong.
     The others wait on the disk, so that a table of any size can be checked, and is read only once."""
 
     def __init__(
-        self, judge: Judge, rows: Iterable[Row], probes: Probes, size: int, spool: IO[bytes]
+        self, key: AnswerKey, rows: Iterable[Row], probes: Probes, size: int, spool: IO[bytes]
     ) -> None:
         remaining = iter(rows)
         first = [*islice(remaining, size), *probes.rows]
-        self.first = Batch(first, judge.expected(first), 0, probes.places)
+        self.first = KeyedRows(first, key.expected(first), 0, probes.places)
         self.data_count, self.probe_count = self.first.data_count, len(probes.rows)
         self._spool, self._spooled = spool, 0
         while batch := list(islice(remaining, size)):
             task = f"working out the model's answers, from row {self.data_count + 1:,}"
-            pickle.dump(Batch(batch, judge.expected(batch, task), self.data_count), spool)
+            pickle.dump(KeyedRows(batch, key.expected(batch, task), self.data_count), spool)
             self.data_count += len(batch)
             self._spooled += 1
 
     def __len__(self) -> int:
         return self.data_count + self.probe_count
 
-    def later(self) -> Iterator[Batch]:
+    def later(self) -> Iterator[KeyedRows]:
         self._spool.seek(0)
         return (pickle.load(self._spool) for _ in range(self._spooled))
 
 
 @contextmanager
-def cases_of(
-    judge: Judge, rows: Iterable[Row], probes: Probes, batch_rows: int | None = None
-) -> Iterator[Cases]:
-    width = len(judge.model.schema.inputs) + len(judge.model.schema.target.classes) + 1
+def trial_rows(
+    key: AnswerKey, rows: Iterable[Row], probes: Probes, batch_rows: int | None = None
+) -> Iterator[TrialRows]:
+    width = len(key.model.schema.inputs) + len(key.model.schema.target.classes) + 1
     size = batch_rows or _BATCH_CELLS // width
     with tempfile.TemporaryFile(prefix="c50compile-") as spool:
-        yield Cases(judge, rows, probes, size, spool)
+        yield TrialRows(key, rows, probes, size, spool)
