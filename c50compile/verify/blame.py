@@ -16,10 +16,10 @@ from c50compile.ir.truth import Values, truth_of
 from c50compile.language.printer import branch_text, condition_text
 from c50compile.verify.probes import Place
 
-_MOST_TRIALS = 300  # For one row.
-_MOST_MISSES = 24
+_MOST_TRIALS = 300  # Tests that are reversed for one row.
+_MOST_MISSES = 24  # Wrong rows that are looked into.
 _MOST_SUSPECTS = 12
-_MOST_ALIBIS = 40  # Tried for one suspect.
+_MOST_RIGHT_ROWS = 40  # Tried, to clear one suspect.
 
 
 class _Altered(Reference):
@@ -78,7 +78,7 @@ def node_at_fault(
 
     def is_cleared(suspect: _Suspect) -> bool:
         alike = (at for at in right if suspect.values(rows[at]) in suspect.mistakes)
-        for at in sorted(alike, key=lambda at: origins[at] is not suspect.place)[:_MOST_ALIBIS]:
+        for at in sorted(alike, key=lambda at: origins[at] is not suspect.place)[:_MOST_RIGHT_ROWS]:
             reference.place, reference.child = suspect.place, suspect.mistakes[suspect.values(rows[at])]
             if not is_targets(at, reference.decide(rows[at])):
                 return True

@@ -29,6 +29,7 @@ _RANDOM_ROWS = 120
 _CONFLICTS = 300
 _TIES = 60
 _LEVELS_PER_SITE = 24
+_FEW_MIXED_SHARE = 8  # Of a few probes, one in so many belongs to no one test.
 
 # The reference evaluator's steps (two rules, or a level of a tree) that the probes may take by default.
 _AFFORDABLE_STEPS = 6_000_000
@@ -49,12 +50,19 @@ def probe_rows(model: Definition) -> list[Row]:
     return make_probes(model, lower(model, available_outputs(model))).rows
 
 
-def make_probes(model: Definition, plan: Plan, most: int | None = None) -> Probes:
-    """The same probes every time. Past `most`, those beside the cuts themselves are the first to go.
-    The plan has every output."""
+def make_probes(model: Definition, plan: Plan, most: int | None = None, *, few: bool = False) -> Probes:
+    """The same probes every time. The plan has every output.
+
+    Past `most`, the rows near to the cuts are the first to go. Where there can be only a `few`, the rows
+    that belong to no one test are cut down first.
+    """
     search = _ProbeSearch(model, plan)
     room = search.affordable() if most is None else most
-    tiers = search.tiers(room)
+    cuts, seeds, beside = search.at_tests(room)
+    mixed, extreme = search.mixed(), search.extreme()
+    tiers = [mixed + extreme, cuts, seeds, beside]
+    if few:
+        tiers = [mixed[:: 1 + len(mixed) * _FEW_MIXED_SHARE // room], cuts, seeds, extreme, beside]
     rows: list[Row] = []
     places: list[Place] = []
     for tier in tiers:
@@ -79,7 +87,7 @@ class _Group:
 
 
 class _ProbeSearch:
-    """Rows are searched for as the columns of a block, which has a line (a slot) for each tested input."""
+    """A *block* holds candidate rows as codes, indexed [slot, row]. Each tested input has a slot."""
 
     def __init__(self, model: Definition, plan: Plan) -> None:
         self.model, self.random, self.survey = model, np.random.default_rng(0), survey(model)
@@ -115,8 +123,9 @@ class _ProbeSearch:
         """A row with missing values can go to every leaf."""
         return max(wanted // 10, min(wanted, _AFFORDABLE_STEPS // (12 * self.survey.seed_count)))
 
-    def tiers(self, room: int) -> list[list[_Group]]:
-        """Groups of rows, the most telling first. No more cuts are searched than there is `room` to try."""
+    def at_tests(self, room: int) -> tuple[list[_Group], list[_Group], list[_Group]]:
+        """Rows on both sides of each cut, rows for each leaf and rule, and rows near to the cuts.
+        No more cuts are searched than there is `room` to try."""
         cuts, beside = list[_Group](), list[_Group]()
         sites = self.survey.sites
         every_cut = [(number, edge) for number, site in enumerate(sites) for edge in site.edges]
@@ -142,7 +151,7 @@ class _ProbeSearch:
             if not site.edges:
                 slot = self.slots[site.input]
                 cuts.append(_Group(seeds[:, site.seeds[0]], slot, (math.nan, 0.0), site.place))
-        return [self._general(), cuts, [_Group(row) for row in seeds.T], beside]
+        return cuts, [_Group(row) for row in seeds.T], beside
 
     def rows_of(self, group: _Group) -> list[Row]:
         row = list(self._filler)
@@ -260,14 +269,18 @@ class _ProbeSearch:
             bases[cuts[at]] = block[:, best[at]].copy()
         return [cuts[at] for at in np.flatnonzero(~decisive.any(axis=1))]
 
-    def _general(self) -> list[_Group]:
-        """Rows that belong to no one test: missing values, extremes, rules in conflict, tied votes."""
+    def mixed(self) -> list[_Group]:
+        """Rows that belong to no one test: several missing values, rules in conflict, tied votes."""
         incomplete = self._ordinary(self._affordable_incomplete(_RANDOM_ROWS))
         incomplete[self.random.random(incomplete.shape) < np.linspace(0, 1, incomplete.shape[1]) ** 2] = (
             np.nan
         )
         rows = [*incomplete.T, *self._conflicts().T, *self._ties().T]
-        groups = [_Group(row) for row in rows]
+        return [_Group(row) for row in rows]
+
+    def extreme(self) -> list[_Group]:
+        """Each input's far values, and four spellings of an unseen category."""
+        groups = []
         for slot, input in enumerate(self.inputs):
             groups.append(_Group(self._ordinary(1)[:, 0], slot, tuple(extremes(input))))
             if input.kind is Kind.CATEGORY:

@@ -22,7 +22,7 @@ _STEPS_FOR_ALL_RULES = 500_000
 
 @dataclass(frozen=True)
 class Site:
-    """One split's, or one rule's, test of one input. The seeds in `seeds` come to it."""
+    """One split's, or one rule's, test of one input. The rows of `seeds` pass through it."""
 
     place: Split | Rule
     input: int
@@ -32,8 +32,8 @@ class Site:
 
 @dataclass
 class Survey:
-    """A *seed* is a leaf, or one way for a rule to fire. Applying `demands` in order to one row for each
-    seed makes every row reach its own."""
+    """A *seed* is a leaf, or one way for a rule to fire. A *demand* says that for some seeds an input must
+    lie in a set. A row that has been changed to meet each of its seed's demands, in order, reaches it."""
 
     seed_count: int = 0
     demands: list[tuple[range, int, ValueSet]] = field(default_factory=list)
