@@ -4,8 +4,8 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from c50compile.api.learning import compare, cross_validate, rank, train
-    from c50compile.model import Model, from_c50, from_sklearn, load, loads
+    from c50compile.api.choosing import compare, cross_validate, rank
+    from c50compile.model import Model, from_c50, from_sklearn, load, loads, train
     from c50compile.support.errors import C50Error
     from c50compile.targets.onnx.feeds import onnx_inputs
 
@@ -26,16 +26,25 @@ __version__ = "0.2.0"
 
 _HOMES = {
     "C50Error": "support.errors",
-    **dict.fromkeys(("compare", "cross_validate", "rank", "train"), "api.learning"),
-    **dict.fromkeys(("Model", "from_c50", "from_sklearn", "load", "loads"), "model"),
+    **dict.fromkeys(("compare", "cross_validate", "rank"), "api.choosing"),
+    **dict.fromkeys(("Model", "from_c50", "from_sklearn", "load", "loads", "train"), "model"),
     "onnx_inputs": "targets.onnx.feeds",
 }
 
 
-def __getattr__(name: str) -> object:
+def _load(name: str) -> object:
     """The public names load on first use, so that the command line starts at once."""
     if name in ("binning", "measures"):
         return importlib.import_module(f"c50compile.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'c50compile' has no attribute {name!r}")
     return getattr(importlib.import_module(f"c50compile.{_HOMES[name]}"), name)
+
+
+if not TYPE_CHECKING:  # Or a type checker would take any misspelled name.
+    __getattr__ = _load
+
+
+def __dir__() -> list[str]:
+    """For completion in notebooks."""
+    return [*__all__, "__version__", "binning", "measures"]

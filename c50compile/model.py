@@ -1,33 +1,25 @@
-"""The Python API's model. Options are the command line's, with underscores; heavy parts load on first use."""
+"""A model, and the ways to get one. Heavy parts load on first use. Pickles name this module."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import chain
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from c50compile.api.arguments import (
-    READING,
-    Data,
-    PathLike,
-    as_list,
-    path_of,
-    reading_of,
-    refuse_unknown,
-    require_whole,
-    take_reading,
-)
+from c50compile.api.arguments import Data, PathLike, path_of, reading_of
+from c50compile.api.emitting import Emitter
+from c50compile.api.options import DiffOptions
+from c50compile.api.signatures import takes_options
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Level
+from c50compile.ir.size import headline
 from c50compile.language.printer import fingerprint, to_text
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.support.errors import C50Error
-from c50compile.support.files import write_files
+from c50compile.support.files import one_command, write_files
+from c50compile.support.options import taken_from
 from c50compile.targets.base import Files
-from c50compile.targets.registry import backends, options_of
 
 if TYPE_CHECKING:
     import numpy as np
@@ -39,11 +31,23 @@ if TYPE_CHECKING:
     from c50compile.analysis.explain.explanation import Explanation
     from c50compile.analysis.show.listing import Listing
     from c50compile.analysis.show.summary import Summary
+    from c50compile.api import keywords
     from c50compile.data.table import Dataset
     from c50compile.scoring.predictor import Predictor
     from c50compile.verify.results import Verification
 
 _LABELS, _PROBABILITIES, _REASONS = Outputs(), Outputs(probabilities=True), Outputs(reason=True)
+
+
+@takes_options
+def train(data: Data = None, target: str | None = None, **options: Unpack[keywords.Train]) -> Model:
+    """Learn a model that predicts the column `target`.
+
+    `data` is a path, a pandas, Polars or Arrow table, a NumPy array or a dict of columns.
+    """
+    from c50compile.api.training import fit_and_report, training_data
+
+    return Model(fit_and_report(training_data(data, target, options), options))
 
 
 def load(path: PathLike) -> Model:
@@ -94,12 +98,11 @@ class Model:
         return to_text(self.definition)
 
     def __repr__(self) -> str:
-        from c50compile.ir.size import headline
-
         return f"<Model of {self.target}: {headline(self.definition)}>"
 
     @property
     def target(self) -> str:
+        """The name of the column that it predicts."""
         return self.definition.schema.target.name
 
     @property
@@ -109,6 +112,7 @@ class Model:
 
     @property
     def inputs(self) -> tuple[str, ...]:
+        """The inputs' names, in the order of an array's columns."""
         return tuple(input.name for input in self.definition.schema.inputs)
 
     @cached_property
@@ -117,62 +121,82 @@ class Model:
         return fingerprint(self.definition)
 
     def save(self, path: PathLike) -> None:
+        """Write the model file."""
         _written(str(self), path)
 
-    def predict(self, data: Data, **reading: Any) -> NDArray[Any]:
-        """Each row's class, or for regression its number."""
-        return self._predictor(_LABELS, reading).predictions(data)
+    @takes_options
+    def predict(self, data: Data, **options: Unpack[keywords.Reading]) -> NDArray[Any]:
+        """Each row's class, or for regression its number.
 
-    def predict_proba(self, data: Data, **reading: Any) -> NDArray[np.float64]:
+        `data` is a path, a pandas, Polars or Arrow table, a NumPy array, a dict of columns, or one row.
+        """
+        return self._predictor(_LABELS, data, options).predictions(data)
+
+    @takes_options
+    def predict_proba(self, data: Data, **options: Unpack[keywords.Reading]) -> NDArray[np.float64]:
         """A row of probabilities for each row, in the order of `classes`."""
-        return self._predictor(_PROBABILITIES, reading).probabilities(data)
+        return self._predictor(_PROBABILITIES, data, options).probabilities(data)
 
-    def reason(self, data: Data, **reading: Any) -> NDArray[np.object_]:
+    @takes_options
+    def reason(self, data: Data, **options: Unpack[keywords.Reading]) -> NDArray[np.object_]:
         """The id of the leaf or rule that decided each row."""
-        return self._predictor(_REASONS, reading).reasons(data)
+        return self._predictor(_REASONS, data, options).reasons(data)
 
-    def _predictor(self, outputs: Outputs, reading: dict[str, Any]) -> Predictor:
-        if not reading and (kept := self._predictors.get(id(outputs))) is not None:
+    def _predictor(self, outputs: Outputs, data: Data, options: Mapping[str, Any]) -> Predictor:
+        """The one for the default options is kept, so that scoring a single row costs little."""
+        if not options and (kept := self._predictors.get(id(outputs))) is not None:
             return kept
         from c50compile.scoring.predictor import Predictor
 
-        predictor = Predictor(lower(self.definition, outputs), reading_of(reading))
-        if not reading:
+        predictor = Predictor(lower(self.definition, outputs), reading_of(data, options, "predict"))
+        if not options:
             self._predictors[id(outputs)] = predictor
         return predictor
 
-    def evaluate(self, data: Data, **reading: Any) -> Evaluation:
+    @takes_options
+    def evaluate(self, data: Data, **options: Unpack[keywords.Evaluate]) -> Evaluation:
         """Measure the errors on a table that holds the target column."""
         from c50compile.analysis.evaluation import evaluate
-
-        return evaluate(self.definition, self._labelled(data, reading))
-
-    def _labelled(self, data: Data, reading: dict[str, Any]) -> Dataset:
         from c50compile.data.reading import read_labelled
 
-        return read_labelled(data, self.definition.schema, reading_of(reading))
+        reading = reading_of(data, options, "evaluate")
+        return evaluate(self.definition, read_labelled(data, self.definition.schema, reading))
 
-    def summary(self, data: Data = None, **reading: Any) -> Summary:
+    def _labelled(self, data: Data, options: Mapping[str, Any], command: str) -> Dataset | None:
+        reading = reading_of(data, options, command)
+        if data is None:
+            return None
+        from c50compile.data.reading import read_labelled
+
+        return read_labelled(data, self.definition.schema, reading)
+
+    @takes_options
+    def summary(self, data: Data = None, **options: Unpack[keywords.Reading]) -> Summary:
         """Its size and attribute usage, which is measured on `data` if that is given."""
         from c50compile.analysis.show.summary import summarise
+
+        reading = reading_of(data, options, "show")
+        if data is None:
+            return summarise(self.definition, None)
         from c50compile.data.reading import read_table
 
-        table = None if data is None else read_table(data, self.definition.schema, reading_of(reading))
-        return summarise(self.definition, table)
+        return summarise(self.definition, read_table(data, self.definition.schema, reading))
 
-    def rules(self, data: Data = None, *, member: int | None = None, **reading: Any) -> Listing:
+    @takes_options
+    def rules(self, data: Data = None, **options: Unpack[keywords.Rules]) -> Listing:
         """Its rules or leaves as a table; with `data`, also how each does on that."""
         from c50compile.analysis.show.listing import list_rules
 
-        require_whole(0, member=member)
-        return list_rules(self.definition, None if data is None else self._labelled(data, reading), member)
+        return list_rules(self.definition, self._labelled(data, options, "show"), options.get("member"))
 
-    def explain(self, data: Data, **reading: Any) -> list[Explanation]:
+    @takes_options
+    def explain(self, data: Data, **options: Unpack[keywords.Reading]) -> list[Explanation]:
         """For each row, its path through the tree, or the votes."""
         from c50compile.analysis.explain.explanation import explain
         from c50compile.data.reading import read_rows
 
-        return explain(self.definition, read_rows(data, self.definition.schema, reading_of(reading)))
+        reading = reading_of(data, options, "explain")
+        return explain(self.definition, read_rows(data, self.definition.schema, reading))
 
     def check(self) -> Findings:
         """Warnings about tests and rules that do nothing. Their lines are those of `str(model)`."""
@@ -180,120 +204,90 @@ class Model:
 
         return check(str(self), "<model>")
 
-    def diff(self, new: Model, data: Data = None, *, limit: int = 10, **reading: Any) -> Difference:
+    @takes_options
+    def diff(self, new: Model, data: Data = None, **options: Unpack[keywords.Diff]) -> Difference:
         """Where `new` decides otherwise; with `data`, also how many of its rows change."""
         from c50compile.analysis.diff.compare import diff
 
-        require_whole(0, limit=limit)
-        return diff(self.definition, new.definition, data, reading_of(reading), limit)
+        reading, limit = reading_of(data, options, "diff"), taken_from(DiffOptions, options).limit
+        return diff(self.definition, new.definition, data, reading, limit)
 
-    def refit(self, data: Data, *, grow: bool = False, **options: Any) -> Model:
-        """A model with the same tests, counted on new data. `grow` learns subtrees under its leaves."""
-        from c50compile.optimise.refit import growing
-        from c50compile.optimise.refit.counting import refit
+    @takes_options
+    def refit(self, data: Data, **options: Unpack[keywords.Refit]) -> Model:
+        """A model with the same tests, counted on new data."""
+        from c50compile.api.training import refit
 
-        if not grow:
-            return Model(refit(self.definition, self._labelled(data, options)))
-        reading = {name: options.pop(name) for name in READING if name in options}
-        return Model(growing.grow(self.definition, self._labelled(data, reading), **options))
+        return Model(refit(self.definition, data, options))
 
-    def report(self, data: Data = None, *, path: PathLike | None = None, **reading: Any) -> str:
-        """One HTML page; with `data`, it also shows how the model does on that."""
+    @takes_options
+    @one_command()
+    def report(
+        self, data: Data = None, *, path: PathLike | None = None, **options: Unpack[keywords.Reading]
+    ) -> str:
+        """One HTML page, also written to `path` if given. With `data`, it shows how the model does."""
         from c50compile.analysis.report.page import report_html
 
-        dataset = None if data is None else self._labelled(data, reading)
-        return _written(report_html(self.definition, dataset), path)
+        return _written(report_html(self.definition, self._labelled(data, options, "report")), path)
 
-    def to_svg(
-        self, path: PathLike | None = None, *, member: int | None = None, depth: int | None = None
-    ) -> str:
+    @takes_options
+    def to_svg(self, path: PathLike | None = None, **options: Unpack[keywords.Picture]) -> str:
+        """A picture of the tree, also written to `path` if given."""
         from c50compile.analysis.show.pictures import to_svg
 
-        require_whole(0, member=member, depth=depth)
-        return _written(to_svg(self.definition, member, depth), path)
+        return _written(to_svg(self.definition, options.get("member"), options.get("depth")), path)
 
-    def to_dot(
-        self, path: PathLike | None = None, *, member: int | None = None, depth: int | None = None
-    ) -> str:
+    @takes_options
+    def to_dot(self, path: PathLike | None = None, **options: Unpack[keywords.Picture]) -> str:
+        """The tree for Graphviz to draw, also written to `path` if given."""
         from c50compile.analysis.show.pictures import to_dot
 
-        require_whole(0, member=member, depth=depth)
-        return _written(to_dot(self.definition, member, depth), path)
+        return _written(to_dot(self.definition, options.get("member"), options.get("depth")), path)
 
     def _repr_html_(self) -> str:
         from c50compile.analysis.report.page import notebook_html
 
         return notebook_html(self.definition)
 
-    def verify(
-        self,
-        data: Data = None,
-        *,
-        to: str | Sequence[str] = (),
-        file: PathLike | Sequence[PathLike] = (),
-        dialect: str | Sequence[str] = (),
-        connect: str | None = None,
-        probes: int | None = None,
-        **options: Any,
-    ) -> Verification:
+    @takes_options
+    def verify(self, data: Data = None, **options: Unpack[keywords.Verify]) -> Verification:
         """Run the targets for real, on probe rows and on `data`. The result is true if they all agree."""
-        from c50compile.data.reading import read_row_batches
-        from c50compile.verify.run import verify
-        from c50compile.verify.subjects import subjects
+        from c50compile.api.verifying import verify
 
-        require_whole(1, probes=probes, sample=options.get("sample"))
-        shared = {"numbers": options.pop("numbers", None), "connect": connect}
-        reading = take_reading(options)
-        files = [path_of(path) for path in as_list(file)]
-        checked = subjects(as_list(to), files, as_list(dialect), **shared, **options)
-        batches = () if data is None else read_row_batches(data, self.definition.schema, reading)
-        rows = chain.from_iterable(batches)
-        return verify(self.definition, checked, rows, library=not to and not files, most_probes=probes)
+        return verify(self.definition, data, options)
 
-    def to_python(self, path: PathLike | None = None, **options: Any) -> str:
-        """A module that needs only the standard library. Like the other three, it takes `proba`, `reason`,
-        `prefix` and its target's options, and also writes the result if given a path."""
-        (text,) = self._emit("python", path, **options).values()
-        assert isinstance(text, str)
-        return text
+    @takes_options
+    def to_python(self, path: PathLike | None = None, **options: Unpack[keywords.ToPython]) -> str:
+        """A module that needs only the standard library, also written to `path` if given."""
+        return str(next(iter(self._emit("python", path, options).values())))
 
-    def to_sql(self, path: PathLike | None = None, **options: Any) -> str:
+    @takes_options
+    def to_sql(self, path: PathLike | None = None, **options: Unpack[keywords.ToSql]) -> str:
+        """A query that scores a table, also written to `path` if given."""
         if isinstance(path, str) and path.isidentifier():
             # pandas' to_sql takes a table here, and a dialect is as likely.
             raise C50Error(
                 f'the first argument is a file to write, such as "{path}.sql"; '
                 f'otherwise say dialect="{path}" or table="{path}"'
             )
-        (text,) = self._emit("sql", path, **options).values()
-        assert isinstance(text, str)
-        return text
+        return str(next(iter(self._emit("sql", path, options).values())))
 
-    def to_c(self, path: PathLike | None = None, **options: Any) -> dict[str, str]:
-        """The source and header by file name: model.c and model.h, unless `path` names them otherwise."""
-        return {name: str(text) for name, text in self._emit("c", path, **options).items()}
+    @takes_options
+    def to_c(self, path: PathLike | None = None, **options: Unpack[keywords.ToC]) -> dict[str, str]:
+        """The source and header by file name: model.c and model.h, unless written to a `path`."""
+        return {name: str(text) for name, text in self._emit("c", path, options).items()}
 
-    def to_onnx(self, path: PathLike | None = None, **options: Any) -> bytes:
-        """The serialised graph, as `onnxruntime.InferenceSession` takes it."""
-        (graph,) = self._emit("onnx", path, **options).values()
+    @takes_options
+    def to_onnx(self, path: PathLike | None = None, **options: Unpack[keywords.ToOnnx]) -> bytes:
+        """The graph as `onnxruntime.InferenceSession` takes it, also written to `path` if given."""
+        (graph,) = self._emit("onnx", path, options).values()
         assert isinstance(graph, bytes)
         return graph
 
-    def _emit(
-        self,
-        target: str,
-        path: PathLike | None,
-        proba: bool = False,
-        reason: bool = False,
-        prefix: str = "",
-        **options: Any,
-    ) -> Files:
-        refuse_unknown(options, {*options_of(target), "proba", "reason", "prefix"}, target)
-        (backend,) = backends([target], **options)
-        plan = lower(self.definition, Outputs(proba, reason, prefix), self.fingerprint)
-        files = backend.emit(plan, f"model{backend.suffix}" if path is None else Path(path).name)
-        if path is not None:
-            write_files({path_of(path).parent / name: content for name, content in files.items()})
-        return files
+    def _emit(self, target: str, path: PathLike | None, options: Mapping[str, Any]) -> Files:
+        emitter = Emitter(target, options)
+        if path is None:
+            return emitter.files(self.definition, self.fingerprint)
+        return emitter.write(self.definition, self.fingerprint, path_of(path))
 
 
 def _written(text: str, path: PathLike | None) -> str:

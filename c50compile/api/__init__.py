@@ -1,1 +1,1 @@
-"""The Python API's functions: typed, and thin."""
+"""What the Python API and the command line both do. `model.py` and `cli/` are thin layers over this."""

@@ -1,41 +1,20 @@
-"""Checking and sorting what callers give to the Python API. On the command line, click does this."""
+"""The arguments that are not options: tables, paths, and the forms that costs and weights may take."""
 
 import os
-from collections.abc import Collection, Iterable
-from dataclasses import fields
-from numbers import Integral
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from c50compile.data.options import ReadOptions
-from c50compile.support.errors import C50Error, suggestion
+from c50compile.support.errors import C50Error
+from c50compile.support.files import note_read
+from c50compile.support.options import given_for
+from c50compile.support.phrasing import option
 
 PathLike = str | os.PathLike[str]
 Data = Any  # A path, a data frame, an array, a dict of columns, or a dict that is one row.
-
-READING = tuple(field.name for field in fields(ReadOptions))
-
-
-def reading_of(options: dict[str, Any]) -> ReadOptions:
-    refuse_unknown(options, READING, "reading a table")
-    return ReadOptions(**options)
-
-
-def take_reading(options: dict[str, Any], **defaults: Any) -> ReadOptions:
-    """Remove from `options` those that are about reading a table."""
-    return ReadOptions(**defaults | {name: options.pop(name) for name in READING if name in options})
-
-
-def refuse_unknown(names: Iterable[str], known: Collection[str], job: str) -> None:
-    for name in names:
-        if name not in known:
-            raise C50Error(f'the option "{name}" does not apply to {job}{suggestion(name, known)}')
-
-
-def require_whole(least: int, **options: object) -> None:
-    for name, value in options.items():
-        if value is not None and not (isinstance(value, Integral) and int(value) >= least):
-            raise C50Error(f"{name} must be a whole number of at least {least}, not {value!r}")
+CostsLike = PathLike | Iterable[Any]  # A file, "no,yes:5", {("no", "yes"): 5}, or a matrix.
+WeightsLike = str | Iterable[Any]  # "balanced", "yes:5", {"yes": 5}, or a number for each class.
 
 
 def path_of(path: PathLike) -> Path:
@@ -43,5 +22,11 @@ def path_of(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))
 
 
-def as_list(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str | os.PathLike) else list(given)
+def reading_of(data: Data, options: Mapping[str, Any], command: str) -> ReadOptions:
+    """Those of a command's options that say how to read `data`."""
+    given = given_for(ReadOptions, options, command)
+    if data is None and given and not given.keys() & {"query", "connect"}:
+        raise C50Error(f"{option(next(iter(given)))} says how to read a table, and none is given")
+    if isinstance(data, str | os.PathLike) and os.path.isfile(data):
+        note_read(data, Path(data).with_suffix(".names"))
+    return ReadOptions(**given)

@@ -29,7 +29,7 @@ def checked_classes(answers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.int
             classes = np.array(sorted(set(answers.tolist())), dtype=object)
         except TypeError:
             raise C50Error(
-                "y mixes text with numbers or gaps; give every row a label, all of one type"
+                "y mixes text with numbers or missing values; give every row a label, all of one type"
             ) from None
         positions = {label: position for position, label in enumerate(classes.tolist())}
         rows = np.fromiter(map(positions.__getitem__, answers.tolist()), np.intp, len(answers))

@@ -1,8 +1,6 @@
 """Fitting and predicting, for every learner."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,32 +9,26 @@ from sklearn.utils import check_array
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from c50compile.api.fitting import fit
+from c50compile.api.signatures import SIGNATURES
+from c50compile.api.training import fit
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources.frames import Frame, frame_of
 from c50compile.data.spelling import plain_labels
 from c50compile.data.table import Dataset, Floats
 from c50compile.data.training import inputs_of, refuse_too_many_classes
 from c50compile.ir.schema import Target
-from c50compile.learn.options import Algorithm, Binning
+from c50compile.learn.options import Algorithm
 from c50compile.model import Model
 from c50compile.sklearn.arguments import checked_answers, checked_classes, checked_weights
 from c50compile.sklearn.importances import importances
 from c50compile.support.errors import C50Error
+from c50compile.support.options import taken_from
 
-_NOT_FOR_LEARNER = ("types", "numbers", "class_weight")
 
-
-@dataclass(kw_only=True, eq=False, repr=False)
 class Learner(BaseEstimator):  # type: ignore[misc]
-    """Parameters are the command line's options. None leaves the choice to the learner."""
+    """A subclass gets its parameters from a class in parameters.py."""
 
     _algorithm: ClassVar[Algorithm]
-
-    types: Mapping[str, str] | None = None
-    numbers: Literal["double", "float32"] = "double"
-    max_rules: int | None = None
-    threads: int | None = None
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -89,24 +81,31 @@ class Learner(BaseEstimator):  # type: ignore[misc]
         rows = None if weights is None or weights.all() else np.flatnonzero(weights)
         if weights is not None and rows is not None:
             answers, weights = answers[rows], weights[rows]
-        table = inputs_of(frame, rows, ReadOptions(types=self.types or {}, numbers=self.numbers))
+        options = self._changed_parameters()
+        table = inputs_of(frame, rows, taken_from(ReadOptions, options))
         name = getattr(y, "name", None)
         name = name if name and isinstance(name, str) else "target"
         while name in frame.names:
             name += "_"
         target = Target(name, plain_labels(classes))
         refuse_too_many_classes(target)
-        choices = {key: value for key, value in self.get_params().items() if key not in _NOT_FOR_LEARNER}
         dataset = Dataset(table, target, np.ascontiguousarray(answers, np.float64), weights)
-        self.model_ = Model(fit(dataset, algorithm=self._algorithm, **choices, **more))
+        self.model_ = Model(fit(dataset, {"algorithm": self._algorithm, **options, **more}))
+
+    def _changed_parameters(self) -> dict[str, Any]:
+        """Only these count as given, since an option that can have no effect is refused."""
+        declared = SIGNATURES["Train"]
+        return {
+            name: value
+            for name, value in self.get_params().items()
+            if name in declared
+            and value is not None
+            and not (isinstance(value, str) and value == declared[name].default)
+        }
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
-    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
-    bins: Binning | None = None
-    max_bins: int | None = None
-    significance: float | None = None
+    class_weight: Any
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame = self._to_fit(X)
@@ -138,7 +137,6 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
         return self.model_.predict_proba(data)
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class Regressor(RegressorMixin, Learner):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         frame = self._to_fit(X)

@@ -5,8 +5,10 @@ line, the checks of values, `help()`, the typed keywords and the estimators are 
 """
 
 import functools
+import json
 import math
 import os
+import reprlib
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
@@ -60,6 +62,7 @@ _OF_KIND: dict[type, Allowed] = {
     ),
     Mapping: Allowed("a dict", lambda value: isinstance(value, Mapping)),
 }
+_COLLECTIONS: dict[type, str] = {Sequence: "str | Iterable[str]", Mapping: "Mapping[str, str]"}
 
 
 def _split_pair(pair: str) -> tuple[str, str] | None:
@@ -103,9 +106,20 @@ class Option:
         return kind
 
     @property
+    def type_text(self) -> str:
+        """The annotation for callers."""
+        if self.choices:
+            text = f"Literal[{', '.join(map(json.dumps, self.choices))}]"
+        else:
+            text = self.accepts or _COLLECTIONS.get(self.kind, self.kind.__name__)
+        return text + " | None" * (self.default is None)
+
+    @property
     def description(self) -> str:
-        """The help, with the learners that take it and the default."""
+        """The help, with the choices that its metavar hides, the learners that take it, and the default."""
         text = self.help
+        if self.metavar and not all(choice in text for choice in self.choices):
+            text += f" One of {', '.join(self.choices)}."
         if self.learners is not None:
             text += f" For {', '.join(self.learners)}."
         if self.default is True:
@@ -121,7 +135,7 @@ class Option:
         allowed = self.allowed or (one_of(self.choices) if self.choices else _OF_KIND[self.kind])
         if not allowed.holds(value):
             hint = suggestion(value, self.choices) if isinstance(value, str) else ""
-            raise C50Error(f"{option(self.name)} must be {allowed.wording}, not {value!r}{hint}")
+            raise C50Error(f"{option(self.name)} must be {allowed.wording}, not {reprlib.repr(value)}{hint}")
 
 
 def declare(
@@ -189,3 +203,14 @@ class Options:
             declared.check(value)
             if declared.kind is Sequence and not declared.accepts and value is not None:
                 object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
+
+
+def given_for(holder: type, given: Mapping[str, Any], command: str | None = None) -> dict[str, Any]:
+    """Those of the options given that are this class's."""
+    declared = options_of(holder, command)
+    return {name: value for name, value in given.items() if name in declared}
+
+
+def taken_from(holder: type[_T], given: Mapping[str, Any]) -> _T:
+    """The class, made from those of the options given that are its own."""
+    return holder(**given_for(holder, given))

@@ -50,6 +50,11 @@ def option(name: str, value: object = None) -> str:
     return f"{name}={json.dumps(value, ensure_ascii=False) if isinstance(value, str) else value}"
 
 
+def named(name: str, value: object) -> str:
+    """An option without its value, which may be long or secret; but a switch says which way it was set."""
+    return option(name, value if isinstance(value, bool) else None)
+
+
 def flag(name: str, value: object = None) -> str:
     """An option as the command line spells it."""
     if name == "regression" and value is False:

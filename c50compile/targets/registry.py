@@ -1,59 +1,82 @@
-"""The targets by name. Each is imported only when it is asked for."""
+"""The targets by name. Only their options are imported until one is asked for."""
 
 import importlib
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from c50compile.support.errors import C50Error, suggestion
-from c50compile.support.options import Options
-from c50compile.support.phrasing import option
+from c50compile.support.options import Option, one_of, options_of
+from c50compile.support.phrasing import named
 from c50compile.targets.base import Backend
 from c50compile.targets.c.options import COptions
 from c50compile.targets.onnx.options import OnnxOptions
 from c50compile.targets.python.options import PythonOptions
 from c50compile.targets.sql.options import SqlOptions
 
-_CLASSES = {"python": "PythonBackend", "sql": "SqlBackend", "c": "CBackend", "onnx": "OnnxBackend"}
-OPTIONS: dict[str, type[Options]] = {
-    "python": PythonOptions,
-    "sql": SqlOptions,
-    "c": COptions,
-    "onnx": OnnxOptions,
+
+class _Target(NamedTuple):
+    title: str
+    options: type
+    backend: str  # A class in the `backend` module of its folder.
+    suffixes: tuple[str, ...]
+
+
+_TARGETS = {
+    "python": _Target("Python", PythonOptions, "PythonBackend", (".py",)),
+    "sql": _Target("SQL", SqlOptions, "SqlBackend", (".sql",)),
+    "c": _Target("C", COptions, "CBackend", (".c", ".h", ".hpp")),
+    "onnx": _Target("ONNX", OnnxOptions, "OnnxBackend", (".onnx",)),
 }
-TITLES = {"python": "Python", "sql": "SQL", "c": "C", "onnx": "ONNX"}
-_BY_SUFFIX = {".py": "python", ".sql": "sql", ".c": "c", ".h": "c", ".hpp": "c", ".onnx": "onnx"}
-
-TARGETS = tuple(_CLASSES)
-
-
-def _backend_class(target: str) -> Any:
-    if target not in _CLASSES:
-        raise C50Error(
-            f'there is no target "{target}"{suggestion(target, TARGETS)}; use {", ".join(TARGETS)}'
-        )
-    return getattr(importlib.import_module(f"c50compile.targets.{target}.backend"), _CLASSES[target])
+TARGETS = tuple(_TARGETS)
+OPTIONS = {name: target.options for name, target in _TARGETS.items()}
 
 
 def target_of(file: Path) -> str | None:
-    return _BY_SUFFIX.get(file.suffix.lower())
+    return next((name for name, target in _TARGETS.items() if file.suffix.lower() in target.suffixes), None)
 
 
-def options_of(target: str) -> set[str]:
-    return {field.name for field in fields(_backend_class(target))}
+def options_of_targets(command: str) -> dict[str, Option]:
+    """Every target's options, each in the section of its target. Those of the same name become one."""
+    by_name: dict[str, dict[str, Option]] = {}
+    for target in _TARGETS.values():
+        for name, own in options_of(target.options, command).items():
+            by_name.setdefault(name, {})[target.title] = own
+    return {name: _merged(by_title) for name, by_title in by_name.items()}
+
+
+def _merged(by_title: dict[str, Option]) -> Option:
+    first, *others = by_title.values()
+    merged = replace(first, section="Several targets" if others else next(iter(by_title)))
+    if all(other.description == first.description and other.choices == first.choices for other in others):
+        return replace(merged, help=f"{' and '.join(by_title)}: {first.help}") if others else merged
+    choices = dict.fromkeys(choice for own in by_title.values() for choice in own.choices)
+    return replace(
+        merged,
+        help=" ".join(f"{title}: {own.description}" for title, own in by_title.items()),
+        default=first.default if first.kind is bool else None,
+        allowed=one_of(choices) if choices else first.allowed,
+    )
 
 
 def backends(targets: Sequence[str], **options: Any) -> list[Backend]:
     """Give each target the options that it knows. One that none of them knows is an error."""
     classes = [_backend_class(target) for target in dict.fromkeys(targets)]
-    known = [options_of(target) for target in dict.fromkeys(targets)]
+    known = [{field.name for field in fields(backend)} for backend in classes]
     given = {name: value for name, value in options.items() if value is not None}
-    for name in given:
+    for name, value in given.items():
         if not any(name in names for names in known):
-            spelled = option(name, given[name] if isinstance(given[name], bool) else None)
-            raise C50Error(f"{spelled} does not apply to {' or '.join(targets)}; leave it out")
+            raise C50Error(f"{named(name, value)} does not apply to {' or '.join(targets)}; leave it out")
     return [
         backend(**{name: given[name] for name in names & given.keys()})
         for backend, names in zip(classes, known, strict=True)
     ]
+
+
+def _backend_class(target: str) -> Any:
+    if target not in _TARGETS:
+        raise C50Error(
+            f'there is no target "{target}"{suggestion(target, TARGETS)}; use {", ".join(TARGETS)}'
+        )
+    return getattr(importlib.import_module(f"c50compile.targets.{target}.backend"), _TARGETS[target].backend)

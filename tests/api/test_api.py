@@ -73,7 +73,7 @@ def test_no_rows_give_no_answers(model, penguins):
     [
         (lambda model: c50compile.train(PENGUINS, "species", trails=3), "trials"),
         (lambda model: model.predict(PENGUINS, encodng="utf-8"), 'did you mean "encoding"'),
-        (lambda model: model.to_python(dialect="sqlite"), "does not apply"),
+        (lambda model: model.to_python(dialect="sqlite"), 'to_python has no option "dialect"'),
         (lambda model: model.verify(to="onx"), 'did you mean "onnx"'),
         (lambda model: model.to_sql(dialct="sqlite"), 'did you mean "dialect"'),
         (lambda model: model.to_c(probas=True), 'did you mean "proba"'),

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from c50compile.cli.commands import emit
+from c50compile.api.signatures import SIGNATURES
 from c50compile.cli.main import SUMMARIES
 from c50compile.support import files
 from c50compile.targets.c.toolchains import CORES
@@ -49,9 +49,14 @@ def test_build_refuses_a_column_named_as_an_output_before_it_trains(tmp_path):
     assert "learned" not in refusal
 
 
-def test_the_choices_that_help_lists_without_importing_them_are_the_real_ones():
-    choices = {option.name: getattr(option.type, "choices", None) for option in emit.command.params}
-    assert (choices["target"], choices["cpu"]) == (TARGETS, tuple(CORES))
+def test_the_cores_that_help_lists_are_the_real_ones():
+    assert SIGNATURES["ToC"]["cpu"].choices == tuple(CORES)
+
+
+def test_help_lists_the_common_options_first():
+    text = run("train", "--help").stdout
+    places = [text.index(part) for part in ("--target", "--rules", "Pruning:", "--alpha")]
+    assert places == sorted(places)
 
 
 def test_training_is_repeatable_and_keeps_messages_off_standard_output(model):

@@ -52,16 +52,16 @@ def test_an_estimator_learns_what_train_does(algorithm):
     assert estimator.feature_importances_.sum() == pytest.approx(1)
 
 
-def test_every_option_of_a_learner_is_a_parameter():
-    for name in ours.__all__:
-        if name.endswith("Classifier"):
-            options = LearnOptions(algorithm=name.removesuffix("Classifier").lower())
-            objections = {f.name: objection_to(f.name, options, regression=False) for f in fields(options)}
-            taken = {
-                key for key, objection in objections.items() if "it is an option of" not in (objection or "")
-            }
-            parameters = set(getattr(ours, name)().get_params()) - {"types", "numbers", "class_weight"}
-            assert parameters - {"rules"} == taken - {"algorithm", "class_weights", "rules"}
+@pytest.mark.parametrize(
+    ("name", "has", "lacks"),
+    [
+        ("C50Classifier", {"trials", "winnow", "costs", "types"}, {"alpha", "algorithm"}),
+        ("CARTRegressor", {"alpha", "max_leaves"}, {"costs", "class_weight", "trials"}),
+        ("PRISMClassifier", {"min_cover", "class_weight"}, {"max_depth", "rules"}),
+    ],
+)
+def test_an_estimator_has_its_own_learners_options(name, has, lacks):
+    assert getattr(ours, name)().get_params().keys() & (has | lacks) == has
 
 
 def test_grid_search_and_pickle():

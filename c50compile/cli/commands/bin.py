@@ -1,14 +1,13 @@
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from c50compile.api.signatures import SIGNATURES, reading_options
 from c50compile.cli import console
-from c50compile.cli.flags import Sectioned
-from c50compile.cli.reading import training_data_options
-from c50compile.data.options import ReadOptions
+from c50compile.cli.flags import Sectioned, flags, target_option
 from c50compile.support.errors import C50Error, suggestion
-from c50compile.support.files import refuse_overwrite
 from c50compile.support.phrasing import printable
 from c50compile.support.text_tables import aligned
 
@@ -18,46 +17,45 @@ if TYPE_CHECKING:
 
 _MOST_CLASSES_SHOWN = 8
 
+_LEARNER = SIGNATURES["Learner"]
+_LIMITS = {name: replace(_LEARNER[name], section=None) for name in ("max_bins", "significance")}
+
 
 @click.command("bin", cls=Sectioned)
 @click.argument("data", required=False)
+@target_option
 @console.output_option
-@training_data_options
+@console.json_option
 @click.option(
     "--bins",
     "--method",
     "method",
-    type=click.Choice(["mdlp", "chimerge"]),
+    type=click.Choice(_LEARNER["bins"].choices),
     default="mdlp",
-    help="Default: mdlp.",
+    help="How numbers are binned. Default: mdlp.",
 )
-@click.option("--column", "columns", metavar="COL", multiple=True, help="Default: every numeric column.")
-@click.option("--max-bins", type=int, metavar="N", help="For each column. Default: 16 for chimerge.")
-@click.option("--significance", type=float, help="The level of chimerge's tests. Default: 0.05.")
-@console.json_option
+@click.option(
+    "--column", "columns", metavar="COL", multiple=True, help="Bin only this column. Can be repeated."
+)
+@flags({**_LIMITS, **reading_options("bin")})
 def command(
     data: str | None,
     output: Path | None,
     target: str | None,
-    reading: ReadOptions,
+    options: dict[str, Any],
     method: "Binning",
     columns: tuple[str, ...],
-    max_bins: int | None,
-    significance: float | None,
     as_json: bool,
 ) -> None:
     """Find the cuts of the numeric columns of DATA that tell most about the target."""
-    from c50compile.data.reading import read_dataset
+    from c50compile.api.training import training_data
     from c50compile.ir.schema import level_text
     from c50compile.learn.binning.bins import find_bins
-    from c50compile.learn.validation import check_value
 
-    refuse_overwrite([output], [data])
-    check_value("max_bins", max_bins)
-    check_value("significance", significance)
+    significance, max_bins = options.get("significance"), options.get("max_bins")
     if significance is not None and method != "chimerge":
         raise C50Error("--significance applies only to --bins chimerge")
-    dataset = read_dataset(data, target, reading)
+    dataset = training_data(data, target, options)
     bins = find_bins(dataset, method, significance=significance, max_bins=max_bins)
     for name in columns:
         if name not in bins:

@@ -1,23 +1,32 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
+from c50compile.targets.registry import TARGETS
 
+from c50compile.api.emitting import Emitter
+from c50compile.api.signatures import SIGNATURES
 from c50compile.cli import console
-from c50compile.cli.flags import Sectioned
-from c50compile.cli.learning import learner_options
-from c50compile.cli.reading import training_data_options
-from c50compile.cli.target_options import output_options
-from c50compile.data.options import ReadOptions
-from c50compile.support.files import refuse_overwrite, write_files
-from c50compile.support.phrasing import counted
+from c50compile.cli.flags import Sectioned, flags, target_option
+from c50compile.ir.model import Definition
+from c50compile.ir.trees import Leaf, Tree
+from c50compile.model import Model, load
+from c50compile.support.checksums import with_checksums
+from c50compile.support.files import write_into
 from c50compile.support.progress import hushed, log
+from c50compile.targets.base import Files
 
 _MOST_ROWS_VERIFIED = 20_000
+
+_OUTPUTS = SIGNATURES["Outputs"]
+_SQL = {name: replace(SIGNATURES["ToSql"][name], section="SQL") for name in ("dialect", "table")}
+_LEARNING = {name: each for name, each in SIGNATURES["Train"].items() if name not in ("flash_budget", "cpu")}
 
 
 @click.command("build", cls=Sectioned)
 @click.argument("data", required=False)
+@target_option
 @click.option(
     "-o",
     "--output",
@@ -26,65 +35,42 @@ _MOST_ROWS_VERIFIED = 20_000
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder to write to.",
 )
-@training_data_options
-@learner_options
-@output_options
-@click.option("--dialect", metavar="NAME", help="Of model.sql. [duckdb]")
-@click.option("--table", metavar="NAME", help="The table that model.sql reads.")
-def command(
-    data: str | None,
-    folder: Path,
-    target: str | None,
-    reading: ReadOptions,
-    choices: dict[str, Any],
-    proba: bool,
-    reason: bool,
-    prefix: str,
-    dialect: str | None,
-    table: str | None,
-) -> None:
+@flags({**_OUTPUTS, **_SQL, **_LEARNING})
+def command(data: str | None, target: str | None, folder: Path, options: dict[str, Any]) -> None:
     """Learn a model from DATA, compile it to all four targets, and verify the files written.
 
     They are model.c50, model.py, model.sql, model.c, model.h, model.onnx and report.html.
     """
     from c50compile.analysis.report.page import report_html
-    from c50compile.api.fitting import fit
-    from c50compile.data.reading import read_dataset
-    from c50compile.ir.model import Definition
-    from c50compile.ir.size import headline
-    from c50compile.ir.trees import Leaf, Tree
-    from c50compile.language.files import read_model
-    from c50compile.language.printer import fingerprint, to_text
-    from c50compile.plan.lower import lower
-    from c50compile.plan.plan import Outputs
-    from c50compile.targets.registry import TARGETS, backends
+    from c50compile.api.training import fit_and_report, training_data
     from c50compile.verify.run import verify
     from c50compile.verify.subjects import Subject
 
-    targets = backends(TARGETS, dialect=dialect, table=table)
-    dataset = read_dataset(data, target, reading)
+    emitters = [_emitter(name, options) for name in TARGETS]
 
-    def compiled(model: Definition) -> dict[str, str | bytes]:
-        plan = lower(model, Outputs(proba, reason, prefix), fingerprint(model))
-        emitted = (backend.emit(plan, f"model{backend.suffix}") for backend in targets)
+    def compiled(model: Model) -> Files:
+        emitted = (emitter.files(model.definition, model.fingerprint) for emitter in emitters)
         return {name: content for files in emitted for name, content in files.items()}
 
+    dataset = training_data(data, target, options)
     with hushed():  # What the targets refuse of these columns is refused before the wait for training.
-        compiled(Definition(dataset.schema, Tree((Leaf(0),))))
-    model, row_count = fit(dataset, **choices), dataset.table.row_count
-    log.info("learned %s from %s", headline(model), counted(row_count, "row"))
+        compiled(Model(Definition(dataset.schema, Tree((Leaf(0),)))))
+    model = Model(fit_and_report(dataset, options))
 
     with hushed(but_for_warnings=True):
-        files = {"model.c50": to_text(model), **compiled(model)}
-    files["report.html"] = report_html(model, dataset)
-    paths = {folder / name: content for name, content in files.items()}
-    refuse_overwrite(paths, [data, *choices.get("costs", ())])
-    write_files(paths)
+        files = {"model.c50": str(model), **compiled(model)}
+    files["report.html"] = report_html(model.definition, dataset)
+    write_into(folder, with_checksums(files))
     log.info("wrote %s to %s\n", ", ".join(files), folder)
 
-    stride = -(-row_count // _MOST_ROWS_VERIFIED)
+    stride = -(-dataset.table.row_count // _MOST_ROWS_VERIFIED)
     if stride > 1:
         log.info("verifying one row in %d; `c50compile verify MODEL DATA` checks them all", stride)
-    written = [Subject(backend, folder / f"model{backend.suffix}") for backend in targets]
+    written = [Subject(each.backend, folder / f"model{each.backend.suffix}") for each in emitters]
     rows = dataset.table.take(slice(None, None, stride)).rows()
-    console.conclude(verify(read_model(folder / "model.c50"), written, rows))
+    console.conclude(verify(load(folder / "model.c50").definition, written, rows))
+
+
+def _emitter(target: str, options: dict[str, Any]) -> Emitter:
+    taken = SIGNATURES[f"To{target.title()}"].keys() & (_OUTPUTS.keys() | _SQL.keys())
+    return Emitter(target, {name: options[name] for name in taken & options.keys()})

@@ -3,7 +3,6 @@ from pathlib import Path
 import click
 
 from c50compile.cli import console
-from c50compile.support.files import refuse_overwrite
 
 
 @click.command("check")
@@ -19,7 +18,6 @@ def command(model_file: Path, output: Path | None, as_json: bool, strict: bool) 
     from c50compile.analysis.check.findings import check
     from c50compile.language.files import read_text
 
-    refuse_overwrite([output], [model_file])
     found = check(read_text(model_file), str(model_file))
     console.deliver(console.json_text(found.as_dict()) if as_json else f"{found}\n", output)
     if found.errors or (strict and found.warnings):

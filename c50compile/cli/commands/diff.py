@@ -1,12 +1,12 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
+from c50compile.api.signatures import SIGNATURES
 from c50compile.cli import console
-from c50compile.cli.flags import Sectioned
-from c50compile.cli.reading import file_options
-from c50compile.data.options import ReadOptions
-from c50compile.support.files import refuse_overwrite
+from c50compile.cli.flags import Sectioned, flags
+from c50compile.model import load
 
 
 @click.command("diff", cls=Sectioned)
@@ -15,32 +15,20 @@ from c50compile.support.files import refuse_overwrite
 @click.argument("data", required=False)
 @console.output_option
 @console.json_option
-@click.option(
-    "--limit",
-    type=click.IntRange(min=0),
-    default=10,
-    metavar="N",
-    help="List this many regions; 0 for all. [10]",
-)
-@file_options
+@flags(SIGNATURES["Diff"])
 def command(
     old_file: Path,
     new_file: Path,
     data: str | None,
     output: Path | None,
     as_json: bool,
-    limit: int,
-    reading: ReadOptions,
+    options: dict[str, Any],
 ) -> None:
     """Say where the models OLD and NEW decide differently, and with DATA, how many of its rows change.
 
     The exit status is 1 if they differ on any possible row.
     """
-    from c50compile.analysis.diff.compare import diff
-    from c50compile.language.files import read_model
-
-    refuse_overwrite([output], [old_file, new_file, data])
-    found = diff(read_model(old_file), read_model(new_file), data, reading, limit)
+    found = load(old_file).diff(load(new_file), data, **options)
     console.deliver(console.json_text(found.as_dict()) if as_json else f"{found}\n", output)
     if not found.alike:
         click.get_current_context().exit(console.FOUND_DIFFERENCE)

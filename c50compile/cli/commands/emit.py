@@ -4,53 +4,43 @@ from typing import Any
 
 import click
 
+from c50compile.api.emitting import Emitter, only_file
+from c50compile.api.signatures import SIGNATURES
 from c50compile.cli import console
-from c50compile.cli.flags import Sectioned
-from c50compile.cli.target_options import TARGET_NAMES, output_options, target_flags
+from c50compile.cli.flags import Sectioned, flags
+from c50compile.model import load
 from c50compile.support.errors import C50Error
-from c50compile.support.files import refuse_overwrite, write_files
+from c50compile.support.files import is_stream
+from c50compile.targets.registry import TARGETS, options_of_targets, target_of
 
 
 @click.command("emit", cls=Sectioned)
 @console.model_argument
-@click.option("--to", "target", type=TARGET_NAMES, help="Needed unless the name after -o tells.")
+@click.option("--to", "target", type=click.Choice(TARGETS), help="Needed unless the name after -o tells.")
 @console.output_option
-@output_options
-@target_flags("emit")
+@click.option(
+    "--json", "as_json", is_flag=True, help="With -o, print what was written, and for C its flash and stack."
+)
+@flags({**SIGNATURES["Outputs"], **options_of_targets("emit")})
 def command(
-    model_file: Path,
-    target: str | None,
-    output: Path | None,
-    proba: bool,
-    reason: bool,
-    prefix: str,
-    options: dict[str, Any],
+    model_file: Path, target: str | None, output: Path | None, as_json: bool, options: dict[str, Any]
 ) -> None:
     """Compile MODEL to standalone Python, SQL, C or ONNX."""
-    from c50compile.language.files import read_model
-    from c50compile.language.printer import fingerprint
-    from c50compile.plan.lower import lower
-    from c50compile.plan.plan import Outputs
-    from c50compile.targets.registry import backends, target_of
-
     target = target or (target_of(output) if output else None)
     if target is None:
         raise C50Error("say which target to write: --to python, sql, c or onnx")
     if output is None and target == "onnx" and sys.stdout.isatty():
         raise C50Error("ONNX is not text; name a file for it, such as -o model.onnx")
-    is_stream = output is None or output.is_fifo() or output.is_char_device()
-    if is_stream and target == "c":
-        options.setdefault("form", "header")
-    (backend,) = backends([target], **options)
-    model = read_model(model_file)
-    plan = lower(model, Outputs(proba, reason, prefix), fingerprint(model))
-    files = backend.emit(plan, output.name if output and not is_stream else model_file.stem + backend.suffix)
-    if output and not is_stream:
-        paths = {output.parent / name: content for name, content in files.items()}
-        refuse_overwrite(paths, [model_file])
-        write_files(paths)
-    elif len(files) == 1:
-        (content,) = files.values()
-        console.deliver(content, output)
-    else:
-        raise C50Error(f"this form has {len(files)} files; say where to write them with -o")
+    if output is None or is_stream(output):
+        if as_json:
+            raise C50Error("--json tells of the files that were written; name one with -o")
+        emitter = Emitter(target, {"form": "header", **options} if target == "c" else options)
+        model = load(model_file)
+        files = emitter.files(model.definition, model.fingerprint, model_file.stem + emitter.backend.suffix)
+        console.deliver(only_file(files), output)
+        return
+    emitter, model = Emitter(target, options), load(model_file)
+    files = emitter.write(model.definition, model.fingerprint, output)
+    if as_json:
+        written = {"files": [str(output.parent / name) for name in files], "fingerprint": model.fingerprint}
+        console.deliver(console.json_text(written), None)

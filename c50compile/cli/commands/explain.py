@@ -1,14 +1,15 @@
 import re
 from pathlib import Path
+from typing import Any
 
 import click
 
+from c50compile.api.arguments import reading_of
+from c50compile.api.signatures import SIGNATURES
 from c50compile.cli import console
-from c50compile.cli.flags import Sectioned
-from c50compile.cli.reading import file_options
-from c50compile.data.options import ReadOptions
+from c50compile.cli.flags import Sectioned, flags
+from c50compile.model import load
 from c50compile.support.errors import C50Error
-from c50compile.support.files import refuse_overwrite
 from c50compile.support.progress import log
 
 _ROWS_BY_DEFAULT = 1000
@@ -28,22 +29,20 @@ _STRETCH = re.compile(r" *([0-9]{1,18}) *(?:- *([0-9]{1,18}) *)?")
     metavar="LIST",
     help=f"Such as 3,10-12, or all. Row 1 is the first under the header. [the first {_ROWS_BY_DEFAULT:,}]",
 )
-@file_options
+@flags(SIGNATURES["Reading"])
 def command(
     model_file: Path,
     data: str,
     output: Path | None,
     as_json: bool,
     chosen: tuple[str, ...],
-    reading: ReadOptions,
+    options: dict[str, Any],
 ) -> None:
     """Say why MODEL gives the rows of DATA their predictions: the path through a tree, or the votes."""
     from c50compile.analysis.explain.explanation import explain
     from c50compile.data.reading import read_rows
-    from c50compile.language.files import read_model
 
-    refuse_overwrite([output], [model_file, data])
-    model = read_model(model_file)
+    model, reading = load(model_file).definition, reading_of(data, options, "explain")
     numbers: list[int] = []
 
     def choose(count: int) -> list[int]:

@@ -1,50 +1,26 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 
+from c50compile.api.signatures import SIGNATURES
 from c50compile.cli import console
-from c50compile.cli.flags import Sectioned
-from c50compile.cli.reading import training_data_options
-from c50compile.data.options import ReadOptions
-from c50compile.support.files import refuse_overwrite
-
-if TYPE_CHECKING:
-    from c50compile.learn.options import Binning
+from c50compile.cli.flags import Sectioned, flags, target_option
 
 
 @click.command("rank", cls=Sectioned)
 @click.argument("data", required=False)
+@target_option
 @console.output_option
-@training_data_options
-@click.option(
-    "--by",
-    type=click.Choice(["gain", "gain-ratio", "gini-gain", "chi-square", "kl-divergence"]),
-    default="gain",
-    help="The measure that orders the columns and draws the bars. Default: gain.",
-)
-@click.option(
-    "--bins",
-    type=click.Choice(["mdlp", "chimerge"]),
-    default="mdlp",
-    help="How numbers are binned. Default: mdlp.",
-)
 @console.json_option
+@flags(SIGNATURES["Rank"])
 def command(
-    data: str | None,
-    output: Path | None,
-    target: str | None,
-    reading: ReadOptions,
-    by: str,
-    bins: "Binning",
-    as_json: bool,
+    data: str | None, target: str | None, output: Path | None, as_json: bool, options: dict[str, Any]
 ) -> None:
     """Rank the columns of DATA by what each alone tells about the target, in bits."""
-    from c50compile.analysis.relevance import rank_columns
-    from c50compile.data.reading import read_dataset
+    from c50compile.api.choosing import rank
 
-    refuse_overwrite([output], [data])
-    ranking = rank_columns(read_dataset(data, target, reading), by, bins)
+    ranking = rank(data, target, **options)
     block = "█" if output is None and sys.stdout.isatty() else "#"
     console.deliver(console.json_text(ranking.as_dict()) if as_json else ranking.text(block), output)

@@ -1,14 +1,15 @@
+from collections.abc import Container
 from pathlib import Path
+from typing import Any
 
 import click
 
+from c50compile.api.signatures import SIGNATURES
 from c50compile.cli import console
-from c50compile.cli.flags import Sectioned
-from c50compile.cli.reading import file_options
-from c50compile.data.options import ReadOptions
-from c50compile.ir.model import Definition
+from c50compile.cli.flags import Sectioned, flags
+from c50compile.model import load
 from c50compile.support.errors import C50Error
-from c50compile.support.files import refuse_overwrite
+from c50compile.support.phrasing import option
 
 _FORMATS = {".txt": "text", ".json": "json", ".csv": "csv", ".svg": "svg", ".dot": "dot", ".gv": "dot"}
 _OTHER_FORMATS = {
@@ -16,6 +17,7 @@ _OTHER_FORMATS = {
     **dict.fromkeys((".xlsx", ".parquet"), "write the rules as .csv"),
     ".html": "`c50compile report` writes a page",
 }
+_PICTURE, _READING = SIGNATURES["Picture"], SIGNATURES["Reading"]
 
 
 @click.command("show", cls=Sectioned)
@@ -28,13 +30,9 @@ _OTHER_FORMATS = {
     "--format",
     "form",
     type=click.Choice(list(dict.fromkeys(_FORMATS.values()))),
-    help="csv is the table of rules; svg and dot draw the tree. [by the ending of -o, or text]",
+    help="csv is the table of rules; svg and dot draw the tree. By default the ending of -o tells, or text.",
 )
-@click.option("--member", type=int, metavar="N", help="Show this member of a committee.")
-@click.option(
-    "--depth", type=click.IntRange(min=0), metavar="N", help="Show a tree only this many tests deep."
-)
-@file_options
+@flags({**_PICTURE, **_READING})
 def command(
     model_file: Path,
     data: str | None,
@@ -42,79 +40,46 @@ def command(
     as_json: bool,
     as_table: bool,
     form: str | None,
-    member: int | None,
-    depth: int | None,
-    reading: ReadOptions,
+    options: dict[str, Any],
 ) -> None:
     """Describe MODEL, list its rules, or draw it.
 
     With DATA, attribute usage is measured on it, and --rules adds each rule's coverage, precision and recall.
     """
-    from c50compile.language.files import read_model
+    from c50compile.analysis.show.summary import outline_text
 
-    refuse_overwrite([output], [model_file, data])
     if as_json and form not in (None, "json"):
         raise C50Error(f"give --json or --format {form}, not both")
     suffix = output.suffix.lower() if output else ""
     if suffix in _OTHER_FORMATS:
         raise C50Error(f"show cannot write {suffix}; {_OTHER_FORMATS[suffix]}")
     form = "json" if as_json else form or _FORMATS.get(suffix, "text")
-    model = read_model(model_file)
+    model = load(model_file)
     if form in ("svg", "dot"):
-        _refuse("a picture", {"DATA": data, "--rules": as_table or None})
-        text = _picture(model, form, member, depth)
+        _refuse(
+            "a picture", ["DATA"] * (data is not None) + ["--rules"] * as_table + _typed(options, _READING)
+        )
+        text = (model.to_svg if form == "svg" else model.to_dot)(**options)
     elif as_table or form == "csv":
-        _refuse("the table of rules", {"--depth": depth})
-        text = _table(model, data, reading, form, member)
-    else:
+        _refuse("the table of rules", _typed(options, ["depth"]))
+        listing = model.rules(data, **options)
         if form == "json":
-            _refuse("the summary in JSON", {"--member": member, "--depth": depth})
-        text = _description(model, data, reading, form, member, depth)
+            text = console.json_text(listing.records())
+        else:
+            text = listing.to_csv() if form == "csv" else f"{listing}\n"
+    elif form == "json":
+        _refuse("the summary in JSON", _typed(options, _PICTURE))
+        text = console.json_text(model.summary(data, **options).as_dict())
+    else:
+        outline = outline_text(model.definition, options.pop("member", None), options.pop("depth", None))
+        text = f"{model.summary(data, **options)}\n\n{outline}"
     console.deliver(text, output)
 
 
-def _refuse(result: str, options: dict[str, object]) -> None:
-    for name, value in options.items():
-        if value is not None:
-            raise C50Error(f"{name} has no bearing on {result}; leave it out")
+def _typed(options: dict[str, Any], names: Container[str]) -> list[str]:
+    return [option(name) for name in options if name in names]
 
 
-def _picture(model: Definition, form: str, member: int | None, depth: int | None) -> str:
-    from c50compile.analysis.show.pictures import to_dot, to_svg
-
-    return (to_svg if form == "svg" else to_dot)(model, member, depth)
-
-
-def _table(model: Definition, data: str | None, reading: ReadOptions, form: str, member: int | None) -> str:
-    from c50compile.analysis.show.listing import list_rules
-
-    dataset = None
-    if data is not None:
-        from c50compile.data.reading import read_labelled
-
-        dataset = read_labelled(data, model.schema, reading)
-    listing = list_rules(model, dataset, member)
-    if form == "json":
-        return console.json_text(listing.records())
-    return listing.to_csv() if form == "csv" else f"{listing}\n"
-
-
-def _description(
-    model: Definition,
-    data: str | None,
-    reading: ReadOptions,
-    form: str,
-    member: int | None,
-    depth: int | None,
-) -> str:
-    from c50compile.analysis.show.summary import outline_text, summarise
-
-    table = None
-    if data is not None:
-        from c50compile.data.reading import read_table
-
-        table = read_table(data, model.schema, reading)
-    summary = summarise(model, table)
-    if form == "json":
-        return console.json_text(summary.as_dict())
-    return f"{summary}\n\n{outline_text(model, member, depth)}"
+def _refuse(result: str, needless: list[str]) -> None:
+    if needless:
+        raise C50Error(f"{needless[0]} has no bearing on {result}; leave it out")

@@ -1,0 +1,66 @@
+"""Choosing a learner, its options and the columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Unpack
+
+from c50compile.analysis import comparison, evaluation
+from c50compile.api.options import FoldOptions, RankOptions
+from c50compile.api.signatures import SIGNATURES, checked, takes_options
+from c50compile.api.training import fit, training_data
+from c50compile.learn.folds import Folds, stratified_folds
+from c50compile.learn.options import LearnOptions
+from c50compile.support.options import given_for, taken_from
+
+if TYPE_CHECKING:
+    from c50compile.analysis.relevance import Ranking
+    from c50compile.api import keywords
+    from c50compile.api.arguments import Data
+    from c50compile.data.table import Dataset
+
+
+@takes_options
+def cross_validate(
+    data: Data = None, target: str | None = None, **options: Unpack[keywords.CrossValidate]
+) -> evaluation.Evaluation:
+    """Estimate how the model that `train` gives with these options will do on new rows."""
+    return cross_validated(training_data(data, target, options), options)
+
+
+def cross_validated(dataset: Dataset, options: Mapping[str, Any]) -> evaluation.Evaluation:
+    return evaluation.cross_validate(dataset, lambda rows: fit(rows, options), _folds(dataset, options))
+
+
+@takes_options
+def compare(
+    data: Data = None,
+    target: str | None = None,
+    learners: str | Mapping[str, keywords.Learner] | Iterable[str] = (),
+    **options: Unpack[keywords.Compare],
+) -> comparison.Comparison:
+    """Cross-validate learners on the same folds.
+
+    `learners` are by default all of them. Give the names of algorithms, or a dict from names of your own to
+    each one's options. The options below apply to them all.
+    """
+    named = {
+        name: checked(own, SIGNATURES["Learner"], "one learner")
+        for name, own in comparison.named_learners(learners).items()
+    }
+    dataset = training_data(data, target, options, for_cart=comparison.are_all_cart(named))
+    return comparison.compare(dataset, named, given_for(LearnOptions, options), _folds(dataset, options))
+
+
+@takes_options
+def rank(data: Data = None, target: str | None = None, **options: Unpack[keywords.Rank]) -> Ranking:
+    """Order the columns by what each alone tells about `target`."""
+    from c50compile.analysis.relevance import rank_columns
+
+    ranking = taken_from(RankOptions, options)
+    return rank_columns(training_data(data, target, options), ranking.by, ranking.bins)
+
+
+def _folds(dataset: Dataset, options: Mapping[str, Any]) -> Folds:
+    folding = taken_from(FoldOptions, options)
+    return stratified_folds(dataset, folding.cv, folding.seed)

@@ -1,0 +1,62 @@
+"""From a model and the user's options to a target's files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from c50compile.api.options import OutputOptions
+from c50compile.ir.model import Definition
+from c50compile.plan.lower import lower
+from c50compile.plan.plan import Outputs, Plan
+from c50compile.support.errors import C50Error
+from c50compile.support.files import is_stream, one_command, write_files, write_into
+from c50compile.support.options import options_of, taken_from
+from c50compile.support.phrasing import option
+from c50compile.targets.base import Files
+from c50compile.targets.registry import backends
+
+
+def outputs_of(options: Mapping[str, Any]) -> Outputs:
+    wanted = taken_from(OutputOptions, options)
+    return Outputs(wanted.proba, wanted.reason, wanted.prefix)
+
+
+class Emitter:
+    """A target with its options, which are checked before there is a model to wait for."""
+
+    def __init__(self, target: str, options: Mapping[str, Any]) -> None:
+        own = {name: value for name, value in options.items() if name not in options_of(OutputOptions)}
+        self._outputs = outputs_of(options)
+        if target == "c" and self._outputs.prefix:
+            raise C50Error(
+                f"{option('prefix')} has no effect on C, whose names start with the name of its file; "
+                "choose that instead"
+            )
+        (self.backend,) = backends([target], **own)
+        if "connect" in own:
+            from c50compile.engines.tables import fitted
+
+            self.backend = fitted(self.backend)
+
+    def plan(self, model: Definition, fingerprint: str) -> Plan:
+        return lower(model, self._outputs, fingerprint)
+
+    def files(self, model: Definition, fingerprint: str, file_name: str | None = None) -> Files:
+        return self.backend.emit(self.plan(model, fingerprint), file_name or f"model{self.backend.suffix}")
+
+    @one_command()
+    def write(self, model: Definition, fingerprint: str, path: Path) -> Files:
+        """Write the file named, and any that go beside it."""
+        if is_stream(path):
+            files = self.files(model, fingerprint)
+            write_files({path: only_file(files)})
+        else:
+            files = self.files(model, fingerprint, path.name)
+            write_into(path.parent, files, named=path.name)
+        return files
+
+
+def only_file(files: Files) -> str | bytes:
+    if len(files) > 1:
+        raise C50Error(f"this form has {len(files)} files; give the name of a file to write")
+    return next(iter(files.values()))

@@ -1,0 +1,193 @@
+"""The keywords of the Python API's calls.
+
+Written by scripts/spell_out_options.py from the options' declarations. Do not edit it.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, TypedDict
+
+from c50compile.api.arguments import CostsLike, PathLike, WeightsLike
+
+
+class Reading(TypedDict, total=False):
+    encoding: str | None
+    separator: str | None
+    decimal: Literal[".", ","] | None
+    date_order: Literal["dmy", "mdy"] | None
+    na: str | Iterable[str]
+    sheet: str | None
+    header_row: int | None
+    totals: Literal["drop", "keep"] | None
+
+
+class Evaluate(Reading, total=False):
+    weight: str | None
+
+
+class Learner(TypedDict, total=False):
+    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism"]
+    rules: bool
+    trials: int
+    max_depth: int | None
+    max_leaves: int | None
+    max_rules: int | None
+    costs: CostsLike | None
+    class_weights: WeightsLike | None
+    missing: Literal["blend", "heaviest"]
+    min_cases: float | None
+    min_split: float | None
+    min_leaf: float | None
+    min_gain: float | None
+    min_cover: float | None
+    early_stopping: bool
+    prune: Literal["pessimistic", "reduce-error", "reduce-loss", "cost-complexity", "none"] | None
+    confidence: float | None
+    global_pruning: bool | None
+    alpha: float | None
+    prune_folds: int | None
+    prune_seed: int | None
+    grouping: bool | None
+    winnow: bool
+    soft_thresholds: bool
+    utility_order: bool
+    bins: Literal["mdlp", "chimerge"] | None
+    max_bins: int | None
+    significance: float | None
+    bonferroni: bool | None
+    threads: int | None
+
+
+class Train(Learner, Evaluate, total=False):
+    query: str | None
+    connect: str | None
+    ignore: str | Iterable[str]
+    types: Mapping[str, str]
+    numbers: Literal["double", "float32"]
+    regression: bool | None
+    flash_budget: int | None
+    cpu: Literal["cortex-m0", "cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m7", "atmega328p"] | None
+
+
+class CrossValidate(Train, total=False):
+    cv: int
+    seed: int
+
+
+class Compare(Learner, Evaluate, total=False):
+    cv: int
+    seed: int
+    query: str | None
+    connect: str | None
+    ignore: str | Iterable[str]
+    types: Mapping[str, str]
+    numbers: Literal["double", "float32"]
+    regression: bool | None
+
+
+class Rank(Evaluate, total=False):
+    by: Literal["gain", "gain-ratio", "gini-gain", "chi-square", "kl-divergence"]
+    bins: Literal["mdlp", "chimerge"]
+    query: str | None
+    connect: str | None
+    ignore: str | Iterable[str]
+    types: Mapping[str, str]
+    numbers: Literal["double", "float32"]
+    regression: bool | None
+
+
+class Refit(Evaluate, total=False):
+    grow: bool
+    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism"]
+    max_depth: int | None
+    max_leaves: int | None
+    min_cases: float | None
+    min_split: float | None
+    min_leaf: float | None
+    min_gain: float | None
+    prune: Literal["pessimistic", "reduce-error", "reduce-loss", "cost-complexity", "none"] | None
+    confidence: float | None
+    global_pruning: bool | None
+    alpha: float | None
+    prune_folds: int | None
+    prune_seed: int | None
+    grouping: bool | None
+    winnow: bool
+    soft_thresholds: bool
+    bins: Literal["mdlp", "chimerge"] | None
+    max_bins: int | None
+    significance: float | None
+    bonferroni: bool | None
+    threads: int | None
+
+
+class Diff(Reading, total=False):
+    limit: int
+
+
+class Rules(Reading, total=False):
+    member: int | None
+
+
+class Picture(TypedDict, total=False):
+    member: int | None
+    depth: int | None
+
+
+class Outputs(TypedDict, total=False):
+    proba: bool
+    reason: bool
+    prefix: str
+
+
+class ToPython(Outputs, total=False):
+    pass
+
+
+class ToSql(Outputs, total=False):
+    dialect: str | None
+    table: str | None
+    where: str | None
+    keep: str | Iterable[str]
+    form: Literal["select", "expression", "view"] | None
+    view: str | None
+
+
+class ToC(Outputs, total=False):
+    optimize: Literal["size", "speed"] | None
+    numbers: Literal["double", "float32"]
+    integers: Literal["int64", "int32", "int16"]
+    form: Literal["source", "header", "arduino"] | None
+    cpu: Literal["cortex-m0", "cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m7", "atmega328p"] | None
+    fpu: bool | None
+    batch: bool
+    self_test: bool
+
+
+class ToOnnx(Outputs, total=False):
+    profile: Literal["ml", "core"]
+    matrix: bool
+    input_name: str | None
+    numbers: Literal["double", "float32"]
+
+
+class Verify(Reading, total=False):
+    dialect: str | Iterable[str]
+    table: str | None
+    form: Literal["select", "expression", "view", "source", "header", "arduino"] | None
+    connect: str | None
+    optimize: Literal["size", "speed"] | None
+    numbers: Literal["double", "float32"]
+    integers: Literal["int64", "int32", "int16"]
+    cpu: Literal["cortex-m0", "cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m7", "atmega328p"] | None
+    fpu: bool | None
+    batch: bool
+    cc: str | None
+    cflags: str | None
+    profile: Literal["ml", "core"]
+    matrix: bool
+    input_name: str | None
+    runtime: Literal["onnxruntime", "tract"]
+    to: str | Iterable[str]
+    file: PathLike | Sequence[PathLike]
+    probes: int | None
+    sample: int | None

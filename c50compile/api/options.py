@@ -1,0 +1,93 @@
+"""The options that belong to a call itself, and not to reading, a learner or a target."""
+
+# ruff: noqa: RUF009
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from c50compile.learn.options import Binning
+from c50compile.support.options import Allowed, Options, declare, one_of, whole
+from c50compile.targets.c.options import Cpu
+from c50compile.targets.registry import TARGETS
+
+_MEASURES = one_of(("gain", "gain-ratio", "gini-gain", "chi-square", "kl-divergence"))
+
+
+@dataclass(frozen=True)
+class FoldOptions(Options):
+    cv: int = declare(5, "The number of stratified folds.", "K", whole(2))
+    seed: int = declare(0, "The seed that deals the rows into those folds.", "N")
+
+
+@dataclass(frozen=True)
+class BudgetOptions(Options):
+    flash_budget: int | None = declare(
+        None,
+        "Learn the best model whose C fits in this much flash.",
+        "BYTES",
+        whole(1),
+        section="For a device",
+    )
+    cpu: Cpu | None = declare(
+        None,
+        "The core that the budget is measured for.",
+        "CORE",
+        section="For a device",
+    )
+
+
+@dataclass(frozen=True)
+class RankOptions(Options):
+    by: str = declare(
+        "gain",
+        "The measure that orders the columns and draws the bars.",
+        "MEASURE",
+        # The result's attributes have underscores, so those are taken too.
+        Allowed(_MEASURES.wording, lambda by: _MEASURES.holds(str(by).replace("_", "-")), _MEASURES.choices),
+    )
+    bins: Binning = declare("mdlp", "How numbers are binned.")
+
+
+@dataclass(frozen=True)
+class RefitOptions(Options):
+    grow: bool = declare(False, "Also learn subtrees under the leaves. The learner's options need this.")
+
+
+@dataclass(frozen=True)
+class DiffOptions(Options):
+    limit: int = declare(10, "List this many regions, or with 0 all of them.", "N")
+
+
+@dataclass(frozen=True)
+class MemberOptions(Options):
+    member: int | None = declare(None, "Show this member of a committee.", "N")
+
+
+@dataclass(frozen=True)
+class PictureOptions(MemberOptions):
+    depth: int | None = declare(None, "Show a tree only this many tests deep.", "N")
+
+
+@dataclass(frozen=True)
+class OutputOptions(Options):
+    proba: bool = declare(False, "Also give each class's probability.")
+    reason: bool = declare(False, "Also give the leaf or rule that decided.")
+    prefix: str = declare("", "Put this before the outputs' names.", "TEXT")
+
+
+@dataclass(frozen=True)
+class VerifyOptions(Options):
+    to: Sequence[str] = declare((), f"Check only this target: {', '.join(TARGETS)}.", "TARGET")
+    file: Any = declare(
+        (), "Check this file, emitted earlier.", "FILE", accepts="PathLike | Sequence[PathLike]"
+    )
+    probes: int | None = declare(None, "The most probe rows to try.", "N", whole(1))
+    dialect: Sequence[str] = declare(
+        (), "Check this dialect; by default duckdb and sqlite.", "NAME", section="SQL"
+    )
+    table: str | None = declare(
+        None, "Also check a sample of this table of that database, in place.", "NAME", section="SQL"
+    )
+    sample: int | None = declare(
+        None, "How many rows of that table to check, by default 10,000.", "N", whole(1), section="SQL"
+    )

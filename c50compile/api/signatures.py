@@ -1,0 +1,110 @@
+"""Which options each call takes. A command and its Python function take the same ones."""
+
+import functools
+import inspect
+import textwrap
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar, cast
+
+from c50compile.api import options as own
+from c50compile.data.options import ReadOptions
+from c50compile.learn.options import LearnOptions
+from c50compile.support.errors import C50Error, suggestion
+from c50compile.support.options import Option, options_of
+from c50compile.support.phrasing import shown
+from c50compile.targets.registry import OPTIONS, options_of_targets
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def reading_options(command: str) -> dict[str, Option]:
+    options = options_of(ReadOptions, command)
+    return {
+        name: replace(each, section=each.section or "Reading the table") for name, each in options.items()
+    }
+
+
+def _emitting(target: str) -> dict[str, Option]:
+    options = {**options_of(own.OutputOptions), **options_of(OPTIONS[target], "emit")}
+    if target == "c":  # Its names start with the name of its file.
+        del options["prefix"]
+    return options
+
+
+_LEARNING, _FOLDS, _OUTPUTS = (
+    options_of(LearnOptions),
+    options_of(own.FoldOptions),
+    options_of(own.OutputOptions),
+)
+_TRAINING = {**_LEARNING, **reading_options("train"), **options_of(own.BudgetOptions)}
+
+# Each has a TypedDict of the same name in keywords.py.
+SIGNATURES: dict[str, Mapping[str, Option]] = {
+    "Reading": reading_options("predict"),
+    "Evaluate": reading_options("evaluate"),
+    "Learner": _LEARNING,
+    "Train": _TRAINING,
+    "CrossValidate": {**_FOLDS, **_TRAINING},
+    "Compare": {**_FOLDS, **_LEARNING, **reading_options("compare")},
+    "Rank": {**options_of(own.RankOptions), **reading_options("rank")},
+    "Refit": {
+        **options_of(own.RefitOptions),
+        **options_of(LearnOptions, "refit"),
+        **reading_options("refit"),
+    },
+    "Diff": {**options_of(own.DiffOptions), **reading_options("diff")},
+    "Rules": {**options_of(own.MemberOptions), **reading_options("show")},
+    "Picture": options_of(own.PictureOptions),
+    "Outputs": _OUTPUTS,
+    **{f"To{target.title()}": _emitting(target) for target in OPTIONS},
+    "Verify": {**options_of_targets("verify"), **options_of(own.VerifyOptions), **reading_options("verify")},
+}
+
+_ADVICE = {"cv": "; c50compile.cross_validate takes it"}
+
+
+def takes_options(function: _Function) -> _Function:
+    """For a function whose last parameter is `**options: Unpack[keywords.NAME]`, with postponed annotations.
+
+    Its options are checked, those given as None are dropped, and `help()` lists and explains them.
+    """
+    signature = inspect.signature(function)
+    *parameters, rest = signature.parameters.values()
+    declared = SIGNATURES[rest.annotation.removesuffix("]").rpartition(".")[2]]
+    plain = {parameter.name for parameter in parameters}
+
+    @functools.wraps(function)
+    def checking(*arguments: Any, **keywords: Any) -> Any:
+        if not keywords:
+            return function(*arguments)
+        named = {name: keywords.pop(name) for name in plain & keywords.keys()}
+        return function(*arguments, **named, **checked(keywords, declared, function.__name__))
+
+    parameters += [
+        inspect.Parameter(each.name, inspect.Parameter.KEYWORD_ONLY, default=each.default)
+        for each in declared.values()
+    ]
+    cast(Any, checking).__signature__ = signature.replace(parameters=parameters)
+    checking.__doc__ = documented(function.__doc__, "Options", declared.values())
+    return cast(_Function, checking)
+
+
+def checked(given: Mapping[str, Any], declared: Mapping[str, Option], call: str) -> dict[str, Any]:
+    for name, value in given.items():
+        if name not in declared:
+            advice = _ADVICE.get(name) or suggestion(str(name), declared)
+            raise C50Error(f"{call} has no option {shown(name)}{advice}")
+        declared[name].check(value)
+    return {name: value for name, value in given.items() if value is not None}
+
+
+def documented(docstring: str | None, heading: str, options: Iterable[Option]) -> str:
+    """A docstring with a section for the options, laid out as NumPy's are."""
+    lines = [inspect.cleandoc(docstring or ""), "", heading, "-" * len(heading)]
+    for each in options:
+        lines += [
+            f"{each.name} : {each.type_text}",
+            textwrap.indent(textwrap.fill(each.description, 92), "    "),
+        ]
+    return "\n".join(lines)

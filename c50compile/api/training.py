@@ -1,0 +1,73 @@
+"""From a table and the user's options to a learned model."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from c50compile.api.arguments import Data, reading_of
+from c50compile.api.options import BudgetOptions, RefitOptions
+from c50compile.data.reading import read_dataset, read_labelled
+from c50compile.data.table import Dataset
+from c50compile.engines.queries import data_or_query
+from c50compile.ir.model import Definition
+from c50compile.ir.size import headline
+from c50compile.learn.options import LearnOptions
+from c50compile.learn.train import learn, options_for
+from c50compile.support.errors import C50Error
+from c50compile.support.files import note_read
+from c50compile.support.options import given_for, taken_from
+from c50compile.support.phrasing import counted, named, option
+from c50compile.support.progress import log
+
+
+def training_data(
+    data: Data, target: str | None, options: Mapping[str, Any], *, for_cart: bool = False
+) -> Dataset:
+    """For CART, a target of whole numbers that could be read either way is a quantity."""
+    reading = reading_of(data, options, "train")
+    for_cart = for_cart or options.get("algorithm") == "cart"
+    source = data_or_query(data, reading.query, reading.connect)
+    return read_dataset(
+        source, target, replace(reading, query=None, connect=None, prefer_regression=for_cart)
+    )
+
+
+def fit(dataset: Dataset, options: Mapping[str, Any]) -> Definition:
+    learning = options_for(dataset.target, **given_for(LearnOptions, options))
+    note_read(
+        *(text for text in options.get("costs", ()) if isinstance(text, str))
+        if isinstance(options.get("costs"), tuple)
+        else ()
+    )
+    budget = taken_from(BudgetOptions, options)
+    if budget.flash_budget is None:
+        if budget.cpu is not None:
+            raise C50Error(
+                f"{option('cpu')} names the core that {option('flash_budget')} is measured for; "
+                "give a budget too"
+            )
+        return learn(dataset, learning)
+    from c50compile.optimise.budget import fit_flash_budget
+    from c50compile.targets.c.backend import CBackend
+
+    backend = CBackend(optimize="size", cpu=budget.cpu)
+    return fit_flash_budget(
+        dataset, learning, budget.flash_budget, backend, may_route="missing" not in options
+    )
+
+
+def fit_and_report(dataset: Dataset, options: Mapping[str, Any]) -> Definition:
+    model = fit(dataset, options)
+    log.info("learned %s from %s", headline(model), counted(dataset.table.row_count, "row"))
+    return model
+
+
+def refit(model: Definition, data: Data, options: Mapping[str, Any]) -> Definition:
+    from c50compile.optimise.refit import counting, growing
+
+    grows, learning = taken_from(RefitOptions, options).grow, given_for(LearnOptions, options)
+    if learning and not grows:
+        name = named(*next(iter(learning.items())))
+        raise C50Error(f"{name} is for learning; add {option('grow', True)}, or leave it out")
+    dataset = read_labelled(data, model.schema, reading_of(data, options, "refit"))
+    return growing.grow(model, dataset, **learning) if grows else counting.refit(model, dataset)

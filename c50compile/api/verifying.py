@@ -1,0 +1,30 @@
+"""From a model and the user's options to a verification."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+from c50compile.api.arguments import Data, path_of, reading_of
+from c50compile.api.options import VerifyOptions
+from c50compile.ir.model import Definition
+from c50compile.support.errors import C50Error
+from c50compile.support.options import taken_from
+from c50compile.targets.registry import options_of_targets
+from c50compile.verify.results import Verification
+from c50compile.verify.run import verify_data
+from c50compile.verify.subjects import subjects
+
+
+def verify(model: Definition, data: Data, options: Mapping[str, Any]) -> Verification:
+    own, reading = taken_from(VerifyOptions, options), reading_of(data, options, "verify")
+    files = [path_of(file) for file in ([own.file] if isinstance(own.file, str | PathLike) else own.file)]
+    for file in files:
+        if not file.is_file():
+            raise C50Error(f"there is no file {file} to check")
+    for_targets = options_of_targets("verify").keys() & options.keys() - {"dialect"}
+    checked = subjects(
+        own.to, files, own.dialect, own.sample, **{name: options[name] for name in for_targets}
+    )
+    return verify_data(
+        model, checked, data, reading, library=not own.to and not files, most_probes=own.probes
+    )
