@@ -42,7 +42,8 @@ class Emitter:
         return lower(model, self._outputs, fingerprint)
 
     def files(self, model: Definition, fingerprint: str, file_name: str | None = None) -> Files:
-        return self.backend.emit(self.plan(model, fingerprint), file_name or f"model{self.backend.suffix}")
+        name = f"model{self.backend.suffix}" if file_name is None else file_name
+        return self.backend.emit(self.plan(model, fingerprint), name)
 
     @one_command()
     def write(self, model: Definition, fingerprint: str, path: Path) -> Files:

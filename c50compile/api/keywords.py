@@ -140,7 +140,7 @@ class Outputs(TypedDict, total=False):
 
 
 class ToPython(Outputs, total=False):
-    pass
+    script: bool
 
 
 class ToSql(Outputs, total=False):
@@ -152,7 +152,9 @@ class ToSql(Outputs, total=False):
     view: str | None
 
 
-class ToC(Outputs, total=False):
+class ToC(TypedDict, total=False):
+    proba: bool
+    reason: bool
     optimize: Literal["size", "speed"] | None
     numbers: Literal["double", "float32"]
     integers: Literal["int64", "int32", "int16"]

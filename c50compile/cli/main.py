@@ -10,6 +10,7 @@ from c50compile import __version__
 from c50compile.cli import console
 from c50compile.support.errors import C50Error, suggestion
 from c50compile.support.phrasing import on_command_line
+from c50compile.support.secrets import redacted
 
 INTERRUPTED = 130
 
@@ -65,6 +66,8 @@ class Commands(click.Group):
         try:
             with console.speaking():
                 super().invoke(ctx)
+        except click.UsageError as error:  # It quotes what was typed.
+            raise click.UsageError(redacted(error.format_message()), error.ctx) from None
         except C50Error as error:
             self._fail(ctx, str(error))
         except OSError as error:
@@ -80,7 +83,7 @@ class Commands(click.Group):
 
     @staticmethod
     def _fail(ctx: click.Context, message: str) -> None:
-        console.tell(f"error: {message}")
+        console.tell(f"error: {redacted(message)}")
         ctx.exit(console.COULD_NOT_RUN)
 
 

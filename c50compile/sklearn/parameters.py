@@ -11,28 +11,31 @@ from c50compile.api.arguments import CostsLike
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class MDLPDiscretizer:
+class OfMDLPDiscretizer:
     max_bins: int | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ChiMergeDiscretizer(MDLPDiscretizer):
+class OfChiMergeDiscretizer:
+    max_bins: int | None = None
     significance: float | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class PRISMClassifier(ChiMergeDiscretizer):
+class OfPRISMClassifier:
     types: Mapping[str, str] | None = None
     numbers: Literal["double", "float32"] = "double"
     max_rules: int | None = None
     min_cover: float | None = None
     bins: Literal["mdlp", "chimerge"] | None = None
+    max_bins: int | None = None
+    significance: float | None = None
     threads: int | None = None
     class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CARTRegressor:
+class OfCARTRegressor:
     types: Mapping[str, str] | None = None
     numbers: Literal["double", "float32"] = "double"
     rules: bool = False
@@ -51,7 +54,7 @@ class CARTRegressor:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class ID3Classifier(ChiMergeDiscretizer):
+class OfID3Classifier:
     types: Mapping[str, str] | None = None
     numbers: Literal["double", "float32"] = "double"
     rules: bool = False
@@ -66,30 +69,32 @@ class ID3Classifier(ChiMergeDiscretizer):
     prune: Literal["pessimistic", "reduce-error", "reduce-loss", "cost-complexity", "none"] | None = None
     confidence: float | None = None
     bins: Literal["mdlp", "chimerge"] | None = None
+    max_bins: int | None = None
+    significance: float | None = None
     threads: int | None = None
     class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CHAIDClassifier(ID3Classifier):
+class OfCHAIDClassifier(OfID3Classifier):
     bonferroni: bool | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class CARTClassifier(ID3Classifier):
+class OfCARTClassifier(OfID3Classifier):
     alpha: float | None = None
     prune_folds: int | None = None
     prune_seed: int | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class C45Classifier(ID3Classifier):
+class OfC45Classifier(OfID3Classifier):
     min_cases: float | None = None
     grouping: bool | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class C50Classifier(C45Classifier):
+class OfC50Classifier(OfC45Classifier):
     trials: int = 1
     early_stopping: bool = True
     global_pruning: bool | None = None

@@ -8,7 +8,6 @@ import functools
 import json
 import math
 import os
-import reprlib
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
@@ -16,7 +15,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from c50compile.support.errors import C50Error, suggestion
-from c50compile.support.phrasing import option
+from c50compile.support.phrasing import option, shortened
 
 _T = TypeVar("_T")
 
@@ -135,7 +134,9 @@ class Option:
         allowed = self.allowed or (one_of(self.choices) if self.choices else _OF_KIND[self.kind])
         if not allowed.holds(value):
             hint = suggestion(value, self.choices) if isinstance(value, str) else ""
-            raise C50Error(f"{option(self.name)} must be {allowed.wording}, not {reprlib.repr(value)}{hint}")
+            raise C50Error(
+                f"{option(self.name)} must be {allowed.wording}, not {shortened(repr(value))}{hint}"
+            )
 
 
 def declare(

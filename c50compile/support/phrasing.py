@@ -4,7 +4,10 @@ import json
 from collections.abc import Sequence
 from contextvars import ContextVar
 
+from c50compile.support.secrets import redacted
+
 _LONGEST = 60
+_LONGEST_URL = 4000
 
 # The command line sets this, so that messages name its flags and not Python's keywords.
 on_command_line = ContextVar("on_command_line", default=False)
@@ -17,9 +20,15 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
+def shortened(text: str) -> str:
+    """A password goes first, since a URL that has been cut short may no longer show that it holds one."""
+    text = redacted(text[:_LONGEST_URL])
+    return text if len(text) <= _LONGEST else text[:_LONGEST] + "..."
+
+
 def shown(text: str) -> str:
     """Quoted, shortened, and printable."""
-    short = text if len(text) <= _LONGEST else text[:_LONGEST] + "..."
+    short = shortened(text)
     return json.dumps(short, ensure_ascii=not short.isprintable())
 
 

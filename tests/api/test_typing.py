@@ -55,7 +55,9 @@ def test_the_generated_types_are_those_declared():
 
 def test_mypy_rejects_wrong_options_and_only_those(tmp_path):
     (program := tmp_path / "program.py").write_text(PROGRAM)
-    printed = subprocess.run([sys.executable, "-m", "mypy", program], cwd=ROOT, capture_output=True, text=True)
+    printed = subprocess.run(
+        [sys.executable, "-m", "mypy", program], cwd=ROOT, capture_output=True, text=True
+    )
     rejected = {int(line) for line in re.findall(r"program\.py:(\d+): error", printed.stdout)}
     wrong = {number for number, line in enumerate(PROGRAM.split("\n"), 1) if line.endswith("# wrong")}
     assert rejected == wrong, printed.stdout
@@ -72,7 +74,9 @@ def test_no_public_call_takes_untyped_keywords(name):
 @pytest.mark.parametrize("name", ["train", "verify", "to_sql", "C50Classifier", "ChiMergeDiscretizer"])
 def test_help_explains_every_keyword(name):
     text = pydoc.render_doc(PUBLIC[name], renderer=pydoc.plaintext)
-    keywords = [p.name for p in inspect.signature(PUBLIC[name]).parameters.values() if p.kind is p.KEYWORD_ONLY]
+    keywords = [
+        p.name for p in inspect.signature(PUBLIC[name]).parameters.values() if p.kind is p.KEYWORD_ONLY
+    ]
     assert keywords
     for keyword in keywords:
         assert re.search(rf" {keyword} : .+\n[ |]+\S", text)

@@ -11,7 +11,6 @@ from c50compile.api.signatures import SIGNATURES
 from c50compile.cli.main import SUMMARIES
 from c50compile.support import files
 from c50compile.targets.c.toolchains import CORES
-from c50compile.targets.registry import TARGETS
 from tests.helpers.cli import PENGUINS, run
 
 TRAIN = ("train", PENGUINS, "--target", "species")

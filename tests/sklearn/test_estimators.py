@@ -1,5 +1,4 @@
 import pickle
-from dataclasses import fields
 from unittest import SkipTest
 
 import numpy as np
@@ -17,8 +16,6 @@ from sklearn.utils.estimator_checks import (
 
 import c50compile
 from c50compile import sklearn as ours
-from c50compile.learn.options import LearnOptions
-from c50compile.learn.validation import objection_to
 from c50compile.sklearn import C50Classifier, CARTRegressor, MDLPDiscretizer
 from tests.helpers.cli import PENGUINS
 

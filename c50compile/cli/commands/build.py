@@ -3,7 +3,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from c50compile.targets.registry import TARGETS
 
 from c50compile.api.emitting import Emitter
 from c50compile.api.signatures import SIGNATURES
@@ -16,6 +15,7 @@ from c50compile.support.checksums import with_checksums
 from c50compile.support.files import write_into
 from c50compile.support.progress import hushed, log
 from c50compile.targets.base import Files
+from c50compile.targets.registry import TARGETS
 
 _MOST_ROWS_VERIFIED = 20_000
 
