@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint kernels clean
 
 demo: .venv/installed
 	$(BIN)/c50compile build examples/penguins.csv --target species -o out/
@@ -14,6 +14,10 @@ lint: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+kernels: .venv/installed-test
+	$(BIN)/python -m tests.support.record_kernels > kernels.json
+	mv kernels.json c50compile/support/
 
 clean:
 	rm -rf .venv out

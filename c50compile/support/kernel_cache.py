@@ -2,19 +2,20 @@
 
 Numba's own cache misses a change in a kernel's callees, and processes that fill it at once can leave
 its index pointing at the wrong code. Here a file is named by all that went into it, and appears whole.
-That takes parts of Numba that are not public, so pyproject.toml bounds its version. The bound can rise
-when the tests of this file pass with the new release.
+That takes parts of Numba that are not public, and only this module touches them. If they have changed,
+importing it fails, and `kernels` falls back to Numba's own cache.
 """
 
 import getpass
 import hashlib
+import inspect
 import os
 import pickle
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -24,6 +25,7 @@ import numpy as np
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.cpu import CPUTargetOptions
 from numba.core.runtime import rtsys
 
 from c50compile.support.progress import log
@@ -31,19 +33,48 @@ from c50compile.support.progress import log
 _PACKAGE = Path(__file__).parents[1]
 
 
+def _require(owner: object, name: str, parameters: int | None = None) -> None:
+    found = getattr(owner, name, None)
+    if found is None or parameters not in (
+        None,
+        callable(found) and len(inspect.signature(found).parameters),
+    ):
+        raise ImportError(f"Numba's {name} has changed")
+
+
+_require(NullCache, "load_overload", 3)
+_require(NullCache, "save_overload", 3)
+_require(CompileResult, "_reduce", 1)
+_require(CompileResult, "_rebuild")
+_require(rtsys, "initialize", 1)
+_require(numba.njit(lambda: None), "_cache")
+_require(CPUTargetOptions, "_nrt")
+
+
+def keep_on_disk(dispatcher: Any, options: dict[str, bool]) -> None:
+    dispatcher._cache = KernelCache(dispatcher.py_func, options)
+
+
+def is_on_disk(dispatcher: Any, signature: Any) -> bool:
+    return any(path.is_file() for path in dispatcher._cache.paths(signature, dispatcher.targetctx))
+
+
 class KernelCache(NullCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], options: dict[str, bool]) -> None:
         self._function, self._options = function, options
         self._name = f"{function.__module__}.{function.__name__}.{sys.implementation.cache_tag}"
 
+    def paths(self, signature: Any, context: Any) -> Iterator[Path]:
+        name = "-".join(self._name_parts(signature, context.codegen()))
+        return (folder / name for folder in _folders())
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)  # Numba's own cache loads all that compiling needs, SciPy included.
-        name = "-".join(self._name_parts(signature, context.codegen()))
-        for folder in _folders():
+        for path in self.paths(signature, context):
             # A file that is absent or damaged is compiled again.
             with suppress(OSError, EOFError, pickle.UnpicklingError):
-                return CompileResult._rebuild(context, *pickle.loads((folder / name).read_bytes()))
-        _announce_compiling()
+                return CompileResult._rebuild(context, *pickle.loads(path.read_bytes()))
+        announce_compiling()
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -66,14 +97,17 @@ class KernelCache(NullCache):  # type: ignore[misc]
                 return
 
     def _name_parts(self, signature: Any, codegen: Any) -> tuple[str, str, str]:
-        version = _digest(numba.__version__, np.__version__, self._options, *_ingredients(self._function))
         types = [_describe(argument) for argument in signature]
-        return self._name, version, _digest(types, codegen.magic_tuple(), numba.config.BOUNDSCHECK)
+        return self._name, self._version, _digest(types, codegen.magic_tuple(), numba.config.BOUNDSCHECK)
+
+    @cached_property
+    def _version(self) -> str:
+        return _digest(numba.__version__, np.__version__, self._options, *_ingredients(self._function))
 
 
 @cache
-def _announce_compiling() -> None:
-    log.info("Compiling for this machine. This takes some seconds, once for each feature that you use.")
+def announce_compiling() -> None:
+    log.info("Compiling for this machine, once for each learner. `c50compile warm` compiles them all.")
 
 
 def _folders() -> Iterator[Path]:

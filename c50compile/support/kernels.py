@@ -4,22 +4,28 @@ A kernel may call others, in any file, but must not take one as an argument: suc
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils
 from numba.extending import intrinsic
 
-from c50compile.support.kernel_cache import KernelCache
+try:
+    from c50compile.support import kernel_cache
+except ImportError:
+    kernel_cache = None  # type: ignore[assignment]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _compiled(function: Function, *, cached: bool = True, **options: bool) -> Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
-    if cached and not numba.config.DISABLE_JIT:
-        dispatcher._cache = KernelCache(function, options)
+    jit = partial(numba.njit, nogil=True, error_model="numpy")
+    if kernel_cache is None or numba.config.DISABLE_JIT:
+        return cast(Function, jit(cache=cached)(function))
+    dispatcher = jit(no_cfunc_wrapper=True, **options)(function)
+    if cached:
+        kernel_cache.keep_on_disk(dispatcher, options)
     return cast(Function, dispatcher)
 
 
@@ -58,10 +64,10 @@ def _bits_of(context: Any, number: Any) -> Any:
 def _prefetch(context: Any, array: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[ir.IntType(32)] * 3])
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        hints = map(cgutils.int32_t, (0, 3, 1))  # To read, and keep close, as data.
+        hints = map(ir.IntType(32), (0, 3, 1))  # To read, and keep close, as data.
         builder.call(function, [address, *hints])
         return context.get_dummy_value()
 
