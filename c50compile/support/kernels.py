@@ -12,7 +12,7 @@ from llvmlite import ir
 from numba.extending import intrinsic
 
 try:
-    from c50compile.support import kernel_cache
+    from c50compile.support import kernel_cache as kernel_cache
 except ImportError:
     kernel_cache = None  # type: ignore[assignment]
 

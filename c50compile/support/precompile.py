@@ -1,8 +1,8 @@
 """Compiling kernels on all cores. Numba compiles one function at a time, so that takes processes.
 
 kernels.json records the kernels that each job calls, the slowest to compile first, with their argument types.
-A job is an algorithm's name, "rules", "boosting", "scoring" or "other". The record only saves time: a kernel
-that it lacks is compiled when it is called. `make kernels` writes it again.
+A job is an algorithm's name, "rules", "boosting", "scoring" or "other". A kernel that the record lacks is
+compiled when it is called. After changing a kernel's name or argument types, run `make kernels`.
 """
 
 import json

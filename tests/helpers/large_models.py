@@ -10,7 +10,7 @@ from c50compile.ir.trees import Branch, Leaf, Split, Tree, in_reading_order
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs
 from c50compile.support.files import write_files
-from c50compile.verify.compare import Judge
+from c50compile.verify.answer_key import AnswerKey
 
 
 def _schema(classes, numbers, levels=0, kind=Kind.NUMBER):
@@ -98,7 +98,7 @@ def random_rows(definition, count, missing=0.1):
 def assert_agrees_on_random_rows(definition, backend, count, folder):
     """Without probe rows, which take long to make and to judge for a large model."""
     rows = random_rows(definition, count, missing=0) + random_rows(definition, count // 4)
-    judge = Judge(definition)
+    judge = AnswerKey(definition)
     for outputs in (Outputs(), available_outputs(definition)):
         files = backend.emit(lower(definition, outputs), f"model{backend.suffix}")
         write_files({folder / name: content for name, content in files.items()})

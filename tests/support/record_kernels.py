@@ -4,8 +4,10 @@ Run it with `make kernels`, after adding a kernel or changing one's argument typ
 """
 
 import json
+import logging
 import sys
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 
 import numba
 import numpy as np
@@ -39,7 +41,7 @@ def other():
         {"winnow": True, "soft_thresholds": True},
         {"max_leaves": 3},
         {"prune": "reduce-error"},
-        {"prune": "reduce-loss"},
+        {"prune": "reduce-loss", "costs": {("Adelie", "Gentoo"): 3}},
         {"algorithm": "c45", "rules": True, "grouping": True},
         {"algorithm": "cart", "target": "body_mass_g", "regression": True},
         {"algorithm": "id3", "bins": "chimerge"},
@@ -77,23 +79,25 @@ def entry_kernels():
     }
 
 
+def calls_of(job):
+    """The kernels that a job calls in a fresh process: each one's size, name and argument types."""
+    logging.disable()
+    precompile._prepared.update(JOBS)
+    JOBS[job]()
+    kernels = entry_kernels().items()
+    return [(code_size(kernel), name, types) for name, kernel in kernels for types in kernel.signatures]
+
+
 def record():
-    """A call is seen as the dispatcher's own argument types, so each job runs with the kernels forgotten."""
-    jobs = defaultdict(list)
-    for job, run in JOBS.items():
-        for kernel in entry_kernels().values():
-            kernel._reset_overloads()
-        precompile._prepared.update(JOBS)
-        run()
-        for name, kernel in entry_kernels().items():
-            for signature in kernel.signatures:
-                if job != "other" or (name, signature) not in jobs:
-                    jobs[name, signature].append(job)
-    kernels, named = entry_kernels(), {}
-    order = sorted(jobs, key=lambda key: (-code_size(kernels[key[0]]), key[0], str(key[1])))
+    jobs, named = defaultdict(list), {}
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for job, calls in zip(JOBS, pool.map(calls_of, JOBS), strict=True):
+            for call in calls:
+                if job != "other" or call not in jobs:
+                    jobs[call].append(job)
     entries = [
-        {"name": name, "jobs": jobs[name, types], "arguments": [described(each, named) for each in types]}
-        for name, types in order
+        {"name": call[1], "jobs": jobs[call], "arguments": [described(each, named) for each in call[2]]}
+        for call in sorted(jobs, key=lambda call: (-call[0], call[1], str(call[2])))
     ]
     return {"types": named, "kernels": entries}
 

@@ -66,3 +66,18 @@ def test_an_install_that_cannot_be_written_to_still_gets_a_cache(start, tmp_path
     # Permissions would not stop root, but nobody can make a folder inside a file.
     variables = dict.fromkeys(blocked, tmp_path / "caller.py" / "folder")
     assert [outcome(start(**variables)) for _ in range(2)] == [(11, True), (11, False)]
+
+
+def test_numbas_own_cache_takes_over_when_its_internals_have_changed(start, tmp_path):
+    changed = (
+        "from numba.core.compiler import CompileResult as Result\n"
+        "Result._reduce = lambda self, was=Result._reduce: was(self)\n"
+    )
+    caller = CALLER.replace("from c50compile.support import kernel_cache\n", "").replace(
+        "kernel_cache.", "# "
+    )
+    (tmp_path / "caller.py").write_text(
+        changed + caller + "assert add.stats.cache_hits or not os.environ['HIT']"
+    )
+    assert [outcome(start(HIT=hit))[0] for hit in ("", "yes")] == [11, 11]
+    assert list(tmp_path.rglob("*add*.nbi")) and not (tmp_path / "install").exists()
