@@ -10,8 +10,9 @@ from c50compile.api.options import FoldOptions, RankOptions
 from c50compile.api.signatures import SIGNATURES, checked, takes_options
 from c50compile.api.training import fit, training_data
 from c50compile.learn.folds import Folds, stratified_folds
-from c50compile.learn.options import LearnOptions
+from c50compile.learn.options import ALGORITHMS, LearnOptions
 from c50compile.support.options import given_for, taken_from
+from c50compile.support.precompile import prepare
 
 if TYPE_CHECKING:
     from c50compile.analysis.relevance import Ranking
@@ -49,6 +50,9 @@ def compare(
         for name, own in comparison.named_learners(learners).items()
     }
     dataset = training_data(data, target, options, for_cart=comparison.are_all_cart(named))
+    algorithms = [{**options, **own}.get("algorithm", "c50") for own in named.values()]
+    if not dataset.target.is_regression:  # Their kernels then compile side by side.
+        prepare(*(algorithms or (*ALGORITHMS, "rules", "boosting")), "scoring")
     return comparison.compare(dataset, named, given_for(LearnOptions, options), _folds(dataset, options))
 
 

@@ -14,7 +14,6 @@ from c50compile.ir.size import headline
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.train import learn, options_for
 from c50compile.support.errors import C50Error
-from c50compile.support.files import note_read
 from c50compile.support.options import given_for, taken_from
 from c50compile.support.phrasing import counted, named, option
 from c50compile.support.progress import log
@@ -34,11 +33,6 @@ def training_data(
 
 def fit(dataset: Dataset, options: Mapping[str, Any]) -> Definition:
     learning = options_for(dataset.target, **given_for(LearnOptions, options))
-    note_read(
-        *(text for text in options.get("costs", ()) if isinstance(text, str))
-        if isinstance(options.get("costs"), tuple)
-        else ()
-    )
     budget = taken_from(BudgetOptions, options)
     if budget.flash_budget is None:
         if budget.cpu is not None:

@@ -33,6 +33,7 @@ SUMMARIES = {
     "rank": "Rank columns by what they tell about the target.",
     "bin": "Find the best cuts of numeric columns.",
     "compare": "Cross-validate the learners side by side.",
+    "warm": "Compile every learner now, as for a container image.",
 }
 
 
@@ -73,6 +74,12 @@ class Commands(click.Group):
         except OSError as error:
             cause = error.strerror or str(error)
             self._fail(ctx, f"{error.filename}: {cause}" if error.filename else cause)
+        except ModuleNotFoundError as error:
+            self._fail(
+                ctx,
+                f"this needs the package {error.name}; pip install it, "
+                "or install c50compile with its dependencies",
+            )
         except MemoryError:
             self._fail(ctx, "out of memory; use fewer rows or columns, or a larger machine")
         except KeyboardInterrupt:

@@ -66,7 +66,7 @@ def command(
     chosen = {name: bins[name] for name in columns or bins}
     if as_json:
         found = {
-            name: {"cuts": own.cuts, "counts": own.counts[:-1].tolist(), "gaps": own.counts[-1].tolist()}
+            name: {"cuts": own.cuts, "counts": own.counts[:-1].tolist(), "missing": own.counts[-1].tolist()}
             for name, own in chosen.items()
         }
         console.deliver(console.json_text({"classes": classes, "columns": found}), output)

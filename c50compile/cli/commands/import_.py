@@ -4,9 +4,8 @@ import click
 
 from c50compile.cli import console
 from c50compile.data.c50.items import beside
-from c50compile.exchange.c50.model import read_c50_model
-from c50compile.language.printer import to_text
-from c50compile.support.files import refuse_overwrite
+from c50compile.model import from_c50
+from c50compile.support.files import note_read
 
 
 @click.command("import")
@@ -20,5 +19,5 @@ def command(file: Path, output: Path | None, encoding: str, target: str | None) 
     FILE is its .tree or .rules file. The .names file, and the .costs file if it was trained with costs,
     must be beside it, under the same stem.
     """
-    refuse_overwrite([output], [file, beside(file, ".names"), beside(file, ".costs")])
-    console.deliver(to_text(read_c50_model(file, encoding, target)), output)
+    note_read(file, beside(file, ".names"), beside(file, ".costs"))
+    console.deliver(str(from_c50(file, encoding, target)), output)
