@@ -35,7 +35,9 @@ def test_the_answers_are_the_same(name):
         assert methods
         for method in methods:
             now = pd.DataFrame(getattr(again, method)(rows))
-            pd.testing.assert_frame_equal(now, pd.DataFrame(then[method]), check_dtype=False, rtol=1e-12, atol=1e-14)
+            pd.testing.assert_frame_equal(
+                now, pd.DataFrame(then[method]), check_dtype=False, rtol=1e-12, atol=1e-14
+            )
         if "fingerprint" in then:
             assert getattr(again, "model_", again).fingerprint == then["fingerprint"]
 
