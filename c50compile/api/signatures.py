@@ -37,6 +37,7 @@ _LEARNING, _FOLDS, _OUTPUTS = (
     options_of(own.FoldOptions),
     options_of(own.OutputOptions),
 )
+_COMPARING = {name: each for name, each in _LEARNING.items() if name != "utility_order"}  # No error changes.
 _TRAINING = {**_LEARNING, **reading_options("train"), **options_of(own.BudgetOptions)}
 
 # Each has a TypedDict of the same name in keywords.py.
@@ -46,7 +47,7 @@ SIGNATURES: dict[str, Mapping[str, Option]] = {
     "Learner": _LEARNING,
     "Train": _TRAINING,
     "CrossValidate": {**_FOLDS, **_TRAINING},
-    "Compare": {**_FOLDS, **_LEARNING, **reading_options("compare")},
+    "Compare": {**_FOLDS, **_COMPARING, **reading_options("compare")},
     "Rank": {**options_of(own.RankOptions), **reading_options("rank")},
     "Refit": {
         **options_of(own.RefitOptions),

@@ -9,6 +9,7 @@ from c50compile.api.options import VerifyOptions
 from c50compile.ir.model import Definition
 from c50compile.support.errors import C50Error
 from c50compile.support.options import taken_from
+from c50compile.support.phrasing import named, option
 from c50compile.targets.registry import options_of_targets
 from c50compile.verify.results import Verification
 from c50compile.verify.run import verify_data
@@ -21,6 +22,8 @@ def verify(model: Definition, data: Data, options: Mapping[str, Any]) -> Verific
     for file in files:
         if not file.is_file():
             raise C50Error(f"there is no file {file} to check")
+    if files:
+        _refuse_emitting(options)
     for_targets = options_of_targets("verify").keys() & options.keys() - {"dialect"}
     checked = subjects(
         own.to, files, own.dialect, own.sample, **{name: options[name] for name in for_targets}
@@ -28,3 +31,15 @@ def verify(model: Definition, data: Data, options: Mapping[str, Any]) -> Verific
     return verify_data(
         model, checked, data, reading, library=not own.to and not files, most_probes=own.probes
     )
+
+
+def _refuse_emitting(options: Mapping[str, Any]) -> None:
+    """A file is checked as it stands. Only the options that say how to run it have any effect."""
+    running = {"dialect", "connect", "table", "cpu"}
+    if "cpu" in options:
+        running.add("optimize")  # It chooses the level of that core's compiler.
+    for name in sorted(options.keys() & options_of_targets("emit").keys() - running):
+        raise C50Error(
+            f"{named(name, options[name])} shapes code that is emitted, "
+            f"and {option('file')} is checked as it is; leave it out"
+        )

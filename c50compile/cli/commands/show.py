@@ -7,6 +7,7 @@ import click
 from c50compile.api.signatures import SIGNATURES
 from c50compile.cli import console
 from c50compile.cli.flags import Sectioned, flags
+from c50compile.ir.trees import Tree
 from c50compile.model import load
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option
@@ -46,6 +47,7 @@ def command(
 
     With DATA, attribute usage is measured on it, and --rules adds each rule's coverage, precision and recall.
     """
+    from c50compile.analysis.outline import parts_of
     from c50compile.analysis.show.summary import outline_text
 
     if as_json and form not in (None, "json"):
@@ -71,6 +73,9 @@ def command(
         _refuse("the summary in JSON", _typed(options, _PICTURE))
         text = console.json_text(model.summary(data, **options).as_dict())
     else:
+        shown = parts_of(model.definition, options.get("member"))
+        if not any(isinstance(part.body, Tree) for part in shown if part.member == options.get("member")):
+            _refuse("rules, or a list of members", _typed(options, ["depth"]))
         outline = outline_text(model.definition, options.pop("member", None), options.pop("depth", None))
         text = f"{model.summary(data, **options)}\n\n{outline}"
     console.deliver(text, output)
