@@ -1,6 +1,7 @@
 """Imports run toward the IR and never back, and heavy libraries load only when they are needed."""
 
 import ast
+import re
 import subprocess
 import sys
 
@@ -88,3 +89,35 @@ def test_training_on_a_file_needs_no_frame_library():
         "polars",
         "onnx",
     }
+
+
+def run_light(*arguments):
+    """Run a command as if only the packages of the light install were there."""
+    (line,) = re.findall(r"--no-deps \. && pip install (.*)", (ROOT / "docs" / "install.md").read_text())
+    installed = {"c50compile", *line.split(), "markupsafe", "markdown_it", "mdurl", "pygments"}
+    script = f"""
+import sys
+class Absent:
+    def find_spec(name, path=None, target=None):
+        if path is None and name not in {installed} | sys.stdlib_module_names and name[0] != "_":
+            raise ModuleNotFoundError(f"No module named {{name!r}}", name=name)
+sys.meta_path.insert(0, Absent)
+from c50compile.cli.main import main
+main()
+"""
+    return subprocess.run(
+        [sys.executable, "-c", script, *map(str, arguments)], capture_output=True, text=True
+    )
+
+
+@pytest.mark.parametrize("name", ["policy", "penguins-boosted"])
+def test_the_light_install_checks_and_emits(name):
+    model = ROOT / "tests" / "formats" / "v1" / f"{name}.c50"
+    for command, *options in (["check"], ["fmt"], *(["emit", "--to", to] for to in ("python", "sql", "c"))):
+        done = run_light(command, model, *options)
+        assert (done.returncode, done.stdout) == (0, run(command, model, *options).stdout), done.stderr
+
+
+def test_the_light_install_names_what_it_lacks():
+    done = run_light("train", PENGUINS, "--target", "species")
+    assert done.returncode == 2 and "pip install" in done.stderr and "Traceback" not in done.stderr

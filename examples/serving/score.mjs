@@ -9,8 +9,8 @@ const rows = JSON.parse(await readFile(rowsFile, "utf8"));
 
 // A missing value is null in the rows. The graph takes it as the empty string or NaN.
 function column({ name, type }) {
-  const [wanted, gap] = type === "string" ? ["string", ""] : ["number", NaN];
-  const values = rows.map((row) => (row[name] === null ? gap : row[name]));
+  const [wanted, missing] = type === "string" ? ["string", ""] : ["number", NaN];
+  const values = rows.map((row) => (row[name] === null ? missing : row[name]));
   const wrong = values.findIndex((value) => typeof value !== wanted);
   if (wrong >= 0) throw new TypeError(`row ${wrong + 1}: ${name} must be a ${wanted} or null`);
   return [name, new ort.Tensor(type, values, [rows.length, 1])];

@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from c50compile.ir.arithmetic import VOTE_UNIT, whole_vote
 from c50compile.ir.reference import Reference
 from c50compile.language.parser import parse
 from c50compile.plan.lower import lower
-from c50compile.plan.plan import Outputs
+from c50compile.plan.plan import Combine, Outputs
 from c50compile.plan.routes import Outcome
 from c50compile.support.errors import C50Error
 from c50compile.verify.run import verify
@@ -71,3 +73,36 @@ def test_the_bound_on_a_committees_votes_holds_where_rounded_shares_pile_up():
     vote = whole_vote(Reference(model).member_decision(model.body.members[0], {"x": None}).confidence)
     assert vote > 1.02 * VOTE_UNIT
     assert lower(model, Outputs()).last.most_votes >= 2 * vote
+
+
+COMMITTEE = """c50 2
+target y: {}
+input x: number
+missing heaviest
+committee {} {{
+  tree {{ x <= 1 -> {}
+    x > 1 -> {} }}
+}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("words", "outputs", "combine"),
+    [
+        (("a, b", "vote", "a (a 2)", "b (b 2)"), Outputs(), Combine.MARGIN),
+        (("a, b", "vote", "a (a 2)", "b (b 2)"), Outputs(probabilities=True), Combine.TOTALS),
+        (("a, b, c", "average", "a (a 2)", "b (b 2)"), Outputs(), Combine.TOTALS),
+        (("number", "average", "1 (cover 2)", "2 (cover 2)"), Outputs(), Combine.MEAN),
+    ],
+)
+def test_lowering_chooses_how_members_combine(words, outputs, combine):
+    assert lower(parse(COMMITTEE.format(*words)), outputs).last.combine is combine
+
+
+def test_an_unknown_way_to_combine_is_never_taken_for_a_mean():
+    model = parse(COMMITTEE.format("number", "average", "1 (cover 2)", "2 (cover 2)"))
+    model = replace(model, body=replace(model.body, mode="median"))
+    with pytest.raises(AssertionError, match="median"):
+        lower(model, Outputs())
+    with pytest.raises(AssertionError, match="median"):
+        Reference(model).decide((0.0,))

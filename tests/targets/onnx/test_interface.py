@@ -11,8 +11,9 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import c50compile
-from c50compile import C50Error
+from c50compile import C50Error, Model
 from tests.helpers.cli import run
+from tests.helpers.random_models import KINDS, random_model
 
 EVERY_TYPE = """c50 1
 target y: no, yes
@@ -167,3 +168,25 @@ def test_verify_names_a_file_that_is_not_ours(emitted):
         graph.write_bytes(content)
         result = run("verify", source, "--file", graph, status=None)
         assert result.exit_code and message in result.output
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_operator_has_a_name_of_its_own(kind):
+    graphs, names = [onnx.load_from_string(Model(random_model(0, kind)).to_onnx()).graph], []
+    for graph in graphs:
+        names += [node.name for node in graph.node]
+        graphs += [each.g for node in graph.node for each in node.attribute if each.HasField("g")]
+    assert all("/" in name for name in names) and len(set(names)) == len(names)
+
+
+@pytest.mark.parametrize("options", [{}, {"profile": "core"}, {"profile": "core", "matrix": True}])
+def test_an_input_that_nothing_tests_is_not_asked_for_or_written(options):
+    model = c50compile.loads(
+        'c50 2\ntarget y: a, b\ninput email: category "ann@example.org"\ninput x: number\n'
+        "rules first {\nx <= 1 -> a\notherwise b\n}"
+    )
+    session = onnxruntime.InferenceSession(graph := model.to_onnx(**options))
+    assert b"ann@" not in graph
+    assert [each.name for each in session.get_inputs()] == ["X" if "matrix" in options else "x"]
+    (labels,) = session.run(None, c50compile.onnx_inputs(session, {"x": [1.0, 2.0], "email": ["p", "q"]}))
+    assert labels.tolist() == ([0, 1] if options else ["a", "b"])
