@@ -25,7 +25,8 @@ LAYERS = [
     {"verify"},
     {"optimise"},
     {"analysis"},
-    {"api", "model"},
+    {"api"},
+    {"model"},
     {"__init__", "sklearn", "spark", "measures", "binning"},
     {"cli"},
     {"__main__"},
@@ -93,7 +94,9 @@ def test_training_on_a_file_needs_no_frame_library():
 
 def run_light(*arguments):
     """Run a command as if only the packages of the light install were there."""
-    (line,) = re.findall(r"--no-deps \. && pip install (.*)", (ROOT / "docs" / "install.md").read_text())
+    (line,) = re.findall(
+        r"pip install --no-deps \. && pip install (click.*)", (ROOT / "docs" / "install.md").read_text()
+    )
     installed = {"c50compile", *line.split(), "markupsafe", "markdown_it", "mdurl", "pygments"}
     script = f"""
 import sys

@@ -15,6 +15,7 @@ from c50compile.language.spelling import quoted
 from c50compile.plan.lower_trees import TreeLowering
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import option
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +70,7 @@ def parts_of(model: Definition, member: int | None = None) -> list[Part]:
     if member is None:
         return parts
     if not members:
-        raise C50Error("this model is no committee; leave out --member")
+        raise C50Error(f"this model is no committee; leave out {option('member')}")
     if not 1 <= member <= len(members):
         raise C50Error(f"there is no member {member}; choose one from 1 to {len(members)}")
     return [part for part in parts if part.member == member]

@@ -23,6 +23,7 @@ from c50compile.plan.routes import Outcome, Route, RouteLeaf, Votes
 from c50compile.plan.rules import FirstMatch, MatchRule, RulesMember, Vote, VotingRule
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import option
 
 
 def available_outputs(model: Definition) -> Outputs:
@@ -34,10 +35,10 @@ def available_outputs(model: Definition) -> Outputs:
 def lower(model: Definition, outputs: Outputs, fingerprint: str = "") -> Plan:
     available = available_outputs(model)
     if outputs.probabilities and not available.probabilities:
-        raise C50Error("a regression model has no probabilities; leave out --proba")
+        raise C50Error(f"a regression model has no probabilities; leave out {option('proba')}")
     if outputs.reason and not available.reason:
         raise C50Error(
-            "a committee has no single reason; leave out --reason, and see its votes with `explain`"
+            f"a committee has no single reason; leave out {option('reason')}, and see its votes with `explain`"
         )
     lowering = _Lowering(model, outputs)
     lowered = map(lowering.stage, model.stages, model.rule_reasons)

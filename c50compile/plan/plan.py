@@ -13,6 +13,7 @@ from c50compile.plan.blending import Blending, BlendNode
 from c50compile.plan.routes import Outcome, Route, RouteNode, Votes
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote, checks
 from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import option
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def refuse_collisions(outputs: Iterable[str], columns: Iterable[str]) -> None:
         if (column := taken.get(output.casefold())) is not None:
             raise C50Error(
                 f'the output "{output}" has the name of the column "{column}"; '
-                "rename the outputs with --prefix, such as --prefix model_"
+                f"rename the outputs, as with {option('prefix', 'model_')}"
             )
 
 

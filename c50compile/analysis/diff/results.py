@@ -8,7 +8,7 @@ from c50compile.analysis.examples import Example, example_json, example_text
 from c50compile.analysis.outline import plain
 from c50compile.ir.conditions import And, Condition
 from c50compile.language.printer import condition_text
-from c50compile.support.phrasing import counted
+from c50compile.support.phrasing import counted, option
 from c50compile.support.text_tables import aligned
 
 # "all": every row that meets the condition changes so. "unless earlier": all but those that an earlier
@@ -107,7 +107,9 @@ class Difference:
     def __repr__(self) -> str:
         paragraphs = ["\n".join([self._verdict(), *self.notes]), *map(str, self.regions)]
         if self.found > len(self.regions):
-            paragraphs.append(f"and {self.found - len(self.regions):,} more; --limit 0 lists them all")
+            paragraphs.append(
+                f"and {self.found - len(self.regions):,} more; {option('limit', 0)} lists them all"
+            )
         if self.changes is not None:
             paragraphs.append(str(self.changes))
         return "\n\n".join(paragraphs)

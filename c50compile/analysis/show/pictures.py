@@ -10,7 +10,7 @@ from c50compile.analysis.show.colours import Segment, class_bar, class_colour
 from c50compile.ir.model import Committee, Definition
 from c50compile.ir.trees import Tree
 from c50compile.support.errors import C50Error
-from c50compile.support.phrasing import counted
+from c50compile.support.phrasing import counted, option
 from c50compile.support.templates import render
 
 # In pixels. Text is set in a fixed-width font, so that its width is known without measuring it.
@@ -83,10 +83,10 @@ def tree_part(model: Definition, member: int | None) -> Part:
     part = parts_of(model, member)[-1]
     if isinstance(model.last, Committee) and member is None:
         raise C50Error(
-            f"this is a committee; choose what to draw with --member 1 to {len(model.last.members)}"
+            f"this is a committee; choose what to draw with {option('member', 1)} to {len(model.last.members)}"
         )
     if not isinstance(part.body, Tree):
-        raise C50Error("rules have no picture; list them with `show --rules`, or see them with `report`")
+        raise C50Error("rules have no picture; list them as rules, or see them in the report")
     return part
 
 

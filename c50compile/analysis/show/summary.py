@@ -10,7 +10,7 @@ from c50compile.ir.size import headline, size_of
 from c50compile.ir.trees import Tree
 from c50compile.language.printer import fingerprint
 from c50compile.language.spelling import number_text
-from c50compile.support.phrasing import counted, weight_text
+from c50compile.support.phrasing import counted, option, weight_text
 from c50compile.support.text_tables import aligned
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def outline_text(model: Definition, member: int | None = None, depth: int | None
     texts = [_part_text(part, depth) for part in parts if part.member == member]
     if listed:
         rows = [(part.member, headline(Definition(model.schema, part.body))) for part in listed]
-        texts.append(aligned(("member", "(see one with --member N)"), rows, left=2))
+        texts.append(aligned(("member", f"(see one with {option('member')} N)"), rows, left=2))
     return "\n".join(texts)
 
 

@@ -12,6 +12,7 @@ from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind, Level, Row, Schema
 from c50compile.plan.plan import Plan, refuse_collisions
 from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import option
 from c50compile.targets.base import Answers, Backend, Files, Narrowing, Score
 from c50compile.targets.onnx.feeds import row_feeds
 from c50compile.targets.onnx.model import onnx_model
@@ -19,7 +20,6 @@ from c50compile.targets.onnx.options import OnnxOptions
 from c50compile.targets.onnx.runtimes import RUNTIMES, Runtime, signature_of
 from c50compile.targets.onnx.signature import Signature, is_narrow
 
-_CHOICES = {"profile": ("ml", "core"), "numbers": ("double", "float32"), "runtime": tuple(RUNTIMES)}
 _ROWS_AT_ONCE = 4096
 
 
@@ -28,11 +28,11 @@ class OnnxBackend(OnnxOptions, Backend):
     suffix = ".onnx"
 
     def __post_init__(self) -> None:
-        for option, choices in _CHOICES.items():
-            if getattr(self, option) not in choices:
-                raise C50Error(f'--{option} is {" or ".join(choices)}, not "{getattr(self, option)}"')
+        super().__post_init__()
         if self.input_name is not None and not (self.matrix and self.input_name):
-            raise C50Error("--input-name names the one input of --matrix; give both, and a name")
+            raise C50Error(
+                f"{option('input_name')} names the one input of {option('matrix')}; give both, and a name"
+            )
 
     @property
     def title(self) -> str:
@@ -48,8 +48,8 @@ class OnnxBackend(OnnxOptions, Backend):
         text = next((input.name for input in inputs if input.is_text), None)
         if self.matrix and text is not None and self.profile != "core":
             raise C50Error(
-                f'--matrix is for models of numbers alone, and "{text}" is text; '
-                "leave it out, or add --profile core to give text as codes"
+                f'{option("matrix")} is for models of numbers alone, and "{text}" is text; '
+                f"leave it out, or add {option('profile', 'core')} to give text as codes"
             )
         keys = ["label"] + ["probabilities"] * wanted.probabilities + ["reason"] * wanted.reason
         outputs = {key: wanted.prefix + key for key in keys}

@@ -11,6 +11,7 @@ import numpy as np
 import onnx
 
 from c50compile.support.errors import C50Error, Unavailable
+from c50compile.support.phrasing import option
 from c50compile.targets.onnx.feeds import Feeds
 from c50compile.targets.onnx.signature import Signature
 
@@ -57,7 +58,7 @@ def _onnxruntime(path: Path, signature: Signature) -> Runtime:
 
 def _tract(path: Path, signature: Signature) -> Runtime:
     if signature.profile != "core":
-        raise Unavailable("tract lacks operators that this graph may use; add --profile core")
+        raise Unavailable(f"tract lacks operators that this graph may use; add {option('profile', 'core')}")
     try:
         import tract
     except ImportError as error:

@@ -107,5 +107,5 @@ class Signature:
             )
         except (KeyError, TypeError, ValueError) as error:
             raise C50Error(
-                "the graph lacks the metadata that c50compile writes; make it with `emit --to onnx`"
+                "the graph lacks the metadata that c50compile writes; emit it again from the model"
             ) from error

@@ -114,7 +114,7 @@ def test_the_matrix_form_stands_in_for_a_converted_estimator(estimator):
     ("options", "message"),
     [
         ({"matrix": True}, '"city" is text'),
-        ({"profile": "fast"}, "ml or core"),
+        ({"profile": "fast"}, "ml, core"),
         ({"input_name": "X"}, "--matrix"),
     ],
 )
