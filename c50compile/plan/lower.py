@@ -38,7 +38,7 @@ def lower(model: Definition, outputs: Outputs, fingerprint: str = "") -> Plan:
         raise C50Error(f"a regression model has no probabilities; leave out {option('proba')}")
     if outputs.reason and not available.reason:
         raise C50Error(
-            f"a committee has no single reason; leave out {option('reason')}, and see its votes with `explain`"
+            f"a committee has no single reason; leave out {option('reason')}; `explain` lists its votes"
         )
     lowering = _Lowering(model, outputs)
     lowered = map(lowering.stage, model.stages, model.rule_reasons)

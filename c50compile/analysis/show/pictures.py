@@ -15,7 +15,7 @@ from c50compile.support.templates import render
 
 # In pixels. Text is set in a fixed-width font, so that its width is known without measuring it.
 _CHARACTER, _PADDING, _MARGIN = 7.3, 10, 16
-_CARD_HEIGHT, _ROW_HEIGHT, _COLUMN_MISSING, _LEGEND_HEIGHT, _SWATCH = 50, 60, 28, 22, 16
+_CARD_HEIGHT, _ROW_HEIGHT, _COLUMN_SPACING, _LEGEND_HEIGHT, _SWATCH = 50, 60, 28, 22, 16
 _MOST_CHARACTERS = 44
 _LEAST_WIDTH = 360
 
@@ -45,8 +45,8 @@ def to_svg(model: Definition, member: int | None = None, depth: int | None = Non
     for card in cards:
         characters = max(cell_len(card.test), cell_len(f"{card.answer} {card.note}") + 1)
         widths[card.depth] = max(widths[card.depth], round(characters * _CHARACTER) + 2 * _PADDING)
-    lefts = list(accumulate((width + _COLUMN_MISSING for width in widths), initial=float(_MARGIN)))
-    width = max(lefts[-1] - _COLUMN_MISSING + _MARGIN, _LEAST_WIDTH)
+    lefts = list(accumulate((width + _COLUMN_SPACING for width in widths), initial=float(_MARGIN)))
+    width = max(lefts[-1] - _COLUMN_SPACING + _MARGIN, _LEAST_WIDTH)
     legend = _legend(model, width)
     top = legend[-1][1] + _LEGEND_HEIGHT + _PADDING if legend else _MARGIN
 
@@ -68,7 +68,7 @@ def to_svg(model: Definition, member: int | None = None, depth: int | None = Non
         cards=cards,
         card_height=_CARD_HEIGHT,
         padding=_PADDING,
-        missing=_COLUMN_MISSING,
+        spacing=_COLUMN_SPACING,
     )
 
 
@@ -83,7 +83,7 @@ def tree_part(model: Definition, member: int | None) -> Part:
     part = parts_of(model, member)[-1]
     if isinstance(model.last, Committee) and member is None:
         raise C50Error(
-            f"this is a committee; choose what to draw with {option('member', 1)} to {len(model.last.members)}"
+            f"this is a committee; draw one with {option('member', 1)} to {len(model.last.members)}"
         )
     if not isinstance(part.body, Tree):
         raise C50Error("rules have no picture; list them as rules, or see them in the report")
