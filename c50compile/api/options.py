@@ -86,8 +86,11 @@ class VerifyOptions(Options):
         (), "Check this dialect; by default duckdb and sqlite.", "NAME", section="SQL"
     )
     table: str | None = declare(
-        None, "Also check a sample of this table of that database, in place.", "NAME", section="SQL"
+        None,
+        "Also check a sample of this table, in the database that is connected to.",
+        "NAME",
+        section="SQL",
     )
     sample: int | None = declare(
-        None, "How many rows of that table to check, by default 10,000.", "N", whole(1), section="SQL"
+        None, "How many rows of the table to check, by default 10,000.", "N", whole(1), section="SQL"
     )

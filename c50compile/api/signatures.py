@@ -101,11 +101,17 @@ def checked(given: Mapping[str, Any], declared: Mapping[str, Option], call: str)
 
 
 def documented(docstring: str | None, heading: str, options: Iterable[Option]) -> str:
-    """A docstring with a section for the options, laid out as NumPy's are."""
-    lines = [inspect.cleandoc(docstring or ""), "", heading, "-" * len(heading)]
+    """A docstring with the options under their headings, laid out as NumPy's are."""
+    sections: dict[str, list[str]] = {heading: []}
     for each in options:
-        lines += [
-            f"{each.name} : {each.type_text}",
-            textwrap.indent(textwrap.fill(each.description, 92), "    "),
-        ]
-    return "\n".join(lines)
+        explanation = _wrapped(each.description)
+        sections.setdefault(each.section or heading, []).append(
+            f"{each.name} : {each.type_text}\n{explanation}"
+        )
+    parts = ("\n".join([title, "-" * len(title), *lines]) for title, lines in sections.items() if lines)
+    return "\n\n".join([inspect.cleandoc(docstring or ""), *parts])
+
+
+@functools.cache  # Most options are those of several calls, and every start pays for this.
+def _wrapped(text: str) -> str:
+    return textwrap.fill(text, 96, initial_indent="    ", subsequent_indent="    ", break_on_hyphens=False)

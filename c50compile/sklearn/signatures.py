@@ -51,5 +51,6 @@ PARAMETERS: dict[str, Mapping[str, Option]] = {
 
 def explained(estimator: _Estimator) -> _Estimator:
     """Add its parameters to what `help()` shows."""
-    estimator.__doc__ = documented(estimator.__doc__, "Parameters", PARAMETERS[estimator.__name__].values())
+    in_one_list = (replace(each, section=None) for each in PARAMETERS[estimator.__name__].values())
+    estimator.__doc__ = documented(estimator.__doc__, "Parameters", in_one_list)
     return estimator
