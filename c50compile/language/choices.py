@@ -50,10 +50,11 @@ class ChoiceReader:
             return self._condition(line, line.test, choice), False
         if choice.has_else:
             raise Mistake(line.start, "this test has an `else` already; remove one")
-        choice.has_else, gap = True, line.test.gap
-        if gap is not None and gap.negated:
-            raise Mistake(gap.first, "`else` takes every other value already; remove `not`, or all this")
-        return gap and self._condition(line, gap, choice), "declared" if line.test.is_declared else True
+        choice.has_else, missing = True, line.test.missing
+        if missing is not None and missing.negated:
+            raise Mistake(missing.first, "`else` takes every other value already; remove `not`, or all this")
+        condition = missing and self._condition(line, missing, choice)
+        return condition, "declared" if line.test.is_declared else True
 
     def _condition(self, line: Line, test: Test, choice: Choice) -> Condition:
         condition, start = self.parts.condition(line, test), max(line.start, test.first.offset)

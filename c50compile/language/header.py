@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, get_args
 
 from c50compile.ir.model import Costs, Threshold
-from c50compile.ir.schema import Input, Kind, Level, Target
+from c50compile.ir.schema import Input, IntegerType, Kind, Level, Target
 from c50compile.ir.source import Source
 from c50compile.language.mistakes import Mistake, Mistakes
 from c50compile.language.places import Word
@@ -25,6 +25,7 @@ from c50compile.language.words import (
 )
 from c50compile.support.limits import MAX_CLASSES, MAX_WEIGHT
 
+_WIDTHS: tuple[IntegerType, ...] = get_args(IntegerType)
 _DATE_ORDERS: tuple[Literal["dmy", "mdy"], ...] = ("dmy", "mdy")
 # What people call the types in other languages.
 _OTHER_NAMES = {
@@ -54,12 +55,19 @@ def read_input(statement: Statement, source: Source) -> Input:
     name, type_word, *words = statement.words
     if type_word in _OTHER_NAMES:
         raise Mistake(type_word, f'"{type_word}" is not a type; write {_OTHER_NAMES[type_word]}')
-    kind = choice_of(type_word, list(Kind), "a type")
+    type_name = choice_of(type_word, [*Kind, *_WIDTHS], "a type")
+    width = next((width for width in _WIDTHS if width == type_name), None)
+    kind = Kind.NUMBER if width else Kind(type_name)
+    if nullable := bool(words) and words[0].split() == ["or", "missing"]:
+        if not width:
+            raise Mistake(words[0], f"any {kind} can be missing; remove `or missing`")
+        words = []
     if words and not kind.has_levels:
-        raise Mistake(words[0], f"only category and ordered inputs list levels; end the line at {kind}")
+        raise Mistake(words[0], f"only category and ordered inputs list levels; end the line at {type_name}")
     if words and all(word in ("false", "true") for word in words):
         raise Mistake(type_word, "make this input a boolean or, if its levels are text, put them in quotes")
-    return _with_spelling(Input(text_of(name), kind, _levels(words, "level"), source), statement.details)
+    input = Input(text_of(name), kind, _levels(words, "level"), source, width=width, nullable=nullable)
+    return _with_spelling(input, statement.details)
 
 
 def _with_spelling(input: Input, details: Word | None) -> Input:
@@ -88,7 +96,7 @@ def _refuse_repeats(words: Sequence[Word], what: str) -> None:
     for word in words:
         text = text_of(word)
         if not text:
-            raise Mistake(word, f"empty text is a gap and cannot be a {what}; remove it")
+            raise Mistake(word, f"empty text is a missing value and cannot be a {what}; remove it")
         if text in seen:
             raise Mistake(word, f"the {what} {shown_word(word)} is listed twice; remove one")
         seen.add(text)

@@ -1,6 +1,7 @@
 """Reading what trees and rulesets share: a line's condition, answer, name and comments."""
 
 import re
+from typing import cast
 
 from c50compile.ir.conditions import Condition
 from c50compile.ir.model import COMMITTEE_REASON, DEFAULT_REASON
@@ -10,7 +11,7 @@ from c50compile.language.comments import Comments
 from c50compile.language.mistakes import Mistake, Mistakes
 from c50compile.language.places import Word
 from c50compile.language.shapes import Answer, Block, Line, Test
-from c50compile.language.syntax import test_at
+from c50compile.language.syntax import test_in
 from c50compile.language.vocabulary import Vocabulary
 from c50compile.language.words import text_of
 from c50compile.support.limits import MAX_COUNTS, MAX_NODES
@@ -48,8 +49,8 @@ class PartReader:
     def condition(self, line: Line, test: Test) -> Condition:
         if (condition := self.vocabulary.conditions.get(test)) is not None:
             return condition
-        if test.first.offset < line.start:  # It is shared with an earlier line, and has a mistake here too.
-            test = test_at(self.comments.code, line.start)
+        if line.spelling and test.first.offset < line.start:  # An earlier line's mistake is here too.
+            test = cast(Test, test_in(line.spelling, line.start, self.comments.code))
         return self.vocabulary.condition(test)
 
     def answer(self, answer: Answer) -> float:

@@ -34,7 +34,7 @@ def to_text(definition: Definition) -> str:
 
 @in_bulk()
 def fingerprint(definition: Definition) -> str:
-    """A short hash of what decides. Comments, layout, `fmt` and how inputs are spelled leave it unchanged.
+    """A short hash of what decides. Comments, layout, `fmt` and how inputs are held leave it unchanged.
 
     Deployed code carries it, so it stays the hash of the text in the first format.
     """
@@ -153,9 +153,7 @@ class _Printer:
             classes = quoted(target.classes[0])  # One bare word would be taken for a type.
         self.line(f"target {name_text(target.name)}: {classes}", target.source)
         for input in model.schema.inputs:
-            levels = ", ".join(map(value_text, input.levels))
-            text = f"input {name_text(input.name)}: {input.kind} {levels}".rstrip(" ")
-            self.line(text if self.version == versions.FIRST else text + _spelling(input), input.source)
+            self.line(f"input {name_text(input.name)}: {self.type(input)}", input.source)
         has_tree = any(isinstance(part, Tree) for part in model.parts())
         if has_tree or model.missing != "blend" or self.kept(sources.get("missing")).comments:
             self.line(f"missing {model.missing}", sources.get("missing"))
@@ -164,6 +162,14 @@ class _Printer:
             self.line(text, sources.get("threshold"))
         if model.costs is not None:
             self.costs(model.costs)
+
+    def type(self, input: Input) -> str:
+        text = f"{input.kind} {', '.join(map(value_text, input.levels))}".rstrip(" ")
+        if self.version == versions.FIRST:
+            return text
+        if input.width:
+            text = f"{input.width} or missing" if input.nullable else input.width
+        return text + _spelling(input)
 
     def costs(self, costs: Costs) -> None:
         self.open("costs", self.model.sources.get("costs"))

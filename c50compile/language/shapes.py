@@ -26,9 +26,10 @@ class Membership(NamedTuple):
     first: Word
     negated: bool
     values: tuple[Word, ...]
+    layout: tuple[int, ...]  # Where each value stands, so that `{1,500}` is not taken for `{1, 500}`.
 
 
-class GapTest(NamedTuple):
+class MissingTest(NamedTuple):
     first: Word
     negated: bool
 
@@ -42,14 +43,15 @@ class Junction(NamedTuple):
     depth: int
 
 
-Test = Comparison | Range | Membership | GapTest | Junction
+Test = Comparison | Range | Membership | MissingTest | Junction
 
 
 class Remainder(NamedTuple):
     """`else` or `else declared`, and perhaps `or x is missing`."""
 
+    first: Word
     is_declared: bool
-    gap: GapTest | None
+    missing: MissingTest | None
 
 
 class Statement(NamedTuple):
@@ -78,13 +80,14 @@ class Answer:
 class Line:
     """A rule, a branch or `otherwise` (which has no test), and what it leads to.
 
-    Lines whose tests are spelled alike can share one, whose words stand where it was first written.
+    Lines with the same `spelling` share one test, whose words stand where it was first written.
     """
 
     start: int
     name: Word | None
     test: Test | Remainder | None
     outcome: "Answer | Block[Line | Statement] | Section"
+    spelling: str | None = None
 
 
 class Section(NamedTuple):

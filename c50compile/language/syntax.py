@@ -1,48 +1,37 @@
-"""From text to its shape, by recursive descent through the rules of grammar/c50.lark."""
+"""From text to its shape: running lark's parser, within the limits on a file's size."""
 
 import re
-from collections.abc import Callable
 from itertools import islice
-from typing import TypeVar
+from typing import Any
 
-from c50compile.language import tokens
+from lark import Token, UnexpectedInput
+from lark.parsers.lalr_interactive_parser import InteractiveParser
+
+from c50compile.language.building import first_word, parser
 from c50compile.language.mistakes import Mistake
-from c50compile.language.places import Word, word_at
-from c50compile.language.shapes import (
-    Answer,
-    Block,
-    Comparison,
-    GapTest,
-    Junction,
-    Line,
-    Membership,
-    Range,
-    Remainder,
-    Section,
-    Statement,
-    Test,
-)
+from c50compile.language.places import word_at
+from c50compile.language.shapes import Answer, Block, Line, Remainder, Section, Statement, Test
 from c50compile.language.spelling import QUOTED
 from c50compile.language.syntax_errors import explained
-from c50compile.support.limits import MAX_DEPTH, MAX_INPUTS, MAX_LEVELS, MAX_MEMBERS, MAX_NESTING, MAX_NODES
+from c50compile.support.limits import MAX_DEPTH, MAX_INPUTS, MAX_MEMBERS, MAX_NESTING, MAX_NODES
 
-T = TypeVar("T")
-
-_MODELS = ("tree", "rules", "committee")
-_MOST_STATEMENTS = MAX_INPUTS + 100
+_MODELS = frozenset(("TREE", "RULES", "COMMITTEE"))
+_LIMITED = _MODELS | {"INPUT", "OPEN", "_OPEN_BRACKET", "_CLOSE_BRACKET"}
+_BLANKS, _SPACES = re.compile(r"\s+"), re.compile(r"[^\S\n]+")
 _NODE_OR_TEXT = re.compile(rf"(->|\{{[^\S\n]*+\n)|{QUOTED}")
-_UP_TO_OUTCOME = re.compile(r"(?:[^\n{-]++|-(?!>)|\{(?!\n))++(?=->|\{\n)")
-_LONGEST_SHARED = 2000  # Characters of a test.
 
 
 def statements_in(code: str) -> list[Statement | Section]:
     """`code` is a text with its comments lifted out."""
     _refuse_too_many_nodes(code)
-    return _Parser(code, len(code) - len(code.lstrip())).file()
+    statements: list[Statement | Section] = _Run(code).parse("file", code, 0)
+    return statements
 
 
-def test_at(code: str, offset: int) -> Test:
-    return _Parser(code, offset).any_of()
+def test_in(spelling: str, offset: int, code: str) -> Test | Remainder:
+    """`spelling` stands at that offset in `code`."""
+    test: Test | Remainder = _Run(code).parse("test", spelling, offset)
+    return test
 
 
 def _refuse_too_many_nodes(code: str) -> None:
@@ -53,225 +42,101 @@ def _refuse_too_many_nodes(code: str) -> None:
             raise Mistake(found.start(), f"this model is past the limit of {MAX_NODES:,} nodes and rules")
 
 
-class _Parser(tokens.Cursor):
-    def __init__(self, code: str, offset: int) -> None:
-        super().__init__(code, offset)
-        self._tests: dict[str, Test] = {}  # By their spelling. A large model repeats a few very often.
+class _Run:
+    """Hands lark's tokens to its parser one by one, to stop at a limit and to take coarse ones apart."""
 
-    def mistake(self, *also_expected: str) -> Mistake:
-        return explained(self.code, self.offset, [*self.expected, *also_expected])
+    def __init__(self, code: str) -> None:
+        self.code = code
+        self.tests: dict[str, Test | Remainder] = {}  # By spelling. A large model repeats a few very often.
+        self.inputs = self.brackets = 0
+        self.models = [0]  # How many the file holds so far, and each brace that is open.
+        self.model_depth = 0  # How many braces are round the latest model.
 
-    def need(self, found: T | None) -> T:
-        if not found:
-            raise self.mistake()
-        return found
+    def parse(self, rule: str, text: str, offset: int) -> Any:
+        lark = parser().parse_interactive(text, rule)
+        feed = lark.parser_state.feed_token
+        try:
+            for token in lark.lexer_thread.lex(lark.parser_state):  # type: ignore[no-untyped-call]
+                token.start_pos += offset
+                feed(token)
+                if (kind := token.type) == "CLOSE":
+                    self.models.pop()
+                elif kind == "LEAF_LINE":
+                    token.value = self._leaf_line(token)
+                elif kind == "SPLIT_LINE":
+                    token.value = self._split_line(token)
+                elif kind in _LIMITED:
+                    self._count(kind, token.start_pos)
+            return lark.feed_token(Token("$END", "", len(text)))
+        except UnexpectedInput as error:
+            token = getattr(error, "token", None)
+            at = token.end_pos - len(token) if token and token.end_pos else error.pos_in_stream or 0
+            raise self._mistake(offset + at, lark, rule) from None
 
-    def word(self) -> Word:
-        return self.need(self.take(tokens.WORD))
+    def _leaf_line(self, token: Token) -> Line:
+        spelling, _, answer = token.value.lstrip().partition("-> ")
+        at = (token.end_pos or 0) - len(answer)
+        word = first_word(answer, at)
+        details = answer[len(word) + 1 :]
+        outcome = Answer(word, False, word_at(at + len(word) + 1, details) if details else None)
+        return self._line(spelling, at - len("-> ") - len(spelling), outcome)
 
-    def file(self) -> list[Statement | Section]:
-        statements: list[Statement | Section] = [
-            Statement(self.need(self.take_keyword("c50")), [self.word()])
-        ]
-        while self.skip(tokens.LINE_END) and (statement := self.statement()):
-            statements.append(statement)
-            if len(statements) > _MOST_STATEMENTS:
-                raise Mistake(statement.keyword, f"this model is past the limit of {MAX_INPUTS:,} inputs")
-        self.need(self.skip(tokens.FILE_END))
-        return statements
+    def _split_line(self, token: Token) -> Line:
+        """The parser fills its block later."""
+        spelling, opening = token[:-1].lstrip(), (token.end_pos or 0) - 1
+        self._open(start := opening - len(spelling))
+        return self._line(spelling, start, Block(opening, []))
 
-    def statement(self) -> Statement | Section | None:
-        keyword = self.take_keyword("target", "input", "missing", "threshold", "costs")
-        if keyword is None:
-            return self.model(0)
-        if keyword == "costs":
-            return Section(keyword, None, None, self.block_of(self.cost))
-        words = [self.word()]
-        if keyword == "threshold":
-            words += [self.need(self.take(tokens.OPERATOR)), self.word()]
-        elif keyword != "missing":
-            self.need(self.skip(tokens.COLON))
-            words += self.need(self.words()) if keyword == "target" else [self.word(), *self.words()]
-        return Statement(keyword, words, self.take(tokens.DETAILS) if keyword == "input" else None)
+    def _line(self, spelling: str, start: int, outcome: Answer | Block[Any]) -> Line:
+        if (test := self.tests.get(spelling)) is None:
+            test = self.parse("test", spelling.rstrip(), start)
+            if not (isinstance(test, Remainder) and test.missing):
+                self.tests[spelling] = test
+        return Line(start, None, test, outcome, spelling)
 
-    def words(self, *, may_end_in_comma: bool = False) -> list[Word]:
-        """None or more, with commas between."""
-        words: list[Word] = []
-        has_comma = False
-        while found := tokens.LISTED.match(self.code, self.offset):
-            words.append(word_at(self.offset, found[1]))
-            if len(words) > MAX_LEVELS:
-                raise Mistake(words[-1], f"this list is past the limit of {MAX_LEVELS:,} values")
-            self.offset, has_comma = found.end(), found.lastindex == 2
-            if not has_comma:
-                break
-        self.expected = [(tokens.COMMA if words and not has_comma else tokens.WORD).description]
-        self.need(may_end_in_comma or not has_comma)
-        return words
+    def _count(self, kind: str, offset: int) -> None:
+        if kind == "OPEN":
+            self._open(offset)
+        elif kind in _MODELS:
+            self.models[-1] += 1
+            self.model_depth = len(self.models) - 1
+            if (
+                self.model_depth > MAX_NESTING + 1
+            ):  # The members of the innermost committee are one further in.
+                raise Mistake(
+                    offset, f"models nest past the limit of {MAX_NESTING}; merge some of the rulesets"
+                )
+            if self.models[-1] > MAX_MEMBERS:
+                raise Mistake(offset, f"these braces hold more than the limit of {MAX_MEMBERS:,}")
+        elif kind == "INPUT":
+            self.inputs += 1
+            if self.inputs > MAX_INPUTS + 100:  # Short of that, reading them names the first too many.
+                raise Mistake(offset, f"this model is past the limit of {MAX_INPUTS:,} inputs")
+        else:
+            self.brackets += 1 if kind == "_OPEN_BRACKET" else -1
+            if self.brackets > MAX_NESTING:
+                raise Mistake(offset, f"brackets nest past the limit of {MAX_NESTING}; write several rules")
 
-    def cost(self) -> Statement:
-        keyword, predicted = self.need(self.take_keyword("predicted")), self.word()
-        self.need(self.skip(tokens.COMMA) and self.take_keyword("actual"))
-        actual = self.word()
-        self.need(self.skip(tokens.COLON))
-        return Statement(keyword, [predicted, actual, self.word()])
+    def _open(self, offset: int) -> None:
+        self.models.append(0)
+        if len(self.models) - self.model_depth > MAX_DEPTH + 1:
+            raise Mistake(offset, f"this tree is deeper than the limit of {MAX_DEPTH:,}")
 
-    def model(self, nesting: int) -> Section | None:
-        if (keyword := self.take_keyword(*_MODELS)) is None:
-            return None
-        if nesting > MAX_NESTING + 1:  # The members of the innermost committee are one further in.
-            raise Mistake(keyword, f"models nest past the limit of {MAX_NESTING}; merge some of the rulesets")
-        mode = None if keyword == "tree" else self.take(tokens.WORD)
-        details = self.take(tokens.DETAILS)
-        if keyword != "committee":
-            return Section(keyword, mode, details, self.block(nesting))
-        members = self.block_of(lambda: self.need(self.model(nesting + 1)), MAX_MEMBERS)
-        return Section(keyword, mode, details, members)
-
-    def block_of(self, line: Callable[[], T], most: int = MAX_NODES) -> Block[T]:
-        block: Block[T] = Block(self.offset, [])
-        self.need(self.skip(tokens.OPEN))
-        while not self.closes(block):
-            if len(block.lines) == most:
-                raise Mistake(self.offset, f"these braces hold more than the limit of {most:,}")
-            block.lines.append(line())
-        return block
-
-    def closes(self, block: Block[T]) -> bool:
-        """Go on to the block's next line, or past its closing brace."""
-        found = tokens.BETWEEN_LINES.match(self.code, self.offset)
-        assert found is not None
-        if block.lines and not found.lastindex:
-            raise self.mistake(tokens.LINE_END.description, tokens.CLOSE.description)
-        self.offset, block.closing = found.end(), found.start(2)
-        self.expected.clear()
-        return block.closing >= 0
-
-    def block(self, nesting: int) -> Block[Line | Statement]:
-        """With all the blocks inside it, which can be too deep to recurse over."""
-        outermost: Block[Line | Statement] = Block(self.offset, [])
-        self.need(self.skip(tokens.OPEN))
-        path = [outermost]
-        while path:
-            if self.closes(path[-1]):
-                path.pop()
-                continue
-            line = self.line(nesting)
-            path[-1].lines.append(line)
-            if type(line) is Line and type(line.outcome) is Block:
-                if len(path) >= MAX_DEPTH:
-                    raise Mistake(line.start, f"this tree is deeper than the limit of {MAX_DEPTH:,}")
-                path.append(line.outcome)
-        return outermost
-
-    def line(self, nesting: int) -> Line | Statement:
-        start = self.offset
-        spelling = _UP_TO_OUTCOME.match(self.code, start, start + _LONGEST_SHARED)
-        if spelling and (known := self._tests.get(spelling[0])):
-            self.offset = spelling.end()
-            return Line(start, None, known, self.outcome())
-        if keyword := self.take(tokens.COUNTS):
-            return Statement(keyword, [self.need(self.take(tokens.DETAILS))])
-        if keyword := self.take(tokens.SOFT):
-            low = self.word()
-            self.need(self.take_keyword("to"))
-            return Statement(keyword, [low, self.word()])
-        name = self.take(tokens.NAME)
-        keyword = self.take_keyword("otherwise", "else")
-        if keyword == "otherwise":
-            return Line(start, name, None, self.otherwise(nesting, is_named=name is not None))
-        if keyword == "else":
-            return Line(start, name, self.remainder(), self.outcome())
-        test = self.any_of()
-        if spelling and spelling.end() == self.offset and name is None:
-            self._tests[spelling[0]] = test
-        return Line(start, name, test, self.outcome())
-
-    def outcome(self) -> Answer | Block[Line | Statement]:
-        """A block is left open, for the caller to fill."""
-        if self.skip(tokens.ARROW):
-            return self.answer()
-        opening = self.offset
-        self.need(self.skip(tokens.OPEN))
-        return Block(opening, [])
-
-    def answer(self) -> Answer:
-        if (found := tokens.ANSWER.match(self.code, self.offset)) is None:
-            raise self.mistake(tokens.WORD.description)
-        word, override, details = found.groups()
-        self.offset = found.end()
-        self.expected = [] if details else [tokens.DETAILS.description, *([] if override else ["`override`"])]
-        figures = word_at(found.start(3), details) if details else None
-        return Answer(word_at(found.start(), word), bool(override), figures)
-
-    def otherwise(self, nesting: int, *, is_named: bool) -> Answer | Section:
-        self.skip(tokens.ARROW)
-        if is_named:
-            return self.answer()
-        if self.skip(tokens.LINE_END):
-            return self.need(self.model(nesting + 1))
-        return self.model(nesting + 1) or self.answer()
-
-    def remainder(self) -> Remainder:
-        is_declared = self.take_keyword("declared") is not None
-        if not self.skip(tokens.OR):
-            return Remainder(is_declared, None)
-        input = self.word()
-        self.need(self.take_keyword("is"))
-        return Remainder(is_declared, self.is_missing(input))
-
-    def any_of(self, brackets: int = 0) -> Test:
-        parts = [self.all_of(brackets)]
-        while self.skip(tokens.OR):
-            parts.append(self.all_of(brackets))
-        return _joined(parts, needs_all=False)
-
-    def all_of(self, brackets: int) -> Test:
-        parts = [self.atom(brackets)]
-        while self.skip(tokens.AND):
-            parts.append(self.atom(brackets))
-        return _joined(parts, needs_all=True)
-
-    def atom(self, brackets: int) -> Test:
-        if (first := self.take(tokens.WORD)) is None:
-            return self.bracketed(brackets + 1)
-        if first in ("always", "never"):
-            return Junction(first, first == "always", (), 0)
-        if operator := self.take(tokens.OPERATOR):
-            second = self.word()
-            if last_operator := self.take(tokens.OPERATOR):
-                return Range(first, operator, second, last_operator, self.word())
-            return Comparison(first, operator, second)
-        keyword = self.need(self.take_keyword("is", "in", "not"))
-        return self.is_missing(first) if keyword == "is" else self.member(first, negated=keyword == "not")
-
-    def bracketed(self, brackets: int) -> Test:
-        opening = self.offset
-        self.need(self.skip(tokens.OPEN_BRACKET))
-        if brackets > MAX_NESTING:
-            raise Mistake(opening, f"brackets nest past the limit of {MAX_NESTING}; write several rules")
-        test = self.any_of(brackets)
-        self.need(self.skip(tokens.CLOSE_BRACKET))
-        return test
-
-    def is_missing(self, input: Word) -> GapTest:
-        negation = self.take_keyword("not")
-        self.need(self.take_keyword("missing"))
-        return GapTest(input, negation is not None)
-
-    def member(self, input: Word, *, negated: bool) -> Membership:
-        self.need((not negated or self.take_keyword("in")) and self.skip(tokens.OPEN))
-        values = self.words(may_end_in_comma=True)
-        self.skip(tokens.LINE_END)
-        self.need(self.skip(tokens.CLOSE))
-        return Membership(input, negated, tuple(values))
+    def _mistake(self, at: int, lark: InteractiveParser, rule: str) -> Mistake:
+        """`at` is where the parser stopped, and `lark` has taken every token before it."""
+        expected = lark.accepts()
+        if rule == "test" and "$END" in expected:
+            expected = expected - {"$END"} | {"_ARROW", "OPEN"}
+        if self.code.startswith("\n", at) and "_NL" in expected:
+            # A token took the end of the line before it along, and that much was right.
+            lark.feed_token(Token("_NL", "\n"))
+            return explained(self.code, _after(_BLANKS, self.code, at), lark.accepts())
+        # A set can end on a later line.
+        return explained(
+            self.code, _after(_BLANKS if "_CLOSE_SET" in expected else _SPACES, self.code, at), expected
+        )
 
 
-def _joined(parts: list[Test], *, needs_all: bool) -> Test:
-    if len(parts) == 1:
-        return parts[0]
-    depth = 1 + max(part.depth if isinstance(part, Junction) else 0 for part in parts)
-    if depth > MAX_NESTING:
-        message = f"`and` and `or` nest past the limit of {MAX_NESTING}; write several rules"
-        raise Mistake(parts[0].first, message)
-    return Junction(parts[0].first, needs_all, tuple(parts), depth)
+def _after(pattern: re.Pattern[str], code: str, offset: int) -> int:
+    found = pattern.match(code, offset)
+    return found.end() if found else offset

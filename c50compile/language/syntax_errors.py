@@ -2,14 +2,30 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection
 
 from c50compile.language.mistakes import Mistake
 from c50compile.language.spelling import QUOTED, RESERVED
-from c50compile.language.tokens import OPEN_BRACKET, WORD
 from c50compile.language.words import listing
 from c50compile.support.errors import suggestion
 from c50compile.support.phrasing import shown
+
+# Any other terminal is a keyword, named as it is spelled.
+_DESCRIPTIONS = {
+    **dict.fromkeys(("WORD", "WORDS"), "a name or value"),
+    "OPERATOR": "a comparison",
+    "COLON": "`:`",
+    "COMMA": "`,`",
+    "ARROW": "`->`",
+    "DETAILS": "figures in brackets",
+    **dict.fromkeys(("OPEN", "OPEN_SET"), "`{`"),
+    "OPEN_BRACKET": "`(`",
+    "CLOSE_BRACKET": "`)`",
+    "NL": "the end of the line",
+    **dict.fromkeys(("CLOSE", "CLOSE_SET"), "`}`"),
+    "$END": "the end of the file",
+}
+_UNMENTIONED = {"LEAF_LINE", "SPLIT_LINE", "COMPARISON", "OR_MISSING"}
 
 _CHARACTERS = {
     **dict.fromkeys("“”„‟«»‘’", 'this is a curly quote, as word processors make; write a plain "'),
@@ -50,17 +66,22 @@ _PIECE = re.compile(rf"{QUOTED}|-?\w[\w.]*|[<>=!]+|->|\S")
 _NEARBY = 200
 
 
-def explained(code: str, offset: int, expected: Sequence[str]) -> Mistake:
-    """`expected` describes the tokens that could have stood at the offset."""
+def explained(code: str, offset: int, terminals: Collection[str]) -> Mistake:
+    """`terminals` are those of the grammar that could have stood at the offset."""
     if offset == len(code):
         if (opening := _unclosed_brace(code)) is not None:
             return Mistake(opening, "this { is never closed; add its }")
         offset = len(code.rstrip())
     before = code[max(code.rfind("\n", 0, offset) + 1, offset - _NEARBY) : offset]
     after = code[offset : offset + _NEARBY].partition("\n")[0]
-    return Mistake(
-        offset, _habit(f"{before}‸{after}") or _stray(before, after, list(dict.fromkeys(expected)))
-    )
+    return Mistake(offset, _habit(f"{before}‸{after}") or _stray(before, after, _described(terminals)))
+
+
+def _described(terminals: Collection[str]) -> list[str]:
+    """Keywords, and then the rest."""
+    names = {name.lstrip("_") for name in terminals} - _UNMENTIONED
+    keywords = [f"`{name.lower()}`" for name in sorted(names - _DESCRIPTIONS.keys())]
+    return [*keywords, *dict.fromkeys(text for name, text in _DESCRIPTIONS.items() if name in names)]
 
 
 def _unclosed_brace(code: str) -> int | None:
@@ -91,7 +112,11 @@ def _stray(before: str, after: str, expected: list[str]) -> str:
         advice = suggestion(word[0], keywords) if word[0] not in keywords else ""
         if not advice and re.search(r"\w\s+$", before):
             advice = "; text with spaces goes in double quotes"
-    if (last := re.search(r"(\w+)\s*$", before)) and last[1] in RESERVED and WORD.description not in expected:
+    if (
+        (last := re.search(r"(\w+)\s*$", before))
+        and last[1] in RESERVED
+        and _DESCRIPTIONS["WORD"] not in expected
+    ):
         advice = f'; if "{last[1]}" is a name or level here, put it in quotes'
-    wanted = "a condition" if OPEN_BRACKET.description in expected else listing(expected, 10)
+    wanted = "a condition" if "`(`" in expected else listing(expected, 10)
     return f"expected {wanted}, but found {shown(found) if found else 'the end of the line'}{advice}"

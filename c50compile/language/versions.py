@@ -1,6 +1,7 @@
 """All that differs between the versions of the model file. No other module asks which one it has.
 
-Format 1 does not record how training spelled numbers and dates, and reads `{1,000}` as 1 and 0.
+Format 1 does not record how training spelled numbers and dates, has no small integer types, and reads
+`{1,000}` as 1 and 0.
 """
 
 import re
@@ -40,9 +41,9 @@ def migrated(model: Definition, version: int) -> Definition:
     if version == LATEST:
         return model
     for input in model.schema.inputs:
-        if input.decimal != "." or input.date_order:
+        if input.decimal != "." or input.date_order or input.width:
             assert input.source is not None
-            message = f"format {version} does not record how an input is spelled; start with `c50 {LATEST}`"
+            message = f"format {version} cannot say this of an input; start with `c50 {LATEST}`"
             raise Mistake(input.source, message)
     inputs = tuple(replace(input, decimal=None) for input in model.schema.inputs)
     return replace(model, schema=replace(model.schema, inputs=inputs))
@@ -50,5 +51,5 @@ def migrated(model: Definition, version: int) -> Definition:
 
 def version_for(model: Definition) -> int:
     """The version to write. A model from a format 1 file stays in it, until it gains something newer."""
-    has_record = any(input.decimal or input.date_order for input in model.schema.inputs)
+    has_record = any(input.decimal or input.date_order or input.width for input in model.schema.inputs)
     return LATEST if has_record else FIRST

@@ -12,7 +12,7 @@ from c50compile.language import words
 from c50compile.language.ambiguity import dotted_thousands, split_number
 from c50compile.language.mistakes import AlreadyReported, Mistake, Mistakes
 from c50compile.language.places import Word
-from c50compile.language.shapes import Comparison, GapTest, Junction, Membership, Range, Test
+from c50compile.language.shapes import Comparison, Junction, Membership, MissingTest, Range, Test
 from c50compile.language.spelling import value_text
 from c50compile.language.words import shown_word, text_of
 from c50compile.support.limits import MAX_WEIGHT
@@ -21,7 +21,7 @@ from c50compile.support.phrasing import shown
 _OPERATORS = get_args(Operator)
 _MEANT = {"==": "=", "===": "=", "<>": "!=", "!==": "!=", "=<": "<=", "=>": ">="}
 _COUNTS_KEPT = 4096
-_GAP_WORDS = frozenset(("missing", "null", "none", "nan", "na", ""))
+_MISSING_WORDS = frozenset(("missing", "null", "none", "nan", "na", ""))
 
 
 class _Levels:
@@ -55,8 +55,8 @@ class _Levels:
         return position
 
     def _other_advice(self, text: str) -> str:
-        if self.what == "level" and text.casefold() in _GAP_WORDS:
-            return "; to test for a gap, write `is missing`"
+        if self.what == "level" and text.casefold() in _MISSING_WORDS:
+            return "; to test for a missing value, write `is missing`"
         known = words.listing(self._spellings)
         return f"; {f'write {known}, or ' if known else ''}add it where {self.owner} is declared"
 
@@ -70,6 +70,7 @@ class Vocabulary:
         self._levels = {
             name: _Levels(input.levels, name, "level", mistakes) for name, input in inputs.items() if input
         }
+        self._shown_names = {name: shown(name) for name in inputs}
         self._count_names = [value_text(label) for label in target.classes] or ["cover"]
         self._count_positions = {name: position for position, name in enumerate(self._count_names)}
         self.conditions: dict[Test, Condition] = {}  # Those that were read without a mistake.
@@ -135,9 +136,9 @@ class Vocabulary:
     def value(self, word: Word, input: Input) -> Value:
         if input.kind.has_levels:
             return input.levels[self._levels[input.name].position(word)]
-        what = shown(input.name)
-        if text_of(word).casefold() in _GAP_WORDS:
-            raise Mistake(word, "a gap is not a value; to test for one, write `is missing`")
+        what = self._shown_names[input.name]
+        if text_of(word).casefold() in _MISSING_WORDS:
+            raise Mistake(word, "a missing value cannot be compared; to test for one, write `is missing`")
         match input.kind:
             case Kind.BOOLEAN:
                 if word not in ("true", "false"):
@@ -167,7 +168,7 @@ class Vocabulary:
                 input = self.input(name)
                 self.mistakes.add_ambiguity(split_number(listed, may_be_fraction=input.kind.is_floating))
                 return In(input.name, tuple([self.value(word, input) for word in listed]), negated)
-            case GapTest(name, negated):
+            case MissingTest(name, negated):
                 return IsMissing(self.input(name).name, negated)
             case Junction():
                 return self._junction(test)

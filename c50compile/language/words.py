@@ -54,7 +54,7 @@ def listing(words: Sequence[str], most: int = 8) -> str:
 def choice_of(word: Word, choices: Sequence[Choice], what: str) -> Choice:
     if word in choices:
         return choices[choices.index(word)]
-    advice = suggestion(text_of(word), choices) or f"; write {listing(choices)}"
+    advice = suggestion(text_of(word), choices) or f"; write {listing(choices, most=len(choices))}"
     raise Mistake(word, f"{shown_word(word)} is not {what}{advice}")
 
 

@@ -1,5 +1,4 @@
 """Mutates model files. Each must give a located error, or a model that the whole library can use.
-The parser and the published grammar must agree on which are well formed.
 
 python -m tests.language.fuzz SECONDS
 """
@@ -17,16 +16,12 @@ from pathlib import Path
 from c50compile.analysis.check.findings import check
 from c50compile.ir.reference import Reference
 from c50compile.ir.values import ANYTHING, MISSING
-from c50compile.language.comments import Comments
-from c50compile.language.mistakes import Mistake
 from c50compile.language.parser import parse
 from c50compile.language.printer import fingerprint, to_text
-from c50compile.language.syntax import statements_in
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.regions.boxes import example_row
 from c50compile.support.errors import LocatedError
 from tests.helpers.random_models import random_model
-from tests.language.grammar import fits_grammar
 
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|[\w.:+]+|->|[<>!]=|\s+|.')
 _NUMBERS = (
@@ -91,18 +86,8 @@ def mutant(seed):
     return text
 
 
-def parses(code):
-    try:
-        statements_in(code)
-    except Mistake:
-        return False
-    return True
-
-
 def loads_soundly(text):
     """Whether the text loads. Anything but that or a located error is raised."""
-    code = Comments(text).code
-    assert parses(code) == fits_grammar(code)
     findings = check(text)
     str(findings).encode()
     try:

@@ -152,7 +152,7 @@ def test_trees(lines, words):
         (f"{HEADER}input x: ‸numbr\n{LEAF}", 'did you mean "number"?'),
         (f"{HEADER}input x: number ‸1, 2\n{LEAF}", "only category"),
         (f'{HEADER}input x: category a, ‸"a"\n{LEAF}', "twice"),
-        (f'{HEADER}input x: category a, ‸""\n{LEAF}', "is a gap"),
+        (f'{HEADER}input x: category a, ‸""\n{LEAF}', "is a missing value"),
         (f"{HEADER}input x: ‸category true, false\n{LEAF}", "boolean"),
         (f"{HEADER}missing ‸skip\n{LEAF}", "blend or heaviest"),
         (f"{HEADER}missing blend\n‸missing blend\n{LEAF}", "remove one"),

@@ -21,6 +21,8 @@ input email: category
 input born: date (order dmy)
 input seen: timestamp (order mdy)  # from the log
 input paid: date
+input adc: int16
+input level: uint8 or missing (decimal comma)
 
 rules first {
   otherwise no
@@ -38,6 +40,11 @@ def test_the_file_records_how_each_input_is_spelled():
     assert spellings(model) == [
         *[(mark, None) for mark in (",", ".", None, ",", ".")],
         *[(".", order) for order in ("dmy", "mdy", None)],
+        *[(mark, None) for mark in ".,"],
+    ]
+    assert [(one.kind, one.width, one.nullable) for one in model.schema.inputs[-2:]] == [
+        ("number", "int16", False),
+        ("number", "uint8", True),
     ]
     assert to_text(model) == SPELLED
     assert spellings(pickle.loads(pickle.dumps(c50compile.loads(SPELLED))).definition) == spellings(model)
@@ -59,6 +66,8 @@ def test_a_format_1_model_that_gains_a_record_moves_to_format_2_with_its_fingerp
         (2, "input x: date (order ‸day_first)", "dmy or mdy"),
         (2, "input x: category a, b (decimal ‸comma)", "only numbers"),
         (2, "input x: number (order ‸dmy)", "only dates"),
+        (2, "input x: number ‸or missing", "remove `or missing`"),
+        (1, "‸input x: int8", "start with `c50 2`"),
         (1, "‸input x: number (decimal comma)", "start with `c50 2`"),
     ],
 )
@@ -79,6 +88,7 @@ def with_rule(condition, header=NUMBERS):
         (with_rule("x in {‸-1,234.5}"), "write -1234.5"),
         (with_rule("x in {‸0,5}"), "write 0.5"),
         (with_rule("x in {‸1.250,75, 3}"), "write 1250.75"),
+        (with_rule("n in {1, 500} or n in {‸1,500}"), "write 1500"),
         (with_rule("n > ‸5.000"), "write 5 or 5000"),
         (with_rule("always", NUMBERS + "input g: ordered 500, ‸1,000\n"), "write 1000"),
         (with_rule("always", NUMBERS + "input g: category ‸0,5, 1,7\n"), "write 0.5"),
