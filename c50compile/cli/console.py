@@ -15,6 +15,7 @@ import click
 from c50compile.support import progress
 from c50compile.support.files import note_output, one_command, write_files
 from c50compile.support.phrasing import printable
+from c50compile.support.secrets import redacted
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
@@ -75,8 +76,8 @@ def json_text(value: object) -> str:
 
 
 def tell(message: str) -> None:
-    """Write to standard error. A message may quote a file, which must not steer the terminal."""
-    click.echo("\n".join(map(printable, message.split("\n"))), err=True)
+    """Write to standard error. What a message quotes must not steer the terminal, or show a password."""
+    click.echo("\n".join(map(printable, redacted(message).split("\n"))), err=True)
 
 
 def conclude(verification: "Verification") -> None:

@@ -1,13 +1,18 @@
 """Model files on disk."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
-from pathlib import Path
+from typing import BinaryIO
 
 from c50compile.ir.model import Definition
+from c50compile.language.other_files import other_file
 from c50compile.language.parser import parse
 from c50compile.support.errors import C50Error, LocatedError
+from c50compile.support.file_kinds import START_BYTES
 from c50compile.support.files import note_read
 from c50compile.support.limits import MAX_MODEL_BYTES
+from c50compile.support.secrets import redacted
 
 
 def read_model(path: str | PathLike[str]) -> Definition:
@@ -15,14 +20,12 @@ def read_model(path: str | PathLike[str]) -> Definition:
 
 
 def read_text(path: str | PathLike[str]) -> str:
-    note_read(path)
-    try:
-        with Path(path).open("rb") as file:
-            content = bytearray()
-            while len(content) <= MAX_MODEL_BYTES and (chunk := file.read(2**20)):
-                content += chunk
-    except OSError as error:
-        raise C50Error(f"cannot read {path}: {error.strerror or error}") from error
+    with opened(path) as file:
+        content = bytearray(file.read(START_BYTES))
+        if not content.startswith(b"c50 ") and (other := other_file(bytes(content))):
+            raise C50Error(f"{path}: {other}")
+        while len(content) <= MAX_MODEL_BYTES and (chunk := file.read(2**20)):
+            content += chunk
     if len(content) > MAX_MODEL_BYTES:
         raise C50Error(f"{path} is larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB for a model file")
     try:
@@ -30,5 +33,16 @@ def read_text(path: str | PathLike[str]) -> str:
     except UnicodeDecodeError as error:
         before = error.object[: error.start]
         column = len(before.rpartition(b"\n")[2].decode()) + 1
-        message = "this is not UTF-8 text; if it is a model file, save it again as UTF-8"
+        message = "this is not UTF-8 text; save it again as UTF-8"
         raise LocatedError(message, str(path), before.count(b"\n") + 1, column) from None
+
+
+@contextmanager
+def opened(path: str | PathLike[str]) -> Iterator[BinaryIO]:
+    note_read(path)
+    try:
+        with open(path, "rb") as file:
+            yield file
+    except OSError as error:
+        # The cause is dropped since it repeats the name, which may be a URL with a password.
+        raise C50Error(redacted(f"cannot read {path}: {error.strerror or error}")) from None

@@ -54,7 +54,7 @@ def read_draft(text: str, most_mistakes: int) -> Draft:
     comments = Comments(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
     mistakes, model = Mistakes(most_mistakes, comments.places), None
     try:
-        version = versions.version_of(comments.code)
+        version = versions.version_of(comments.code, text)
         mistakes.tolerates_ambiguity = versions.tolerates_ambiguity(version)
         with in_bulk():
             model = _FileReader(comments, mistakes).read(statements_in(comments.code))

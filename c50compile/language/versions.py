@@ -9,21 +9,24 @@ from dataclasses import replace
 
 from c50compile.ir.model import Definition
 from c50compile.language.mistakes import Mistake
+from c50compile.language.other_files import other_file
+from c50compile.support.file_kinds import START_BYTES
 
 FIRST, LATEST = 1, 2
 
 _VERSION = re.compile(r"\s*+(?:c50[^\S\n]++([0-9]{1,9})[^\S\n]*+$)?", re.MULTILINE)
 
 
-def version_of(code: str) -> int:
-    """Read before the grammar has its say, since a later version may have another grammar."""
+def version_of(code: str, text: str) -> int:
+    """Read before the grammar has its say, since a later version may have another grammar.
+
+    `code` is the `text` without its comments.
+    """
     found = _VERSION.match(code)
     assert found is not None
     if found[1] is None:
-        message = f"a model file starts with the line `c50 {LATEST}`; add it, or give a .c50 file"
-        if code.startswith("id=", found.end()):
-            message = "this is a model of C5.0 itself; convert it with `c50compile import`"
-        raise Mistake(found.end(), message)
+        other = other_file(text[:START_BYTES].encode(errors="replace"))
+        raise Mistake(found.end(), other or f"a model file starts with the line `c50 {LATEST}`; add it")
     if not FIRST <= (version := int(found[1])) <= LATEST:
         advice = "upgrade c50compile" if version > LATEST else f"write c50 {LATEST}"
         message = f"this file has format version {version}, and this program reads up to {LATEST}; {advice}"

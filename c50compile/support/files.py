@@ -17,6 +17,7 @@ from c50compile.support.phrasing import listed
 
 _STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/[0-9]+)/fd/([0-9]+)")
+_URL = re.compile(r"[A-Za-z][\w+.-]+:/")  # A Path keeps one slash of the two.
 _MOST_LINKS = 40
 
 Identity = tuple[int, int]  # A device and an inode, which are the same under every name and link.
@@ -51,14 +52,14 @@ def note_read(*sources: str | os.PathLike[str]) -> None:
             filter(None, map(_identity, (_STANDARD_INPUT if source == "-" else source, *parts)))
         )
     for output in command.outputs:
-        _refuse_input(output)
+        _check(output)
 
 
 def note_output(output: Path | None) -> None:
     """Record where the result will go, so that a clash shows before the work. None is standard output."""
     if (command := _running.get()) is not None:
         command.outputs.append(output)
-        _refuse_input(output)
+        _check(output)
 
 
 def _identity(file: str | os.PathLike[str] | int) -> Identity | None:
@@ -74,7 +75,10 @@ def _identity(file: str | os.PathLike[str] | int) -> Identity | None:
     )
 
 
-def _refuse_input(output: Path | None) -> None:
+def _check(output: Path | None) -> None:
+    """Refuse an output that is an input of the command, or is no file at all."""
+    if output and (url := _URL.match(output.as_posix())) and not os.path.isdir(url[0]):
+        raise C50Error(f"cannot write to a URL ({url[0]}/...); give the name of a file")
     if (command := _running.get()) is None:
         return
     if _identity(output or _STANDARD_OUTPUT) in command.inputs:
@@ -94,17 +98,17 @@ def is_stream(path: Path) -> bool:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` once the block has succeeded."""
-    _refuse_input(path)
+    _check(path)
     with _drafting(path) as draft:
         yield draft
-        _refuse_input(path)  # The block may have read more.
+        _check(path)  # The block may have read more.
         _sync(draft)
 
 
 def write_files(files: Mapping[Path, Content]) -> None:
     """Write files that the user has named, replacing none until all are safely on the disk."""
     for path in files:
-        _refuse_input(path)
+        _check(path)
     with ExitStack() as pending:
         for path, content in files.items():
             draft = pending.enter_context(_drafting(path))
@@ -125,16 +129,25 @@ def write_into(folder: Path, files: Mapping[str, Content], named: str | None = N
     The others replace only what we wrote ourselves, so the set should come from `with_checksums`.
     """
     paths = {folder / name: content for name, content in files.items()}
-    others = [path for path in paths if named is None or path != folder / named]
-    if others and (kept := [str(path) for path in edited_or_foreign(paths) if path in others]):
-        for path in paths:
-            _refuse_input(path)  # If that is so too, it is the better reason.
-        one = len(kept) == 1
-        raise C50Error(
-            f"{listed(kept)} {'was' if one else 'were'} edited, or not written by c50compile; "
-            f"move or delete {'it' if one else 'them'}, or write somewhere else"
-        )
+    _refuse_to_destroy(paths, but=None if named is None else folder / named)
     write_files(paths)
+
+
+def refuse_to_destroy(folder: Path, names: Iterable[str]) -> None:
+    """Say before the work what `write_into` would say after it."""
+    paths = {folder / name: "" for name in names}
+    _refuse_to_destroy(paths, but=None)
+    for path in paths:
+        note_output(path)
+
+
+def _refuse_to_destroy(files: Mapping[Path, Content], but: Path | None) -> None:
+    for path in files:
+        _check(path)
+    if files.keys() != {but} and (kept := [str(path) for path in edited_or_foreign(files) if path != but]):
+        were, them = ("was", "it") if len(kept) == 1 else ("were", "them")
+        advice = f"move or delete {them}, or write somewhere else"
+        raise C50Error(f"{listed(kept)} {were} edited, or not written by c50compile; {advice}")
 
 
 @contextmanager
@@ -206,12 +219,3 @@ def _sync(draft: Path) -> None:
     if draft.is_file():
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
-
-
-def refuse_overwrite(outputs: Iterable[Path | None], inputs: Iterable[Path | str | None]) -> None:
-    """Stop a command from writing over a file that it reads."""
-    sources = [Path(source) for source in inputs if source is not None and os.path.isfile(source)]
-    # C5.0's files are read with the .names file beside them.
-    note_read(*sources, *(source.with_suffix(".names") for source in sources))
-    for output in filter(None, outputs):
-        note_output(output)

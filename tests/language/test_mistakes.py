@@ -137,7 +137,9 @@ def test_trees(lines, words):
     ("text", "words"),
     [
         ("‸", "starts with the line `c50 2`"),
-        ("‸species,island\n", "starts with the line"),
+        ("‸species,island\n", "this is a table"),
+        (f"‸target y: no, yes\n{LEAF}", "starts with the line"),
+        (f"‸c50 two\n{LEAF}", "starts with the line"),
         ('‸id="See5/C5.0 2.07"', "c50compile import"),
         ("# note\nc50 ‸3\nany @ thing", "upgrade"),
         (f"‸c50 1\n{LEAF}", "no target"),

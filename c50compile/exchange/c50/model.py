@@ -1,5 +1,6 @@
 """A whole model: its .tree or .rules file, with the .names and .costs files beside it."""
 
+import codecs
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,9 +15,12 @@ from c50compile.exchange.c50.vocabulary import Vocabulary
 from c50compile.ir.model import Committee, Costs, Definition, Ruleset
 from c50compile.ir.trees import Tree
 from c50compile.ir.untested import without_untested_levels
+from c50compile.language.files import opened
+from c50compile.language.other_files import other_file
 from c50compile.support import limits, progress
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error, LocatedError
+from c50compile.support.file_kinds import START_BYTES, FileKind, kind_of
 from c50compile.support.phrasing import option, shown
 
 
@@ -24,16 +28,8 @@ from c50compile.support.phrasing import option, shown
 def read_c50_model(path: Path | str, encoding: str = "utf-8", target: str | None = None) -> Definition:
     """A model that decides as C5.0 does with these files. `target` renames its target."""
     path = Path(path)
-    if path.suffix.lower() in (".rds", ".rda", ".rdata"):
-        raise C50Error(
-            f'only R can read {path}; there, run writeLines(fit$names, "model.names") and '
-            'writeLines(fit$tree, "model.tree"), or the same for fit$rules, and import that'
-        )
+    _refuse_other_file(path)
     content = read_bytes(path, limits.MAX_MODEL_BYTES)
-    if not content.lstrip().startswith(b"id="):
-        raise LocatedError(
-            'this is not a .tree or .rules file of C5.0, which begins with id="See5/C5.0', str(path), 1
-        )
     names = read_names_beside(path, encoding)
     records = Records(content, str(path), encoding)
     header = _header(records)
@@ -60,6 +56,22 @@ def read_c50_model(path: Path | str, encoding: str = "utf-8", target: str | None
         advice = f"to evaluate or refit, name yours with {option('target')}"
         progress.log.info('R calls every target "outcome"; %s', advice)
     return without_untested_levels(Definition(schema, body, costs=costs))
+
+
+def _refuse_other_file(path: Path) -> None:
+    if path.suffix.lower() in (".rds", ".rda", ".rdata"):
+        raise C50Error(
+            f'only R can read {path}; there, run writeLines(fit$names, "model.names") and '
+            'writeLines(fit$tree, "model.tree"), or the same for fit$rules, and import that'
+        )
+    with opened(path) as file:
+        start = file.read(START_BYTES)
+    if start.lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith(b"id=") or start.startswith(codecs.BOM_UTF16_LE):
+        return
+    if kind_of(start) is FileKind.C50_MODEL:
+        raise C50Error(f"{path} is a c50compile model already, which needs no importing")
+    wanted = 'a .tree or .rules file of C5.0, which begins with id="See5/C5.0'
+    raise LocatedError(other_file(start, wanted) or f"this is not {wanted}", str(path), 1)
 
 
 def _header(records: Records) -> list[Record]:
