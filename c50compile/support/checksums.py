@@ -13,7 +13,7 @@ Content = str | bytes
 
 _LABEL = "Checksums, by which c50compile notices edits:"
 _RECORD = re.compile(rf"^\S+ {_LABEL}((?: [0-9a-f]{{8}})+)(?: \*/| -->)?$\n?".encode(), re.MULTILINE)
-_COMMENTS = {".h": "/* {} */\n", ".html": "<!-- {} -->\n", ".properties": "# {}\n"}
+_COMMENTS = {".h": "/* {} */\n", ".html": "<!-- {} -->\n", ".properties": "# {}\n", ".yml": "# {}\n"}
 
 _FINGERPRINT = re.compile(rb"[Ff]ingerprint(?:: |\x12\x0c)([0-9a-f]{12})")  # As in a comment, or in ONNX.
 _WITHOUT_FINGERPRINT = {".html": b"<footer>Written by c50compile.", ".ino": b"_inputs row;"}

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from c50compile.support.checksums import Content, as_bytes, edited_or_foreign
+from c50compile.support.checksums import Content, as_bytes, edited_or_foreign, with_checksums
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import listed
 
@@ -126,9 +126,9 @@ def rewrite(path: Path, content: Content) -> None:
 def write_into(folder: Path, files: Mapping[str, Content], named: str | None = None) -> None:
     """Write a set of files, of which the user has named at most one.
 
-    The others replace only what we wrote ourselves, so the set should come from `with_checksums`.
+    The others replace only what we wrote ourselves, which the set's checksums will show next time.
     """
-    paths = {folder / name: content for name, content in files.items()}
+    paths = {folder / name: content for name, content in with_checksums(files).items()}
     _refuse_to_destroy(paths, but=None if named is None else folder / named)
     write_files(paths)
 

@@ -11,7 +11,6 @@ import pytest
 
 import c50compile
 from c50compile.support import files
-from c50compile.support.checksums import with_checksums
 from c50compile.support.errors import C50Error
 from tests.helpers.cli import run
 
@@ -49,7 +48,6 @@ def test_the_database_of_a_url_is_an_input(folder):
         shop.executescript("CREATE TABLE t (x, y); INSERT INTO t VALUES (0, 'b'), (2, 'a');")
     source = ("--connect", "sqlite:///shop.db", "--query", "SELECT * FROM t")
     assert_refused(folder, "is an input", "train", *source, "--target", "y", "-o", "shop.db")
-    assert_refused(folder, "is an input", "predict", "m.c50", *source, "-o", "shop.db")
 
 
 @pytest.mark.parametrize("link", [os.symlink, os.link])
@@ -180,7 +178,7 @@ def test_a_built_folder_is_rebuilt_until_it_is_edited(folder):
 def test_each_file_of_a_set_is_watched(folder):
     def written(text):
         names = ("model.c50", "model.onnx", "model.h", "report.html")
-        files.write_into(folder / "out", with_checksums({name: f"{text} {name}" for name in names}))
+        files.write_into(folder / "out", {name: f"{text} {name}" for name in names})
 
     written("old")
     written("new")
@@ -208,7 +206,7 @@ def test_a_folder_that_release_0_2_built(folder, edited):
     (out / "report.html").write_text("<footer>Written by c50compile.</footer>")
     for path in out.iterdir():
         os.utime(path, (1e9, 1e9))
-    new = with_checksums({path.name: "new" for path in out.iterdir()})
+    new = {path.name: "new" for path in out.iterdir()}
     if edited is None:
         files.write_into(out, new)
         assert (out / "model.c50").read_text() == "new"

@@ -11,7 +11,6 @@ from c50compile.cli.flags import Sectioned, flags, target_option
 from c50compile.ir.model import Definition
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.model import Model, load
-from c50compile.support.checksums import with_checksums
 from c50compile.support.files import write_into
 from c50compile.support.progress import hushed, log
 from c50compile.targets.base import Files
@@ -60,7 +59,7 @@ def command(data: str | None, target: str | None, folder: Path, options: dict[st
     with hushed(but_for_warnings=True):
         files = {"model.c50": str(model), **compiled(model)}
     files["report.html"] = report_html(model.definition, dataset)
-    write_into(folder, with_checksums(files))
+    write_into(folder, files)
     log.info("wrote %s to %s\n", ", ".join(files), folder)
 
     stride = -(-dataset.table.row_count // _MOST_ROWS_VERIFIED)

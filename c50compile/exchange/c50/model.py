@@ -66,7 +66,8 @@ def _refuse_other_file(path: Path) -> None:
         )
     with opened(path) as file:
         start = file.read(START_BYTES)
-    if start.lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith(b"id=") or start.startswith(codecs.BOM_UTF16_LE):
+    narrowed = start.removeprefix(codecs.BOM_UTF16_LE).replace(b"\0", b"")  # UTF-16 has its own message.
+    if narrowed.lstrip(codecs.BOM_UTF8 + b" \t\r\n").startswith(b"id="):
         return
     if kind_of(start) is FileKind.C50_MODEL:
         raise C50Error(f"{path} is a c50compile model already, which needs no importing")

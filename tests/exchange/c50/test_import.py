@@ -144,10 +144,10 @@ def test_files_saved_on_windows_are_the_same(tmp_path):
 
 
 def test_another_encoding_must_be_named(tmp_path):
-    (tmp_path / "m.names").write_bytes(NAMES.replace("red", "doré").encode("cp1252"))
+    (tmp_path / "m.names").write_bytes(NAMES.replace("colour", "matière").encode("cp1252"))
     (tmp_path / "m.tree").write_text(HEADER + STUMP)
     assert "m.names:3: this is not utf-8" in run("import", tmp_path / "m.tree", status=2).stderr
-    assert "doré" in run("import", tmp_path / "m.tree", "--encoding", "cp1252").stdout
+    assert "matière" in run("import", tmp_path / "m.tree", "--encoding", "cp1252").stdout
 
 
 @pytest.mark.parametrize("name", ["see5.tree", "rules.rules"])
