@@ -4,16 +4,14 @@ import hashlib
 import os
 import sys
 from contextlib import suppress
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import lark
 
-from c50compile import grammar
 from c50compile.support.errors import C50Error
 from c50compile.support.files import replacing
-
-GRAMMAR_FILE = Path(grammar.__file__).with_name("c50.lark")
 
 # The table is a pickle, so it is kept only beside the compiled code: whoever can write there can already
 # replace that code. Where we cannot write there, each process builds the table anew, in a tenth of a second.
@@ -21,7 +19,7 @@ _TABLES = Path(__file__).with_name("__pycache__")
 
 
 def parser_for(transformer: lark.Transformer[Any, Any]) -> lark.Lark:
-    text = GRAMMAR_FILE.read_text(encoding="utf-8")
+    text = (files("c50compile.grammar") / "c50.lark").read_text(encoding="utf-8")
 
     def built(table: Path | None) -> lark.Lark:
         cache = str(table) if table else False

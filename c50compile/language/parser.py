@@ -134,7 +134,7 @@ class _FileReader:
 
     def _missing(self) -> Literal["blend", "heaviest"] | None:
         line = self.lines.get("missing")
-        return line and choice_of(line.words[0], _MISSING, "a way to handle gaps")
+        return line and choice_of(line.words[0], _MISSING, "a way to handle missing values")
 
     def _threshold(self, vocabulary: Vocabulary) -> Threshold | None:
         line = self.lines.get("threshold")

@@ -32,22 +32,22 @@ def _is_cut(conditions: Sequence[Condition | None]) -> bool:
     return False
 
 
-def _apart_from_gaps(condition: Condition | None) -> Condition | None:
+def _apart_from_missing(condition: Condition | None) -> Condition | None:
     """Without `or x is missing`."""
     if isinstance(condition, Or) and len(condition.parts) == 2 and isinstance(condition.parts[1], IsMissing):
         return condition if condition.parts[1].negated else condition.parts[0]
     return condition
 
 
-def _takes_gaps(condition: Condition | None) -> bool:
+def _takes_missing(condition: Condition | None) -> bool:
     if isinstance(condition, And | Or):
-        return (all if isinstance(condition, And) else any)(map(_takes_gaps, condition.parts))
+        return (all if isinstance(condition, And) else any)(map(_takes_missing, condition.parts))
     return isinstance(condition, IsMissing) and not condition.negated
 
 
 def overlaps_and_holes(split: Split, input: Input) -> Iterator[Mistake]:
     conditions = [branch.condition for branch in split.branches]
-    if _is_cut(list(map(_apart_from_gaps, conditions))) and not all(map(_takes_gaps, conditions)):
+    if _is_cut(list(map(_apart_from_missing, conditions))) and not all(map(_takes_missing, conditions)):
         return  # As most splits are, this is sound at sight.
     sets = branch_values(split, input)
     for earlier, later in _overlapping(sets):
@@ -105,11 +105,11 @@ def outweighed_splits(tree: Tree) -> Iterator[Mistake]:
                 yield Mistake(place_of_branch(split.branches[0]), f"{message}; correct or remove that line")
 
 
-def unplaced_gaps(tree: Tree, inputs: Mapping[str, Input], skipped: set[int]) -> Iterator[Mistake]:
-    """Splits that a gap can reach, which neither say where it goes nor have the counts to decide."""
+def unplaced_missing_values(tree: Tree, inputs: Mapping[str, Input], skipped: set[int]) -> Iterator[Mistake]:
+    """Splits that a missing value can reach, which neither place it nor have the counts to do so."""
     if all(isinstance(node, Split) or node.counts is not None for node in tree.nodes):
         return
-    # For each input tested above, which of the gap and the unseen category can still arrive.
+    # For each input tested above, whether a missing value or an unseen category can still arrive.
     pending: list[tuple[int, dict[str, ValueSet]]] = [(0, {})]
     while pending:
         index, path = pending.pop()
@@ -137,7 +137,7 @@ def unplaced_gaps(tree: Tree, inputs: Mapping[str, Input], skipped: set[int]) ->
 def _no_way_for(stray: ValueSet, split: Split) -> Mistake:
     what, advice = "new categories", "a plain `else`"
     if stray.has_missing:
-        what, advice = "gaps", f"`or {name_text(split.input)} is missing` to one"
+        what, advice = "missing values", f"`or {name_text(split.input)} is missing` to one"
     message = f"a branch here has no counts, so say where {what} go: add {advice}, or give it counts"
     return Mistake(place_of_branch(split.branches[0]), message, MISSING if stray.has_missing else stray)
 
@@ -151,7 +151,7 @@ def blending_splits(tree: Tree, inputs: Mapping[str, Input], *, blends: bool) ->
         if split.soft is not None:
             yield Mistake(place, "an averaged tree cannot have soft cuts; remove the `soft` line")
             continue
-        is_routed = not blends or any(_takes_gaps(branch.condition) for branch in split.branches)
+        is_routed = not blends or any(_takes_missing(branch.condition) for branch in split.branches)
         if not is_routed and any(tree.weights[branch.child] > EMPTY_WEIGHT for branch in split.branches):
             advice = f"write `missing heaviest`, or add `or {name_text(split.input)} is missing` to one"
-            yield Mistake(place, f"an averaged tree cannot blend gaps over these branches; {advice}")
+            yield Mistake(place, f"an averaged tree cannot blend missing values here; {advice}")

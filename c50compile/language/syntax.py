@@ -56,7 +56,7 @@ class _Run:
         lark = parser().parse_interactive(text, rule)
         feed = lark.parser_state.feed_token
         try:
-            for token in lark.lexer_thread.lex(lark.parser_state):  # type: ignore[no-untyped-call]
+            for token in lark.lexer_thread.lex(lark.parser_state):
                 token.start_pos += offset
                 feed(token)
                 if (kind := token.type) == "CLOSE":

@@ -47,7 +47,7 @@ class TreeReader:
         tree = Tree(tuple(self.nodes), smoothing, tie_class, source)
         for mistake in splits.outweighed_splits(tree):
             self.mistakes.add(mistake)
-        for mistake in splits.unplaced_gaps(tree, self.parts.sound_inputs, self.broken):
+        for mistake in splits.unplaced_missing_values(tree, self.parts.sound_inputs, self.broken):
             self.mistakes.add(mistake)
         return tree
 

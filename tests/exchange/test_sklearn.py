@@ -87,7 +87,7 @@ PREPARATIONS = {
     "infrequent": columns((one_hot(min_frequency=30, handle_unknown="infrequent_if_exist"), WORDS)),
     "infrequent, dropping": columns((one_hot(max_categories=4, drop="first"), ["city", "zone"])),
     "ordinal": columns((ordinal(), [*WORDS, "zone"]), ("passthrough", slice("age", "income"))),
-    "ordinal, coded gaps": columns((ordinal(encoded_missing_value=9, unknown_value=np.nan), WORDS)),
+    "ordinal, coded missing values": columns((ordinal(encoded_missing_value=9, unknown_value=np.nan), WORDS)),
     "ordinal, infrequent": columns((ordinal(min_frequency=30), WORDS)),
     "imputed": columns(
         (SimpleImputer(strategy="median", add_indicator=True), [*NUMBERS, "unused"]),
@@ -178,7 +178,7 @@ def test_all_four_targets_agree(preparation, estimator):
     assert verification.passed, str(verification)
 
 
-def test_an_infinite_threshold_parts_gaps_from_all_numbers():
+def test_an_infinite_threshold_parts_missing_values_from_all_numbers():
     tree = DecisionTreeClassifier().fit([[1.0], [2.0], [np.nan], [np.nan]], [0, 0, 1, 1])
     assert tree.tree_.threshold[0] == np.inf
     model = c50compile.from_sklearn(tree)
@@ -212,7 +212,7 @@ def test_arrays_keep_every_column_and_can_be_named():
         (lambda: fitted(make_pipeline(StandardScaler(), TREE), X[NUMBERS]), "with StandardScaler"),
         (lambda: fitted(GridSearchCV(TREE, {"max_depth": [1]}, cv=2), X[NUMBERS]), "best_estimator_"),
         (lambda: DecisionTreeRegressor().fit([[0], [1]], [[0, 1], [1, 0]]), "2 targets"),
-        (lambda: fitted(make_pipeline(one_hot(), TREE), X[["city"]].fillna("")), "it is a gap here"),
+        (lambda: fitted(make_pipeline(one_hot(), TREE), X[["city"]].fillna("")), "it is missing here"),
         (lambda: fitted(TREE, X[["age"]].rename(columns={"age": "target"})), "target="),
     ],
 )

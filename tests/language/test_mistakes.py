@@ -108,7 +108,7 @@ def test_rules(rule, words):
         ("‸c = red -> no (no 1)", "`c in {green, blue}`"),
         ("n <= 1 -> no\n‸b = true -> no", "nest one test inside the other"),
         ("‸n <= 1 and b = true -> no", "`rules first`"),
-        ("‸n <= 1 -> no (no 1)\nn > 1 -> no", "where gaps go"),
+        ("‸n <= 1 -> no (no 1)\nn > 1 -> no", "where missing values go"),
         ("b is missing -> no\nelse -> no\n‸else -> no", "already"),
         ("‸always -> no\nn > 1 -> no", "write `else`"),
         ("‸otherwise no", "write `else ->`"),
@@ -187,7 +187,7 @@ def test_files(text, words):
     assert_refused(text, words)
 
 
-def test_a_test_that_no_gap_can_reach_need_not_place_one():
+def test_a_test_that_no_missing_value_can_reach_need_not_place_one():
     inner = "{\nc = red -> no\nc in {green, blue} -> yes\n}"
     parse(f"{HEADER}tree {{\nn is missing -> no\nelse {{\nn <= 1 -> no\nn > 1 -> yes\n}}\n}}")
     assert_refused(

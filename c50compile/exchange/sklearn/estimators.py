@@ -154,7 +154,7 @@ def _leaves(tree: Any, is_leaf: NDArray[np.bool_], classifies: bool) -> list[Lea
         raise C50Error("a tree that was fitted with negative weights cannot be imported")
     if weights.min() < _LIGHTEST_LEAF:
         weights = weights / weights.min()
-    if weights.max() > _HEAVIEST_LEAF:  # Only blended gaps would feel it, and these trees route them all.
+    if weights.max() > _HEAVIEST_LEAF:  # Only blending would feel it, and these trees never blend.
         weights = np.clip(weights / weights.min(), 1, _HEAVIEST_LEAF)
     if not classifies:
         return [

@@ -25,7 +25,7 @@ class Special(Enum):
 
 @dataclass(frozen=True)
 class Feature:
-    """It is `exceptions[value]` for a raw value listed there, `gap` for a gap, and `rest` for any other."""
+    """A raw value gives `exceptions[value]` if it is listed there, `missing` if it is so, or else `rest`."""
 
     column: int
     exceptions: dict[Any, Any] = field(default_factory=dict)
@@ -123,7 +123,7 @@ class Preprocessing:
         ):
             raise C50Error(
                 f"{type(step).__name__} takes None in {shown(self._names[feature.column])} for a value and "
-                "NaN for another, but both are gaps here; replace None by NaN, and fit again"
+                "NaN for another, but both are missing values here; replace None by NaN, and fit again"
             )
         listed = getattr(step, "infrequent_categories_", None)
         rare = set() if listed is None or listed[position] is None else set(map(_plain, listed[position]))
@@ -134,7 +134,7 @@ class Preprocessing:
         return slots | dict.fromkeys((v for v in plain if v in rare), shared), shared if rare else None
 
     def _ordinal(self, step: Any, features: list[Feature]) -> list[Feature]:
-        unknown = _plain(step.unknown_value)  # Where scikit-learn would refuse the row, it is a gap.
+        unknown = _plain(step.unknown_value)  # Where scikit-learn would refuse the row, it is missing.
 
         def encoded(position: int, feature: Feature) -> Feature:
             codes: dict[Any, Any] = dict(self._slots(step, position, feature)[0])

@@ -39,7 +39,7 @@ def input_of(name: str, values: Collection[Any], is_quantity: bool) -> Input:
         return Input(name, Kind.CATEGORY, tuple(sorted(map(int, values))))
     if "" in values:
         raise C50Error(
-            f'the pipeline takes "" in {shown(name)} for a value, but it is a gap here; make it NaN'
+            f'the pipeline takes "" in {shown(name)} for a value, but it is missing here; make it NaN'
         )
     if types != {str} or is_quantity:
         found = " and ".join(sorted(kind.__name__ for kind in types))
@@ -56,7 +56,7 @@ def sides(input: Input, feature: Feature, threshold: float, nan_goes_left: bool)
     name = input.name
     if feature.rest is not Special.ITSELF:
         left = KNOWN if goes_left(feature.rest) else NOTHING
-    elif threshold == math.inf:  # How scikit-learn parts the gaps from everything else.
+    elif threshold == math.inf:  # How scikit-learn parts missing values from everything else.
         left = KNOWN
     elif input.kind is Kind.FLOAT32:  # Nearly every split of a forest, so it is written out directly.
         cut = shortest_float32(float32_at_most(threshold))

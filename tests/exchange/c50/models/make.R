@@ -18,7 +18,7 @@ write_model <- function(name, fit, cases, predict_with = predict) {
   write.csv(cbind(cases, answers), path(".csv"), row.names = FALSE, na = "")
 }
 
-# Rows that mix the values of different rows, with gaps.
+# Rows that mix the values of different rows, with missing values.
 mixtures <- function(x, count = 50) {
   x <- as.data.frame(lapply(x, sample, count, replace = TRUE), check.names = FALSE)
   x[matrix(runif(count * ncol(x)) < 0.15, count)] <- NA
