@@ -66,3 +66,26 @@ def texts(values: Sequence[str]) -> pa.Array:
 
 def text(value: str) -> pa.Scalar:
     return texts([value])[0]
+
+
+def utf8(array: pa.Array) -> tuple[NDArray[np.uint8], NDArray[Any]]:
+    """The bytes of an array of text, and the offsets at which each text starts and the last ends."""
+    _, offset_bytes, text_bytes = array.buffers()
+    dtype = np.dtype(np.int32 if array.type == pa.string() else np.int64)
+    if not len(array):
+        return np.empty(0, np.uint8), np.zeros(1, dtype)
+    offsets = np.frombuffer(offset_bytes, dtype, len(array) + 1, dtype.itemsize * array.offset)
+    data = np.frombuffer(text_bytes or b"", np.uint8)[offsets[0] : offsets[-1]]
+    return data, offsets - offsets[0] if offsets[0] else offsets
+
+
+def numbered(array: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
+    """The distinct values, null among them, and each value's position among those."""
+    encoded = array.dictionary_encode("encode")
+    return encoded.dictionary, to_numpy(encoded.indices)
+
+
+def words(array: pa.Array) -> list[str]:
+    """An array of text as Python's strings. A null is the empty one."""
+    found: list[str] = array.to_pylist()
+    return [word or "" for word in found] if array.null_count else found

@@ -2,7 +2,7 @@
 
 import re
 
-# What stands for a gap among numbers, booleans or dates. Among words it is one more word.
+# What stands for a missing value among numbers, booleans or dates. Among words it is one more word.
 GAP_WORDS = {
     *("", "?", "-", "--", ".", "–", "—", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing"),
     *("#n/a", "#na", "#null!", "<na>", "(null)", "\\n"),
@@ -18,3 +18,7 @@ NAME_SPACING = re.compile(r"[\s_\ufeff]+")
 NEEDS_QUOTES = re.compile(r'[,;\t"\r\n]|^\s|\s$|^$')
 FORMULA = re.compile(r"[\t\r]|\s*[-+=@＝＋－＠]")
 HARMLESS = re.compile(r"\s*[-+]+\s*|\s*[-+](?:[0-9.,]+(?:[eE][-+]?[0-9]+)?|inf)\s*")
+
+
+def is_missing_word(text: str) -> bool:
+    return text.lower() in GAP_WORDS

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from c50compile.data.conventions import NAME_SPACING
 from c50compile.support.errors import C50Error, suggestion
@@ -14,14 +14,19 @@ def folded(name: str) -> str:
     return NAME_SPACING.sub("", unicodedata.normalize("NFKC", name)).casefold()
 
 
-def find_columns(wanted: Sequence[str], names: Sequence[str], source: str) -> list[int]:
-    """The position of each wanted column: the one with its name, or else the one that nearly has it."""
+def find_columns(
+    wanted: Sequence[str], names: Sequence[str], source: str, reserved: Collection[str] = ()
+) -> list[int]:
+    """The position of each wanted column: the one with its name, or else the one that nearly has it.
+
+    A column with a `reserved` name is not a near match for any other.
+    """
     exact: dict[str, list[int]] = defaultdict(list)
     for position, name in enumerate(names):
         exact[name].append(position)
     absent = [name for name in dict.fromkeys(wanted) if name not in exact]
     if absent:
-        exact.update(_near_matches(absent, set(wanted), names, source))
+        exact.update(_near_matches(absent, {*wanted, *reserved}, names, source))
     for name in wanted:
         if len(exact[name]) > 1:
             columns = listed([str(position + 1) for position in exact[name]])

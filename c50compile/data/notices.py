@@ -4,18 +4,25 @@ import logging
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from c50compile.ir.schema import Input, Level, Schema
 from c50compile.support.errors import suggestion
-from c50compile.support.phrasing import counted, listed, shown
+from c50compile.support.phrasing import counted, listed, option, shown
 from c50compile.support.progress import log
 
 _MOST_NAMES = 200
-_MANY_LEVELS = 20
+_FEW_LEVELS, _MANY_LEVELS = 10, 20
+_ROWS_PER_COMMON_LEVEL = 50
+_GROUPS_NAMED = 5
 _MOST_SUGGESTED_FROM = 1_000
 _MOST_UNSEEN_KEPT = 1_000
 _QUANTITY = re.compile(r"[-+]?\d[\d.,]* ?[^\d\s]{0,5}")
+_LONG_CODE = re.compile(r"[-+]?\d{7,}")  # It may be a telephone's or an account's number.
 
 
 def report_types(schema: Schema) -> None:
@@ -35,29 +42,45 @@ def _name(name: str) -> str:
     return name if name.isidentifier() else shown(name)
 
 
-def report_doubtful_levels(name: str, levels: Sequence[Level], *, declared: bool) -> None:
-    texts = [level for level in levels if isinstance(level, str)]
-    if len(set(keys := _without_case_or_spacing(texts))) < len(texts):
-        alike = defaultdict(list)
-        for key, text in zip(keys, texts, strict=True):
-            alike[key].append(text)
-        groups = [" and ".join(map(shown, group[:3])) for group in alike.values() if len(group) > 1]
-        log.warning(
-            f"{shown(name)} has levels that differ only in case or spacing, "
-            f"and are kept apart: {listed(groups)}"
-        )
-    if declared or not all(map(_QUANTITY.fullmatch, texts)):
+def report_near_levels(input: Input, codes: NDArray[Any], place: Callable[[int], str]) -> None:
+    """Rare levels may be names or addresses, so they are told by where they are, and not spelled out."""
+    texts = [level for level in input.levels if isinstance(level, str)]
+    if not texts or len(set(keys := _without_case_or_spacing(texts))) == len(texts):
         return
-    padded = [text for text in texts if text.isdigit() and text[0] == "0" and text != "0"]
-    if padded and len(set(map(len, texts))) > 1:
+    alike = defaultdict(list)
+    for code, key in enumerate(keys):
+        alike[key].append(code)
+    groups = [group[:3] for group in alike.values() if len(group) > 1]
+    are_few = len(texts) <= _FEW_LEVELS or len(codes) >= _ROWS_PER_COMMON_LEVEL * len(texts)
+
+    def named(code: int) -> str:
+        rows = [] if are_few else np.flatnonzero(codes == code).tolist()
+        return place(rows[0]) if len(rows) else shown(texts[code])
+
+    examples = [" and ".join(map(named, group)) for group in groups[:_GROUPS_NAMED]]
+    log.warning(
+        f"{shown(input.name)} has levels that differ only in case or spacing, "
+        f"and are kept apart: {listed(examples, total=len(groups))}"
+    )
+
+
+def report_quantities_read_as_text(inputs: Sequence[Input]) -> None:
+    padded = []
+    for input in inputs:
+        texts: Sequence[Any] = input.levels if input.is_text else ()
+        if not texts or not all(map(_QUANTITY.fullmatch, texts)):
+            continue
+        if any(text.isdigit() and text[0] == "0" and text != "0" for text in texts):
+            padded.append(shown(input.name))
+        elif len(texts) > _MANY_LEVELS and not _LONG_CODE.fullmatch(texts[-1]):
+            log.warning(
+                f"{shown(input.name)} is text such as {shown(texts[-1])}, and is read as a category; "
+                "if it is a quantity, store it as plain numbers"
+            )
+    if padded:
         log.warning(
-            f"{shown(name)} is read as a category, since {shown(padded[0])} starts with a zero; "
-            "if it is a quantity, declare it a number with --types"
-        )
-    elif not padded and len(texts) > _MANY_LEVELS:
-        log.warning(
-            f"{shown(name)} is text such as {shown(texts[-1])}, and is read as a category; "
-            "if it is a quantity, store it as plain numbers"
+            f"read {listed(padded)} as {'categories' if padded[1:] else 'a category'}, since some digits "
+            f"start with a zero; declare a quantity a number with {option('types')}"
         )
 
 
@@ -66,7 +89,7 @@ def _without_case_or_spacing(texts: list[str]) -> list[str]:
     return "".join(unicodedata.normalize("NFKC", joined).casefold().split()).split("\0")
 
 
-class UnseenTally:
+class UnseenLevels:
     """Counts the values that a model was not trained on, over all the batches of a table."""
 
     def __init__(self) -> None:

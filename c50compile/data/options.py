@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from c50compile.data.declarations import split_declaration
+from c50compile.data.column_types.declarations import split_declaration
 from c50compile.support.options import TRAINING_COMMANDS, Options, declare, whole
 
 _columns = partial(declare, section="Choosing and typing the columns", commands=TRAINING_COMMANDS)
@@ -17,8 +17,12 @@ class ReadOptions(Options):
         None, "Of a text file that is not UTF-8: cp1252, utf-16, gb18030...", "NAME"
     )
     separator: str | None = declare(None, "Between cells. Found from the header unless given.", "CHAR")
-    decimal: Literal[".", ","] | None = declare(None, "The decimal mark, where 1,234 is in doubt.")
-    date_order: Literal["dmy", "mdy"] | None = declare(None, "Where 01/02/2024 is in doubt.")
+    decimal: Literal[".", ","] | None = declare(
+        None, "The decimal mark. By default, that of the training data, or what the values show."
+    )
+    date_order: Literal["dmy", "mdy"] | None = declare(
+        None, "How 01/02/2024 is read. By default, as in the training data, or as the values show."
+    )
     na: Sequence[str] = declare((), "Read this text as a missing value in every column.", "TEXT")
     sheet: str | None = declare(None, "The sheet of an Excel workbook.", "NAME")
     header_row: int | None = declare(
@@ -37,13 +41,15 @@ class ReadOptions(Options):
     ignore: Sequence[str] = _columns((), "Leave this column out.", "COL")
     types: Mapping[str, str] = _columns(
         {},
-        "A column's type: number, float32, integer, category, boolean, date, timestamp, "
-        "or ordered:low,mid,high.",
+        "A column's type: number, float32, integer, int8, uint8, int16, uint16, category, boolean, date, "
+        "timestamp, or ordered:low,mid,high.",
         "COL=TYPE",
         split=split_declaration,
     )
-    numbers: Literal["double", "float32"] = _columns(
-        "double", "With float32, numeric columns are rounded to it before they are compared."
+    numbers: Literal["double", "float32", "integer"] | None = _columns(
+        None,
+        "The type of numeric columns: float32 rounds them before they are compared, and integer applies to "
+        "those that hold only whole numbers. By default a column keeps a small type that it is stored in.",
     )
     weight: str | None = _columns(
         None, "Weigh the rows by this column.", "COL", commands=(*TRAINING_COMMANDS, "evaluate", "refit")

@@ -1,6 +1,11 @@
-"""Files and frames to typed columns. `data` is a path, "-" for standard input, or a frame."""
+"""Files and frames to typed columns. `data` is a path, "-" for standard input, or a frame.
+
+`tested` are the names of the inputs that a model tests. The others need not be in the data, and are read
+as missing values. None stands for all the inputs.
+"""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -9,18 +14,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from c50compile.data import notices, training
-from c50compile.data.columns import Positions
-from c50compile.data.interpreter import Interpreter, level_codes
-from c50compile.data.names import find_columns
+from c50compile.data import training
+from c50compile.data.column_types.inference import found_levels
+from c50compile.data.known_inputs import InputReader, input_positions, missing_column
+from c50compile.data.names import find_columns, folded
 from c50compile.data.options import ReadOptions
+from c50compile.data.parsing.levels import level_codes
+from c50compile.data.parsing.parser import ColumnParser
 from c50compile.data.shortcuts import Shortcuts
 from c50compile.data.sources.base import Batch, Source, all_rows
 from c50compile.data.sources.opening import is_c50_file, opened, path_of
 from c50compile.data.table import Dataset, Floats, Table
-from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Target, Value
+from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Target, level_text
 from c50compile.support.errors import C50Error
-from c50compile.support.phrasing import listed, shown
+from c50compile.support.phrasing import listed, option, shown
+
+Names = Collection[str] | None
 
 _DEFAULTS = ReadOptions()
 
@@ -32,32 +41,49 @@ def read_dataset(data: Any, target: str | None, options: ReadOptions = _DEFAULTS
 
         return read_described_dataset(path, target, options)
     if not isinstance(target, str | int):
-        raise C50Error("name the column to predict with --target (in Python, target=)")
+        raise C50Error(f"name the column to predict with {option('target')}")
     with opened(data, [str(target)], options) as source:
         return training.dataset_of(source, str(target), options)
 
 
-def read_table(data: Any, schema: Schema, options: ReadOptions = _DEFAULTS) -> Table:
-    return _as_doubles(TableReader(schema, options).table(data))
+def read_table(data: Any, schema: Schema, options: ReadOptions = _DEFAULTS, *, tested: Names = None) -> Table:
+    return _as_doubles(TableReader(schema, options, _positions(schema, tested)).table(data))
 
 
-def read_labelled(data: Any, schema: Schema, options: ReadOptions = _DEFAULTS) -> Dataset:
-    """Rows with their right answers. Classes that the model does not know are added after its own."""
+def read_labelled(
+    data: Any,
+    schema: Schema,
+    options: ReadOptions = _DEFAULTS,
+    *,
+    tested: Names = None,
+    find_levels: bool = False,
+) -> Dataset:
+    """Rows with their right answers. Classes that the model does not know are added after its own.
+
+    `find_levels` is for learning more: untested inputs are read too if the data has them, and a category
+    that lists no levels takes them from the data.
+    """
     extra = [schema.target.name] if options.weight is None else [schema.target.name, options.weight]
-    names = [*extra, *schema.positions]
-    with opened(data, names, options) as source:
-        positions = find_columns(names, source.names, source.label)
-        roles, inputs = positions[: len(extra)], positions[len(extra) :]
-        with all_rows(source, positions) as batch:
-            reader = _Typist(source, positions, options)
-            reader.batch = batch
+    needed = _positions(schema, tested)
+    with opened(data, [*extra, *(schema.inputs[at].name for at in needed)], options) as source:
+        source.schema = schema
+        roles = find_columns(extra, source.names, source.label, schema.positions)
+        columns = input_positions(source, schema, needed, with_untested=find_levels)
+        reader = InputReader(source, schema.inputs, columns, options, roles)
+        reader.batch = batch = all_rows(source, reader.positions)
+        target, answers = _answers(reader, roles[0], schema.target)
+        weights = training.keep_labelled_rows(reader, answers, roles)
+        if reader.batch is not batch:
             target, answers = _answers(reader, roles[0], schema.target)
-            weights = training.keep_labelled_rows(reader, answers, roles)
-            if reader.batch is not batch:
-                target, answers = _answers(reader, roles[0], schema.target)
-            training.refuse_too_many_classes(target)
-            table = reader.table(schema.inputs, inputs, range(len(inputs)))
-            reader.unseen.report()
+        _refuse_other_classes(source, schema.target, target, answers)
+        training.refuse_too_many_classes(target)
+        if find_levels:
+            reader.inputs = tuple(
+                found_levels(reader, columns[at], input) if at in columns else input
+                for at, input in enumerate(schema.inputs)
+            )
+        table = reader.table()
+        reader.report()
     return Dataset(_as_doubles(table), target, np.ascontiguousarray(answers, np.float64), weights)
 
 
@@ -66,36 +92,50 @@ def read_rows(
     schema: Schema,
     options: ReadOptions = _DEFAULTS,
     choose: Callable[[int], Sequence[int]] = range,
+    *,
+    tested: Names = None,
 ) -> list[Row]:
-    """The rows as plain values, in which unseen categories keep their spelling. `choose` is told how many
-    there are, and gives the positions of those wanted. All of them settle how a column is read."""
-    with TableReader(schema, options).opened(data) as source:
-        positions = _input_positions(source, schema)
-        with all_rows(source, positions) as batch:
-            reader = _Typist(source, positions, options)
-            reader.batch = batch
-            rows = reader.rows(schema.inputs, positions)
-            return rows(np.array(choose(len(batch.places)), np.intp))
+    """The rows as plain values, in which unseen categories keep their spelling.
+
+    `choose` is told how many there are, and gives the positions of those wanted. All of them are checked.
+    """
+    tables = TableReader(schema, options, _positions(schema, tested))
+    with tables.opened(data) as source:
+        reader = tables.input_reader(source)
+        reader.batch = all_rows(source, reader.positions)
+        rows = reader.rows()
+        reader.report()
+        return rows(np.array(choose(len(reader.batch.places)), np.intp))
 
 
 def read_row_batches(
-    data: Any, schema: Schema, options: ReadOptions = _DEFAULTS, size: int = 2**14
+    data: Any,
+    schema: Schema,
+    options: ReadOptions = _DEFAULTS,
+    size: int = 2**14,
+    *,
+    tested: Names = None,
+    trimmed: Counter[str] | None = None,
 ) -> Iterator[list[Row]]:
-    """The rows of `read_rows`, from 1 to `size` at a time, so that the table can be larger than memory."""
-    with TableReader(schema, options).opened(data) as source:
-        positions = _input_positions(source, schema)
-        reader = _Typist(source, positions, options)
-        for reader.batch in source.batches(positions):
-            rows, count = reader.rows(schema.inputs, positions), len(reader.batch.places)
+    """The rows of `read_rows`, from 1 to `size` at a time, so that the table can be larger than memory.
+
+    `trimmed` counts, for each category, the cells that were read without the spaces round them.
+    """
+    tables = TableReader(schema, options, _positions(schema, tested))
+    with tables.opened(data) as source:
+        reader = tables.input_reader(source)
+        for batch in source.batches(reader.positions):
+            reader.batch = batch
+            rows, count = reader.rows(trimmed), len(batch.places)
             for start in range(0, count, size):
                 yield rows(np.arange(start, min(count, start + size)))
+        reader.report()
 
 
 class TableReader:
-    """Reads tables for one model.
+    """Reads tables for one model, of which only the inputs at the `tested` positions are needed.
 
-    Only the inputs at the `tested` positions are converted; the others just have to be there. Numbers are
-    not copied, so a column of these tables can have any numeric dtype and any strides.
+    Numbers are not copied, so a column of these tables can have any numeric dtype and any strides.
     """
 
     def __init__(
@@ -103,14 +143,16 @@ class TableReader:
     ) -> None:
         self._schema, self._options = schema, options
         self._tested = range(len(schema.inputs)) if tested is None else sorted(tested)
+        self._names = [schema.inputs[at].name for at in self._tested] or list(schema.positions)
+        self._has_no_options = options == _DEFAULTS
         self._shortcuts = Shortcuts(schema.inputs, self._tested)
 
     def opened(self, data: Any) -> AbstractContextManager[Source]:
-        return opened(data, self._schema.positions, self._options)
+        return opened(data, self._names, self._options)
 
     def matrix(self, data: Any) -> Floats | None:
         """The codes as [rows, inputs], where they can be had at almost no cost; otherwise None."""
-        return None if self._options.na else self._shortcuts.matrix(data)
+        return self._shortcuts.matrix(data) if self._has_no_options else None
 
     def table(self, data: Any) -> Table:
         with self.opened(data) as source:
@@ -118,85 +160,38 @@ class TableReader:
         if len(tables) == 1:
             return tables[0]
         row_count = sum(table.row_count for table in tables)
-        columns = [_placeholder(row_count)] * len(self._schema.inputs)
+        columns = [missing_column(row_count)] * len(self._schema.inputs)
         for input in self._tested:
             columns[input] = np.concatenate([table.columns[input] for table in tables])
         return Table(self._schema.inputs, tuple(columns), row_count)
 
-    def batches(self, source: Source, copied: Sequence[int] = ()) -> Iterator[tuple[Table, Batch]]:
-        """A stretch of rows at a time, each with the batch that holds the `copied` columns."""
-        positions = _input_positions(source, self._schema)
-        needed = [positions[input] for input in self._tested]
-        reader = _Typist(source, needed, self._options)
-        for reader.batch in source.batches(needed, copied):
-            yield reader.table(self._schema.inputs, positions, self._tested), reader.batch
-        reader.unseen.report()
+    def batches(self, source: Source, kept: Sequence[int] = ()) -> Iterator[tuple[Table, Batch]]:
+        """A stretch of rows at a time, each with the batch that holds the `kept` columns."""
+        reader = self.input_reader(source)
+        for batch in source.batches(list(dict.fromkeys([*reader.positions, *kept]))):
+            reader.batch = batch
+            yield reader.table(), batch
+        reader.report()
+
+    def input_reader(self, source: Source) -> InputReader:
+        schema = source.schema = self._schema
+        source.skips_totals = False  # A needless score does no harm, but a real row left unscored would.
+        if source.unnamed and not _has_names(source, schema):
+            source.names = _names_by_position(source, schema)
+        columns = input_positions(source, schema, self._tested)
+        if source.is_sheet:
+            # Where the file has nothing but inputs, a row of empty cells is one whose inputs are all missing.
+            inputs = set(map(folded, schema.positions))
+            source.skips_empty_rows = any(name and folded(name) not in inputs for name in source.names)
+        return InputReader(source, schema.inputs, columns, self._options)
 
 
-class _Typist(Interpreter):
-    """An interpreter that follows a model's schema, and keeps count of what the model has not seen."""
-
-    def __init__(self, source: Source, positions: Sequence[int], options: ReadOptions) -> None:
-        super().__init__(source, positions, options)
-        self.unseen = notices.UnseenTally()
-
-    def table(self, inputs: tuple[Input, ...], positions: Sequence[int], tested: Collection[int]) -> Table:
-        row_count = len(self.batch.places)
-        columns = [_placeholder(row_count)] * len(inputs)
-        for at in tested:
-            read = self._tallied_codes if inputs[at].kind.has_levels else self.codes
-            columns[at] = read(positions[at], inputs[at])
-        return Table(inputs, tuple(columns), row_count)
-
-    def _tallied_codes(self, position: int, input: Input) -> NDArray[Any]:
-        column = self.column(position).spelled()
-        values = self.levels(position, input, column)
-        codes = level_codes(values, input)
-        if (codes == len(input.levels)).any():
-            self.unseen.add(input, values, column.counts().tolist())
-        return column.spread(codes)
-
-    def rows(self, inputs: tuple[Input, ...], positions: Sequence[int]) -> Callable[[Positions], list[Row]]:
-        """A function that gives some rows of the batch as plain values."""
-        columns = list(map(self._values, positions, inputs))
-        if not columns:
-            return lambda chosen: [()] * len(chosen)
-        return lambda chosen: list(zip(*(values(chosen) for values in columns), strict=True))
-
-    def _values(self, position: int, input: Input) -> Callable[[Positions], list[Value | None]]:
-        if not input.kind.has_levels:
-            codes = self.codes(position, input)
-            return lambda chosen: list(map(input.decode, codes[chosen].astype(np.float64).tolist()))
-        column = self.column(position).spelled()
-        level_type = type(input.unseen_level)
-        levels = self.levels(position, input, column)
-        levels = [v if v is None or isinstance(v, level_type) else input.unseen_level for v in levels]
-        return lambda chosen: [levels[row] for row in column.rows[chosen].tolist()]
-
-
-def _placeholder(row_count: int) -> Floats:
-    return np.broadcast_to(math.nan, row_count)
+def _positions(schema: Schema, tested: Names) -> list[int]:
+    return [at for at, input in enumerate(schema.inputs) if tested is None or input.name in tested]
 
 
 def _as_doubles(table: Table) -> Table:
     return replace(table, columns=tuple(np.ascontiguousarray(c, np.float64) for c in table.columns))
-
-
-def _input_positions(source: Source, schema: Schema) -> list[int]:
-    names = list(schema.positions)
-    source.skips_totals = False  # A needless score does no harm, but a real row left unscored would.
-    if not source.unnamed or _has_names(source, schema):
-        positions = find_columns(names, source.names, source.label)
-        # Where the file has nothing but the inputs, a row of empty cells is one whose inputs are all gaps.
-        source.skips_empty_rows = len(positions) < sum(map(bool, source.names))
-        return positions
-    if len(source.names) != len(names):
-        raise C50Error(
-            f"the array has {len(source.names):,} columns, but the model takes {len(names):,}, "
-            f"in this order: {listed([shown(name) for name in names], 10)}"
-        )
-    source.names = names
-    return list(range(len(names)))
 
 
 def _has_names(source: Source, schema: Schema) -> bool:
@@ -206,17 +201,43 @@ def _has_names(source: Source, schema: Schema) -> bool:
     return wanted <= present if is_labelled_by_pandas else present == {*wanted, schema.target.name}
 
 
-def _answers(reader: Interpreter, position: int, target: Target) -> tuple[Target, NDArray[Any]]:
+def _names_by_position(source: Source, schema: Schema) -> list[str]:
+    names = list(schema.positions)
+    if len(source.names) != len(names):
+        raise C50Error(
+            f"the array has {len(source.names):,} columns, but the model takes {len(names):,}, "
+            f"in this order: {listed([shown(name) for name in names], 10)}"
+        )
+    return names
+
+
+def _answers(parser: ColumnParser, position: int, target: Target) -> tuple[Target, NDArray[Any]]:
     if target.is_regression:
-        return target, reader.codes(position, Input(target.name, Kind.NUMBER))
-    column = reader.column(position).spelled()
+        return target, parser.codes(position, Input(target.name, Kind.NUMBER, decimal=None))
+    column = parser.spelled(position)
     labels: list[Level | None]
     if isinstance(target.classes[0], bool):
-        truths = reader.strictly(position, Kind.BOOLEAN, column).tolist()
+        truths = parser.strictly(position, Input(target.name, Kind.BOOLEAN), column).tolist()
         labels = [None if math.isnan(truth) else bool(truth) for truth in truths]
     else:
-        labels = reader.levels(position, Input(target.name, Kind.CATEGORY, target.classes), column)
+        labels = parser.levels(
+            position, Input(target.name, Kind.CATEGORY, target.classes, decimal=None), column
+        )
     found = (label for label, rows in zip(labels, column.counts(), strict=True) if rows and label is not None)
     classes = tuple(dict.fromkeys((*target.classes, *found)))
     codes = level_codes(labels, Input(target.name, Kind.CATEGORY, classes))
     return replace(target, classes=classes), column.spread(codes)
+
+
+def _refuse_other_classes(source: Source, known: Target, found: Target, answers: NDArray[Any]) -> None:
+    """If no label is the model's, they are spelled otherwise, and every row would count as an error."""
+    count = len(known.classes)
+    if count and answers.min() >= count:
+        theirs, ours = (
+            listed([shown(level_text(label)) for label in labels], 3)
+            for labels in (found.classes[count:], known.classes)
+        )
+        raise C50Error(
+            f"{source.label}: no label in {shown(known.name)} is one of the model's classes; "
+            f"it has {theirs}, and the model has {ours}; spell them as the model does"
+        )

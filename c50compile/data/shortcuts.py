@@ -22,7 +22,7 @@ _FEW_CELLS = 2**16  # A matrix of another dtype is converted if it is this small
 class Shortcuts:
     def __init__(self, inputs: tuple[Input, ...], tested: Sequence[int]) -> None:
         self._width = len(inputs)
-        self._names = frozenset(input.name for input in inputs)
+        self._names = frozenset(inputs[at].name for at in tested)
         self._tested = [(at, inputs[at].name, inputs[at].kind.is_floating, inputs[at]) for at in tested]
         self._is_numeric = all(inputs[at].kind.is_floating for at in tested)
 

@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from c50compile.data.conversion import column_of
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import TableReader, read_dataset, read_labelled, read_rows, read_table
-from c50compile.data.sources.frames import column_of
 from c50compile.ir.schema import Input, Kind, Schema, Target
 from c50compile.support.errors import C50Error
 from tests.data.samples import COLUMNS, CSV, ROWS, SCHEMA, assert_is_the_sample
@@ -78,6 +78,7 @@ NOON_EAST = NOON.replace(tzinfo=UTC).astimezone(timezone(timedelta(hours=2)))
         (pa.chunked_array([[10, None, 9]]).dictionary_encode(), (Kind.CATEGORY, (9, 10), [10, None, 9])),
         (["10", "", "9"], (Kind.CATEGORY, ("10", "9"), ["10", None, "9"])),
         (["10", "?", "9"], (Kind.NUMBER, (), [10, None, 9])),
+        (pd.Series(["10", " ", "9"]), (Kind.NUMBER, (), [10, None, 9])),
         ([" a", "a", "a "], (Kind.CATEGORY, (" a", "a", "a "), [" a", "a", "a "])),
         (pd.Series([1, None, 3], dtype="Int8"), (Kind.NUMBER, (), [1, None, 3])),
         (np.ma.array([1, 2, 3], mask=[0, 1, 0]), (Kind.NUMBER, (), [1, None, 3])),
@@ -90,12 +91,6 @@ NOON_EAST = NOON.replace(tzinfo=UTC).astimezone(timezone(timedelta(hours=2)))
 )
 def test_stored_types(values, expected):
     assert only_input(values) == expected
-
-
-def test_long_codes_stay_apart():
-    codes = pl.Series([2**60, None, 2**60 + 1])
-    dataset = read_dataset({"x": codes, "y": [0, 1, 0]}, "y", ReadOptions(types={"x": "category"}))
-    assert dataset.table.inputs[0].levels == (str(2**60), str(2**60 + 1))
 
 
 @pytest.mark.parametrize(
@@ -143,13 +138,49 @@ def test_one_row_is_read_as_it_is_among_many(position):
         np.testing.assert_array_equal(expected if matrix is None else matrix, expected)
 
 
-def test_untested_columns_must_be_there_but_are_not_read():
-    schema = Schema(Target("y"), (Input("a", Kind.NUMBER), Input("b", Kind.NUMBER)))
+def test_untested_inputs_are_not_asked_for():
+    schema = Schema(Target("y"), (Input("a", Kind.NUMBER), Input("b", Kind.NUMBER), Input("A", Kind.NUMBER)))
     reader, numbers = TableReader(schema, tested=[0]), np.arange(3)
     assert np.shares_memory(reader.table({"a": numbers, "b": ["x", "y", "z"]}).columns[0], numbers)
-    assert reader.matrix({"a": 1}) is None
-    with pytest.raises(C50Error, match='no column "b"'):
-        reader.table({"a": 1})
+    assert reader.matrix({"a": 1})[0, 0] == 1
+    assert read_rows({"a": 1, "b": "x"}, schema, tested=["a"]) == [(1, None, None)]
+    assert read_labelled({"a": 1, "y": 2}, schema, tested=["a"]).table.rows() == [(1, None, None)]
+    with pytest.raises(C50Error, match='no column "a"'):
+        reader.table({"A": 1, "b": 2})
+
+
+def test_a_category_that_lists_no_levels(caplog):
+    inputs = tuple(Input(name, Kind.CATEGORY) for name in ("city", "active", "absent"))
+    schema = Schema(SCHEMA.target, inputs)
+    assert read_rows(COLUMNS, schema, tested=["city", "active"])[0] == ("Zoë", "true", None)
+    assert read_labelled(COLUMNS, schema, tested=["city"]).table.inputs == inputs
+    found = read_labelled(COLUMNS, schema, tested=[], find_levels=True).table
+    assert (found.inputs[0], found.rows()[0]) == (SCHEMA["city"], ("Zoë", "true", None))
+    assert not caplog.messages
+
+
+def test_labels_that_are_none_of_the_classes_are_refused():
+    with pytest.raises(C50Error, match=r'it has "yes.", "no.", and the model has "no", "yes"'):
+        read_labelled(COLUMNS | {"label": ["yes.", "no.", None, "no."]}, SCHEMA)
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        (np.array([1, 2, 3], np.uint8), (Kind.NUMBER, "uint8", False)),
+        (pd.Series([1, None, 3], dtype="Int16"), (Kind.NUMBER, "int16", True)),
+        (pl.Series([1, None, 3], dtype=pl.Int8), (Kind.NUMBER, "int8", True)),
+        (pl.Series([1, None, 3], dtype=pl.Float32), (Kind.FLOAT32, None, False)),
+        (pa.array([1, 2, 3], pa.int32()), (Kind.NUMBER, None, False)),
+    ],
+)
+def test_small_stored_types_are_kept_unless_an_option_says_otherwise(values, expected):
+    for options, wanted in (
+        (ReadOptions(), expected),
+        (ReadOptions(numbers="double"), (Kind.NUMBER, None, False)),
+    ):
+        (input,) = read_dataset({"x": values, "y": ["a", "b", "a"]}, "y", options).table.inputs
+        assert (input.kind, input.width, input.nullable) == wanted
 
 
 @pytest.mark.parametrize("levels", [("no", "yes"), ("N", "Y", "unknown"), ("FALSE", "TRUE")])
@@ -182,15 +213,8 @@ def test_unseen_categories_keep_their_spelling_in_rows():
     st.sampled_from(["large_string", "large_string", "string"]),
 )
 def test_arrow_text_is_numbered_exactly(texts, skipped, form):
-    column = column_of(pa.chunked_array([pa.array(2 * texts, form)[skipped:]]))
+    column = column_of(pa.chunked_array([pa.array(2 * texts, form)[skipped:]])).spelled()
     assert [column.texts[row] for row in column.rows] == (2 * texts)[skipped:]
-
-
-@pytest.mark.parametrize("count", [2, 5000])
-def test_arrow_text_with_many_levels(count):
-    texts = [f"c{n % count}" for n in range(6000)]
-    column = column_of(pa.chunked_array([texts], "large_string"))
-    assert [column.texts[row] for row in column.rows] == texts
 
 
 def test_integer_codes_of_any_width():

@@ -9,12 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from c50compile.data.dates import Moments
-from c50compile.data.declarations import split_declaration
-from c50compile.data.numerals import number_in, numbers_in
+from c50compile.data import arrow
+from c50compile.data.column_types.declarations import split_declaration
 from c50compile.data.options import ReadOptions
+from c50compile.data.parsing.dates import Moments
+from c50compile.data.parsing.numbers import Numerals, number_in
 from c50compile.data.reading import read_dataset
-from c50compile.data.texts import Texts
 from c50compile.ir.schema import Kind
 from c50compile.support import limits
 from c50compile.support.errors import C50Error
@@ -46,6 +46,8 @@ def first(dataset):
         (["1,234,567", "1,234", "12,34,567"], [1234567, 1234, 1234567]),
         (["1\u00a0234,5", "−3", "１２"], [1234.5, -3, 12]),
         (["$5", "-$1'000.5", "(7)", "3 €"], [5, -1000.5, -7, 3]),
+        (["12%", "7.1 %", "-0.5%", "(3%)", "1e1%"], [0.12, 0.071, -0.005, -0.03, 0.1]),
+        (["12,5 %", "100%"], [0.125, 1]),
         (["1.234", "2.500"], [1.234, 2.5]),
         (["20240100", "20240101"], [20240100, 20240101]),
     ],
@@ -74,7 +76,7 @@ def test_text(cells, read):
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
-@given(st.lists(st.text("00123456789+-eE.,,na $(€)−２", max_size=7), max_size=20), st.sampled_from(".,"))
+@given(st.lists(st.text("00123456789+-eE.,,na $(€)−２%", max_size=7), max_size=20), st.sampled_from(".,"))
 def test_numbers_are_read_alike_together_and_alone(texts, mark):
     assert_read_alike([*texts, "$2,030.50", "(7.040,5)", "-0 €", "1e-3 €", "３,5", "inf"], mark)
 
@@ -95,20 +97,21 @@ def test_timestamps_are_read_exactly(form, order):
     zones = [timezone(timedelta(minutes=random.randrange(-700, 700))) for _ in codes]
     moments = (epoch + timedelta(microseconds=code) for code in codes)
     texts = [moment.astimezone(zone).strftime(form) for moment, zone in zip(moments, zones, strict=True)]
-    assert Moments(texts).codes(order).tolist() == codes
+    assert Moments(arrow.texts(texts)).codes(order).tolist() == codes
 
 
 def test_impossible_dates_are_strays():
     wrong = ["2023-02-29", "2024-13-01", "2024-00-10", "2024-04-31", "2024-01-00", "0000-12-31", "5 Foo 2024"]
     wrong += ["2024-01-01 24:00", "2024-01-01 10:60", "9999-12-31 23:00-02", "0001-01-01 00:00+01", "soon"]
     right = ["2024-02-29", "9999-12-31", "0001-01-01", "1/2/68", "20240131", "n/a", ""]
-    assert Moments(wrong + right).strays("dmy").tolist() == [True] * len(wrong) + [False] * len(right)
+    _, strays = Moments(arrow.texts(wrong + right)).parsed("dmy")
+    assert strays.tolist() == [True] * len(wrong) + [False] * len(right)
 
 
 def assert_read_alike(texts, mark):
-    numbers, strays = numbers_in(Texts.of(texts), mark)
+    numbers, strays = Numerals(arrow.texts(texts)).parsed(mark)
     together = [None if stray else number for number, stray in zip(numbers.tolist(), strays, strict=True)]
-    assert list(map(repr, together)) == [repr(number_in(text, mark)) for text in texts]
+    assert list(map(repr, together)) == [repr(number_in(text.strip(), mark)) for text in texts]
 
 
 def test_numerals_are_rounded_exactly():
@@ -127,14 +130,13 @@ def test_numerals_are_rounded_exactly():
     [
         (
             ["1", "2", "approx 3", "4"],
-            r'"x" should hold numbers, but has "approx 3" \(line 4\).*--na.*--types',
+            r'"x" should hold numbers, but has "approx 3" \(line 4\).*with na.*types=',
         ),
         (["1", "#DIV/0!", "3"], "#DIV/0!"),
         ([*range(20), *["refused"] * 30], r"\(line 22\).* and 27 more"),
         (["1.5", "2,5", "3.5", "4.5"], '"2,5"'),
-        (["5%", "7.5%"], '"5%"'),
-        (["1,234", "12"], r"could be 1234 \(--decimal \.\) or 1\.234 \(--decimal ,\)"),
-        (["01/02/2024", "03/04/2024"], r"\(line 2\) could be day first \(--date-order dmy\)"),
+        (["1,234", "12"], r"could be 1234 \(decimal=...\) or 1\.234 \(decimal=.,.\)"),
+        (["01/02/2024", "03/04/2024"], r"\(line 2\) could be day first \(date_order=.dmy.\)"),
         (["31/01/2024", "01/31/2024"], "should hold dates"),
         (["2024-01-01", "2024-02-30", "2024-03-01"], '"2024-02-30"'),
     ],
@@ -149,13 +151,13 @@ def test_a_doubt_is_settled_by_an_option_or_by_another_column(read):
     assert first(read(x=["3.250", "12"], z=["1,5", "2"], separator=";"))[1] == [3250, 12]
     assert first(read(x=["3.250", "12"], z=["1.5", "2"], separator=";"))[1] == [3.25, 12]
     assert first(read(x=["3.250e2", "12"], separator=";"))[1] == [325, 12]
-    with pytest.raises(C50Error, match="--decimal"):
+    with pytest.raises(C50Error, match="decimal="):
         read(x=["3.250", "12"], separator=";")
     assert first(read(x=["01/02/2024", ""], options={"date_order": "mdy"}))[1][0] == date(2024, 1, 2)
     assert first(read(x=["01/02/2024", ""], z=["13/02/2024", ""]))[1][0] == date(2024, 2, 1)
 
 
-def test_na_makes_gaps_in_any_column(read):
+def test_na_makes_missing_values_in_any_column(read):
     dataset = read(
         x=["NA", "ZA", "US"], z=["-999.0", "refused", "1"], options={"na": ["NA", "refused", "-999"]}
     )
@@ -188,6 +190,7 @@ def test_declared_types(cells, declared, kind, levels, values, read):
         ({"types": {"x": "ordered:1.5"}}, '"2", which its declared levels do not list'),
         ({"types": {"xx": "number"}}, 'no column "xx"'),
         ({"ignore": ["xx"]}, 'no column "xx"'),
+        ({"ignore": "x", "types": {"x": "number"}}, 'no effect on "x"'),
         ({"weight": "y"}, "both the target and the weight"),
         ({"regression": True}, '"y" should hold numbers'),
         ({"decimal": ";"}, "decimal must be"),
@@ -271,9 +274,33 @@ def test_limits(limit, read, monkeypatch):
         read(x=["p", "q"], z=[1, 2])
 
 
-def test_a_stray_leading_zero_is_pointed_out(read, caplog):
-    read(x=["1.5", "05", "12"], z=["01234", "20500", "20500"])
+def test_digits_led_by_zeros_are_pointed_out(read, caplog):
+    read(x=["1.5", "05", "12"], z=["00020", "00100", "00100"], n=[0, 10, 0.5])
     assert caplog.messages == [
-        '"x" is read as a category, since "05" starts with a zero; '
-        "if it is a quantity, declare it a number with --types"
+        'read "x", "z" as categories, since some digits start with a zero; '
+        "declare a quantity a number with types"
     ]
+
+
+def test_rare_levels_are_not_spelled_out_in_a_notice(read, caplog):
+    emails = [f"user{n}@example.org" for n in range(20)] * 2 + ["User3@example.org"]
+    read(x=emails, phone=[f"0207946{n % 20:04}" for n in range(41)])
+    assert "kept apart: line 42 and line 5" in caplog.text
+    assert "example.org" not in caplog.text and "0207946" not in caplog.text
+
+
+def test_whole_numbers_become_integers_when_asked(read):
+    dataset = read(x=[1, ""], z=[1.5, 2], y=[0, 1], options={"numbers": "integer"})
+    assert [input.kind for input in dataset.table.inputs] == [Kind.INTEGER, Kind.NUMBER]
+    with pytest.raises(C50Error, match="has no effect"):
+        read(z=[1.5, 2], options={"numbers": "integer"})
+
+
+def test_a_declared_width(read):
+    x, z = read(x=[255, ""], z=[-5, 7], options={"types": {"x": "uint8", "z": "int16"}}).table.inputs
+    assert [(i.kind, i.width, i.nullable) for i in (x, z)] == [
+        (Kind.NUMBER, "uint8", True),
+        (Kind.NUMBER, "int16", False),
+    ]
+    with pytest.raises(C50Error, match=r'from 0 to 255, but has "256" \(line 2\), "0.5" \(line 4\)'):
+        read(x=[256, 1, 0.5], options={"types": {"x": "uint8"}})

@@ -1,50 +1,73 @@
 """What every source of rows offers."""
 
-import pickle
-import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from c50compile.data.arrow import from_numpy
-from c50compile.data.columns import Column, Copied, Positions, Spelled, concatenated, narrowed
-from c50compile.data.spelling import Unreadable
+from c50compile.data import arrow
+from c50compile.data.columns import Positions
+from c50compile.data.conversion import column_of
+from c50compile.ir.schema import Schema
 
 BATCH_CELLS = 2**19
 _FEWEST_BATCH_ROWS, _MOST_BATCH_CELLS = 2**13, 2**24
-_BYTES_IN_MEMORY = 2**26
 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Some rows of the columns that were asked for. A column is made when it is called for."""
+    """Some rows of the columns that were asked for."""
 
     places: Positions | range  # Each row's line or number, as the user would count it.
-    values: Callable[[int], Any]  # An Arrow or NumPy array, a series or a list.
-    exact: Callable[[int], Copied] | None = None  # A column to be copied, where `column` may round.
-
-    def column(self, position: int) -> Column:
-        from c50compile.data.sources.frames import column_of
-
-        values = self.values(position)
-        return values if isinstance(values, Column) else column_of(values)
+    values: Callable[[int], Any]  # The column at a position, in any form that `column_of` takes.
 
     def take(self, rows: Positions) -> "Batch":
-        return Batch(_as_array(self.places)[rows], lambda position: _taken(self.values(position), rows))
+        places = self.places
+        places = rows + places.start if isinstance(places, range) else places[rows]
+        is_slice = len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all()
+        part = slice(int(rows[0]), int(rows[-1]) + 1) if is_slice else None
+
+        def taken(position: int) -> Any:
+            values = self.values(position)
+            if isinstance(values, pa.Array | pa.ChunkedArray):
+                return values[part] if part else values.take(arrow.from_numpy(rows))
+            if isinstance(values, list):
+                return [values[row] for row in rows.tolist()]
+            return column_of(values).take(rows)
+
+        return Batch(places, taken)
 
 
-def _taken(values: Any, rows: Positions) -> Any:
-    if isinstance(values, list):
-        return [values[row] for row in rows.tolist()]
-    if isinstance(values, pa.Array | pa.ChunkedArray):
-        return values.take(from_numpy(rows))
-    return Batch(rows, lambda _: values).column(0).take(rows)
+class Source(ABC):
+    label: str  # What messages call it.
+    names: list[str]
+    place = "row"  # What a batch's places count.
+    separator: str | None = None  # What parts its cells, if it is a text file with several columns.
+    unnamed = False  # Its columns have only positions, and `names` are made up.
+    is_sheet = False  # Spaces round its cells mean nothing, and nor does a number's being text.
+
+    # A reader sets these before it asks for batches.
+    schema: Schema | None = None  # That of the model which the rows are for, if there is one yet.
+    skips_empty_rows = True  # Whether a row of empty cells is padding, or a row of missing values.
+    skips_totals = True
+
+    @abstractmethod
+    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+        """All the rows, once, in at least one batch. Several can hold only Arrow arrays or lists."""
+
+    def without_totals(self, batch: Batch) -> Batch:
+        """`batch` has all the rows, since only they can show which of them are totals."""
+        return batch
+
+
+def rows_per_batch(width: int) -> int:
+    """A wide table's batches are larger, or each column would have too few cells to be worth a call."""
+    width = max(4, width)
+    return max(BATCH_CELLS // width, min(_FEWEST_BATCH_ROWS, _MOST_BATCH_CELLS // width))
 
 
 def arrow_batches(record_batches: Iterable[pa.RecordBatch], positions: Sequence[int]) -> Iterator[Batch]:
@@ -57,69 +80,26 @@ def arrow_batches(record_batches: Iterable[pa.RecordBatch], positions: Sequence[
         yield Batch(range(0), lambda _: [])
 
 
-class Source(ABC):
-    label: str  # What messages call it.
-    names: list[str]
-    place = "row"  # What a batch's places count.
-    separator: str | None = None
-    unnamed = False  # Its columns have only positions, and `names` are made up.
-    skips_empty_rows = True  # Whether a row of empty cells is a spreadsheet's padding, or a row of gaps.
-    skips_totals = True
-    is_sheet = False  # Spaces round its cells mean nothing, and nor does a number's being text.
-
-    @abstractmethod
-    def batches(self, positions: Sequence[int], copied: Sequence[int] = ()) -> Iterator[Batch]:
-        """All the rows, once, in at least one batch. `copied` are the columns wanted as `exact` text."""
-
-    def stored_type(self, position: int) -> str:
-        """The SQL type that a copy of this column should have."""
-        return "VARCHAR"
+def all_rows(source: Source, positions: Sequence[int]) -> Batch:
+    return source.without_totals(joined(list(source.batches(positions))))
 
 
-def rows_per_batch(width: int) -> int:
-    """A wide table's batches are larger, or each column would have too few cells to be worth a call."""
-    width = max(4, width)
-    return max(BATCH_CELLS // width, min(_FEWEST_BATCH_ROWS, _MOST_BATCH_CELLS // width))
+def joined(batches: Sequence[Batch]) -> Batch:
+    batches = [batch for batch in batches if len(batch.places)] or batches[:1]
+    if len(batches) == 1:
+        return batches[0]
+    places: Any = [batch.places for batch in batches]
+    if all(isinstance(part, range) for part in places) and places[-1].stop - places[0].start == sum(
+        map(len, places)
+    ):
+        places = range(places[0].start, places[-1].stop)
+    else:
+        places = np.concatenate([np.arange(p.start, p.stop) if isinstance(p, range) else p for p in places])
+    return Batch(places, lambda position: _joined([batch.values(position) for batch in batches]))
 
 
-@contextmanager
-def all_rows(source: Source, positions: Sequence[int]) -> Iterator[Batch]:
-    """Every row as one batch. Text takes far more room than its codes will, so most waits on disk."""
-    batches = source.batches(positions)
-    first, second = next(batches), next(batches, None)
-    if second is None:
-        yield first
-        return
-    batches = chain(iter([first, second]), batches)
-    del first, second  # Each holds a block of the file.
-    offsets: dict[int, list[int]] = {position: [] for position in positions}
-    places = []
-    with tempfile.SpooledTemporaryFile(_BYTES_IN_MEMORY) as store:
-        for batch in batches:
-            places.append(_as_array(batch.places))
-            for position, stored in offsets.items():
-                stored.append(store.tell())
-                pickle.dump(_to_store(batch, position), store, pickle.HIGHEST_PROTOCOL)
-
-        def part(offset: int) -> Column:
-            store.seek(offset)
-            stored: Column | Unreadable = pickle.load(store)
-            if isinstance(stored, Unreadable):
-                raise stored
-            return stored
-
-        yield Batch(np.concatenate(places), lambda position: concatenated(list(map(part, offsets[position]))))
-
-
-def _to_store(batch: Batch, position: int) -> Column | Unreadable:
-    try:
-        column = batch.column(position)
-    except Unreadable as fault:
-        return fault
-    if isinstance(column, Spelled):
-        return replace(column, rows=narrowed(column.rows, len(column.texts)))
-    return column
-
-
-def _as_array(places: Positions | range) -> Positions:
-    return np.arange(places.start, places.stop) if isinstance(places, range) else places
+def _joined(parts: Sequence[Any]) -> Any:
+    if not any(isinstance(part, list) or part.type != parts[0].type for part in parts):
+        chunks = (part.chunks if isinstance(part, pa.ChunkedArray) else [part] for part in parts)
+        return pa.chunked_array(list(chain.from_iterable(chunks)), parts[0].type)
+    return list(chain.from_iterable(part if isinstance(part, list) else part.to_pylist() for part in parts))

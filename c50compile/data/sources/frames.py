@@ -5,21 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from c50compile.data.columns import (
-    Column,
-    Spelled,
-    from_array,
-    from_distinct,
-    from_list,
-    from_objects,
-)
+from c50compile.data.conversion import from_distinct
 from c50compile.data.sources.base import Batch, Source
 from c50compile.data.spelling import Unreadable
-from c50compile.data.texts import Texts
 from c50compile.ir.schema import Kind
 from c50compile.support.errors import C50Error
-from c50compile.support.limits import MAX_INTEGER
 from c50compile.support.phrasing import shown
 
 
@@ -31,8 +23,8 @@ class Frame(Source):
         self.names = list(map(str, names))
         self.row_count, self.values = row_count, values
 
-    def batches(self, positions: Sequence[int], copied: Sequence[int] = ()) -> Iterator[Batch]:
-        yield Batch(range(1, self.row_count + 1), lambda position: column_of(self.values(position)))
+    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+        yield Batch(range(1, self.row_count + 1), lambda position: _plain(self.values(position)))
 
 
 def is_pandas(data: Any, class_name: str) -> bool:
@@ -49,6 +41,8 @@ def frame_of(data: Any) -> Frame:
         return data
     if is_pandas(data, "DataFrame"):
         return _of_pandas(data)
+    if isinstance(data, pa.Table | pa.RecordBatch):
+        return Frame(data.column_names, data.num_rows, data.column)
     if isinstance(data, Mapping) or is_pandas(data, "Series"):
         return _of_mapping(dict(data))
     if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
@@ -102,11 +96,7 @@ def _of_other_frame(data: Any) -> Frame:
     frame = narwhals.from_native(data, pass_through=True)
     if isinstance(frame, narwhals.LazyFrame):
         frame = frame.collect()
-    if (
-        not isinstance(frame, narwhals.DataFrame)
-        and hasattr(data, "__arrow_c_stream__")
-        and "pyarrow" in sys.modules
-    ):
+    if not isinstance(frame, narwhals.DataFrame) and hasattr(data, "__arrow_c_stream__"):
         frame = narwhals.from_arrow(data, backend="pyarrow")
     if not isinstance(frame, narwhals.DataFrame):
         raise C50Error(
@@ -117,97 +107,44 @@ def _of_other_frame(data: Any) -> Frame:
     return Frame(names, len(frame), lambda position: frame.get_column(names[position]))
 
 
-def column_of(values: Any) -> Column:
-    if isinstance(values, np.ndarray):
-        if values.ndim != 1:
-            raise Unreadable("lists or other nested values")
-        return from_array(values)
-    if is_pandas(values, "Series"):
-        return _from_pandas(values)
-    if isinstance(values, list | tuple | range):
-        return from_list(values)
-    if is_pandas(values, "Categorical") or is_pandas(values, "Index"):
-        return _from_pandas(sys.modules["pandas"].Series(values))
-    return _from_series(values)
+def _plain(values: Any) -> Any:
+    """A column of any library, in one of the forms that `column_of` takes."""
+    if isinstance(values, np.ndarray | list | pa.Array | pa.ChunkedArray):
+        return values
+    if is_pandas(values, "Series") or is_pandas(values, "Index"):
+        dtype = values.dtype
+        return (
+            values.to_numpy()
+            if isinstance(dtype, np.dtype) and dtype.kind != "O"
+            else _of_pandas_array(values.array)
+        )
+    if is_pandas(values, "Categorical"):
+        return _of_pandas_array(values)
+    return list(values) if isinstance(values, tuple | range) else _of_other_series(values)
 
 
-def _from_pandas(series: Any) -> Column:
-    """The common types are taken directly, since on a wide frame the cost of each call counts."""
-    dtype = series.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind != "O":
-        return from_array(series.to_numpy())
-    array, name = series.array, dtype.name
-    if name == "category":
+def _of_pandas_array(array: Any) -> Any:
+    dtype = array.dtype
+    if dtype.name == "category":
         kind = Kind.ORDERED if dtype.ordered else Kind.CATEGORY
         return from_distinct(dtype.categories.tolist(), array.codes, kind).without_unused()
-    if name in ("str", "string") and dtype.storage == "pyarrow":
-        return _from_arrow_words(array.__arrow_array__())
-    if name in ("object", "str", "string"):
-        try:
-            rows, distinct = array.factorize()
-        except TypeError:
-            raise Unreadable("lists or other nested values") from None
-        return from_distinct(distinct.tolist(), rows)
-    return _from_series(series)
+    if dtype.kind == "M":
+        return pa.array(array)
+    if dtype.kind in "iufb" or getattr(dtype, "storage", None) == "pyarrow":
+        return array.__arrow_array__() if hasattr(array, "__arrow_array__") else np.asarray(array)
+    try:
+        rows, distinct = array.factorize()
+    except TypeError:
+        raise Unreadable("lists or other nested values") from None
+    return from_distinct(distinct.tolist(), rows)
 
 
-def _from_series(values: Any) -> Column:
+def _of_other_series(values: Any) -> Any:
     import narwhals
 
     series = narwhals.from_native(values, series_only=True, pass_through=True)
     if not isinstance(series, narwhals.Series):
-        return from_objects(values.to_pylist() if hasattr(values, "to_pylist") else values)
-    dtype = series.dtype
-    if dtype in (narwhals.String, narwhals.Categorical, narwhals.Enum):
-        if series.implementation.is_polars():
-            return _from_polars_words(series.to_native())
-        return _from_arrow_words(series.to_arrow())
-    if dtype == narwhals.Boolean:
-        return from_array(np.ma.array(series.fill_null(False).to_numpy().astype(bool), mask=series.is_null()))
-    if isinstance(dtype, narwhals.Datetime) and dtype.time_zone:
-        series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-    if dtype.is_integer() and series.null_count():
-        known = series.drop_nulls()
-        if known.is_empty() or max(known.max(), -known.min()) < MAX_INTEGER:
-            return from_array(series.cast(narwhals.Float64).to_numpy())
-    elif dtype.is_integer() or dtype.is_float() or dtype in (narwhals.Date, narwhals.Datetime):
-        return from_array(series.to_numpy())
-    return from_objects(series.to_list())
-
-
-def _from_polars_words(series: Any) -> Column:
-    polars = sys.modules["polars"]
-    if series.dtype == polars.Enum:
-        kind: Kind | None = Kind.ORDERED
-    else:
-        kind = Kind.CATEGORY if series.dtype == polars.Categorical else None
-        series = series.cast(polars.Enum(series.unique().drop_nulls().cast(polars.String)))
-    rows = series.to_physical().cast(polars.Int32).fill_null(-1).to_numpy()
-    return from_distinct(series.dtype.categories.to_list(), rows, kind)
-
-
-def _from_arrow_words(array: Any) -> Column:
-    if hasattr(array, "chunks"):
-        array = array.chunk(0) if array.num_chunks == 1 else _one_chunk(array)
-    ordered = getattr(array.type, "ordered", None)  # Only a dictionary's type has it.
-    if ordered is None:
-        return Spelled.of(_arrow_texts(array))
-    rows = array.indices.cast("int64").fill_null(-1).to_numpy()
-    kind = Kind.ORDERED if ordered else Kind.CATEGORY
-    return from_distinct(array.dictionary.to_pylist(), rows, kind).without_unused()
-
-
-def _one_chunk(array: Any) -> Any:
-    """Together, chunks of text may be too much for offsets of 32 bits."""
-    return (array if hasattr(array.type, "ordered") else array.cast("large_string")).combine_chunks()
-
-
-def _arrow_texts(array: Any) -> Texts:
-    """Arrow lays text out as `Texts` does, so as a rule nothing is copied."""
-    if array.type != sys.modules["pyarrow"].large_string():
-        array = array.cast("large_string")
-    _, offset_bytes, text_bytes = (array := array.fill_null("") if array.null_count else array).buffers()
-    if not len(array):
-        return Texts.of([])
-    offsets = np.frombuffer(offset_bytes, np.int64, len(array) + 1, 8 * array.offset)
-    return Texts(np.frombuffer(text_bytes or bytearray(), np.uint8), offsets[:-1], offsets[1:])
+        return list(values)
+    if series.dtype in (narwhals.Object, narwhals.Int128, narwhals.UInt128):  # Arrow has no such types.
+        return series.to_list()
+    return series.to_arrow()

@@ -143,7 +143,7 @@ def _source(
         copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         shutil.copyfileobj(content, copy)
         return JsonLines(_decoded(copy, options.encoding), label)
-    return Delimited(_decoded(content, options.encoding), label, wanted, options.separator)
+    return Delimited(_decoded(content, options.encoding), label, wanted, options)
 
 
 def _decoded(content: Any, encoding: str | None) -> "io.TextIOWrapper[Any]":

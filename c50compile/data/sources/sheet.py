@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from c50compile.data import arrow
-from c50compile.data.columns import arrow_of
+from c50compile.data.conversion import arrow_of
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources.base import Batch, Source
 from c50compile.data.sources.totals import Rows, find_totals, is_total_label
@@ -36,7 +36,7 @@ class Sheet(Source):
     def _cells(self) -> Iterator[Batch]:
         """Every row under the header, with every column, in at least one batch."""
 
-    def batches(self, positions: Sequence[int], copied: Sequence[int] = ()) -> Iterator[Batch]:
+    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
         if self._totals == "drop" and not self.skips_totals:
             raise C50Error(
                 f"{option('totals', 'drop')} does not apply where every row is scored; leave it out"

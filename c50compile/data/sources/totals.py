@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from c50compile.data import arrow
 from c50compile.data.conventions import GAP_WORDS
-from c50compile.data.numerals import number_in
+from c50compile.data.parsing.numbers import number_in
 from c50compile.data.table import Floats
 
 Rows = NDArray[np.intp]

@@ -2,19 +2,21 @@
 
 import csv
 import re
-from typing import NamedTuple
+from typing import NamedTuple, cast, get_args
 
-from c50compile.ir.schema import Kind
+from c50compile.ir.schema import IntegerType, Kind
 from c50compile.support.errors import C50Error, suggestion
-from c50compile.support.phrasing import shown
+from c50compile.support.phrasing import on_command_line, option, shown
 
-_KINDS = [kind.value for kind in Kind]
+_WIDTHS = get_args(IntegerType)
+_KINDS = [*(kind.value for kind in Kind), *_WIDTHS]
 _WITH_LEVELS = re.compile(r"(.*?)=((?:ordered|category):.*)", re.DOTALL)
 
 
 class Declaration(NamedTuple):
     kind: Kind
     levels: tuple[str, ...] = ()
+    width: IntegerType | None = None
 
 
 def split_declaration(pair: str) -> tuple[str, str]:
@@ -23,7 +25,7 @@ def split_declaration(pair: str) -> tuple[str, str]:
         return match[1], match[2]
     name, equals, kind = pair.rpartition("=")
     if not equals:
-        raise C50Error(f"--types takes COL=TYPE, such as --types zip=category, not {shown(pair)}")
+        raise C50Error(f"{option('types')} takes COL=TYPE, such as zip=category, not {shown(pair)}")
     return name, kind
 
 
@@ -35,8 +37,15 @@ def parse_declaration(column: str, text: object) -> Declaration:
         raise C50Error(f"the type of {shown(column)} cannot be {shown(str(text))}{advice}")
     cells = next(csv.reader([" ".join(listing.splitlines())], skipinitialspace=True), [])
     levels = tuple(cell.strip() for cell in cells)
-    if levels and not Kind(word).has_levels:
+    kind, width = (Kind.NUMBER, cast(IntegerType, word)) if word in _WIDTHS else (Kind(word), None)
+    if levels and not kind.has_levels:
         raise C50Error(f"{shown(column)} is declared {word}; only category and ordered list their levels")
     if "" in levels or len(set(levels)) < len(levels):
         raise C50Error(f"the levels declared for {shown(column)} must all differ, and none can be empty")
-    return Declaration(Kind(word), levels)
+    return Declaration(kind, levels, width)
+
+
+def types_option(column: str, kind: str) -> str:
+    """A declaration as this user would type it."""
+    is_flag = on_command_line.get()
+    return option("types", shown(f"{column}={kind}") if is_flag else {column: kind})

@@ -1,17 +1,17 @@
 """Dates and timestamps as people write them. A moment with a zone is converted to UTC."""
 
 import re
-from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from c50compile.data.digit_kernels import read_fields
-from c50compile.data.numerals import Flags, is_gap_word
+from c50compile.data.conventions import is_missing_word
+from c50compile.data.parsing.ambiguity import Evidence, Parsed
+from c50compile.data.parsing.shapes import Flags, Shapes
 from c50compile.data.table import Floats
-from c50compile.data.texts import Texts
 
 DAY = 86_400_000_000  # In the microseconds of a timestamp's code.
 ORDERS = ("dmy", "mdy")
@@ -23,7 +23,6 @@ _MONTH_NAMES = (
 _MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES, 1) for size in (3, 4, None)}
 _LAST_SHORT_YEAR = 68  # As in POSIX: 68 is 2068, and 69 is 1969.
 
-_SHAPE = bytes.maketrans(b"0123456789", b"1111111111")
 _FIELDS = ("year", "month", "day", "hour", "minute", "second", "fraction", "zone_hours", "zone_minutes")
 _FRACTION_DIGITS = 6
 
@@ -48,7 +47,7 @@ _TIME_OF_DAY = re.compile(r"(\d\d?):([0-5]\d):([0-5]\d)", re.ASCII)
 class _Layout(NamedTuple):
     """What a shape such as 11 Jan 1111 says of all the texts that have it."""
 
-    spans: Sequence[tuple[int, int]] = ((0, 0),) * len(_FIELDS)  # Of the fields that are digits.
+    spans: tuple[tuple[int, int], ...] = ((0, 0),) * len(_FIELDS)  # Of the fields that are digits.
     is_missing: bool = False
     is_either_order: bool = False
     has_short_year: bool = False
@@ -61,10 +60,10 @@ class _Layout(NamedTuple):
 def _layout(shape: str) -> _Layout:
     forms = (_YEAR_FIRST, _EITHER_ORDER, _DAY_NAME, _NAME_DAY, _COMPACT)
     if (match := next(filter(None, (form.fullmatch(shape) for form in forms)), None)) is None:
-        return _Layout(is_missing=is_gap_word(shape))
+        return _Layout(is_missing=is_missing_word(shape))
     spans = [match.span(field) if (match[field] or "").isdigit() else (0, 0) for field in _FIELDS]
     return _Layout(
-        [(start, min(end, start + _FRACTION_DIGITS)) for start, end in spans],
+        tuple((start, min(end, start + _FRACTION_DIGITS)) for start, end in spans),
         is_either_order=match.re is _EITHER_ORDER,
         has_short_year=len(match["year"]) == 2,
         named_month=_MONTHS.get(match["month"].lower(), 0),
@@ -75,16 +74,14 @@ def _layout(shape: str) -> _Layout:
 
 
 class Moments:
-    """Trimmed texts, taken as dates. A column has few shapes, and each is matched only once."""
+    """An array of texts, taken as dates."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        texts = Texts.of(texts)
-        shapes, self._shapes = texts.translated(_SHAPE).numbered()
-        self._layouts = list(map(_layout, shapes))
+    def __init__(self, texts: pa.Array) -> None:
+        self._shapes = Shapes(texts)
+        self._layouts = list(map(_layout, self._shapes.distinct))
         self.has_short_year = any(layout.has_short_year for layout in self._layouts)
-        spans = np.array([layout.spans for layout in self._layouts], np.int64).reshape(-1, len(_FIELDS), 2)
-        fields = np.empty((len(_FIELDS), len(texts)), np.int32)
-        read_fields(texts.data, texts.starts, self._shapes, spans, fields)
+        self.has_either_order = any(layout.is_either_order for layout in self._layouts)
+        fields = self._fields()
         year, month, self._day, hour, minute, second, fraction, zone_hours, zone_minutes = fields
         if self.has_short_year:
             year += self._each("has_short_year") * np.where(year <= _LAST_SHORT_YEAR, 2000, 1900)
@@ -96,10 +93,25 @@ class Moments:
         self._time = (60 * minutes + second) * np.int64(10**6) + fraction * self._each("fraction_unit")
         self._codes: dict[str, Floats] = {}
 
+    def _fields(self) -> NDArray[np.int32]:
+        """The whole number in each field of each text, as [fields, texts]."""
+        shapes = self._shapes
+        fields = np.zeros((len(_FIELDS), len(shapes.positions)), np.int32)
+        for spans in {layout.spans for layout in self._layouts}:
+            is_alike = np.array([layout.spans == spans for layout in self._layouts])
+            chosen = np.flatnonzero(is_alike.take(shapes.positions))
+            starts = shapes.offsets.take(chosen).astype(np.intp)
+            for field, span in zip(fields, spans, strict=True):
+                number = np.zeros(len(chosen), np.int32)
+                for at in range(*span):
+                    number = 10 * number + shapes.data[at:].take(starts) - ord("0")
+                field[chosen] = number
+        return fields
+
     def _each(self, field: str) -> NDArray[Any]:
         """A field of each text's layout; just one value if they all agree."""
         values = np.array([getattr(layout, field) for layout in self._layouts], np.int32)
-        return values.take(self._shapes) if (values != values[:1]).any() else values[:1]
+        return values.take(self._shapes.positions) if (values != values[:1]).any() else values[:1]
 
     def codes(self, order: str) -> Floats:
         """Each timestamp's code, or NaN."""
@@ -115,22 +127,12 @@ class Moments:
             self._codes[key] = np.where(is_date, codes, np.nan)
         return self._codes[key]
 
-    def strays(self, order: str) -> Flags:
-        """The texts that are neither dates nor gaps."""
-        strays: Flags = np.isnan(self.codes(order)) & (self._each("is_missing") == 0)
-        return strays
+    def parsed(self, order: str) -> Parsed:
+        codes = self.codes(order)
+        return Parsed(codes, np.isnan(codes) & (self._each("is_missing") == 0))
 
-    def proven_order(self) -> str | None:
-        """That of the first date that can be read in only one."""
-        not_dmy, not_mdy = (np.isnan(self.codes(order)) for order in ORDERS)
-        proofs = np.flatnonzero(not_dmy != not_mdy)
-        return ORDERS[int(not_dmy[proofs[0]])] if len(proofs) else None
-
-    def in_doubt(self) -> int | None:
-        """The position of the first text that is a different date in each order."""
-        day_first, month_first = map(self.codes, ORDERS)
-        doubtful = np.flatnonzero((day_first < month_first) | (day_first > month_first))
-        return int(doubtful[0]) if len(doubtful) else None
+    def evidence(self) -> Evidence:
+        return Evidence.of(ORDERS, *map(self.codes, ORDERS)) if self.has_either_order else Evidence()
 
 
 @cache
@@ -140,13 +142,9 @@ def _firsts_of_months() -> NDArray[np.int64]:
     return months.astype("datetime64[D]").view(np.int64)
 
 
-def look_like_dates(texts: Sequence[str]) -> Flags:
+def look_like_dates(texts: pa.Array) -> Flags:
     day_first, month_first = map(Moments(texts).codes, ORDERS)
     return ~(np.isnan(day_first) & np.isnan(month_first))
-
-
-def proven_order(texts: Texts) -> str | None:
-    return Moments(texts).proven_order()
 
 
 def seconds_in(text: str) -> float | None:

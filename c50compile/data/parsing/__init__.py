@@ -1,0 +1,1 @@
+"""Reading the values in a column of text: numbers, dates, booleans and levels."""
