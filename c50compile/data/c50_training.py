@@ -10,32 +10,24 @@ from c50compile.data.options import ReadOptions
 from c50compile.data.table import Dataset, Table
 from c50compile.ir.schema import Kind
 from c50compile.support.errors import C50Error
-from c50compile.support.phrasing import shown
+from c50compile.support.phrasing import named, option, shown
 
+# What a .names file settles, or its .data file has no use for.
 _SETTLED = (
-    "separator",
-    "decimal",
-    "date_order",
-    "na",
-    "sheet",
-    "query",
-    "connect",
-    "types",
-    "weight",
-    "regression",
+    *("separator", "decimal", "date_order", "na", "sheet", "header_row", "totals"),
+    *("types", "weight", "regression"),
 )
 
 
 def read_described_dataset(path: Path, target: str | None, options: ReadOptions) -> Dataset:
     for name in _SETTLED:
-        if getattr(options, name):
-            raise C50Error(
-                f"--{name.replace('_', '-')} does not apply to {path}, which its .names file describes"
-            )
+        if (value := getattr(options, name)) or value is False:
+            raise C50Error(f"{named(name, value)} does not apply to {path}, which its .names file describes")
     dataset = read_c50_dataset(path, options.encoding or "utf-8")
     if target is not None and folded(target) != folded(dataset.target.name):
         raise C50Error(
-            f"the .names file of {path} makes {shown(dataset.target.name)} the target; leave out --target"
+            f"the .names file of {path} makes {shown(dataset.target.name)} the target; "
+            f"leave out {option('target')}"
         )
     table = dataset.table
     ignored = find_columns(options.ignore, list(dataset.schema.positions), str(path))

@@ -1,98 +1,108 @@
-"""Writing tables, a batch of columns at a time."""
+"""Writing a table, a batch of rows at a time, in the format that its file's name says."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+import bz2
+import gzip
+import lzma
+import re
+import sys
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
 
-from c50compile.data.columns import Copied, Measured
-from c50compile.data.duck import literal, workspace
-from c50compile.data.spelling import csv_cell, csv_text
-from c50compile.data.table import Floats
-from c50compile.data.texts import Texts
-from c50compile.ir.schema import Kind
+from c50compile.data.text_output import write_delimited, write_json_lines
 from c50compile.support.errors import C50Error
-from c50compile.support.phrasing import shown
+from c50compile.support.files import replacing
 
-Columns = Sequence[Copied | Floats]  # Numbers come as [rows, columns].
-
-# Bytes that may make `csv_cell` change a text: anywhere in it, and at either end.
-_SPECIAL = np.array([chr(byte) in ',;\t"\r\n' for byte in range(256)])
-_SPECIAL_EDGE = np.array([not 32 < byte < 127 or chr(byte) in "-+=@" for byte in range(256)])
-_AS_THEY_COME = "FORMAT parquet, COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 0"
-_ROW_GROUP_CELLS, _MOST_ROW_GROUP_ROWS = 2**22, 122_880
+Batches = Iterable[pa.RecordBatch]  # At least one, even if it has no rows.
+Writer = Callable[[IO[bytes], Batches], None]
 
 
-def csv_chunks(names: Sequence[str], batches: Iterable[Columns]) -> Iterator[bytes]:
-    """The header waits for the first batch, so that input which fails at once gives no output."""
-    header = csv_text([names])
-    for columns in batches:
-        yield header.encode() + _lines(columns)
-        header = ""
+def _write_parquet(file: IO[bytes], batches: Batches) -> None:
+    import pyarrow.parquet as pq
+
+    _write_typed(pq.ParquetWriter, file, batches)
 
 
-def write_parquet(path: Path, names: Sequence[str], types: Sequence[str], batches: Iterable[Columns]) -> None:
-    """`types` are SQL's. DuckDB can take rows from Python only all at once, so each batch waits in a file."""
-    for name, times in Counter(map(str.lower, names)).items():
-        if times > 1:
-            raise C50Error(
-                f"cannot write Parquet with {times} columns named like {shown(name)}; write CSV instead"
-            )
-    with workspace("write Parquet") as (connection, folder):
-        # Or a column would be declared NOT NULL whenever this file happened to have no gap in it.
-        connection.execute("SET disabled_optimizers = 'statistics_propagation'")
-        quoted = ('"' + name.replace('"', '""') + '"' for name in names)
-        selected = ", ".join(map("c{}::{} AS {}".format, range(len(names)), types, quoted))
-        parts: list[str] = []
-        for columns in batches:
-            arrays = (array for column in columns for array in _arrays(column))
-            connection.register("batch", {f"c{position}": array for position, array in enumerate(arrays)})
-            parts.append(literal(folder / f"part{len(parts)}.parquet"))
-            connection.execute(f"COPY (SELECT {selected} FROM batch) TO {parts[-1]} ({_AS_THEY_COME})")
-        group = min(_ROW_GROUP_CELLS // len(names), _MOST_ROW_GROUP_ROWS)
-        connection.execute(
-            f"COPY (FROM read_parquet([{', '.join(parts)}], hive_partitioning = false)) "
-            f"TO {literal(path.absolute())} (FORMAT parquet, ROW_GROUP_SIZE {group}, USE_TMP_FILE false)"
+def _write_typed(open_writer: Callable[..., Any], file: IO[bytes], batches: Batches) -> None:
+    first = next(rest := iter(batches))
+    schema = pa.schema(zip(first.schema.names, map(_stored_type, first.schema.types), strict=True))
+    with open_writer(file, schema) as writer:
+        for batch in chain([first], rest):
+            columns = [column.cast(type) for column, type in zip(batch.columns, schema.types, strict=True)]
+            writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=schema))
+
+
+def _stored_type(type: pa.DataType) -> pa.DataType:
+    """Each batch has a dictionary of its own, which an Arrow file cannot hold."""
+    return (
+        type.value_type if pa.types.is_dictionary(type) else pa.string() if pa.types.is_null(type) else type
+    )
+
+
+_TEXT_FORMATS: dict[str, Writer] = {
+    ".csv": partial(write_delimited, ","),
+    **dict.fromkeys((".tsv", ".tab"), partial(write_delimited, "\t")),
+    **dict.fromkeys((".jsonl", ".ndjson"), write_json_lines),
+}
+_TYPED_FORMATS: dict[str, Writer] = {
+    **dict.fromkeys((".parquet", ".pq", ".parq"), _write_parquet),
+    **dict.fromkeys((".arrow", ".feather", ".ipc"), partial(_write_typed, pa.ipc.new_file)),
+}
+_OTHER_FORMAT = re.compile(
+    r"\.(?:xls[xmb]?|ods|numbers|json|xml|html?|ya?ml|z?sav|por|dta|sas7bdat|xpt|arff|rds|rda|rdata|mat|dbf"
+    r"|db|sqlite3?|duckdb|sql|mdb|accdb|orc|avro|arrows|h5|hdf5|np[yz]|pkl|pickle|joblib|c50|onnx|pmml|pdf"
+    r"|docx|md|tar|tgz|7z|rar|lz4|lzma|br|snappy|z|psv|png|svg)"
+)
+
+
+@contextmanager
+def _zipped(file: IO[bytes], name: str) -> Iterator[IO[bytes]]:
+    member = zipfile.ZipInfo(name if Path(name).suffix.lower() in _TEXT_FORMATS else f"{name}.csv")
+    member.compress_type = zipfile.ZIP_DEFLATED
+    with zipfile.ZipFile(file, "w") as archive, archive.open(member, "w", force_zip64=True) as content:
+        yield content
+
+
+# Each takes the file and the name of its content. Low levels keep up with scoring, and no time is recorded.
+_COMPRESSIONS: dict[str, Callable[[IO[bytes], str], AbstractContextManager[Any]]] = {
+    **dict.fromkeys((".gz", ".gzip"), lambda file, _: gzip.GzipFile("", "wb", 3, file, mtime=0)),
+    ".bz2": lambda file, _: bz2.BZ2File(file, "wb"),
+    ".xz": lambda file, _: lzma.LZMAFile(file, "wb", preset=1),  # noqa: SIM115
+    **dict.fromkeys((".zst", ".zstd"), lambda file, _: pa.CompressedOutputStream(file, "zstd")),
+    ".zip": _zipped,
+}
+
+
+def table_writer(path: Path | None) -> Callable[[Batches], None]:
+    """The function that writes this file, or standard output. A name that says no format gets CSV."""
+    if path is None:
+        return _print
+    compressed = _COMPRESSIONS.get(path.suffix.lower())
+    suffix = Path(path.stem if compressed else path.name).suffix.lower()
+    if _OTHER_FORMAT.fullmatch(suffix) or (compressed and suffix in {*_TYPED_FORMATS, *_COMPRESSIONS}):
+        raise C50Error(
+            f"cannot write {path} in the format that its name says; end the name in .parquet, .arrow, .csv, "
+            ".tsv or .jsonl, and after the last three add .gz, .bz2, .xz, .zst or .zip if you like"
         )
+    write = (_TEXT_FORMATS | _TYPED_FORMATS).get(suffix, _TEXT_FORMATS[".csv"])
+
+    def save(batches: Batches) -> None:
+        with (
+            replacing(path) as draft,
+            draft.open("wb") as file,
+            compressed(file, path.stem) if compressed else nullcontext(file) as content,
+        ):
+            write(content, batches)
+
+    return save
 
 
-def _arrays(column: Copied | Floats) -> Iterable[NDArray[Any]]:
-    if not isinstance(column, Copied):
-        return np.ascontiguousarray(column.T)
-    texts = [text or None for text in column.texts] if isinstance(column.texts, Texts) else column.texts
-    return [np.array(texts, object).take(column.rows)]
-
-
-def _lines(columns: Columns) -> bytes:
-    """All the columns' spellings are pooled, and then copied out in the order of the cells."""
-    spellings, table, count = [], [], 0
-    for column in columns:
-        if isinstance(column, Copied):
-            texts, rows = _written(column.texts), column.rows
-        else:
-            numbers = Measured(Kind.NUMBER, column.ravel()).spelled()
-            texts, rows = Texts.of(numbers.texts), numbers.rows.reshape(column.shape)
-        spellings.append(texts)
-        table.append(np.arange(count, count + len(texts))[rows])
-        count += len(texts)
-    chosen = np.column_stack(table)
-    cells = Texts.joining(spellings).picked(chosen.ravel()).packed(spacing=1)
-    cells.data[cells.ends] = ord(",")
-    cells.data[cells.ends.reshape(chosen.shape)[:, -1]] = ord("\n")
-    return cells.data[: cells.ends[-1] + 1].tobytes() if len(cells) else b""
-
-
-def _written(spellings: Sequence[str | None]) -> Texts:
-    """`csv_cell` of each. Only those whose bytes could call for a change are looked at."""
-    texts = spellings if isinstance(spellings, Texts) else Texts.of([text or "" for text in spellings])
-    texts = texts.packed()
-    is_special = _SPECIAL_EDGE[texts.bytes_at(texts.starts)] | _SPECIAL_EDGE[texts.bytes_at(texts.ends - 1)]
-    is_special &= np.isnan(texts.numerals(".").numbers) & (texts.starts < texts.ends)
-    is_special[np.searchsorted(texts.ends, np.flatnonzero(_SPECIAL.take(texts.data)), "right")] = True
-    special = np.flatnonzero(is_special)
-    positions = np.arange(len(texts))
-    positions[special] = len(texts) + np.arange(len(special))
-    return Texts.joining([texts, Texts.of(list(map(csv_cell, texts.picked(special))))]).picked(positions)
+def _print(batches: Batches) -> None:
+    write_delimited(",", sys.stdout.buffer, batches)
+    sys.stdout.buffer.flush()

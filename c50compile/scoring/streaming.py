@@ -2,31 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 
-from c50compile.data.columns import Copied
+import numpy as np
+import pyarrow as pa
+
+from c50compile.data import arrow
+from c50compile.data.conversion import arrow_of
 from c50compile.data.names import find_columns
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import TableReader
 from c50compile.data.sources.base import BATCH_CELLS, Source
-from c50compile.data.table import Floats
-from c50compile.data.writing import Columns
-from c50compile.ir.schema import level_text
 from c50compile.plan.plan import Plan, refuse_collisions
 from c50compile.scoring.scorer import Scorer, Scores
 
-_SQL_TYPES = {bool: "BOOLEAN", int: "BIGINT", str: "VARCHAR"}
-
-
-class Scored(NamedTuple):
-    names: list[str]
-    types: list[str]  # In SQL.
-    batches: Iterator[Columns]
-
 
 @contextmanager
-def scored(plan: Plan, data: Any, keep: Sequence[str], options: ReadOptions) -> Iterator[Scored]:
-    """The kept columns of `data`, and then the plan's outputs."""
+def scored(
+    plan: Plan, data: Any, keep: Sequence[str], options: ReadOptions
+) -> Iterator[Iterator[pa.RecordBatch]]:
+    """Batches of the kept columns of `data`, and then the plan's outputs. There is at least one."""
     scorer = Scorer(plan)
     reader = TableReader(plan.schema, options, tested=scorer.tested)
     outputs = plan.outputs.column_names(plan.schema)
@@ -34,37 +29,33 @@ def scored(plan: Plan, data: Any, keep: Sequence[str], options: ReadOptions) -> 
         kept = list(dict.fromkeys(find_columns(keep, source.names, source.label)))
         names = [source.names[position] for position in kept]
         refuse_collisions(outputs, names)
-        types = [*map(source.stored_type, kept), *_output_types(plan)]
-        yield Scored(names + outputs, types, _batches(scorer, reader, source, kept, len(outputs)))
-
-
-def _output_types(plan: Plan) -> list[str]:
-    classes = plan.schema.target.classes
-    return [
-        _SQL_TYPES[type(classes[0])] if classes else "DOUBLE",
-        *["DOUBLE"] * (len(classes) if plan.outputs.probabilities else 0),
-        *(["VARCHAR"] if plan.outputs.reason else []),
-    ]
+        yield _batches(scorer, reader, source, kept, names + outputs)
 
 
 def _batches(
-    scorer: Scorer, reader: TableReader, source: Source, kept: list[int], output_count: int
-) -> Iterator[Columns]:
-    size = max(1, BATCH_CELLS // output_count)  # With many classes, the output is far wider than the input.
-    labels, reasons = list(map(level_text, scorer.plan.schema.target.classes)), list(scorer.plan.reasons)
+    scorer: Scorer, reader: TableReader, source: Source, kept: list[int], names: list[str]
+) -> Iterator[pa.RecordBatch]:
+    # With many classes, the output is far wider than the input.
+    size = max(1, BATCH_CELLS // (len(names) - len(kept)))
+    labels, reasons = _array(scorer.plan.schema.target.classes), _array(scorer.plan.reasons)
     for table, batch in reader.batches(source, kept):
-        copies = [batch.exact(at) if batch.exact else Copied.of(batch.column(at)) for at in kept]
+        copies = [arrow_of(batch.values(position)) for position in kept]
         for start in range(0, max(1, table.row_count), size):
             rows = slice(start, start + size)
             scores = scorer.score(table if table.row_count <= size else table.take(rows))
             outputs = _output_columns(scores, labels, reasons)
-            yield [*(copy.take(rows) for copy in copies), *outputs]
+            yield pa.RecordBatch.from_arrays([*(copy[rows] for copy in copies), *outputs], names)
 
 
-def _output_columns(scores: Scores, labels: list[str], reasons: list[str]) -> Columns:
-    columns: list[Copied | Floats] = [Copied(labels, scores.answers) if labels else scores.answers[:, None]]
+def _array(levels: Sequence[Any]) -> pa.Array:
+    is_text = not levels or isinstance(levels[0], str)
+    return arrow.texts(levels) if is_text else arrow.from_numpy(np.array(levels))
+
+
+def _output_columns(scores: Scores, labels: pa.Array, reasons: pa.Array) -> Iterator[pa.Array]:
+    answers = arrow.from_numpy(scores.answers)
+    yield pa.DictionaryArray.from_arrays(answers, labels) if len(labels) else answers
     if scores.probabilities is not None:
-        columns.append(scores.probabilities)
+        yield from map(arrow.from_numpy, scores.probabilities.T)
     if scores.reasons is not None:
-        columns.append(Copied(reasons, scores.reasons).take(slice(None)))
-    return columns
+        yield pa.DictionaryArray.from_arrays(arrow.from_numpy(scores.reasons), reasons)

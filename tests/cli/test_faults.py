@@ -7,7 +7,6 @@ import sys
 import pytest
 
 import c50compile
-from c50compile.data.duck import workspace
 from c50compile.support.errors import C50Error, Unavailable
 from c50compile.support.limits import MAX_CELL_CHARACTERS
 from c50compile.targets.c.toolchains import execute
@@ -61,9 +60,13 @@ def test_c_that_a_working_compiler_rejects_is_a_difference(tmp_path):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
-def test_a_full_disk_under_parquet_is_reported_as_any_other():
-    with pytest.raises(OSError, match="No space left"), workspace("write Parquet") as (connection, _):
-        connection.execute("COPY (SELECT 1) TO '/dev/full' (FORMAT parquet, USE_TMP_FILE false)")
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.arrow", "out.csv.zst", "out.zip"])
+def test_a_full_disk_is_reported_in_every_format(tmp_path, name):
+    (tmp_path / "m.c50").write_text(STUMP)
+    (tmp_path / "t.csv").write_text("x\n1\n")
+    (tmp_path / name).symlink_to("/dev/full")
+    result = run("predict", tmp_path / "m.c50", tmp_path / "t.csv", "-o", tmp_path / name, status=2)
+    assert "No space left" in result.stderr
 
 
 def test_verifying_does_not_start_the_telemetry_of_onnxruntime(tmp_path):

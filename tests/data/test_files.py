@@ -2,51 +2,22 @@
 
 import csv
 import gzip
-import io
 import json
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 
-import openpyxl
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_dataset, read_labelled, read_row_batches, read_rows, read_table
 from c50compile.support.errors import C50Error
-from tests.data.samples import COLUMNS, CSV, LABELS, ROWS, SCHEMA, assert_is_the_sample
+from tests.data.forms import CELLS, TYPED, parquet, workbook, written
+from tests.data.samples import COLUMNS, CSV, ROWS, SCHEMA, assert_is_the_sample
 from tests.helpers.cli import PENGUINS
 
-CELLS = list(csv.reader(io.StringIO(CSV)))
 HEADER, BODY = CSV.split("\n", 1)
 
 
-def written(rows=CELLS, **dialect):
-    text = io.StringIO()
-    csv.writer(text, **dialect).writerows(rows)
-    return text.getvalue()
-
-
-def workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(content := io.BytesIO())
-    return content.getvalue()
-
-
-def parquet(columns):
-    pq.write_table(pa.table(columns), content := io.BytesIO())
-    return content.getvalue()
-
-
-TYPED = [list(COLUMNS), *([*row, label] for row, label in zip(ROWS, LABELS, strict=True))]
 RECORDS = [dict(zip(COLUMNS, row, strict=True)) for row in TYPED[1:]]
 
 FORMS = {
@@ -66,9 +37,9 @@ FORMS = {
     "spaces": "".join(" , ".join(f'"{cell}"' for cell in row) + " \n" for row in CELLS),
     "trailing separators": CSV.replace("\n", ",\n"),
     "index column": written([[str(n - 1) if n else "", *row] for n, row in enumerate(CELLS)]),
-    "dashes under the header": f"{HEADER}\n,,-,,,--,\n{BODY}",
+    "dashes under the header": f"{HEADER}\n,,---,,,--,\n{BODY}",
     "repeated header": CSV.replace("NA,", HEADER + "\nNA,"),
-    "words for gaps": CSV.replace("01234,,true,,", "01234,N/A,true,NULL,").replace("3,,", "3,?,"),
+    "words for missing values": CSV.replace("01234,,true,,", "01234,N/A,true,NULL,").replace("3,,", "3,?,"),
     "thousands": CSV.replace("12500.5", '"$12,500.50"').replace("-800", "(800)"),
     "day first": CSV.replace("2024-01-15", "15/01/2024").replace("2024-02-03", "03/02/2024"),
     "month first": CSV.replace("2024-01-15", "1/15/2024").replace(
@@ -104,7 +75,7 @@ def test_standard_input(form, saved, monkeypatch):
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252", "gb18030"])
 def test_another_encoding_is_asked_for(encoding, saved):
     path = saved(CSV.encode(encoding))
-    with pytest.raises(C50Error, match="--encoding"):
+    with pytest.raises(C50Error, match="encoding="):
         read_dataset(path, "label")
     assert_is_the_sample(read_dataset(path, "label", ReadOptions(encoding=encoding)))
 
@@ -134,10 +105,10 @@ def test_a_name_is_only_a_name(name, saved, tmp_path, monkeypatch):
         ("x,y,label\n" + "1,2,a\n" * 700 + "1,b\n", r"csv:702: this row has 2 cells"),
         ('x,label\n1,a\n2,"b\n3,a\n', "csv:3: a quote opens"),
         ('x,label\n1,"a\n2,b\n3,"a"\n', "csv:2: a quote opens"),
-        (gzip.compress(CSV.encode())[:-12], "incomplete gzip"),
+        (gzip.compress(CSV.encode())[:-12], "damaged or incomplete"),
         (parquet(COLUMNS)[:-12], "as Parquet"),
-        (parquet({"x": [[1], [2]], "label": ["a", "b"]}), '"x" holds values of type list'),
-        (b"PK\x03\x04 not really", "not a workbook"),
+        (parquet({"x": [[1], [2]], "label": ["a", "b"]}), '"x" holds lists'),
+        (b"PK\x03\x04 not really", "damaged or incomplete"),
         ('{"x": 1, "label": "a"}\n{"x": \n', "csv:2: each line must be one whole JSON object"),
         ('{"x": "\\ud800", "label": "a"}\n', "csv:1: each line"),
     ],
@@ -182,21 +153,12 @@ def test_a_row_of_totals_is_scored_but_not_counted(content, saved, caplog):
 def test_a_row_of_totals_is_not_data(count, saved, caplog, small_batches):
     dataset = read_dataset(saved("sales,shop\n" + "1.5,A\n" * count + "Total,\n" + "\n" * 300), "sales")
     assert dataset.answers.tolist() == [1.5] * count
-    assert f"line {count + 2}, which is a row of totals" in " ".join(caplog.messages)
+    assert f"the totals in line {count + 2}" in " ".join(caplog.messages)
 
 
 @pytest.mark.parametrize("rows", ["Shell,oil,1.5\nBP,oil,2\nTotal,oil,4\n", "Total,,1.5\nBP,,2\nTotal,,4\n"])
 def test_a_row_that_only_starts_like_totals_is_data(rows, saved):
     assert read_dataset(saved("firm,sector,sales\n" + rows), "sales").answers.tolist() == [1.5, 2, 4]
-
-
-def test_sheets(saved, caplog):
-    path = saved(workbook(old=[["x", "label"], [1, "a"], [2, "b"]], new=TYPED))
-    assert read_dataset(path, "label").table.rows() == [(1.0,), (2.0,)]
-    assert "--sheet chooses" in " ".join(caplog.messages)
-    assert_is_the_sample(read_dataset(path, "label", ReadOptions(sheet="new")))
-    with pytest.raises(C50Error, match='did you mean "new"'):
-        read_dataset(path, "label", ReadOptions(sheet="News"))
 
 
 @pytest.mark.parametrize("form", ["csv", "parquet", "jsonl"])
@@ -222,18 +184,6 @@ def test_late_rows_count_in_typing(form, saved, small_batches):
     assert read_table(path, dataset.schema).rows() == dataset.table.rows()
 
 
-def test_a_query(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "shop.db")) as database, database:
-        database.execute(f"CREATE TABLE members ({', '.join(COLUMNS)})")
-        rows = json.loads(json.dumps(TYPED[1:], default=str))
-        database.executemany("INSERT INTO members VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-    query, connect = "SELECT * FROM members", f"sqlite:///{tmp_path}/shop.db"
-    options = ReadOptions(query=query, connect=connect, types={"active": "boolean"})
-    assert_is_the_sample(read_dataset(None, "label", options))
-    with pytest.raises(C50Error, match="go together"):
-        read_dataset(None, "label", ReadOptions(query=query))
-
-
 def test_c50_data_files(saved):
     saved("play.\nsky: sun, rain.\nwind: continuous.\nplay: yes, no.\n", "golf.names")
     path = saved("sun, 3, yes\nrain, ?, no\n", "golf.data")
@@ -244,7 +194,7 @@ def test_c50_data_files(saved):
         == [("sun", 3), ("rain", None)]
     )
     assert read_dataset(path, "play", ReadOptions(ignore="sky")).table.rows() == [(3,), (None,)]
-    with pytest.raises(C50Error, match="--weight does not apply"):
+    with pytest.raises(C50Error, match="weight does not apply"):
         read_dataset(path, None, ReadOptions(weight="wind"))
 
 
@@ -252,7 +202,7 @@ def test_files_need_no_frame_library(saved):
     script = (
         "import sys; from c50compile.data.reading import read_dataset\n"
         "read_dataset(sys.argv[1], 'species'); assert 'duckdb' not in sys.modules\n"
-        "read_dataset(sys.argv[2], 'label'); assert not {'pandas', 'pyarrow', 'polars'} & set(sys.modules)"
+        "read_dataset(sys.argv[2], 'label'); assert not {'pandas', 'polars'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, PENGUINS, saved(FORMS["parquet"])], check=True)
 
@@ -260,9 +210,3 @@ def test_files_need_no_frame_library(saved):
 def test_parquet_names_that_differ_only_in_case(saved):
     path = saved(parquet({"x": [1, 2], "nest": [{"a": [1]}, None], "X": [3, 4], "label": ["a", "b"]}))
     assert list(read_dataset(path, "label", ReadOptions(ignore="nest")).schema.positions) == ["x", "X"]
-
-
-def test_stored_numbers_beside_typed_ones(saved):
-    path = saved(workbook(data=[["x", "z", "label"], ["1,5", 1.234, "a"], [2, 3, "b"]]))
-    for options in (ReadOptions(), ReadOptions(decimal=",")):
-        assert read_dataset(path, "label", options).table.rows() == [(1.5, 1.234), (2, 3)]

@@ -61,7 +61,9 @@ def test_empty_cells_are_a_row_only_where_the_file_has_nothing_but_inputs(predic
 def test_unseen_categories_are_counted_over_all_batches(predict, small_batches):
     result = predict("size,zip\n" + "9,1234\n1,20500\n" * 500)
     assert result.stdout.split()[1:] == ["'=top", "low"] * 500
-    assert result.stderr == '"zip" has an unseen category in 500 rows: "1234"; did you mean "01234"?\n'
+    assert result.stderr.splitlines()[0] == (
+        '"zip" has an unseen category in 500 rows: "1234"; did you mean "01234"?'
+    )
 
 
 @pytest.mark.parametrize(
@@ -71,7 +73,7 @@ def test_unseen_categories_are_counted_over_all_batches(predict, small_batches):
         ("sise,zip\n1,20500\n", (), 'no column "size"; did you mean "sise"?'),
         ("size,zip\nbig,20500\n", (), '"size" should hold numbers, but has "big" (line 2)'),
         ("size,zip,prediction\n1,20500,a\n", ("--keep", "prediction"), "--prefix"),
-        ("size,zip\n1,20500\n", ("-o", "out.xlsx"), "CSV or Parquet"),
+        ("size,zip\n1,20500\n", ("-o", "out.xlsx"), "end the name in .parquet"),
     ],
 )
 def test_bad_input_gives_one_error_and_no_output(content, options, message, predict):

@@ -23,6 +23,7 @@ from c50compile.data.c50.items import (
     read_bytes,
 )
 from c50compile.data.c50.names import Attribute, Form, Names, read_names_beside
+from c50compile.data.names import folded
 from c50compile.data.table import Dataset, Floats, Table
 from c50compile.ir.schema import Input, Kind, Target, Value
 from c50compile.support import limits, progress
@@ -101,7 +102,7 @@ def read_c50_dataset(path: Path, encoding: str = "utf-8") -> Dataset:
 
 
 def read_c50_columns(path: Path, encoding: str = "utf-8") -> dict[str, list[str | None]]:
-    """Every column as text, the class among them, spelled as in a CSV file. Gaps are None."""
+    """Every column as text, the class among them, spelled as in a CSV file. Missing values are None."""
     names = read_names_beside(path, encoding)
     columns = _read_columns(path, names, encoding)
     cells: dict[str, list[str | None]] = {}
@@ -158,10 +159,26 @@ def _read_columns(path: Path, names: Names, encoding: str) -> dict[str, _Column]
             try:
                 values.append(interpret(item_text(spelling, encoding)))
             except ValueError as error:
-                line = line_at(content, starts[int(np.argmax(positions == len(values)))])
-                raise LocatedError(f"{shown(attribute.name)}: {error}", str(path), line) from None
+                case = int(np.argmax(positions == len(values)))
+                problem = f"{shown(attribute.name)}: {error}"
+                if case == 0 and _is_header([next(iter(cells)) for cells in spellings], attributes):
+                    problem = (
+                        f"this line is a header, but {Path(names.file).name} already names the columns; "
+                        "delete the line, or end the file's name in .csv to read it without the .names file"
+                    )
+                raise LocatedError(problem, str(path), line_at(content, starts[case])) from None
         columns[attribute.name] = _Column(attribute, values, positions)
     return columns
+
+
+def _is_header(case: list[bytes], attributes: list[Attribute]) -> bool:
+    """Whether it has the attributes' own names, or else a word in place of each of several numbers."""
+    cells = [cell.decode(errors="replace").strip(' "') for cell in case]
+    pairs = list(zip(cells, attributes, strict=True))
+    if 2 * sum(folded(cell) == folded(attribute.name) for cell, attribute in pairs) >= len(pairs):
+        return True
+    measures = [cell for cell, attribute in pairs if attribute.form in _EXAMPLES]
+    return len(measures) > 1 and all(cell[:1].isalpha() for cell in measures)
 
 
 def _split(

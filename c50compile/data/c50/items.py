@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from c50compile.support.errors import C50Error, LocatedError
+from c50compile.support.files import note_read
+from c50compile.support.phrasing import option
 
 UNKNOWN = "?"
 NOT_APPLICABLE = "N/A"
@@ -32,6 +34,7 @@ _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?
 
 
 def read_bytes(path: Path, limit: int | None = None) -> bytes:
+    note_read(path)
     try:
         with path.open("rb") as file:
             content = file.read(-1 if limit is None else limit + 1)
@@ -62,9 +65,10 @@ def decoded(raw: bytes, encoding: str) -> str:
     try:
         return raw.decode(encoding)
     except UnicodeError:
-        raise ValueError(f"this is not {encoding} text; name its encoding, as in --encoding cp1252") from None
+        example = option("encoding", "cp1252")
+        raise ValueError(f"this is not {encoding} text; name its encoding, as in {example}") from None
     except LookupError:
-        raise ValueError(f'there is no encoding called "{encoding}"; correct --encoding') from None
+        raise ValueError(f'there is no encoding called "{encoding}"; correct {option("encoding")}') from None
 
 
 def item_text(written: bytes, encoding: str) -> str:

@@ -1,59 +1,74 @@
-"""JSON Lines: one object on each line. A key that an object lacks is a gap."""
+"""JSON: an object on each line, or one array of objects. A key that an object lacks is a missing value."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TextIO
 
 import numpy as np
 
-from c50compile.data.columns import from_list
 from c50compile.data.sources.base import Batch, Source, rows_per_batch
 from c50compile.support.errors import C50Error, LocatedError
 
 Record = dict[str, Any]
+Numbered = Iterable[tuple[int, Record]]
 
 
-class JsonLines(Source):
-    place = "line"
-
-    def __init__(self, text: TextIO, label: str) -> None:
-        """`text` is read twice, since a key may first appear on the last line."""
-        self.label, self._text = label, text
+class Records(Source):
+    def __init__(self, records: Callable[[], Numbered], label: str, place: str) -> None:
+        """The records are gone through twice, since a key may first appear in the last."""
+        self.label, self.place, self._records = label, place, records
         keys: Record = {}
-        for _, record in self._records():
+        for _, record in records():
             keys.update(record)
         if not keys:
-            raise C50Error(f"{label} is empty; it needs an object on each line")
+            raise C50Error(f"{label} is empty; it needs an object for each row")
         self._keys = list(keys)
         self.names = [key.strip() for key in keys]
 
-    def _records(self) -> Iterator[tuple[int, Record]]:
-        self._text.seek(0)
-        for place, line in enumerate(self._text, 1):
-            if not line.isspace():
-                yield place, self._record(line.removeprefix("\ufeff"), place)
-
-    def _record(self, line: str, place: int) -> Record:
-        try:
-            record = json.loads(line)
-            if "\\u" in line:  # Half of a surrogate pair is no text, and could not be saved.
-                json.dumps(record, ensure_ascii=False).encode()
-        except (ValueError, RecursionError) as error:
-            problem = error.msg if isinstance(error, json.JSONDecodeError) else "it cannot be read"
-        else:
-            if isinstance(record, dict):
-                return record
-            problem = "it is not an object"
-        raise LocatedError(f"each line must be one whole JSON object, but here: {problem}", self.label, place)
-
-    def batches(self, positions: Sequence[int], copied: Sequence[int] = ()) -> Iterator[Batch]:
-        records, size = self._records(), rows_per_batch(4 * len(self.names))
+    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+        records, size = iter(self._records()), rows_per_batch(4 * len(self.names))
         while numbered := list(islice(records, size)):
             yield self._batch(numbered)
 
     def _batch(self, numbered: list[tuple[int, Record]]) -> Batch:
         return Batch(
             np.array([place for place, _ in numbered]),
-            lambda position: from_list([record.get(self._keys[position]) for _, record in numbered]),
+            lambda position: [record.get(self._keys[position]) for _, record in numbered],
         )
+
+
+def read_json(text: TextIO, label: str) -> Records:
+    """`text` can be rewound. An array is held in memory, and lines are not."""
+    if not text.read(2**12).lstrip("\ufeff \t\r\n").startswith("["):
+        return Records(lambda: _lines(text, label), label, "line")
+    text.seek(0)
+    items = _parsed(text.read(), "this is not valid JSON", label, 1)
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, dict):
+            raise C50Error(
+                f'{label}: item {number} is not an object; write each row as {{"name": value, ...}}'
+            )
+    return Records(lambda: enumerate(items, 1), label, "item")
+
+
+def _lines(text: TextIO, label: str) -> Numbered:
+    rule = "each line must be one whole JSON object, or the file one array of objects"
+    text.seek(0)
+    for place, line in enumerate(text, 1):
+        if not line.isspace():
+            if not isinstance(record := _parsed(line.rstrip(), rule, label, place), dict):
+                raise LocatedError(rule, label, place)
+            yield place, record
+
+
+def _parsed(text: str, rule: str, label: str, line: int) -> Any:
+    try:
+        value = json.loads(text.removeprefix("\ufeff"))
+        if "\\u" in text:  # Half of a surrogate pair is no text, and could not be saved.
+            json.dumps(value, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        raise LocatedError(f"{rule} ({error.msg})", label, line + error.lineno - 1) from None
+    except (ValueError, RecursionError):
+        raise LocatedError(rule, label, line) from None
+    return value

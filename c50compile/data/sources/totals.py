@@ -205,9 +205,11 @@ def _compared(numbers: Floats, rows: Rows, starts: Rows) -> Rows:
         return running[rows] - running[starts]  # type: ignore[no-any-return]
 
     total, count, addends = over_spans(parts), over_spans(~np.isnan(parts)), over_spans(np.abs(parts) > 0)
-    rounding = np.minimum(2 * np.sqrt(count) * _half_unit(parts).min(), _MOST_ROUNDING * np.abs(total))
+    rounding = 2 * np.sqrt(count) * _half_unit(parts).min()
     slack = _half_unit(own) + 1e-9 * np.abs(own)
-    is_equal = (count > 0) & (np.abs(own - total) <= slack + rounding)
+    is_equal = (count > 0) & (
+        np.abs(own - total) <= np.minimum(slack + rounding, _MOST_ROUNDING * np.abs(total))
+    )
     is_sum = is_equal & (addends > 0)
     is_summary = is_equal | (own == count) | ((count > 0) & (np.abs(own * count - total) <= slack * count))
     # Numbers of both signs cancel, so their sum meets an ordinary row's number by chance.
