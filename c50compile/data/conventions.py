@@ -3,7 +3,7 @@
 import re
 
 # What stands for a missing value among numbers, booleans or dates. Among words it is one more word.
-GAP_WORDS = {
+MISSING_WORDS = {
     *("", "?", "-", "--", ".", "–", "—", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing"),
     *("#n/a", "#na", "#null!", "<na>", "(null)", "\\n"),
 }
@@ -21,4 +21,4 @@ HARMLESS = re.compile(r"\s*[-+]+\s*|\s*[-+](?:[0-9.,]+(?:[eE][-+]?[0-9]+)?|inf)\
 
 
 def is_missing_word(text: str) -> bool:
-    return text.lower() in GAP_WORDS
+    return text.lower() in MISSING_WORDS

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from c50compile.data.conventions import GAP_WORDS
+from c50compile.data.conventions import MISSING_WORDS
 from c50compile.data.names import folded
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import counted, option
@@ -103,7 +103,7 @@ class _Head:
         return any(
             2 * sum(column in row for row in figures) > len(under)
             for column, cell in enumerate(self._rows[at])
-            if cell.strip().lower() not in GAP_WORDS and not _FIGURES.fullmatch(cell)
+            if cell.strip().lower() not in MISSING_WORDS and not _FIGURES.fullmatch(cell)
         )
 
     def _is_data(self, at: int) -> bool:

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from c50compile.data import arrow
-from c50compile.data.conventions import GAP_WORDS
+from c50compile.data.conventions import MISSING_WORDS
 from c50compile.data.parsing.numbers import number_in
 from c50compile.data.table import Floats
 
@@ -179,7 +179,7 @@ class _Table:
         words = {
             cell.strip().lower() for cell in cells if np.isnan(_number(cell)) and not is_total_label(cell)
         }
-        words -= {*GAP_WORDS, "all"}
+        words -= {*MISSING_WORDS, "all"}
         if is_average and means == numbers > 0:
             return True
         if (is_labelled and strong_sums) or (sums == numbers and (strong_sums or sums > 1)):

@@ -37,7 +37,7 @@ def script_constants(inputs: Sequence[Input], columns: Sequence[str]) -> list[st
     }
     lines.append('# The inputs whose decimal mark in training was not a point; "" if it is unknown.')
     lines += statement("_DECIMAL_MARKS: dict[int, str] = ", marks)
-    lines += bracketed("_MISSING_WORDS = {", list(map(literal, sorted(conventions.GAP_WORDS))), "}")
+    lines += bracketed("_MISSING_WORDS = {", list(map(literal, sorted(conventions.MISSING_WORDS))), "}")
     return lines + [f"{name} = {literal(pattern)}" for name, pattern in _PATTERNS.items()]
 
 

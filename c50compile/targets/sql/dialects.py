@@ -2,7 +2,7 @@
 
 import math
 
-from c50compile.data.conventions import GAP_WORDS, TRUTHS
+from c50compile.data.conventions import MISSING_WORDS, TRUTHS
 from c50compile.support.errors import C50Error, suggestion
 from c50compile.targets.sql.dialect import (
     Arrays,
@@ -18,7 +18,7 @@ from c50compile.targets.sql.dialect import (
 
 _DERIVED_LET = "(SELECT {body} FROM (SELECT {x} AS {name}) AS {name}_row)"
 _FALSE, _TRUE = (str(tuple(word for word in TRUTHS if TRUTHS[word] == truth)) for truth in (0, 1))
-_NO_GAP_WORD = "lower(trim({x})) NOT IN ('" + "','".join(sorted(GAP_WORDS)) + "')"
+_NO_GAP_WORD = "lower(trim({x})) NOT IN ('" + "','".join(sorted(MISSING_WORDS)) + "')"
 
 # A plain cast would put a time that has a zone on the session's clock, and models are in UTC.
 _DUCKDB_TIME = (
