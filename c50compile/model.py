@@ -12,7 +12,7 @@ from c50compile.api.options import DiffOptions
 from c50compile.api.signatures import takes_options
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Level
-from c50compile.ir.size import headline
+from c50compile.ir.size import headline, tests_by_input
 from c50compile.language.printer import fingerprint, to_text
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
@@ -159,8 +159,8 @@ class Model:
         from c50compile.analysis.evaluation import evaluate
         from c50compile.data.reading import read_labelled
 
-        reading = reading_of(data, options, "evaluate")
-        return evaluate(self.definition, read_labelled(data, self.definition.schema, reading))
+        model, reading = self.definition, reading_of(data, options, "evaluate")
+        return evaluate(model, read_labelled(data, model.schema, reading, tested=tests_by_input(model)))
 
     def _labelled(self, data: Data, options: Mapping[str, Any], command: str) -> Dataset | None:
         reading = reading_of(data, options, command)
@@ -168,7 +168,7 @@ class Model:
             return None
         from c50compile.data.reading import read_labelled
 
-        return read_labelled(data, self.definition.schema, reading)
+        return read_labelled(data, self.definition.schema, reading, tested=tests_by_input(self.definition))
 
     @takes_options
     def summary(self, data: Data = None, **options: Unpack[keywords.Reading]) -> Summary:
@@ -180,7 +180,8 @@ class Model:
             return summarise(self.definition, None)
         from c50compile.data.reading import read_table
 
-        return summarise(self.definition, read_table(data, self.definition.schema, reading))
+        model = self.definition
+        return summarise(model, read_table(data, model.schema, reading, tested=tests_by_input(model)))
 
     @takes_options
     def rules(self, data: Data = None, **options: Unpack[keywords.Rules]) -> Listing:
@@ -195,8 +196,8 @@ class Model:
         from c50compile.analysis.explain.explanation import explain
         from c50compile.data.reading import read_rows
 
-        reading = reading_of(data, options, "explain")
-        return explain(self.definition, read_rows(data, self.definition.schema, reading))
+        model, reading = self.definition, reading_of(data, options, "explain")
+        return explain(model, read_rows(data, model.schema, reading, tested=tests_by_input(model)))
 
     def check(self) -> Findings:
         """Warnings about tests and rules that do nothing. Their lines are those of `str(model)`."""

@@ -62,7 +62,7 @@ class Train(Learner, Evaluate, total=False):
     connect: str | None
     ignore: str | Iterable[str]
     types: Mapping[str, str]
-    numbers: Literal["double", "float32"]
+    numbers: Literal["double", "float32", "integer"] | None
     regression: bool | None
     flash_budget: int | None
     cpu: Literal["cortex-m0", "cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m7", "atmega328p"] | None
@@ -73,14 +73,43 @@ class CrossValidate(Train, total=False):
     seed: int
 
 
-class Compare(Learner, Evaluate, total=False):
+class Compare(Evaluate, total=False):
     cv: int
     seed: int
+    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism"]
+    rules: bool
+    trials: int
+    max_depth: int | None
+    max_leaves: int | None
+    max_rules: int | None
+    costs: CostsLike | None
+    class_weights: WeightsLike | None
+    missing: Literal["blend", "heaviest"]
+    min_cases: float | None
+    min_split: float | None
+    min_leaf: float | None
+    min_gain: float | None
+    min_cover: float | None
+    early_stopping: bool
+    prune: Literal["pessimistic", "reduce-error", "reduce-loss", "cost-complexity", "none"] | None
+    confidence: float | None
+    global_pruning: bool | None
+    alpha: float | None
+    prune_folds: int | None
+    prune_seed: int | None
+    grouping: bool | None
+    winnow: bool
+    soft_thresholds: bool
+    bins: Literal["mdlp", "chimerge"] | None
+    max_bins: int | None
+    significance: float | None
+    bonferroni: bool | None
+    threads: int | None
     query: str | None
     connect: str | None
     ignore: str | Iterable[str]
     types: Mapping[str, str]
-    numbers: Literal["double", "float32"]
+    numbers: Literal["double", "float32", "integer"] | None
     regression: bool | None
 
 
@@ -91,7 +120,7 @@ class Rank(Evaluate, total=False):
     connect: str | None
     ignore: str | Iterable[str]
     types: Mapping[str, str]
-    numbers: Literal["double", "float32"]
+    numbers: Literal["double", "float32", "integer"] | None
     regression: bool | None
 
 

@@ -10,7 +10,7 @@ from c50compile.data.reading import read_dataset, read_labelled
 from c50compile.data.table import Dataset
 from c50compile.engines.queries import data_or_query
 from c50compile.ir.model import Definition
-from c50compile.ir.size import headline
+from c50compile.ir.size import headline, tests_by_input
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.train import learn, options_for
 from c50compile.support.errors import C50Error
@@ -63,5 +63,8 @@ def refit(model: Definition, data: Data, options: Mapping[str, Any]) -> Definiti
     if learning and not grows:
         name = named(*next(iter(learning.items())))
         raise C50Error(f"{name} is for learning; add {option('grow', True)}, or leave it out")
-    dataset = read_labelled(data, model.schema, reading_of(data, options, "refit"))
+    reading = reading_of(data, options, "refit")
+    dataset = read_labelled(
+        data, model.schema, reading, tested=tests_by_input(model), find_levels=bool(grows)
+    )
     return growing.grow(model, dataset, **learning) if grows else counting.refit(model, dataset)

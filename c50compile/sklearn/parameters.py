@@ -24,7 +24,7 @@ class OfChiMergeDiscretizer:
 @dataclass(kw_only=True, eq=False, repr=False)
 class OfPRISMClassifier:
     types: Mapping[str, str] | None = None
-    numbers: Literal["double", "float32"] = "double"
+    numbers: Literal["double", "float32", "integer"] | None = None
     max_rules: int | None = None
     min_cover: float | None = None
     bins: Literal["mdlp", "chimerge"] | None = None
@@ -37,7 +37,7 @@ class OfPRISMClassifier:
 @dataclass(kw_only=True, eq=False, repr=False)
 class OfCARTRegressor:
     types: Mapping[str, str] | None = None
-    numbers: Literal["double", "float32"] = "double"
+    numbers: Literal["double", "float32", "integer"] | None = None
     rules: bool = False
     max_depth: int | None = None
     max_leaves: int | None = None
@@ -56,7 +56,7 @@ class OfCARTRegressor:
 @dataclass(kw_only=True, eq=False, repr=False)
 class OfID3Classifier:
     types: Mapping[str, str] | None = None
-    numbers: Literal["double", "float32"] = "double"
+    numbers: Literal["double", "float32", "integer"] | None = None
     rules: bool = False
     max_depth: int | None = None
     max_leaves: int | None = None

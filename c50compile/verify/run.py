@@ -14,6 +14,7 @@ from c50compile.data.reading import read_row_batches
 from c50compile.data.table import Table
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Row, Schema
+from c50compile.ir.size import tests_by_input
 from c50compile.language.printer import fingerprint
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs, Plan
@@ -42,7 +43,9 @@ def verify_data(
     most_probes: int | None = None,
 ) -> Verification:
     """As `verify`, on the rows of a file or frame, if `data` is not None."""
-    batches = () if data is None else read_row_batches(data, model.schema, reading)
+    batches = (
+        () if data is None else read_row_batches(data, model.schema, reading, tested=tests_by_input(model))
+    )
     return verify(model, subjects, chain.from_iterable(batches), library=library, most_probes=most_probes)
 
 

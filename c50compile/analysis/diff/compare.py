@@ -11,6 +11,7 @@ from c50compile.analysis.examples import box_condition, example_of
 from c50compile.data.options import ReadOptions
 from c50compile.ir.model import Committee, Definition
 from c50compile.ir.schema import Kind, Row, Schema
+from c50compile.ir.size import tests_by_input
 from c50compile.language.spelling import name_text
 from c50compile.regions.boxes import example_row
 from c50compile.support import progress
@@ -29,7 +30,9 @@ def diff(
         from c50compile.analysis.diff.scoring import Rivals
         from c50compile.data.reading import read_table
 
-        contrast = Rivals(proof.old, proof.new).on(read_table(data, joint, reading or ReadOptions()))
+        tested = tests_by_input(old) | tests_by_input(new)
+        table = read_table(data, joint, reading or ReadOptions(), tested=tested)
+        contrast = Rivals(proof.old, proof.new).on(table)
     proof.attempt()
     rows = {_noted(proof, row): count for row, count in contrast.kinds(_MOST_KINDS)} if contrast else {}
     searched = _search(proof) if proof.open and not proof.found else 0

@@ -8,6 +8,7 @@ from c50compile.api.arguments import reading_of
 from c50compile.api.signatures import SIGNATURES
 from c50compile.cli import console
 from c50compile.cli.flags import Sectioned, flags
+from c50compile.ir.size import tests_by_input
 from c50compile.model import load
 from c50compile.support.errors import C50Error
 from c50compile.support.progress import log
@@ -51,7 +52,8 @@ def command(
             log.info(f"these are the first {len(numbers):,} of {count:,} rows; choose others with --rows")
         return [number - 1 for number in numbers]
 
-    explanations = explain(model, read_rows(data, model.schema, reading, choose), numbers)
+    rows = read_rows(data, model.schema, reading, choose, tested=tests_by_input(model))
+    explanations = explain(model, rows, numbers)
     if as_json:
         text = console.json_text([each.as_dict() for each in explanations])
     else:

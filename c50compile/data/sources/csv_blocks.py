@@ -89,8 +89,10 @@ class Blocks:
             at = cell.end()
             if breaks := cell[0].count(b"\n"):
                 # Text may follow a closing quote, but after several lines that is a stray quote's doing.
-                if text[at] not in edges:
-                    raise self._stray_quote(first_line + _row_start(line, inner_lines))
+                if is_open := text[at] not in edges:
+                    if _row_start(line, inner_lines):
+                        break  # The rows above it go first, since they may have faults of their own.
+                    raise self._stray_quote(first_line)
                 inner_lines += range(line + 1, line + 1 + breaks)
         text = b"".join([*parts, text[copied:]]) if parts else text
         is_line_end = np.frombuffer(text, np.uint8) == _LINE_END
