@@ -22,6 +22,8 @@ _ZERO, _ONE, _SPACE = b"01 "
 class Shapes:
     def __init__(self, texts: pa.Array) -> None:
         """A zero that starts a run of digits is kept, since 0.125 cannot be thousands and 007 is a code."""
+        if texts.null_count:  # A null may lie over any bytes.
+            texts = pc.coalesce(texts, arrow.text("").cast(texts.type))
         self.texts = trimmed(texts)
         self.data, self.offsets = data, offsets = arrow.utf8(self.texts)
         is_digit = data - _ZERO < 10
