@@ -7,15 +7,16 @@ from c50compile.ir.conditions import Or
 from c50compile.ir.model import FULL_VOTE, Body, Committee, Rule, Ruleset
 from c50compile.ir.source import Source
 from c50compile.ir.trees import Leaf, Tree
+from c50compile.language import requirements
 from c50compile.language.choices import ChoiceReader
-from c50compile.language.mistakes import Mistake
+from c50compile.language.mistakes import Mistake, refuse
 from c50compile.language.parts import PartReader
 from c50compile.language.places import Word
 from c50compile.language.shapes import Answer, Line, Remainder, Section, Statement
 from c50compile.language.splits import blending_splits
 from c50compile.language.trees import TreeReader
 from c50compile.language.words import amount_of, choice_of, number_of, options_in
-from c50compile.support.limits import MAX_NESTING, MAX_WEIGHT
+from c50compile.support.limits import MAX_NESTING
 
 _RULE_MODES: tuple[Literal["first", "vote"], ...] = ("first", "vote")
 _COMMITTEE_MODES: tuple[Literal["vote", "average"], ...] = ("vote", "average")
@@ -71,13 +72,11 @@ class BodyReader:
         if section.mode is None:
             raise Mistake(section.keyword, "say how the rules decide: write `rules first` or `rules vote`")
         mode = choice_of(section.mode, _RULE_MODES, "a way for rules to decide")
-        if mode == "vote" and self.is_regression:
-            raise Mistake(section.mode, "rules cannot vote on a number; write `rules first`")
+        refuse(section.mode, requirements.of_rule_mode(mode, self.vocabulary.target))
         options = options_in(section.details, ["probabilities"], "a ruleset", "(probabilities c50)")
         if (word := options.get("probabilities")) is None:
             return mode, "confidence"
-        if word == "c50" and mode == "first":
-            raise Mistake(word, "`probabilities c50` is for rules that vote; remove it")
+        refuse(word, requirements.of_rule_probabilities(word, mode))
         return mode, choice_of(word, _PROBABILITIES, "a kind of probabilities")
 
     def _rule(self, line: Line, answer: Answer) -> Rule:
@@ -95,11 +94,9 @@ class BodyReader:
         names = _FIGURES[:1] if self.is_regression else _FIGURES
         words = options_in(details, names, "a rule", "(cover 40, correct 38)")
         confidence = words.pop("confidence", None)
-        figures = {name: amount_of(word, name, MAX_WEIGHT) for name, word in words.items()}
+        figures = {name: amount_of(word, name) for name, word in words.items()}
         cover, correct = figures.get("cover"), figures.get("correct")
-        # Sums of fractional weights can differ in their last digits.
-        if correct is not None and (cover is None or correct > cover + 1e-9 * min(cover, 1e6)):
-            raise Mistake(words["correct"], "correct is a part of cover; give a cover at least as large")
+        refuse(words.get("correct", details), requirements.of_correct(correct, cover))
         rule = replace(rule, cover=cover, correct=correct, lift=figures.get("lift"))
         if confidence is not None:
             votes = (rule.vote, replace(rule, override=False).vote)
@@ -114,8 +111,7 @@ class BodyReader:
     def _committee(self, section: Section, source: Source, depth: int) -> Committee:
         mode, tie_class = self.mistakes.attempt(self._committee_options, section) or (None, 0)
         sections: list[Section] = section.block.lines
-        if not sections:
-            self.mistakes.add(Mistake(section.keyword, "this committee is empty; give it a tree or rules"))
+        self.mistakes.attempt(refuse, section.keyword, requirements.of_member_count(len(sections)))
         members = []
         for part in sections:
             self.parts.names = {}  # A member's reasons are its own.
@@ -131,29 +127,15 @@ class BodyReader:
                 section.keyword, "say how it decides: write `committee vote` or `committee average`"
             )
         mode = choice_of(section.mode, _COMMITTEE_MODES, "a way for a committee to decide")
-        if mode == "vote" and self.is_regression:
-            raise Mistake(section.mode, "a committee cannot vote on a number; write `committee average`")
-        if mode == "average" and self.has_costs:
-            raise Mistake(
-                section.mode, "averaged trees take no costs; remove the costs, or let the trees vote"
-            )
+        refuse(
+            section.mode,
+            requirements.of_committee_mode(mode, self.vocabulary.target, has_costs=self.has_costs),
+        )
         ties = options_in(section.details, ["ties"], "a committee", "(ties yes)").get("ties")
         return mode, 0 if ties is None else self.vocabulary.label(ties)
 
     def _admit(self, member: Body, keyword: Word, mode: str | None) -> None:
-        if isinstance(member, Committee):
-            raise Mistake(keyword, "committees do not nest; move these members into the outer one")
-        if isinstance(member, Tree):
-            if mode == "average":
-                for mistake in blending_splits(member, self.parts.sound_inputs, blends=self.blends):
-                    self.mistakes.add(mistake)
-        elif mode == "average":
-            raise Mistake(
-                keyword, "only trees can be averaged; write `committee vote`, or remove these rules"
-            )
-        elif member.mode != "vote" or not isinstance(member.otherwise, Leaf):
-            raise Mistake(
-                keyword,
-                "rules in a committee must vote, and end in a plain `otherwise`; "
-                "put other rules in front, with `otherwise committee`",
-            )
+        refuse(keyword, requirements.of_member(member, mode))
+        if isinstance(member, Tree) and mode == "average":
+            for mistake in blending_splits(member, self.parts.sound_inputs, blends=self.blends):
+                self.mistakes.add(mistake)

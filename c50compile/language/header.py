@@ -7,7 +7,8 @@ from typing import Literal, get_args
 from c50compile.ir.model import Costs, Threshold
 from c50compile.ir.schema import Input, IntegerType, Kind, Level, Target
 from c50compile.ir.source import Source
-from c50compile.language.mistakes import Mistake, Mistakes
+from c50compile.language import requirements
+from c50compile.language.mistakes import Mistake, Mistakes, refuse
 from c50compile.language.places import Word
 from c50compile.language.shapes import Section, Statement
 from c50compile.language.spelling import DECIMAL_MARKS, has_date_order, has_decimal_mark
@@ -23,7 +24,7 @@ from c50compile.language.words import (
     shown_word,
     text_of,
 )
-from c50compile.support.limits import MAX_CLASSES, MAX_WEIGHT
+from c50compile.support.limits import MAX_CLASSES
 
 _WIDTHS: tuple[IntegerType, ...] = get_args(IntegerType)
 _DATE_ORDERS: tuple[Literal["dmy", "mdy"], ...] = ("dmy", "mdy")
@@ -92,25 +93,17 @@ def _levels(words: Sequence[Word], what: str) -> tuple[Level, ...]:
 
 
 def _refuse_repeats(words: Sequence[Word], what: str) -> None:
-    seen = set()
-    for word in words:
-        text = text_of(word)
-        if not text:
-            raise Mistake(word, f"empty text is a missing value and cannot be a {what}; remove it")
-        if text in seen:
-            raise Mistake(word, f"the {what} {shown_word(word)} is listed twice; remove one")
-        seen.add(text)
+    for position, fault in requirements.of_levels(list(map(text_of, words)), what):
+        raise Mistake(words[position], fault)
 
 
 def read_threshold(statement: Statement, vocabulary: Vocabulary) -> Threshold:
     label, operator, word = statement.words
-    if len(vocabulary.target.classes) != 2:
-        raise Mistake(statement.keyword, "a threshold needs a target with two classes; remove it")
+    refuse(statement.keyword, requirements.of_threshold_target(vocabulary.target))
     if operator != ">=":
         raise Mistake(operator, "a threshold is the least probability that gives its class; write >=")
     probability = number_of(word, "a threshold")
-    if not 0 < probability <= 1:
-        raise Mistake(word, "a threshold is a probability above 0 and at most 1, such as 0.3")
+    refuse(word, requirements.of_threshold(probability))
     return Threshold(vocabulary.label(label), probability)
 
 
@@ -118,17 +111,15 @@ def read_costs(
     section: Section, vocabulary: Vocabulary, mistakes: Mistakes
 ) -> tuple[Costs, dict[tuple[int, int], Statement]]:
     """The costs, and the line that states each."""
-    if vocabulary.target.is_regression:
-        raise Mistake(section.keyword, "costs choose among classes, and this target is a number; remove them")
+    refuse(section.keyword, requirements.of_costs_target(vocabulary.target))
     labels = range(len(vocabulary.target.classes))
     costs = [[float(predicted != actual) for actual in labels] for predicted in labels]
     stated: dict[tuple[int, int], Statement] = {}
 
     def read_cost(line: Statement) -> None:
         predicted, actual = map(vocabulary.label, line.words[:2])
-        cost = amount_of(line.words[2], "a cost", MAX_WEIGHT)
-        if predicted == actual and cost:
-            raise Mistake(line.keyword, "a right answer costs nothing; remove this line")
+        cost = amount_of(line.words[2], "a cost")
+        refuse(line.keyword, requirements.of_cost(predicted, actual, cost))
         if (earlier := stated.setdefault((predicted, actual), line)) is not line:
             stated_on = mistakes.place(earlier.keyword).line
             raise Mistake(line.keyword, f"line {stated_on} states this cost too; remove one")

@@ -22,6 +22,12 @@ class Mistake(Exception):
         self.where, self.message, self.values = where, message, values
 
 
+def refuse(where: Word | Source | int, fault: str | None) -> None:
+    """Raise what one of the `requirements` has found, if anything."""
+    if fault is not None:
+        raise Mistake(where, fault)
+
+
 class AlreadyReported(Exception):
     """A line cannot be read because of a mistake elsewhere."""
 

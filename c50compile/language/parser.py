@@ -1,4 +1,4 @@
-"""From text to a Definition. This is the one gate of validity: what it lets through, all else trusts."""
+"""From text to a Definition. What it lets through, all else trusts."""
 
 from typing import Literal, NamedTuple
 

@@ -1,23 +1,20 @@
 """Reading what trees and rulesets share: a line's condition, answer, name and comments."""
 
-import re
 from typing import cast
 
 from c50compile.ir.conditions import Condition
-from c50compile.ir.model import COMMITTEE_REASON, DEFAULT_REASON
 from c50compile.ir.source import Source
 from c50compile.ir.trees import Leaf
+from c50compile.language import requirements
 from c50compile.language.comments import Comments
-from c50compile.language.mistakes import Mistake, Mistakes
+from c50compile.language.mistakes import Mistake, Mistakes, refuse
 from c50compile.language.places import Word
 from c50compile.language.shapes import Answer, Block, Line, Test
 from c50compile.language.syntax import test_in
 from c50compile.language.vocabulary import Vocabulary
 from c50compile.language.words import text_of
-from c50compile.support.limits import MAX_COUNTS, MAX_NODES
+from c50compile.support.limits import MAX_NODES
 from c50compile.support.phrasing import shown
-
-_AUTOMATIC = re.compile(rf"(?:leaf|split|rule)_[0-9]+|{DEFAULT_REASON}|{COMMITTEE_REASON}")
 
 
 class PartReader:
@@ -25,7 +22,7 @@ class PartReader:
         self.vocabulary, self.comments, self.mistakes = vocabulary, comments, mistakes
         self.sound_inputs = {name: input for name, input in vocabulary.inputs.items() if input is not None}
         self.names: dict[str, Word] = {}  # The reasons so far.
-        self._most_nodes = min(MAX_NODES, MAX_COUNTS // max(1, len(vocabulary.target.classes)))
+        self._most_nodes = requirements.most_nodes(len(vocabulary.target.classes))
         self._nodes = 0
 
     def count(self, offset: int, more: int = 1) -> None:
@@ -68,10 +65,7 @@ class PartReader:
 
     def _new_name(self, word: Word) -> str:
         name = text_of(word)
-        if not name:
-            raise Mistake(word, "a name cannot be empty; write one, or remove it and its colon")
-        if _AUTOMATIC.fullmatch(name):
-            raise Mistake(word, f"{shown(name)} is a reason that is given automatically; choose another name")
+        refuse(word, requirements.of_reason(name))
         if (earlier := self.names.setdefault(name, word)) is not word:
             line = self.mistakes.place(earlier).line
             raise Mistake(word, f"line {line} has the name {shown(name)} too; rename one")

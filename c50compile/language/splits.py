@@ -1,7 +1,7 @@
 """What makes a tree's splits sound."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from c50compile.ir.conditions import And, Compare, Condition, IsMissing, Or
 from c50compile.ir.floats import to_float32
@@ -20,8 +20,8 @@ _LONGEST_CONDITION = 200
 
 
 def place_of_branch(branch: Branch) -> Source:
-    assert branch.source is not None
-    return branch.source
+    """Line 0 in a model that was not read from text."""
+    return branch.source or Source(0, 0)
 
 
 def _is_cut(conditions: Sequence[Condition | None]) -> bool:
@@ -52,7 +52,8 @@ def overlaps_and_holes(split: Split, input: Input) -> Iterator[Mistake]:
     sets = branch_values(split, input)
     for earlier, later in _overlapping(sets):
         both, line = sets[earlier] & sets[later], place_of_branch(split.branches[earlier]).line
-        message = f"this branch and the one on line {line} both take {_described(both, input)}; narrow one"
+        pair = f"this branch and the one on line {line}" if line else "two branches"
+        message = f"{pair} both take {_described(both, input)}; narrow one"
         yield Mistake(place_of_branch(split.branches[later]), message, both)
     if hole := KNOWN - unseen(input) - union(sets):
         message = f"no branch here takes {_described(hole, input)}; add a branch for it, or `else`"
@@ -84,6 +85,8 @@ def _described(values: ValueSet, input: Input) -> str:
 
 def soft_fault(split: Split, input: Input) -> str | None:
     assert split.soft is not None
+    if input.kind.is_discrete:
+        return "only numbers, dates and timestamps have soft cuts; remove this"
     test = split.branches[0].condition
     if not _is_cut([branch.condition for branch in split.branches]) or not isinstance(test, Compare):
         return "a soft cut has two branches, `x <= cut` and then `x > cut`; write those, or remove this line"
@@ -94,18 +97,27 @@ def soft_fault(split: Split, input: Input) -> str | None:
     return None
 
 
-def outweighed_splits(tree: Tree) -> Iterator[Mistake]:
-    """Stated counts under which the branches' shares would add up to more than the whole row."""
+def tree_mistakes(tree: Tree, inputs: Mapping[str, Input], skipped: set[int]) -> Iterator[Mistake]:
+    """Those that no split shows on its own. `skipped` are the splits whose tests could not be read."""
+    yield from _outweighed_splits(tree)
+    yield from _unplaced_missing_values(tree, inputs, skipped)
+
+
+def is_outweighed(stated: float, weights: Iterable[float]) -> bool:
+    """Whether the shares of branches with these weights would add up to more than the whole row."""
+    return sum(weight for weight in weights if weight > EMPTY_WEIGHT) > stated * _ROUNDING
+
+
+def _outweighed_splits(tree: Tree) -> Iterator[Mistake]:
     for index, split in enumerate(tree.nodes):
         if isinstance(split, Split) and split.counts is not None:
-            weights = (tree.weights[branch.child] for branch in split.branches)
-            below, stated = sum(weight for weight in weights if weight > EMPTY_WEIGHT), tree.weights[index]
-            if below > stated * _ROUNDING:
-                message = f"these branches hold {below:g} rows, but their `counts` line says {stated:g}"
+            below, stated = [tree.weights[branch.child] for branch in split.branches], tree.weights[index]
+            if is_outweighed(stated, below):
+                message = f"these branches hold {sum(below):g} rows, but their `counts` line says {stated:g}"
                 yield Mistake(place_of_branch(split.branches[0]), f"{message}; correct or remove that line")
 
 
-def unplaced_missing_values(tree: Tree, inputs: Mapping[str, Input], skipped: set[int]) -> Iterator[Mistake]:
+def _unplaced_missing_values(tree: Tree, inputs: Mapping[str, Input], skipped: set[int]) -> Iterator[Mistake]:
     """Splits that a missing value can reach, which neither place it nor have the counts to do so."""
     if all(isinstance(node, Split) or node.counts is not None for node in tree.nodes):
         return

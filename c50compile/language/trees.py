@@ -9,7 +9,7 @@ from c50compile.ir.source import Source
 from c50compile.ir.trees import Branch, Leaf, Node, Split, Tree
 from c50compile.language import splits
 from c50compile.language.choices import Choice, ChoiceReader, Way
-from c50compile.language.mistakes import Mistake
+from c50compile.language.mistakes import Mistake, refuse
 from c50compile.language.parts import PartReader
 from c50compile.language.places import Word
 from c50compile.language.shapes import Answer, Block, Junction, Line, Section, Statement
@@ -45,9 +45,7 @@ class TreeReader:
             case _:
                 self._read_splits(section.block)
         tree = Tree(tuple(self.nodes), smoothing, tie_class, source)
-        for mistake in splits.outweighed_splits(tree):
-            self.mistakes.add(mistake)
-        for mistake in splits.unplaced_missing_values(tree, self.parts.sound_inputs, self.broken):
+        for mistake in splits.tree_mistakes(tree, self.parts.sound_inputs, self.broken):
             self.mistakes.add(mistake)
         return tree
 
@@ -122,12 +120,9 @@ class TreeReader:
         self.nodes[open.index] = split
 
     def _softened(self, split: Split, input: Input, statement: Statement) -> Split:
-        if input.kind.is_discrete:
-            raise Mistake(statement.keyword, "only numbers, dates and timestamps have soft cuts; remove this")
         low, high = (self._bound(word, input) for word in statement.words)
         split = replace(split, soft=(low, high))
-        if fault := splits.soft_fault(split, input):
-            raise Mistake(statement.keyword, fault)
+        refuse(statement.keyword, splits.soft_fault(split, input))
         return split
 
     def _bound(self, word: Word, input: Input) -> float:

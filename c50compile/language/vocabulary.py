@@ -1,6 +1,5 @@
 """Reading conditions, answers and counts in the words that a file has declared."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import cast, get_args
@@ -8,14 +7,13 @@ from typing import cast, get_args
 from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Operator, Or
 from c50compile.ir.schema import Input, Kind, Level, Target, Value, level_text
 from c50compile.ir.trees import Counts
-from c50compile.language import words
+from c50compile.language import requirements, words
 from c50compile.language.ambiguity import dotted_thousands, split_number
-from c50compile.language.mistakes import AlreadyReported, Mistake, Mistakes
+from c50compile.language.mistakes import AlreadyReported, Mistake, Mistakes, refuse
 from c50compile.language.places import Word
 from c50compile.language.shapes import Comparison, Junction, Membership, MissingTest, Range, Test
 from c50compile.language.spelling import value_text
 from c50compile.language.words import shown_word, text_of
-from c50compile.support.limits import MAX_WEIGHT
 from c50compile.support.phrasing import shown
 
 _OPERATORS = get_args(Operator)
@@ -85,8 +83,7 @@ class Vocabulary:
         if self.target.classes:
             return self._classes.position(word)
         number = words.number_of(word, f"the target {shown(self.target.name)}")
-        if not math.isfinite(number):
-            raise Mistake(word, "an answer cannot be infinite; write a finite number")
+        refuse(word, requirements.of_number_answer(number))
         return number
 
     def counts(self, details: Word) -> Counts:
@@ -117,7 +114,7 @@ class Vocabulary:
                 position = 0 if self.target.is_regression else self.label(name)
                 if counts.get(position):
                     raise Mistake(name, f"{shown_word(name)} is counted twice; remove one")
-                counts[position] = words.amount_of(number, "a count", MAX_WEIGHT)
+                counts[position] = words.amount_of(number, "a count")
         return tuple(counts.get(position, 0.0) for position in range(len(self._count_names)))
 
     def input(self, word: Word) -> Input:
@@ -198,7 +195,5 @@ def _operator(word: Word, input: Input) -> Operator:
     if word not in _OPERATORS:
         meant = _MEANT.get(word) or words.listing(_OPERATORS)
         raise Mistake(word, f"{shown(word)} is not a comparison; write {meant}")
-    if word[0] in "<>" and input.kind in (Kind.CATEGORY, Kind.BOOLEAN):
-        advice = "use = or `in`, or declare it as ordered" if input.kind is Kind.CATEGORY else "use ="
-        raise Mistake(word, f"{shown(input.name)} is a {input.kind}, which has no order; {advice}")
+    refuse(word, requirements.of_operator(word, input))
     return cast(Operator, str(word))

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import TypeVar
 
-from c50compile.language.mistakes import Mistake
+from c50compile.language import requirements
+from c50compile.language.mistakes import Mistake, refuse
 from c50compile.language.places import Word, word_at
 from c50compile.language.spelling import QUOTED
 from c50compile.support.errors import suggestion
@@ -70,10 +71,9 @@ def number_of(word: Word, what: str) -> float:
     return number
 
 
-def amount_of(word: Word, what: str, most: float) -> float:
+def amount_of(word: Word, what: str) -> float:
     amount = number_of(word, what)
-    if not 0 <= amount <= most:
-        raise Mistake(word, f"{what} cannot be {amount:g}; give a number from 0 to {most:g}")
+    refuse(word, requirements.of_amount(amount, what))
     return amount
 
 

@@ -18,16 +18,16 @@ from c50compile.ir.trees import Branch, Leaf, Split, Tree
 from c50compile.ir.values import values_of
 from c50compile.ir.wording import condition_for
 from c50compile.language.files import read_model
-from c50compile.language.grammar import GRAMMAR_FILE
 from c50compile.language.parser import parse
 from c50compile.language.printer import fingerprint, to_text
 from c50compile.support.limits import MAX_DEPTH
-from tests.helpers.cli import run
+from tests.helpers.cli import ROOT, run
 from tests.helpers.random_models import KINDS, _Maker, random_model
 
 EVERYTHING_FILE = Path(__file__).with_name("everything.c50")
 EVERYTHING = EVERYTHING_FILE.read_text(encoding="utf-8")
-KEYWORDS = sorted({word for word in re.findall(r"[a-z0-9]{2,}", GRAMMAR_FILE.read_text()) if len(word) < 11})
+GRAMMAR = (ROOT / "grammar" / "c50.lark").read_text()
+KEYWORDS = sorted({word for word in re.findall(r"[a-z0-9]{2,}", GRAMMAR) if len(word) < 11})
 
 
 def assert_round_trips(model):

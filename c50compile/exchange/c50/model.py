@@ -17,6 +17,7 @@ from c50compile.ir.trees import Tree
 from c50compile.ir.untested import without_untested_levels
 from c50compile.language.files import opened
 from c50compile.language.other_files import other_file
+from c50compile.language.validity import validated
 from c50compile.support import limits, progress
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error, LocatedError
@@ -55,7 +56,7 @@ def read_c50_model(path: Path | str, encoding: str = "utf-8", target: str | None
     elif schema.target.name == "outcome":
         advice = f"to evaluate or refit, name yours with {option('target')}"
         progress.log.info('R calls every target "outcome"; %s', advice)
-    return without_untested_levels(Definition(schema, body, costs=costs))
+    return without_untested_levels(validated(Definition(schema, body, costs=costs), str(path)))
 
 
 def _refuse_other_file(path: Path) -> None:

@@ -13,12 +13,12 @@ from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.conditions import one_of
 from c50compile.ir.model import Costs
 from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Counts, Leaf, Node, Split, Tree, added, in_reading_order
+from c50compile.language.splits import is_outweighed
 from c50compile.support import limits
 from c50compile.support.phrasing import shown
 
 _LEAF, _EACH_VALUE, _CUT, _SETS = range(4)
 _NO_BRANCH = 0  # The root is nobody's child.
-_ROUNDING = 1.004  # Stricter than the parser, which must take whatever is imported.
 
 
 @dataclass(slots=True)
@@ -157,7 +157,11 @@ class _Reader:
                 branches = [Branch(low, node.children[1]), Branch(high, node.children[2])]
                 soft = self._vocabulary.soft_bounds(node.record, attribute)
             below = [nodes[branch.child].counts or () for branch in branches]
-            nodes[index] = Split(column, tuple(branches), _stated_counts(node, below), soft)
+            if is_outweighed(sum(node.counts), map(sum, below)):
+                raise node.record.error(
+                    "the branches of this test hold more cases than it does; the file is damaged"
+                )
+            nodes[index] = Split(column, tuple(branches), _stated_counts(node.counts, below), soft)
         return Tree(in_reading_order(nodes), "prior", written[0].label)
 
     def _value_sets(
@@ -181,10 +185,8 @@ class _Reader:
         return sets
 
 
-def _stated_counts(node: _Written, below: list[Counts]) -> Counts | None:
+def _stated_counts(counts: Counts, below: list[Counts]) -> Counts | None:
     """Counts are written to six digits, so they need not be the sum of those below."""
-    if sum(weight for weight in map(sum, below) if weight > EMPTY_WEIGHT) > sum(node.counts) * _ROUNDING:
-        raise node.record.error("the branches of this test hold more cases than it does; the file is damaged")
     sums = reduce(added, below)
-    adds_up = sums == node.counts or all(map(partial(math.isclose, rel_tol=1e-12), sums, node.counts))
-    return None if adds_up else node.counts
+    adds_up = sums == counts or all(map(partial(math.isclose, rel_tol=1e-12), sums, counts))
+    return None if adds_up else counts

@@ -28,6 +28,7 @@ from c50compile.ir.model import Committee, Definition
 from c50compile.ir.schema import Schema, Target
 from c50compile.ir.trees import Branch, Leaf, Node, Split, Tree, in_reading_order
 from c50compile.ir.untested import without_untested_levels
+from c50compile.language.validity import refuse_oversized, validated
 from c50compile.support import limits, progress
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
@@ -68,7 +69,10 @@ def from_sklearn_estimator(
         raise C50Error(f"an input is named {shown(target)}; give the target another name with target=")
 
     classes = plain_labels(last.classes_) if hasattr(last, "classes_") else ()
-    _check_size(trees, len(inputs), len(classes))
+    nodes = sum(tree.node_count for tree in trees)
+    refuse_oversized(
+        "the estimator", members=len(trees), nodes=nodes, inputs=len(inputs), classes=len(classes)
+    )
 
     @cache  # A forest makes the same cuts again and again.
     def test(position: int, threshold: float, nan_goes_left: bool) -> tuple[str, Sides]:
@@ -81,7 +85,8 @@ def from_sklearn_estimator(
             members.append(_converted(tree, test, bool(classes)))
             progress.report("importing", len(members) / len(trees))
     body = members[0] if type(last) in _TREES else Committee(tuple(members), "average")
-    return without_untested_levels(Definition(Schema(Target(target, classes), tuple(inputs.values())), body))
+    model = Definition(Schema(Target(target, classes), tuple(inputs.values())), body)
+    return without_untested_levels(validated(model, "the estimator"))
 
 
 def _fitted_trees(estimator: Any) -> list[Any]:
@@ -112,22 +117,6 @@ def _column_names(first: Any, given: Sequence[str] | None) -> tuple[list[str], b
     if len(set(names) - {""}) != len(names) or len(names) != count:
         raise C50Error(f"feature_names must be {count:,} different names, one for each column")
     return names, fitted is not None
-
-
-def _check_size(trees: list[Any], input_count: int, class_count: int) -> None:
-    nodes = sum(tree.node_count for tree in trees)
-    for what, size, limit in (
-        ("trees", len(trees), limits.MAX_MEMBERS),
-        ("nodes", nodes, limits.MAX_NODES),
-        ("levels of depth", max(tree.max_depth for tree in trees), limits.MAX_DEPTH),
-        ("inputs", input_count, limits.MAX_INPUTS),
-        ("classes", class_count, limits.MAX_CLASSES),
-        ("class counts", nodes * class_count, limits.MAX_COUNTS),
-    ):
-        if size > limit:
-            raise C50Error(
-                f"the estimator has {size:,} {what}, and the limit is {limit:,}; fit a smaller one"
-            )
 
 
 def _converted(tree: Any, test: Callable[[int, float, bool], tuple[str, Sides]], classifies: bool) -> Tree:

@@ -24,10 +24,6 @@ def input_of(name: str, values: Collection[Any], is_quantity: bool) -> Input:
         return Input(name, Kind.FLOAT32)
     if types == {bool} and not is_quantity:
         return Input(name, Kind.BOOLEAN)
-    if len(values) > limits.MAX_LEVELS:
-        raise C50Error(
-            f"{shown(name)} has {len(values):,} categories, and the limit is {limits.MAX_LEVELS:,}"
-        )
     if types <= {int, float, bool} and all(float(value) == value for value in values):
         may_be_boolean = types == {float} and set(values) <= {0, 1}  # An imputer makes floats of them.
         if (
