@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import c50compile
+from c50compile.verify.results import Verification
 from tests.helpers.cli import PENGUINS, ROOT, run
 
 
@@ -105,3 +106,8 @@ def test_the_wheel_holds_every_module_template_and_grammar(tmp_path):
     (wheel,) = source.glob("dist/*.whl")
     held = set(zipfile.ZipFile(wheel).namelist())
     assert {name if name.startswith("c50compile/") else f"c50compile/{name}" for name in wanted} <= held
+
+
+def test_a_verification_of_nothing_has_not_passed():
+    nothing = Verification((), data_rows=10, probe_rows=10, possible_probe_rows=10)
+    assert not nothing.passed and not nothing and str(nothing).endswith("No target was checked.")

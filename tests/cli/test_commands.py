@@ -127,6 +127,15 @@ def test_a_dash_is_standard_output(model, command, monkeypatch):
     assert list(model.parent.iterdir()) == [model]
 
 
+def test_emit_tells_what_it_wrote(model, tmp_path):
+    told = run("emit", model, "-o", tmp_path / "m.c").stderr
+    written = json.loads(run("emit", model, "-o", tmp_path / "m.c", "--json").stdout)
+    assert written["files"] == [str(tmp_path / "m.c"), str(tmp_path / "m.h")]
+    assert written["bytes"] == {str(file): file.stat().st_size for file in tmp_path.glob("m.[ch]")}
+    assert f"{written['flash']:,} bytes of flash" in told and f"{written['stack']:,} of stack" in told
+    assert "flash" not in json.loads(run("emit", model, "-o", tmp_path / "m.sql", "--json").stdout)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
 def test_c_goes_into_a_pipe_as_one_file(model):
     os.mkfifo(pipe := model.with_name("pipe"))

@@ -55,7 +55,7 @@ class Summary:
             facts["members"] = "vote" if model.last.mode == "vote" else "are averaged"
         if size.leaves:
             blends = model.missing == "blend"
-            facts["gaps"] = (
+            facts["missing values"] = (
                 f"{'are blended' if blends else 'take the heaviest branch'}, unless a branch takes them"
             )
         if model.threshold is not None:

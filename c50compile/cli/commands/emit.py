@@ -1,4 +1,5 @@
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,11 @@ from c50compile.api.emitting import Emitter, only_file
 from c50compile.api.signatures import SIGNATURES
 from c50compile.cli import console
 from c50compile.cli.flags import Sectioned, flags
-from c50compile.model import load
+from c50compile.model import Model, load
 from c50compile.support.errors import C50Error
 from c50compile.support.files import is_stream
+from c50compile.support.progress import hushed
+from c50compile.targets.base import Files
 from c50compile.targets.registry import TARGETS, options_of_targets, target_of
 
 
@@ -40,7 +43,19 @@ def command(
         console.deliver(only_file(files), output)
         return
     emitter, model = Emitter(target, options), load(model_file)
-    files = emitter.write(model.definition, model.fingerprint, output)
+    # The notice of C's footprint would have it compiled a second time.
+    with hushed(but_for_warnings=True) if as_json else nullcontext():
+        files = emitter.write(model.definition, model.fingerprint, output)
     if as_json:
-        written = {"files": [str(output.parent / name) for name in files], "fingerprint": model.fingerprint}
-        console.deliver(console.json_text(written), None)
+        console.deliver(console.json_text(_written(emitter, model, files, output.parent)), None)
+
+
+def _written(emitter: Emitter, model: Model, files: Files, folder: Path) -> dict[str, Any]:
+    from c50compile.targets.c.backend import CBackend
+
+    sizes = {str(folder / name): (folder / name).stat().st_size for name in files}
+    written: dict[str, Any] = {"files": list(sizes), "bytes": sizes, "fingerprint": model.fingerprint}
+    if not isinstance(emitter.backend, CBackend):
+        return written
+    footprint = emitter.backend.footprint(emitter.plan(model.definition, model.fingerprint))
+    return written | {"flash": footprint.flash, "stack": footprint.stack, "basis": footprint.basis}
