@@ -52,7 +52,7 @@ def is_tied(model: Definition, row: Row) -> bool:
     """Whether the two best scores, before smoothing, are within the tolerance."""
     if isinstance(model.body, Tree):
         model = replace(model, body=replace(model.body, smoothing="none"))
-    second, best = sorted(Reference(model).decide(row).probabilities)[-2:]
+    second, best = sorted(Reference(model).predict(row).probabilities)[-2:]
     return best - second <= TOLERANCE
 
 

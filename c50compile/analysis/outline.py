@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from c50compile.ir.arithmetic import TIE
 from c50compile.ir.model import DEFAULT_REASON, FULL_VOTE, Committee, Definition, Ruleset
-from c50compile.ir.reference import Decision, Reference
+from c50compile.ir.reference import Prediction, Reference
 from c50compile.ir.schema import level_text
 from c50compile.ir.size import is_counted_leaf
 from c50compile.ir.trees import Counts, Leaf, Split, Tree
@@ -141,10 +141,10 @@ def _rule_lines(
     return lines
 
 
-def _by_default(model: Definition, ruleset: Ruleset, in_committee: bool) -> Decision:
+def _by_default(model: Definition, ruleset: Ruleset, in_committee: bool) -> Prediction:
     bare = Ruleset((), ruleset.otherwise, ruleset.mode, ruleset.probabilities)
     alone = Definition(model.schema, bare, threshold=None if in_committee else model.threshold)
-    return Reference(alone).decide((None,) * len(model.schema.inputs))
+    return Reference(alone).predict((None,) * len(model.schema.inputs))
 
 
 def leaves_below(tree: Tree) -> list[int]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import mul
 
 from c50compile.ir.model import Costs
 from c50compile.ir.trees import Leaf, Tree
@@ -61,9 +62,34 @@ def choose_class(scores: Sequence[float], tie_class: int, costs: Costs | None) -
     return next(label for label, cost in zip(scored, expected, strict=True) if cost <= bar)
 
 
+def cheapest_class(probabilities: Sequence[float], costs: Costs) -> int:
+    """The class of least expected cost, or the first within TIE of it. For rules and sums."""
+    expected = [sum(map(mul, probabilities, row)) for row in scaled_costs(costs)]
+    return best_class([-cost for cost in expected], 0)
+
+
+def score_cut(constant: float, *, belongs_below: bool) -> float:
+    """Where a test of a probability or score cuts. A score within TIE of the constant counts as equal."""
+    tolerance = TIE * max(1.0, abs(constant))
+    return constant + tolerance if belongs_below else constant - tolerance
+
+
+def leaf_scores(tree: Tree, index: int, costs: Costs | None, class_count: int) -> tuple[list[float], bool]:
+    """A leaf's scores by class, before smoothing, or its one number; and whether it is set by hand."""
+    leaf, proportions = tree.nodes[index], tree.proportions(index)
+    assert isinstance(leaf, Leaf)
+    if not class_count:
+        return [float(leaf.answer)], False
+    if proportions is None or is_hand_set(tree, index, costs):
+        return [float(label == leaf.answer) for label in range(class_count)], True
+    total = sum(proportions)
+    # With many classes most are 0, and those then share one object.
+    return [part / total if part else 0.0 for part in proportions], False
+
+
 def counted_class(tree: Tree, index: int, costs: Costs | None) -> int | None:
-    """The class that a node's counts and the costs give; None if it has no counts."""
-    counts = tree.scoring_counts(index)
+    """The class that a node's scores and the costs give; None if it has none."""
+    counts = tree.proportions(index)
     if counts is None:
         return None
     total = sum(counts)

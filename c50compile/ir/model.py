@@ -1,13 +1,15 @@
-"""Rulesets, committees, and the whole definition of a model."""
+"""Rulesets, committees, decisions, and the whole definition of a model."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 from c50compile.ir.conditions import Condition
-from c50compile.ir.schema import Schema
+from c50compile.ir.schema import Input, Kind, Schema, Target, level_text
 from c50compile.ir.source import Source
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Tree
 
 FULL_VOTE = 1000  # The vote of a rule with confidence 1.
@@ -52,6 +54,15 @@ class Ruleset:
     mode: Literal["vote", "first"] = "vote"
     probabilities: Literal["confidence", "c50"] = "confidence"
     source: Source | None = field(default=None, compare=False, repr=False)
+    # The model's costs choose the class from its probabilities. Learned rules met them in training instead.
+    takes_costs: bool = False
+    # The threshold can overturn its answers even though it is a policy, as in format 1.
+    takes_threshold: bool = False
+
+    @property
+    def is_policy(self) -> bool:
+        """Whether its rules' answers stand, whatever the costs and the threshold."""
+        return self.mode == "first" and not isinstance(self.otherwise, Leaf) and not self.takes_threshold
 
     @property
     def tie_class(self) -> int:
@@ -71,9 +82,11 @@ class Committee:
     mode: Literal["vote", "average"] = "vote"
     tie_class: int = 0
     source: Source | None = field(default=None, compare=False, repr=False)
+    # Votes that each class is given for the probabilities alone, where a sure member gives 1.
+    prior: tuple[float, ...] | None = None
 
 
-Body = Tree | Ruleset | Committee
+Body = Tree | Ruleset | Committee | Sum
 
 
 @dataclass(frozen=True)
@@ -85,16 +98,85 @@ class Threshold:
 
 
 @dataclass(frozen=True)
+class Decide:
+    """First-match rules, without figures, that end in a plain leaf. Their answers are positions in
+    `outcomes`. They may compare the `score_inputs` with constants, by `<`, `<=`, `>` and `>=`."""
+
+    outcomes: tuple[str, ...]
+    rules: Ruleset
+
+
+def score_inputs(schema: Schema) -> tuple[Input, ...]:
+    """What a decision can test beside the inputs: each class's probability, and last the score, which is a
+    regression's answer or a scorecard's points. No input has one of their names."""
+    inputs: list[Input] = []
+    for name in (*(f"probability {level_text(label)}" for label in schema.target.classes), "score"):
+        while name in schema.positions or any(name == input.name for input in inputs):
+            name += "'"
+        inputs.append(Input(name, Kind.NUMBER))
+    return tuple(inputs)
+
+
+@dataclass(frozen=True)
 class Definition:
     """Everything in a model file."""
 
     schema: Schema
     body: Body
     missing: Literal["blend", "heaviest"] = "blend"
-    costs: Costs | None = None  # They choose the class at trees' leaves. Rules met them in training.
+    costs: Costs | None = None  # They choose the class at leaves, of a sum, and of rules that take them.
     threshold: Threshold | None = None
     # The places and comments of the file's other lines, by keyword.
     sources: dict[str, Source] = field(default_factory=dict, compare=False, repr=False)
+    event: int | None = None  # Of two classes, the one of interest, if it is stated. See `event_class`.
+    decide: Decide | None = None
+    class_weights: tuple[float, ...] | None = None  # What training multiplied each class's rows by.
+
+    @cached_property
+    def event_class(self) -> int | None:
+        """The stated event, or else the threshold's class, or else the rarer, or else the second.
+        None unless there are two classes."""
+        if len(self.schema.target.classes) != 2:
+            return None
+        if self.event is not None or self.threshold is not None:
+            return self.threshold.label if self.event is None and self.threshold else self.event
+        totals, last = [0.0, 0.0], self.last
+        first = last.members[0] if isinstance(last, Committee) else last
+        if isinstance(first, Tree):
+            totals = list(first.counts[0] or totals)
+        elif not isinstance(first, Sum):
+            ruleset = first if isinstance(first, Ruleset) else self.stages[-1]
+            for rule in ruleset.rules:
+                totals[int(rule.answer)] += rule.correct or 0
+                totals[1 - int(rule.answer)] += (rule.cover or 0) - (rule.correct or 0)
+        weights = self.class_weights or (1.0, 1.0)
+        return 0 if totals[0] * weights[1] < totals[1] * weights[0] else 1
+
+    @cached_property
+    def decision_model(self) -> "Definition | None":
+        """The decision as a model of its own, which is given the inputs, derived ones too, and the scores."""
+        if self.decide is None:
+            return None
+        inputs = (*self.underived.schema.inputs, *score_inputs(self.schema))
+        return Definition(Schema(Target("decision", self.decide.outcomes), inputs), self.decide.rules)
+
+    @cached_property
+    def underived(self) -> "Definition":
+        """The same model, if its derived inputs were given like any other."""
+        if not self.schema.derived:
+            return self
+        inputs = tuple(replace(input, formula=None) for input in self.schema.inputs)
+        return replace(self, schema=replace(self.schema, inputs=inputs))
+
+    @cached_property
+    def for_terms(self) -> "Definition":
+        """The model that a sum's trees are read under: as regression trees that blend nothing."""
+        schema = replace(self.schema, target=Target(self.schema.target.name))
+        return Definition(schema, self.last if isinstance(self.last, Sum) else self.body, "heaviest")
+
+    @property
+    def is_scorecard(self) -> bool:
+        return isinstance(self.body, Sum) and self.body.points is not None
 
     @property
     def stages(self) -> tuple[Ruleset, ...]:
@@ -107,7 +189,7 @@ class Definition:
         return tuple(stages)
 
     @property
-    def last(self) -> Leaf | Tree | Committee:
+    def last(self) -> Leaf | Tree | Committee | Sum:
         """What decides the rows that no stage does."""
         body: Leaf | Body = self.body
         while isinstance(body, Ruleset):
@@ -125,10 +207,10 @@ class Definition:
         return tuple(reasons)
 
     def parts(self) -> Iterator[Tree | Ruleset]:
-        """Every ruleset and tree, committee members included."""
+        """Every ruleset and tree of the score, members included. A sum's are regression trees."""
         yield from self.stages
         last = self.last
-        if isinstance(last, Committee):
+        if isinstance(last, Committee | Sum):
             yield from last.members
         elif isinstance(last, Tree):
             yield last
@@ -136,3 +218,4 @@ class Definition:
 
 DEFAULT_REASON = "default"
 COMMITTEE_REASON = "committee"  # For the rows that policy rules leave to a committee.
+SUM_REASON = "sum"

@@ -4,8 +4,10 @@ Every target is checked against it. It reads the definition and users' own value
 so it catches faults of lowering too.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import assert_never
 
@@ -13,22 +15,29 @@ from c50compile.ir.arithmetic import (
     TIE,
     VOTE_UNIT,
     best_class,
+    cheapest_class,
     choose_class,
-    is_hand_set,
+    leaf_scores,
+    score_cut,
     soft_slope,
     whole_vote,
 )
-from c50compile.ir.conditions import Compare, Condition
+from c50compile.ir.conditions import And, Between, Compare, Condition, Or
+from c50compile.ir.factors import Factors, TreeFactors, rule_factors
+from c50compile.ir.formulas import evaluated
 from c50compile.ir.model import (
     COMMITTEE_REASON,
     DEFAULT_REASON,
     FULL_VOTE,
+    SUM_REASON,
     Committee,
     Definition,
     Rule,
     Ruleset,
+    score_inputs,
 )
 from c50compile.ir.schema import Row, Value, is_missing
+from c50compile.ir.sums import Sum, linked
 from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Leaf, Split, Tree
 from c50compile.ir.truth import Test, Values, rounded, truth_of
 
@@ -37,12 +46,19 @@ _Branches = tuple[dict[Value, int], list[tuple[Test, int]], Branch | None]
 
 
 @dataclass(frozen=True)
-class Decision:
+class Prediction:
     answer: float  # A class's position, or for regression the number.
     probabilities: Sequence[float]  # Empty for regression.
     reason: str
     confidence: float = 1.0  # What it would vote with in a committee.
     hand_set: bool = False  # Such an answer stands, whatever the threshold.
+    points: float | None = None  # A scorecard's.
+
+
+@dataclass(frozen=True)
+class Decision:
+    outcome: str
+    reason: str
 
 
 class Reference:
@@ -54,28 +70,86 @@ class Reference:
         self._branches: dict[int, _Branches] = {}
         self._rule_tests: dict[int, list[Test]] = {}
         self._leaf_scores: dict[tuple[int, int], tuple[dict[int, float], float, bool]] = {}
-        self._leaf_decisions: dict[tuple[int, int], Decision] = {}
+        self._leaf_predictions: dict[tuple[int, int], Prediction] = {}
 
-    def decide(self, row: Row) -> Decision:
-        decision = self._decide(self.named(row))
+    def predict(self, row: Row) -> Prediction:
+        prediction = self._predict(self.named(row))
         threshold = self.model.threshold
-        if threshold is None or decision.hand_set:
-            return decision
-        reached = decision.probabilities[threshold.label] >= threshold.probability - TIE
-        return replace(decision, answer=threshold.label if reached else 1 - threshold.label)
+        if threshold is None or prediction.hand_set:
+            return prediction
+        reached = prediction.probabilities[threshold.label] >= threshold.probability - TIE
+        return replace(prediction, answer=threshold.label if reached else 1 - threshold.label)
+
+    def decision(self, row: Row, prediction: Prediction) -> Decision | None:
+        """What `decide` makes of a row and its prediction; None if the model has none."""
+        if self._decider is None:
+            return None
+        score = prediction.answer if prediction.points is None else prediction.points
+        decided = self._decider.predict((*self.named(row).values(), *prediction.probabilities, score))
+        return Decision(str(self._decider.model.schema.target.classes[int(decided.answer)]), decided.reason)
+
+    @cached_property
+    def _decider(self) -> "Reference | None":
+        if (model := self.model.decision_model) is None:
+            return None
+        (ruleset,) = model.stages
+        scores = {input.name for input in score_inputs(self.model.schema)}
+        rules = tuple(replace(rule, condition=_tolerant(rule.condition, scores)) for rule in ruleset.rules)
+        return Reference(replace(model, body=replace(ruleset, rules=rules)))
+
+    def factors(self, row: Row) -> Factors:
+        """All of them, as inputs' names. Only for a model that `has_factors`."""
+        values, last = self.named(row), self.model.last
+        for ruleset in self.model.stages:
+            for at in self.fired(ruleset, values):
+                return rule_factors(self.model, ruleset.rules[at])
+        if not isinstance(last, Tree):
+            return ()
+        leaves, first_blend = self.leaves_reached(last, values)
+        return self._tree_factors.at(next(iter(leaves)) if first_blend is None else first_blend)
+
+    @cached_property
+    def _tree_factors(self) -> TreeFactors:
+        assert isinstance(self.model.last, Tree)
+        return TreeFactors(self.model, self.model.last)
 
     def named(self, row: Row) -> Values:
-        pairs = zip(self.model.schema.inputs, row, strict=True)
-        return {input.name: None if is_missing(value) else value for input, value in pairs}
+        """A row's values by name, with the derived inputs worked out."""
+        schema = self.model.schema
+        pairs = zip(schema.given, row[: len(schema.given)], strict=True)
+        values = {input.name: None if is_missing(value) else value for input, value in pairs}
 
-    def _decide(self, values: Values) -> Decision:
+        def number(name: str) -> float:
+            return math.nan if values[name] is None else float(rounded(schema[name], values[name]))
+
+        for input in schema.derived:
+            assert input.formula is not None
+            result = evaluated(input.formula, number)
+            values[input.name] = None if is_missing(result) else result
+        return values
+
+    def _predict(self, values: Values) -> Prediction:
         for ruleset, reasons in self._stages:
-            if decision := self._by_rules(ruleset, values, reasons):
-                return decision
-        last = self.model.last
-        if isinstance(last, Leaf):
-            return self._by_default(self._stages[-1][0], last)
-        return self._by_tree(last, values) if isinstance(last, Tree) else self._by_committee(last, values)
+            if prediction := self._by_rules(ruleset, values, reasons):
+                if ruleset.is_policy:
+                    return replace(prediction, hand_set=True)
+                return self._at_least_cost(prediction) if ruleset.takes_costs else prediction
+        match last := self.model.last:
+            case Leaf():
+                ruleset = self._stages[-1][0]
+                prediction = self._by_default(ruleset, last)
+                return self._at_least_cost(prediction) if ruleset.takes_costs else prediction
+            case Tree():
+                return self._by_tree(last, values)
+            case Committee():
+                return self._by_committee(last, values)
+            case Sum():
+                return self._at_least_cost(self._by_sum(last, values))
+
+    def _at_least_cost(self, prediction: Prediction) -> Prediction:
+        if self.model.costs is None:
+            return prediction
+        return replace(prediction, answer=cheapest_class(prediction.probabilities, self.model.costs))
 
     def holds(self, condition: Condition, values: Values) -> bool:
         return truth_of(condition, self.model.schema)(values)
@@ -161,27 +235,22 @@ class Reference:
             pending += [(child, weight * share) for child, share in reversed(shares.items())]
         return leaves, first_blend
 
-    def _by_tree(self, tree: Tree, values: Values) -> Decision:
+    def _by_tree(self, tree: Tree, values: Values) -> Prediction:
         leaves, first_blend = self.leaves_reached(tree, values)
         if first_blend is not None:
             return self._by_leaves(tree, leaves, first_blend)
         (index,) = leaves
-        if (id(tree), index) not in self._leaf_decisions:
-            self._leaf_decisions[id(tree), index] = self._by_leaves(tree, leaves, None)
-        return self._leaf_decisions[id(tree), index]
+        if (id(tree), index) not in self._leaf_predictions:
+            self._leaf_predictions[id(tree), index] = self._by_leaves(tree, leaves, None)
+        return self._leaf_predictions[id(tree), index]
 
     def _of_leaf(self, tree: Tree, index: int) -> tuple[dict[int, float], float, bool]:
         """Its scores by class (for regression, its number), its training weight, and if it is hand-set."""
-        leaf, counts = tree.nodes[index], tree.scoring_counts(index) or ()
-        assert isinstance(leaf, Leaf)
-        size = sum(counts)
-        if not self.class_count:
-            return {0: leaf.answer}, size, False
-        if is_hand_set(tree, index, self.model.costs):
-            return {int(leaf.answer): 1.0}, size, True
-        return {label: count / size for label, count in enumerate(counts) if count}, size, False
+        scores, hand_set = leaf_scores(tree, index, self.model.costs, self.class_count)
+        by_class = {label: score for label, score in enumerate(scores) if score}
+        return by_class, sum(tree.scoring_counts(index) or ()), hand_set
 
-    def _by_leaves(self, tree: Tree, leaves: dict[int, float], first_blend: int | None) -> Decision:
+    def _by_leaves(self, tree: Tree, leaves: dict[int, float], first_blend: int | None) -> Prediction:
         reason = tree.reasons[next(iter(leaves)) if first_blend is None else first_blend]
         scores, support, hand_set = [0.0] * (self.class_count or 1), 0.0, False
         for index, weight in leaves.items():
@@ -192,15 +261,15 @@ class Reference:
             for label, score in own_scores.items():
                 scores[label] += weight * score
         if not self.class_count:
-            return Decision(scores[0], (), reason)
+            return Prediction(scores[0], (), reason)
         label = choose_class(scores, tree.tie_class, self.model.costs)
         prior = tree.scoring_counts(0)
         if tree.smoothing == "prior" and prior is not None and (support or first_blend is not None):
             shares = zip(scores, _normalised(prior), strict=True)
             scores = [(support * score + share) / (support + 1) for score, share in shares]
-        return Decision(label, _normalised(scores), reason, scores[label], hand_set and first_blend is None)
+        return Prediction(label, _normalised(scores), reason, scores[label], hand_set and first_blend is None)
 
-    def _by_rules(self, ruleset: Ruleset, values: Values, reasons: Sequence[str] = ()) -> Decision | None:
+    def _by_rules(self, ruleset: Ruleset, values: Values, reasons: Sequence[str] = ()) -> Prediction | None:
         """A committee's member has no `reasons`, and numbers its own rules."""
         fired = [
             (rule := ruleset.rules[at], reasons[at] if reasons else rule.name or f"rule_{at + 1}")
@@ -209,7 +278,7 @@ class Reference:
         if not fired:
             return None
         if not self.class_count:
-            return Decision(fired[0][0].answer, (), fired[0][1])
+            return Prediction(fired[0][0].answer, (), fired[0][1])
         by_class: list[list[Rule]] = [[] for _ in range(self.class_count)]
         for rule, _ in fired:
             by_class[int(rule.answer)].append(rule)
@@ -229,42 +298,83 @@ class Reference:
             scores = [total or doubt for total in votes]
         thousandth = VOTE_UNIT // FULL_VOTE
         vote = max(thousandth * votes[label] // len(fired), thousandth * specific[label])
-        return Decision(label, _normalised(scores), reason, vote / VOTE_UNIT)
+        return Prediction(label, _normalised(scores), reason, vote / VOTE_UNIT)
 
-    def _by_default(self, ruleset: Ruleset, default: Leaf) -> Decision:
+    def _by_default(self, ruleset: Ruleset, default: Leaf) -> Prediction:
         reason = default.name or DEFAULT_REASON
         if not self.class_count:
-            return Decision(default.answer, (), reason)
+            return Prediction(default.answer, (), reason)
         if ruleset.probabilities == "c50" and not default.override:
             scores = [1.0] * self.class_count
         elif default.counts is None or default.override:
             scores = [float(label == default.answer) for label in range(self.class_count)]
         else:
             scores = [count + 1 for count in default.counts]
-        return Decision(default.answer, _normalised(scores), reason, confidence=0.5)
+        return Prediction(default.answer, _normalised(scores), reason, confidence=0.5)
 
-    def member_decision(self, member: Tree | Ruleset, values: Values) -> Decision:
+    def member_prediction(self, member: Tree | Ruleset, values: Values) -> Prediction:
         if isinstance(member, Tree):
             return self._by_tree(member, values)
         assert isinstance(member.otherwise, Leaf)
         return self._by_rules(member, values) or self._by_default(member, member.otherwise)
 
-    def _by_committee(self, committee: Committee, values: Values) -> Decision:
-        decisions = [self.member_decision(member, values) for member in committee.members]
+    def _by_committee(self, committee: Committee, values: Values) -> Prediction:
+        predictions = [self.member_prediction(member, values) for member in committee.members]
         votes = [0] * self.class_count
         match committee.mode:
             case "vote":
-                for decision in decisions:
-                    votes[int(decision.answer)] += max(1, whole_vote(decision.confidence))
+                for prediction in predictions:
+                    votes[int(prediction.answer)] += max(1, whole_vote(prediction.confidence))
             case "average" if not self.class_count:
-                return Decision(sum(d.answer for d in decisions) / len(decisions), (), COMMITTEE_REASON)
+                return Prediction(sum(d.answer for d in predictions) / len(predictions), (), COMMITTEE_REASON)
             case "average":
-                for decision in decisions:
-                    for label, probability in enumerate(decision.probabilities):
+                for prediction in predictions:
+                    for label, probability in enumerate(prediction.probabilities):
                         votes[label] += whole_vote(probability)
             case _:
                 assert_never(committee.mode)
-        return Decision(best_class(votes, committee.tie_class), _normalised(votes), COMMITTEE_REASON)
+        label = best_class(votes, committee.tie_class)
+        for at, prior in enumerate(committee.prior or ()):
+            votes[at] += whole_vote(prior)
+        return Prediction(label, _normalised(votes), COMMITTEE_REASON)
+
+    @cached_property
+    def _terms(self) -> "Reference":
+        return Reference(self.model.for_terms)
+
+    def term_leaf(self, tree: Tree, values: Values) -> int:
+        """The leaf that a row reaches in a tree of a sum."""
+        (index,), _ = self._terms.leaves_reached(tree, values)
+        return index
+
+    def _by_sum(self, body: Sum, values: Values) -> Prediction:
+        totals = [body.whole(start) for start in body.start]
+        for tree, margin in zip(body.members, body.margins, strict=True):
+            leaf = tree.nodes[self.term_leaf(tree, values)]
+            assert isinstance(leaf, Leaf)
+            totals[margin] += body.whole(leaf.answer)
+        slope, intercept = body.log_odds_line(self.model.event_class)
+        margins = [body.number(total) * slope + intercept for total in totals]
+        scores = linked(body.link, margins)
+        if not self.class_count:
+            return Prediction(scores[0], (), SUM_REASON)
+        if body.link == "softmax":
+            return Prediction(totals.index(max(totals)), scores, SUM_REASON)
+        points = body.number(totals[0]) if body.points else None
+        return Prediction(int(margins[0] > 0), [1 - scores[0], scores[0]], SUM_REASON, points=points)
+
+
+def _tolerant(condition: Condition, scores: set[str]) -> Condition:
+    """With its tests of scores moved, so that one within TIE of a constant counts as equal to it."""
+    match condition:
+        case And(parts) | Or(parts):
+            return replace(condition, parts=tuple(_tolerant(part, scores) for part in parts))
+        case Compare(name, sign, float(constant) | int(constant)) if name in scores:
+            return Compare(name, sign, score_cut(constant, belongs_below=sign in ("<=", ">")))
+        case Between(name, low, high, includes_low, includes_high) if name in scores:
+            above = Compare(name, ">=" if includes_low else ">", low)
+            return _tolerant(And((above, Compare(name, "<=" if includes_high else "<", high))), scores)
+    return condition
 
 
 def _normalised(scores: Sequence[float]) -> list[float]:

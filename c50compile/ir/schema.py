@@ -12,17 +12,19 @@ Its *code* is one double, which is what tables, plans and kernels hold:
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
 from typing import Literal, SupportsFloat, cast
 
+from c50compile.ir.formulas import Formula, operands
 from c50compile.ir.source import Source
 
 Level = str | int  # bool included. One input's levels, or the classes, all have the same type.
 Value = float | int | str | date | datetime
-Row = tuple[Value | None, ...]  # In the order of the schema's inputs.
+Row = tuple[Value | None, ...]  # In the order of the schema's inputs. Derived ones are not read from it.
 IntegerType = Literal["int8", "uint8", "int16", "uint16"]
 
 EPOCH = datetime(1970, 1, 1)
@@ -77,6 +79,15 @@ class Input:
     # notice, and gives its struct that type, or with `nullable` one that has room for a missing value.
     width: IntegerType | None = field(default=None, compare=False)
     nullable: bool = field(default=False, compare=False)
+    formula: Formula | None = None  # Makes it a derived input, which is a number.
+    # What a notice calls it, where it is a factor.
+    factor_code: str | None = None
+    factor_wording: str | None = None
+
+    @property
+    def as_factor(self) -> str:
+        """What the outputs `factor_1` and so on hold for it."""
+        return self.factor_code or self.factor_wording or self.name
 
     @cached_property
     def positions(self) -> dict[Value, int]:
@@ -147,7 +158,24 @@ class Target:
 @dataclass(frozen=True)
 class Schema:
     target: Target
-    inputs: tuple[Input, ...]
+    inputs: tuple[Input, ...]  # Derived ones come last.
+
+    @cached_property
+    def given(self) -> tuple[Input, ...]:
+        """The inputs that users' rows hold."""
+        return tuple(input for input in self.inputs if input.formula is None)
+
+    @property
+    def derived(self) -> tuple[Input, ...]:
+        return self.inputs[len(self.given) :]
+
+    def with_operands(self, positions: Iterable[int]) -> tuple[int, ...]:
+        """These inputs and all that they are derived from, in order."""
+        needed = set(positions)
+        for position in reversed(range(len(self.given), len(self.inputs))):
+            if position in needed and (formula := self.inputs[position].formula) is not None:
+                needed.update(self.positions[name] for name in operands(formula))
+        return tuple(sorted(needed))
 
     @cached_property
     def positions(self) -> dict[str, int]:

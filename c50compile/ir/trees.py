@@ -21,7 +21,8 @@ class Leaf:
     """An answer: a class's position, or for regression the number itself.
 
     Without counts it has confidence 1. With counts of zero it is *empty*, and scores as the split
-    above it. `override` marks an answer set by hand, which stands whatever the counts say.
+    above it. `override` marks an answer set by hand, which stands whatever the counts say. `probabilities`
+    are its scores where those are not its counts' shares, as in a shrunk tree.
     """
 
     answer: float
@@ -29,6 +30,7 @@ class Leaf:
     override: bool = False
     name: str | None = None
     source: Source | None = field(default=None, compare=False, repr=False)
+    probabilities: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +115,11 @@ class Tree:
                 splits += 1
                 reasons.append(f"split_{splits}")
         return tuple(reasons)
+
+    def proportions(self, index: int) -> tuple[float, ...] | None:
+        """What a node's scores are in proportion to: its own probabilities, or its `scoring_counts`."""
+        node = self.nodes[index]
+        return (isinstance(node, Leaf) and node.probabilities) or self.scoring_counts(index)
 
     def scoring_counts(self, index: int) -> Counts | None:
         """The counts that a node scores by: its own, or if it is empty, the nearest above it."""

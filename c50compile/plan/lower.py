@@ -5,21 +5,28 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import assert_never
 
-from c50compile.ir.arithmetic import TIE, VOTE_UNIT, whole_vote
+from c50compile.ir.arithmetic import TIE, VOTE_UNIT, cheapest_class, scaled_costs, whole_vote
+from c50compile.ir.factors import factor_outputs, has_factors, rule_factors
 from c50compile.ir.model import (
     COMMITTEE_REASON,
     DEFAULT_REASON,
     FULL_VOTE,
+    SUM_REASON,
     Committee,
     Definition,
     Rule,
     Ruleset,
 )
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Tree
-from c50compile.plan.lower_trees import lower_tree
-from c50compile.plan.plan import ClassCut, Combine, CommitteePlan, Outputs, Plan, TreePlan
+from c50compile.plan.bands import Bands
+from c50compile.plan.blending import Blending
+from c50compile.plan.lower_decision import banded
+from c50compile.plan.lower_sums import lower_sum
+from c50compile.plan.lower_trees import End, lower_tree
+from c50compile.plan.plan import ClassCut, Combine, CommitteePlan, Last, Outputs, Plan, SumPlan, TreePlan
 from c50compile.plan.predicates import predicate_of
-from c50compile.plan.routes import Outcome, Route, RouteLeaf, Votes
+from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf, Votes
 from c50compile.plan.rules import FirstMatch, MatchRule, RulesMember, Vote, VotingRule
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
@@ -27,51 +34,86 @@ from c50compile.support.phrasing import option
 
 
 def available_outputs(model: Definition) -> Outputs:
-    """All that a model can give."""
-    return Outputs(not model.schema.target.is_regression, not isinstance(model.body, Committee))
+    """All that a model can give, factors apart."""
+    has_reason = not isinstance(model.body, Committee | Sum) or model.decide is not None
+    return Outputs(not model.schema.target.is_regression, has_reason)
 
 
-@in_bulk()
-def lower(model: Definition, outputs: Outputs, fingerprint: str = "") -> Plan:
+def _settled(model: Definition, outputs: Outputs) -> Outputs:
     available = available_outputs(model)
+    several = "a sum" if isinstance(model.last, Sum) else "a committee"
     if outputs.probabilities and not available.probabilities:
         raise C50Error(f"a regression model has no probabilities; leave out {option('proba')}")
     if outputs.reason and not available.reason:
         raise C50Error(
-            f"a committee has no single reason; leave out {option('reason')}; `explain` lists its votes"
+            f"{several} has no single reason; leave out {option('reason')}; `explain` lists its "
+            + ("contributions" if isinstance(model.last, Sum) else "votes")
         )
-    lowering = _Lowering(model, outputs)
+    if outputs.factors and not has_factors(model):
+        raise C50Error(
+            "factors come from one path through a tree, or from a first-match rule, and this model has "
+            f"{several if isinstance(model.last, Committee | Sum) else 'rules that vote'}; "
+            f"leave out {option('factors')}, or learn a single tree"
+        )
+    if outputs.decision and model.decide is None:
+        raise C50Error("the model makes no decision; add a `decide` block to its file")
+    return replace(
+        outputs,
+        decision=model.decide is not None and outputs.decision is not False,
+        points=model.is_scorecard and outputs.points is not False,
+    )
+
+
+@in_bulk()
+def lower(model: Definition, outputs: Outputs, fingerprint: str = "") -> Plan:
+    outputs = _settled(model, outputs)
+    decision, bands = None, tuple[Bands, ...]()
+    if outputs.decision:
+        decision_model, bands = banded(model)
+        decision = lower(decision_model, Outputs(reason=outputs.reason))
+    lowering = _Lowering(model, outputs, bands)
     lowered = map(lowering.stage, model.stages, model.rule_reasons)
     stages = tuple(stage for stage in lowered if stage.rules)
     last = lowering.last()
     reasons = tuple(dict.fromkeys(reason for reason in _reasons(stages, last) if reason is not None))
-    threshold = lowering.cut if _is_scored_by_row(stages, last) else None
-    return Plan(model.schema, outputs, stages, last, threshold, reasons, fingerprint)
+    threshold = lowering.cut if _is_cut_by_row(stages, last) else None
+    return Plan(model.schema, outputs, stages, last, threshold, reasons, fingerprint, decision, bands)
 
 
-def _is_scored_by_row(stages: Sequence[FirstMatch | Vote], last: Outcome | TreePlan | CommitteePlan) -> bool:
-    if isinstance(last, CommitteePlan) or (isinstance(last, TreePlan) and last.blending):
-        return True
+def _is_cut_by_row(stages: Sequence[FirstMatch | Vote], last: Last) -> bool:
+    match last:
+        case CommitteePlan() | TreePlan(blending=Blending()) | SumPlan(link="softmax"):
+            return True
     return any(isinstance(stage, Vote) for stage in stages)
 
 
 class _Lowering:
-    def __init__(self, model: Definition, outputs: Outputs) -> None:
-        self.model, self.outputs = model, outputs
+    def __init__(self, model: Definition, outputs: Outputs, bands: Sequence[Bands] = ()) -> None:
+        self.model, self.outputs, self.bands = model, outputs, bands
         self.labels = range(len(model.schema.target.classes))
         self.cut = None
         if (stated := model.threshold) is not None:
             self.cut = ClassCut(stated.label, 1 - stated.label, stated.probability - TIE, stated.probability)
+        self.needs_scores = outputs.probabilities or self.cut is not None or bool(bands)
 
-    def outcome(self, answer: float, scores: Sequence[float], reason: str, hand_set: bool = False) -> Outcome:
+    def outcome(self, end: End) -> Outcome:
+        reason = self._reason(end.reason)
         if not self.labels:
-            return Outcome(float(answer), None, self._reason(reason))
-        total = sum(scores)
-        label, cut = int(answer), self.cut
-        if cut is not None and not hand_set:
-            label = cut.label if scores[cut.label] / total >= cut.least else cut.other
-        probabilities = tuple([score / total for score in scores]) if self.outputs.probabilities else None
-        return Outcome(label, probabilities, self._reason(reason))
+            levels = tuple([bands.level(end.answer) for bands in self.bands])
+            return Outcome(float(end.answer), None, reason, end.factors, levels)
+        total = sum(end.scores)
+        shares = tuple([score / total for score in end.scores]) if self.needs_scores else ()
+        label, cut = int(end.answer), self.cut
+        if cut is not None and not end.stands:
+            label = cut.label if shares[cut.label] >= cut.least else cut.other
+        levels = tuple([bands.level(shares[bands.label or 0]) for bands in self.bands])
+        return Outcome(label, shares if self.outputs.probabilities else None, reason, end.factors, levels)
+
+    def _by_rule(self, ruleset: Ruleset, end: End) -> Outcome:
+        if ruleset.takes_costs and self.model.costs and not end.stands:
+            shares = [score / sum(end.scores) for score in end.scores]
+            end = end._replace(answer=cheapest_class(shares, self.model.costs))
+        return self.outcome(end)
 
     def _reason(self, reason: str) -> str | None:
         return reason if self.outputs.reason else None
@@ -82,9 +124,9 @@ class _Lowering:
         rules = []
         for rule, reason in zip(ruleset.rules, reasons, strict=True):
             if (predicate := predicate_of(rule.condition, self.model.schema)) is not None:
-                rules.append(
-                    MatchRule(predicate, self.outcome(rule.answer, self._alone(rule), reason), reason)
-                )
+                factors = factor_outputs(self.model, rule_factors(self.model, rule), self.outputs.factors)
+                end = End(rule.answer, self._alone(rule), reason, ruleset.is_policy, factors)
+                rules.append(MatchRule(predicate, self._by_rule(ruleset, end), reason))
                 if not predicate.parts:
                     break
         return FirstMatch(tuple(rules))
@@ -107,18 +149,27 @@ class _Lowering:
             VotingRule(predicate, int(rule.answer), rule.vote, ranks[position], self._reason(reason), reason)
             for position, (rule, predicate, reason) in enumerate(live)
         )
-        return Vote(rules, ruleset.tie_class, ruleset.probabilities)
+        costs = scaled_costs(self.model.costs) if ruleset.takes_costs and self.model.costs else None
+        return Vote(rules, ruleset.tie_class, ruleset.probabilities, costs)
 
-    def last(self) -> Outcome | TreePlan | CommitteePlan:
-        last = self.model.last
-        if isinstance(last, Committee):
-            return self._committee(last)
-        if isinstance(last, Leaf):
-            return self._default(self.model.stages[-1], last)
-        smoothed = self.outputs.probabilities or self.model.threshold is not None
-        tree = lower_tree(self.model, last, self.outcome, smoothed=smoothed, reason=self.outputs.reason)
-        only = tree.route.leaves[0]
-        return only if not tree.route.nodes and isinstance(only, Outcome) else tree
+    def last(self) -> Last:
+        match last := self.model.last:
+            case Leaf():
+                return self._default(self.model.stages[-1], last)
+            case Tree():
+                return self._tree(last)
+            case Committee():
+                return self._committee(last)
+            case Sum():
+                return lower_sum(self.model, last, self._reason(SUM_REASON), self.cut, self.bands)
+
+    def _tree(self, tree: Tree) -> Outcome | TreePlan:
+        reason, factors = self.outputs.reason, self.outputs.factors
+        plan = lower_tree(
+            self.model, tree, self.outcome, smoothed=self.needs_scores, reason=reason, factors=factors
+        )
+        only = plan.route.leaves[0]
+        return only if not plan.route.nodes and isinstance(only, Outcome) else plan
 
     def _default(self, ruleset: Ruleset, default: Leaf) -> Outcome:
         if ruleset.probabilities == "c50" and not default.override:
@@ -127,7 +178,7 @@ class _Lowering:
             scores = [float(label == default.answer) for label in self.labels]
         else:
             scores = [count + 1 for count in default.counts]
-        return self.outcome(default.answer, scores, default.name or DEFAULT_REASON)
+        return self._by_rule(ruleset, End(default.answer, scores, default.name or DEFAULT_REASON))
 
     def _committee(self, committee: Committee) -> CommitteePlan:
         match committee.mode:
@@ -138,22 +189,22 @@ class _Lowering:
             case _:
                 assert_never(committee.mode)
         members = tuple(
-            lower_tree(self.model, member, make_leaf, smoothed=True, reason=False)
+            lower_tree(self.model, member, make_leaf, smoothed=True)
             if isinstance(member, Tree)
             else self._rules_member(member)
             for member in committee.members
         )
         reason = self._reason(COMMITTEE_REASON)
-        return CommitteePlan(
-            _with_smallest_votes(members), self._combine(members), committee.tie_class, reason
-        )
+        prior = tuple(map(whole_vote, committee.prior or ())) if self.needs_scores else ()
+        members = members if prior else _with_smallest_votes(members)
+        return CommitteePlan(members, self._combine(members), committee.tie_class, reason, prior)
 
     def _combine(self, members: "Members") -> Combine:
         if not self.labels:
             return Combine.MEAN
         are_routes = all(isinstance(member, TreePlan) and member.blending is None for member in members)
-        needs_totals = self.outputs.probabilities or self.cut is not None
-        return Combine.MARGIN if len(self.labels) == 2 and are_routes and not needs_totals else Combine.TOTALS
+        by_margin = len(self.labels) == 2 and are_routes and not self.needs_scores
+        return Combine.MARGIN if by_margin else Combine.TOTALS
 
     def _rules_member(self, ruleset: Ruleset) -> TreePlan | RulesMember:
         names = [rule.name or f"rule_{number}" for number, rule in enumerate(ruleset.rules, 1)]
@@ -162,17 +213,17 @@ class _Lowering:
         return RulesMember(vote, default) if vote.rules else TreePlan(Route(~0, (), (default,)), None)
 
 
-def _number(answer: float, scores: list[float], reason: str, hand_set: bool) -> RouteLeaf:
-    return Outcome(float(answer))
+def _number(end: End) -> RouteLeaf:
+    return Outcome(float(end.answer))
 
 
-def _one_vote(answer: float, scores: list[float], reason: str, hand_set: bool) -> RouteLeaf:
-    return Votes(((int(answer), max(1, whole_vote(scores[int(answer)]))),))
+def _one_vote(end: End) -> RouteLeaf:
+    return Votes(((int(end.answer), max(1, whole_vote(end.scores[int(end.answer)]))),))
 
 
-def _all_votes(answer: float, scores: list[float], reason: str, hand_set: bool) -> RouteLeaf:
-    total = sum(scores)
-    votes = ((label, whole_vote(score / total)) for label, score in enumerate(scores) if score)
+def _all_votes(end: End) -> RouteLeaf:
+    total = sum(end.scores)
+    votes = ((label, whole_vote(score / total)) for label, score in enumerate(end.scores) if score)
     return Votes(tuple(pair for pair in votes if pair[1]))
 
 
@@ -197,13 +248,11 @@ def _with_smallest_votes(members: Members) -> Members:
     return tuple(TreePlan(route, None) for route in smaller)
 
 
-def _reasons(
-    stages: Sequence[FirstMatch | Vote], last: Outcome | TreePlan | CommitteePlan
-) -> Iterator[str | None]:
+def _reasons(stages: Sequence[FirstMatch | Vote], last: Last) -> Iterator[str | None]:
     for stage in stages:
         for rule in stage.rules:
             yield rule.outcome.reason if isinstance(rule, MatchRule) else rule.reason
     if isinstance(last, TreePlan):
-        yield from (leaf.reason for leaf in last.route.leaves if not isinstance(leaf, Votes))
+        yield from (leaf.reason for leaf in last.route.leaves if isinstance(leaf, Outcome | Blend))
     else:
         yield last.reason

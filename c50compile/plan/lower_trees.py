@@ -1,42 +1,59 @@
 """Lowering one tree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
-from c50compile.ir.arithmetic import is_hand_set, scaled_costs
+from c50compile.ir.arithmetic import leaf_scores, scaled_costs
 from c50compile.ir.conditions import Compare
+from c50compile.ir.factors import TreeFactors, factor_outputs
 from c50compile.ir.floats import to_float32
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Input, Kind
-from c50compile.ir.trees import EMPTY_WEIGHT, Leaf, Split, Tree
+from c50compile.ir.trees import EMPTY_WEIGHT, Split, Tree
 from c50compile.ir.values import MISSING, NOTHING, ValueSet, branch_values, union, unseen, up_to
 from c50compile.plan.blending import BlendBranch, Blending, BlendLeaf, BlendNode, SoftCut
 from c50compile.plan.plan import TreePlan
 from c50compile.plan.routes import Blend, RouteLeaf
 from c50compile.plan.simplify import simplified_route
 
-# From a leaf's answer, smoothed scores, reason, and whether it was set by hand.
-MakeLeaf = Callable[[float, list[float], str, bool], RouteLeaf]
+
+class End(NamedTuple):
+    """Where a row can end, before it is made a route's leaf."""
+
+    answer: float
+    scores: Sequence[float]  # In proportion to the probabilities; empty if they are not needed.
+    reason: str = ""
+    stands: bool = False  # Whatever the threshold.
+    factors: tuple[str, ...] = ()
 
 
 def lower_tree(
-    model: Definition, tree: Tree, make_leaf: MakeLeaf, *, smoothed: bool, reason: bool
+    model: Definition,
+    tree: Tree,
+    make_leaf: Callable[[End], RouteLeaf],
+    *,
+    smoothed: bool = False,
+    reason: bool = False,
+    factors: int = 0,
 ) -> TreePlan:
     """`smoothed` says whether anything but the tree's own class is needed of it."""
     lowering = TreeLowering(model, tree)
     nodes: list[BlendNode | BlendLeaf] = []
     leaves: list[RouteLeaf] = []
     reasons = tree.reasons if reason else [""] * len(tree.nodes)
+    ranked = TreeFactors(model, tree) if factors else None
     anonymous = Blend()
     for index, node in enumerate(tree.nodes):
+        named = factor_outputs(model, ranked.at(index), factors) if ranked else ()
         if isinstance(node, Split):
             nodes.append(lowering.node(index, node))
-            leaves.append(Blend(reasons[index]) if reason else anonymous)
+            leaves.append(Blend(reasons[index] or None, named) if reason or named else anonymous)
         else:
-            leaf, hand_set = lowering.leaf(index, node)
+            leaf, hand_set = lowering.leaf(index)
             nodes.append(leaf)
             scores = lowering.smoothed(leaf) if smoothed else []
-            leaves.append(make_leaf(node.answer, scores, reasons[index], hand_set))
+            leaves.append(make_leaf(End(node.answer, scores, reasons[index], hand_set, named)))
     route = simplified_route(nodes, leaves, tree.counts, model.schema.inputs)
     prior = lowering.prior if smoothed else None
     if not any(isinstance(leaf, Blend) for leaf in route.leaves):
@@ -64,15 +81,9 @@ class TreeLowering:
         shares = zip(leaf.scores, self.prior, strict=True)
         return [(leaf.support * score + share) / (leaf.support + 1) for score, share in shares]
 
-    def leaf(self, index: int, leaf: Leaf) -> tuple[BlendLeaf, bool]:
-        counts = self.tree.scoring_counts(index)
-        support = float(sum(counts or ()))
-        if not self.class_count:
-            return BlendLeaf((float(leaf.answer),), support), False
-        if counts is None or is_hand_set(self.tree, index, self.model.costs):
-            return BlendLeaf(tuple(float(c == leaf.answer) for c in range(self.class_count)), support), True
-        # With many classes most are 0, and those then share one object.
-        return BlendLeaf(tuple([count / support if count else 0.0 for count in counts]), support), False
+    def leaf(self, index: int) -> tuple[BlendLeaf, bool]:
+        scores, hand_set = leaf_scores(self.tree, index, self.model.costs, self.class_count)
+        return BlendLeaf(tuple(scores), float(sum(self.tree.scoring_counts(index) or ()))), hand_set
 
     def node(self, index: int, split: Split) -> BlendNode:
         position, weights = self.model.schema.positions[split.input], self.tree.weights

@@ -14,6 +14,15 @@ class Outcome:
     answer: float  # A class's position (an int), or for regression the number.
     probabilities: tuple[float, ...] | None = None  # None unless wanted.
     reason: str | None = None
+    factors: tuple[str, ...] = ()  # At most as many as are wanted. The outputs after them are missing.
+    bands: tuple[int, ...] = ()  # Its level in each of the plan's `bands`.
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """What a tree of a sum adds to its total, in whole units. It fits in 32 bits."""
+
+    amount: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,9 +42,10 @@ class Blend:
     """The row met a missing value or a soft cut. Score it afresh, from the root of the tree's `Blending`."""
 
     reason: str | None = None
+    factors: tuple[str, ...] = ()  # As an Outcome's, from the tests that the row has passed.
 
 
-RouteLeaf = Outcome | Votes | Blend
+RouteLeaf = Outcome | Votes | Term | Blend
 
 Step = int  # A node's position, or when negative `~position` of a leaf.
 

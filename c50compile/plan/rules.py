@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from c50compile.ir.model import Costs
 from c50compile.ir.values import ValueSet
 from c50compile.plan.routes import Outcome, Votes
 
@@ -72,11 +73,14 @@ class Vote:
     - For "c50", with B[c] the vote of c's fired rule of least rank (0 if none), u[c] = min(V[c] / k, B[c]),
       but max for the chosen class.
     - The probabilities are u / sum(u).
+    - With `costs`, the class is then the first whose sum of P[t] * costs[class][t] is within TIE of the
+      least. That changes neither the probabilities nor the reason.
     """
 
     rules: tuple[VotingRule, ...]  # At least one; by class, then by falling vote.
     tie_class: int
     probabilities: Literal["confidence", "c50"]
+    costs: Costs | None = None  # Scaled to at most 1. Never in a committee.
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.model import Definition
-from c50compile.ir.reference import Decision, Reference
+from c50compile.ir.reference import Prediction, Reference
 from c50compile.ir.schema import Row
 from c50compile.ir.size import tests_by_input
 from c50compile.support import progress
@@ -38,7 +38,7 @@ class Expected:
     def blank(cls, count: int, class_count: int) -> "Expected":
         return cls(np.zeros(count), np.zeros((count, class_count)), np.empty(count, object))
 
-    def put(self, row: int, decision: Decision) -> None:
+    def put(self, row: int, decision: Prediction) -> None:
         self.answers[row], self.reasons[row] = decision.answer, decision.reason
         self.probabilities[row] = decision.probabilities
 
@@ -64,7 +64,7 @@ class AnswerKey:
     ) -> None:
         """Decide these of the rows anew."""
         for done, at in enumerate(changed):
-            expected.put(at, self._reference.decide(rows[at]))
+            expected.put(at, self._reference.predict(rows[at]))
             if not done % 64:
                 progress.report(task, done / len(changed))
         if not self._classes:
@@ -96,7 +96,7 @@ class AnswerKey:
         answers: list[Any] = expected.answers.tolist()
         return [self._classes[int(label)] for label in answers] if self._classes else answers
 
-    def _mismatch(self, answers: Answers, at: int, decision: Decision) -> tuple[str, object, object] | None:
+    def _mismatch(self, answers: Answers, at: int, decision: Prediction) -> tuple[str, object, object] | None:
         """The first output of one row that differs, with what it should be and what it is."""
         expected, row = Expected.blank(1, len(self._classes)), slice(at, at + 1)
         expected.put(0, decision)
@@ -118,12 +118,12 @@ class AnswerKey:
     def difference(
         self, where: str, rows: Sequence[Row], places: Sequence[Place], answers: Answers, wrong: Sequence[int]
     ) -> Difference:
-        def matches(at: int, decision: Decision) -> bool:
+        def matches(at: int, decision: Prediction) -> bool:
             return self._mismatch(answers, at, decision) is None
 
         node = node_at_fault(self.model, rows, places, wrong, matches)
         row = rows[wrong[0]]
-        decision = self._reference.decide(row)
+        decision = self._reference.predict(row)
         mismatch = self._mismatch(answers, wrong[0], decision)
         assert mismatch is not None
         tested = tests_by_input(self.model)

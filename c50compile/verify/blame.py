@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from c50compile.ir.conditions import And, Condition, atoms
 from c50compile.ir.model import Committee, Definition, Rule, Ruleset
-from c50compile.ir.reference import Decision, Reference
+from c50compile.ir.reference import Prediction, Reference
 from c50compile.ir.schema import Row
 from c50compile.ir.trees import Split, Tree
 from c50compile.ir.truth import Values, truth_of
@@ -57,7 +57,7 @@ def node_at_fault(
     rows: Sequence[Row],
     origins: Sequence[Place],
     wrong: Sequence[int],
-    is_targets: Callable[[int, Decision], bool],
+    is_targets: Callable[[int, Prediction], bool],
 ) -> str | None:
     """The test that explains the most wrong rows; among those, one that is not cleared, and that the rows
     were made to probe. `is_targets` tells whether a decision is what the target said of a row."""
@@ -68,7 +68,7 @@ def node_at_fault(
         trials = sorted(_trials(reference, rows[at]), key=lambda trial: trial[0] is not origins[at])
         for place, child in trials[:_MOST_TRIALS]:
             reference.place, reference.child = place, child
-            if is_targets(at, reference.decide(rows[at])):
+            if is_targets(at, reference.predict(rows[at])):
                 suspect = suspects.setdefault(id(place), _Suspect(place, _tested(model, place)))
                 suspect.misses.add(at)
                 suspect.mistakes[suspect.values(rows[at])] = child
@@ -80,7 +80,7 @@ def node_at_fault(
         alike = (at for at in right if suspect.values(rows[at]) in suspect.mistakes)
         for at in sorted(alike, key=lambda at: origins[at] is not suspect.place)[:_MOST_RIGHT_ROWS]:
             reference.place, reference.child = suspect.place, suspect.mistakes[suspect.values(rows[at])]
-            if not is_targets(at, reference.decide(rows[at])):
+            if not is_targets(at, reference.predict(rows[at])):
                 return True
         return False
 
@@ -110,7 +110,7 @@ def _tested(model: Definition, place: Split | Rule) -> list[int]:
 
 def _trials(reference: _Altered, row: Row) -> Iterator[tuple[Split | Rule, int]]:
     reference.place, reference.visited = None, {}
-    reference.decide(row)
+    reference.predict(row)
     yield from ((split, branch.child) for split in reference.visited.values() for branch in split.branches)
     values = reference.named(row)
     for rule, tests in reference.conjuncts:

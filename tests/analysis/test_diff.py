@@ -63,7 +63,7 @@ def test_examples_do_as_claimed_with_every_type_of_input(kind):
         new = edited(old, random.Random(seed))
         for region in diff(old, new).regions:
             row = tuple(region.example.get(name) for name in old.schema.positions)
-            answers = [Reference(model).decide(row).answer for model in (old, new)]
+            answers = [Reference(model).predict(row).answer for model in (old, new)]
             if classes := old.schema.target.classes:
                 answers = [level_text(classes[int(answer)]) for answer in answers]
             assert answers == [region.old, region.new]

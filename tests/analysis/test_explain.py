@@ -81,7 +81,7 @@ def test_every_row_of_every_model_can_be_explained(seed, probed):
     model = random_model(seed)
     rows, classes = probed(model)[0], model.schema.target.classes
     for row, explanation in zip(rows, explain(model, rows), strict=True):
-        decision = Reference(model).decide(row)
+        decision = Reference(model).predict(row)
         assert explanation.prediction == (classes[decision.answer] if classes else decision.answer)
         assert all(line.isprintable() for line in str(explanation).split("\n"))
         if explanation.members:

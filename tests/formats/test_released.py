@@ -35,7 +35,7 @@ def test_a_released_file_gives_its_answers(path):
     lines = path.with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
     assert lines
     for values, prediction, probabilities, reason in map(json.loads, lines):
-        decision = reference.decide(tuple(map(typed, inputs, values)))
+        decision = reference.predict(tuple(map(typed, inputs, values)))
         if model.classes:
             assert model.classes[decision.answer] == prediction
         else:

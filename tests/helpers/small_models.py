@@ -84,7 +84,7 @@ def decider(model):
     reference, classes = Reference(model), model.schema.target.classes
 
     def decide(row):
-        decision = reference.decide(tuple(row[input.name] for input in model.schema.inputs))
+        decision = reference.predict(tuple(row[input.name] for input in model.schema.inputs))
         answer = level_text(classes[int(decision.answer)]) if classes else round(decision.answer, 7)
         return answer, decision.reason
 

@@ -20,7 +20,7 @@ tree (smoothing prior, ties a) {
 
 def decided(text, x=None, k=None, header=HEADER):
     model = parse(header + text)
-    decision = Reference(model).decide((x, k))
+    decision = Reference(model).predict((x, k))
     return model.schema.target.classes[decision.answer], list(decision.probabilities), decision.reason
 
 

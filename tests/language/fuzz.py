@@ -105,7 +105,7 @@ def loads_soundly(text):
     boxes = [{}, *({input: values} for input, values in plan.value_sets() if values)]
     for box in boxes[:12]:
         for elsewhere in (ANYTHING, MISSING):
-            decision = reference.decide(example_row(box, model.schema.inputs, elsewhere))
+            decision = reference.predict(example_row(box, model.schema.inputs, elsewhere))
             assert all(map(math.isfinite, (decision.answer, *decision.probabilities)))
             assert min(decision.probabilities, default=0) >= 0
     return True

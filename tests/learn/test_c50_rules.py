@@ -118,7 +118,7 @@ def test_boosting_is_told_how_each_row_is_decided(seed):
     learned = RuleLearner(data, settings, workers).learn(tree, weights)
     reference = Reference(replace(rules_of(dataset), body=learned.ruleset))
     for row, predicted, confidence in zip(dataset.table.rows(), *learned.verdicts(), strict=True):
-        assert predicted == reference.decide(row).answer
+        assert predicted == reference.predict(row).answer
         fired = [r for r in learned.ruleset.rules if reference.holds(r.condition, reference.named(row))]
         votes = sorted((rule.cover, -rule.vote) for rule in fired if rule.answer == predicted)
         assert confidence == pytest.approx(-votes[0][1] / 1000 if votes else 0.5)

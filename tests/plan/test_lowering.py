@@ -70,7 +70,7 @@ def test_the_bound_on_a_committees_votes_holds_where_rounded_shares_pile_up():
         levels + 1
     )
     model = parse(f"c50 1\ntarget y: a, b\ninput x: number\ncommittee vote {{\n{tree}{tree}}}\n")
-    vote = whole_vote(Reference(model).member_decision(model.body.members[0], {"x": None}).confidence)
+    vote = whole_vote(Reference(model).member_prediction(model.body.members[0], {"x": None}).confidence)
     assert vote > 1.02 * VOTE_UNIT
     assert lower(model, Outputs()).last.most_votes >= 2 * vote
 
@@ -105,4 +105,4 @@ def test_an_unknown_way_to_combine_is_never_taken_for_a_mean():
     with pytest.raises(AssertionError, match="median"):
         lower(model, Outputs())
     with pytest.raises(AssertionError, match="median"):
-        Reference(model).decide((0.0,))
+        Reference(model).predict((0.0,))

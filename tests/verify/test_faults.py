@@ -135,7 +135,7 @@ def test_a_fault_in_lowering_is_caught(kind, module, name, spoil, monkeypatch):
 def test_probes_reach_every_leaf_and_see_every_cut_move_by_one_double():
     model = c50compile.train(PENGUINS, "species", min_cases=1, confidence=1, global_pruning=False).definition
     tree, rows = model.body, probe_rows(model)
-    decisions = [Reference(model).decide(row) for row in rows]
+    decisions = [Reference(model).predict(row) for row in rows]
     assert {reason for reason in tree.reasons if reason.startswith("leaf")} <= {d.reason for d in decisions}
     cuts = [
         at
@@ -150,7 +150,9 @@ def test_probes_reach_every_leaf_and_see_every_cut_move_by_one_double():
             branches = tuple(replace(b, condition=replace(b.condition, value=moved)) for b in split.branches)
             nodes = (*tree.nodes[:at], replace(split, branches=branches), *tree.nodes[at + 1 :])
             changed = Reference(replace(model, body=replace(tree, nodes=nodes)))
-            assert any(changed.decide(row).answer != d.answer for row, d in zip(rows, decisions, strict=True))
+            assert any(
+                changed.predict(row).answer != d.answer for row, d in zip(rows, decisions, strict=True)
+            )
 
 
 def test_probes_of_rules_fire_each_rule_none_and_a_tie():
@@ -158,7 +160,7 @@ def test_probes_of_rules_fire_each_rule_none_and_a_tie():
         "x > 1 -> a (cover 8, correct 8)\nz > 1 and k = q -> b (cover 8, correct 8)\nk = r -> c\notherwise c"
     )
     model = c50compile.loads(MODEL[: MODEL.index("tree")] + f"rules vote {{\n{rules}\n}}").definition
-    decisions = [Reference(model).decide(row) for row in probe_rows(model)]
+    decisions = [Reference(model).predict(row) for row in probe_rows(model)]
     assert {decision.reason for decision in decisions} == {"rule_1", "rule_2", "rule_3", "default"}
     assert any(d.probabilities[0] == d.probabilities[1] > 0.4 for d in decisions)
 

@@ -118,7 +118,7 @@ class Effects:
 
     def _answer(self, fired: list[int], row: Row) -> Answer:
         reference = Reference(self._with_only(fired)) if fired else self._without_rules
-        return self.side.answer(reference.decide(row).answer)
+        return self.side.answer(reference.predict(row).answer)
 
     @cached_property
     def _without_rules(self) -> Reference:

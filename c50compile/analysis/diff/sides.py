@@ -85,7 +85,7 @@ class Side:
             if values[at] is not None:
                 joint_code = self.joint.inputs[self.positions[at]].encode(values[at])
                 values[at] = self.model.schema.inputs[at].decode(codes[int(joint_code)])
-        decision = self._reference.decide(tuple(values))
+        decision = self._reference.predict(tuple(values))
         return self.answer(decision.answer), decision.reason
 
     def lifted(self, at: int, values: ValueSet) -> ValueSet:

@@ -8,7 +8,7 @@ from c50compile.analysis.explain.phrases import because, condition_phrase, value
 from c50compile.analysis.outline import Line, Part, answer_text, parts_of, plain
 from c50compile.ir.arithmetic import TIE, VOTE_UNIT, whole_vote
 from c50compile.ir.model import FULL_VOTE, Committee, Definition, Ruleset
-from c50compile.ir.reference import Decision, Reference
+from c50compile.ir.reference import Prediction, Reference
 from c50compile.ir.schema import Level, Row, level_text
 from c50compile.ir.trees import Split, Tree
 from c50compile.ir.truth import Values
@@ -60,7 +60,7 @@ class _Teller:
     def __init__(self, reference: Reference, row: Row) -> None:
         self._reference, self._model = reference, reference.model
         self._values: Values = reference.named(row)
-        self._decision: Decision = reference.decide(row)
+        self._decision: Prediction = reference.predict(row)
         self._classes = self._model.schema.target.classes
         self._found: dict[str, list[Record]] = {"rules": [], "path": [], "leaves": [], "members": []}
 
@@ -196,7 +196,7 @@ class _Teller:
         committee, votes = self._model.last, dict[float, int]()
         assert isinstance(committee, Committee)
         for part in parts:
-            own = self._reference.member_decision(part.body, self._values)
+            own = self._reference.member_prediction(part.body, self._values)
             vote = own.confidence if self._classes else None
             record = {"member": part.member, "answer": self._label(own.answer), "reason": own.reason}
             self._found["members"].append(record | {"vote": vote})

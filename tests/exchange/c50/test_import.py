@@ -59,7 +59,7 @@ def copied(name, folder):
 def test_answers_equal_those_of_r(path):
     model = read_c50_model(path)
     for row, line in cases_of(path, model.schema):
-        decision = Reference(model).decide(row)
+        decision = Reference(model).predict(row)
         assert model.schema.target.classes[decision.answer] == line["answer"]
         if model.costs is None:
             expected = [float(line[f"p{n + 1}"]) for n in range(len(decision.probabilities))]
@@ -94,7 +94,7 @@ def test_a_cut_is_the_shortest_decimal(tmp_path):
 
 def test_the_class_of_the_root_wins_a_tie(tmp_path):
     model = imported(tmp_path, STUMP.replace('class="no" freq="5,5"', 'class="yes" freq="5,5"'))
-    assert Reference(model).decide((None, None)).answer == 1
+    assert Reference(model).predict((None, None)).answer == 1
 
 
 def test_a_value_in_no_set_scores_as_the_test_itself(tmp_path):
@@ -103,7 +103,7 @@ def test_a_value_in_no_set_scores_as_the_test_itself(tmp_path):
         imported(tmp_path, body + 'type="0" class="no" freq="9,0"\ntype="0" class="yes" freq="0,3"\n')
     )
     for colour in ("blue", "N/A"):
-        decision = reference.decide((1.0, colour))
+        decision = reference.predict((1.0, colour))
         assert (decision.reason, decision.probabilities) == ("leaf_3", pytest.approx([0.75, 0.25]))
 
 
@@ -116,12 +116,12 @@ type="0" class="yes" freq="0,5"
 """
     model = imported(tmp_path, body)
     assert len(model.body.nodes) == 5
-    assert [Reference(model).decide((None, c)).reason for c in ("blue", "green")] == ["leaf_1", "leaf_3"]
+    assert [Reference(model).predict((None, c)).reason for c in ("blue", "green")] == ["leaf_1", "leaf_3"]
 
 
 def test_soft_bounds_may_be_rounded_past_the_cut(tmp_path):
     model = imported(tmp_path, STUMP.replace('cut="42.299999"', 'cut="1.2345678" low="1.234568" high="2"'))
-    assert Reference(model).decide((1.234568, None)).reason == "leaf_1"
+    assert Reference(model).predict((1.234568, None)).reason == "leaf_1"
 
 
 def test_thresholds_on_the_target_name_the_classes(tmp_path):
@@ -238,7 +238,7 @@ def test_a_deep_tree_needs_no_recursion(tmp_path):
     model = imported(
         tmp_path, "".join(test.format(3000 - n, n) for n in range(3000)) + 'type="0" class="yes" freq="0,1"\n'
     )
-    assert Reference(model).decide((1e6, None)).reason == "leaf_3001"
+    assert Reference(model).predict((1e6, None)).reason == "leaf_3001"
 
 
 def test_the_target_can_be_renamed(tmp_path):

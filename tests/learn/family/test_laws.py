@@ -114,7 +114,7 @@ def test_an_unseen_category_goes_as_a_gap_however_many_levels_there_are(algorith
     for row in dataset.table.rows()[:50]:
         pairs = list(zip(inputs, row, strict=True))
         unseen, gap = ([fill if i.levels else value for i, value in pairs] for fill in ("new", None))
-        assert reference.decide(unseen) == reference.decide(gap)
+        assert reference.predict(unseen) == reference.predict(gap)
 
 
 def test_leaf_rules_take_unlisted_levels_as_their_tree_does():

@@ -39,7 +39,7 @@ def engine(dialect, url=None):
 
 
 def label(model, row):
-    return model.schema.target.classes[Reference(model).decide(row).answer]
+    return model.schema.target.classes[Reference(model).predict(row).answer]
 
 
 def assert_passes(model, subject, rows=(), probes=200):
