@@ -136,7 +136,7 @@ def _predictions(model: Definition, dataset: Dataset) -> tuple[Floats, Floats]:
     answers, chances = np.zeros((2, dataset.table.row_count))
     for start in range(0, dataset.table.row_count, _BATCH_ROWS):
         rows = slice(start, start + _BATCH_ROWS)
-        answers[rows], probabilities, _ = scorer.score(dataset.table.take(rows))
+        answers[rows], probabilities, *_ = scorer.score(dataset.table.take(rows))
         if probabilities is not None:
             truth = dataset.answers[rows].astype(np.intp)
             (known,) = np.nonzero(truth < class_count)

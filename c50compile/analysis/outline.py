@@ -90,7 +90,7 @@ def _tree_lines(model: Definition, tree: Tree) -> list[Line]:
         elif model.schema.target.is_regression:
             answer = node.answer
         else:
-            leaf, hand_set = lowering.leaf(index, node)
+            leaf, hand_set = lowering.leaf(index)
             scores = lowering.smoothed(leaf)
             answer = label = int(node.answer)
             confidence = scores[label] / sum(scores)

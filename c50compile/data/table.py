@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from c50compile.data.derived import with_derived
 from c50compile.ir.schema import Input, Row, Schema, Target
 
 Floats = NDArray[np.float64]
@@ -30,8 +31,9 @@ class Table:
         columns = tuple(
             np.array([input.encode(row[position]) for row in rows], dtype=np.float64)
             for position, input in enumerate(inputs)
+            if input.formula is None
         )
-        return cls(inputs, columns, len(rows))
+        return cls(inputs, with_derived(inputs, columns, len(rows)), len(rows))
 
     def rows(self) -> list[Row]:
         """The rows as plain values. All unseen categories of an input come back as one made-up level."""

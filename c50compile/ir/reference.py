@@ -370,7 +370,8 @@ def _tolerant(condition: Condition, scores: set[str]) -> Condition:
         case And(parts) | Or(parts):
             return replace(condition, parts=tuple(_tolerant(part, scores) for part in parts))
         case Compare(name, sign, float(constant) | int(constant)) if name in scores:
-            return Compare(name, sign, score_cut(constant, belongs_below=sign in ("<=", ">")))
+            cut = score_cut(constant, belongs_below=sign in ("<=", ">"))
+            return Compare(name, "<=" if sign in ("<", "<=") else ">", cut)
         case Between(name, low, high, includes_low, includes_high) if name in scores:
             above = Compare(name, ">=" if includes_low else ">", low)
             return _tolerant(And((above, Compare(name, "<=" if includes_high else "<", high))), scores)

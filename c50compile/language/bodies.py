@@ -117,7 +117,7 @@ class BodyReader:
             self.parts.names = {}  # A member's reasons are its own.
             member = self.read(part, part.keyword.offset, depth + (part.keyword == "committee"))
             self.mistakes.attempt(self._admit, member, part.keyword, mode)
-            if not isinstance(member, Committee):
+            if isinstance(member, Tree | Ruleset):
                 members.append(member)
         return Committee(tuple(members), mode or "vote", tie_class, source)
 

@@ -187,6 +187,7 @@ class _Printer:
         elif isinstance(body, Ruleset):
             self.ruleset(body, lead)
         else:
+            assert isinstance(body, Committee)
             self.committee(body, lead)
         self.close()
 

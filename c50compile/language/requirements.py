@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
-from c50compile.ir.model import COMMITTEE_REASON, DEFAULT_REASON, Body, Committee
+from c50compile.ir.model import COMMITTEE_REASON, DEFAULT_REASON, Body, Committee, Ruleset
 from c50compile.ir.schema import Input, Kind, Target
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.support.limits import MAX_COUNTS, MAX_NODES, MAX_WEIGHT
@@ -117,7 +117,7 @@ def of_member(member: Body, mode: str | None) -> str | None:
         return None
     if mode == "average":
         return "only trees can be averaged; write `committee vote`, or remove these rules"
-    if member.mode != "vote" or not isinstance(member.otherwise, Leaf):
+    if not isinstance(member, Ruleset) or member.mode != "vote" or not isinstance(member.otherwise, Leaf):
         return (
             "rules in a committee must vote, and end in a plain `otherwise`; "
             "put other rules in front, with `otherwise committee`"

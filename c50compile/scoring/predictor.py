@@ -22,6 +22,7 @@ class Predictor:
             np.array(classes, dtype=object if isinstance(classes[0], str) else None) if classes else None
         )
         self._reasons = np.array(plan.reasons, dtype=object)
+        self._plan = plan
 
     def _scores(self, data: Any) -> Scores:
         matrix = self._reader.matrix(data)
@@ -44,3 +45,14 @@ class Predictor:
         reasons = self._scores(data).reasons
         assert reasons is not None
         return self._reasons.take(reasons)
+
+    def decisions(self, data: Any) -> NDArray[np.object_]:
+        decision, decisions = self._plan.decision, self._scores(data).decisions
+        assert decision is not None and decisions is not None
+        return np.array(decision.schema.target.classes, dtype=object).take(decisions)
+
+    def factors(self, data: Any) -> NDArray[np.object_]:
+        """A column for each rank, with None where a row has fewer."""
+        factors = self._scores(data).factors
+        assert factors is not None
+        return np.array([*self._plan.factors, None], dtype=object).take(factors)

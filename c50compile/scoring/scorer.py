@@ -1,42 +1,25 @@
 """The library's own fast scorer. Like any target it reads the plan, and `verify` checks it."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, assert_never
+from typing import Any, assert_never
 
 import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats, Table
 from c50compile.ir.arithmetic import VOTE_ROUNDING, VOTE_UNIT
-from c50compile.plan.plan import Combine, CommitteePlan, Plan, TreePlan
-from c50compile.plan.routes import Outcome, RouteLeaf, Votes
+from c50compile.ir.model import Costs
+from c50compile.plan.plan import Combine, CommitteePlan, Plan, SumPlan, TreePlan
+from c50compile.plan.routes import Blend, Outcome, RouteLeaf, Votes
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote
 from c50compile.scoring.blocks import blocks
 from c50compile.scoring.firing import WORD, RuleMasks
 from c50compile.scoring.lookup import Positions
-from c50compile.scoring.trees import TreeScorer, best_classes
+from c50compile.scoring.scores import Scores as Scores
+from c50compile.scoring.sums import SumScorer
+from c50compile.scoring.trees import TreeScorer, best_classes, cheapest_classes
 from c50compile.scoring.votes import VoteScorer, Wholes
 from c50compile.support.kernels import lean_kernel
-
-
-class Scores(NamedTuple):
-    answers: NDArray[Any]  # Classes' positions, or for regression numbers.
-    probabilities: Floats | None
-    reasons: Positions | None  # Positions in the plan's reasons.
-
-    def take(self, rows: Positions) -> "Scores":
-        answers, probabilities, reasons = self
-        return Scores(
-            answers.take(rows),
-            None if probabilities is None else probabilities.take(rows, axis=0),
-            None if reasons is None else reasons.take(rows),
-        )
-
-    def put(self, rows: Positions | slice, scores: "Scores") -> None:
-        for whole, part in zip(self, scores, strict=True):
-            if whole is not None and part is not None:
-                whole[rows] = part
-
 
 Stage = Callable[[Floats], tuple[Positions, Scores]]  # The rows of a block that it decides, and how.
 Member = Callable[[Floats, Wholes], None]  # Adds its votes to the totals.
@@ -52,13 +35,20 @@ class Scorer:
         most_rules = max((len(ruleset.rules) for ruleset in plan.rulesets), default=0)
         self._scratch = self._class_count + most_rules // WORD
         self._reasons: dict[str | None, int] = {reason: at for at, reason in enumerate(plan.reasons)}
+        self._factors = {factor: at for at, factor in enumerate(plan.factors)}
         self._stages = [self._vote(s) if isinstance(s, Vote) else self._first_match(s) for s in plan.stages]
-        if isinstance(plan.last, Outcome):
-            self._last = self._constant(plan.last)
-        elif isinstance(plan.last, TreePlan):
-            self._last = self._tree(plan.last)
-        else:
-            self._last = self._committee(plan.last)
+        match plan.last:
+            case Outcome():
+                self._last = self._constant(plan.last)
+            case TreePlan():
+                self._last = self._tree(plan.last)
+            case CommitteePlan():
+                self._last = self._committee(plan.last)
+            case SumPlan():
+                self._last = self._sum(plan.last)
+            case _:
+                assert_never(plan.last)
+        self._decider = plan.decision and Scorer(plan.decision)
 
     def score(self, table: Table) -> Scores:
         return self.score_columns([table.columns[input] for input in self.tested], table.row_count)
@@ -81,39 +71,74 @@ class Scorer:
         scores = self._last(block)
         for stage in reversed(self._stages):
             scores.put(*stage(block))
-        return scores
+        return self._decided(scores, block, self._decider) if self._decider else scores
+
+    def _decided(self, scores: Scores, block: Floats, decider: "Scorer") -> Scores:
+        lines, first_band = np.empty((len(decider.tested), block.shape[1])), len(self.plan.schema.inputs)
+        for line, input in zip(lines, decider.tested, strict=True):
+            if input < first_band:
+                line[:] = block[self._slots[input]]
+            elif scores.levels is not None:
+                line[:] = scores.levels[:, input - first_band]
+        decided = decider.score_block(lines)
+        return scores._replace(decisions=decided.answers, decision_reasons=decided.reasons)
 
     def _blank(self, count: int) -> Scores:
-        outputs = self.plan.outputs
+        outputs, bands = self.plan.outputs, len(self.plan.bands)
         return Scores(
             np.zeros(count, np.intp if self._class_count else np.float64),
             np.zeros((count, self._class_count)) if outputs.probabilities else None,
             np.zeros(count, np.intp) if outputs.reason else None,
+            np.full((count, outputs.factors), -1, np.intp) if outputs.factors else None,
+            np.zeros((count, bands), np.intp) if bands else None,
+            np.zeros(count) if outputs.points else None,
+            np.zeros(count, np.intp) if outputs.decision else None,
+            np.zeros(count, np.intp) if outputs.decision and outputs.reason else None,
         )
 
     def _tabled(self, leaves: Sequence[RouteLeaf]) -> Scores:
-        table = self._blank(len(leaves))
+        table = self._blank(len(leaves))._replace(decisions=None, decision_reasons=None)
         for at, leaf in enumerate(leaves):
+            assert isinstance(leaf, Outcome | Blend)
             if isinstance(leaf, Outcome):
                 table.answers[at] = leaf.answer
                 if table.probabilities is not None:
                     table.probabilities[at] = leaf.probabilities
-            if table.reasons is not None and not isinstance(leaf, Votes):
+                if table.levels is not None:
+                    table.levels[at] = leaf.bands
+            if table.reasons is not None:
                 table.reasons[at] = self._reasons[leaf.reason]
+            if table.factors is not None:
+                table.factors[at, : len(leaf.factors)] = [self._factors[factor] for factor in leaf.factors]
         return table
 
     def _finished(
-        self, classes: Positions, scores: Callable[[], NDArray[Any]], reasons: Positions | None
+        self,
+        classes: Positions,
+        scores: Callable[[], NDArray[Any]],
+        reasons: Positions | None,
+        costs: Costs | None = None,
     ) -> Scores:
+        """A result that is worked out row by row, from weights in proportion to its probabilities."""
         threshold = self.plan.threshold
-        if not self.plan.needs_probabilities:
+        if not self.plan.needs_probabilities and costs is None:
             return Scores(classes, None, reasons)
         weights = scores()
         probabilities = weights / weights.sum(axis=1, keepdims=True)
+        if costs is not None:
+            classes = cheapest_classes(probabilities, costs)
         if threshold is not None:
             reached = probabilities[:, threshold.label] >= threshold.least
             classes = np.where(reached, threshold.label, threshold.other)
-        return Scores(classes, probabilities if self.plan.outputs.probabilities else None, reasons)
+        wanted = probabilities if self.plan.outputs.probabilities else None
+        return Scores(classes, wanted, reasons, levels=self._levels(probabilities))
+
+    def _numbers(self, answers: Floats, reasons: Positions | None) -> Scores:
+        return Scores(answers, None, reasons, levels=self._levels(answers[:, None]))
+
+    def _levels(self, scores: Floats) -> Positions | None:
+        levels = [np.searchsorted(bands.edges, scores[:, bands.label or 0]) for bands in self.plan.bands]
+        return np.column_stack(levels) if levels else None
 
     def _constant(self, outcome: Outcome) -> Callable[[Floats], Scores]:
         table = self._tabled([outcome])
@@ -123,39 +148,40 @@ class Scorer:
         masks = RuleMasks([rule.predicate for rule in stage.rules], self._slots)
         table = self._tabled([rule.outcome for rule in stage.rules])
 
-        def decide(block: Floats) -> tuple[Positions, Scores]:
+        def score(block: Floats) -> tuple[Positions, Scores]:
             rows, rules = masks.first_fired(block)
             return rows, table.take(rules)
 
-        return decide
+        return score
 
     def _vote(self, stage: Vote) -> Stage:
         voting = VoteScorer(stage, self._class_count, self._slots)
         rule_reasons = np.array([self._reasons.get(rule.reason, 0) for rule in stage.rules])
 
-        def decide(block: Floats) -> tuple[Positions, Scores]:
+        def score(block: Floats) -> tuple[Positions, Scores]:
             counts = voting.count(block)
             reasons = rule_reasons[counts.of_winner(counts.strongest)] if self.plan.outputs.reason else None
-            return counts.rows, self._finished(counts.classes, lambda: voting.scores(counts), reasons)
+            scores = self._finished(counts.classes, lambda: voting.scores(counts), reasons, stage.costs)
+            return counts.rows, scores
 
-        return decide
+        return score
 
     def _tree(self, plan: TreePlan) -> Callable[[Floats], Scores]:
         tree = TreeScorer(plan, self.plan.schema.inputs, self._slots)
         table = self._tabled(plan.route.leaves)
 
-        def decide(block: Floats) -> Scores:
+        def score(block: Floats) -> Scores:
             leaves = tree.leaves(block)
             scores = table.take(leaves)
             if (rows := tree.blended_rows(leaves)) is not None:
                 classes, sums = tree.blender.score(block, rows)
                 blended = self._finished(classes, lambda: sums, None) if self._class_count else None
-                scores.put(rows, blended or Scores(sums[:, 0], None, None))
+                scores.put(rows, blended or self._numbers(sums[:, 0], None))
             return scores
 
-        return decide
+        return score
 
-    def _committee_reasons(self, committee: CommitteePlan, count: int) -> Positions | None:
+    def _same_reason(self, committee: CommitteePlan | SumPlan, count: int) -> Positions | None:
         return np.full(count, self._reasons[committee.reason]) if self.plan.outputs.reason else None
 
     def _committee(self, committee: CommitteePlan) -> Callable[[Floats], Scores]:
@@ -186,20 +212,20 @@ class Scorer:
     def _mean(self, committee: CommitteePlan) -> Callable[[Floats], Scores]:
         add_up = self._sum_of_leaves(lambda leaf: leaf.answer if isinstance(leaf, Outcome) else 0.0)
 
-        def decide(block: Floats) -> Scores:
+        def score(block: Floats) -> Scores:
             means = add_up(block) / len(committee.members)
-            return Scores(means, None, self._committee_reasons(committee, len(means)))
+            return self._numbers(means, self._same_reason(committee, len(means)))
 
-        return decide
+        return score
 
     def _margin(self, committee: CommitteePlan) -> Callable[[Floats], Scores]:
         add_up = self._sum_of_leaves(lambda leaf: leaf.margin if isinstance(leaf, Votes) else 0)
 
-        def decide(block: Floats) -> Scores:
+        def score(block: Floats) -> Scores:
             classes = (add_up(block) + committee.tie_class > 0).astype(np.intp)
-            return Scores(classes, None, self._committee_reasons(committee, len(classes)))
+            return Scores(classes, None, self._same_reason(committee, len(classes)))
 
-        return decide
+        return score
 
     def _totals(self, committee: CommitteePlan) -> Callable[[Floats], Scores]:
         members = [
@@ -207,14 +233,37 @@ class Scorer:
             for member in committee.members
         ]
 
-        def decide(block: Floats) -> Scores:
+        def score(block: Floats) -> Scores:
             totals = np.zeros((block.shape[1], self._class_count), np.int64)
             for member in members:
                 member(block, totals)
-            reasons = self._committee_reasons(committee, len(totals))
-            return self._finished(best_classes(totals, committee.tie_class), lambda: totals, reasons)
+            reasons = self._same_reason(committee, len(totals))
+            classes = best_classes(totals, committee.tie_class)
+            return self._finished(classes, lambda: totals + (committee.prior_votes or 0), reasons)
 
-        return decide
+        return score
+
+    def _sum(self, plan: SumPlan) -> Callable[[Floats], Scores]:
+        scorer, outputs = SumScorer(plan, self.plan.schema.inputs, self._slots), self.plan.outputs
+
+        def score(block: Floats) -> Scores:
+            totals = scorer.totals(block)
+            reasons = self._same_reason(plan, len(totals))
+            if plan.link == "softmax":
+                return self._finished(
+                    totals.argmax(axis=1), lambda: scorer.linked(totals), reasons, plan.costs
+                )
+            levels = [scorer.chosen(cuts, totals) for cuts in plan.total_cuts]
+            second = scorer.linked(totals) if outputs.probabilities else None
+            return Scores(
+                scorer.chosen(plan.class_cuts, totals) if plan.class_cuts else scorer.linked(totals)[:, 0],
+                None if second is None else np.hstack([1 - second, second]),
+                reasons,
+                levels=np.column_stack(levels) if levels else None,
+                points=scorer.margins(totals)[:, 0] if outputs.points else None,
+            )
+
+        return score
 
     def _tree_member(self, plan: TreePlan) -> Member:
         tree = TreeScorer(plan, self.plan.schema.inputs, self._slots)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.arithmetic import TIE
+from c50compile.ir.model import Costs
 from c50compile.ir.schema import Input
 from c50compile.plan.blending import Blending, BlendLeaf
 from c50compile.plan.plan import TreePlan
@@ -21,6 +22,11 @@ def best_classes(scores: NDArray[np.number], tie_class: int) -> Positions:
     """`ir.arithmetic.best_class`, for every row."""
     tied = scores >= scores.max(axis=1, keepdims=True) - TIE
     return np.where(tied[:, tie_class], tie_class, tied.argmax(axis=1))
+
+
+def cheapest_classes(probabilities: Floats, scaled_costs: Costs) -> Positions:
+    """`ir.arithmetic.cheapest_class`, for every row."""
+    return best_classes(-probabilities @ np.transpose(scaled_costs), 0)
 
 
 class TreeScorer:

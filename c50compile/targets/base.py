@@ -25,6 +25,10 @@ class Answers:
     probabilities: "Sequence[Sequence[float]] | Floats | None" = None
     reasons: Sequence[str | None] | None = None
     note: str = ""  # What ran it, such as "SQLite 3.40.1", and anything measured on the way.
+    decisions: Sequence[str | None] | None = None
+    decision_reasons: Sequence[str | None] | None = None
+    factors: Sequence[Sequence[str | None]] | None = None  # For each row, as many as were asked for.
+    points: Sequence[float] | None = None  # A scorecard's `score`.
 
 
 Score = Callable[[Sequence[Row]], Answers]
@@ -35,6 +39,7 @@ class Backend(ABC):
     """A target and its options. Each is a frozen dataclass, whose fields are named as the options are."""
 
     suffix: ClassVar[str]  # Of the file that it emits, such as ".sql".
+    prints_every_plan: ClassVar[bool] = False  # Derived inputs, decisions, factors and sums too.
 
     @property
     @abstractmethod

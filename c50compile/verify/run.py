@@ -121,7 +121,7 @@ def _library(plan: Plan) -> Iterator[Score]:
     scorer, classes = Scorer(plan), plan.schema.target.classes
 
     def score(rows: Sequence[Row]) -> Answers:
-        answers, probabilities, reasons = scorer.score(Table.from_rows(plan.schema.inputs, rows))
+        answers, probabilities, reasons, *_ = scorer.score(Table.from_rows(plan.schema.inputs, rows))
         return Answers(
             [classes[label] for label in answers.tolist()] if classes else answers.tolist(),
             probabilities,

@@ -11,7 +11,7 @@ from c50compile.analysis.diff.tree_pieces import TreeNodes
 from c50compile.ir.trees import Tree
 from c50compile.ir.values import ANYTHING
 from c50compile.plan.plan import TreePlan
-from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf, Step, Votes
+from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf, Step
 from c50compile.plan.rules import FirstMatch
 from c50compile.regions.boxes import Box, boxes_of, overlap
 from c50compile.regions.solver import Budget, Solver, bits
@@ -54,7 +54,7 @@ class _Cases:
         ]
 
     def verdict(self, leaf: RouteLeaf) -> Verdict:
-        assert not isinstance(leaf, Votes)
+        assert isinstance(leaf, Outcome | Blend)
         return Verdict(self.side.answer(leaf.answer) if isinstance(leaf, Outcome) else None, leaf.reason)
 
     def ways(self, step: Step, box: Box) -> list[tuple[Step, Box]]:

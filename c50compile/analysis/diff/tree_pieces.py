@@ -119,7 +119,7 @@ class TreeNodes:
             is_smoothed = tree is not side.model.last or side.model.threshold is not None
             for index in reversed(range(len(nodes))):
                 if isinstance(node := tree.nodes[index], Leaf):
-                    leaf, hand_set = lowering.leaf(index, node)
+                    leaf, hand_set = lowering.leaf(index)
                     nodes[index] = self._leaf(side, leaf.scores, is_smoothed and (leaf.support, hand_set))
                 else:
                     nodes[index] = self._node(side, lowering.node(index, node), nodes)

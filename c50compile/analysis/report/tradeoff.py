@@ -64,7 +64,7 @@ def _chances(model: Definition, dataset: Dataset, label: int) -> Floats:
 
     def scored(threshold: float) -> tuple[Floats, Floats]:
         plan = lower(replace(model, threshold=Threshold(label, threshold)), Outputs(probabilities=True))
-        answers, probabilities, _ = Scorer(plan).score(dataset.table)
+        answers, probabilities, *_ = Scorer(plan).score(dataset.table)
         assert probabilities is not None
         return answers, probabilities[:, label]
 

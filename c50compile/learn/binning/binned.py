@@ -67,4 +67,5 @@ def unbinned(model: Definition) -> Definition:
         return model
     if isinstance(body, Committee):
         return replace(model, schema=schema, body=replace(body, members=tuple(map(raw_part, body.members))))
+    assert isinstance(body, Tree | Ruleset)
     return replace(model, schema=schema, body=raw_part(body))

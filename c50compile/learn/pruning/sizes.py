@@ -57,7 +57,7 @@ def models_by_size(dataset: Dataset, options: LearnOptions) -> Models:
 
     def of_members(count: int) -> Definition:
         assert isinstance(whole.body, Committee)
-        return replace(whole, body=replace(whole.body, members=members[:count]))
+        return replace(whole, body=replace(whole.body, members=whole.body.members[:count]))
 
     if isinstance(first.body, Ruleset):
         makers: list[_Maker] = [partial(within, count) for count in range(1, len(first.body.rules))]

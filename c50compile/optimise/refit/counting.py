@@ -65,6 +65,7 @@ class Recount:
                 "the rules in front take every row, so what is behind them keeps its old counts"
             )
             return body
+        assert isinstance(body, Tree | Ruleset | Committee)
         return self._committee(body, rows) if isinstance(body, Committee) else self._member(body, rows)
 
     def _member(self, body: Tree | Ruleset, rows: Positions) -> Tree | Ruleset:

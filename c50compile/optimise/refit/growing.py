@@ -94,6 +94,7 @@ def _tree_to_grow(model: Definition) -> Tree:
         )
     if isinstance(last, Tree):
         return last
+    assert isinstance(last, Leaf)
     return Tree((replace(last, source=None),), source=last.source)
 
 

@@ -71,7 +71,7 @@ class Ballots:
             listed = [f"{self._interface.class_texts[label]} {vote}" for label, vote in strongest[:3]]
             meaning = ", ".join(listed + ["..."] * (len(strongest) > 3))
         else:
-            meaning = "blend" if isinstance(exit, Blend) else repr(exit.answer)
+            meaning = repr(exit.answer) if isinstance(exit, Outcome) else "blend"
         return returning(self.number(tree, exit), meaning)
 
     def counted(self, exit: RouteLeaf) -> list[Bits]:

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from c50compile.ir.floats import to_float32
 from c50compile.plan.plan import Plan, TreePlan
-from c50compile.plan.routes import Blend, Outcome, RouteLeaf, Votes
+from c50compile.plan.routes import Blend, Outcome, RouteLeaf
 from c50compile.plan.rules import FirstMatch
 from c50compile.targets.c.interface import Interface
 from c50compile.targets.c.spelling import comment, float_literal
@@ -43,7 +43,7 @@ class Outcomes:
     def returning(self, end: RouteLeaf) -> str:
         if isinstance(end, Outcome) and self.are_classes:
             return f"return {self._interface.classes[int(end.answer)]};"
-        assert not isinstance(end, Votes)
+        assert isinstance(end, Outcome | Blend)
         meaning = "blend" if isinstance(end, Blend) else self._answer_text(end.answer)
         return returning(self.numbers[end], f"{meaning}, {end.reason}" if end.reason else meaning)
 

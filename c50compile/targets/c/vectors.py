@@ -37,7 +37,7 @@ def vectors(plan: Plan, interface: Interface) -> tuple[list[list[str]], float]:
             fitting = [code for code in known if allowed.has(code)]
             if fitting and not (allowed.has_missing and chance.random() < _GAP_CHANCE):
                 codes[position, row] = chance.choice((fitting[0], fitting[-1], chance.choice(fitting)))
-    answers, probabilities, reasons = Scorer(plan).score(Table(plan.schema.inputs, tuple(codes), COUNT))
+    answers, probabilities, reasons, *_ = Scorer(plan).score(Table(plan.schema.inputs, tuple(codes), COUNT))
     rows = []
     for row, answer in enumerate(answers.tolist()):
         cells = [_cell(interface.fields[position], float(codes[position, row])) for position in choices]

@@ -144,6 +144,7 @@ class _Decider:
         if isinstance(last, Outcome):
             with self._graph.step("default"):
                 return {key: self._columns.repeated(table[0]) for key, table in self._tables([last]).items()}
+        assert isinstance(last, TreePlan | CommitteePlan)
         with self._graph.step("tree" if isinstance(last, TreePlan) else "committee"):
             return self._tree(last) if isinstance(last, TreePlan) else self._committee(last)
 

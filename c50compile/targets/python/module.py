@@ -174,6 +174,7 @@ class _Module:
             return self._returning(last, depth)
         if isinstance(last, CommitteePlan):
             return self._row() + self._committee(last)
+        assert isinstance(last, TreePlan)
         self._tabulate(last, "_TREE")
 
         def write_leaf(leaf: RouteLeaf, depth: int) -> list[str]:
@@ -251,6 +252,7 @@ class _Module:
             if isinstance(leaf, Blend):
                 lines = [self._call("_add_blended_votes", "totals", f"_TREE_{number}", "row")]
             else:
+                assert isinstance(leaf, Outcome | Votes)
                 lines = _adding(leaf, combine) or ["pass"]
             return [INDENT * depth + line for line in lines + ["break"] * breaks]
 

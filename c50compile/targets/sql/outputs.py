@@ -44,6 +44,7 @@ class _Writer:
 
     def outputs(self) -> list[str]:
         stages, last = list(self.plan.stages), self.plan.last
+        assert isinstance(last, Outcome | TreePlan | CommitteePlan)
         if isinstance(last, TreePlan):
             final = self.tree(last)
         elif isinstance(last, CommitteePlan):
