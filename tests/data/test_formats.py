@@ -182,6 +182,7 @@ OTHERS = {
     "is a Git LFS pointer": ["version https://git-lfs.github.com/spec/v1\n"],
     "is a Word document": [zipped({"word/document.xml": "<a/>"})],
     'holds "a.csv", "b.csv"': [zipped({"a.csv": CSV, "b.csv": CSV})],
+    "is one JSON object that holds others": [json.dumps(COLUMNS), json.dumps({"count": 4, "data": RECORDS})],
     "item 1 is not an object": ["[[1, 2]]"],
     ':8: "region" has "east"': [ARFF.replace("5,north", "5,east")],
 }

@@ -68,6 +68,29 @@ def test_rows_that_only_look_so_are_data(rows, table):
     assert learned_rows(table(rows)) == rows
 
 
+MEAN, MAX = ("Mean", 17.15, 0.6), ("Max:", 70, 1)
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [[MEAN], [TOTAL, MEAN], [MEAN, ("SD", 29.65, 0.55), MAX, TOTAL], [("Count", 5, 5), ("Median", 4, "")]],
+    ids=lambda footer: " ".join(row[0] for row in footer),
+)
+def test_statistics_under_the_table_are_left_out(footer, table):
+    assert learned_rows(table([*DATA, *footer])) == DATA
+
+
+def test_the_name_of_a_statistic_can_be_data(table):
+    for rows in ([*DATA, ("Max", 9, 1)], [("Average", 17.15, 1), *DATA, ("Average", 17.15, 1)]):
+        assert learned_rows(table(rows)) == rows
+    assert "8 could be totals or data" in training_error(table([*DATA, MEAN, ("Max", 9, 1)]))
+
+
+def test_notes_and_statistics_are_scored_with_a_notice(table):
+    assert "s 7, 8 look like totals" in predictions(table([*DATA, TOTAL, ("Mean", 17.15, "")]))[1]
+    assert "8 looks like notes" in predictions(table([*DATA, ("", "", ""), ("Source: x", "", "")]))[1]
+
+
 def test_a_brand_beside_true_totals(table):
     rows = [("Total", 3, 1), *NORTH, ("Total", 5, 0), *SOUTH]
     assert learned_rows(table([*rows, ("Total", 93.75, 4)])) == rows

@@ -65,6 +65,39 @@ def test_a_formula_needs_a_stored_value_if_its_column_is_used(saved):
     assert predictions(saved(workbook(data=[["amount", "twice"], [500, "=A2*2"]])))[0] == ["high"]
 
 
+def test_zeros_that_stand_in_for_results_are_no_values(saved):
+    content = workbook(data=[["base", "amount"], [500, "=A2"], [0, "=A3"]])
+    content = with_markup(content, "<v ?/>|<v></v>", "<v>0</v>")
+    assert "cell B2" in scoring_error(saved(content))
+    assert predictions(saved(with_markup(content, "A2</f><v>0", "A2</f><v>500")))[0] == ["high", "low"]
+
+    def as_saved_by_excel(book):
+        book.calculation.fullCalcOnLoad = None
+
+    content = workbook(as_saved_by_excel, data=[["base", "amount"], [0, "=A2"]])
+    assert predictions(saved(with_markup(content, "<v ?/>|<v></v>", "<v>0</v>")))[0] == ["low"]
+
+
+def test_a_name_needs_a_stored_value_too(saved):
+    assert "cell B1" in training_error(saved(workbook(data=[["income", '="family"', "y"], *DATA[1:]])))
+
+
+def test_hidden_rows_are_read_with_a_notice(saved):
+    def hide(book):
+        book["data"].row_dimensions[2].hidden = book["data"].row_dimensions[9].hidden = True
+
+    answers, notices = predictions(saved(workbook(hide, data=[["amount"], [5], [500]])))
+    assert answers == ["low", "high"]
+    assert "read 1 hidden or filtered row" in notices
+
+
+def test_a_small_table_beside_the_data_is_not_part_of_it(saved):
+    beside = [[*DATA[0], None, "y", "count"], [*DATA[1], None, "a", 2], DATA[2], *DATA[1:]]
+    assert learned_rows(saved(workbook(data=beside))) == LEARNED * 2
+    spaced = [[income, None, *rest] for income, *rest in DATA]
+    assert learned_rows(saved(workbook(data=spaced))) == LEARNED
+
+
 def test_errors_are_read_as_in_a_csv_file(saved):
     path = saved(workbook(data=[["base", "amount"], [1, "#DIV/0!"], [1, "#REF!"], [1, "#N/A"], [1, 500]]))
     assert 'has "#DIV/0!" (row 2), "#REF!" (row 3);' in scoring_error(path)

@@ -183,7 +183,7 @@ def _source(file: _File, wanted: Collection[str], options: ReadOptions) -> Sourc
             from c50compile.data.sources.records import read_json
 
             takes("encoding")
-            return read_json(file.text(options.encoding, seekable=True), label)
+            return read_json(file.text(options.encoding, seekable=True), label, wanted)
         case FileKind.ARFF:
             from c50compile.data.sources.arff import read_arff
 

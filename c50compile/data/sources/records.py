@@ -1,12 +1,13 @@
 """JSON: an object on each line, or one array of objects. A key that an object lacks is a missing value."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TextIO
 
 import numpy as np
 
+from c50compile.data.names import folded
 from c50compile.data.sources.base import Batch, Source, rows_per_batch
 from c50compile.support.errors import C50Error, LocatedError
 
@@ -38,9 +39,10 @@ class Records(Source):
         )
 
 
-def read_json(text: TextIO, label: str) -> Records:
+def read_json(text: TextIO, label: str, wanted: Collection[str]) -> Records:
     """`text` can be rewound. An array is held in memory, and lines are not."""
     if not text.read(2**12).lstrip("\ufeff \t\r\n").startswith("["):
+        _refuse_one_nested_object(text, label, wanted)
         return Records(lambda: _lines(text, label), label, "line")
     text.seek(0)
     items = _parsed(text.read(), "this is not valid JSON", label, 1)
@@ -50,6 +52,18 @@ def read_json(text: TextIO, label: str) -> Records:
                 f'{label}: item {number} is not an object; write each row as {{"name": value, ...}}'
             )
     return Records(lambda: enumerate(items, 1), label, "item")
+
+
+def _refuse_one_nested_object(text: TextIO, label: str, wanted: Collection[str]) -> None:
+    """As pandas writes a table by default, and as many web services wrap one."""
+    first = list(islice(_lines(text, label), 2))
+    if len(first) == 1:
+        flat = {folded(key) for key, value in first[0][1].items() if not isinstance(value, list | dict)}
+        if len(flat) < len(first[0][1]) and flat.isdisjoint(map(folded, wanted)):
+            raise C50Error(
+                f"{label} is one JSON object that holds others; give an array with an object for each row, "
+                'which pandas writes with orient="records"'
+            )
 
 
 def _lines(text: TextIO, label: str) -> Numbered:

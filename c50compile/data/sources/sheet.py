@@ -13,7 +13,7 @@ from c50compile.data import arrow
 from c50compile.data.conversion import arrow_of
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources.base import Batch, Source
-from c50compile.data.sources.totals import Rows, find_totals, is_total_label
+from c50compile.data.sources.totals import Rows, find_totals, is_total_label, labelled_last_rows
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import listed, option
 from c50compile.support.progress import log
@@ -91,10 +91,17 @@ class Sheet(Source):
         last = self._bottom[-1]
         if empty.count and empty.first[0] < last.places[-1]:
             log.warning(f"{self.label}: no output for {empty}, where every cell is empty")
-        cells = self._columns(last, np.array([len(last.places) - 1]))
-        if self._totals is None and any(is_total_label(column[0]) for column in cells):
-            place = f"{self.place} {last.places[-1]}"
-            log.warning(f"{self.label}: {place} looks like totals, but is scored as any row is")
+        rows = np.arange(len(last.places))[-_FEWEST_END_ROWS:]
+        ends = self._columns(last, rows)
+        notes = _note_count(ends, np.asarray(last.places))
+        body = [cells[: len(cells) - notes] for cells in ends]
+        totals = 0 if self._totals else labelled_last_rows(body)
+        if count := notes + totals:
+            looks = "look like {}, but are" if count > 1 else "looks like {}, but is"
+            what = looks.format("totals" if totals else "notes")
+            log.warning(
+                f"{self.label}: {self._named(last, rows[-count:].tolist())} {what} scored as any row is"
+            )
 
     def without_totals(self, batch: Batch) -> Batch:
         if not (self.skips_totals and self._top):

@@ -1,4 +1,4 @@
-"""Finding the rows of a sheet that are totals or subtotals of the others.
+"""Finding the rows of a sheet that are totals, subtotals or statistics of the others.
 
 A label such as Total only makes a row suspect, since it is also a brand. Its numbers decide.
 """
@@ -7,7 +7,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -30,7 +31,15 @@ _UNSPACED_WORDS = "合计|总计|小计|汇总|合計|総計|總計|小計|集�
 # Python and Arrow both read these patterns, and Arrow's \b knows only ASCII.
 _LABEL = rf"(?:^|[\s(\[*_-])({_WORDS})(?:$|[\s:.)\]*_-])|({_UNSPACED_WORDS})"
 _BARE_LABEL = rf"\W*(?:grand |sub-?|sous-)?(?:{_WORDS}|{_UNSPACED_WORDS})(?: g[eé]n[eé]ral)?\W*"
-_AVERAGE = r"\W*(?:average|avg|mean|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia|среднее|平均)\W*"
+# Each gives the values that a row so labelled could hold under a column's numbers.
+_STATISTICS: dict[str, Callable[[Floats], Any]] = {
+    "average|avg|mean|mittelwert|durchschnitt|moyenne|promedio|m[eé]dia|среднее|平均": np.mean,
+    r"sd|std|st(?:d|andard)?\W*dev(?:iation)?": lambda numbers: [numbers.std(), numbers.std(ddof=1)],
+    "count|n|anzahl": len,
+    "median": np.median,
+    "min|minimum": np.min,
+    "max|maximum": np.max,
+}
 
 _SPANS = 2**16  # At most about so many stretches of rows are summed.
 _MOST = 2 / 3
@@ -50,25 +59,77 @@ def is_total_label(cell: str) -> bool:
     return re.fullmatch(_BARE_LABEL, cell.lower()) is not None
 
 
+def labelled_last_rows(ends: Sequence[Sequence[str]]) -> int:
+    """How many of the last rows look like totals or statistics, going by their labels alone."""
+    rows = list(zip(*ends, strict=True))[::-1]
+    is_labelled = (
+        any(map(is_total_label, row))
+        or (any(map(_statistic, row)) and not _has_words(row, _statistic) and "" in row)
+        for row in rows
+    )
+    return len(list(takewhile(bool, is_labelled)))
+
+
 def find_totals(column: Callable[[int], pa.Array], ends: Sequence[Sequence[str]], row_count: int) -> Totals:
     """`ends` has the first and last cells of each column. A whole `column` is read only if they give cause.
 
     So a table without totals costs next to nothing, and one with subtotals has some near an end.
     """
+    footer = _statistics_under(ends, row_count)
+    if not footer:
+        return _sums(column, ends, row_count)
+    body = np.delete(np.arange(row_count), list(footer))
+    body_ends = [
+        [cell for row, cell in enumerate(cells, row_count - len(cells)) if row not in footer]
+        for cells in ends
+    ]
+    sums = _sums(lambda position: column(position).take(arrow.from_numpy(body)), body_ends, len(body))
+    certain, doubtful, labelled = (body[rows].tolist() for rows in sums)
+    table, left_out = _Table(column, len(ends), row_count), np.array([*footer, *certain, *doubtful], np.intp)
+    verdicts = {row: table.judge_statistic(cells, row, left_out) for row, cells in footer.items()}
+    if all(verdict is False for verdict in verdicts.values()):
+        return _sums(column, ends, row_count)
+    for row, verdict in verdicts.items():
+        (certain if verdict else doubtful).append(row)
+    return Totals(sorted(certain), sorted(doubtful), labelled)
+
+
+def _statistic(cell: str) -> Callable[[Floats], Any] | None:
+    found = (of for words, of in _STATISTICS.items() if re.fullmatch(rf"\W*(?:{words})\W*", cell.lower()))
+    return next(found, None)
+
+
+def _statistics_under(ends: Sequence[Sequence[str]], row_count: int) -> dict[int, Sequence[str]]:
+    """The last rows that are labelled Mean, Max or the like, as no other row is. Totals may be among them."""
+    footer: dict[int, Sequence[str]] = {}
+    for back in range(1, min(len(ends[0]), row_count - _FEW_ADDENDS + 1)):
+        cells = [column[-back] for column in ends]
+        if any(column.count(column[-back]) == 1 and _statistic(column[-back]) for column in ends):
+            footer[row_count - back] = cells
+        elif not any(map(is_total_label, cells)):
+            break
+    return footer
+
+
+def _sums(column: Callable[[int], pa.Array], ends: Sequence[Sequence[str]], row_count: int) -> Totals:
     labelled = [at for at, cells in enumerate(ends) if re.search(_LABEL, "\n".join({*cells}).lower())]
-    last = [cells[-1] for cells in ends]
-    is_average = any(re.fullmatch(_AVERAGE, cell.lower()) for cell in last)
-    if not (labelled or is_average or any(map(_may_end_in_sum, ends[:_COLUMNS_SCREENED]))):
+    if not (labelled or any(map(_may_end_in_sum, ends[:_COLUMNS_SCREENED]))):
         return Totals([], [], [])
     table = _Table(column, len(ends), row_count)
     labels = table.labels(labelled)
     certain, doubtful = table.judge_labelled(labels)
     last_row = row_count - 1
     if last_row not in certain:
-        verdict = table.judge_last(last, np.array([*certain, last_row], np.intp), is_average)
+        verdict = table.judge_last([cells[-1] for cells in ends], np.array([*certain, last_row], np.intp))
         certain += [last_row] * (verdict is True)
         doubtful = sorted({*doubtful, *[last_row] * (verdict is None)} - {*certain})
     return Totals(certain, doubtful, [row for row, label in labels.items() if is_total_label(label)])
+
+
+def _has_words(cells: Sequence[str], is_label: Callable[[str], object]) -> bool:
+    """Whether a row has any but its label, as a row of data would."""
+    words = {cell.strip().lower() for cell in cells if np.isnan(_number(cell)) and not is_label(cell)}
+    return bool(words - {*MISSING_WORDS, "all"})
 
 
 def _number(cell: str) -> float:
@@ -154,11 +215,11 @@ class _Table:
                 tally += _compared(numbers, rows, starts)
         return [_Evidence(*tally[:, span, ::direction]) for span in range(len(steps))]
 
-    def judge_last(self, cells: Sequence[str], left_out: Rows, is_average: bool) -> bool | None:
+    def judge_last(self, cells: Sequence[str], left_out: Rows) -> bool | None:
         """Whether the last row sums up all the others, whatever its label. None if that is in doubt."""
         row = self._row_count - 1
         is_labelled = any(map(is_total_label, cells))
-        numbers = sums = strong_sums = means = outliers = 0
+        numbers = sums = strong_sums = outliers = 0
         for position, cell in enumerate(cells):
             if np.isnan(_number(cell)):
                 continue
@@ -174,24 +235,34 @@ class _Table:
             addends = int(np.count_nonzero(others)) if is_sum else 0
             sums += addends >= _FEW_ADDENDS
             strong_sums += addends >= _MANY_ADDENDS
-            is_near_mean = abs(own - others.mean()) <= _half_unit(np.array([own]))[0]
-            means += is_near_mean and len(others) >= _MANY_ADDENDS
-        words = {
-            cell.strip().lower() for cell in cells if np.isnan(_number(cell)) and not is_total_label(cell)
-        }
-        words -= {*MISSING_WORDS, "all"}
-        if is_average and means == numbers > 0:
-            return True
         if (is_labelled and strong_sums) or (sums == numbers and (strong_sums or sums > 1)):
             return True
-        if is_labelled and not words and self._is_only_one_so_labelled(cells, left_out):
+        is_bare = is_labelled and not _has_words(cells, is_total_label)
+        if is_bare and self._is_only_one_so_labelled(cells, is_total_label, row, left_out):
             return True if not numbers or sums == numbers else None if outliers else False
         return None if strong_sums else False
 
-    def _is_only_one_so_labelled(self, cells: Sequence[str], left_out: Rows) -> bool:
-        position = next(at for at, cell in enumerate(cells) if is_total_label(cell))
+    def judge_statistic(self, cells: Sequence[str], row: int, left_out: Rows) -> bool | None:
+        """Whether a row holds the statistic that its label names. None if that is in doubt."""
+        statistic = next(filter(None, map(_statistic, cells)))
+        agree = []
+        for position, cell in enumerate(cells):
+            if not np.isnan(_number(cell)):
+                column = self._numbers(position)
+                own, others = column[row : row + 1], np.delete(column, left_out)
+                others = others[~np.isnan(others)]
+                slack = _half_unit(own) + 1e-9 * np.abs(own)
+                agree.append(len(others) > 1 and (np.abs(statistic(others) - own) <= slack).any())
+        if not (agree and all(agree) and self._is_only_one_so_labelled(cells, _statistic, row, left_out)):
+            return False
+        return None if _has_words(cells, _statistic) else True
+
+    def _is_only_one_so_labelled(
+        self, cells: Sequence[str], is_label: Callable[[str], object], row: int, left_out: Rows
+    ) -> bool:
+        position = next(at for at, cell in enumerate(cells) if is_label(cell))
         codes = arrow.to_numpy(self._column(position).indices)
-        return codes[-1] not in np.delete(codes, left_out)
+        return codes[row] not in np.delete(codes, left_out)
 
 
 def _compared(numbers: Floats, rows: Rows, starts: Rows) -> Rows:

@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks: choosing the sheet, and its cells as the user sees them."""
 
+import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -13,7 +14,7 @@ from c50compile.data.sources.sheet import Sheet
 from c50compile.data.sources.workbook_markup import Markup, cell_name, markup_reader, refuse_sparse
 from c50compile.data.spelling import text_of
 from c50compile.support.errors import C50Error, Unavailable, suggestion
-from c50compile.support.phrasing import listed, option, shown
+from c50compile.support.phrasing import counted, listed, option, shown
 from c50compile.support.progress import log
 
 
@@ -22,23 +23,44 @@ class Workbook(Sheet):
         grid = _chosen(_Book(content, label), wanted, options)
         places = range(1, len(grid.head) + 1)
         at = find_header(grid.head_for(wanted), places, wanted, label, options.header_row)
-        super().__init__(label, grid.head[at], options)
-        self._grid, self._first = grid, at + 1
+        self._grid, self._first, self._rows = grid, at + 1, grid.rows()[at + 1 :]
+        header = grid.head[at]
+        width = _table_width(header, self._rows, wanted)
+        super().__init__(label, header[:width], options)
+        self._refuse_uncalculated(range(at, at + 1), range(width))
+        if width < len(header):
+            log.warning(f"{label}: passed over the cells beside the table, right of {cell_name(at, width)}")
+        if hidden := grid.markup.hidden_rows:
+            log.warning(f"{label}: read {counted(hidden, 'hidden or filtered row')} with the others")
 
     def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+        self._refuse_uncalculated(range(self._first, sys.maxsize), {*positions})
+        return super().batches(positions)
+
+    def _refuse_uncalculated(self, rows: range, columns: Collection[int]) -> None:
         for row, column in self._grid.markup.uncalculated:
-            if row >= self._first and column in positions:
+            if row in rows and column in columns:
                 raise C50Error(
                     f"{self.label}: the formula in cell {cell_name(row, column)} of the sheet "
                     f"{shown(self._grid.name)} has no stored value; open the workbook in a spreadsheet "
-                    "program and save it, so that its formulas are calculated"
+                    "program, recalculate it and save it"
                 )
-        return super().batches(positions)
 
     def _cells(self) -> Iterator[Batch]:
-        rows = self._grid.rows()[self._first :]
+        rows = self._rows
         places = range(self._first + 1, self._first + 1 + len(rows))
         yield Batch(places, lambda position: _plain([row[position] for row in rows]))
+
+
+def _table_width(header: list[str], rows: list[list[Any]], wanted: Collection[str]) -> int:
+    """What lies past an empty column, and stops well short of the last row, is another table."""
+    keys, names = set(map(folded, wanted)), list(map(folded, header))
+    for at in range(1, len(names) - 1):
+        if not names[at] and names[at - 1] and any(names[at:]) and keys & {*names[at:]} <= {*names[:at]}:
+            is_apart = all(row[at] is None for row in rows)
+            if is_apart and all(cell is None for row in rows[len(rows) // 2 :] for cell in row[at:]):
+                return at if rows[1:] else len(names)
+    return len(names)
 
 
 class _Grid:
@@ -46,6 +68,7 @@ class _Grid:
 
     def __init__(self, name: str, sheet: Any, markup: Markup) -> None:
         self.name, self._sheet, self.markup = name, sheet, markup
+        self.height: int = sheet.height
         self.head = [list(map(text_of, _plain(row))) for row in self.rows(HEAD_ROWS)]
 
     def head_for(self, wanted: Collection[str]) -> list[list[str]]:
@@ -181,9 +204,10 @@ def _chosen(book: _Book, wanted: Collection[str], options: ReadOptions) -> _Grid
     first, *alike = (candidate.grid for candidate in found if (candidate.matches, candidate.has_rows) == best)
     if alike and best[0]:
         names = _listed([grid.name for grid in (first, *alike)])
+        longest = max(first, *alike, key=lambda grid: grid.height)
         raise C50Error(
             f"{book.label} has the columns in more than one sheet: {names}; "
-            f"say which, as in {option('sheet', first.name)}"
+            f"say which, as in {option('sheet', longest.name)}"
         )
     if book.visible[1:]:
         log.info(f"{book.label}: read the sheet {shown(first.name)}")

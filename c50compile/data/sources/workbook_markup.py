@@ -27,6 +27,7 @@ class Markup:
     exact: dict[Cell, int | str] = field(default_factory=dict)  # Where calamine's value would lose something.
     uncalculated: list[Cell] = field(default_factory=list)  # Formulas with no stored value.
     merged: list[tuple[Cell, Cell]] = field(default_factory=list)
+    hidden_rows: int = 0
     has_merged: bool = False  # Whether `merged` is known. If not, calamine can tell.
     is_measured: bool = False  # Whether it has passed `refuse_sparse`.
 
@@ -66,6 +67,8 @@ _NO_VALUE = rb"(?:<(?:\w+:)?v\s*(?:/>|></(?:\w+:)?v>)\s*)?</(?:\w+:)?c>"
 _UNCALCULATED = re.compile(
     _CELL + rb'(?:(?![^>]*t="str")[^>]*+>%b%b|[^>]*+>%b</)' % (_FORMULA, _NO_VALUE, _FORMULA)
 )
+_FORMULA_VALUE = re.compile(_CELL + rb"[^>]*+>%b<(?:\w+:)?v>([^<]*+)" % _FORMULA)
+_HIDDEN_ROW = re.compile(rb'<(?:\w+:)?row [^>]*?\bhidden="(?:1|true)"[^>]*+>\s*<(?:\w+:)?c ')
 _WHOLE = _CELL + rb'(?![^>]*\bt="[^n])(?=[^>]*?\bs="([0-9]+)")?[^>]*+>(?:%b)?\s*<(?:\w+:)?v>' % _FORMULA
 _LONG_DIGITS = rb"(-?[0-9]{16,300})<"
 
@@ -77,9 +80,13 @@ class _Xlsx:
         self._archive, self._label = archive, label
         links = self._parsed("xl/_rels/workbook.xml.rels")
         targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", "")) for link in links}
+        workbook = self._parsed("xl/workbook.xml")
+        self._asks_for_calculation = any(
+            settings.get("fullCalcOnLoad") in ("1", "true") for settings in workbook.iterfind("{*}calcPr")
+        )
         self._parts = {
             sheet.get("name"): posixpath.normpath(targets[link]).lstrip("/")
-            for sheet in self._parsed("xl/workbook.xml").iterfind("{*}sheets/{*}sheet")
+            for sheet in workbook.iterfind("{*}sheets/{*}sheet")
             for key, link in sheet.items()
             if key.endswith("}id")
         }
@@ -97,18 +104,24 @@ class _Xlsx:
 
     def markup(self, sheet: str) -> Markup:
         markup, filled, last_row, letters = Markup(is_measured=True), 0, 0, {b"A"}
+        results: list[tuple[bytes, bytes, bytes]] = []
         for block in self._blocks(sheet):
+            if b"hidden" in block:
+                markup.hidden_rows += len(_HIDDEN_ROW.findall(block))
             if cells := _FILLED.findall(block):
                 filled, last_row = filled + len(cells), max(last_row, int(cells[-1][1]) - 1)
                 letters.update(column for column, _ in cells)
             if re.search(rb"[<:]f\b", block):
                 markup.uncalculated += (_cell(*found) for found in _UNCALCULATED.findall(block))
+                results += _FORMULA_VALUE.findall(block) if self._asks_for_calculation else ()
             if self._widths or re.search(rb"v>" + _LONG_DIGITS, block):
                 for column, row, style, digits in re.findall(_WHOLE + rb"(-?[0-9]{1,300})<", block):
                     if style in self._widths:
                         markup.exact[_cell(column, row)] = digits.decode().zfill(self._widths[style])
                     elif abs(int(digits)) > MAX_INTEGER:
                         markup.exact[_cell(column, row)] = int(digits)
+        if all(value == b"0" for _, _, value in results):  # XlsxWriter stores 0 in place of each result.
+            markup.uncalculated += (_cell(column, row) for column, row, _ in results)
         last_column = max(_cell(column, b"1")[1] for column in letters)
         refuse_sparse(self._label, sheet, last_row, last_column, filled)
         return markup
@@ -152,6 +165,8 @@ def _ods_sheets(archive: zipfile.ZipFile, label: str) -> Iterator[tuple[str, Mar
                             refuse_sparse(label, "", *last, filled)
                         _note_ods_cell(markup, cell, range(row, row + height), range(column, column + width))
                     column += width
+                if element.get(f"{_TABLE}visibility") in ("collapse", "filter") and last[0] >= row:
+                    markup.hidden_rows += height
                 row += height
                 element.clear()
             elif element.tag == f"{_TABLE}table":
