@@ -7,13 +7,14 @@ from typing import Any
 from c50compile.api.options import OutputOptions
 from c50compile.ir.model import Definition
 from c50compile.plan.lower import lower
-from c50compile.plan.plan import Outputs, Plan, SumPlan
+from c50compile.plan.plan import Outputs, Plan, SumPlan, refuse_collisions
 from c50compile.support.errors import C50Error
 from c50compile.support.files import is_stream, one_command, write_files, write_into
 from c50compile.support.options import options_of, taken_from
 from c50compile.support.phrasing import option
 from c50compile.targets.base import Files
 from c50compile.targets.registry import backends
+from c50compile.targets.sql.backend import SqlBackend
 
 
 def outputs_of(options: Mapping[str, Any]) -> Outputs:
@@ -33,10 +34,6 @@ class Emitter:
                 "choose that instead"
             )
         (self.backend,) = backends([target], **own)
-        if "connect" in own:
-            from c50compile.engines.tables import fitted
-
-            self.backend = fitted(self.backend)
 
     def plan(self, model: Definition, fingerprint: str) -> Plan:
         plan = lower(model, self._outputs, fingerprint)
@@ -53,7 +50,21 @@ class Emitter:
 
     def files(self, model: Definition, fingerprint: str, file_name: str | None = None) -> Files:
         name = f"model{self.backend.suffix}" if file_name is None else file_name
-        return self.backend.emit(self.plan(model, fingerprint), name)
+        plan, backend = self.plan(model, fingerprint), self.backend
+        if isinstance(backend, SqlBackend) and backend.self_test:
+            from c50compile.verify.sql.self_test import self_test
+
+            return {name: self_test(model, plan, backend)}
+        if isinstance(backend, SqlBackend) and backend.connect is not None:
+            from c50compile.engines.tables import fitted
+
+            backend = fitted(backend, plan)
+            if backend.form != "expression":
+                assert backend.column_types is not None
+                refuse_collisions(
+                    plan.outputs.column_names(plan.schema), backend.keep or backend.column_types
+                )
+        return backend.emit(plan, name)
 
     @one_command()
     def write(self, model: Definition, fingerprint: str, path: Path) -> Files:

@@ -177,8 +177,11 @@ class ToSql(Outputs, total=False):
     table: str | None
     where: str | None
     keep: str | Iterable[str]
+    column: Mapping[str, str]
     form: Literal["select", "expression", "view"] | None
     view: str | None
+    connect: str | None
+    self_test: bool
 
 
 class ToC(TypedDict, total=False):
@@ -204,6 +207,7 @@ class ToOnnx(Outputs, total=False):
 class Verify(Reading, total=False):
     dialect: str | Iterable[str]
     table: str | None
+    column: Mapping[str, str]
     form: Literal["select", "expression", "view", "source", "header", "arduino"] | None
     connect: str | None
     optimize: Literal["size", "speed"] | None

@@ -35,7 +35,7 @@ def verify(model: Definition, data: Data, options: Mapping[str, Any]) -> Verific
 
 def _refuse_emitting(options: Mapping[str, Any]) -> None:
     """A file is checked as it stands. Only the options that say how to run it have any effect."""
-    running = {"dialect", "connect", "table", "cpu"}
+    running = {"dialect", "connect", "table", "column", "cpu"}
     if "cpu" in options:
         running.add("optimize")  # It chooses the level of that core's compiler.
     for name in sorted(options.keys() & options_of_targets("emit").keys() - running):

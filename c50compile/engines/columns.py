@@ -17,12 +17,21 @@ _TYPES = {
     "clickhouse": ("Float64", "Int64", "String", "Bool", "Date32", "DateTime64(6, 'UTC')"),
     "spark": ("DOUBLE", "BIGINT", "STRING", "BOOLEAN", "DATE", "TIMESTAMP_NTZ"),
     "trino": ("DOUBLE", "BIGINT", "VARCHAR", "BOOLEAN", "DATE", "TIMESTAMP(6)"),
+    "sqlserver": ("FLOAT", "BIGINT", "NVARCHAR(MAX)", "BIT", "DATE", "DATETIME2"),
+    "bigquery": ("FLOAT64", "INT64", "STRING", "BOOL", "DATE", "DATETIME"),
+    "snowflake": ("DOUBLE", "BIGINT", "VARCHAR", "BOOLEAN", "DATE", "TIMESTAMP_NTZ"),
+    "oracle": ("BINARY_DOUBLE", "NUMBER", "VARCHAR2(4000)", "NUMBER", "DATE", "TIMESTAMP"),
+}
+# Only the columns of a user's table have these.
+_STORED_TYPES = {
+    "single": {"duckdb": "FLOAT", "postgres": "real", "mysql": "FLOAT"},
+    "zoned": {"duckdb": "TIMESTAMPTZ", "postgres": "timestamptz"},
 }
 
 
 class Column(NamedTuple):
     name: str
-    type: str  # One of _KINDS.
+    type: str  # One of _KINDS or _STORED_TYPES.
     values: Sequence[Any]
 
     def as_text(self) -> list[str | None]:
@@ -31,7 +40,7 @@ class Column(NamedTuple):
 
 
 def type_name(dialect: str, kind: str) -> str:
-    return _TYPES[dialect][_KINDS.index(kind)]
+    return _STORED_TYPES[kind][dialect] if kind in _STORED_TYPES else _TYPES[dialect][_KINDS.index(kind)]
 
 
 @contextmanager

@@ -75,7 +75,7 @@ class Database(Engine):
 
 def rows_of(columns: Sequence[Column]) -> list[tuple[Any, ...]]:
     """Dates go as text, which every driver passes on unchanged."""
-    values = (c.as_text() if c.type in ("date", "timestamp") else c.values for c in columns)
+    values = (c.as_text() if c.type in ("date", "timestamp", "zoned") else c.values for c in columns)
     return list(zip(*values, strict=True))
 
 

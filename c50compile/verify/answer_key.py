@@ -17,7 +17,7 @@ from c50compile.support import progress
 from c50compile.targets.base import Answers
 from c50compile.verify.blame import node_at_fault
 from c50compile.verify.probes import Place
-from c50compile.verify.results import Difference
+from c50compile.verify.results import DifferingRow
 
 TOLERANCE = 1e-6  # Absolute for probabilities, relative for regression.
 _CANCELLATION = 1e-12  # Of the largest answer: the noise left where a mean's terms cancel.
@@ -77,7 +77,7 @@ class AnswerKey:
 
     def _mismatches(self, expected: Expected, answers: Answers) -> dict[str, Flags]:
         if self._classes:
-            found = {"prediction": _unequal(self._predictions(expected), answers.predictions)}
+            found = {"prediction": _unequal(self.predictions(expected), answers.predictions)}
         else:
             got = np.array([n if isinstance(n, int | float) else np.nan for n in answers.predictions], float)
             tolerance = np.maximum(TOLERANCE * np.abs(expected.answers), self._noise)
@@ -92,7 +92,7 @@ class AnswerKey:
                 found["probabilities"] = ~(np.abs(got - expected.probabilities) <= TOLERANCE).all(axis=1)
         return found
 
-    def _predictions(self, expected: Expected) -> list[Any]:
+    def predictions(self, expected: Expected) -> list[Any]:
         answers: list[Any] = expected.answers.tolist()
         return [self._classes[int(label)] for label in answers] if self._classes else answers
 
@@ -106,7 +106,7 @@ class AnswerKey:
             None if answers.reasons is None else answers.reasons[row],
         )
         sides: dict[str, tuple[Any, Any]] = {
-            "prediction": (self._predictions(expected), got.predictions),
+            "prediction": (self.predictions(expected), got.predictions),
             "reason": (expected.reasons, got.reasons),
             "probabilities": (expected.probabilities.tolist(), got.probabilities),
         }
@@ -117,7 +117,7 @@ class AnswerKey:
 
     def difference(
         self, where: str, rows: Sequence[Row], places: Sequence[Place], answers: Answers, wrong: Sequence[int]
-    ) -> Difference:
+    ) -> DifferingRow:
         def matches(at: int, decision: Prediction) -> bool:
             return self._mismatch(answers, at, decision) is None
 
@@ -128,7 +128,7 @@ class AnswerKey:
         assert mismatch is not None
         tested = tests_by_input(self.model)
         values = {name: value for name, value in self._reference.named(row).items() if name in tested}
-        return Difference(where, values, *mismatch, node or decision.reason)
+        return DifferingRow(where, values, *mismatch, node or decision.reason)
 
 
 def _unequal(expected: Sequence[object], got: Sequence[object]) -> Flags:

@@ -44,7 +44,7 @@ def extremes(input: Input) -> list[float]:
     return [0, input.code_count - 1]
 
 
-class Pool:
+class CodePool:
     """The codes beside an input's edges and midway between them, to draw from at random."""
 
     def __init__(self, input: Input, edges: Iterable[float], random: np.random.Generator) -> None:

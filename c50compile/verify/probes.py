@@ -19,7 +19,7 @@ from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Plan
 from c50compile.regions.boxes import Box, domain, overlap
 from c50compile.scoring.scorer import Scorer, Scores
-from c50compile.verify.codes import Pool, beyond, extremes, neighbours
+from c50compile.verify.codes import CodePool, beyond, extremes, neighbours
 from c50compile.verify.sites import survey, ways_to_fire
 
 _SEARCH_ROUNDS = (4, 16, 64, 256, 1024)  # Candidates for each cut that has not been seen to matter yet.
@@ -97,7 +97,7 @@ class _ProbeSearch:
             edges.setdefault(site.input, set()).update(site.edges)
         self.slots = {input: slot for slot, input in enumerate(edges)}
         self.inputs = [model.schema.inputs[input] for input in edges]
-        self.pools = [Pool(model.schema.inputs[input], edges[input], self.random) for input in edges]
+        self.pools = [CodePool(model.schema.inputs[input], edges[input], self.random) for input in edges]
         self._filler = [input.decode(0.0) for input in model.schema.inputs]
         self._domains = [domain(input) for input in self.inputs]
         self._spelling_turn = 0

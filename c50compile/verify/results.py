@@ -15,7 +15,7 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True)
-class Difference:
+class DifferingRow:
     """The first row on which a target's output was not the model's."""
 
     where: str  # Such as "data row 12".
@@ -46,7 +46,7 @@ class TargetResult:
     differing_rows: int = 0
     outputs: tuple[str, ...] = ()  # Those that were compared.
     note: str = ""  # What ran it, or why nothing did.
-    difference: Difference | None = None
+    difference: DifferingRow | None = None
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,6 +1,7 @@
 """Verification: run each target for real, and compare every answer with the reference evaluator's."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -23,6 +24,7 @@ from c50compile.support import progress
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
 from c50compile.support.files import write_files
+from c50compile.support.phrasing import counted, listed, shown
 from c50compile.targets.base import Answers, Backend, Score
 from c50compile.verify.answer_key import AnswerKey
 from c50compile.verify.batches import TrialRows, trial_rows
@@ -43,10 +45,19 @@ def verify_data(
     most_probes: int | None = None,
 ) -> Verification:
     """As `verify`, on the rows of a file or frame, if `data` is not None."""
+    trimmed, tested = Counter[str](), tests_by_input(model)
     batches = (
-        () if data is None else read_row_batches(data, model.schema, reading, tested=tests_by_input(model))
+        () if data is None else read_row_batches(data, model.schema, reading, tested=tested, trimmed=trimmed)
     )
-    return verify(model, subjects, chain.from_iterable(batches), library=library, most_probes=most_probes)
+    found = verify(model, subjects, chain.from_iterable(batches), library=library, most_probes=most_probes)
+    if not +trimmed or not any(result.title.startswith("sql") for result in found.results):
+        return found
+    cells = listed([f"{counted(count, 'cell')} of {shown(name)}" for name, count in (+trimmed).items()])
+    caveat = (
+        f"The library took the spaces off {cells}, and SQL was checked on the trimmed text. An engine that "
+        "reads this file itself may keep them, and see unseen categories: TRIM those columns when loading it."
+    )
+    return replace(found, caveats=(caveat,))
 
 
 @in_bulk()
@@ -79,9 +90,10 @@ def verify(
         for subject in subjects:
             backend, file, sample = subject if isinstance(subject, Subject) else Subject(subject)
             backend = runnable(backend)
-            results.append(_check(backend, file or plans(), key, tried))
             if sample and isinstance(backend, SqlRunner):
-                results += backend.check_in_place(file or plans()[-1], key, sample)
+                results += _check_for_table(backend, file or plans(), full, key, tried, sample)
+            else:
+                results.append(_check(backend, file or plans(), key, tried))
     progress.report("checking", 1)
     return Verification(tuple(results), tried.data_count, tried.probe_count, probes.possible)
 
@@ -94,6 +106,31 @@ def _check(backend: Backend, source: Sequence[Plan] | Path, key: AnswerKey, trie
             return TargetResult(backend.title, Status.NOT_CHECKED, note=str(refusal))
         starts = [partial(backend.started, path, key.model.schema) for path in paths]
         return try_target(backend.title, starts, key, tried, backend)
+
+
+def _check_for_table(
+    runner: SqlRunner,
+    source: Sequence[Plan] | Path,
+    plan: Plan,
+    key: AnswerKey,
+    tried: TrialRows,
+    sample: int,
+) -> Iterator[TargetResult]:
+    """On probes, and then on the table's own rows: a file, or else both the plain SQL and the fitted."""
+    title, fullest = runner.title, source if isinstance(source, Path) else source[-1]
+    if not isinstance(source, Path):
+        yield _check(runner, source, key, tried)
+        yield runner.check_in_place(fullest, key, sample, f"{title} on your table")
+        title = title.replace(")", ", fitted)")
+    try:
+        runner = runner.fitted(plan)
+    except C50Error as refusal:
+        yield TargetResult(title, Status.NOT_CHECKED, note=str(refusal))
+        if not isinstance(source, Path):
+            return
+    else:
+        yield replace(_check(runner, source, key, tried), title=title)
+    yield runner.check_in_place(fullest, key, sample, f"{title} on your table")
 
 
 def _free_prefix(schema: Schema) -> str:

@@ -13,7 +13,7 @@ from c50compile.support.errors import C50Error, Unavailable
 from c50compile.targets.base import Answers, Backend, Score
 from c50compile.verify.answer_key import AnswerKey
 from c50compile.verify.batches import KeyedRows, TrialRows
-from c50compile.verify.results import Difference, Status, TargetResult
+from c50compile.verify.results import DifferingRow, Status, TargetResult
 
 Start = Callable[[], AbstractContextManager[Score]]
 
@@ -22,7 +22,7 @@ def try_target(
     title: str, starts: Sequence[Start], key: AnswerKey, tried: TrialRows, backend: Backend | None = None
 ) -> TargetResult:
     """Each of `starts` starts one form of the target. `backend` says which values it can be given."""
-    trial = _Trial(key, tried, backend)
+    trial = _TargetTrial(key, tried, backend)
     try:
         for number, start in enumerate(starts):
             with start() as score:
@@ -38,7 +38,7 @@ def try_target(
     return TargetResult(title, status, len(tried), differing, trial.compared, trial.note, trial.difference)
 
 
-class _Trial:
+class _TargetTrial:
     def __init__(self, key: AnswerKey, tried: TrialRows, backend: Backend | None) -> None:
         self._key, self._tried = key, tried
         inputs = key.model.schema.inputs
@@ -51,7 +51,7 @@ class _Trial:
         }
         self.first = self._with_probes_held(tried.first)
         self.differs = np.zeros(len(tried), np.bool_)
-        self.difference: Difference | None = None
+        self.difference: DifferingRow | None = None
         self.compared: tuple[str, ...] = ()
         self.note = ""
 
@@ -106,7 +106,7 @@ class _Trial:
 
     def _difference(
         self, batch: KeyedRows, given: list[Row], answers: Answers, wrong: list[int]
-    ) -> Difference:
+    ) -> DifferingRow:
         first = wrong[0]
         where = f"data row {batch.start + first + 1:,}" if first < batch.data_count else "probe row"
         if given[first] != batch.rows[first]:

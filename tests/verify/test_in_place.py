@@ -131,3 +131,14 @@ def test_a_table_that_cannot_be_checked_never_passes(stock, columns, rows, note)
     result = in_place(AMOUNT, stock(columns, rows))
     assert result.status is Status.NOT_CHECKED
     assert note in result.note
+
+
+@only("sqlite")
+def test_a_column_named_as_an_output_that_was_not_asked_for_is_no_fault(stock):
+    assert AMOUNT.verify(to="sql", connect=stock("x real, reason text", "(1, 'late')"), table="stock")
+
+
+def test_spaces_that_an_engine_might_keep_are_told_of(tmp_path):
+    (tmp_path / "spaces.csv").write_text("id,x\n1, FR\n2,FR \n3,US\n")
+    assert '2 cells of "x"' in str(COUNTRY.verify(tmp_path / "spaces.csv", to="sql"))
+    assert not COUNTRY.verify(tmp_path / "spaces.csv", to="python").caveats

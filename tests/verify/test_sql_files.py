@@ -46,10 +46,10 @@ def test_a_file_tells_its_dialect(tmp_path):
     assert SqlRunner(SqlBackend()).for_file(tmp_path / "model.sql").title == "sql (sqlite)"
 
 
-def test_a_file_without_its_markers_says_so(tmp_path):
-    result = status(sql(PENGUINS).replace("/* table */", ""), tmp_path, SqlBackend())
+def test_a_file_in_which_the_table_cannot_be_found_says_so(tmp_path):
+    result = status(sql(PENGUINS).replace(" AS t", " AS u"), tmp_path, SqlBackend())
     assert result.status is Status.NOT_CHECKED
-    assert "has lost the comment" in result.note
+    assert "no longer has `FROM ... AS t`" in result.note
 
 
 @connectable

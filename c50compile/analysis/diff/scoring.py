@@ -12,7 +12,7 @@ from c50compile.data.table import Floats, Table
 from c50compile.ir.schema import Input, Row
 from c50compile.regions.boxes import Box
 from c50compile.scoring.scorer import Scorer, Scores
-from c50compile.verify.codes import Pool
+from c50compile.verify.codes import CodePool
 
 _SEARCH_CELLS = 4_000_000
 _SEARCH_ROWS = 60_000
@@ -101,7 +101,7 @@ def _random_rows(old: Side, new: Side, seeds: Sequence[Box]) -> Table:
     missing_rates = random.choice([0, 0, 0.1, 0.3, 0.7], count)
     columns: list[Floats] = [np.zeros(count)] * len(inputs)
     for position, cuts in sorted(edges.items()):
-        pool = Pool(inputs[position], cuts | _between(inputs[position], cuts, random), random)
+        pool = CodePool(inputs[position], cuts | _between(inputs[position], cuts, random), random)
         missing = random.random(count) < missing_rates
         columns[position] = codes = np.where(missing, np.nan, pool.ordinary(count))
         for number, box in enumerate(boxes):

@@ -1,6 +1,6 @@
 """The options of the SQL target."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,12 +22,18 @@ class SqlOptions(Options):
     )
     where: str | None = declare(None, "Score only the rows that meet this condition.", "SQL", commands=_EMIT)
     keep: Sequence[str] = declare((), "Keep this column, not all.", "COL", commands=_EMIT)
+    column: Mapping[str, str] = declare({}, "Read an input from a column of another name.", "INPUT=COLUMN")
     form: Literal["select", "expression", "view"] | None = declare(None, "By default select.", "FORM")
     view: str | None = declare(None, "Write CREATE VIEW, with this name.", "NAME", commands=_EMIT)
     connect: str | None = declare(
         None,
-        "Run in this database, such as postgresql://user@host/db.",
+        "The database, such as postgresql://user@host/db. `emit` fits the SQL to the table's names and types "
+        "there, and `verify` runs it there.",
         "URL",
-        commands=("verify",),
         secret=True,
+    )
+    self_test: bool = declare(
+        False,
+        "Write a query that checks itself on built-in rows, and returns those that differ.",
+        commands=_EMIT,
     )

@@ -9,17 +9,18 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
-from c50compile.data.names import find_columns
 from c50compile.data.reading import read_table
 from c50compile.data.sources.frames import frame_of
 from c50compile.engines.arrow import table_of
 from c50compile.engines.database import Database
 from c50compile.engines.engine import Result
 from c50compile.engines.registry import connected
+from c50compile.engines.tables import from_clause, real_names
 from c50compile.ir.schema import Row, Schema
 from c50compile.ir.size import tests_by_input
 from c50compile.support.errors import C50Error, Unavailable
 from c50compile.support.phrasing import option, shown
+from c50compile.targets.sql.backend import SqlBackend
 from c50compile.verify.answer_key import AnswerKey
 from c50compile.verify.batches import trial_rows
 from c50compile.verify.probes import Probes
@@ -30,13 +31,14 @@ from c50compile.verify.trial import try_target
 
 
 def check_in_place(
-    title: str, url: str, table: str, emitted: Emitted, key: AnswerKey, count: int
+    title: str, backend: SqlBackend, emitted: Emitted, key: AnswerKey, count: int, *, all_outputs: bool
 ) -> TargetResult:
-    """`table` is what stands after FROM. Nothing is written."""
+    """Nothing is written. Unless the user asked for `all_outputs`, only `prediction` must be free."""
+    assert backend.connect is not None
     try:
-        with connected(url) as database:
+        with connected(backend.connect) as database:
             database.forbid_writes()
-            return _Sample(database, table, emitted, key, count).checked(title)
+            return _Sample(database, backend, emitted, key, count).checked(title, all_outputs)
     except Unavailable as absence:
         return TargetResult(title, Status.NOT_CHECKED, note=str(absence))
     except C50Error as failure:
@@ -47,18 +49,19 @@ class _Sample:
     """The table needs no key. Each row carries copies of its inputs through the query, under names that the
     query does not know, and so cannot convert."""
 
-    def __init__(self, database: Database, table: str, emitted: Emitted, key: AnswerKey, count: int) -> None:
+    def __init__(
+        self, database: Database, backend: SqlBackend, emitted: Emitted, key: AnswerKey, count: int
+    ) -> None:
         self._database, self._emitted, self._key = database, emitted, key
         schema, tested = key.model.schema, tests_by_input(key.model)
         self._read = Schema(schema.target, tuple(input for input in schema.inputs if input.name in tested))
         self._copies = [f"c50_stored_{at}" for at in range(len(self._read.inputs))]
         try:
+            table = from_clause(backend)
             self._names = list(database.describe(table))
-            wanted = [input.name for input in self._read.inputs]
-            found = find_columns(wanted, self._names, "the table")
+            found = real_names([backend.column.get(name, name) for name in self._read.positions], self._names)
             copied = [
-                f"s.{database.quoted(self._names[at])} AS {copy}"
-                for at, copy in zip(found, self._copies, strict=True)
+                f"s.{database.quoted(name)} AS {copy}" for name, copy in zip(found, self._copies, strict=True)
             ]
             self._stored = self._fetch(f"SELECT {', '.join(copied) or 1} FROM {table} AS s LIMIT {count}")
         except C50Error as failure:
@@ -70,7 +73,7 @@ class _Sample:
     def _fetch(self, sql: str) -> Any:
         return table_of(self._database.batches(sql))
 
-    def checked(self, title: str) -> TargetResult:
+    def checked(self, title: str, all_outputs: bool) -> TargetResult:
         scored = self._scored()
         try:
             rows = self._typed(scored)
@@ -78,7 +81,8 @@ class _Sample:
             raise C50Error(f"the query scores rows that the library refuses: {refusal}") from None
         if len(scored) != len(self._stored):
             raise C50Error(f"{len(scored):,} answers for {len(self._stored):,} rows")
-        self._refuse_twins(scored.column_names[scored.column_names.index(ROW_NUMBER) + 1 :])
+        outputs = scored.column_names[scored.column_names.index(ROW_NUMBER) + 1 :]
+        self._refuse_twins(outputs if all_outputs else outputs[:1])
         cells = list(zip(*(column.to_pylist() for column in scored.columns), strict=True))
         answers = answers_in(Result(scored.column_names, cells), self._read, self._database.version)
         with trial_rows(self._key, rows, Probes([], [], 0), batch_rows=len(rows)) as tried:
@@ -116,7 +120,7 @@ class _Sample:
 
     def _refuse_twins(self, outputs: Sequence[str]) -> None:
         """Of two columns with one name, a query over this one would read the table's."""
-        if self._emitted.table is None or "t.*" not in self._emitted.text:
+        if not self._emitted.keeps_all:
             return
         fold = str.lower if self._database.dialect.names.case_blind else str
         for name in self._names:

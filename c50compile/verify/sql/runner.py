@@ -11,22 +11,21 @@ from typing import Any
 
 from c50compile.engines.engine import Engine
 from c50compile.engines.registry import opened
-from c50compile.engines.tables import in_dialect_of_url
+from c50compile.engines.tables import fitted, in_dialect_of_url
 from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.plan.plan import Plan
 from c50compile.support.errors import C50Error, Unavailable
 from c50compile.support.phrasing import option
 from c50compile.targets.base import Backend, Files, Narrowing, Score
 from c50compile.targets.sql.backend import SqlBackend
+from c50compile.targets.sql.column_types import ColumnType
 from c50compile.targets.sql.dialects import dialect_named
-from c50compile.targets.sql.layout import release_breaks
-from c50compile.targets.sql.naming import as_stored, rows_to_score
-from c50compile.targets.sql.spelling import Spelling
 from c50compile.verify.answer_key import AnswerKey
 from c50compile.verify.results import Status, TargetResult
 from c50compile.verify.sql.emitted import Emitted
 from c50compile.verify.sql.in_place import check_in_place
 from c50compile.verify.sql.scoring import scorer
+from c50compile.verify.sql.storage import storage_of
 
 
 def runnable(backend: Backend) -> Backend:
@@ -45,6 +44,14 @@ class SqlRunner(Backend):
     def title(self) -> str:
         return self.backend.title
 
+    def fitted(self, plan: Plan) -> "SqlRunner":
+        """One whose SQL, and whose probes, have the names and types of the user's table."""
+        backend = fitted(self.backend, plan)
+        read = {backend.column.get(name, name) for name in plan.schema.positions}
+        # Its other columns may have the names of outputs that only `verify` asks for.
+        types = {name: type for name, type in (backend.column_types or {}).items() if name in read}
+        return SqlRunner(replace(backend, column_types=types))
+
     def emit(self, plan: Plan, file_name: str) -> Files:
         return self.backend.emit(plan, file_name)
 
@@ -59,21 +66,18 @@ class SqlRunner(Backend):
     def started(self, path: Path, schema: Schema) -> Iterator[Score]:
         emitted = self.read(path)
         with self.engine() as engine:
-            yield scorer(engine, emitted, as_stored(self.dialect, schema))
+            yield scorer(engine, emitted, self.backend.stored(schema), self.backend.column_types or {})
 
-    def check_in_place(self, source: Plan | Path, key: AnswerKey, count: int) -> Iterator[TargetResult]:
+    def check_in_place(self, source: Plan | Path, key: AnswerKey, count: int, title: str) -> TargetResult:
         """On the first rows of the user's own table."""
-        backend, title = self.backend, f"{self.title} on your table"
-        assert backend.connect is not None and backend.table is not None
         try:
-            table = release_breaks(rows_to_score(Spelling(self.dialect), backend.table, backend.where))
-            emitted = (
-                self.read(source) if isinstance(source, Path) else Emitted("the query", backend.text(source))
-            )
+            if isinstance(source, Path):
+                emitted = self.read(source)
+            else:
+                emitted = Emitted("the query", self.backend.text(source))
         except C50Error as refusal:
-            yield TargetResult(title, Status.NOT_CHECKED, note=str(refusal))
-        else:
-            yield check_in_place(title, backend.connect, table, emitted, key, count)
+            return TargetResult(title, Status.NOT_CHECKED, note=str(refusal))
+        return check_in_place(title, self.backend, emitted, key, count, all_outputs=isinstance(source, Path))
 
     def read(self, path: Path) -> Emitted:
         emitted = Emitted.read(path)
@@ -84,6 +88,10 @@ class SqlRunner(Backend):
         return emitted
 
     def narrowing(self, input: Input) -> Narrowing | None:
+        types = self.backend.column_types or {}
+        type = types.get(self.backend.column.get(input.name, input.name), ColumnType.ANY)
+        if stored := storage_of(input, type).narrowing:
+            return stored
         if input.kind.is_floating and not self.dialect.has_infinity:
             return partial(_within, -sys.float_info.max, sys.float_info.max)
         if input.kind in (Kind.DATE, Kind.TIMESTAMP) and self.dialect.name == "clickhouse":

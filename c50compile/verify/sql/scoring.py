@@ -1,6 +1,6 @@
 """Running emitted SQL on rows of ours, and reading its answers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import cache
 from operator import itemgetter
@@ -8,36 +8,37 @@ from typing import Any
 
 from c50compile.engines.columns import Column
 from c50compile.engines.engine import Engine, Result
-from c50compile.ir.schema import Input, Kind, Level, Row, Schema, is_missing
+from c50compile.ir.schema import Level, Row, Schema
 from c50compile.support.errors import C50Error
 from c50compile.targets.base import Answers, Score
+from c50compile.targets.sql.column_types import ColumnType
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.layout import release_breaks
 from c50compile.targets.sql.naming import refuse_unfit_columns
 from c50compile.targets.sql.spelling import Spelling
 from c50compile.verify.sql.emitted import Emitted
+from c50compile.verify.sql.storage import storage_of
 
 ROW_NUMBER = "c50_row_number"
 
 
-def input_columns(schema: Schema, rows: Sequence[Row]) -> list[Column]:
+def input_columns(schema: Schema, rows: Sequence[Row], types: Mapping[str, ColumnType] = {}) -> list[Column]:
+    """`types` are those of the user's columns, by name."""
+    stored = (storage_of(input, types.get(input.name, ColumnType.ANY)) for input in schema.inputs)
     return [
-        Column(input.name, _type(input), [row[at] for row in rows]) for at, input in enumerate(schema.inputs)
+        Column(input.name, storage.type, [storage.cell(row[at]) for row in rows])
+        for at, (input, storage) in enumerate(zip(schema.inputs, stored, strict=True))
     ]
 
 
-def _type(input: Input) -> str:
-    if input.kind.has_levels:
-        return "text" if input.is_text else "whole"
-    return "double" if input.kind.is_floating else "whole" if input.kind is Kind.INTEGER else str(input.kind)
-
-
-def scorer(engine: Engine, emitted: Emitted, schema: Schema) -> Score:
-    named = {input.name for input in schema.inputs if _is_named(engine.dialect, input.name, emitted)}
+def scorer(engine: Engine, emitted: Emitted, schema: Schema, types: Mapping[str, ColumnType]) -> Score:
+    """The schema's inputs have the names of the columns that the SQL reads."""
+    text = emitted.text.lower()
+    named = {input.name for input in schema.inputs if _is_named(engine.dialect, input.name, text)}
     sql_for = cache(lambda table: emitted.query(table, f"t.{ROW_NUMBER}"))
 
     def score(rows: Sequence[Row]) -> Answers:
-        columns = [_with_nulls(column) for column in input_columns(schema, rows) if column.name in named]
+        columns = [column for column in input_columns(schema, rows, types) if column.name in named]
         result = engine.query_over([*columns, Column(ROW_NUMBER, "whole", range(len(rows)))], sql_for)
         result.rows.sort(key=itemgetter(result.columns.index(ROW_NUMBER)))
         return answers_in(result, schema, engine.version)
@@ -45,14 +46,7 @@ def scorer(engine: Engine, emitted: Emitted, schema: Schema) -> Score:
     return score
 
 
-def _with_nulls(column: Column) -> Column:
-    """A missing value stays NaN, or the empty string, only where the column's type can hold that."""
-    own = {"double": float, "text": str}.get(column.type)
-    values = [None if type(v) is not own and is_missing(v) else v for v in column.values]
-    return column._replace(values=values)
-
-
-def _is_named(dialect: Dialect, name: str, emitted: Emitted) -> bool:
+def _is_named(dialect: Dialect, name: str, text: str) -> bool:
     """An input that is never tested is left out, since it may have a name that the engine refuses."""
     spelling = Spelling(dialect)
     try:
@@ -60,7 +54,7 @@ def _is_named(dialect: Dialect, name: str, emitted: Emitted) -> bool:
         spellings = [spelling.name(name, qualified=qualified) for qualified in (True, False)]
     except C50Error:
         return False
-    return f"t.{name}" in emitted.text or any(release_breaks(text) in emitted.text for text in spellings)
+    return any(release_breaks(spelled).lower() in text for spelled in (name, *spellings))
 
 
 def answers_in(result: Result, schema: Schema, note: str) -> Answers:
