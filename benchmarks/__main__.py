@@ -7,9 +7,20 @@ import argparse
 import subprocess
 import sys
 
-TIMINGS = ("training", "rules", "family", "prediction", "editing", "sql", "c", "serving", "scaling")
+TIMINGS = (
+    "reading",
+    "training",
+    "rules",
+    "family",
+    "prediction",
+    "editing",
+    "sql",
+    "c",
+    "serving",
+    "scaling",
+)
 COMPARISONS = ("fidelity", "agreement", "differential")
-NEED_NO_DATA = ("scaling", "differential")
+NEED_NO_DATA = ("reading", "scaling", "differential")
 
 
 def main():
