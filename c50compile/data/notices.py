@@ -44,8 +44,8 @@ def _name(name: str) -> str:
 
 def report_near_levels(input: Input, codes: NDArray[Any], place: Callable[[int], str]) -> None:
     """Rare levels may be names or addresses, so they are told by where they are, and not spelled out."""
-    texts = [level for level in input.levels if isinstance(level, str)]
-    if not texts or len(set(keys := _without_case_or_spacing(texts))) == len(texts):
+    texts: Sequence[Any] = input.levels if input.levels and isinstance(input.levels[0], str) else ()
+    if not texts or (keys := _without_case_or_spacing(texts)) is None or len(set(keys)) == len(texts):
         return
     alike = defaultdict(list)
     for code, key in enumerate(keys):
@@ -84,9 +84,13 @@ def report_quantities_read_as_text(inputs: Sequence[Input]) -> None:
         )
 
 
-def _without_case_or_spacing(texts: list[str]) -> list[str]:
-    joined = "\0".join([text.replace("\0", "") for text in texts])
-    return "".join(unicodedata.normalize("NFKC", joined).casefold().split()).split("\0")
+def _without_case_or_spacing(texts: Sequence[str]) -> list[str] | None:
+    """None if that changes nothing."""
+    joined = "\0".join(texts)
+    if joined.count("\0") >= len(texts):
+        joined = "\0".join([text.replace("\0", " ") for text in texts])
+    folded = "".join(unicodedata.normalize("NFKC", joined).casefold().split())
+    return None if folded == joined else folded.split("\0")
 
 
 class UnseenLevels:

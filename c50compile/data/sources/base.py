@@ -24,10 +24,12 @@ class Batch:
 
     places: Positions | range  # Each row's line or number, as the user would count it.
     values: Callable[[int], Any]  # The column at a position, in any form that `column_of` takes.
+    table: pa.Table | None = None  # All the columns, if Arrow holds them. It joins them in one call.
+
+    def places_of(self, rows: Positions) -> Positions:
+        return rows + self.places.start if isinstance(self.places, range) else self.places[rows]
 
     def take(self, rows: Positions) -> "Batch":
-        places = self.places
-        places = rows + places.start if isinstance(places, range) else places[rows]
         is_slice = len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all()
         part = slice(int(rows[0]), int(rows[-1]) + 1) if is_slice else None
 
@@ -39,7 +41,7 @@ class Batch:
                 return [values[row] for row in rows.tolist()]
             return column_of(values).take(rows)
 
-        return Batch(places, taken)
+        return Batch(self.places_of(rows), taken)
 
 
 class Source(ABC):
@@ -95,6 +97,9 @@ def joined(batches: Sequence[Batch]) -> Batch:
         places = range(places[0].start, places[-1].stop)
     else:
         places = np.concatenate([np.arange(p.start, p.stop) if isinstance(p, range) else p for p in places])
+    if all(batch.table is not None for batch in batches):
+        table = pa.concat_tables([batch.table for batch in batches])
+        return Batch(places, table.column, table)
     return Batch(places, lambda position: _joined([batch.values(position) for batch in batches]))
 
 

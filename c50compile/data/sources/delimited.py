@@ -108,7 +108,7 @@ class Delimited(Sheet):
             places = np.delete(places, [row.number - 1 for row in ragged])
         if len(block.text) > MAX_CELL_CHARACTERS:
             self._refuse_long_cells(table, places)
-        return Batch(places, table.column)
+        return Batch(places, table.column, table)
 
     def _refuse_unless_empty(self, text: str, line: int) -> None:
         """A row with the wrong number of cells."""

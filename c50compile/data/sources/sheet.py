@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from c50compile.data import arrow
+from c50compile.data.columns import Positions
 from c50compile.data.conversion import arrow_of
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources.base import Batch, Source
@@ -78,6 +79,8 @@ class Sheet(Source):
     def _without_ruling(self, batch: Batch) -> Batch:
         """Short dashes also stand for missing values, and such a row is scored. It has no class to learn."""
         first = np.arange(1)
+        if _words(batch.take(first).values(0))[0].strip("-"):
+            return batch
         cells = [column[0] for column in self._columns(batch, first)]
         is_dashes = any(cells) and not "".join(cells).strip("-")
         if is_dashes and (self.skips_totals or max(map(len, cells)) > len("--")):
@@ -107,7 +110,7 @@ class Sheet(Source):
         if not (self.skips_totals and self._top):
             return batch
         ends = self._ends(len(batch.places))
-        places = np.asarray(batch.places)
+        places = batch.places
         notes = _note_count(ends, places)
         count = len(places) - notes
         totals: list[int] = []
@@ -139,7 +142,9 @@ class Sheet(Source):
     def _ends(self, row_count: int) -> list[list[str]]:
         """For each column, its first cells and then its last."""
         most = max(_FEWEST_END_ROWS, _END_CELLS // len(self.names))
-        parts = [self._columns(b, np.arange(len(b.places))[-most:]) for b in self._bottom]
+        parts = [
+            self._columns(b, np.arange(max(0, len(b.places) - most), len(b.places))) for b in self._bottom
+        ]
         bottom = [list(chain(*cells))[-most:] for cells in zip(*parts, strict=True)]
         (first,) = self._top
         top = self._columns(first, np.arange(min(most, len(first.places), row_count - len(bottom[0]))))
@@ -147,8 +152,7 @@ class Sheet(Source):
 
     def _columns(self, batch: Batch, rows: Rows) -> list[list[str]]:
         chosen = batch.take(rows)
-        columns = (arrow_of(chosen.values(position)).to_pylist() for position in range(len(self.names)))
-        return [[(cell or "").strip() for cell in column] for column in columns]
+        return [_words(chosen.values(position)) for position in range(len(self.names))]
 
     def _named(self, batch: Batch, rows: Sequence[int]) -> "_Places":
         places = _Places(self.place)
@@ -170,7 +174,7 @@ class _Places:
         return f"{self._word}{'s' * (self.count > 1)} {listed(list(map(str, self.first)), total=self.count)}"
 
 
-def _note_count(ends: list[list[str]], places: Rows) -> int:
+def _note_count(ends: list[list[str]], places: Positions | range) -> int:
     """How many last rows are notes: a first cell and no other, under an empty row or a row of totals."""
     rows = list(zip(*ends, strict=True))[::-1]
     lone = next((at for at, row in enumerate(rows) if any(row[1:]) or is_total_label(row[0])), 0)
@@ -178,6 +182,10 @@ def _note_count(ends: list[list[str]], places: Rows) -> int:
         return 0
     is_apart = places[-lone] > places[-lone - 1] + 1
     return lone if is_apart or any(map(is_total_label, rows[lone])) else 0
+
+
+def _words(values: object) -> list[str]:
+    return [(cell or "").strip() for cell in arrow_of(values).to_pylist()]
 
 
 def _trimmed(values: object) -> pa.Array:

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from c50compile.data import arrow
 from c50compile.data.conventions import MISSING_WORDS
-from c50compile.data.parsing.numbers import number_in
+from c50compile.data.parsing.numbers import Numerals, number_in
 from c50compile.data.table import Floats
 
 Rows = NDArray[np.intp]
@@ -138,9 +138,13 @@ def _number(cell: str) -> float:
 
 
 def _may_end_in_sum(cells: Sequence[str]) -> bool:
-    *above, last = (abs(_number(cell)) for cell in cells[-_LAST_ROWS:])
-    addends = [number for number in above if number > 0]
-    return len(addends) >= _FEW_ADDENDS and last >= (1 - _MOST_ROUNDING) * sum(addends)
+    room, addends = abs(_number(cells[-1])) / (1 - _MOST_ROUNDING), 0
+    for cell in islice(filter(None, cells[-2::-1]), _LAST_ROWS - 1):
+        if not room >= 0:
+            break
+        if (number := abs(_number(cell))) > 0:
+            room, addends = room - number, addends + 1
+    return addends >= _FEW_ADDENDS and room >= 0
 
 
 class _Evidence(NamedTuple):
@@ -161,8 +165,8 @@ class _Table:
     def _parsed(self, position: int) -> Floats:
         """By the decimal mark that reads more cells; failing that, the one that leaves fewer fractions."""
         cells = self._column(position)
-        texts = [(text or "").strip() for text in cells.dictionary.to_pylist()]
-        readings = [np.array([number_in(text, mark) for text in texts], np.float64) for mark in ".,"]
+        numerals = Numerals(cells.dictionary)
+        readings = [numerals.parsed(mark).codes for mark in ".,"]
         numbers = max(readings, key=lambda read: (np.isfinite(read).sum(), (np.floor(read) == read).sum()))
         return np.where(np.isfinite(numbers), numbers, np.nan).take(arrow.to_numpy(cells.indices))
 
