@@ -113,7 +113,7 @@ class Model:
     @property
     def inputs(self) -> tuple[str, ...]:
         """The inputs' names, in the order of an array's columns."""
-        return tuple(input.name for input in self.definition.schema.inputs)
+        return tuple(input.name for input in self.definition.schema.given)
 
     @cached_property
     def fingerprint(self) -> str:

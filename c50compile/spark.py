@@ -21,7 +21,7 @@ def with_predictions(
     schema = as_stored(SPARK, model.definition.schema)
     plan = lower(model.definition, Outputs(proba, reason, prefix), model.fingerprint)
     present = {column.lower() for column in frame.columns}
-    for name in (schema.inputs[position].name for position in plan.tested):
+    for name in (schema.inputs[position].name for position in plan.given):
         if name.lower() not in present:
             raise C50Error(f'the frame has no column "{name}"{suggestion(name, frame.columns)}')
     refuse_collisions(plan.outputs.column_names(schema), frame.columns)

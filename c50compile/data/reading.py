@@ -1,7 +1,7 @@
 """Files and frames to typed columns. `data` is a path, "-" for standard input, or a frame.
 
 `tested` are the names of the inputs that a model tests. The others need not be in the data, and are read
-as missing values. None stands for all the inputs.
+as missing values. None stands for all the inputs. A derived input is worked out, and never looked for.
 """
 
 import math
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from c50compile.data import training
 from c50compile.data.column_types.inference import found_levels
+from c50compile.data.derived import with_derived
 from c50compile.data.known_inputs import InputReader, input_positions, missing_column
 from c50compile.data.names import find_columns, folded
 from c50compile.data.options import ReadOptions
@@ -64,7 +65,7 @@ def read_labelled(
     that lists no levels takes them from the data.
     """
     extra = [schema.target.name] if options.weight is None else [schema.target.name, options.weight]
-    needed = _positions(schema, tested)
+    inputs, (schema, needed) = schema.inputs, _as_given(schema, _positions(schema, tested))
     with opened(data, [*extra, *(schema.inputs[at].name for at in needed)], options) as source:
         source.schema = schema
         roles = find_columns(extra, source.names, source.label, schema.positions)
@@ -82,7 +83,7 @@ def read_labelled(
                 found_levels(reader, columns[at], input) if at in columns else input
                 for at, input in enumerate(schema.inputs)
             )
-        table = reader.table()
+        table = _with_derived(reader.table(), inputs[len(schema.inputs) :])
         reader.report()
     return Dataset(_as_doubles(table), target, np.ascontiguousarray(answers, np.float64), weights)
 
@@ -95,7 +96,7 @@ def read_rows(
     *,
     tested: Names = None,
 ) -> list[Row]:
-    """The rows as plain values, in which unseen categories keep their spelling.
+    """The given inputs of the rows as plain values, in which unseen categories keep their spelling.
 
     `choose` is told how many there are, and gives the positions of those wanted. All of them are checked.
     """
@@ -141,32 +142,48 @@ class TableReader:
     def __init__(
         self, schema: Schema, options: ReadOptions = _DEFAULTS, tested: Collection[int] | None = None
     ) -> None:
-        self._schema, self._options = schema, options
-        self._tested = range(len(schema.inputs)) if tested is None else sorted(tested)
-        self._names = [schema.inputs[at].name for at in self._tested] or list(schema.positions)
+        tested = range(len(schema.inputs)) if tested is None else tested
+        self._schema, self._needed = _as_given(schema, tested)
+        self._options, self._derived = options, schema.derived
+        self._derives = any(at >= len(schema.given) for at in tested)
+        self._names = [schema.inputs[at].name for at in self._needed] or list(self._schema.positions)
         self._has_no_options = options == _DEFAULTS
-        self._shortcuts = Shortcuts(schema.inputs, self._tested)
+        self._shortcuts = Shortcuts(schema.given, self._needed)
 
     def opened(self, data: Any) -> AbstractContextManager[Source]:
         return opened(data, self._names, self._options)
 
     def matrix(self, data: Any) -> Floats | None:
-        """The codes as [rows, inputs], where they can be had at almost no cost; otherwise None."""
-        return self._shortcuts.matrix(data) if self._has_no_options else None
+        """The codes as [rows, inputs], where they can be had at almost no cost; otherwise None.
+
+        Derived inputs are left off if none is tested.
+        """
+        matrix = self._shortcuts.matrix(data) if self._has_no_options else None
+        if matrix is None or not self._derives:
+            return matrix
+        if len(matrix) > 1:
+            return None  # As a table it is not copied.
+        table = _with_derived(Table(self._schema.inputs, tuple(matrix.T), len(matrix)), self._derived)
+        return np.array(table.columns).T
 
     def table(self, data: Any) -> Table:
         with self.opened(data) as source:
-            tables = [table for table, _ in self.batches(source)]
-        if len(tables) == 1:
-            return tables[0]
+            tables = [table for table, _ in self._given_batches(source, ())]
+        return _with_derived(tables[0] if len(tables) == 1 else self._joined(tables), self._derived)
+
+    def _joined(self, tables: list[Table]) -> Table:
         row_count = sum(table.row_count for table in tables)
         columns = [missing_column(row_count)] * len(self._schema.inputs)
-        for input in self._tested:
+        for input in self._needed:
             columns[input] = np.concatenate([table.columns[input] for table in tables])
         return Table(self._schema.inputs, tuple(columns), row_count)
 
     def batches(self, source: Source, kept: Sequence[int] = ()) -> Iterator[tuple[Table, Batch]]:
         """A stretch of rows at a time, each with the batch that holds the `kept` columns."""
+        for table, batch in self._given_batches(source, kept):
+            yield _with_derived(table, self._derived), batch
+
+    def _given_batches(self, source: Source, kept: Sequence[int]) -> Iterator[tuple[Table, Batch]]:
         reader = self.input_reader(source)
         for batch in source.batches(list(dict.fromkeys([*reader.positions, *kept]))):
             reader.batch = batch
@@ -178,7 +195,7 @@ class TableReader:
         source.skips_totals = False  # A needless score does no harm, but a real row left unscored would.
         if source.unnamed and not _has_names(source, schema):
             source.names = _names_by_position(source, schema)
-        columns = input_positions(source, schema, self._tested)
+        columns = input_positions(source, schema, self._needed)
         if source.is_sheet:
             # Where the file has nothing but inputs, a row of empty cells is one whose inputs are all missing.
             inputs = set(map(folded, schema.positions))
@@ -188,6 +205,19 @@ class TableReader:
 
 def _positions(schema: Schema, tested: Names) -> list[int]:
     return [at for at, input in enumerate(schema.inputs) if tested is None or input.name in tested]
+
+
+def _as_given(schema: Schema, tested: Collection[int]) -> tuple[Schema, list[int]]:
+    """The schema of the user's rows, and the positions of the inputs that they must hold."""
+    needed = [at for at in schema.with_operands(tested) if at < len(schema.given)]
+    return Schema(schema.target, schema.given), needed
+
+
+def _with_derived(table: Table, derived: tuple[Input, ...]) -> Table:
+    if not derived:
+        return table
+    inputs = table.inputs + derived
+    return Table(inputs, with_derived(inputs, table.columns, table.row_count), table.row_count)
 
 
 def _as_doubles(table: Table) -> Table:
