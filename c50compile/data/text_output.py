@@ -93,7 +93,7 @@ def _spelled(values: pa.Array) -> pa.Array:
     if pa.types.is_temporal(type):
         return pc.replace_substring_regex(cells, r"\.0+\b|\.0+(Z)", r"\1")
     if pa.types.is_floating(type):
-        sizes, (least, most) = np.abs(arrow.to_numpy(values, 0)), _SPELLED_ALIKE
+        sizes, (least, most) = np.abs(arrow.to_numpy(values, 0), dtype=float), _SPELLED_ALIKE
         is_usual = (sizes == 0) | ((sizes >= least) & (sizes < most))
         return _rewritten(cells, ~is_usual, lambda cell: number_text(float(cell)))
     return cells

@@ -30,19 +30,25 @@ def _write_parquet(file: IO[bytes], batches: Batches) -> None:
 
 
 def _write_typed(open_writer: Callable[..., Any], file: IO[bytes], batches: Batches) -> None:
-    first = next(rest := iter(batches))
-    schema = pa.schema(zip(first.schema.names, map(_stored_type, first.schema.types), strict=True))
-    with open_writer(file, schema) as writer:
+    first = next(rest := map(_decoded, batches))
+    with open_writer(file, first.schema) as writer:
         for batch in chain([first], rest):
-            columns = [column.cast(type) for column, type in zip(batch.columns, schema.types, strict=True)]
-            writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=schema))
+            writer.write_batch(batch.cast(first.schema))
 
 
-def _stored_type(type: pa.DataType) -> pa.DataType:
+def _decoded(batch: pa.RecordBatch) -> pa.RecordBatch:
     """Each batch has a dictionary of its own, which an Arrow file cannot hold."""
-    return (
-        type.value_type if pa.types.is_dictionary(type) else pa.string() if pa.types.is_null(type) else type
-    )
+    columns = [
+        _storable(column.dictionary).take(column.indices)
+        if pa.types.is_dictionary(column.type)
+        else _storable(column)
+        for column in batch.columns
+    ]
+    return pa.RecordBatch.from_arrays(columns, batch.schema.names)
+
+
+def _storable(values: pa.Array) -> pa.Array:
+    return values.cast(pa.string()) if values.type in (pa.null(), pa.string_view()) else values
 
 
 _TEXT_FORMATS: dict[str, Writer] = {

@@ -12,9 +12,12 @@ from c50compile.data.conversion import arrow_of
 from c50compile.data.names import find_columns
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import TableReader
-from c50compile.data.sources.base import BATCH_CELLS, Source
+from c50compile.data.sources.base import BATCH_CELLS, Batch, Source
+from c50compile.data.spelling import Unreadable
 from c50compile.plan.plan import Plan, refuse_collisions
 from c50compile.scoring.scorer import Scorer, Scores
+from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import option, shown
 
 
 @contextmanager
@@ -39,12 +42,20 @@ def _batches(
     size = max(1, BATCH_CELLS // (len(names) - len(kept)))
     labels, reasons = _array(scorer.plan.schema.target.classes), _array(scorer.plan.reasons)
     for table, batch in reader.batches(source, kept):
-        copies = [arrow_of(batch.values(position)) for position in kept]
+        copies = [_copied(source, batch, position) for position in kept]
         for start in range(0, max(1, table.row_count), size):
             rows = slice(start, start + size)
             scores = scorer.score(table if table.row_count <= size else table.take(rows))
             outputs = _output_columns(scores, labels, reasons)
             yield pa.RecordBatch.from_arrays([*(copy[rows] for copy in copies), *outputs], names)
+
+
+def _copied(source: Source, batch: Batch, position: int) -> pa.Array:
+    try:
+        return arrow_of(batch.values(position))
+    except Unreadable as fault:
+        name = shown(source.names[position])
+        raise C50Error(f"{source.label}: {name} holds {fault}; leave it out of {option('keep')}") from None
 
 
 def _array(levels: Sequence[Any]) -> pa.Array:

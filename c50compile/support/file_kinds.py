@@ -40,6 +40,7 @@ class FileKind(StrEnum):
     DUCKDB = "a DuckDB database"
     ACCESS = "an Access database"
     SAS_CATALOG = "a SAS catalog of formats"
+    OLD_FEATHER = "a Feather file of version 1"
     R_DATA = "an R data file"
     NUMPY = "a NumPy array"
     HDF5 = "an HDF5 file"
@@ -69,7 +70,8 @@ _SIGNATURES = {
     FileKind.ZIP: rb"PK(?:\x03\x04|\x05\x06)",
     FileKind.OTHER_ARCHIVE: rb".{257}ustar(?:\x00|  \x00)|7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18",
     FileKind.PARQUET: rb"PAR1[\x15\x19]",
-    FileKind.ARROW: rb"ARROW1\x00|FEA1" + _BINARY,
+    FileKind.ARROW: rb"ARROW1\x00",
+    FileKind.OLD_FEATHER: rb"FEA1" + _BINARY,
     FileKind.ARROW_STREAM: rb"\xff{4}...\x00",
     FileKind.OLD_OFFICE: rb"\xd0\xcf\x11\xe0",
     FileKind.ARFF: _TEXT + rb"(?:%[^\n]*+\s*+)*+(?i:@relation)\s",

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import zipfile
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -71,6 +72,20 @@ def test_other_formats_are_exact(name, read, scored):
     content, notices = scored(name)
     assert [row["id"] for row in read(content)] == KEYS
     assert not notices
+
+
+@pytest.mark.parametrize("name", ["out.parquet", "out.arrow"])
+def test_the_categories_of_polars_are_kept(name, model, tmp_path):
+    frame = pl.DataFrame({"amount": [5, 500], "id": pl.Series(["a", None], dtype=pl.Categorical)})
+    frame.write_ipc(source := tmp_path / "in.arrow")
+    run("predict", model, source, "--keep", "id", "-o", output := tmp_path / name)
+    read = pl.read_ipc if output.suffix == ".arrow" else pl.read_parquet
+    assert read(output).rows() == [("a", "low"), (None, "high")]
+
+
+def test_nested_json_cannot_be_kept(model, saved):
+    result = run("predict", model, saved('[{"amount": 5, "id": {"a": 1}}]'), "--keep", "id", status=2)
+    assert '"id" holds lists or other nested values; leave it out of --keep' in result.stderr
 
 
 def test_tabs(scored):
