@@ -14,6 +14,7 @@ from datetime import date
 
 import joblib
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyreadstat
 import pytest
@@ -72,6 +73,18 @@ def test_each_kind_is_the_same_table(kind, saved):
 @pytest.mark.parametrize("kind", [kind for kind in FILES if kind != "arff"])
 def test_a_file_that_is_cut_off_is_an_error(kind, saved):
     assert str(path := saved(FILES[kind][:-15], "table")) in scoring_error(path)
+
+
+def test_a_damaged_arrow_file_is_an_error(saved):
+    content = FILES["feather"].replace(b"north", b"nor\xff\xff")
+    assert "as Arrow" in training_error(saved(content))
+
+
+def test_the_text_of_polars_in_rows_that_are_left_out(tmp_path):
+    pl.DataFrame(COLUMNS | {"y": ["a", None, "a", "b"]}, strict=False).write_ipc(
+        path := tmp_path / "table.arrow"
+    )
+    assert learned_rows(path) == [ROWS[0], *ROWS[2:]]
 
 
 def test_a_percentage_is_a_fraction(saved):

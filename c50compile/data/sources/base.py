@@ -36,6 +36,8 @@ class Batch:
         def taken(position: int) -> Any:
             values = self.values(position)
             if isinstance(values, pa.Array | pa.ChunkedArray):
+                if values.type == pa.string_view():  # As Polars has text. Arrow cannot take from it.
+                    values = values.cast(pa.large_string())
                 return values[part] if part else values.take(arrow.from_numpy(rows))
             if isinstance(values, list):
                 return [values[row] for row in rows.tolist()]

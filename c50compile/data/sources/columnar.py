@@ -69,7 +69,9 @@ class ArrowFile(_Columnar):
         super().__init__(label, reader.schema)
 
     def _records(self, names: list[str], size: int) -> Iterator[pa.RecordBatch]:
-        for records in self._stored:
+        for stored in self._stored:
+            records = stored.select([at for at, name in enumerate(self.names) if name in names])
+            records.validate(full=True)  # Its buffers are used as they are, so a damaged one could crash.
             yield from (records.slice(start, size) for start in range(0, records.num_rows, size))
 
 

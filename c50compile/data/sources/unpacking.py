@@ -69,7 +69,10 @@ def buffered(stream: IO[bytes], label: str, size: int) -> "io.BufferedReader[Any
 def table_in_zip(content: IO[bytes], label: str) -> IO[bytes] | None:
     """The one file in an archive. None if the archive is a workbook."""
     with reporting_damage(label):
-        archive = zipfile.ZipFile(content)
+        try:
+            archive = zipfile.ZipFile(content)
+        except (NotImplementedError, UnicodeError) as error:
+            raise zipfile.BadZipFile(error) from None
         if _is_workbook(archive):
             return None
         for name in _DOCUMENTS.keys() & archive.namelist():

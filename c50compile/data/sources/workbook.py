@@ -156,7 +156,7 @@ class _Book:
             raise C50Error(f"{self.label} is protected by a password; save a copy without one") from None
         except C50Error:
             raise
-        except (CalamineError, SyntaxError, LookupError, ValueError) as error:
+        except (CalamineError, SyntaxError, LookupError, ValueError, RuntimeError) as error:
             raise C50Error(
                 f"{self.label} is not a workbook that can be read ({error}); save it again as .xlsx or CSV"
             ) from None
