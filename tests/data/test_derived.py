@@ -25,7 +25,7 @@ ANSWERS = ["ok", "refer", "ok", "ok"]
 
 @pytest.fixture
 def model():
-    rule = Rule(Compare("ratio", ">", 0.5), Leaf(1))
+    rule = Rule(Compare("ratio", ">", 0.5), 1)
     return c50compile.Model(Definition(SCHEMA, Ruleset(mode="first", rules=(rule,), otherwise=Leaf(0))))
 
 
