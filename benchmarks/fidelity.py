@@ -21,8 +21,7 @@ from c50compile.ir.model import Definition
 from c50compile.ir.size import size_of
 from c50compile.ir.trees import Leaf, Split, Tree
 from c50compile.ir.values import branch_values
-from c50compile.learn.options import LearnOptions
-from c50compile.learn.train import learn
+from tests.learn.learners.c50_samples import our_model
 
 VARIANTS = ("costs", "winnow", "weights", "soft", "ungrouped")
 VARIANT_SETS = ("votes", "soybean", "glass", "vehicle", "pima", "spam", "credit", "churn", "penguins")
@@ -40,23 +39,6 @@ def training_rows(folder: Path, fit: Fit) -> Dataset:
     rows = whole.take(np.arange(whole.table.row_count) % FOLDS != fit.fold)
     weights = 1.0 + np.arange(rows.table.row_count) % 3 if "weights" in fit.mode else None
     return Dataset(rows.table, rows.target, rows.answers, weights)
-
-
-def our_model(dataset: Dataset, mode: str) -> Definition:
-    classes = range(len(dataset.target.classes))
-    costs = tuple(tuple((p != t) * (1.0 + (p + 2 * t) % 4) for t in classes) for p in classes)
-    choices = {
-        "rules": {"rules": True},
-        "utility": {"utility_order": True},
-        "boost10": {"trials": 10},
-        "boostrules": {"trials": 10, "rules": True},
-        "costs": {"costs": costs},
-        "winnow": {"winnow": True},
-        "soft": {"soft_thresholds": True},
-        "ungrouped": {"grouping": False},
-    }
-    chosen = {name: value for part in mode.split("+") for name, value in choices.get(part, {}).items()}
-    return learn(dataset, LearnOptions(threads=1, **chosen))
 
 
 def branches_taken(

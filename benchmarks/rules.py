@@ -16,7 +16,7 @@ import numpy as np
 import c50compile
 from benchmarks.c50_peer import Fit, run_c50
 from benchmarks.common import CLASSIFICATION_SETS, FOLDS, best_seconds, load, print_table, split
-from benchmarks.fidelity import VARIANT_SETS, dataset_of, our_model, training_rows
+from benchmarks.fidelity import VARIANT_SETS, dataset_of, training_rows
 from c50compile.analysis.evaluation import evaluate
 from c50compile.data.table import Dataset
 from c50compile.ir.conditions import atoms
@@ -24,6 +24,7 @@ from c50compile.ir.model import Definition, Rule
 from c50compile.ir.size import size_of
 from c50compile.ir.values import values_of
 from c50compile.scoring.firing import members
+from tests.learn.learners.c50_samples import our_model
 
 VARIANTS = ("costs", "winnow", "weights", "ungrouped", "utility")
 TIMED = {"letter": 3, "adult": 3, "flights": 1}  # With how often R is run.

@@ -45,9 +45,7 @@ def fit(dataset: Dataset, options: Mapping[str, Any]) -> Definition:
     from c50compile.targets.c.backend import CBackend
 
     backend = CBackend(optimize="size", cpu=budget.cpu)
-    return fit_flash_budget(
-        dataset, learning, budget.flash_budget, backend, may_route="missing" not in options
-    )
+    return fit_flash_budget(dataset, learning, budget.flash_budget, backend)
 
 
 def fit_and_report(dataset: Dataset, options: Mapping[str, Any]) -> Definition:

@@ -1,7 +1,6 @@
 """The way in to every learner."""
 
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,6 @@ from c50compile.learn.validation import check_names, check_options, check_value
 from c50compile.learn.weights import weighted_by_class
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option
-
-# Imported when called for, since they bring Numba with them.
-_MODULES = {"c50": "c50.learner", "cart": "cart.learner", "prism": "prism.learner"}
 
 _LARGEST_TARGET = 1e60  # Cross-validation sums its fourth powers.
 
@@ -48,19 +44,14 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
     _check_task(dataset.target, options.algorithm)
     check_options(options, regression=dataset.target.is_regression)
     _check_data(dataset)
-    dataset, options = weighted_by_class(dataset, options), replace(options, class_weights=None)
-    if options.binning is None:
-        return without_untested_levels(_run_learner(dataset, options))
+    # Imported here, since they bring Numba with them.
     from c50compile.learn.binning.binned import binned, unbinned
+    from c50compile.learn.learners.registry import LEARNERS
 
-    dataset = binned(dataset, options.binning, options.significance, options.max_bins)
-    return without_untested_levels(unbinned(_run_learner(dataset, options)))
-
-
-def _run_learner(dataset: Dataset, options: LearnOptions) -> Definition:
-    module = import_module(f"c50compile.learn.{_MODULES.get(options.algorithm, options.algorithm)}")
-    definition: Definition = getattr(module, f"learn_{options.algorithm}")(dataset, options)
-    return definition
+    dataset, options = weighted_by_class(dataset, options), replace(options, class_weights=None)
+    if options.binning is not None:
+        dataset = binned(dataset, options.binning, options.significance, options.max_bins)
+    return without_untested_levels(unbinned(LEARNERS[options.algorithm](dataset, options)))
 
 
 def _is_balanced(weights: object) -> bool:

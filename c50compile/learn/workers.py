@@ -70,8 +70,8 @@ class Workers:
         self._pool.shutdown(cancel_futures=True)
 
 
-class Spaces(Generic[Space]):
-    """Working space for tasks to borrow. However many threads there are, few spaces hold all the rows."""
+class Workspaces(Generic[Space]):
+    """Workspaces for tasks to borrow. However many threads there are, few have room for all the rows."""
 
     def __init__(self, make: Callable[[int], Space], row_count: int) -> None:
         self._make, self._row_count = make, row_count

@@ -12,14 +12,14 @@ from c50compile.ir.trees import Tree
 from c50compile.learn.folds import stratified_folds, train_and_test
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.pruning.sizes import models_by_size
-from c50compile.learn.validation import objection_to
 from c50compile.learn.weights import weighted_by_class
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.scoring.scorer import Scorer
 from c50compile.support import progress
 from c50compile.support.errors import C50Error
-from c50compile.targets.c.backend import CBackend, NeedsDouble
+from c50compile.support.phrasing import option
+from c50compile.targets.c.backend import CBackend
 from c50compile.targets.c.toolchains import CORES
 
 _FOLDS = 5
@@ -28,32 +28,19 @@ _SMALLEST_MEMBER = 4  # Leaves.
 _MEMBER_STEP = 3  # Each committee that is tried has trees this many times smaller than the last.
 
 
-def fit_flash_budget(
-    dataset: Dataset, options: LearnOptions, budget: int, backend: CBackend, *, may_route: bool = True
-) -> Definition:
-    """There are several ways to save flash: fewer leaves, rules or members, smaller members, and with
-    `may_route`, sending gaps down one branch. Each way gives its largest model that fits, and
-    cross-validation chooses among them."""
+def fit_flash_budget(dataset: Dataset, options: LearnOptions, budget: int, backend: CBackend) -> Definition:
+    """There are several ways to save flash: fewer leaves, rules or members, and smaller members.
+
+    Each way gives its largest model that fits, and cross-validation chooses among them.
+    """
     if backend.cpu is not None and CORES[backend.cpu].is_avr:
         backend = replace(backend, numbers="float32")
     search = _Search(budget, backend)
-    may_route = (
-        may_route and objection_to("missing", options, regression=dataset.target.is_regression) is None
-    )
     models = models_by_size(dataset, options)
     model = models[-1]
-    try:
-        fits = search.fits(model)
-    except NeedsDouble:
-        if not may_route:
-            raise
-        progress.log.info("gaps take the heaviest branch, as %s cannot blend this model", backend.cpu)
-        return fit_flash_budget(
-            dataset, replace(options, missing="heaviest"), budget, backend, may_route=False
-        )
-    if not fits:
+    if not search.fits(model):
         with progress.hushed():
-            ways = list(_ways(model, options, may_route))
+            ways = list(_ways(model, options))
             sizes = [models, *(models_by_size(dataset, way) for way in ways[1:])]
             fitting = {
                 way: found for way, each in zip(ways, sizes, strict=True) if (found := search.best(each))
@@ -62,11 +49,9 @@ def fit_flash_budget(
                 smallest = backend.footprint(lower(sizes[-1][0], Outputs())).flash
                 raise C50Error(f"no model fits in {budget:,} bytes; the smallest takes {smallest:,}")
             model = fitting[_most_accurate(dataset, list(fitting), search)]
-    if model.missing != options.missing:
-        progress.log.info("gaps take the heaviest branch, as that leaves room for a better model")
-    narrowing = " --numbers float32" * (backend.numbers == "float32")
+    narrowing = f" {option('numbers', 'float32')}" * (backend.numbers == "float32")
     footprint = backend.footprint(lower(model, Outputs()))
-    progress.log.info("emitted with --optimize size%s, it takes %s", narrowing, footprint)
+    progress.log.info("emitted with %s%s, it takes %s", option("optimize", "size"), narrowing, footprint)
     return model
 
 
@@ -84,12 +69,10 @@ class _Search:
         return models[count - 1] if count else None
 
 
-def _ways(whole: Definition, options: LearnOptions, may_route: bool) -> Iterator[LearnOptions]:
+def _ways(whole: Definition, options: LearnOptions) -> Iterator[LearnOptions]:
     """The options as given come first, and so win a tie."""
     yield options
     trees = [part for part in whole.parts() if isinstance(part, Tree)]
-    if may_route and trees and options.missing == "blend":
-        yield (options := replace(options, missing="heaviest"))
     if trees and isinstance(whole.body, Committee):
         leaves = max(len(tree.nodes) for tree in trees) // 2
         while (leaves := leaves // _MEMBER_STEP) >= _SMALLEST_MEMBER:

@@ -25,11 +25,9 @@ def rings(seed, regression=False):
     )
 
 
-def fitted(budget, backend=ESTIMATED, may_route=True, regression=False, **choices):
+def fitted(budget, backend=ESTIMATED, regression=False, **choices):
     dataset = rings(0, regression)
-    return fit_flash_budget(
-        dataset, options_for(dataset.target, **choices), budget, backend, may_route=may_route
-    )
+    return fit_flash_budget(dataset, options_for(dataset.target, **choices), budget, backend)
 
 
 def flash(model, backend=ESTIMATED):
@@ -46,15 +44,15 @@ def test_a_model_that_fits_is_left_alone():
     assert fitted(10**6) == learn(rings(0), options_for(rings(0).target))
 
 
-def test_gaps_are_routed_only_if_the_user_left_that_open():
+def test_missing_values_are_routed_unless_blending_is_asked_for():
     assert fitted(2000).missing == "heaviest"
-    assert fitted(2000, may_route=False).missing == "blend"
+    assert fitted(2000, missing="blend").missing == "blend"
 
 
 def test_the_budget_is_measured_for_a_named_core():
     need_arm()
     backend = CBackend("size", cpu="cortex-m0plus")
-    assert 700 < flash(fitted(800, backend, False, missing="heaviest"), backend) <= 800
+    assert 700 < flash(fitted(800, backend), backend) <= 800
 
 
 @pytest.mark.parametrize("choices", [{"rules": True}, {"trials": 5}])

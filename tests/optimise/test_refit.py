@@ -115,7 +115,7 @@ def test_an_averaged_tree_still_loads_once_it_has_counts():
 
 def test_an_unknown_class_is_refused():
     with pytest.raises(C50Error, match='no class "maybe"'):
-        refitted("tree {\nalways -> no\n}", x=[1], y=["maybe"])
+        refitted("tree {\nalways -> no\n}", x=[1, 2], y=["maybe", "no"])
 
 
 def test_growing_keeps_the_first_split_and_overrides():

@@ -31,7 +31,7 @@ def binned(
     for data in numeric_columns(dataset):
         bins = column_bins(data, weights, method, significance, max_bins)
         input = BinnedInput(bins.input.name, Kind.ORDERED, tuple(range(len(bins.cuts) + 1)), bins=bins)
-        columns[input.name] = input, bins.numbers(np.append(data.values, np.nan)).take(data.cases.ranks[0])
+        columns[input.name] = input, bins.numbers(np.append(data.values, np.nan)).take(data.samples.ranks[0])
     inputs, codes = zip(*columns.values(), strict=True)
     return replace(dataset, table=Table(inputs, codes, table.row_count))
 

@@ -17,9 +17,10 @@ from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind, Value
 from c50compile.ir.values import KNOWN, NOTHING, ValueSet, up_to
 from c50compile.ir.wording import condition_for, shortest_float32
-from c50compile.learn.chi_square import Groups, merge_neighbours
+from c50compile.learn.arrays import Codes, Ints
+from c50compile.learn.counting.ranking import Ranked, rank
 from c50compile.learn.options import DEFAULT_SIGNIFICANCE, Binning
-from c50compile.learn.ranking import Codes, Ints, Ranked, rank
+from c50compile.learn.splitters.chi_square import Groups, Tournament, merge_neighbours
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers
 from c50compile.support import progress
@@ -38,11 +39,11 @@ class Bins:
 
     input: Input
     cuts: tuple[Value, ...]
-    counts: Floats  # [bin, class], with a last row for the gaps. Rows weigh 1 on average.
+    counts: Floats  # [bin, class], with a last row for the missing values. Rows weigh 1 on average.
     _worded: dict[tuple[int, int], Condition] = field(default_factory=dict, repr=False)  # By run of bins.
 
     def numbers(self, column: Floats) -> Floats:
-        """Each code's bin, with gaps left as they are."""
+        """Each code's bin, with missing values left as they are."""
         edges = np.array([values.edges[0] for values in self._below[1:-1]])
         numbers = np.searchsorted(edges, column).astype(np.float64)
         numbers[np.isnan(column)] = np.nan
@@ -113,14 +114,14 @@ def column_bins(
 ) -> Bins:
     (input,), values = data.schema.inputs, data.values
     counts, run = _value_counts(
-        data.cases.ranks[0], len(values), data.cases.labels, weights, data.class_count
+        data.samples.ranks[0], len(values), data.samples.labels, weights, data.class_count
     )
     if not len(values):
         return Bins(input, (), counts * [[0], [1]])
     if method == "mdlp":
         starts = _mdlp_starts(counts[:-1], max_bins or len(counts))
     else:
-        starts = _chimerge_starts(
+        starts = chimerge_starts(
             counts[:-1], significance or DEFAULT_SIGNIFICANCE, max_bins or CHIMERGE_MAX_BINS
         )
     if always_cut and not starts and len(counts) > 2:
@@ -132,7 +133,7 @@ def column_bins(
 def _value_counts(
     ranks: Codes, size: int, labels: Codes, weights: Floats, class_count: int
 ) -> tuple[Floats, int]:
-    """Class weights by value and then of the gaps; and how many values each row of them stands for."""
+    """Class weights by value, with missing ones last; and how many values each row of them stands for."""
     run = size * class_count // _MOST_CELLS + 1
     rows = (size + run - 1) // run
     places: Ints = ranks.astype(np.int64) if run == 1 else np.where(ranks == size, rows, ranks // run)
@@ -144,15 +145,15 @@ def _mdlp_starts(counts: Floats, most: int) -> list[int]:
     """The first row of every bin but the lowest (Fayyad and Irani, 1993). The best cuts are made first."""
     below = np.vstack([np.zeros(counts.shape[1]), np.cumsum(counts, axis=0)])
     starts: list[int] = []
-    offers: list[tuple[float, int, int, int]] = []
+    candidates: list[tuple[float, int, int, int]] = []
     parts = [(0, len(counts))]
     while len(starts) + 1 < most:
         for low, high in parts:
             if high - low > 1 and (cut := _best_cut(below[low + 1 : high + 1] - below[low])).pays:
-                heapq.heappush(offers, (-cut.saved, low + cut.start, low, high))
-        if not offers:
+                heapq.heappush(candidates, (-cut.saved, low + cut.start, low, high))
+        if not candidates:
             break
-        _, start, low, high = heapq.heappop(offers)
+        _, start, low, high = heapq.heappop(candidates)
         starts.append(start)
         parts = [(low, start), (start, high)]
     return sorted(starts)
@@ -193,12 +194,12 @@ def _bits(counts: Floats) -> Floats:
     return np.asarray(totals * np.log2(np.maximum(totals, 1e-300)) - np.einsum("ij,ij->i", counts, logs))
 
 
-def _chimerge_starts(counts: Floats, significance: float, most: int) -> list[int]:
+def chimerge_starts(counts: Floats, significance: float, most: int) -> list[int]:
     """The first row of every bin but the lowest (Kerber, 1992)."""
     groups = Groups(counts.copy(), counts.sum(axis=1), np.arange(len(counts)))
     freedom = max(1, int(np.count_nonzero(counts.sum(axis=0))) - 1)
     rows, classes = counts.shape
-    merge_neighbours(groups, rows, classes, math.log(significance), most, freedom)
+    merge_neighbours(groups, rows, classes, math.log(significance), most, freedom, Tournament.sized(rows))
     return [int(start) for start in np.flatnonzero(groups.sizes)[1:]]
 
 

@@ -1,1 +1,1 @@
-"""Making any learner's model smaller. C5.0's own pruning is in `c50`."""
+"""Making any learner's model smaller."""

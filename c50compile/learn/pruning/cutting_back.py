@@ -3,11 +3,11 @@
 import numpy as np
 
 from c50compile.ir.trees import EMPTY_WEIGHT
-from c50compile.learn.nodes import ArrayTree
+from c50compile.learn.arrays import Ints, Mask
 from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
 from c50compile.learn.pruning.leaf_limit import within
-from c50compile.learn.pruning.methods import Mask, bounded_losses, cut_where_better
-from c50compile.learn.ranking import Ints
+from c50compile.learn.pruning.methods import bounded_losses, cut_where_better
+from c50compile.learn.trees.nodes import ArrayTree
 
 
 def cut_back(tree: ArrayTree, sizes: Ints, options: LearnOptions) -> ArrayTree:

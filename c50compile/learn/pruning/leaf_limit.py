@@ -7,9 +7,9 @@ import numpy as np
 from c50compile.data.table import Floats
 from c50compile.ir.model import Costs
 from c50compile.ir.trees import EMPTY_WEIGHT
-from c50compile.learn.nodes import NONE, ArrayTree
+from c50compile.learn.arrays import NONE, Ints
 from c50compile.learn.pruning.methods import NOISE, cheapest_classes, leaf_losses
-from c50compile.learn.ranking import Ints
+from c50compile.learn.trees.nodes import ArrayTree
 from c50compile.support import progress
 from c50compile.support.kernels import kernel, lean_kernel, subkernel
 
@@ -18,7 +18,7 @@ _EFFORT_PER_CALL = 2**27  # Between chances to notice Ctrl-C.
 
 def within(tree: ArrayTree, sizes: Ints, costs: Costs | None, limit: int) -> ArrayTree:
     """For a compacted tree of classes. Branches of a wide test may be merged, to keep the rest of it."""
-    parents, counts, places = _forks(tree, costs)
+    parents, counts, places = _as_binary(tree, costs)
     ends = best_within(parents, leaf_losses(counts, costs), limit)[places]
     tree.nodes["branches"][ends != NONE] = 0
     keys = np.where(ends == NONE, ~np.arange(len(ends)), ends)
@@ -33,8 +33,8 @@ def within(tree: ArrayTree, sizes: Ints, costs: Costs | None, limit: int) -> Arr
     return tree
 
 
-def _forks(tree: ArrayTree, costs: Costs | None) -> tuple[Ints, Floats, Ints]:
-    """The tree with its wide tests spelled out as forks of two: the parents and counts of its nodes, and
+def _as_binary(tree: ArrayTree, costs: Costs | None) -> tuple[Ints, Floats, Ints]:
+    """The tree with its wide tests spelled out as binary ones: the parents and counts of its nodes, and
     the place among them of each original node. Empty leaves are left out, and have the root's place.
 
     The added nodes are *pools* of several branches of a test. Pruned, a pool makes those one leaf. Branches
@@ -95,7 +95,7 @@ class _Tables(NamedTuple):
 
 
 def best_within(parents: Ints, losses: Floats, limit: int) -> Ints:
-    """By node, the leaf of the best pruning that it is or is under, or NONE if it stays a fork.
+    """By node, the leaf of the best pruning that it is or is under, or NONE if it stays a test.
 
     No node may have over two children. A knapsack over the tree (Bohanec and Bratko, 1994).
     """
@@ -125,7 +125,7 @@ def _lay_out(parents: Ints, limit: int, lengths: Ints, firsts: Ints, seconds: In
 
 @lean_kernel
 def _fill_some(tables: _Tables, losses: Floats, node: int) -> int:
-    """Fill in the tables before a node's for a while, from the last. Gives how many are left."""
+    """Fill in the tables before a node's, from the last, up to _EFFORT_PER_CALL. Gives how many are left."""
     effort = 0
     while node and effort < _EFFORT_PER_CALL:
         node -= 1

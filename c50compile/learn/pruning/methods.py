@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from c50compile.data.table import Floats
 from c50compile.ir.model import Costs
 from c50compile.ir.trees import EMPTY_WEIGHT
+from c50compile.learn.arrays import Mask
 from c50compile.support.kernels import kernel
 
 Parents = NDArray[np.integer]
-Mask = NDArray[np.bool_]
 
 NOISE = 1e-14  # Losses closer than this share of the greatest are equal.
 

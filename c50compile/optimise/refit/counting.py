@@ -41,7 +41,7 @@ class Recount:
         if not np.isfinite(dataset.answers).all():
             raise C50Error(f"the target {shown(dataset.target.name)} holds an infinity; leave those rows out")
         if isinstance(model.last, Committee) and model.last.mode == "average":
-            # Its trees blend no gap, but a test that none can reach would seem to, once it had counts.
+            # Its trees never blend, but a test that no missing value reaches would seem to, given counts.
             model = replace(model, missing="heaviest")
         self.model, self.dataset, self.class_count = model, dataset, len(classes)
         self.weights = row_weights(dataset)

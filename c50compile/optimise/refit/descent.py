@@ -1,4 +1,4 @@
-"""Sending rows down a tree as training does: cuts are sharp, and gaps follow these rows' known values."""
+"""Sending rows down a tree as training does: cuts are sharp, and missing values follow the known ones."""
 
 from collections.abc import Hashable, Iterator
 from itertools import pairwise
@@ -24,20 +24,20 @@ class Descent:
         self._lookups: dict[Hashable, tuple[Floats, Positions]] = {}
 
     def leaves(self, tree: Tree, rows: Rows) -> Iterator[tuple[int, Leaf, Rows]]:
-        # A node's share of the gaps above it joins its own rows only when its turn comes, to spare memory.
+        # To spare memory, a node's share of the missing values joins its rows only when its turn comes.
         pending: list[tuple[int, Rows, Rows, float]] = [(0, rows, rows, 0.0)]
         while pending:
-            index, rows, gaps, share = pending.pop()
+            index, rows, missing, share = pending.pop()
             if share:
-                rows = np.concatenate([rows[0], gaps[0]]), np.concatenate([rows[1], gaps[1] * share])
+                rows = np.concatenate([rows[0], missing[0]]), np.concatenate([rows[1], missing[1] * share])
             if isinstance(node := tree.nodes[index], Leaf):
                 yield index, node, rows
                 continue
             progress.report("counting", index / len(tree.nodes))
-            (*groups, gaps), known = self._groups(node, rows)
-            shares = self._gap_shares(tree, node, known) if len(gaps[0]) else [0.0] * len(groups)
+            (*groups, missing), known = self._groups(node, rows)
+            shares = self._shares_of_missing(tree, node, known) if len(missing[0]) else [0.0] * len(groups)
             for at in reversed(range(len(groups))):
-                pending.append((node.branches[at].child, groups[at], gaps, shares[at]))
+                pending.append((node.branches[at].child, groups[at], missing, shares[at]))
 
     def _groups(self, split: Split, rows: Rows) -> tuple[list[Rows], list[float]]:
         """The rows of each branch, and last those of none; and the weight that each branch takes."""
@@ -50,7 +50,7 @@ class Descent:
         groups = [(numbers[start:end], weights[start:end]) for start, end in pairwise(starts.tolist())]
         return groups, totals.tolist()[:-1]
 
-    def _gap_shares(self, tree: Tree, split: Split, known: list[float]) -> list[float]:
+    def _shares_of_missing(self, tree: Tree, split: Split, known: list[float]) -> list[float]:
         weights = known if any(known) else [tree.weights[branch.child] for branch in split.branches]
         most = max(weights)
         if not self.blends or not most:
@@ -64,13 +64,13 @@ class Descent:
 
 
 def _lookup(split: Split, input: Input) -> tuple[Floats, Positions]:
-    """The upper ends of the branches' stretches, the branch of each, and last the group for gaps."""
+    """The upper ends of the branches' stretches, the branch of each, and last that of missing values."""
     sets = branch_values(split, input)
-    for_gaps = next((branch for branch, values in enumerate(sets) if values.has_missing), len(sets))
+    for_missing = next((branch for branch, values in enumerate(sets) if values.has_missing), len(sets))
     spans = sorted((high, branch) for branch, values in enumerate(sets) for high in values.highs())
-    # Branches leave no hole but the unseen category, which lies above them all and goes as a gap does.
+    # Branches leave no hole but the unseen category, which lies above them all and counts as missing.
     highs, branches = [high for high, _ in spans], [branch for _, branch in spans]
-    return np.array(highs, np.float64), np.array([*branches, for_gaps], np.intp)
+    return np.array(highs, np.float64), np.array([*branches, for_missing], np.intp)
 
 
 @kernel

@@ -1,1 +1,0 @@
-"""CART, for classes and for regression."""

@@ -1,0 +1,102 @@
+"""The arrays of a tree that is still gaining nodes."""
+
+import numpy as np
+
+from c50compile.data.table import Floats
+from c50compile.learn.arrays import NONE, Ints, Records
+from c50compile.learn.splitters.candidates import CandidateSplits
+from c50compile.learn.trees.nodes import ArrayTree
+from c50compile.support.errors import C50Error
+from c50compile.support.kernels import lean_kernel
+from c50compile.support.limits import MAX_COUNTS
+from c50compile.support.phrasing import option
+
+_FIRST_ROOM = 256
+
+
+class TreeBuffer:
+    """`room` is the tree followed by unused space. Any method that adds to it may replace its arrays."""
+
+    def __init__(self, nodes: Records, counts: Floats) -> None:
+        """Start with these leaves."""
+        self._node_count, self._route_count = len(nodes), 0
+        self.room = ArrayTree(nodes, counts, np.empty(0, np.int32))
+        self._make_room(_FIRST_ROOM, 0)
+
+    @property
+    def tree(self) -> ArrayTree:
+        nodes, counts, routes = self.room
+        return ArrayTree(nodes[: self._node_count], counts[: self._node_count], routes[: self._route_count])
+
+    def set_splits(
+        self, spans: Records, candidates: CandidateSplits, chosen: Ints, longest_route: int
+    ) -> None:
+        """Give each node the candidate split of its chosen column, if any."""
+        self._make_room(0, len(spans) * longest_route)
+        self._route_count = _set_splits(self.room, self._route_count, spans, candidates, chosen)
+
+    def add_children(self, parents: Ints) -> range:
+        """Make a node, not yet filled in, for each branch of these nodes. Gives the new nodes."""
+        nodes, first = self.room.nodes, self._node_count
+        branches = nodes["branches"][parents]
+        ends = branches.cumsum()
+        nodes["child"][parents] = ends + (first - branches)
+        self._make_room(added := int(ends[-1]), 0)
+        self._node_count += added
+        return range(first, self._node_count)
+
+    def graft(self, tops: Ints, grown: ArrayTree) -> None:
+        """The first nodes of `grown` take the places of `tops`, and the rest are added."""
+        self._make_room(len(grown.nodes) - len(tops), len(grown.routes))
+        (nodes, counts, routes), first, route = self.room, self._node_count, self._route_count
+        self._node_count += len(grown.nodes) - len(tops)
+        self._route_count += len(grown.routes)
+        grown.nodes["child"] += first - len(tops)
+        grown.nodes["route"] += route * (grown.nodes["route"] != NONE)
+        nodes[tops] = grown.nodes[: len(tops)]
+        # NumPy copies records field by field, and bytes much faster.
+        nodes[first : self._node_count].view(np.uint8)[:] = grown.nodes[len(tops) :].view(np.uint8)
+        counts[first : self._node_count] = grown.counts[len(tops) :]
+        routes[route : self._route_count] = grown.routes
+
+    def _make_room(self, more_nodes: int, more_routes: int) -> None:
+        nodes, counts, routes = self.room
+        if (needed := self._node_count + more_nodes) > len(nodes):
+            if needed * counts.shape[1] > MAX_COUNTS:
+                raise C50Error(
+                    f"the tree is growing too large; set {option('max_depth')}, or raise {option('min_leaf')}"
+                )
+            nodes, counts = (enlarged(array, self._node_count, needed) for array in (nodes, counts))
+            self.room = ArrayTree(nodes, counts, routes)
+        if (needed := self._route_count + more_routes) > len(routes):
+            self.room = ArrayTree(nodes, counts, enlarged(routes, self._route_count, needed))
+
+
+def enlarged(array: Records, used: int, needed: int) -> Records:
+    """A copy of the first `used` items, with room for twice those `needed`."""
+    larger = np.empty((2 * needed, *array.shape[1:]), array.dtype)
+    larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
+    return larger
+
+
+@lean_kernel
+def _set_splits(
+    tree: ArrayTree, route_count: int, spans: Records, candidates: CandidateSplits, chosen: Ints
+) -> int:
+    """Gives the new number of routes."""
+    nodes, _, routes = tree
+    splits, proposed_routes, route_starts = candidates
+    for slot in range(len(spans)):
+        column, node = chosen[slot], nodes[spans[slot].node]
+        if column == NONE:
+            continue
+        split = splits[slot, column]
+        node.column, node.branches, node.cut, node.missing = column, split.branches, split.cut, split.missing
+        if split.cut == NONE:
+            node.route, start, end = route_count, route_starts[column], route_starts[column + 1]
+            if split.short_length:
+                node.cut, end = split.short_length // 2, start + split.short_length
+            for index in range(start, end):
+                routes[route_count] = proposed_routes[slot, index]
+                route_count += 1
+    return route_count

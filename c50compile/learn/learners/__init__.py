@@ -1,0 +1,1 @@
+"""Each algorithm from start to finish. `registry` names them."""

@@ -1,0 +1,24 @@
+"""The learners, by the name of their algorithm."""
+
+from collections.abc import Callable
+
+from c50compile.data.table import Dataset
+from c50compile.ir.model import Definition
+from c50compile.learn.learners.c45 import learn_c45
+from c50compile.learn.learners.c50.learner import learn_c50
+from c50compile.learn.learners.cart import learn_cart
+from c50compile.learn.learners.chaid import learn_chaid
+from c50compile.learn.learners.id3 import learn_id3
+from c50compile.learn.learners.prism.learner import learn_prism
+from c50compile.learn.options import Algorithm, LearnOptions
+
+Learner = Callable[[Dataset, LearnOptions], Definition]
+
+LEARNERS: dict[Algorithm, Learner] = {
+    "c50": learn_c50,
+    "c45": learn_c45,
+    "id3": learn_id3,
+    "cart": learn_cart,
+    "chaid": learn_chaid,
+    "prism": learn_prism,
+}
