@@ -58,11 +58,12 @@ def test_both_interfaces_leave_them_out_unless_told_not_to(table):
     "rows",
     [
         [*DATA, ("Total", 9, 1)],
+        [("Shell", 1, 0), ("BP", 2, 0), ("Esso", 3, 0), ("Shell", 7, 1), ("BP", 8, 1), ("Total", 9, 1)],
         [*NORTH, ("Total", 3, 1), *SOUTH, ("Total", 90, 1)],
         [*DATA, ("Total loss", 900, 1)],
         [("n", 1, 0), ("s", 2, 1), ("n", 3, 0), ("s", 6, 0)],
     ],
-    ids=["a brand", "a brand that recurs", "a phrase", "a sum by chance"],
+    ids=["a brand", "the dearest brand", "a brand that recurs", "a phrase", "a sum by chance"],
 )
 def test_rows_that_only_look_so_are_data(rows, table):
     assert learned_rows(table(rows)) == rows

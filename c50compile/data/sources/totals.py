@@ -233,9 +233,12 @@ class _Table:
             numbers += 1
             if len(others) < _FEW_ADDENDS:
                 continue
-            is_outlier = abs(own) > np.abs(others).max()
-            is_sum = is_outlier and np.isclose(own, others.sum(), 1e-9, _half_unit(np.array([own]))[0])
-            outliers += is_outlier
+            largest = np.abs(others).max()
+            is_sum = abs(own) > largest and np.isclose(
+                own, others.sum(), 1e-9, _half_unit(np.array([own]))[0]
+            )
+            # A total that is out of date is still far above its parts, or nearer to their sum.
+            outliers += abs(own) > min(2 * largest, (largest + max(largest, abs(others.sum()))) / 2)
             addends = int(np.count_nonzero(others)) if is_sum else 0
             sums += addends >= _FEW_ADDENDS
             strong_sums += addends >= _MANY_ADDENDS
