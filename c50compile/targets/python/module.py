@@ -60,7 +60,8 @@ class _Module:
             "class_lines": statement("CLASSES = ", self.classes),
             "reader_lines": reading.reader_lines(),
             "coded_lines": reading.coded_lines(),
-            "script_lines": script_constants(reading.inputs, outputs.column_names(plan.schema)) * script,
+            "script_lines": script_constants(plan.schema, reading.inputs, outputs.column_names(plan.schema))
+            * script,
             "constants": (statement("_PRIOR = ", self.prior) if self.prior else [])
             + self.conditions.constants,
             "tables": self.tables,
@@ -77,7 +78,6 @@ class _Module:
             "target_in_docstring": _in_docstring(plan.schema.target.name),
             "classes": self.classes,
             "inputs": [(literal(input.name), _described(input)) for input in reading.inputs],
-            "declared_count": len(self.inputs),
             "outputs": outputs,
             "answer": "class" if self.classes else "number",
             "answer_type": answer_type,

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from unicodedata import normalize
 
 from c50compile.data import conventions
-from c50compile.ir.schema import Input, Kind, Level
+from c50compile.data.names import folded
+from c50compile.ir.schema import Input, Kind, Level, Schema
 from c50compile.targets.python.syntax import bracketed, literal, statement
 
 _PATTERNS = {
@@ -14,9 +15,10 @@ _PATTERNS = {
 }
 
 
-def script_constants(inputs: Sequence[Input], columns: Sequence[str]) -> list[str]:
+def script_constants(schema: Schema, inputs: Sequence[Input], columns: Sequence[str]) -> list[str]:
     """`inputs` are the module's, and `columns` those that the script writes."""
     lines = statement("_COLUMNS = ", tuple(columns))
+    lines += statement("_DECLARED = ", tuple(folded(input.name) for input in schema.given))
     if texts := {at: input.levels for at, input in enumerate(inputs) if input.is_text}:
         lines.append("_LEVELS: dict[int, set[str]] = {")
         for at, levels in texts.items():

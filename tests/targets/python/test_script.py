@@ -14,6 +14,7 @@ MODEL = """c50 1
 target y: "-1+2", "＝x", "a;=b", "-1e5", absent
 input home_town: category Oslo, "Malmö", " Bergen "
 input weight: number
+input email: category
 rules first {
   weight is missing -> absent
   home_town in {Oslo, " Bergen "} and weight <= 1.5 -> "-1+2"
@@ -36,6 +37,8 @@ AS_SAVED = {
     "padding": CLEAN.replace("3,M", ",,\n3,M") + ",,\n , \n",
     "a row of missing values": "home_town,weight\nOslo,1\n,\n\nOslo,2\n",
     "repeated header": CLEAN + CLEAN,
+    "files joined with their marks": f"\ufeff{CLEAN}" * 2,
+    "an untested input": "Email,home_town,weight\n,Oslo,1\n,,\n,Oslo,2\n",
     "ruled header": CLEAN.replace("\n", "\n--,---------,------\n", 1),
     "dashes for missing values": CLEAN.replace("\n", "\n--,--,--\n", 1),
     "a level with spaces": CLEAN.replace("Oslo", "Bergen"),
