@@ -15,7 +15,7 @@ from c50compile.data.options import ReadOptions
 from c50compile.data.parsing.levels import level_codes
 from c50compile.data.parsing.numbers import number_in
 from c50compile.data.parsing.parser import ColumnParser
-from c50compile.data.sources.base import Source
+from c50compile.data.sources.base import RowSource
 from c50compile.data.table import Floats, Table
 from c50compile.ir.schema import Input, Level, Row, Schema, Value
 from c50compile.support.phrasing import option
@@ -25,7 +25,7 @@ _MARK_BY_SEPARATOR = {",": ".", ";": ","}  # As a rule.
 
 
 def input_positions(
-    source: Source,
+    source: RowSource,
     schema: Schema,
     tested: Collection[int],
     *,
@@ -50,7 +50,7 @@ class InputReader(ColumnParser):
 
     def __init__(
         self,
-        source: Source,
+        source: RowSource,
         inputs: tuple[Input, ...],
         columns: Mapping[int, int],
         options: ReadOptions,

@@ -23,14 +23,14 @@ from c50compile.data.options import ReadOptions
 from c50compile.data.parsing.levels import level_codes
 from c50compile.data.parsing.parser import ColumnParser
 from c50compile.data.shortcuts import Shortcuts
-from c50compile.data.sources.base import Batch, Source, all_rows
+from c50compile.data.sources.base import RowBatch, RowSource, all_rows
 from c50compile.data.sources.opening import is_c50_file, opened, path_of
 from c50compile.data.table import Dataset, Floats, Table
 from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Target, level_text
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import listed, option, shown
 
-Names = Collection[str] | None
+InputNames = Collection[str] | None
 
 _DEFAULTS = ReadOptions()
 
@@ -47,7 +47,9 @@ def read_dataset(data: Any, target: str | None, options: ReadOptions = _DEFAULTS
         return training.dataset_of(source, str(target), options)
 
 
-def read_table(data: Any, schema: Schema, options: ReadOptions = _DEFAULTS, *, tested: Names = None) -> Table:
+def read_table(
+    data: Any, schema: Schema, options: ReadOptions = _DEFAULTS, *, tested: InputNames = None
+) -> Table:
     return _as_doubles(TableReader(schema, options, _positions(schema, tested)).table(data))
 
 
@@ -56,7 +58,7 @@ def read_labelled(
     schema: Schema,
     options: ReadOptions = _DEFAULTS,
     *,
-    tested: Names = None,
+    tested: InputNames = None,
     find_levels: bool = False,
 ) -> Dataset:
     """Rows with their right answers. Classes that the model does not know are added after its own.
@@ -94,7 +96,7 @@ def read_rows(
     options: ReadOptions = _DEFAULTS,
     choose: Callable[[int], Sequence[int]] = range,
     *,
-    tested: Names = None,
+    tested: InputNames = None,
 ) -> list[Row]:
     """The given inputs of the rows as plain values, in which unseen categories keep their spelling.
 
@@ -115,7 +117,7 @@ def read_row_batches(
     options: ReadOptions = _DEFAULTS,
     size: int = 2**14,
     *,
-    tested: Names = None,
+    tested: InputNames = None,
     trimmed: Counter[str] | None = None,
 ) -> Iterator[list[Row]]:
     """The rows of `read_rows`, from 1 to `size` at a time, so that the table can be larger than memory.
@@ -150,7 +152,7 @@ class TableReader:
         self._has_no_options = options == _DEFAULTS
         self._shortcuts = Shortcuts(schema.given, self._needed)
 
-    def opened(self, data: Any) -> AbstractContextManager[Source]:
+    def opened(self, data: Any) -> AbstractContextManager[RowSource]:
         return opened(data, self._names, self._options)
 
     def matrix(self, data: Any) -> Floats | None:
@@ -178,19 +180,19 @@ class TableReader:
             columns[input] = np.concatenate([table.columns[input] for table in tables])
         return Table(self._schema.inputs, tuple(columns), row_count)
 
-    def batches(self, source: Source, kept: Sequence[int] = ()) -> Iterator[tuple[Table, Batch]]:
+    def batches(self, source: RowSource, kept: Sequence[int] = ()) -> Iterator[tuple[Table, RowBatch]]:
         """A stretch of rows at a time, each with the batch that holds the `kept` columns."""
         for table, batch in self._given_batches(source, kept):
             yield _with_derived(table, self._derived), batch
 
-    def _given_batches(self, source: Source, kept: Sequence[int]) -> Iterator[tuple[Table, Batch]]:
+    def _given_batches(self, source: RowSource, kept: Sequence[int]) -> Iterator[tuple[Table, RowBatch]]:
         reader = self.input_reader(source)
         for batch in source.batches(list(dict.fromkeys([*reader.positions, *kept]))):
             reader.batch = batch
             yield reader.table(), batch
         reader.report()
 
-    def input_reader(self, source: Source) -> InputReader:
+    def input_reader(self, source: RowSource) -> InputReader:
         schema = source.schema = self._schema
         source.skips_totals = False  # A needless score does no harm, but a real row left unscored would.
         if source.unnamed and not _has_names(source, schema):
@@ -203,7 +205,7 @@ class TableReader:
         return InputReader(source, schema.inputs, columns, self._options)
 
 
-def _positions(schema: Schema, tested: Names) -> list[int]:
+def _positions(schema: Schema, tested: InputNames) -> list[int]:
     return [at for at, input in enumerate(schema.inputs) if tested is None or input.name in tested]
 
 
@@ -224,14 +226,14 @@ def _as_doubles(table: Table) -> Table:
     return replace(table, columns=tuple(np.ascontiguousarray(c, np.float64) for c in table.columns))
 
 
-def _has_names(source: Source, schema: Schema) -> bool:
+def _has_names(source: RowSource, schema: Schema) -> bool:
     """Whether columns without names are the very ones that the model was trained on, target and all."""
     present, wanted = {*source.names}, schema.positions.keys()
     is_labelled_by_pandas = source.names[:1] == ["0"]
     return wanted <= present if is_labelled_by_pandas else present == {*wanted, schema.target.name}
 
 
-def _names_by_position(source: Source, schema: Schema) -> list[str]:
+def _names_by_position(source: RowSource, schema: Schema) -> list[str]:
     names = list(schema.positions)
     if len(source.names) != len(names):
         raise C50Error(
@@ -259,7 +261,7 @@ def _answers(parser: ColumnParser, position: int, target: Target) -> tuple[Targe
     return replace(target, classes=classes), column.spread(codes)
 
 
-def _refuse_other_classes(source: Source, known: Target, found: Target, answers: NDArray[Any]) -> None:
+def _refuse_other_classes(source: RowSource, known: Target, found: Target, answers: NDArray[Any]) -> None:
     """If no label is the model's, they are spelled otherwise, and every row would count as an error."""
     count = len(known.classes)
     if count and answers.min() >= count:

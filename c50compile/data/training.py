@@ -13,7 +13,7 @@ from c50compile.data.columns import Positions
 from c50compile.data.names import find_columns
 from c50compile.data.options import ReadOptions
 from c50compile.data.parsing.parser import ColumnParser
-from c50compile.data.sources.base import Source, all_rows
+from c50compile.data.sources.base import RowSource, all_rows
 from c50compile.data.table import Dataset, Floats, Table
 from c50compile.ir.schema import Input, Kind, Target
 from c50compile.support import limits
@@ -22,7 +22,7 @@ from c50compile.support.phrasing import counted, listed, option, shown
 from c50compile.support.progress import log
 
 
-def dataset_of(source: Source, target: str, options: ReadOptions) -> Dataset:
+def dataset_of(source: RowSource, target: str, options: ReadOptions) -> Dataset:
     named = [target] if options.weight is None else [target, str(options.weight)]
     roles = find_columns(named, source.names, source.label)
     if len(set(roles)) < len(roles):
@@ -46,7 +46,7 @@ def dataset_of(source: Source, target: str, options: ReadOptions) -> Dataset:
     return dataset
 
 
-def inputs_of(source: Source, rows: Positions | None, options: ReadOptions) -> Table:
+def inputs_of(source: RowSource, rows: Positions | None, options: ReadOptions) -> Table:
     """The inputs of all rows, or of these, where the answers are given apart."""
     parser = ColumnParser(source, _candidates(source, set(), options), options)
     batch = all_rows(source, parser.positions)
@@ -54,13 +54,13 @@ def inputs_of(source: Source, rows: Positions | None, options: ReadOptions) -> T
     return typed_table(parser, parser.positions, _declarations(source, options))
 
 
-def _declarations(source: Source, options: ReadOptions) -> dict[int, Declaration]:
+def _declarations(source: RowSource, options: ReadOptions) -> dict[int, Declaration]:
     positions = find_columns(list(map(str, options.types)), source.names, source.label)
     pairs = zip(positions, options.types.items(), strict=True)
     return {position: parse_declaration(str(name), text) for position, (name, text) in pairs}
 
 
-def _refuse_idle_declarations(source: Source, positions: set[int]) -> None:
+def _refuse_idle_declarations(source: RowSource, positions: set[int]) -> None:
     if positions:
         name = shown(source.names[min(positions)])
         raise C50Error(
@@ -68,7 +68,7 @@ def _refuse_idle_declarations(source: Source, positions: set[int]) -> None:
         )
 
 
-def _candidates(source: Source, taken: set[int], options: ReadOptions) -> list[int]:
+def _candidates(source: RowSource, taken: set[int], options: ReadOptions) -> list[int]:
     names = source.names
     ignored = {str(name) for name in options.ignore}
     taken = taken | {*find_columns(sorted(ignored - {*names}), names, source.label)}

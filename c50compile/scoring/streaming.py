@@ -12,7 +12,7 @@ from c50compile.data.conversion import arrow_of
 from c50compile.data.names import find_columns
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import TableReader
-from c50compile.data.sources.base import BATCH_CELLS, Batch, Source
+from c50compile.data.sources.base import BATCH_CELLS, RowBatch, RowSource
 from c50compile.data.spelling import Unreadable
 from c50compile.plan.plan import Plan, refuse_collisions
 from c50compile.scoring.scorer import Scorer, Scores
@@ -36,7 +36,7 @@ def scored(
 
 
 def _batches(
-    scorer: Scorer, reader: TableReader, source: Source, kept: list[int], names: list[str]
+    scorer: Scorer, reader: TableReader, source: RowSource, kept: list[int], names: list[str]
 ) -> Iterator[pa.RecordBatch]:
     # With many classes, the output is far wider than the input.
     size = max(1, BATCH_CELLS // (len(names) - len(kept)))
@@ -50,7 +50,7 @@ def _batches(
             yield pa.RecordBatch.from_arrays([*(copy[rows] for copy in copies), *outputs], names)
 
 
-def _copied(source: Source, batch: Batch, position: int) -> pa.Array:
+def _copied(source: RowSource, batch: RowBatch, position: int) -> pa.Array:
     try:
         return arrow_of(batch.values(position))
     except Unreadable as fault:

@@ -22,7 +22,7 @@ from c50compile.data.c50.items import (
     number_in,
     read_bytes,
 )
-from c50compile.data.c50.names import Attribute, Form, Names, read_names_beside
+from c50compile.data.c50.names import Attribute, Form, NamesFile, read_names_beside
 from c50compile.data.names import folded
 from c50compile.data.table import Dataset, Floats, Table
 from c50compile.ir.schema import Input, Kind, Target, Value
@@ -120,7 +120,7 @@ def _as_float(value: Value | None) -> float:
     return value if isinstance(value, float) else math.nan
 
 
-def _answers(names: Names, columns: dict[str, _Column]) -> Floats:
+def _answers(names: NamesFile, columns: dict[str, _Column]) -> Floats:
     positions: dict[Value | None, int] = {label: position for position, label in enumerate(names.classes)}
 
     def position_of(value: Value | None) -> float:
@@ -131,7 +131,7 @@ def _answers(names: Names, columns: dict[str, _Column]) -> Floats:
     return columns[names.target or names.class_column].codes(position_of)
 
 
-def _input(names: Names, column: _Column) -> Input:
+def _input(names: NamesFile, column: _Column) -> Input:
     attribute, kind = column.attribute, _KINDS[column.attribute.form]
     if attribute.form == "time":
         progress.log.info(f"{shown(attribute.name)} is taken as seconds since midnight")
@@ -145,7 +145,7 @@ def _input(names: Names, column: _Column) -> Input:
     return Input(names.column(attribute.name), kind, levels)
 
 
-def _read_columns(path: Path, names: Names, encoding: str) -> dict[str, _Column]:
+def _read_columns(path: Path, names: NamesFile, encoding: str) -> dict[str, _Column]:
     attributes = [attribute for attribute in names.attributes if attribute.form != "formula"]
     if names.target is None:
         attributes.append(Attribute(names.class_column, "listed", names.classes))
@@ -225,7 +225,7 @@ def _case(content: bytes, position: int, width: int) -> tuple[list[bytes], int]:
     return case, item.end()
 
 
-def _interpreter(attribute: Attribute, names: Names) -> Callable[[str], Value | None]:
+def _interpreter(attribute: Attribute, names: NamesFile) -> Callable[[str], Value | None]:
     declared = set(attribute.values)
     is_class = attribute.name == (names.target or names.class_column)
 

@@ -39,7 +39,7 @@ class Attribute:
 
 
 @dataclass(frozen=True)
-class Names:
+class NamesFile:
     file: str
     attributes: tuple[Attribute, ...]
     classes: tuple[str, ...]
@@ -80,14 +80,14 @@ class Names:
         return self.label(written)
 
 
-def read_names_beside(path: Path, encoding: str) -> Names:
+def read_names_beside(path: Path, encoding: str) -> NamesFile:
     names_path = beside(path, ".names")
     if not names_path.exists():
         raise C50Error(f"{path} cannot be read without {names_path.name}; put that file in the same folder")
     return parse_names(read_bytes(names_path, limits.MAX_MODEL_BYTES), str(names_path), encoding)
 
 
-def parse_names(content: bytes, file: str, encoding: str) -> Names:
+def parse_names(content: bytes, file: str, encoding: str) -> NamesFile:
     reader = ItemReader(content, file, encoding)
     first = reader.items("a class")
     cuts = reader.items("a threshold") if len(first) == 1 and first[0].mark == ":" else []
@@ -102,7 +102,7 @@ def parse_names(content: bytes, file: str, encoding: str) -> Names:
     if len(classes) > limits.MAX_CLASSES:
         raise reader.error(f"there are more than {limits.MAX_CLASSES:,} classes", first[0].line)
 
-    names = Names(
+    names = NamesFile(
         file, tuple(attributes.values()), classes, target, thresholds, content.startswith(_R_HEADING)
     )
     if len(set(map(names.column, attributes))) < len(attributes) or (

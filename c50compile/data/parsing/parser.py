@@ -22,7 +22,7 @@ from c50compile.data.parsing.ambiguity import Ambiguity, Cell, Parsed, only
 from c50compile.data.parsing.levels import level_codes, text_levels
 from c50compile.data.parsing.numbers import MARKS, are_whole, number_in, plain_numeral
 from c50compile.data.parsing.shapes import Flags, trimmed
-from c50compile.data.sources.base import Batch, Source
+from c50compile.data.sources.base import RowBatch, RowSource
 from c50compile.data.spelling import Unreadable
 from c50compile.data.table import Floats
 from c50compile.ir.schema import Input, Kind, Level
@@ -47,9 +47,9 @@ _ROWS_NAMED = 3
 class ColumnParser:
     """Reads the columns of one source, and remembers from batch to batch how it writes numbers and dates."""
 
-    batch: Batch
+    batch: RowBatch
 
-    def __init__(self, source: Source, positions: Sequence[int], options: ReadOptions) -> None:
+    def __init__(self, source: RowSource, positions: Sequence[int], options: ReadOptions) -> None:
         self.source, self.options, self.positions = source, options, positions
         self._na_texts = sorted({str(text).strip() for text in options.na})
         numbers = (number_in(text, ".") for text in self._na_texts)

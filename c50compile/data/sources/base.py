@@ -19,7 +19,7 @@ _FEWEST_BATCH_ROWS, _MOST_BATCH_CELLS = 2**13, 2**24
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class RowBatch:
     """Some rows of the columns that were asked for."""
 
     places: Positions | range  # Each row's line or number, as the user would count it.
@@ -29,7 +29,7 @@ class Batch:
     def places_of(self, rows: Positions) -> Positions:
         return rows + self.places.start if isinstance(self.places, range) else self.places[rows]
 
-    def take(self, rows: Positions) -> "Batch":
+    def take(self, rows: Positions) -> "RowBatch":
         is_slice = len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all()
         part = slice(int(rows[0]), int(rows[-1]) + 1) if is_slice else None
 
@@ -43,10 +43,10 @@ class Batch:
                 return [values[row] for row in rows.tolist()]
             return column_of(values).take(rows)
 
-        return Batch(self.places_of(rows), taken)
+        return RowBatch(self.places_of(rows), taken)
 
 
-class Source(ABC):
+class RowSource(ABC):
     label: str  # What messages call it.
     names: list[str]
     place = "row"  # What a batch's places count.
@@ -60,10 +60,10 @@ class Source(ABC):
     skips_totals = True
 
     @abstractmethod
-    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+    def batches(self, positions: Sequence[int]) -> Iterator[RowBatch]:
         """All the rows, once, in at least one batch. Several can hold only Arrow arrays or lists."""
 
-    def without_totals(self, batch: Batch) -> Batch:
+    def without_totals(self, batch: RowBatch) -> RowBatch:
         """`batch` has all the rows, since only they can show which of them are totals."""
         return batch
 
@@ -74,21 +74,21 @@ def rows_per_batch(width: int) -> int:
     return max(BATCH_CELLS // width, min(_FEWEST_BATCH_ROWS, _MOST_BATCH_CELLS // width))
 
 
-def arrow_batches(record_batches: Iterable[pa.RecordBatch], positions: Sequence[int]) -> Iterator[Batch]:
+def arrow_batches(record_batches: Iterable[pa.RecordBatch], positions: Sequence[int]) -> Iterator[RowBatch]:
     """Number the rows of record batches that hold just the columns at `positions`, in that order."""
     start = 1
     for records in record_batches:
         columns = dict(zip(positions, records.columns, strict=True))
-        yield Batch(range(start, start := start + records.num_rows), columns.__getitem__)
+        yield RowBatch(range(start, start := start + records.num_rows), columns.__getitem__)
     if start == 1:
-        yield Batch(range(0), lambda _: [])
+        yield RowBatch(range(0), lambda _: [])
 
 
-def all_rows(source: Source, positions: Sequence[int]) -> Batch:
+def all_rows(source: RowSource, positions: Sequence[int]) -> RowBatch:
     return source.without_totals(joined(list(source.batches(positions))))
 
 
-def joined(batches: Sequence[Batch]) -> Batch:
+def joined(batches: Sequence[RowBatch]) -> RowBatch:
     batches = [batch for batch in batches if len(batch.places)] or batches[:1]
     if len(batches) == 1:
         return batches[0]
@@ -101,8 +101,8 @@ def joined(batches: Sequence[Batch]) -> Batch:
         places = np.concatenate([np.arange(p.start, p.stop) if isinstance(p, range) else p for p in places])
     if all(batch.table is not None for batch in batches):
         table = pa.concat_tables([batch.table for batch in batches])
-        return Batch(places, table.column, table)
-    return Batch(places, lambda position: _joined([batch.values(position) for batch in batches]))
+        return RowBatch(places, table.column, table)
+    return RowBatch(places, lambda position: _joined([batch.values(position) for batch in batches]))
 
 
 def _joined(parts: Sequence[Any]) -> Any:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from c50compile.data import arrow
-from c50compile.data.sources.base import Batch, Source, arrow_batches, rows_per_batch
+from c50compile.data.sources.base import RowBatch, RowSource, arrow_batches, rows_per_batch
 from c50compile.support import progress
 from c50compile.support.errors import C50Error
 from c50compile.support.file_kinds import START_BYTES, FileKind, kind_of
@@ -35,7 +35,7 @@ def _reading(label: str, format: str) -> Iterator[None]:
         raise C50Error(f"cannot read {label} as {format}: {reason}") from None
 
 
-class _Columnar(Source):
+class _Columnar(RowSource):
     _format: str
 
     def __init__(self, label: str, schema: pa.Schema) -> None:
@@ -45,7 +45,7 @@ class _Columnar(Source):
     def _records(self, names: list[str], size: int) -> Iterable[pa.RecordBatch]:
         """Batches of at most `size` rows, with at least these columns."""
 
-    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+    def batches(self, positions: Sequence[int]) -> Iterator[RowBatch]:
         return arrow_batches(self._selected([self._schema.field(at) for at in positions]), positions)
 
     def _selected(self, fields: list[pa.Field]) -> Iterator[pa.RecordBatch]:

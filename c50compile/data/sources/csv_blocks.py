@@ -20,7 +20,7 @@ _QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 _LINE_END = ord("\n")
 
 
-class Block(NamedTuple):
+class CsvBlock(NamedTuple):
     text: bytes  # It ends in a line end.
     first_line: int
     line_count: int
@@ -34,7 +34,7 @@ class Block(NamedTuple):
         return self.first_line + np.flatnonzero(starts_row)
 
 
-class Blocks:
+class BlockCutter:
     def __init__(self, separator: str, label: str) -> None:
         self._label, self._separator = label, separator
         self.delimiter = separator if separator.isascii() and separator != " " else STAND_IN
@@ -45,7 +45,7 @@ class Blocks:
             rf'[^"]*+(?:(?:(?<![^{edge}])"[^"\n]*+(?:""[^"\n]*+)*+"|(?<=[^{edge} ])")[^"]*+)*+'.encode()
         )
 
-    def cut(self, start: str, text: TextIO, line: int, size: int) -> Iterator[Block]:
+    def cut(self, start: str, text: TextIO, line: int, size: int) -> Iterator[CsvBlock]:
         """The blocks of `start` and then of `text`, of about `size` characters. The first is on `line`."""
         more, rest = start + _whole_lines(text, size), b""
         while more:
@@ -68,7 +68,7 @@ class Blocks:
         cells = re.sub(cell, lambda found: found[1] + STAND_IN * bool(found[2]), opening + text)
         return cells.removeprefix(opening).encode()
 
-    def _whole_rows(self, text: bytes, first_line: int) -> tuple[Block, bytes]:
+    def _whole_rows(self, text: bytes, first_line: int) -> tuple[CsvBlock, bytes]:
         """The rows that end in this text, and the start of one that does not."""
         parts, inner_lines, edges = [], list[int](), self.delimiter.encode() + b"\n"
         at = 0 if b'"' in text else len(text)
@@ -97,10 +97,10 @@ class Blocks:
         text = b"".join([*parts, text[copied:]]) if parts else text
         is_line_end = np.frombuffer(text, np.uint8) == _LINE_END
         if not is_open:
-            return Block(text, first_line, int(np.count_nonzero(is_line_end)), inner_lines), b""
+            return CsvBlock(text, first_line, int(np.count_nonzero(is_line_end)), inner_lines), b""
         count = _row_start(line, inner_lines)
         end = int(np.flatnonzero(is_line_end)[count - 1]) + 1 if count else 0
-        return Block(text[:end], first_line, count, [at for at in inner_lines if at < count]), text[end:]
+        return CsvBlock(text[:end], first_line, count, [at for at in inner_lines if at < count]), text[end:]
 
     def _stray_quote(self, line: int) -> LocatedError:
         problem = "a quote opens a cell here and does not close it; close it, or write it twice"

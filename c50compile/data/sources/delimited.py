@@ -16,9 +16,9 @@ import pyarrow.csv
 from c50compile.data import arrow
 from c50compile.data.options import ReadOptions
 from c50compile.data.parsing.numbers import looks_like_number
-from c50compile.data.sources.base import Batch, joined, rows_per_batch
-from c50compile.data.sources.csv_blocks import Block, Blocks
-from c50compile.data.sources.header import HEAD_ROWS, Header, find_header, is_empty, likeliest_header
+from c50compile.data.sources.base import RowBatch, joined, rows_per_batch
+from c50compile.data.sources.csv_blocks import BlockCutter, CsvBlock
+from c50compile.data.sources.header import HEAD_ROWS, HeaderRow, find_header, is_empty, likeliest_header
 from c50compile.data.sources.sheet import Sheet
 from c50compile.data.threads import map_ahead
 from c50compile.support.errors import C50Error, LocatedError
@@ -58,7 +58,7 @@ class Delimited(Sheet):
         ):
             self._separator = ";"  # A lone column has no separator, and may have decimal commas.
         self._line_length = sum(map(len, head)) // len(head) + 1
-        self._blocks = Blocks(self._separator, label)
+        self._blocks = BlockCutter(self._separator, label)
         names = list(map(str, range(len(self.names))))
         self._reading = pa.csv.ReadOptions(use_threads=False, block_size=2**31 - 1, column_names=names)
         self._as_text = pa.csv.ConvertOptions(
@@ -68,14 +68,14 @@ class Delimited(Sheet):
             check_utf8=False,  # Python has decoded it.
         )
 
-    def _cells(self) -> Iterator[Batch]:
+    def _cells(self) -> Iterator[RowBatch]:
         most_rows = rows_per_batch(len(self.names))
         size = min(max(_BLOCK_CHARACTERS, _FEWEST_BLOCK_ROWS * self._line_length), _MOST_BLOCK_CHARACTERS)
         start = "".join(line.removesuffix("\n") + "\n" for line in self._under_header)
         blocks = self._blocks.cut(
             start, self._text, self._first_line, min(size, most_rows * self._line_length)
         )
-        parts, rows, size = [Batch(range(0), lambda _: pa.nulls(0, pa.string()))], 0, 0
+        parts, rows, size = [RowBatch(range(0), lambda _: pa.nulls(0, pa.string()))], 0, 0
         for block_size, part in map_ahead(lambda block: (len(block.text), self._split(block)), blocks):
             if rows >= most_rows or size >= _MOST_BATCH_BYTES:
                 yield joined(parts)
@@ -84,7 +84,7 @@ class Delimited(Sheet):
             rows, size = rows + len(part.places), size + block_size
         yield joined(parts)
 
-    def _split(self, block: Block) -> Batch:
+    def _split(self, block: CsvBlock) -> RowBatch:
         ragged: list[Any] = []
 
         def note(row: Any) -> str:
@@ -108,7 +108,7 @@ class Delimited(Sheet):
             places = np.delete(places, [row.number - 1 for row in ragged])
         if len(block.text) > MAX_CELL_CHARACTERS:
             self._refuse_long_cells(table, places)
-        return Batch(places, table.column, table)
+        return RowBatch(places, table.column, table)
 
     def _refuse_unless_empty(self, text: str, line: int) -> None:
         """A row with the wrong number of cells."""
@@ -168,7 +168,7 @@ def _likeliest_separator(head: list[str], wanted: Collection[str]) -> str:
 def _fitness(head: list[str], separator: str, wanted: Collection[str]) -> tuple[int, bool, int, int]:
     """How well a separator explains the first lines: by the names that it finds, then by even rows."""
     rows, _ = _head_rows(head, separator)
-    header = likeliest_header(rows, wanted) or Header(0, 0)
+    header = likeliest_header(rows, wanted) or HeaderRow(0, 0)
     width = len(rows[header.row]) if rows else 0
     even = sum(len(row) == width for row in rows[header.row :])
     return header.matches, width > 1, even, width

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from c50compile.data.conversion import from_distinct
-from c50compile.data.sources.base import Batch, Source
+from c50compile.data.sources.base import RowBatch, RowSource
 from c50compile.data.spelling import Unreadable
 from c50compile.ir.schema import Kind
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import shown
 
 
-class Frame(Source):
+class Frame(RowSource):
     label = "the data"
 
     def __init__(self, names: Iterable[Any], row_count: int, values: Callable[[int], Any]) -> None:
@@ -23,8 +23,8 @@ class Frame(Source):
         self.names = list(map(str, names))
         self.row_count, self.values = row_count, values
 
-    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
-        yield Batch(range(1, self.row_count + 1), lambda position: _plain(self.values(position)))
+    def batches(self, positions: Sequence[int]) -> Iterator[RowBatch]:
+        yield RowBatch(range(1, self.row_count + 1), lambda position: _plain(self.values(position)))
 
 
 def is_pandas(data: Any, class_name: str) -> bool:

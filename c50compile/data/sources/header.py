@@ -17,12 +17,12 @@ _FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # A number or a date,
 Rows = Sequence[Sequence[str]]
 
 
-class Header(NamedTuple):
+class HeaderRow(NamedTuple):
     row: int
     matches: int  # How many of the wanted names it holds.
 
 
-def likeliest_header(rows: Rows, wanted: Collection[str]) -> Header | None:
+def likeliest_header(rows: Rows, wanted: Collection[str]) -> HeaderRow | None:
     """None if all the rows are empty."""
     return next(iter(_Head(rows, wanted).readings()), None)
 
@@ -64,26 +64,26 @@ class _Head:
         self._filled = list(widths)
         self._full = [at for at, width in widths.items() if 2 * width > usual]  # The others may be titles.
 
-    def readings(self) -> list[Header]:
+    def readings(self) -> list[HeaderRow]:
         """The first full row with the most wanted names, or a better one under it, or both if in doubt."""
         best, best_rank = None, (-1, False)
         for at in self._filled:
             matches = len(self._matched(at))
             rank = (matches, at in self._full)
             if rank > best_rank and not (matches and self._is_data(at)):
-                best, best_rank = Header(at, matches), rank
+                best, best_rank = HeaderRow(at, matches), rank
                 if rank == (len(self._keys), True):
                     break
         if best is None or not best.matches:
-            return [Header(at, 0) for at in self._full[:1]]
+            return [HeaderRow(at, 0) for at in self._full[:1]]
         rival = next((at for at in self._full if at > best.row and self._is_rival(at, best)), None)
         if rival is None:
             return [best]
         between = [at for at in self._full if best.row < at < rival]
         is_a_table = len(between) > 1 and self._heads(best.row, between)
         if len(self._names(rival)) > len(self._names(best.row)) and not is_a_table:
-            return [Header(rival, best.matches)]
-        return [best, Header(rival, best.matches)]
+            return [HeaderRow(rival, best.matches)]
+        return [best, HeaderRow(rival, best.matches)]
 
     def _names(self, at: int) -> set[str]:
         return set(map(folded, set(self._rows[at]))) - {""}
@@ -119,7 +119,7 @@ class _Head:
         alike = sum(other != row and other[column : column + 1] == [row[column]] for other in self._rows)
         return alike > 1
 
-    def _is_rival(self, at: int, best: Header) -> bool:
+    def _is_rival(self, at: int, best: HeaderRow) -> bool:
         """Whether a later row, which is no mere repeat of the header, looks as much like one."""
         if any(map(_FIGURES.fullmatch, self._rows[at])) or len(self._matched(at)) < best.matches:
             return False

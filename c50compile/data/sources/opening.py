@@ -14,7 +14,7 @@ from typing import IO, Any, TextIO, TypeGuard
 from c50compile.data.c50.cases import is_c50_cases, read_c50_columns
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources import statistical, unpacking
-from c50compile.data.sources.base import Source
+from c50compile.data.sources.base import RowSource
 from c50compile.data.sources.delimited import Delimited
 from c50compile.data.sources.frames import frame_of
 from c50compile.support.errors import C50Error
@@ -50,7 +50,7 @@ def is_c50_file(path: Path | None) -> TypeGuard[Path]:
     return path is not None and is_c50_cases(path)
 
 
-def opened(data: Any, wanted: Collection[str], options: ReadOptions) -> AbstractContextManager[Source]:
+def opened(data: Any, wanted: Collection[str], options: ReadOptions) -> AbstractContextManager[RowSource]:
     """`wanted` are names that the header holds, by which it is told from a title."""
     if data is None:
         raise C50Error("there is no data; give a file, or - for standard input")
@@ -78,7 +78,7 @@ def _refuse_layout(options: ReadOptions, source: str, *but: str) -> None:
 
 
 @contextmanager
-def _opened_file(path: Path | None, wanted: Collection[str], options: ReadOptions) -> Iterator[Source]:
+def _opened_file(path: Path | None, wanted: Collection[str], options: ReadOptions) -> Iterator[RowSource]:
     with ExitStack() as stack:
         file = _File(path, stack)
         try:
@@ -148,7 +148,7 @@ def _unopened(name: str, error: OSError) -> str:
     )
 
 
-def _source(file: _File, wanted: Collection[str], options: ReadOptions) -> Source:
+def _source(file: _File, wanted: Collection[str], options: ReadOptions) -> RowSource:
     """A reader is imported when its kind of file is met, so that reading CSV waits for none of them."""
     kind, label = file.kind, file.label
     if kind is None and file.path is not None and file.path.suffix.lower() in (".jsonl", ".ndjson", ".json"):

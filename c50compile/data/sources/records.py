@@ -8,14 +8,14 @@ from typing import Any, TextIO
 import numpy as np
 
 from c50compile.data.names import folded
-from c50compile.data.sources.base import Batch, Source, rows_per_batch
+from c50compile.data.sources.base import RowBatch, RowSource, rows_per_batch
 from c50compile.support.errors import C50Error, LocatedError
 
 Record = dict[str, Any]
 Numbered = Iterable[tuple[int, Record]]
 
 
-class Records(Source):
+class JsonRecords(RowSource):
     def __init__(self, records: Callable[[], Numbered], label: str, place: str) -> None:
         """The records are gone through twice, since a key may first appear in the last."""
         self.label, self.place, self._records = label, place, records
@@ -27,23 +27,23 @@ class Records(Source):
         self._keys = list(keys)
         self.names = [key.strip() for key in keys]
 
-    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+    def batches(self, positions: Sequence[int]) -> Iterator[RowBatch]:
         records, size = iter(self._records()), rows_per_batch(4 * len(self.names))
         while numbered := list(islice(records, size)):
             yield self._batch(numbered)
 
-    def _batch(self, numbered: list[tuple[int, Record]]) -> Batch:
-        return Batch(
+    def _batch(self, numbered: list[tuple[int, Record]]) -> RowBatch:
+        return RowBatch(
             np.array([place for place, _ in numbered]),
             lambda position: [record.get(self._keys[position]) for _, record in numbered],
         )
 
 
-def read_json(text: TextIO, label: str, wanted: Collection[str]) -> Records:
+def read_json(text: TextIO, label: str, wanted: Collection[str]) -> JsonRecords:
     """`text` can be rewound. An array is held in memory, and lines are not."""
     if not text.read(2**12).lstrip("\ufeff \t\r\n").startswith("["):
         _refuse_one_nested_object(text, label, wanted)
-        return Records(lambda: _lines(text, label), label, "line")
+        return JsonRecords(lambda: _lines(text, label), label, "line")
     text.seek(0)
     items = _parsed(text.read(), "this is not valid JSON", label, 1)
     for number, item in enumerate(items, 1):
@@ -51,7 +51,7 @@ def read_json(text: TextIO, label: str, wanted: Collection[str]) -> Records:
             raise C50Error(
                 f'{label}: item {number} is not an object; write each row as {{"name": value, ...}}'
             )
-    return Records(lambda: enumerate(items, 1), label, "item")
+    return JsonRecords(lambda: enumerate(items, 1), label, "item")
 
 
 def _refuse_one_nested_object(text: TextIO, label: str, wanted: Collection[str]) -> None:

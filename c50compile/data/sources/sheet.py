@@ -13,7 +13,7 @@ from c50compile.data import arrow
 from c50compile.data.columns import Positions
 from c50compile.data.conversion import arrow_of
 from c50compile.data.options import ReadOptions
-from c50compile.data.sources.base import Batch, Source
+from c50compile.data.sources.base import RowBatch, RowSource
 from c50compile.data.sources.totals import Rows, find_totals, is_total_label, labelled_last_rows
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import listed, option
@@ -24,20 +24,20 @@ _END_CELLS, _FEWEST_END_ROWS = 2**10, 8  # How much of each end of a table is se
 _PLACES_NAMED = 5
 
 
-class Sheet(Source):
+class Sheet(RowSource):
     is_sheet = True
 
     def __init__(self, label: str, header: Sequence[str], options: ReadOptions) -> None:
         self.label, self._totals = label, options.totals
         self.names = [cell.lstrip("\ufeff").strip() for cell in header]
-        self._top: list[Batch] = []  # The first batch that has rows,
-        self._bottom: deque[Batch] = deque(maxlen=2)  # and the last two.
+        self._top: list[RowBatch] = []  # The first batch that has rows,
+        self._bottom: deque[RowBatch] = deque(maxlen=2)  # and the last two.
 
     @abstractmethod
-    def _cells(self) -> Iterator[Batch]:
+    def _cells(self) -> Iterator[RowBatch]:
         """Every row under the header, with every column, in at least one batch."""
 
-    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+    def batches(self, positions: Sequence[int]) -> Iterator[RowBatch]:
         if self._totals == "drop" and not self.skips_totals:
             raise C50Error(
                 f"{option('totals', 'drop')} does not apply where every row is scored; leave it out"
@@ -57,7 +57,7 @@ class Sheet(Source):
         if not self.skips_totals:
             self._report_on_scoring(empty)
 
-    def _without_padding(self, batch: Batch, empty: "_Places", repeats: "_Places") -> Batch:
+    def _without_padding(self, batch: RowBatch, empty: "_Places", repeats: "_Places") -> RowBatch:
         firsts = _trimmed(batch.values(0))
         blank = self._rows_like([""] * len(self.names), batch, firsts)
         if not self.skips_empty_rows:
@@ -67,7 +67,7 @@ class Sheet(Source):
         repeats.add(batch, headers)
         return _without(batch, np.concatenate([blank, headers]))
 
-    def _rows_like(self, cells: Sequence[str], batch: Batch, firsts: pa.Array) -> Rows:
+    def _rows_like(self, cells: Sequence[str], batch: RowBatch, firsts: pa.Array) -> Rows:
         """Only the rows that match so far are looked at in each further column."""
         rows = np.flatnonzero(_equal(firsts, cells[0]))
         for position in range(1, len(cells)):
@@ -76,7 +76,7 @@ class Sheet(Source):
             rows = rows[_equal(_trimmed(batch.take(rows).values(position)), cells[position])]
         return rows
 
-    def _without_ruling(self, batch: Batch) -> Batch:
+    def _without_ruling(self, batch: RowBatch) -> RowBatch:
         """Short dashes also stand for missing values, and such a row is scored. It has no class to learn."""
         first = np.arange(1)
         if _words(batch.take(first).values(0))[0].strip("-"):
@@ -106,7 +106,7 @@ class Sheet(Source):
                 f"{self.label}: {self._named(last, rows[-count:].tolist())} {what} scored as any row is"
             )
 
-    def without_totals(self, batch: Batch) -> Batch:
+    def without_totals(self, batch: RowBatch) -> RowBatch:
         if not (self.skips_totals and self._top):
             return batch
         ends = self._ends(len(batch.places))
@@ -150,11 +150,11 @@ class Sheet(Source):
         top = self._columns(first, np.arange(min(most, len(first.places), row_count - len(bottom[0]))))
         return [above + below for above, below in zip(top, bottom, strict=True)]
 
-    def _columns(self, batch: Batch, rows: Rows) -> list[list[str]]:
+    def _columns(self, batch: RowBatch, rows: Rows) -> list[list[str]]:
         chosen = batch.take(rows)
         return [_words(chosen.values(position)) for position in range(len(self.names))]
 
-    def _named(self, batch: Batch, rows: Sequence[int]) -> "_Places":
+    def _named(self, batch: RowBatch, rows: Sequence[int]) -> "_Places":
         places = _Places(self.place)
         places.add(batch, np.array(rows, np.intp))
         return places
@@ -166,7 +166,7 @@ class _Places:
     def __init__(self, word: str) -> None:
         self._word, self.count, self.first = word, 0, list[int]()
 
-    def add(self, batch: Batch, rows: Rows) -> None:
+    def add(self, batch: RowBatch, rows: Rows) -> None:
         self.count += len(rows)
         self.first += [batch.places[row] for row in rows[: _PLACES_NAMED - len(self.first)].tolist()]
 
@@ -196,5 +196,5 @@ def _equal(cells: pa.Array, text: str) -> "np.typing.NDArray[np.bool_]":
     return arrow.to_numpy(pc.equal(cells, arrow.text(text)), not text)
 
 
-def _without(batch: Batch, rows: Rows) -> Batch:
+def _without(batch: RowBatch, rows: Rows) -> RowBatch:
     return batch.take(np.delete(np.arange(len(batch.places)), rows)) if len(rows) else batch

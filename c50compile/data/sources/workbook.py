@@ -8,7 +8,7 @@ from typing import IO, Any, NamedTuple
 
 from c50compile.data.names import folded
 from c50compile.data.options import ReadOptions
-from c50compile.data.sources.base import Batch
+from c50compile.data.sources.base import RowBatch
 from c50compile.data.sources.header import HEAD_ROWS, find_header, is_empty, likeliest_header
 from c50compile.data.sources.sheet import Sheet
 from c50compile.data.sources.workbook_markup import Markup, cell_name, markup_reader, refuse_sparse
@@ -33,7 +33,7 @@ class Workbook(Sheet):
         if hidden := grid.markup.hidden_rows:
             log.warning(f"{label}: read {counted(hidden, 'hidden or filtered row')} with the others")
 
-    def batches(self, positions: Sequence[int]) -> Iterator[Batch]:
+    def batches(self, positions: Sequence[int]) -> Iterator[RowBatch]:
         self._refuse_uncalculated(range(self._first, sys.maxsize), {*positions})
         return super().batches(positions)
 
@@ -46,10 +46,10 @@ class Workbook(Sheet):
                     "program, recalculate it and save it"
                 )
 
-    def _cells(self) -> Iterator[Batch]:
+    def _cells(self) -> Iterator[RowBatch]:
         rows = self._rows
         places = range(self._first + 1, self._first + 1 + len(rows))
-        yield Batch(places, lambda position: _plain([row[position] for row in rows]))
+        yield RowBatch(places, lambda position: _plain([row[position] for row in rows]))
 
 
 def _table_width(header: list[str], rows: list[list[Any]], wanted: Collection[str]) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from c50compile.data.c50.costs import parse_costs
 from c50compile.data.c50.items import beside, read_bytes
-from c50compile.data.c50.names import Names, read_names_beside
+from c50compile.data.c50.names import NamesFile, read_names_beside
 from c50compile.exchange.c50.records import Record, Records
 from c50compile.exchange.c50.rules import read_rulesets
 from c50compile.exchange.c50.trees import read_trees
@@ -85,7 +85,9 @@ def _header(records: Records) -> list[Record]:
     return header
 
 
-def _costs(path: Path, header: list[Record], names: Names, encoding: str, *, needed: bool) -> Costs | None:
+def _costs(
+    path: Path, header: list[Record], names: NamesFile, encoding: str, *, needed: bool
+) -> Costs | None:
     """Trees choose their classes by the costs. Rules met them in training, and score alike without."""
     costs_path = beside(path, ".costs")
     flag = next((record for record in header if record.fields.get("costs", "0") != "0"), None)

@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 
 from c50compile.data.c50.items import NOT_APPLICABLE
-from c50compile.data.c50.names import Attribute, Form, Names
+from c50compile.data.c50.names import Attribute, Form, NamesFile
 from c50compile.exchange.c50.records import Record
 from c50compile.ir.conditions import Compare
 from c50compile.ir.floats import last_double_of, to_float32
@@ -36,7 +36,7 @@ _TRAINING_YEAR = re.compile(r"([0-9]{4})-[0-9]{2}-[0-9]{2}$")
 class Vocabulary:
     """What the .names file and the model's header declare. Anything else means that they do not match."""
 
-    def __init__(self, names: Names, header: list[Record]) -> None:
+    def __init__(self, names: NamesFile, header: list[Record]) -> None:
         self.names = names
         self._identity = header[0]
         self._classes = {label: position for position, label in enumerate(names.classes)}
