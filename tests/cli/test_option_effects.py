@@ -191,6 +191,7 @@ COMPILERS tree.c50 --to c [--numbers float32]
 COMPILERS whole.c50 --to c [--integers int16]
 COMPILERS tree.c50 --to c [--no-fpu]
 COMPILERS tree.c50 --to c [--batch]
+COMPILERS tree.c50 --to c [--never-missing]
 COMPILERS tree.c50 --to c [--cpu cortex-m0]
 COMPILERS tree.c50 --to onnx [--numbers float32]
 COMPILERS tree.c50 --to onnx [--profile core]
@@ -210,6 +211,7 @@ verify tree.c50 --to sql --probes 9 --connect sqlite:///t.db --table t [--sample
 # Options whose effect is to make the command fail.
 FAILURES = """
 verify tree.c50 --to c --probes 9 [--cflags -fno-such-flag]
+emit tree.c50 --to c [--max-flash 9]
 SCORERS totals.csv [--totals drop]
 """
 
@@ -257,6 +259,9 @@ show tree.c50 --format svg [--rules]
 predict committee.c50 few.csv [--reason]
 emit tree.c50 --to sql [--json]
 emit tree.c50 --to c [--prefix m_]
+emit fraction.c50 --to c [--integers int16]
+emit whole.c50 --to c [--numbers float32]
+emit whole.c50 --to c [--no-fpu]
 emit tree.c50 --to c [--no-script]
 emit tree.c50 --to sql --form expression [--table t]
 emit tree.c50 --to sql --form expression [--view v]

@@ -33,7 +33,7 @@ def test_the_bounds_are_those_of_counting_heads():
     assert majorities(plan.last) == [None, None, 2, 2, None]
 
 
-@pytest.mark.parametrize("backend", [PythonBackend(), CBackend()], ids=["python", "c"])
+@pytest.mark.parametrize("backend", [PythonBackend(), CBackend("speed")], ids=["python", "c"])
 @pytest.mark.parametrize("classes", ["ab", "abc"])
 @pytest.mark.parametrize("count", [5, 6])
 def test_every_way_that_the_votes_can_fall_ties_included(count, classes, backend):

@@ -2,10 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from c50compile.ir.schema import Input, Schema
 from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import flag
+from c50compile.targets.c.interface import NARROWED
 from c50compile.targets.c.spelling import comment
 
 _STRUCT = re.compile(r"^typedef struct \{\n((?: .*\n)*)\} (\w+)_inputs;", re.MULTILINE)
@@ -20,6 +24,10 @@ class Member:
     column: str  # As a comment spells it.
     note: str
 
+    @property
+    def is_floating(self) -> bool:
+        return self.c_type in ("double", "float")
+
 
 @dataclass(frozen=True)
 class Header:
@@ -33,22 +41,40 @@ class Header:
     has_probabilities: bool
     has_reason: bool
     has_batch: bool
+    options: tuple[str, ...]  # The words of those that it was emitted with.
 
     @property
     def probability_count(self) -> int:
         return self.class_count if self.has_probabilities else 0
 
     @property
-    def narrows(self) -> bool:
-        """Whether it was emitted with `--numbers float32`."""
-        return any("narrowed" in member.note for member in self.members)
+    def entry_points(self) -> list[str]:
+        offered = {
+            "": True,
+            "_proba": self.has_probabilities,
+            "_reason": self.has_reason,
+            "_batch": self.has_batch,
+        }
+        return [f"{self.prefix}_predict{suffix}" for suffix, present in offered.items() if present]
 
-    def members_for(self, schema: Schema) -> list[tuple[Input, Member]]:
-        by_column = {member.column: member for member in self.members}
-        for input in schema.inputs:
-            if comment(input.name) not in by_column:
-                raise C50Error(f'{self.path} has no input "{input.name}"; it was emitted from another model')
-        return [(input, by_column[comment(input.name)]) for input in schema.inputs]
+    @property
+    def input_options(self) -> dict[str, Any]:
+        """The options that decided what its inputs can hold."""
+        return {
+            "numbers": "float32" if any(NARROWED in member.note for member in self.members) else "double",
+            "integers": dict(pairwise(self.options)).get(flag("integers")),
+            "never_missing": flag("never_missing") in self.options,
+        }
+
+    def members_for(self, schema: Schema) -> list[tuple[int, Input, Member]]:
+        """Each member, with its input and that input's position."""
+        positions = {comment(input.name): at for at, input in enumerate(schema.inputs)}
+        for member in self.members:
+            if member.column not in positions:
+                raise C50Error(
+                    f'{self.path} has an input "{member.column}"; it was emitted from another model'
+                )
+        return [(at := positions[member.column], schema.inputs[at], member) for member in self.members]
 
 
 def read_header(path: Path) -> Header:
@@ -74,8 +100,20 @@ def read_header(path: Path) -> Header:
 
     source = None if predict[1] else path if path != header else path.with_suffix(".c")
     members = tuple(Member(*found) for found in _MEMBER.findall(struct[1]))
-    functions = map(declares, ("predict_proba", "predict_reason", "predict_batch"))
-    return Header(header, source, prefix, members, predict[2], count("CLASS"), count("REASON"), *functions)
+    options = re.search(rf'^#define {prefix.upper()}_OPTIONS "(.*)"', text, re.MULTILINE)
+    return Header(
+        header,
+        source,
+        prefix,
+        members,
+        result=predict[2],
+        class_count=count("CLASS"),
+        reason_count=count("REASON"),
+        has_probabilities=declares("predict_proba"),
+        has_reason=declares("predict_reason"),
+        has_batch=declares("predict_batch"),
+        options=tuple(options[1].split()) if options else (),
+    )
 
 
 def _text(path: Path) -> str:

@@ -22,7 +22,7 @@ from c50compile.targets.c.spelling import bytes_text, text_bytes
 from c50compile.targets.c.toolchains import Core, execute, require_working, version
 
 _CELL = 8
-_GAP = -(2**63)
+_MISSING = -(2**63)
 _EMULATED_ROWS = 300  # In one call, between which Ctrl-C is heard.
 _COUNTED_ROWS = 100
 
@@ -84,7 +84,7 @@ class Harness:
     def _compiled(self, command: Sequence[str], folder: Path, *, hosted: bool) -> Path:
         header = self._header
         loads = [
-            self._load(input, member, f"cells[{at}]") for at, (input, member) in enumerate(self._members)
+            self._load(input, member, f"cells[{at}]") for at, (_, input, member) in enumerate(self._members)
         ]
         harness = render("c/harness.c.j2", header=header, p=header.prefix, loads=loads, hosted=hosted)
         (folder / "harness.c").write_text(harness, encoding="utf-8")
@@ -98,13 +98,13 @@ class Harness:
         return folder / "program"
 
     def _load(self, input: Input, member: Member, cell: str) -> str:
-        """The statement that fills in one input, by the header's own lookups. It starts out as a gap."""
+        """The statement that fills in one input, by the header's own lookups. It starts out missing."""
         prefix, to = self._header.prefix, f"row->{member.name}"
-        if input.kind.is_floating != (member.c_type in ("double", "float")):
+        if input.kind.is_floating != member.is_floating and input.width is None:
             raise C50Error(
                 f'{self._header.path} takes "{input.name}" as {member.c_type}, but it is a {input.kind}'
             )
-        if input.kind.is_floating:
+        if member.is_floating:
             return f"{to} = {cell}.{'number' if member.c_type == 'double' else 'single'};"
         if has_whole_levels(input):
             value = f"{prefix}_{member.name}_from_number({cell}.whole)"
@@ -119,9 +119,9 @@ class Harness:
     def _request(self, rows: Sequence[Row]) -> bytes:
         """The count of rows, their cells, and the texts that cells point into."""
         cells, texts = np.empty((len(rows), len(self._members)), "<i8"), bytearray()
-        for at, values in enumerate(zip(*rows, strict=True)):
-            input, member = self._members[at]
-            if input.kind.is_floating:
+        for at, (position, input, member) in enumerate(self._members):
+            values = [row[position] for row in rows]
+            if member.is_floating:
                 is_double = member.c_type == "double"
                 with np.errstate(over="ignore"):  # NumPy takes None for NaN.
                     numbers = np.array(values, "<f8" if is_double else "<f4")
@@ -164,7 +164,7 @@ class Harness:
 def _whole_cell(input: Input, value: Any, texts: bytearray) -> int:
     """The cell of a value that is not floating point. Text is added to `texts`, and its cell says where."""
     if is_missing(value):
-        return _GAP
+        return _MISSING
     if input.is_text:
         start = len(texts)
         texts += text_bytes(str(value)) + b"\0"
@@ -175,4 +175,4 @@ def _whole_cell(input: Input, value: Any, texts: bytearray) -> int:
         return int(input.encode(value))
     if input.kind.has_levels:
         return int(value if value in input.positions else input.unseen_level)
-    return int(max(_GAP + 1, min(value, -_GAP - 1)))
+    return int(max(_MISSING + 1, min(value, -_MISSING - 1)))

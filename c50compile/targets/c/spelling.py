@@ -26,6 +26,8 @@ _MACROS = """
 _RESERVED = frozenset((_KEYWORDS + _MACROS).split())
 _SIGNS = {"<=": " le ", ">=": " ge ", "<": " lt ", ">": " gt ", "+": " plus ", "%": " percent "}
 _NEARLY_HALF = Fraction(1, 2) - Fraction(1, 2**11)
+_NEGLIGIBLE_PROBABILITY = 1e-30
+_LINE_WIDTH = 110
 _LONGEST_WORD = 48
 _LONGEST_STRING = 4095  # All that C99 promises.
 
@@ -97,6 +99,13 @@ def unsigned(number: int) -> str:
     return f"{number}u" if number < 2**16 else f"0x{number:X}u" + "ll" * (number >= 2**32)
 
 
+def signed(number: int) -> str:
+    """A type's least number has no literal of its own, since its size is too large for the type."""
+    if number in (-(2**15), -(2**31), -(2**63)):
+        return f"({number + 1}{'ll' * (number < -(2**31))} - 1)"
+    return f"({number})" if number < 0 else str(number)
+
+
 def unsigned_type(greatest: int, least_bits: int = 8) -> str:
     return next(f"uint{bits}_t" for bits in (8, 16, 32, 64) if bits >= least_bits and greatest < 2**bits)
 
@@ -122,3 +131,18 @@ def double_literal(number: float) -> str:
         error and abs(error) > Fraction(min(abs(neighbour - number), math.ulp(number))) * _NEARLY_HALF
     )
     return f"{number:#.20g}" if is_marginal else text
+
+
+def probability_literal(share: float) -> str:
+    return f"{float(f'{share:.7g}')!r}f" if share > _NEGLIGIBLE_PROBABILITY else "0"
+
+
+def wrapped(items: Iterable[str], joint: str = ", ", width: int = _LINE_WIDTH) -> list[str]:
+    """As many items on each line as fit. Every line but the last ends in the joint."""
+    lines: list[str] = []
+    for item in items:
+        if lines and len(lines[-1]) + len(joint) + len(item) <= width:
+            lines[-1] += joint + item
+        else:
+            lines.append(item)
+    return [line + joint.rstrip() for line in lines[:-1]] + lines[-1:]

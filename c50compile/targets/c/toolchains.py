@@ -9,10 +9,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
 from c50compile.support.errors import C50Error, Unavailable, lack_of_room
+from c50compile.support.phrasing import option
 
 _MOST_LINES = 6
+
+
+class Chip(NamedTuple):
+    flash: int
+    ram: int
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,8 @@ class Core:
     flags: tuple[str, ...]
     packages: str  # Debian's.
     emulated_as: str | None = None  # Unicorn's name.
+    fpu_bits: int = 0  # Of the widest floating-point type that it has instructions for.
+    chip: Chip | None = None  # If its name is that of a whole chip.
 
     @property
     def is_avr(self) -> bool:
@@ -39,7 +48,7 @@ class Core:
 
     @cached_property
     def has_library(self) -> bool:
-        """Debian packages newlib apart from the ARM compiler."""
+        """Debian packages newlib apart from the ARM compiler, and has none for RISC-V."""
         asking = [f"{self.tools}gcc", "-print-file-name=nano.specs"]
         return self.is_avr or os.path.isabs(execute(asking, "the compiler does not run"))
 
@@ -48,21 +57,24 @@ class Core:
         if self.has_library:
             library = [] if self.is_avr else ["--specs=nano.specs"]
         else:
-            library = [
-                "-nolibc",
-                "-x",
-                "c",
-                str(files("c50compile.templates") / "c" / "memory.c.j2"),
-                "-x",
-                "none",
-            ]
+            memory = files("c50compile.templates") / "c" / "memory.c.j2"
+            library = ["-nolibc", "-x", "c", str(memory), "-x", "none"]
         kept = [f"-Wl,-u,{root}" for root in roots]
         return [*library, "-nostartfiles", "-Wl,--gc-sections", f"-Wl,-e,{roots[0]}", *kept]
 
 
 def _cortex(name: str, emulated_as: str, fpu: str | None = None) -> Core:
     floats = ("-mfloat-abi=hard", f"-mfpu={fpu}") if fpu else ("-mfloat-abi=soft",)
-    return Core("arm-none-eabi-", (f"-mcpu={name}", "-mthumb", *floats), "gcc-arm-none-eabi", emulated_as)
+    flags, bits = (f"-mcpu={name}", "-mthumb", *floats), 0 if fpu is None else 32 if "-sp-" in fpu else 64
+    return Core("arm-none-eabi-", flags, "gcc-arm-none-eabi", f"ARM_{emulated_as}", bits)
+
+
+def _rv32(name: str, emulated_as: str) -> Core:
+    has_fpu = "f" in name
+    flags = (f"-march={name}", f"-mabi=ilp32{'f' * has_fpu}")
+    return Core(
+        "riscv64-unknown-elf-", flags, "gcc-riscv64-unknown-elf", f"RISCV32_{emulated_as}", 32 * has_fpu
+    )
 
 
 CORES = {
@@ -71,15 +83,19 @@ CORES = {
     "cortex-m3": _cortex("cortex-m3", "CORTEX_M3"),
     "cortex-m4": _cortex("cortex-m4", "CORTEX_M4", "fpv4-sp-d16"),
     "cortex-m7": _cortex("cortex-m7", "CORTEX_M7", "fpv5-d16"),
-    "atmega328p": Core("avr-", ("-mmcu=atmega328p",), "gcc-avr and avr-libc"),
+    "cortex-m33": _cortex("cortex-m33", "CORTEX_M33", "fpv5-sp-d16"),
+    "rv32imc": _rv32("rv32imc", "SIFIVE_E31"),
+    "rv32imac": _rv32("rv32imac", "SIFIVE_E31"),
+    "rv32imafc": _rv32("rv32imafc", "SIFIVE_U34"),
+    "atmega328p": Core("avr-", ("-mmcu=atmega328p",), "gcc-avr and avr-libc", chip=Chip(32_768, 2_048)),
 }
 
 
-def words(text: str, option: str) -> list[str]:
+def words(text: str, what: str) -> list[str]:
     try:
         return shlex.split(text)
     except ValueError as error:
-        raise Unavailable(f"cannot read {option}: {error}") from error
+        raise Unavailable(f"cannot read {what}: {error}") from error
 
 
 def host_compiler(named: str | None) -> list[str]:
@@ -90,7 +106,7 @@ def host_compiler(named: str | None) -> list[str]:
     for name in ("cc", "gcc", "clang"):
         if shutil.which(name):
             return [name]
-    raise Unavailable("no C compiler was found; install gcc or clang, or name one with --cc")
+    raise Unavailable(f"no C compiler was found; install gcc or clang, or name one with {option('cc')}")
 
 
 def execute(command: Sequence[str | Path], failure: str, folder: Path | None = None) -> str:

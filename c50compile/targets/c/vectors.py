@@ -13,21 +13,20 @@ from c50compile.ir.values import ANYTHING, ValueSet
 from c50compile.plan.plan import Plan
 from c50compile.plan.rules import checks
 from c50compile.scoring.scorer import Scorer
-from c50compile.targets.c.interface import Field, Interface, Storage
-from c50compile.targets.c.spelling import unsigned
+from c50compile.targets.c.interface import Field, Interface
+from c50compile.targets.c.spelling import signed, unsigned
+from c50compile.targets.c.storage import Storage
 
 COUNT = 32
-_GAP_CHANCE = 0.1
+_MISSING_CHANCE = 0.1
 _NOISE = 1e-12  # Of the largest answer: what is left where a mean's terms cancel.
 
 
 def vectors(plan: Plan, interface: Interface) -> tuple[list[list[str]], float]:
     """Each row's tested inputs and expected outputs, as C; and how far off a regression's zero may be."""
     chance = random.Random(0)
-    choices = {
-        position: _choices(interface.fields[position], edges) for position, edges in plan.edges.items()
-    }
-    codes = np.full((len(interface.fields), COUNT), math.nan)
+    choices = {at: _choices(field, plan.edges[at]) for at, field in interface.fields.items()}
+    codes = np.full((len(plan.schema.inputs), COUNT), math.nan)
     for row in range(COUNT):
         wanted: dict[int, ValueSet] = {}
         for position, values in _steering(plan, chance):
@@ -35,7 +34,9 @@ def vectors(plan: Plan, interface: Interface) -> tuple[list[list[str]], float]:
         for position, known in choices.items():
             allowed = wanted.get(position, ANYTHING)
             fitting = [code for code in known if allowed.has(code)]
-            if fitting and not (allowed.has_missing and chance.random() < _GAP_CHANCE):
+            can_be_missing = interface.fields[position].holding.takes_missing
+            fitting = fitting if fitting or can_be_missing else known
+            if fitting and not (can_be_missing and allowed.has_missing and chance.random() < _MISSING_CHANCE):
                 codes[position, row] = chance.choice((fitting[0], fitting[-1], chance.choice(fitting)))
     answers, probabilities, reasons, *_ = Scorer(plan).score(Table(plan.schema.inputs, tuple(codes), COUNT))
     rows = []
@@ -59,11 +60,13 @@ def _steering(plan: Plan, chance: random.Random) -> Iterator[tuple[int, ValueSet
         route = chance.choice(plan.trees).route
         step = route.root
         while step >= 0:
-            fork = route.nodes[step]
-            weights = [1 + (route.sizes[arm.child] if arm.child >= 0 else 0) for arm in fork.branches]
-            (arm,) = chance.choices(fork.branches, weights)
-            yield fork.input, arm.values
-            step = arm.child
+            node = route.nodes[step]
+            weights = [
+                1 + (route.sizes[branch.child] if branch.child >= 0 else 0) for branch in node.branches
+            ]
+            (branch,) = chance.choices(node.branches, weights)
+            yield node.input, branch.values
+            step = branch.child
 
 
 def _choices(field: Field, edges: tuple[float, ...]) -> list[float]:
@@ -76,7 +79,8 @@ def _choices(field: Field, edges: tuple[float, ...]) -> list[float]:
     elif storage is Storage.FLOAT:
         sides = [(cut, float32_above(cut)) for cut in map(float32_at_most, edges)]
     else:
-        cuts = (math.floor(edge) for edge in edges if abs(edge) < 2 ** (storage.bits - 1) - 2)
+        least, greatest = field.holding.limits
+        cuts = (math.floor(edge) for edge in edges if least <= edge < greatest)
         sides = [(float(cut), float(cut + 1)) for cut in cuts]
     return [code for pair in sides for code in pair] or [0.0]
 
@@ -86,7 +90,7 @@ def _cell(field: Field, code: float) -> str:
         return _bits(code, field.storage)
     if math.isnan(code):
         return field.missing
-    return field.constants[int(code) + 1] if field.constants else str(int(code))
+    return field.constants[int(code) + 1] if field.constants else signed(int(code))
 
 
 def _bits(number: float, c_type: str) -> str:

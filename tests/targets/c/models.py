@@ -31,7 +31,7 @@ def sides(chance, input):
     return Compare(input.name, "<=", cut), Compare(input.name, ">", cut)
 
 
-def tree(chance, of, splits, gaps_marked=True):
+def tree(chance, of, splits, missing_marked=True):
     def leaf():
         if of.target.is_regression:
             return Leaf(chance.uniform(-50, 100), (float(chance.randint(1, 9)),))
@@ -41,7 +41,7 @@ def tree(chance, of, splits, gaps_marked=True):
     for _ in range(splits):
         at, input = leaves.pop(chance.randrange(min(4, len(leaves)))), chance.choice(of.inputs)
         conditions = list(sides(chance, input))
-        if gaps_marked:
+        if missing_marked:
             side = chance.randrange(2)
             conditions[side] = or_missing(input.name, conditions[side])
         children = (len(nodes), len(nodes) + 1)
@@ -52,9 +52,9 @@ def tree(chance, of, splits, gaps_marked=True):
     return grown if of.target.is_regression else labelled_by_counts(grown, None)
 
 
-def large_tree(kind=Kind.FLOAT32, classes=3, gaps_marked=True):
+def large_tree(kind=Kind.FLOAT32, classes=3, missing_marked=True):
     of = schema([kind] * 30, classes)
-    return Definition(of, tree(random.Random(1), of, 260, gaps_marked))
+    return Definition(of, tree(random.Random(1), of, 260, missing_marked))
 
 
 def forest(classes, kind=Kind.FLOAT32):
@@ -85,7 +85,7 @@ def deep_tree(depth=1500):
 
 
 def many_levels(count=5000):
-    """A set of about half the levels, and under it a fork with an arm for each of some others."""
+    """A set of about half the levels, and under it a node with a branch for each of some others."""
     levels = tuple(f"zip {number}" for number in range(count))
     chosen = set(random.Random(4).sample(levels, count // 2))
     listed, rest = tuple(sorted(chosen)), [level for level in levels if level not in chosen]

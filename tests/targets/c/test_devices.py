@@ -1,4 +1,4 @@
-"""The code on Cortex-M in Unicorn, and on an ATmega328P in simavr."""
+"""The code on Cortex-M and RV32 in Unicorn, and on an ATmega328P in simavr."""
 
 import re
 import shutil
@@ -17,8 +17,13 @@ from tests.helpers import large_models
 from tests.helpers.cli import ROOT
 from tests.helpers.random_models import KINDS, random_model
 from tests.targets.c import models
-from tests.targets.c.tools import STRICT, WARNINGS, emit, need, need_arm, shell
+from tests.targets.c.tools import STRICT, WARNINGS, emit, narrowed, need, need_arm, shell
 
+EMULATED = [name for name, core in CORES.items() if core.emulated_as]
+CALLER_BYTES, LIBRARY_BYTES = (
+    16,
+    96,
+)  # For the harness's own frame, and for the compiler's routines.
 NEED_DOUBLES = ("soft tree", "regression tree")
 AVR = "avr-gcc -mmcu=atmega328p -std=c99 -Os"
 SIMULATE = "simavr --mcu atmega328p --freq 16000000"
@@ -37,16 +42,39 @@ int main(void) {
 """
 
 
-@pytest.mark.parametrize(("cpu", "optimize"), [("cortex-m0plus", "size"), ("cortex-m4", "speed")])
+@pytest.mark.parametrize("optimize", [None, "size", "speed"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_agrees_on_arm_within_the_stated_stack(kind, cpu, optimize):
+def test_agrees_in_the_emulator_within_the_stated_stack(kind, optimize):
+    """The kinds and shapes take the cores in turn."""
     need_arm()
+    need("riscv64-unknown-elf-gcc")
+    cpu = EMULATED[(KINDS.index(kind) + 3 * [None, "size", "speed"].index(optimize)) % len(EMULATED)]
     model, backend = random_model(11, kind), CBackend(optimize, cpu=cpu, cflags=STRICT)
     verification = verify(model, [backend], library=False)
     assert verification.passed, str(verification)
     used = re.search(r"[1-9][\d,]* instructions a row .*, (\d+) bytes of stack", verification.results[0].note)
     header = backend.emit(lower(model, Outputs()), "model.c")["model.h"]
-    assert int(used[1]) <= int(re.search(r"MODEL_STACK_BYTES (\d+)", header)[1])
+    stated = int(re.search(rf"MODEL_STACK_BYTES (\d+) .*measured for {cpu}", header)[1])
+    assert int(used[1]) - CALLER_BYTES <= stated
+    assert stated <= CBackend(optimize).footprint(lower(model, Outputs())).stack + LIBRARY_BYTES
+
+
+def test_a_small_tree_states_the_few_bytes_that_gcc_reports():
+    need_arm()
+    plan = lower(large_models.bushy_trees(1, 15, missing="heaviest"), Outputs())
+    assert CBackend(cpu="cortex-m7").footprint(plan).stack <= 16
+
+
+def test_a_model_too_large_for_the_chip_or_the_limit_is_refused(tmp_path):
+    need("avr-gcc")
+    with pytest.raises(C50Error, match=r"atmega328p has 32,768 bytes of flash.*optimize"):
+        emit(models.forest(5), tmp_path / "model.c", True, cpu="atmega328p")
+    model, options = models.large_tree(), {"cpu": "atmega328p", "optimize": "size"}
+    flash = CBackend(**options).footprint(lower(model, Outputs())).flash
+    with pytest.raises(C50Error, match=f"takes {flash:,} bytes.*more than max_flash={flash - 1}"):
+        emit(model, tmp_path / "model.c", max_flash=flash - 1, **options)
+    assert not list(tmp_path.iterdir())
+    assert emit(model, tmp_path / "model.c", max_flash=flash, **options)
 
 
 def test_the_stated_stack_allows_for_the_calls_of_a_large_tree(in_small_parts):
@@ -70,9 +98,10 @@ def test_the_arm_compiler_needs_no_c_library(monkeypatch):
 @pytest.mark.parametrize("optimize", [None, "size", "speed"])
 def test_no_floating_point_routine_is_linked_without_an_fpu(optimize, tmp_path):
     need_arm()
+    cpu = None if optimize else "cortex-m0plus"
     kinds = ("tree", "routed tree", "voting rules", "boosted trees", "regression rules")
     for at, model in enumerate([*(random_model(5, kind) for kind in kinds), models.forest(0, Kind.INTEGER)]):
-        emit(model, tmp_path / f"m{at}.c", True, optimize=optimize, batch=True)
+        emit(model, tmp_path / f"m{at}.c", True, optimize=optimize, batch=True, cpu=cpu)
     compiler = " ".join(CORES["cortex-m0plus"].compiler)
     needed = shell(f"{compiler} -Os -c *.c && arm-none-eabi-nm --undefined-only *.o", tmp_path)
     assert "__aeabi_lmul" in needed
@@ -80,10 +109,11 @@ def test_no_floating_point_routine_is_linked_without_an_fpu(optimize, tmp_path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_estimate_is_an_upper_bound_of_the_same_order(kind):
+@pytest.mark.parametrize("options", [{"optimize": "size"}, {"fpu": True}], ids=str)
+def test_the_estimate_is_an_upper_bound_of_the_same_order(kind, options):
     need_arm()
     plan = lower(random_model(3, kind), Outputs())
-    measured, estimated = (CBackend("size", cpu=cpu).footprint(plan) for cpu in ("cortex-m0plus", None))
+    measured, estimated = (CBackend(cpu=cpu, **options).footprint(plan) for cpu in ("cortex-m0plus", None))
     assert "measured" in measured.basis and "estimate" in estimated.basis
     assert measured.flash <= estimated.flash <= 2 * measured.flash + 300
 
@@ -92,13 +122,15 @@ def test_the_estimate_is_an_upper_bound_of_the_same_order(kind):
 def test_self_test_passes_on_avr_with_no_table_in_ram(kind, tmp_path):
     need("avr-gcc", "simavr")
     optimize = ("size", None)[KINDS.index(kind) % 2]
+    model = random_model(2, kind)
     emit(
-        random_model(2, kind),
+        model,
         tmp_path / "model.c",
         True,
         optimize=optimize,
-        numbers="float32",
         self_test=True,
+        cpu="atmega328p",
+        **narrowed(model),
     )
     (tmp_path / "main.c").write_text(REPORT_ON_SERIAL)
     sections = shell(f"{AVR} {WARNINGS} -c model.c && avr-size -A model.o", tmp_path)
@@ -109,23 +141,28 @@ def test_self_test_passes_on_avr_with_no_table_in_ram(kind, tmp_path):
 def test_a_32_bit_double_is_refused_with_the_cure(tmp_path):
     need("avr-gcc")
     model = models.large_tree(Kind.NUMBER)
-    with pytest.raises(C50Error, match="--numbers float32"):
+    with pytest.raises(C50Error, match='numbers="float32"'):
         emit(model, tmp_path / "model.c", cpu="atmega328p")
     emit(model, tmp_path / "model.c")
     done = subprocess.run(f"{AVR} -c model.c", shell=True, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode and "emit it with --numbers float32" in done.stderr
+    assert done.returncode and "emit it with numbers='float32'" in done.stderr
 
 
 def test_blended_regression_is_refused_on_avr():
-    model = models.large_tree(classes=0, gaps_marked=False)
-    with pytest.raises(C50Error, match="--missing heaviest"):
+    model = models.large_tree(classes=0, missing_marked=False)
+    with pytest.raises(C50Error, match='missing="heaviest"'):
         CBackend(numbers="float32", cpu="atmega328p").emit(lower(model, available_outputs(model)), "model.c")
 
 
 def test_the_arduino_library_builds_with_its_sketch(tmp_path):
     need("avr-g++")
     files = emit(
-        random_model(1, "tree"), tmp_path / "Pump", form="arduino", numbers="float32", self_test=True
+        random_model(1, "tree"),
+        tmp_path / "Pump",
+        form="arduino",
+        numbers="float32",
+        fpu=False,
+        self_test=True,
     )
     assert list(files) == [
         "Pump/src/Pump.c",

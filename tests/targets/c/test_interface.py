@@ -51,7 +51,7 @@ def test_a_number_that_is_no_level_counts_as_unseen(make, optimize, tmp_path):
     assert len(set(run_main(tmp_path, body).split())) == 1
 
 
-def test_a_zeroed_category_is_a_gap_and_true_is_true(tmp_path):
+def test_a_zeroed_category_is_missing_and_true_is_true(tmp_path):
     inputs = [Input("kind", Kind.CATEGORY, ("a", "b")), Input("on", Kind.BOOLEAN)]
     emit(first_match(inputs, And((IsMissing("kind"), Compare("on", "=", True)))), tmp_path / "model.c")
     body = 'model_inputs row = {0}; row.on = 1; printf("%s", model_class_name(model_predict(&row)));'
@@ -68,14 +68,15 @@ def test_narrow_integers_clamp(integers, optimize):
 
 @pytest.mark.parametrize("input", [Input("n", Kind.INTEGER), Input("n", Kind.CATEGORY, (1, 2, 70000))])
 def test_a_bare_number_cannot_be_assigned_where_it_would_be_misread(input, tmp_path):
-    emit(first_match([input], Compare("n", "=", 2)), tmp_path / "model.c", integers="int16")
+    integers = None if input.levels else "int16"
+    emit(first_match([input], Compare("n", "=", 2)), tmp_path / "model.c", integers=integers)
     with pytest.raises(AssertionError, match="incompatible"):
         run_main(tmp_path, "model_inputs row; row.n = 70000;", compiler="gcc")
 
 
 def test_a_cut_beyond_the_narrow_range_is_refused(tmp_path):
     model = first_match([Input("n", Kind.INTEGER)], Compare("n", ">", 40000))
-    with pytest.raises(C50Error, match=r'"n" with 40000.*--integers int32'):
+    with pytest.raises(C50Error, match=r'"n" with 40000.*integers="int32"'):
         emit(model, tmp_path / "model.c", integers="int16")
 
 
@@ -170,7 +171,7 @@ def test_constants_made_single_precision_do_not_compile(penguins, tmp_path):
 def test_a_cut_that_rounds_twice_under_excess_precision():
     model = first_match([Input("x", Kind.NUMBER)], Compare("x", "<=", 58.035107))
     x87 = "-mfpmath=387" if platform.machine() == "x86_64" else ""
-    assert_agrees(model, CBackend(fpu=True, cc="gcc", cflags=f"{STRICT} {x87}"))
+    assert_agrees(model, CBackend("speed", fpu=True, cc="gcc", cflags=f"{STRICT} {x87}"))
 
 
 def test_float_literals_survive_the_compilers_single_rounding(tmp_path):

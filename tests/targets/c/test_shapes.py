@@ -12,14 +12,16 @@ from tests.helpers import large_models
 from tests.helpers.agreement import assert_agrees
 from tests.helpers.random_models import KINDS, random_model
 from tests.targets.c import models
-from tests.targets.c.tools import SANITIZED, STRICT, WARNINGS, emit, need, shell
+from tests.targets.c.tools import SANITIZED, STRICT, WARNINGS, emit, narrowed, need, shell
 
 BUILDS = {
     "plain": CBackend(cc="gcc", cflags=f"{STRICT} -O0"),
+    "no fpu": CBackend(fpu=False, self_test=True, cc="clang", cflags=f"{STRICT} -O1 -ffast-math"),
+    "never missing": CBackend(never_missing=True, self_test=True, cc="clang", cflags=f"{STRICT} -O0"),
     "size": CBackend("size", cc="clang", cflags=f"{STRICT} -O0"),
     "fast math": CBackend("speed", batch=True, cc="gcc", cflags=f"{STRICT} -O3 -ffast-math"),
     "c++ header": CBackend(
-        "size", "float32", form="header", self_test=True, cc="g++", cflags=f"-x c++ -std=c++11 {WARNINGS} -O2"
+        "size", form="header", self_test=True, cc="g++", cflags=f"-x c++ -std=c++11 {WARNINGS} -O2"
     ),
 }
 
@@ -28,22 +30,27 @@ LARGE = {
     "packed tree": (models.large_tree, "size", "model_walk"),
     "packed doubles": (lambda: models.large_tree(Kind.NUMBER), "size", "model_double_cut"),
     "packed sets": (lambda: models.large_tree(Kind.CATEGORY), "size", "model_among"),
-    "set tables": (lambda: models.large_tree(Kind.CATEGORY), None, "model_in_set"),
+    "set functions": (lambda: models.large_tree(Kind.CATEGORY), None, "model_x1_in_set_"),
+    "set tables": (lambda: models.large_tree(Kind.CATEGORY), "speed", "model_in_set"),
     "batched floats": (models.large_tree, "speed", "model_descend"),
-    "batched blends": (lambda: models.large_tree(Kind.NUMBER, gaps_marked=False), "speed", "model_descend"),
+    "batched blends": (
+        lambda: models.large_tree(Kind.NUMBER, missing_marked=False),
+        "speed",
+        "model_descend",
+    ),
     "batched margins": (lambda: models.forest(2), "speed", "model_term"),
     "batched votes": (lambda: models.forest(5), "speed", "model_dense_votes"),
     "batched means": (lambda: models.forest(0), "speed", "model_descend"),
-    "counted leaves": (lambda: models.forest(5), "size", "model_cast_counts"),
-    "early margins": (lambda: large_models.bushy_trees(9, 6, 2, missing="heaviest"), None, "if (sum > "),
-    "early votes": (lambda: large_models.bushy_trees(9, 6), None, "if (totals[leader] > "),
+    "counted leaves": (lambda: models.forest(5), "size", "model_add_counts"),
+    "early margins": (lambda: large_models.bushy_trees(9, 6, 2, missing="heaviest"), "speed", "if (sum > "),
+    "early votes": (lambda: large_models.bushy_trees(9, 6), "speed", "if (totals[leader] > "),
     "masked votes": (lambda: models.many_rules("vote"), "speed", "model_mask"),
     "masked matches": (lambda: models.many_rules("first"), "speed", "model_mask"),
     "packed votes": (lambda: models.many_rules("vote"), "size", "model_scan_votes"),
     "packed matches": (lambda: models.many_rules("first"), "size", "model_scan_matches"),
-    "deep ifs": (models.deep_tree, None, "model_tree"),
+    "deep ifs": (models.deep_tree, None, "if (row->x0 <= 700.0)"),
     "deep table": (models.deep_tree, "size", "model_spread"),
-    "5,000 levels": (models.many_levels, None, "model_in_set"),
+    "5,000 levels": (models.many_levels, None, "model_zip_in_set_1"),
     "5,000 packed levels": (models.many_levels, "size", "model_among"),
 }
 
@@ -52,7 +59,8 @@ LARGE = {
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_model(kind, build):
     need(BUILDS[build].cc)
-    assert_agrees(random_model(list(BUILDS).index(build), kind), BUILDS[build])
+    model = random_model(list(BUILDS).index(build), kind)
+    assert_agrees(model, replace(BUILDS[build], **narrowed(model) if "c++" in build else {}))
 
 
 @pytest.mark.parametrize("name", LARGE)
@@ -61,15 +69,14 @@ def test_large_models_under_the_sanitizers(name, tmp_path):
     make, optimize, telltale = LARGE[name]
     model = make()
     assert telltale in emit(model, tmp_path / "model.c", optimize=optimize, batch=True)["model.c"]
-    shell(
-        f"clang {STRICT} -fsyntax-only model.c && clang {STRICT} -ffast-math -fsyntax-only model.c", tmp_path
-    )
+    for flags in ("", "-ffast-math") if optimize else ("",):
+        shell(f"clang {STRICT} {flags} -fsyntax-only model.c", tmp_path)
     backend = CBackend(optimize, batch=True, cc="gcc", cflags=f"{SANITIZED} -O0")
     verification = verify(model, [backend], library=False, most_probes=60 if "deep" in name else 600)
     assert verification.passed, str(verification)
 
 
-@pytest.mark.parametrize("optimize", [None, "size"])
+@pytest.mark.parametrize("optimize", ["speed", "size"])
 @pytest.mark.parametrize("smoothing", ["prior", "none"])
 def test_leaves_store_only_the_probabilities_of_their_own_classes(smoothing, optimize, tmp_path):
     model = large_models.bushy_trees(1, 40, classes=30, missing="heaviest")
@@ -84,7 +91,7 @@ def test_trees_and_rulesets_cut_into_functions(kind, in_small_parts):
     assert_agrees(random_model(5, kind), BUILDS["plain"])
 
 
-def test_a_wide_fork_is_taken_in_groups(in_small_parts, tmp_path):
+def test_a_wide_node_is_taken_in_groups(in_small_parts, tmp_path):
     model = large_models.many_levels(60, 25)
     assert "model_tree_part_9" in emit(model, tmp_path / "model.c")["model.c"]
     assert_agrees(model, BUILDS["plain"])
@@ -94,8 +101,8 @@ def test_a_few_levels_among_very_many_are_listed_and_take_no_bits(tmp_path):
     levels, chosen = ", ".join(f"v{at}" for at in range(1000)), "{v1, v400, v600, v800, v999}"
     rules = f"c in {chosen} -> b\nc not in {{v2, v3, v4, v998}} -> a\notherwise b"
     model = parse(f"c50 1\ntarget y: a, b\ninput c: category {levels}\nrules first {{\n{rules}\n}}")
-    assert "model_in_set" not in emit(model, tmp_path / "model.c")["model.c"]
-    assert_agrees(model, BUILDS["plain"], [(f"v{at}",) for at in range(1001)])
+    assert "model_in_set" not in emit(model, tmp_path / "model.c", optimize="speed")["model.c"]
+    assert_agrees(model, BUILDS["fast math"], [(f"v{at}",) for at in range(1001)])
 
 
 @pytest.mark.parametrize("kind", [Kind.NUMBER, Kind.FLOAT32])

@@ -37,6 +37,11 @@ def emit(model, path, everything=False, **options):
     return files
 
 
+def narrowed(model):
+    """The option for `float` inputs, unless the model has none and would refuse it."""
+    return {"numbers": "float32"} if any(input.kind.is_floating for input in model.schema.inputs) else {}
+
+
 def run_main(folder, body, includes=("model.h",), sources="model.c", compiler=f"gcc {SANITIZED}"):
     """What a program of these statements prints."""
     head = "".join(f'#include "{header}"\n' for header in includes)

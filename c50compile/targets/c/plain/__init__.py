@@ -1,0 +1,1 @@
+"""The default printer: C that reads as the model does."""
