@@ -14,6 +14,7 @@ from c50compile.language.parts import PartReader
 from c50compile.language.places import Word
 from c50compile.language.shapes import Answer, Line, Remainder, Section, Statement
 from c50compile.language.splits import blending_splits
+from c50compile.language.sums import SumReader
 from c50compile.language.trees import TreeReader
 from c50compile.language.words import amount_of, choice_of, number_of, options_in
 from c50compile.support.limits import MAX_NESTING
@@ -21,14 +22,22 @@ from c50compile.support.limits import MAX_NESTING
 _RULE_MODES: tuple[Literal["first", "vote"], ...] = ("first", "vote")
 _COMMITTEE_MODES: tuple[Literal["vote", "average"], ...] = ("vote", "average")
 _PROBABILITIES: tuple[Literal["confidence", "c50"], ...] = ("confidence", "c50")
+_RULE_OPTIONS = ("probabilities", "costs", "threshold")
 _FIGURES = ("cover", "correct", "confidence", "lift")
 
 
 class BodyReader:
-    def __init__(self, parts: PartReader, *, blends: bool, has_costs: bool) -> None:
+    def __init__(
+        self,
+        parts: PartReader,
+        *,
+        blends: bool = False,
+        has_costs: bool = False,
+        costs_reach_rules: bool = False,
+    ) -> None:
         self.parts, self.vocabulary, self.mistakes = parts, parts.vocabulary, parts.mistakes
         self.choices = ChoiceReader(parts)
-        self.blends, self.has_costs = blends, has_costs
+        self.blends, self.has_costs, self.costs_reach_rules = blends, has_costs, costs_reach_rules
         self.is_regression = parts.vocabulary.target.is_regression
 
     def read(self, section: Section, start: int, depth: int = 0) -> Body:
@@ -39,11 +48,13 @@ class BodyReader:
         if section.keyword == "tree":
             return TreeReader(self.parts, self.choices).read(section, source)
         if section.keyword == "rules":
-            return self._ruleset(section, source, depth)
+            return self.ruleset(section, source, depth)
+        if section.keyword == "sum":
+            return SumReader(self.parts).read(section, source)
         return self._committee(section, source, depth)
 
-    def _ruleset(self, section: Section, source: Source, depth: int) -> Ruleset:
-        mode, probabilities = self.mistakes.attempt(self._rule_options, section) or ("vote", "confidence")
+    def ruleset(self, section: Section, source: Source, depth: int = 0) -> Ruleset:
+        ruleset = self.mistakes.attempt(self._without_rules, section) or Ruleset((), Leaf(0))
         rules: list[Rule] = []
         otherwise: Leaf | Body | None = None
         for line in section.block.lines:
@@ -55,6 +66,9 @@ class BodyReader:
                 otherwise = self.read(line.outcome, line.start, depth + 1)
             elif not isinstance(line.outcome, Answer):
                 self.mistakes.add(Mistake(line.start, "rules do not nest; join conditions with `and`"))
+            elif line.outcome.probabilities is not None:
+                message = "only the leaves of a tree state probabilities; remove them"
+                self.mistakes.add(Mistake(line.outcome.probabilities, message))
             elif line.test is None or isinstance(line.test, Remainder):
                 if line.test is not None:
                     self.mistakes.add(Mistake(line.start, "`else` is for trees; in rules, write `otherwise`"))
@@ -64,20 +78,29 @@ class BodyReader:
         if otherwise is None:
             message = "say what happens when no rule fires: end the rules with `otherwise` and an answer"
             self.mistakes.add(Mistake(section.block.closing, message))
-        return Ruleset(tuple(rules), otherwise or Leaf(0), mode, probabilities, source)
+        ruleset = replace(ruleset, rules=tuple(rules), otherwise=otherwise or Leaf(0), source=source)
+        return replace(ruleset, takes_costs=False) if ruleset.is_policy else ruleset
 
-    def _rule_options(
-        self, section: Section
-    ) -> tuple[Literal["first", "vote"], Literal["confidence", "c50"]]:
+    def _without_rules(self, section: Section) -> Ruleset:
+        """What the ruleset's first line says."""
         if section.mode is None:
             raise Mistake(section.keyword, "say how the rules decide: write `rules first` or `rules vote`")
         mode = choice_of(section.mode, _RULE_MODES, "a way for rules to decide")
         refuse(section.mode, requirements.of_rule_mode(mode, self.vocabulary.target))
-        options = options_in(section.details, ["probabilities"], "a ruleset", "(probabilities c50)")
-        if (word := options.get("probabilities")) is None:
-            return mode, "confidence"
-        refuse(word, requirements.of_rule_probabilities(word, mode))
-        return mode, choice_of(word, _PROBABILITIES, "a kind of probabilities")
+        options = options_in(section.details, _RULE_OPTIONS, "a ruleset", "(probabilities c50)")
+        ruleset = Ruleset((), Leaf(0), mode, takes_costs=self.costs_reach_rules)
+        if word := options.get("probabilities"):
+            refuse(word, requirements.of_rule_probabilities(word, mode))
+            ruleset = replace(
+                ruleset, probabilities=choice_of(word, _PROBABILITIES, "a kind of probabilities")
+            )
+        if word := options.get("costs"):
+            choice_of(word, ["met"], "something that rules can say of costs")
+            ruleset = replace(ruleset, takes_costs=False)
+        if word := options.get("threshold"):
+            choice_of(word, ["applies"], "something that rules can say of a threshold")
+            ruleset = replace(ruleset, takes_threshold=True)
+        return ruleset
 
     def _rule(self, line: Line, answer: Answer) -> Rule:
         assert line.test is not None and not isinstance(line.test, Remainder)
@@ -110,8 +133,8 @@ class BodyReader:
 
     def _committee(self, section: Section, source: Source, depth: int) -> Committee:
         mode, tie_class = self.mistakes.attempt(self._committee_options, section) or (None, 0)
-        sections: list[Section] = section.block.lines
-        self.mistakes.attempt(refuse, section.keyword, requirements.of_member_count(len(sections)))
+        statement, sections = self.parts.members_of(section, "prior")
+        prior = statement and self.mistakes.attempt(self._prior, statement, mode)
         members = []
         for part in sections:
             self.parts.names = {}  # A member's reasons are its own.
@@ -119,7 +142,11 @@ class BodyReader:
             self.mistakes.attempt(self._admit, member, part.keyword, mode)
             if isinstance(member, Tree | Ruleset):
                 members.append(member)
-        return Committee(tuple(members), mode or "vote", tie_class, source)
+        return Committee(tuple(members), mode or "vote", tie_class, source, prior)
+
+    def _prior(self, statement: Statement, mode: str | None) -> tuple[float, ...]:
+        refuse(statement.keyword, requirements.of_prior(mode))
+        return self.vocabulary.by_class(statement.words[0], lambda word: amount_of(word, "a prior"))
 
     def _committee_options(self, section: Section) -> tuple[Literal["vote", "average"], int]:
         if section.mode is None:

@@ -12,6 +12,7 @@ from c50compile.language.mistakes import Mistake
 from c50compile.language.places import Word, word_at
 from c50compile.language.shapes import (
     Answer,
+    Arithmetic,
     Block,
     Comparison,
     Junction,
@@ -23,7 +24,8 @@ from c50compile.language.shapes import (
     Section,
     Statement,
 )
-from c50compile.support.limits import MAX_LEVELS, MAX_NESTING
+from c50compile.language.words import is_number
+from c50compile.support.limits import MAX_LEVELS, MAX_NESTING, MAX_OPERATIONS
 
 Parts = list[Any]  # Those of a rule, in its order. None stands for one in [ ] that is absent.
 
@@ -73,12 +75,27 @@ def _joined(parts: Parts, *, needs_all: bool) -> Junction:
     return Junction(parts[0].first, needs_all, tuple(parts), depth)
 
 
+def _first_operand(formula: Arithmetic | Word) -> Word:
+    while isinstance(formula, Arithmetic):
+        formula = formula.left
+    return formula
+
+
+def _arithmetic(left: Arithmetic | Word, sign: str, right: Arithmetic | Word) -> Arithmetic:
+    operations = 1 + sum(part.operations for part in (left, right) if isinstance(part, Arithmetic))
+    if operations > MAX_OPERATIONS:
+        message = f"this formula is past the limit of {MAX_OPERATIONS} operations; derive it in several steps"
+        raise Mistake(_first_operand(right), message)
+    return Arithmetic(sign, left, right, operations)
+
+
 class _Shapes(Transformer[Token, Any]):
     """It holds no state, since all threads share it."""
 
-    WORD = OPERATOR = DETAILS = staticmethod(_word)
-    version = missing = threshold = cost = counts = soft = staticmethod(_statement)
-    rules = committee = staticmethod(_section)
+    WORD = OPERATOR = DETAILS = SCORE = OPERAND = staticmethod(_word)
+    version = event = missing = weights = threshold = cost = staticmethod(_statement)
+    counts = soft = prior = start = staticmethod(_statement)
+    rules = committee = sum = staticmethod(_section)
 
     def file(self, statements: Parts) -> Parts:
         return statements
@@ -91,6 +108,28 @@ class _Shapes(Transformer[Token, Any]):
         keyword, name, type_word, rest, details = parts
         levels = [_word(rest)] if isinstance(rest, Token) else rest or []
         return Statement(_word(keyword), [name, type_word, *levels], details)
+
+    def derive(self, parts: Parts) -> Statement:
+        keyword, name, formula = parts
+        return Statement(_word(keyword), [name], formula=formula)
+
+    def operation(self, parts: Parts) -> Arithmetic:
+        left, sign, right = parts
+        return _arithmetic(left, sign[0], right)
+
+    def negation(self, parts: Parts) -> Arithmetic | Word:
+        minus, operand = parts
+        if isinstance(operand, Word) and is_number(negative := f"-{operand}") and operand != "inf":
+            return word_at(operand.offset - 1, negative)
+        return _arithmetic(word_at(minus.start_pos, "-1"), "*", operand)
+
+    def factor(self, parts: Parts) -> Statement:
+        keyword, name, details = parts
+        return Statement(_word(keyword), [name], details)
+
+    def decide(self, parts: Parts) -> Section:
+        keyword, outcomes, block = parts
+        return Section(_word(keyword), None, None, block, tuple(outcomes))
 
     def words(self, parts: Parts) -> list[Word]:
         words, run = parts[0] or [], parts[-1]
@@ -148,8 +187,8 @@ class _Shapes(Transformer[Token, Any]):
         return parts[0]
 
     def answer(self, parts: Parts) -> Answer:
-        word, override, details = parts
-        return Answer(word, override is not None, details)
+        word, override, details, probabilities = parts
+        return Answer(word, override is not None, details, probabilities)
 
     def remainder(self, parts: Parts) -> Remainder:
         keyword, declared, missing = parts

@@ -4,7 +4,7 @@ import re
 
 from c50compile.ir.source import Source
 from c50compile.language.places import Places
-from c50compile.language.shapes import Statement
+from c50compile.language.shapes import Arithmetic, Statement
 from c50compile.language.spelling import QUOTED
 
 _CODE = re.compile(rf'(?:[^"#]++|{QUOTED})*+')
@@ -42,7 +42,10 @@ class Comments:
         return source._replace(below=self._above(end), closing=self.waiting.pop(end, None))
 
     def of_statement(self, statement: Statement) -> Source:
-        return self.source(statement.keyword.offset, (statement.details or statement.words[-1]).end)
+        last = statement.formula or statement.details or statement.words[-1]
+        while isinstance(last, Arithmetic):
+            last = last.right
+        return self.source(statement.keyword.offset, last.end)
 
     def left_over(self) -> tuple[str, ...]:
         return tuple(self.waiting.values())

@@ -1,4 +1,4 @@
-"""Reading the lines that declare things: the target, inputs, costs and the threshold."""
+"""Reading the lines that declare things: the target, inputs, costs, the threshold and the like."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -95,6 +95,23 @@ def _levels(words: Sequence[Word], what: str) -> tuple[Level, ...]:
 def _refuse_repeats(words: Sequence[Word], what: str) -> None:
     for position, fault in requirements.of_levels(list(map(text_of, words)), what):
         raise Mistake(words[position], fault)
+
+
+def read_outcomes(words: Sequence[Word]) -> tuple[str, ...]:
+    if len(words) > MAX_CLASSES:
+        raise Mistake(words[MAX_CLASSES], f"this outcome is past the limit of {MAX_CLASSES:,}; merge some")
+    _refuse_repeats(words, "outcome")
+    return tuple(map(text_of, words))
+
+
+def read_event(statement: Statement, vocabulary: Vocabulary) -> int:
+    refuse(statement.keyword, requirements.of_event(vocabulary.target))
+    return vocabulary.label(statement.words[0])
+
+
+def read_class_weights(statement: Statement, vocabulary: Vocabulary) -> tuple[float, ...]:
+    refuse(statement.keyword, requirements.of_classes(vocabulary.target, "these weights"))
+    return vocabulary.by_class(statement.words[0], lambda word: amount_of(word, "a weight"), absent=1.0)
 
 
 def read_threshold(statement: Statement, vocabulary: Vocabulary) -> Threshold:

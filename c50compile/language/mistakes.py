@@ -38,7 +38,7 @@ class Mistakes:
     def __init__(self, limit: int, places: Places) -> None:
         self.limit, self._places = limit, places
         self.found: list[Mistake] = []
-        self.tolerates_ambiguity = False
+        self.is_strict = True
         self.tolerated: list[Mistake] = []
 
     def add(self, mistake: Mistake) -> None:
@@ -47,8 +47,9 @@ class Mistakes:
         self.found.append(mistake)
 
     def add_ambiguity(self, mistake: Mistake | None) -> None:
+        """For text that may not mean what it seems to, which an older format let pass."""
         if mistake is not None:
-            (self.tolerated.append if self.tolerates_ambiguity else self.add)(mistake)
+            (self.add if self.is_strict else self.tolerated.append)(mistake)
 
     def attempt(self, read: Callable[[*Arguments], T], *arguments: *Arguments) -> T | None:
         try:

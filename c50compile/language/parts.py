@@ -9,7 +9,7 @@ from c50compile.language import requirements
 from c50compile.language.comments import Comments
 from c50compile.language.mistakes import Mistake, Mistakes, refuse
 from c50compile.language.places import Word
-from c50compile.language.shapes import Answer, Block, Line, Test
+from c50compile.language.shapes import Answer, Block, Line, Section, Statement, Test
 from c50compile.language.syntax import test_in
 from c50compile.language.vocabulary import Vocabulary
 from c50compile.language.words import text_of
@@ -24,6 +24,7 @@ class PartReader:
         self.names: dict[str, Word] = {}  # The reasons so far.
         self._most_nodes = requirements.most_nodes(len(vocabulary.target.classes))
         self._nodes = 0
+        self.sources: dict[str, Source] = {}  # Of the lines that `members_of` has found.
 
     def count(self, offset: int, more: int = 1) -> None:
         """Note more nodes or rules."""
@@ -39,7 +40,9 @@ class PartReader:
             return self.comments.places.of(line.start)
         outcome = line.outcome
         if isinstance(outcome, Answer):
-            return self.comments.source(line.start, (outcome.details or outcome.word).end)
+            return self.comments.source(
+                line.start, (outcome.probabilities or outcome.details or outcome.word).end
+            )
         block = outcome if isinstance(outcome, Block) else outcome.block
         return self.comments.source(line.start, block.opening, block.closing)
 
@@ -61,7 +64,33 @@ class PartReader:
         if answer.details is not None:
             counts = self.mistakes.attempt(self.vocabulary.counts, answer.details)
             counts = counts or (0.0,) * max(1, len(self.vocabulary.target.classes))
-        return Leaf(label, counts, answer.override, name, source)
+        shares = None
+        if answer.probabilities is not None:
+            shares = self.mistakes.attempt(self.vocabulary.probabilities, answer.probabilities)
+        return Leaf(label, counts, answer.override, name, source, shares)
+
+    def members_of(self, section: Section, keyword: str) -> tuple[Statement | None, list[Section]]:
+        """The line with this keyword that a committee or a sum may start with, and its members."""
+        lines, first = section.block.lines, None
+        for line in lines:
+            if isinstance(line, Section):
+                continue
+            if line.keyword != keyword:
+                self.mistakes.add(
+                    Mistake(line.keyword, f"a {section.keyword} has no {line.keyword}; remove it")
+                )
+            elif line is not lines[0]:
+                message = (
+                    f"a {section.keyword} has one `{keyword}` line, before its members; move or remove it"
+                )
+                self.mistakes.add(Mistake(line.keyword, message))
+            else:
+                first, self.sources[keyword] = line, self.comments.of_statement(line)
+        members = [line for line in lines if isinstance(line, Section)]
+        self.mistakes.attempt(
+            refuse, section.keyword, requirements.of_member_count(len(members), section.keyword)
+        )
+        return first, members
 
     def _new_name(self, word: Word) -> str:
         name = text_of(word)

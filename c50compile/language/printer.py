@@ -1,16 +1,28 @@
 """From a Definition to its canonical text."""
 
 import hashlib
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import compress
 
 from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Or
-from c50compile.ir.model import FULL_VOTE, Body, Committee, Costs, Definition, Rule, Ruleset
+from c50compile.ir.formulas import Formula, infix
+from c50compile.ir.model import (
+    FULL_VOTE,
+    Body,
+    Committee,
+    Costs,
+    Decide,
+    Definition,
+    Rule,
+    Ruleset,
+    score_inputs,
+)
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.source import Source
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Branch, Counts, Leaf, Split, Tree
 from c50compile.language import versions
-from c50compile.language.overrides import with_overrides_marked
+from c50compile.language.overrides import leaves_against_costs, with_overrides_marked
 from c50compile.language.spelling import (
     DECIMAL_MARKS,
     has_date_order,
@@ -26,10 +38,16 @@ from c50compile.support.bulk import in_bulk
 _DEEPEST_INDENT = 40
 _NO_SOURCE = Source(0, 0)
 
+Naming = Callable[[str], str]
+
 
 @in_bulk()
-def to_text(definition: Definition) -> str:
-    return _Printer(definition, versions.version_for(definition), comments=True).text()
+def to_text(definition: Definition, *, upgrade: bool = False) -> str:
+    """`upgrade` writes the latest format, even where an older one would do."""
+    version = versions.LATEST if upgrade else versions.version_for(definition)
+    if versions.is_strict(version) and any(leaves_against_costs(definition)):
+        definition = with_overrides_marked(definition)
+    return _Printer(definition, version, comments=True).text()
 
 
 @in_bulk()
@@ -42,22 +60,36 @@ def fingerprint(definition: Definition) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def condition_text(condition: Condition) -> str:
+def condition_text(condition: Condition, name: Naming = name_text) -> str:
     match condition:
         case Compare(input, operator, value):
-            return f"{name_text(input)} {operator} {value_text(value)}"
+            return f"{name(input)} {operator} {value_text(value)}"
         case Between(input, low, high, includes_low, includes_high):
             first, second = "<=" if includes_low else "<", "<=" if includes_high else "<"
-            return f"{value_text(low)} {first} {name_text(input)} {second} {value_text(high)}"
+            return f"{value_text(low)} {first} {name(input)} {second} {value_text(high)}"
         case In(input, values, negated):
             listed = ", ".join(map(value_text, values))
-            return f"{name_text(input)} {'not in' if negated else 'in'} {{{listed}}}"
+            return f"{name(input)} {'not in' if negated else 'in'} {{{listed}}}"
         case IsMissing(input, negated):
-            return f"{name_text(input)} is {'not missing' if negated else 'missing'}"
+            return f"{name(input)} is {'not missing' if negated else 'missing'}"
         case And(parts):
-            return " and ".join(map(_part_text, parts)) or "always"
+            return " and ".join(_part_text(part, name) for part in parts) or "always"
         case Or(parts):
-            return " or ".join(map(_part_text, parts)) or "never"
+            return " or ".join(_part_text(part, name) for part in parts) or "never"
+
+
+def decision_naming(model: Definition) -> Naming:
+    """How the conditions of `decide` spell what they test, for `condition_text`."""
+    *probabilities, score = score_inputs(model.schema)
+    pairs = zip(probabilities, model.schema.target.classes, strict=True)
+    names = {input.name: f"probability {value_text(label)}" for input, label in pairs}
+    if "score" in model.schema.positions:
+        names |= {score.name: "model score", "score": quoted("score")}
+    return lambda name: names.get(name) or name_text(name)
+
+
+def formula_text(formula: Formula) -> str:
+    return infix(formula, name_text, number_text)
 
 
 def branch_text(branch: Branch) -> str:
@@ -70,8 +102,13 @@ def cost_key(predicted: int, actual: int) -> str:
     return f"cost {predicted} {actual}"
 
 
-def _part_text(part: Condition) -> str:
-    text = condition_text(part)
+def factor_key(name: str) -> str:
+    """The same for a `factor` line."""
+    return f"factor {name}"
+
+
+def _part_text(part: Condition, name: Naming) -> str:
+    text = condition_text(part, name)
     return f"({text})" if isinstance(part, And | Or) and len(part.parts) > 1 else text
 
 
@@ -114,6 +151,9 @@ class _Printer:
     def text(self) -> str:
         self.header()
         self.lines.append("")
+        if self.model.decide is not None:
+            self.decide(self.model.decide)
+            self.lines.append("")
         self.body(self.model.body)
         if last_words := self.kept(self.model.sources.get("c50")).below:
             self.lines += ["", *last_words]
@@ -152,16 +192,32 @@ class _Printer:
         if len(target.classes) == 1 and isinstance(target.classes[0], str):
             classes = quoted(target.classes[0])  # One bare word would be taken for a type.
         self.line(f"target {name_text(target.name)}: {classes}", target.source)
-        for input in model.schema.inputs:
-            self.line(f"input {name_text(input.name)}: {self.type(input)}", input.source)
-        has_tree = any(isinstance(part, Tree) for part in model.parts())
+        if model.event is not None:
+            self.line(f"event {self.labels[model.event]}", sources.get("event"))
+        self.inputs()
+        has_tree = not isinstance(model.last, Sum) and any(isinstance(part, Tree) for part in model.parts())
         if has_tree or model.missing != "blend" or self.kept(sources.get("missing")).comments:
             self.line(f"missing {model.missing}", sources.get("missing"))
+        if model.class_weights is not None:
+            self.line(f"class weights{self.by_class(model.class_weights)}", sources.get("class"))
         if (threshold := model.threshold) is not None:
             text = f"threshold {self.labels[threshold.label]} >= {number_text(threshold.probability)}"
             self.line(text, sources.get("threshold"))
         if model.costs is not None:
             self.costs(model.costs)
+
+    def inputs(self) -> None:
+        for input in self.model.schema.inputs:
+            if input.formula is None:
+                self.line(f"input {name_text(input.name)}: {self.type(input)}", input.source)
+            else:
+                self.line(f"derive {name_text(input.name)} = {formula_text(input.formula)}", input.source)
+        for input in self.model.schema.inputs:
+            texts = {"code": input.factor_code, "wording": input.factor_wording}
+            if details := _details(f"{what} {name_text(text)}" for what, text in texts.items() if text):
+                self.line(
+                    f"factor {name_text(input.name)}{details}", self.model.sources.get(factor_key(input.name))
+                )
 
     def type(self, input: Input) -> str:
         text = f"{input.kind} {', '.join(map(value_text, input.levels))}".rstrip(" ")
@@ -181,24 +237,54 @@ class _Printer:
                     self.line(f"{pair}: {number_text(cost)}", source)
         self.close()
 
+    def decide(self, decide: Decide) -> None:
+        outcomes, name = list(map(name_text, decide.outcomes)), decision_naming(self.model)
+        self.open(f"decide {', '.join(outcomes)}", decide.rules.source)
+        for rule in decide.rules.rules:
+            text = f"{condition_text(rule.condition, name)} -> {outcomes[int(rule.answer)]}"
+            self.line(_named(rule.name, text), rule.source)
+        default = decide.rules.otherwise
+        assert isinstance(default, Leaf)
+        self.line(_named(default.name, f"otherwise {outcomes[int(default.answer)]}"), default.source)
+        self.close()
+
     def body(self, body: Body, lead: str = "") -> None:
         if isinstance(body, Tree):
             self.tree(body, lead)
         elif isinstance(body, Ruleset):
             self.ruleset(body, lead)
+        elif isinstance(body, Sum):
+            self.sum(body, lead)
         else:
-            assert isinstance(body, Committee)
             self.committee(body, lead)
         self.close()
 
     def committee(self, committee: Committee, lead: str) -> None:
         ties = [f"ties {self.labels[committee.tie_class]}"] if self.labels else []
         self.open(f"{lead}committee {committee.mode}{_details(ties)}", committee.source)
+        if committee.prior is not None:
+            self.line(f"prior{self.by_class(committee.prior)}", self.model.sources.get("prior"))
         for member in committee.members:
             self.body(member)
 
+    def sum(self, body: Sum, lead: str) -> None:
+        link = "" if body.link == "none" else f" {body.link}"
+        if (points := body.points) is not None:
+            scale = {"base": points.base, "odds": points.odds, "double": points.to_double}
+            link = " points" + _details(f"{name} {number_text(number)}" for name, number in scale.items())
+        self.open(f"{lead}sum{link}", body.source)
+        start = self.by_class(body.start) if body.link == "softmax" else f" {number_text(body.start[0])}"
+        self.line(f"start{start}", self.model.sources.get("start"))
+        labels, self.labels = self.labels, []  # Its leaves hold numbers.
+        for tree, margin in zip(body.members, body.margins, strict=True):
+            self.open(f"tree (class {labels[margin]})" if body.link == "softmax" else "tree", tree.source)
+            self.nodes(tree)
+            self.close()
+        self.labels = labels
+
     def ruleset(self, ruleset: Ruleset, lead: str) -> None:
         options = ["probabilities c50"] if ruleset.probabilities == "c50" else []
+        options += versions.rule_options(self.model, ruleset, self.version)
         self.open(f"{lead}rules {ruleset.mode}{_details(options)}", ruleset.source)
         for rule in ruleset.rules:
             text = f"{condition_text(rule.condition)} -> {self.answer(rule)}{_details(self.figures(rule))}"
@@ -227,6 +313,9 @@ class _Printer:
         if self.labels and (has_counts or tree.tie_class):
             options.append(f"ties {self.labels[tree.tie_class]}")
         self.open(f"{lead}tree{_details(options)}", tree.source)
+        self.nodes(tree)
+
+    def nodes(self, tree: Tree) -> None:
         root = tree.nodes[0]
         if isinstance(root, Leaf):
             self.line(self.leaf("always ->", root), root.source)
@@ -257,11 +346,16 @@ class _Printer:
 
     def leaf(self, lead: str, leaf: Leaf) -> str:
         counts = "" if leaf.counts is None else self.counts(leaf.counts)
-        return _named(leaf.name, f"{lead} {self.answer(leaf)}{counts}")
+        shares = "" if leaf.probabilities is None else f" probabilities{self.counts(leaf.probabilities)}"
+        return _named(leaf.name, f"{lead} {self.answer(leaf)}{counts}{shares}")
 
     def answer(self, part: Leaf | Rule) -> str:
         answer = self.labels[int(part.answer)] if self.labels else number_text(part.answer)
         return f"{answer} override" if part.override else answer
+
+    def by_class(self, numbers: Iterable[float]) -> str:
+        pairs = zip(self.labels, numbers, strict=True)
+        return _details(f"{label} {number_text(number)}" for label, number in pairs)
 
     def counts(self, counts: Counts) -> str:
         pairs = compress(zip(self.labels or ["cover"], counts, strict=True), counts)

@@ -6,15 +6,19 @@ The requirements of a tree's splits are in `splits`.
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
-from c50compile.ir.model import COMMITTEE_REASON, DEFAULT_REASON, Body, Committee, Ruleset
+from c50compile.ir.conditions import Between, Compare, Condition
+from c50compile.ir.formulas import Formula, operands
+from c50compile.ir.model import COMMITTEE_REASON, DEFAULT_REASON, SUM_REASON, Body, Committee, Definition
 from c50compile.ir.schema import Input, Kind, Target
+from c50compile.ir.sums import Link, Points, Sum
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.support.limits import MAX_COUNTS, MAX_NODES, MAX_WEIGHT
 from c50compile.support.phrasing import shown
 
 _AUTOMATIC = re.compile(rf"(?:leaf|split|rule)_[0-9]+|{DEFAULT_REASON}|{COMMITTEE_REASON}")
+_ROUNDED_SHARES = 0.01  # How far from 1 the total of probabilities may be.
 
 
 def most_nodes(class_count: int) -> int:
@@ -106,20 +110,107 @@ def of_committee_mode(mode: str, target: Target, *, has_costs: bool) -> str | No
     return None
 
 
-def of_member_count(count: int) -> str | None:
-    return None if count else "this committee is empty; give it a tree or rules"
+def of_member_count(count: int, owner: str) -> str | None:
+    return None if count else f"this {owner} is empty; give it a tree"
 
 
 def of_member(member: Body, mode: str | None) -> str | None:
     if isinstance(member, Committee):
         return "committees do not nest; move these members into the outer one"
+    if isinstance(member, Sum):
+        return "a sum cannot be a member of a committee; make it a model of its own"
     if isinstance(member, Tree):
         return None
     if mode == "average":
         return "only trees can be averaged; write `committee vote`, or remove these rules"
-    if not isinstance(member, Ruleset) or member.mode != "vote" or not isinstance(member.otherwise, Leaf):
+    if member.mode != "vote" or not isinstance(member.otherwise, Leaf):
         return (
             "rules in a committee must vote, and end in a plain `otherwise`; "
             "put other rules in front, with `otherwise committee`"
         )
+    if member.takes_costs:
+        return (
+            "costs cannot be added to a committee's rules; train with the costs, use a threshold in their "
+            "place, or write `(costs met)` if these rules met them in training"
+        )
+    return None
+
+
+def of_prior(mode: str | None) -> str | None:
+    return "only a committee that votes has a prior; remove it" if mode == "average" else None
+
+
+def of_classes(target: Target, what: str) -> str | None:
+    return f"this target is a number, and {what} are by class; remove them" if target.is_regression else None
+
+
+def of_event(target: Target) -> str | None:
+    return None if len(target.classes) == 2 else "an event is one of two classes; remove this line"
+
+
+def of_probabilities(shares: Sequence[float]) -> str | None:
+    if abs(sum(shares) - 1) <= _ROUNDED_SHARES:
+        return None
+    return f"these probabilities add up to {sum(shares):g}; make that 1"
+
+
+def of_operand(input: Input) -> str | None:
+    if input.kind in (Kind.NUMBER, Kind.FLOAT32, Kind.INTEGER):
+        return None
+    return f"a formula takes numbers, and {shown(input.name)} is of the type {input.kind}; test it in a rule"
+
+
+def of_formula(formula: Formula) -> str | None:
+    return (
+        None if list(operands(formula)) else "this formula uses no input; write the number where it is tested"
+    )
+
+
+def has_score(model: Definition) -> bool:
+    return model.schema.target.is_regression or model.is_scorecard
+
+
+def of_score_test(test: Condition) -> str | None:
+    if isinstance(test, Between) or (isinstance(test, Compare) and test.operator[0] in "<>"):
+        return None
+    return "a score or a probability can only be compared by <, <=, > or >=; write one of those"
+
+
+def of_score_constant(number: float, *, is_probability: bool) -> str | None:
+    if is_probability and not 0 <= number <= 1:
+        return f"a probability is from 0 to 1, and cannot be {number:g}; write 0.2 for 20%"
+    return None if math.isfinite(number) else "a score is never infinite; compare it with a finite number"
+
+
+def margin_count(link: Link, target: Target) -> int:
+    return len(target.classes) if link == "softmax" else 1
+
+
+def of_link(link: Link, target: Target) -> str | None:
+    if target.is_regression:
+        return (
+            "softmax is for classes; write `sum`, `sum exp` or `sum logistic`" if link == "softmax" else None
+        )
+    if link == "softmax" or (link == "logistic" and len(target.classes) == 2):
+        return None
+    fitting = "logistic" if len(target.classes) == 2 else "softmax"
+    return f"this sum has to give probabilities; write `sum {fitting}`"
+
+
+def of_points(points: Points, target: Target) -> str | None:
+    if len(target.classes) != 2:
+        return "a scorecard needs a target with two classes"
+    if not all(1 / MAX_WEIGHT <= number <= MAX_WEIGHT for number in (points.odds, points.to_double)):
+        return "a scale's odds and double are finite, and above 0; correct them"
+    return None if abs(points.base) <= MAX_WEIGHT else "a scale's base is a finite number; correct it"
+
+
+def of_sum(model: Definition, body: Sum, reasons: Collection[str | None]) -> str | None:
+    """`reasons` are the names of the rules in front of it."""
+    if body.points is not None and model.stages:
+        return "rules cannot stand in front of a scorecard; move them into `decide`"
+    if body.points is not None and model.event is None:
+        return "points count against an event; name that class on a line such as `event bad`"
+    if SUM_REASON in reasons:
+        return f"{shown(SUM_REASON)} is this sum's own reason; give the rule above another name"
     return None

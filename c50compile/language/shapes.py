@@ -54,12 +54,20 @@ class Remainder(NamedTuple):
     missing: MissingTest | None
 
 
+class Arithmetic(NamedTuple):
+    sign: str
+    left: "Arithmetic | Word"
+    right: "Arithmetic | Word"
+    operations: int
+
+
 class Statement(NamedTuple):
     """A line of the header, or one about a whole split: its keyword and the words after it."""
 
     keyword: Word
     words: list[Word]
     details: Word | None = None
+    formula: Arithmetic | Word | None = None
 
 
 @dataclass(slots=True)
@@ -74,6 +82,7 @@ class Answer:
     word: Word
     override: bool
     details: Word | None
+    probabilities: Word | None = None
 
 
 @dataclass(slots=True)
@@ -91,9 +100,10 @@ class Line:
 
 
 class Section(NamedTuple):
-    """A tree, rules, a committee or costs."""
+    """A tree, rules, a committee, a sum, costs or `decide`."""
 
     keyword: Word
     mode: Word | None
     details: Word | None
     block: Block[Any]
+    outcomes: tuple[Word, ...] = ()

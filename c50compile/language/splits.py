@@ -155,13 +155,13 @@ def _no_way_for(stray: ValueSet, split: Split) -> Mistake:
 
 
 def blending_splits(tree: Tree, inputs: Mapping[str, Input], *, blends: bool) -> Iterator[Mistake]:
-    """For a tree that is averaged, and so must send each row to one leaf."""
+    """For a tree that is averaged or added up, and so must send each row to one leaf."""
     for split in tree.nodes:
         if not isinstance(split, Split) or split.input not in inputs:
             continue
         place = place_of_branch(split.branches[0])
         if split.soft is not None:
-            yield Mistake(place, "an averaged tree cannot have soft cuts; remove the `soft` line")
+            yield Mistake(place, "a tree that is averaged or summed has no soft cuts; remove the `soft` line")
             continue
         is_routed = not blends or any(_takes_missing(branch.condition) for branch in split.branches)
         if not is_routed and any(tree.weights[branch.child] > EMPTY_WEIGHT for branch in split.branches):

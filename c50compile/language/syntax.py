@@ -15,8 +15,8 @@ from c50compile.language.spelling import QUOTED
 from c50compile.language.syntax_errors import explained
 from c50compile.support.limits import MAX_DEPTH, MAX_INPUTS, MAX_MEMBERS, MAX_NESTING, MAX_NODES
 
-_MODELS = frozenset(("TREE", "RULES", "COMMITTEE"))
-_LIMITED = _MODELS | {"INPUT", "OPEN", "_OPEN_BRACKET", "_CLOSE_BRACKET"}
+_MODELS = frozenset(("TREE", "RULES", "COMMITTEE", "SUM"))
+_LIMITED = _MODELS | {"INPUT", "DERIVE", "OPEN", "_OPEN_BRACKET", "_CLOSE_BRACKET"}
 _BLANKS, _SPACES = re.compile(r"\s+"), re.compile(r"[^\S\n]+")
 _NODE_OR_TEXT = re.compile(rf"(->|\{{[^\S\n]*+\n)|{QUOTED}")
 
@@ -108,7 +108,7 @@ class _Run:
                 )
             if self.models[-1] > MAX_MEMBERS:
                 raise Mistake(offset, f"these braces hold more than the limit of {MAX_MEMBERS:,}")
-        elif kind == "INPUT":
+        elif kind in ("INPUT", "DERIVE"):
             self.inputs += 1
             if self.inputs > MAX_INPUTS + 100:  # Short of that, reading them names the first too many.
                 raise Mistake(offset, f"this model is past the limit of {MAX_INPUTS:,} inputs")

@@ -14,6 +14,9 @@ from c50compile.support.phrasing import shown
 _DESCRIPTIONS = {
     **dict.fromkeys(("WORD", "WORDS"), "a name or value"),
     "OPERATOR": "a comparison",
+    "OPERAND": "an input or a number",
+    "EQUALS": "`=`",
+    **dict.fromkeys(("PLUS", "MINUS", "TIMES_OR_OVER"), "one of + - * /"),
     "COLON": "`:`",
     "COMMA": "`,`",
     "ARROW": "`->`",
@@ -25,7 +28,7 @@ _DESCRIPTIONS = {
     **dict.fromkeys(("CLOSE", "CLOSE_SET"), "`}`"),
     "$END": "the end of the file",
 }
-_UNMENTIONED = {"LEAF_LINE", "SPLIT_LINE", "COMPARISON", "OR_MISSING"}
+_UNMENTIONED = {"LEAF_LINE", "SPLIT_LINE", "COMPARISON", "OR_MISSING", "SCORE", "PROBABILITIES"}
 
 _CHARACTERS = {
     **dict.fromkeys("“”„‟«»‘’", 'this is a curly quote, as word processors make; write a plain "'),
@@ -46,6 +49,13 @@ _CHARACTERS = {
 # What the line up to the mistake, then ‸, then the rest of the line looks like; and what to say.
 _HABITS = [
     (r"‸\s*(?://|--|/\*)|^\s*--.*‸", "comments start with #"),
+    (
+        r"^\s*derive\b.*=.*(?:\w\s*‸\(|‸[\^%<>]|\*‸\*)",
+        "a formula has only + - * /, brackets, inputs and numbers",
+    ),
+    (r"^\s*derive\s+\S+\s*‸(?!.*=)", "write the name, = and a formula, as in `derive ratio = debt / income`"),
+    (r"^\s*decide\s*‸", "list the outcomes, as in `decide approve, refer, decline {`"),
+    (r"\bprobability\s*‸\(", "write `probability`, a class and a comparison, as in probability bad >= 0.2"),
     (r"\bis\s+(?:not\s+)?‸", "write `is missing` or `is not missing`; to compare with a value, write ="),
     (r"\bin\s*‸", "sets go in braces, as in x in {a, b}"),
     (r"^\s*if\s+‸|‸then\b", "there is no `if` or `then`; write the condition, then `->` and the answer"),
@@ -118,5 +128,5 @@ def _stray(before: str, after: str, expected: list[str]) -> str:
         and _DESCRIPTIONS["WORD"] not in expected
     ):
         advice = f'; if "{last[1]}" is a name or level here, put it in quotes'
-    wanted = "a condition" if "`(`" in expected else listing(expected, 10)
+    wanted = "a condition" if "`always`" in expected else listing(expected, 20)
     return f"expected {wanted}, but found {shown(found) if found else 'the end of the line'}{advice}"

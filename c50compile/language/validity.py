@@ -3,13 +3,17 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from datetime import date, datetime
+from typing import cast
 
-from c50compile.ir.conditions import Between, Compare, Condition, In, atoms
-from c50compile.ir.model import Committee, Definition, Rule, Ruleset
+from c50compile.ir.conditions import Atom, Between, Compare, Condition, In, atoms
+from c50compile.ir.formulas import operands
+from c50compile.ir.model import Committee, Definition, Rule, Ruleset, score_inputs
 from c50compile.ir.schema import Input, Kind, Value, level_text
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Counts, Leaf, Split, Tree
 from c50compile.language import requirements, splits
 from c50compile.language.mistakes import Mistake
+from c50compile.language.overrides import leaves_against_costs
 from c50compile.support import limits
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
@@ -69,6 +73,14 @@ def _repeated(names: Iterable[str], what: str) -> Faults:
     return (f"two {what} are named {shown(name)}" for name, count in Counter(names).items() if count > 1)
 
 
+def _constants(atom: Atom) -> tuple[Value, ...]:
+    if isinstance(atom, Compare):
+        return (atom.value,)
+    if isinstance(atom, Between):
+        return atom.low, atom.high
+    return atom.values if isinstance(atom, In) else ()
+
+
 def _is_value_of(value: Value, input: Input) -> bool:
     if input.kind.has_levels:
         return value in input.positions
@@ -89,17 +101,69 @@ class _Judge:
 
     def faults(self) -> Faults:
         yield from self._header()
+        yield from self._derived()
         model, last = self.model, self.model.last
-        for part in model.parts():
+        for part in model.stages if isinstance(last, Sum) else model.parts():
             yield from self._tree(part) if isinstance(part, Tree) else self._ruleset(part)
         if isinstance(last, Committee):
-            yield requirements.of_committee_mode(last.mode, self.target, has_costs=model.costs is not None)
-            yield requirements.of_member_count(len(last.members))
-            for member in last.members:
-                yield requirements.of_member(member, last.mode)
-                if isinstance(member, Tree) and last.mode == "average":
-                    blends = model.missing == "blend"
-                    yield from _messages(splits.blending_splits(member, self.inputs, blends=blends))
+            yield from self._committee(last)
+        elif isinstance(last, Sum):
+            yield from self._sum(last)
+        yield from _messages(leaves_against_costs(model))
+        if model.decision_model is not None:
+            yield from self._decision(model.decision_model)
+
+    def _derived(self) -> Faults:
+        schema = self.model.schema
+        for position, input in enumerate(schema.inputs):
+            if input.formula is not None:
+                yield requirements.of_formula(input.formula)
+                for name in operands(input.formula):
+                    if schema.positions.get(name, position) >= position:
+                        yield f"{shown(input.name)} is derived from {shown(name)}, which is no input above it"
+                    yield requirements.of_operand(schema[name])
+
+    def _committee(self, committee: Committee) -> Faults:
+        mode, blends = committee.mode, self.model.missing == "blend"
+        yield requirements.of_committee_mode(mode, self.target, has_costs=self.model.costs is not None)
+        yield requirements.of_member_count(len(committee.members), "committee")
+        if committee.prior is not None:
+            yield requirements.of_prior(mode) or self._counts(committee.prior)
+        for member in committee.members:
+            yield requirements.of_member(member, mode)
+            if isinstance(member, Tree) and mode == "average":
+                yield from _messages(splits.blending_splits(member, self.inputs, blends=blends))
+
+    def _sum(self, body: Sum) -> Faults:
+        yield requirements.of_link(body.link, self.target)
+        yield requirements.of_points(body.points, self.target) if body.points else None
+        names = [rule.name for stage in self.model.stages for rule in stage.rules]
+        yield requirements.of_sum(self.model, body, names)
+        yield requirements.of_member_count(len(body.members), "sum")
+        yield from map(requirements.of_number_answer, body.start)
+        margins = range(requirements.margin_count(body.link, self.target))
+        if len(body.start) != len(margins) or not all(margin in margins for margin in body.margins):
+            yield "its starts and trees do not match its classes"
+        of_terms = _Judge(self.model.for_terms)
+        for tree in body.members:
+            yield from of_terms._tree(tree)
+            yield from _messages(splits.blending_splits(tree, self.inputs, blends=False))
+
+    def _decision(self, decision: Definition) -> Faults:
+        (ruleset,), (*probabilities, score) = (
+            decision.stages,
+            (one.name for one in score_inputs(self.model.schema)),
+        )
+        yield from _Judge(decision)._ruleset(ruleset)
+        for atom in (atom for rule in ruleset.rules for atom in atoms(rule.condition)):
+            if atom.input == score and not requirements.has_score(self.model):
+                yield "its decision tests a score, which only regression and scorecards have"
+            if atom.input in (*probabilities, score):
+                yield requirements.of_score_test(atom)
+                for number in _constants(atom):
+                    yield requirements.of_score_constant(
+                        cast(float, number), is_probability=atom.input != score
+                    )
 
     def _header(self) -> Faults:
         model, target = self.model, self.target
@@ -108,6 +172,10 @@ class _Judge:
         for name, levels, what in [(target.name, target.classes, "class"), *lists]:
             for _, fault in requirements.of_levels(list(map(level_text, levels)), what):
                 yield f"in {shown(name)}, {fault}"
+        if model.event is not None:
+            yield requirements.of_event(target)
+        if model.class_weights is not None:
+            yield requirements.of_classes(target, "its weights") or self._counts(model.class_weights)
         if model.threshold is not None:
             yield requirements.of_threshold_target(target)
             yield requirements.of_threshold(model.threshold.probability)
@@ -137,6 +205,8 @@ class _Judge:
                 yield fault
             elif isinstance(node, Split):
                 yield from self._split(node)
+            elif node.probabilities is not None:
+                yield self._counts(node.probabilities) or requirements.of_probabilities(node.probabilities)
         yield from _repeated(
             (node.name for node in tree.nodes if isinstance(node, Leaf) and node.name), "leaves"
         )
@@ -156,16 +226,9 @@ class _Judge:
             if (input := self.inputs.get(atom.input)) is None:
                 yield f"{shown(atom.input)} is tested, but is no input"
                 continue
-            values: tuple[Value, ...] = ()
-            if isinstance(atom, Compare):
-                yield requirements.of_operator(atom.operator, input)
-                values = (atom.value,)
-            elif isinstance(atom, Between):
-                yield requirements.of_operator("<", input)
-                values = (atom.low, atom.high)
-            elif isinstance(atom, In):
-                values = atom.values
-            for value in values:
+            if isinstance(atom, Compare | Between):
+                yield requirements.of_operator(atom.operator if isinstance(atom, Compare) else "<", input)
+            for value in _constants(atom):
                 if not _is_value_of(value, input):
                     yield f"{shown(input.name)} is compared with {shown(str(value))}, which it cannot be"
 

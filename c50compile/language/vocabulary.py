@@ -1,7 +1,7 @@
 """Reading conditions, answers and counts in the words that a file has declared."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, cached_property
 from typing import cast, get_args
 
 from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Operator, Or
@@ -62,13 +62,19 @@ class _Levels:
 class Vocabulary:
     """`inputs` holds None for one whose own line has a mistake."""
 
-    def __init__(self, target: Target, inputs: Mapping[str, Input | None], mistakes: Mistakes) -> None:
+    def __init__(
+        self,
+        target: Target,
+        inputs: Mapping[str, Input | None],
+        mistakes: Mistakes,
+        answers_are: str = "class",
+    ) -> None:
         self.target, self.inputs, self.mistakes = target, inputs, mistakes
-        self._classes = _Levels(target.classes, target.name, "class", mistakes)
+        self._classes = _Levels(target.classes, target.name, answers_are, mistakes)
         self._levels = {
             name: _Levels(input.levels, name, "level", mistakes) for name, input in inputs.items() if input
         }
-        self._shown_names = {name: shown(name) for name in inputs}
+        self._shown = cache(shown)
         self._count_names = [value_text(label) for label in target.classes] or ["cover"]
         self._count_positions = {name: position for position, name in enumerate(self._count_names)}
         self.conditions: dict[Test, Condition] = {}  # Those that were read without a mistake.
@@ -106,19 +112,34 @@ class Vocabulary:
         return tuple(counts)
 
     def _typed_counts(self, details: Word) -> Counts:
-        counts: dict[int, float] = {}
-        if details[1:-1].strip() != "empty":
-            for name, number in words.pairs_in(details, f"({self._count_names[0]} 12), or else (empty)"):
-                if self.target.is_regression:
-                    words.choice_of(name, ["cover"], "something that a leaf can state")
-                position = 0 if self.target.is_regression else self.label(name)
-                if counts.get(position):
-                    raise Mistake(name, f"{shown_word(name)} is counted twice; remove one")
-                counts[position] = words.amount_of(number, "a count")
-        return tuple(counts.get(position, 0.0) for position in range(len(self._count_names)))
+        if details[1:-1].strip() == "empty":
+            return (0.0,) * len(self._count_names)
+        return self.by_class(details, lambda word: words.amount_of(word, "a count"), ", or else (empty)")
+
+    def by_class(
+        self, details: Word, number_of: Callable[[Word], float], advice: str = "", absent: float = 0.0
+    ) -> tuple[float, ...]:
+        """The numbers in `(no 3, yes 40)`; in regression, the one in `(cover 43)`."""
+        numbers: dict[int, float] = {}
+        for name, number in words.pairs_in(details, f"({self._count_names[0]} 12){advice}"):
+            if self.target.is_regression:
+                words.choice_of(name, ["cover"], "something that a leaf can state")
+            position = 0 if self.target.is_regression else self.label(name)
+            if numbers.get(position):
+                raise Mistake(name, f"{shown_word(name)} is given twice; remove one")
+            numbers[position] = number_of(number)
+        return tuple(numbers.get(position, absent) for position in range(len(self._count_names)))
+
+    def probabilities(self, details: Word) -> tuple[float, ...]:
+        refuse(details, requirements.of_classes(self.target, "a leaf's probabilities"))
+        shares = self.by_class(details, lambda word: words.amount_of(word, "a probability"))
+        refuse(details, requirements.of_probabilities(shares))
+        return shares
 
     def input(self, word: Word) -> Input:
         name = text_of(word)
+        if " " in word and words.score_words(word):
+            raise Mistake(word, "only the rules of `decide` can test the model's score; move this there")
         if name not in self.inputs:
             if name == self.target.name:
                 raise Mistake(word, f"{shown(name)} is the target; a condition can only test inputs")
@@ -133,7 +154,7 @@ class Vocabulary:
     def value(self, word: Word, input: Input) -> Value:
         if input.kind.has_levels:
             return input.levels[self._levels[input.name].position(word)]
-        what = self._shown_names[input.name]
+        what = self._shown(input.name)
         if text_of(word).casefold() in _MISSING_WORDS:
             raise Mistake(word, "a missing value cannot be compared; to test for one, write `is missing`")
         match input.kind:

@@ -23,11 +23,23 @@ PLAIN_AMOUNT = re.compile(r"[0-9]{1,20}(?:\.[0-9]+)?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _TIMESTAMP = re.compile(_DATE.pattern + r"(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?")
 _DETAIL = re.compile(rf'{QUOTED}|[^\s,"]++|,')
+_SCORE = re.compile(r"(probability|model)\s+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def is_quoted(word: str) -> bool:
     return word[0] == '"'
+
+
+def is_number(word: str) -> bool:
+    return _NUMBER.fullmatch(word) is not None
+
+
+def score_words(word: Word) -> tuple[str, Word] | None:
+    """The two words of `probability CLASS` or `model score`; None for any other word."""
+    if (found := _SCORE.match(word)) is None:
+        return None
+    return found[1], word_at(word.offset + found.end(), word[found.end() :])
 
 
 def text_of(word: Word) -> str:

@@ -6,11 +6,12 @@ MAX_NODES = 2_000_000
 MAX_LEVELS = 100_000
 MAX_CLASSES = 1_000
 MAX_INPUTS = 20_000
-MAX_MEMBERS = 2_000
+MAX_MEMBERS = 10_000
 # Counts are held densely, one for every class at every node.
 MAX_COUNTS = 100_000_000
-# Brackets in a condition, and models inside `otherwise`. Only these two are walked by recursion.
+# Brackets in a condition, and models inside `otherwise`. They are walked by recursion, as formulas are.
 MAX_NESTING = 32
+MAX_OPERATIONS = 100  # In one formula.
 # Every whole number up to here is exact as a double.
 MAX_INTEGER = 2**53
 # One count or cost in a model file. Sums of them stay finite, even as float32.

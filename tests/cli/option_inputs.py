@@ -17,6 +17,7 @@ TEXTS = {
     "stump.c50": _HEAD + "input z: number\ninput g: category p, q, r, s, t, u\ntree {\nalways -> a\n}\n",
     "idle.c50": _HEAD + "rules first {\nx > 1 -> a\nx > 2 -> b\notherwise c\n}\n",
     "fraction.c50": "c50 1\ntarget y: a, b\ninput x: number\nrules first {\nx > 0.5 -> a\notherwise b\n}\n",
+    "edited.c50": "c50 1\ntarget y: a, b\ntree {\nalways -> a (b 9)\n}\n",
     "whole.c50": "c50 1\ntarget y: a, b\ninput n: integer\nrules first {\nn > 5 -> a\notherwise b\n}\n",
     "c5.names": "yes, no.\nsize: continuous.\n",
     "c5.tree": 'id="See5/C5.0 2.07"\nentries="1"\ntype="0" class="yes" freq="3,1"\n',

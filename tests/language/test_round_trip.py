@@ -20,9 +20,11 @@ from c50compile.ir.wording import condition_for
 from c50compile.language.files import read_model
 from c50compile.language.parser import parse
 from c50compile.language.printer import fingerprint, to_text
+from c50compile.language.validity import validated
 from c50compile.support.limits import MAX_DEPTH
 from tests.helpers.cli import ROOT, run
 from tests.helpers.random_models import KINDS, _Maker, random_model
+from tests.helpers.scored_models import SCORED_KINDS, scored_model
 
 EVERYTHING_FILE = Path(__file__).with_name("everything.c50")
 EVERYTHING = EVERYTHING_FILE.read_text(encoding="utf-8")
@@ -57,6 +59,12 @@ def model_saying(word):
 def test_random_models(kind):
     for seed in range(15):
         assert_round_trips(random_model(seed, kind))
+
+
+@pytest.mark.parametrize("kind", SCORED_KINDS)
+def test_random_models_with_scores_and_decisions(kind):
+    for seed in range(15):
+        assert_round_trips(validated(scored_model(seed, kind)))
 
 
 def test_any_word_of_the_grammar_can_be_a_name_or_level():

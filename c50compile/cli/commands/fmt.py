@@ -15,7 +15,15 @@ from c50compile.support.progress import log
 @click.option(
     "--check", "only_check", is_flag=True, help="Write nothing; exit with status 1 if it would change."
 )
-def command(model_file: Path, output: Path | None, write: bool, only_check: bool) -> None:
+@click.option(
+    "--relabel",
+    is_flag=True,
+    help="Give every leaf without `override` the class of its counts and the costs.",
+)
+@click.option("--upgrade", is_flag=True, help="Write the latest format, with the same answers.")
+def command(
+    model_file: Path, output: Path | None, write: bool, only_check: bool, relabel: bool, upgrade: bool
+) -> None:
     """Lay MODEL out in the canonical way, keeping its comments and marking its overrides."""
     from c50compile.language.files import read_text
     from c50compile.language.overrides import with_overrides_marked
@@ -25,7 +33,7 @@ def command(model_file: Path, output: Path | None, write: bool, only_check: bool
     if write + only_check + (output is not None) > 1:
         raise C50Error("give only one of -o, --write and --check")
     text = read_text(model_file)
-    canonical = to_text(with_overrides_marked(parse(text, str(model_file))))
+    canonical = to_text(with_overrides_marked(parse(text, str(model_file), relabel=relabel)), upgrade=upgrade)
     if write:
         rewrite(model_file, canonical)
     elif not only_check:
