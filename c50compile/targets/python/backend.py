@@ -22,19 +22,21 @@ _PICKLE_PROTOCOL = 4  # One that every Python since 3.4 reads.
 @dataclass(frozen=True)
 class PythonBackend(PythonOptions, Backend):
     suffix = ".py"
+    prints_every_plan = True
 
     @property
     def title(self) -> str:
         return "python"
 
     def emit(self, plan: Plan, file_name: str) -> Files:
-        refuse_collisions(plan.outputs.column_names(plan.schema), plan.schema.positions)
+        refuse_collisions(plan.outputs.column_names(plan.schema), (input.name for input in plan.schema.given))
         return {file_name: module_source(plan, self.script)}
 
     @contextmanager
     def started(self, path: Path, schema: Schema) -> Iterator[Score]:
         # Isolated and without site-packages, so that only the standard library is there.
         command = [self.interpreter, "-I", "-S", str(_RUNNER), str(path)]
+        names = [input.name for input in schema.given]
         with tempfile.TemporaryFile() as messages:
             try:
                 child = subprocess.Popen(
@@ -46,7 +48,7 @@ class PythonBackend(PythonOptions, Backend):
             def score(rows: Sequence[Row]) -> Answers:
                 assert child.stdin and child.stdout
                 try:
-                    pickle.dump((list(schema.positions), list(rows)), child.stdin, _PICKLE_PROTOCOL)
+                    pickle.dump((names, list(rows)), child.stdin, _PICKLE_PROTOCOL)
                     child.stdin.flush()
                     return Answers(**pickle.load(child.stdout))
                 except (OSError, EOFError, pickle.UnpicklingError):

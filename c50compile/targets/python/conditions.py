@@ -12,7 +12,7 @@ from c50compile.ir.schema import Input, Kind, Level
 from c50compile.ir.values import ValueSet
 from c50compile.plan.comparisons import spelled
 from c50compile.plan.rules import AllOf, AnyOf, Check
-from c50compile.targets.python.syntax import bracketed, literal, statement
+from c50compile.targets.python.syntax import INDENT, WIDTH, bracketed, literal, statement
 
 MOST_EDGES = 6  # A set with more is searched.
 _LONGEST_SET = 48  # Characters; a longer set gets a name.
@@ -39,6 +39,15 @@ class Conditions:
     def parts(self, predicate: AllOf) -> list[str]:
         """Expressions to join with `and`."""
         return [self._operand(part, len(predicate.parts) == 1) for part in predicate.parts] or ["True"]
+
+    def opening(self, predicate: AllOf) -> list[str]:
+        """The `if` of a rule."""
+        first, *rest = self.parts(predicate)
+        line = f"{INDENT}if {' and '.join((first, *rest))}:"
+        if len(line) <= WIDTH or not rest:
+            return [line]
+        inner = (first, *(f"and {part}" for part in rest))
+        return [f"{INDENT}if (", *(INDENT * 2 + part for part in inner), f"{INDENT}):"]
 
     def _operand(self, part: Check | AnyOf, alone: bool) -> str:
         if isinstance(part, Check):

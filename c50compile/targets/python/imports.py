@@ -9,7 +9,7 @@ _NAMES_BY_MODULE = {
     "datetime": ("date", "datetime", "time", "timedelta"),
     "io": ("TextIOWrapper",),
     "json": ("loads",),
-    "math": ("isnan", "nan"),
+    "math": ("exp", "isnan", "nan"),
     "struct": ("pack", "unpack"),
     "typing": ("TYPE_CHECKING", "Any"),
     "unicodedata": ("normalize",),

@@ -1,24 +1,29 @@
 """From a plan to the source of its module."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from itertools import chain
 from typing import Any, assert_never
 
 from c50compile import __version__
 from c50compile.ir import arithmetic
+from c50compile.ir.floats import FLOAT32_MAX, last_double_of
 from c50compile.ir.model import FULL_VOTE
 from c50compile.ir.schema import Input, level_text
 from c50compile.plan.blending import BlendNode
-from c50compile.plan.plan import Combine, CommitteePlan, Plan, TreePlan
-from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf, Votes
-from c50compile.plan.rules import AllOf, FirstMatch, RulesMember, Vote
+from c50compile.plan.plan import Combine, CommitteePlan, Plan, SumPlan, TreePlan
+from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf, Term, Votes
+from c50compile.plan.rules import FirstMatch, RulesMember, Vote
 from c50compile.support.templates import render
 from c50compile.targets.probabilities import MOST_LISTED_CLASSES, prior_of, sparse_row
 from c50compile.targets.python.blending import code_lines, table_lines
 from c50compile.targets.python.conditions import Conditions
+from c50compile.targets.python.decision import band_lines, decision_lines
 from c50compile.targets.python.imports import import_lines
 from c50compile.targets.python.reading import Reading
 from c50compile.targets.python.script import script_constants
+from c50compile.targets.python.sums import ending_lines, softmax_lines, starting_lines, total_names
 from c50compile.targets.python.syntax import INDENT, WIDTH, bracketed, literal, statement
 from c50compile.targets.python.trees import route_lines
 from c50compile.targets.votes import majorities, safe_leads
@@ -36,17 +41,25 @@ def module_source(plan: Plan, script: bool = True) -> str:
 class _Module:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.inputs, self.classes = plan, plan.schema.inputs, plan.schema.target.classes
-        self.detailed = plan.outputs.probabilities or plan.outputs.reason
+        outputs = plan.outputs
+        self.detailed = any(
+            (outputs.probabilities, outputs.reason, outputs.factors, outputs.decision, outputs.points)
+        )
         self.reading = Reading(plan)
-        self.conditions = Conditions(self.inputs, self.reading.names, self.reading.unchecked)
+        self.conditions = Conditions(
+            (plan.decision or plan).schema.inputs, self.reading.names, self.reading.unchecked
+        )
         self.blendings = [tree.blending for tree in plan.trees if tree.blending]
         self.blend_nodes = [n for tree in self.blendings for n in tree.nodes if isinstance(n, BlendNode)]
         self.slots = {at: slot for slot, at in enumerate(sorted({node.input for node in self.blend_nodes}))}
         is_sparse = plan.outputs.probabilities and len(self.classes) > MOST_LISTED_CLASSES
         self.prior = prior_of(plan) if is_sparse else ()  # Of the outcomes' sparse rows.
         self.declared_fired = False
+        with_costs = (part for part in (*plan.stages, plan.last) if isinstance(part, Vote | SumPlan))
+        self.costs = next((part.costs for part in with_costs if part.costs), None)
         self.helpers = self.reading.helpers  # The template's functions that the code calls.
         self.tables: list[str] = []
+        self.ending: list[str] = []  # Of a sum.
 
     def source(self, script: bool) -> str:
         plan, reading, outputs = self.plan, self.reading, self.plan.outputs
@@ -57,6 +70,13 @@ class _Module:
         body += self._last(depth)
         blocks = {
             "body": body,
+            "decision_lines": decision_lines(plan, reading, self.conditions),
+            "decision_names": statement("DECISIONS = ", plan.decision.schema.target.classes)
+            if plan.decision
+            else [],
+            "band_lines": band_lines(plan),
+            "cost_lines": statement("_COSTS = ", self.costs) if self.costs else [],
+            "wording_lines": _wording_lines(plan),
             "class_lines": statement("CLASSES = ", self.classes),
             "reader_lines": reading.reader_lines(),
             "coded_lines": reading.coded_lines(),
@@ -68,9 +88,17 @@ class _Module:
             "code_lines": code_lines(self.inputs, self.slots),
         }
         helpers, answer_type = self.helpers, type(self.classes[0]).__name__ if self.classes else "float"
-        written = ["result[0]"] + [
-            "*_probabilities(result[1])" if self.prior else "*result[1]"
-        ] * outputs.probabilities
+        written = {
+            "result[0]": True,
+            "result[-1]": outputs.points,
+            "*_probabilities(result[1])" if self.prior else "*result[1]": outputs.probabilities,
+            "result[2]": outputs.reason,
+            "*_decision(values, result)"
+            if outputs.reason
+            else "_decision(values, result)[0]": outputs.decision,
+            f'*(*result[-1], *[""] * {outputs.factors})[:{outputs.factors}]': outputs.factors,
+        }
+        extras = ["str"] * len(plan.bands) + ["Sequence[str]"] * bool(outputs.factors)
         values = {name: "\n".join(lines) for name, lines in blocks.items()} | {
             "version": __version__,
             "fingerprint": plan.fingerprint,
@@ -83,7 +111,13 @@ class _Module:
             "answer_type": answer_type,
             "result_type": "_Result" if self.detailed else answer_type,
             "detailed": self.detailed,
-            "scored": plan.needs_probabilities,
+            "scored": plan.needs_probabilities or bool(self.costs),
+            "extra_types": extras + ["float"] * bool(outputs.points),
+            "has_bands": bool(plan.bands),
+            "works_out_bands": bool(plan.bands and helpers & {"_by_vote", "_by_blend", "_result", "_bands"}),
+            "rounds": "_as_float32" in helpers,
+            "links": any("exp(" in line for line in self.ending),
+            "greatest_float32": last_double_of(FLOAT32_MAX),
             "threshold": plan.threshold,
             "is_sparse": bool(self.prior),
             "retries": bool(reading.unchecked),
@@ -96,7 +130,7 @@ class _Module:
             ),
             "has_text": "_text" in helpers,
             "checked": "_checked(values)" if blocks["reader_lines"] else "values",
-            "written": ", ".join(written + ["result[2]"] * outputs.reason),
+            "written": ", ".join(part for part, is_wanted in written.items() if is_wanted),
             "fetched": [reading.fetched(at) for at in self.slots if reading.on_demand],
             "costs": any(blending.costs for blending in self.blendings),
             "soft": any(node.soft for node in self.blend_nodes),
@@ -112,6 +146,9 @@ class _Module:
             "script_lines": {"csv", "re", "sys", "Iterator", "TextIOWrapper", "normalize"},
             "blends": {"bisect_left", "isnan", "loads"},
             "soft": {"pack", "unpack"},
+            "rounds": {"pack", "unpack"},
+            "links": {"exp"},
+            "works_out_bands": {"bisect_left"},
             "moments": {"date", "datetime", "time", "timedelta", "isnan", "nan"},
             "numeric": {"nan"},
             "coded_lines": {"isnan"},
@@ -135,22 +172,18 @@ class _Module:
         if self.prior and outcome.probabilities:
             scale, own = sparse_row(outcome.probabilities, self.prior)
             probabilities = (scale, *chain.from_iterable(own))
-        result = (answer, tuple(map(_shortened, probabilities)), outcome.reason or "")
+        result: tuple[object, ...] = (answer, tuple(map(_shortened, probabilities)), outcome.reason or "")
+        result += tuple(
+            b.input.levels[level] for b, level in zip(self.plan.bands, outcome.bands, strict=True)
+        )
+        result += (outcome.factors,) * bool(self.plan.outputs.factors)
         line = f"{INDENT * depth}return {literal(result)[1:-1]}"
         return [line] if len(line) <= 2 * WIDTH else statement("return ", result, depth=depth)
-
-    def _if(self, predicate: AllOf) -> list[str]:
-        first, *rest = self.conditions.parts(predicate)
-        line = f"{INDENT}if {' and '.join((first, *rest))}:"
-        if len(line) <= WIDTH or not rest:
-            return [line]
-        inner = (first, *(f"and {part}" for part in rest))
-        return [f"{INDENT}if (", *(INDENT * 2 + part for part in inner), f"{INDENT}):"]
 
     def _first_match(self, stage: FirstMatch) -> list[str]:
         lines = []
         for rule in stage.rules:
-            lines += [*self._if(rule.predicate), *self._returning(rule.outcome, 2)]
+            lines += [*self.conditions.opening(rule.predicate), *self._returning(rule.outcome, 2)]
             lines[-1] += "" if rule.outcome.reason else f"  # {literal(rule.name)[1:-1]}"
         return lines
 
@@ -160,21 +193,45 @@ class _Module:
         for rule in vote.rules:
             entry = literal((rule.label, rule.vote, rule.rank, rule.reason or ""))
             said = literal(f"{rule.name} -> {level_text(self.classes[rule.label])}")[1:-1]
-            lines += [*self._if(rule.predicate), f"{INDENT * 2}fired.append({entry})  # {said}"]
+            lines += [
+                *self.conditions.opening(rule.predicate),
+                f"{INDENT * 2}fired.append({entry})  # {said}",
+            ]
         return lines
 
     def _voting_stage(self, stage: Vote) -> list[str]:
-        as_c50 = ["as_c50=True"] * (stage.probabilities == "c50")
+        as_c50 = ["as_c50=True"] * (stage.probabilities == "c50") + ["costs=_COSTS"] * bool(stage.costs)
         decision = f"{INDENT * 2}return {self._call('_by_vote', 'fired', stage.tie_class, *as_c50)}"
         return [*self._firing(stage), f"{INDENT}if fired:", decision]
 
     def _last(self, depth: int) -> list[str]:
-        last = self.plan.last
-        if isinstance(last, Outcome):
-            return self._returning(last, depth)
-        if isinstance(last, CommitteePlan):
-            return self._row() + self._committee(last)
-        assert isinstance(last, TreePlan)
+        match last := self.plan.last:
+            case Outcome():
+                return self._returning(last, depth)
+            case TreePlan():
+                return self._tree(last, depth)
+            case CommitteePlan():
+                return self._row() + self._committee(last)
+            case SumPlan():
+                return self._sum(last)
+
+    def _sum(self, body: SumPlan) -> list[str]:
+        lines, totals = [INDENT + line for line in starting_lines(body)], total_names(body)
+        for number, (member, total) in enumerate(zip(body.members, body.totals, strict=True), 1):
+            lines += ["", *self._member(number, member, partial(_adding_term, totals[total]))]
+        if body.link == "softmax":
+            result = self._call(
+                "_result", "label", "totals", literal(body.reason or ""), *["_COSTS"] * bool(body.costs)
+            )
+            self.ending = [
+                *softmax_lines(body, self.plan.needs_probabilities or bool(body.costs)),
+                f"return {result}",
+            ]
+        else:
+            self.ending = ending_lines(self.plan, body, self.detailed)
+        return [*lines, "", *(INDENT + line for line in self.ending)]
+
+    def _tree(self, last: TreePlan, depth: int) -> list[str]:
         self._tabulate(last, "_TREE")
 
         def write_leaf(leaf: RouteLeaf, depth: int) -> list[str]:
@@ -183,7 +240,8 @@ class _Module:
             assert isinstance(leaf, Blend)
             row = "_row(values)" if self.reading.on_demand else "row"
             reason = [literal(leaf.reason)] if leaf.reason else []
-            return [f"{INDENT * depth}return {self._call('_by_blend', row, *reason)}"]
+            factors = [f"factors={literal(leaf.factors)}"] if leaf.factors else []
+            return [f"{INDENT * depth}return {self._call('_by_blend', row, *reason, *factors)}"]
 
         tree = route_lines(
             last.route, self.conditions, write_leaf, depth, self.reading.fetch, leaves_jump=True
@@ -206,7 +264,11 @@ class _Module:
             case Combine.TOTALS:
                 start = f"totals = [0] * {len(self.classes)}  # The votes for each of CLASSES."
                 winner = self._call("_winner", "totals", committee.tie_class)
-                result = self._call("_result", winner, "totals", reason)
+                scores = "totals"
+                if committee.prior_votes:
+                    self.conditions.constants += statement("_PRIOR_VOTES = ", committee.prior_votes)
+                    scores = "[total + _PRIOR_VOTES[at] for at, total in enumerate(totals)]"
+                result = self._call("_result", winner, scores, reason)
                 if not self.plan.needs_probabilities and len(self.classes) <= _MOST_WATCHED_CLASSES:
                     early_ends = [
                         [] if half is None else [(f"max(totals) > {half}", result)]
@@ -227,7 +289,7 @@ class _Module:
                 assert_never(committee.combine)
         lines = [INDENT + start]
         for number, member in enumerate(committee.members, 1):
-            lines += ["", *self._member(number, member, committee.combine)]
+            lines += ["", *self._member(number, member, partial(_adding, committee.combine))]
             for test, early in early_ends[number - 1]:
                 lines += [
                     f"{INDENT}if {test}:  # The rest cannot overturn that.",
@@ -237,14 +299,17 @@ class _Module:
 
     def _plain(self, answer: str, reason: str) -> str:
         """What to return for an answer that has no probabilities."""
-        return f"{answer}, (), {reason}" if self.detailed else answer
+        bands = f", *{self._call('_bands', f'[{answer}]')}" if self.plan.bands else ""
+        return f"({answer}, (), {reason}{bands})" if self.detailed else answer
 
-    def _member(self, number: int, member: TreePlan | RulesMember, combine: Combine) -> list[str]:
+    def _member(
+        self, number: int, member: TreePlan | RulesMember, adding: Callable[[RouteLeaf], list[str]]
+    ) -> list[str]:
         if isinstance(member, RulesMember):
             voting = self._call("_add_rule_votes", "totals", "fired", member.vote.tie_class)
             lines = [f"{INDENT}# Ruleset {number}", *self._firing(member.vote)]
             lines += [f"{INDENT}if fired:", INDENT * 2 + voting, f"{INDENT}else:"]
-            return lines + [INDENT * 2 + line for line in _adding(member.default, combine)]
+            return lines + [INDENT * 2 + line for line in adding(member.default)]
         self._tabulate(member, f"_TREE_{number}")
         breaks = _longest_chain(member.route) > _LONGEST_ELIF_CHAIN
 
@@ -252,8 +317,7 @@ class _Module:
             if isinstance(leaf, Blend):
                 lines = [self._call("_add_blended_votes", "totals", f"_TREE_{number}", "row")]
             else:
-                assert isinstance(leaf, Outcome | Votes)
-                lines = _adding(leaf, combine) or ["pass"]
+                lines = adding(leaf) or ["pass"]
             return [INDENT * depth + line for line in lines + ["break"] * breaks]
 
         heading = f"while True:  # Tree {number}: each leaf breaks out." if breaks else f"# Tree {number}"
@@ -263,7 +327,19 @@ class _Module:
         return [INDENT + heading, *tree]
 
 
-def _adding(leaf: Outcome | Votes, combine: Combine) -> list[str]:
+def _adding_term(total: str, leaf: RouteLeaf) -> list[str]:
+    assert isinstance(leaf, Term)
+    return [f"{total} {'-=' if leaf.amount < 0 else '+='} {abs(leaf.amount)}.0"]
+
+
+def _wording_lines(plan: Plan) -> list[str]:
+    inputs = (input for input in plan.schema.inputs if input.factor_code in plan.factors)
+    wording = {input.factor_code: input.factor_wording for input in inputs if input.factor_wording}
+    return statement("FACTOR_WORDING = ", wording) if wording else []
+
+
+def _adding(combine: Combine, leaf: RouteLeaf) -> list[str]:
+    assert isinstance(leaf, Outcome | Votes)
     if isinstance(leaf, Outcome):
         return [f"total += {literal(float(leaf.answer))}"]
     if combine is Combine.MARGIN:

@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from c50compile.data.conventions import TRUTHS
+from c50compile.ir.formulas import infix
 from c50compile.ir.schema import Input, Kind
 from c50compile.plan.plan import Plan, TreePlan
 from c50compile.targets.python.conditions import MOST_EDGES
-from c50compile.targets.python.syntax import INDENT, bracketed, local_names, statement
+from c50compile.targets.python.syntax import INDENT, bracketed, literal, local_names, statement
 
 _MOST_UNPACKED = 24  # Of a longer row, a lone tree fetches only what its path tests.
 _NUMERAL = re.compile(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
@@ -39,10 +40,12 @@ class Reading:
 
     def __init__(self, plan: Plan) -> None:
         inputs = plan.schema.inputs
-        self.inputs = [inputs[at] for at in plan.tested]
-        self._places = {at: place for place, at in enumerate(plan.tested)}  # In INPUTS.
-        self._readers = {at: reader_of(inputs[at]) for at in plan.tested}
-        lone_tree = plan.last if isinstance(plan.last, TreePlan) and not plan.stages else None
+        self._schema, self._derived = plan.schema, plan.derived
+        self.inputs = [inputs[at] for at in plan.given]
+        self._places = {at: place for place, at in enumerate(plan.given)}  # In INPUTS.
+        self._readers = {at: reader_of(inputs[at]) for at in plan.given}
+        is_plain = not (plan.stages or plan.derived or plan.decision)
+        lone_tree = plan.last if isinstance(plan.last, TreePlan) and is_plain else None
         self.on_demand = lone_tree is not None and len(self.inputs) > _MOST_UNPACKED
         # These need no check: every real number compares rightly with a float32 cut, and all else
         # raises. Only a single path has few enough tests to gain by that.
@@ -50,14 +53,15 @@ class Reading:
         if lone_tree is not None and lone_tree.blending is None:
             searched = {input for input, values in plan.value_sets() if len(values.edges) > MOST_EDGES}
             self.unchecked = {at for at in plan.tested if inputs[at].kind is Kind.FLOAT32} - searched
+        named = {at: inputs[at].name for at in (*plan.given, *plan.derived)}
+        named |= {at: bands.input.name for at, bands in enumerate(plan.bands, len(inputs))}
         self.names = {
             at: f"values[{self._places[at]}]" if self.on_demand and at in self.unchecked else name
-            for at, name in zip(plan.tested, local_names(input.name for input in self.inputs), strict=True)
+            for at, name in zip(named, local_names(named.values()), strict=True)
         }
-
-    @property
-    def helpers(self) -> set[str]:
-        return {name for reader in self._readers.values() for name in (reader.name, reader.to_number) if name}
+        readers = self._readers.values()
+        # The template's functions that the code calls.
+        self.helpers = {name for reader in readers for name in (reader.name, reader.to_number) if name}
 
     def reader_lines(self) -> list[str]:
         """For checking a whole row, where the model itself does not."""
@@ -87,19 +91,40 @@ class Reading:
         if self.on_demand or not self.inputs:
             return
         unpacking = [
-            line[2 * len(INDENT) :] for line in bracketed("(", list(self.names.values()), ") = values", 2)
+            line[2 * len(INDENT) :]
+            for line in bracketed("(", [self.names[at] for at in self._places], ") = values", 2)
         ]
         if self.unchecked:  # The whole body is in a `try` already.
             yield from unpacking
         else:
             yield from ("try:", *(INDENT + line for line in unpacking), "except ValueError:")
             yield f"{INDENT}raise _not_a_row(values) from None"
-        for at, name in self.names.items():
+        for at in self._places:
+            name = self.names[at]
             if self._readers[at].to_number:
                 yield f"{name} = {self._read(at, name)}"
             elif at not in self.unchecked:
                 yield from (f"if {self._is_unusual(at, name)}:", f"{INDENT}{name} = {self._read(at, name)}")
+        yield from map(self._deriving, self._derived)
         yield ""
+
+    def reading_only(self, positions: Iterable[int]) -> Iterator[str]:
+        """The statements that give just these inputs their variables."""
+        for at in self._schema.with_operands(positions):
+            yield f"{self.names[at]} = {self.fetched(at)}" if at in self._places else self._deriving(at)
+
+    def _deriving(self, at: int) -> str:
+        formula = self._schema.inputs[at].formula
+        assert formula is not None
+        return f"{self.names[at]} = {infix(formula, self._operand, literal, '({} or nan)'.format)}"
+
+    def _operand(self, name: str) -> str:
+        variable, kind = self.names[self._schema.positions[name]], self._schema[name].kind
+        if kind is Kind.FLOAT32:
+            self.helpers.add("_as_float32")
+        return {Kind.FLOAT32: f"_as_float32({variable})", Kind.INTEGER: f"float({variable})"}.get(
+            kind, variable
+        )
 
     def _is_unusual(self, at: int, value: str) -> str:
         if usual_type := self._readers[at].usual_type:

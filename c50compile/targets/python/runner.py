@@ -36,6 +36,10 @@ def answers(module: dict[str, Any], names: list[str], rows: list[tuple[Any, ...]
         "predictions": predictions,
         "probabilities": each("predict_proba"),
         "reasons": each("reason"),
+        "decisions": each("decide"),
+        "decision_reasons": each("decision_reason"),
+        "factors": each("factors"),
+        "points": each("score"),
         "note": f"{platform.python_implementation()} {platform.python_version()}",
     }
 

@@ -1,0 +1,66 @@
+"""The start and the end of a sum. Its totals are whole numbers held as floats, which Python adds faster."""
+
+from c50compile.ir.sums import GREATEST_EXPONENT
+from c50compile.plan.plan import Plan, SumPlan, TotalCuts
+from c50compile.targets.python.syntax import bracketed, literal
+
+
+def total_names(body: SumPlan) -> list[str]:
+    # No input's variable begins with an underscore.
+    return ["total"] if body.link != "softmax" else [f"_total_{at}" for at in range(len(body.start))]
+
+
+def starting_lines(body: SumPlan) -> list[str]:
+    comment = f"# Totals count in units of 1e{-body.places}, so that adding them is exact."
+    starts = (f"{name} = {start}.0" for name, start in zip(total_names(body), body.start, strict=True))
+    return [comment] * bool(body.places) + list(starts)
+
+
+def _margin(total: str, places: int) -> str:
+    return total if not places else f"{total} / 1e{places}" if places > 0 else f"{total} * 1e{-places}"
+
+
+def _chosen(cuts: TotalCuts, texts: list[str]) -> str:
+    choice = texts[cuts.values[0]]
+    for least, value in zip(cuts.least, cuts.values[1:], strict=True):
+        choice = f"{texts[value]} if total >= {least} else {choice}"
+    return choice
+
+
+def softmax_lines(body: SumPlan, scored: bool) -> list[str]:
+    """They leave the class's position in `label`, and the scores in `totals`."""
+    lines = [*bracketed("totals = [", total_names(body), "]"), "label = totals.index(max(totals))"]
+    margin = _margin("(total - totals[label])", body.places)
+    return lines + [f"totals = [exp({margin}) for total in totals]"] * scored
+
+
+def ending_lines(plan: Plan, body: SumPlan, detailed: bool) -> list[str]:
+    """For a sum with one total."""
+    margin, lines = _margin("total", body.places), []
+    if plan.outputs.points:
+        lines, margin = [f"points = {margin}"], "points"
+    if (body.slope, body.intercept) != (1, 0):
+        margin = f"({margin} * {body.slope!r} + {body.intercept!r})"
+    linked = {
+        "exp": f"exp(min({margin}, {GREATEST_EXPONENT}))",
+        "logistic": f"1 / (1 + exp(min(-{margin}, {GREATEST_EXPONENT})))",
+    }.get(body.link, margin)
+    if body.class_cuts is None:
+        lines.append(f"answer = {linked}")
+    else:
+        lines.append(f"label = {_chosen(body.class_cuts, ['0', '1'])}")
+        lines += [f"second = {linked}  # The probability of the second class."] * plan.outputs.probabilities
+    answer = "answer" if body.class_cuts is None else "CLASSES[label]"
+    if not detailed:
+        return [*lines, f"return {answer}"]
+    pairs = zip(plan.bands, body.total_cuts, strict=True)
+    levels = [_chosen(cuts, list(map(literal, bands.input.levels))) for bands, cuts in pairs]
+    probabilities = "(1 - second, second)" if plan.outputs.probabilities else "()"
+    result = [
+        answer,
+        probabilities,
+        literal(body.reason or ""),
+        *levels,
+        *["points"] * bool(plan.outputs.points),
+    ]
+    return lines + bracketed("return (", result, ")")
