@@ -26,6 +26,7 @@ _ROWS_AT_ONCE = 4096
 @dataclass(frozen=True)
 class OnnxBackend(OnnxOptions, Backend):
     suffix = ".onnx"
+    prints_every_plan = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -42,7 +43,7 @@ class OnnxBackend(OnnxOptions, Backend):
         return {file_name: onnx_model(plan, self._signature(plan)).SerializeToString()}
 
     def _signature(self, plan: Plan) -> Signature:
-        inputs, wanted = plan.schema.inputs, plan.outputs
+        inputs, wanted = plan.schema.given, plan.outputs
         if not inputs:
             raise C50Error("a graph needs an input to count its rows by; declare one in the model")
         text = next((input.name for input in inputs if input.is_text), None)
@@ -51,11 +52,20 @@ class OnnxBackend(OnnxOptions, Backend):
                 f'{option("matrix")} is for models of numbers alone, and "{text}" is text; '
                 f"leave it out, or add {option('profile', 'core')} to give text as codes"
             )
-        keys = ["label"] + ["probabilities"] * wanted.probabilities + ["reason"] * wanted.reason
+        _, *keys = replace(wanted, probabilities=False, prefix="").column_names(plan.schema)
+        keys = ["label", *["probabilities"] * wanted.probabilities, *keys]
+        lists: dict[str, Sequence[Level]] = {"reasons": plan.reasons}
+        if plan.decision:
+            lists |= {
+                "decisions": plan.decision.schema.target.classes,
+                "decision_reasons": plan.decision.reasons,
+            }
+        if wanted.factors:
+            lists["factors"] = (*plan.factors, "")
         outputs = {key: wanted.prefix + key for key in keys}
         matrix = (self.input_name or "X") if self.matrix else None
-        refuse_collisions(outputs.values(), [matrix] if matrix else plan.schema.positions)
-        return Signature(plan.schema, self.profile, self.numbers, matrix, outputs, plan.reasons, plan.tested)
+        refuse_collisions(outputs.values(), [matrix] if matrix else (input.name for input in inputs))
+        return Signature(plan.schema, self.profile, self.numbers, matrix, outputs, lists, plan.given)
 
     def for_file(self, path: Path) -> "OnnxBackend":
         signature = signature_of(path)
@@ -91,8 +101,18 @@ class OnnxBackend(OnnxOptions, Backend):
             results = dict(
                 zip(signature.outputs, map(np.concatenate, zip(*pieces, strict=True)), strict=True)
             )
-            labels = spelled(results["label"], signature.schema.target.classes)
-            reasons = spelled(results["reason"], signature.reasons) if "reason" in results else None
-            return Answers(labels, results.get("probabilities"), reasons, runtime.name)
+            probabilities = results.pop("probabilities", None)
+            given = {key: spelled(values, signature.choices(key)) for key, values in results.items()}
+            ranks = [[factor or None for factor in given[key]] for key in given if key.startswith("factor")]
+            return Answers(
+                given["label"],
+                probabilities,
+                given.get("reason"),
+                runtime.name,
+                decisions=given.get("decision"),
+                decision_reasons=given.get("decision_reason"),
+                factors=list(zip(*ranks, strict=True)) if ranks else None,
+                points=given.get("score"),
+            )
 
         yield score

@@ -10,9 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from c50compile.ir.formulas import Formula, Operation
+from c50compile.ir.schema import Input, Kind
 from c50compile.ir.values import KNOWN, ValueSet, union
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, ML_DOMAIN, Graph, Tensor
 from c50compile.targets.onnx.signature import Signature
+
+_OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div"}
 
 
 class Columns:
@@ -53,6 +57,21 @@ class Columns:
             else Tensor(name, self.signature.dtype(self.inputs[0]))
         )
 
+    def _derived(self, formula: Formula) -> Tensor:
+        graph = self.graph
+        if isinstance(formula, str):
+            at = self.signature.schema.positions[formula]
+            is_float32 = self.inputs[at].kind is Kind.FLOAT32
+            return graph.cast(graph.cast(self.codes(at), FLOAT) if is_float32 else self.codes(at), DOUBLE)
+        if not isinstance(formula, Operation):
+            # As a column, since runtimes rewrite arithmetic with a constant, and then round otherwise.
+            return self.repeated(np.array([formula], DOUBLE))
+        right = self._derived(formula.right)
+        result = graph.op(_OPERATORS[formula.sign], self._derived(formula.left), right)
+        return (
+            graph.op("Where", graph.op("Equal", right, 0), np.nan, result) if formula.sign == "/" else result
+        )
+
     def _given(self, at: int) -> Tensor:
         if self._whole is None:
             return Tensor(self.inputs[at].name, self.signature.dtype(self.inputs[at]))
@@ -70,7 +89,10 @@ class Columns:
         """Of shape [N, 1]."""
         if at not in self._codes:
             with self.graph.step(self.inputs[at].name):
-                self._codes[at] = self._coded(at) if self.inputs[at].is_text else self._given(at)
+                if (formula := self.inputs[at].formula) is not None:
+                    self._codes[at] = self._derived(formula)
+                else:
+                    self._codes[at] = self._coded(at) if self.inputs[at].is_text else self._given(at)
         return self._codes[at]
 
     def _coded(self, at: int) -> Tensor:
@@ -93,9 +115,12 @@ class Columns:
         return self._vectors[at]
 
     def _vector(self, at: int) -> Tensor:
-        if self._whole is None or self.inputs[at].is_text:
+        if self._whole is None or not self._is_as_given(at):
             return self.graph.squeeze(self.codes(at), 1)
         return self.graph.gather(self._transposed, self._places[at])
+
+    def _is_as_given(self, at: int) -> bool:
+        return not self.inputs[at].is_text and self.inputs[at].formula is None
 
     @cached_property
     def _transposed(self) -> Tensor:
@@ -105,7 +130,7 @@ class Columns:
     def side_by_side(self, positions: Iterable[int]) -> tuple[Tensor, dict[int, int]]:
         """A matrix that holds at least these inputs, and the column of each."""
         wanted = sorted(set(positions))
-        if self._whole is not None and not any(self.inputs[at].is_text for at in wanted):
+        if self._whole is not None and all(map(self._is_as_given, wanted)):
             return self._whole, {at: self._places[at] for at in wanted}
         narrow = [at for at in wanted if self.codes(at).dtype == FLOAT]
         wide = [at for at in wanted if self.codes(at).dtype == DOUBLE]
@@ -155,6 +180,22 @@ class SomeRows(Columns):
 
     def _coded(self, at: int) -> Tensor:
         return self.take(self._outer.codes(at))
+
+
+class WithBands(Columns):
+    """What a decision's rules test: the columns, and after them each band's levels."""
+
+    def __init__(self, outer: Columns, inputs: tuple[Input, ...], levels: Sequence[Tensor]) -> None:
+        super().__init__(outer.graph, outer.signature)
+        self.inputs, self._outer, self._levels = inputs, outer, levels
+
+    @cached_property
+    def row_count(self) -> Tensor:
+        return self._outer.row_count
+
+    def _vector(self, at: int) -> Tensor:
+        band = at - len(self._outer.inputs)
+        return self._outer.vector(at) if band < 0 else self.graph.cast(self._levels[band], FLOAT)
 
 
 def cuts(edges: Sequence[float], dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:

@@ -10,8 +10,8 @@ from c50compile.plan.plan import CommitteePlan, Plan
 from c50compile.plan.routes import RouteLeaf
 from c50compile.targets.onnx.columns import Columns
 from c50compile.targets.onnx.committees import votes_of
-from c50compile.targets.onnx.decisions import decided
 from c50compile.targets.onnx.graph import BOOL, INT, ML_DOMAIN, TEXT, Graph, Tensor, declared
+from c50compile.targets.onnx.results import results_of
 from c50compile.targets.onnx.signature import Signature
 from c50compile.targets.onnx.tree_operators import winning_label
 
@@ -27,10 +27,9 @@ def onnx_model(plan: Plan, signature: Signature) -> onnx.ModelProto:
     if (label := _label_in_one_operator(plan, columns)) is not None:
         outputs.append(declared(graph.name_as(label, signature.outputs["label"]), ["N"]))
     else:
-        for key, tensor in decided(plan, columns).items():
+        for key, tensor in results_of(plan, columns).items():
             with graph.step(key):
-                if key != "probabilities":
-                    tensor = _spelled(graph, tensor, classes if key == "label" else plan.reasons, signature)
+                tensor = _spelled(graph, tensor, tuple(signature.choices(key)), signature)
                 shape: list[str | int] = ["N", len(classes)] if key == "probabilities" else ["N"]
                 outputs.append(declared(graph.name_as(tensor, signature.outputs[key]), shape))
     proto = helper.make_graph(graph.nodes, "c50compile", _inputs(signature), outputs, graph.initializers)

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from c50compile.ir.schema import Input, Kind, Schema, Target
+from c50compile.ir.schema import Input, Kind, Level, Schema, Target
 from c50compile.support.errors import C50Error
 
+_LISTS = ("reasons", "decisions", "decision_reasons", "factors")
 _UNITS = {
     Kind.BOOLEAN: "0 or 1",
     Kind.DATE: "days since 1970-01-01",
@@ -36,15 +37,22 @@ class Signature:
     profile: str  # In "core" there is no text: levels, classes and reasons are positions in their lists.
     numbers: str
     matrix: str | None  # The name of the one [N, F] input, if the columns do not come one by one.
-    outputs: Mapping[str, str]  # Names, by "label", "probabilities" and "reason".
-    reasons: Sequence[str]
-    tested: Sequence[int]  # The positions of the inputs that the graph looks at.
+    outputs: Mapping[str, str]  # Names, by "label", "probabilities" and so on.
+    # What the outputs other than the label can hold, under "reasons", "decisions" and so on.
+    lists: Mapping[str, Sequence[Level]]
+    tested: Sequence[int]  # The positions of the given inputs that the graph looks at.
+
+    def choices(self, output: str) -> Sequence[Level]:
+        """What an output holds one of; nothing if it holds numbers."""
+        if output == "label":
+            return self.schema.target.classes
+        return self.lists.get("factors" if output.startswith("factor") else f"{output}s", ())
 
     @property
     def taken(self) -> Sequence[int]:
         """The positions of the inputs that it asks for. A matrix keeps a place for those that nothing tests,
         and a graph that tests nothing takes one input, to count its rows by."""
-        return range(len(self.schema.inputs)) if self.matrix else self.tested or [0]
+        return range(len(self.schema.given)) if self.matrix else self.tested or [0]
 
     @property
     def inputs(self) -> list[Input]:
@@ -61,7 +69,7 @@ class Signature:
     def dtype(self, input: Input) -> np.dtype[Any]:
         if input.is_text and self.has_text:
             return np.dtype(object)
-        alike = self.schema.inputs if self.matrix else [input]
+        alike = self.schema.given if self.matrix else [input]
         return np.dtype(np.float32 if all(is_narrow(each, self.numbers) for each in alike) else np.float64)
 
     def description(self, input: Input) -> str:
@@ -85,8 +93,8 @@ class Signature:
             "outputs": self.outputs,
             "options": {"profile": self.profile, "numbers": self.numbers, "matrix": self.matrix},
         }
-        if not self.has_text and self.reasons:
-            entries["reasons"] = self.reasons
+        if not self.has_text:
+            entries |= {key: choices for key, choices in self.lists.items() if choices}
         return {
             key: json.dumps(value, ensure_ascii=False, separators=(",", ":"))
             for key, value in entries.items()
@@ -101,7 +109,7 @@ class Signature:
             return cls(
                 Schema(target, inputs),
                 outputs=json.loads(metadata["outputs"]),
-                reasons=json.loads(metadata.get("reasons", "[]")),
+                lists={key: json.loads(metadata[key]) for key in _LISTS if key in metadata},
                 tested=range(len(inputs)),
                 **json.loads(metadata["options"]),
             )

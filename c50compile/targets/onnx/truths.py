@@ -79,7 +79,7 @@ class Truths:
                 bounds.append(_Term(0, "LessOrEqual", at, high))
             options.append([self._number(bound) for bound in bounds])
         if values.has_missing:
-            options.append([self._number(_Term(0, "Gap", at, None))])
+            options.append([self._number(_Term(0, "Missing", at, None))])
         if not options:
             return [self._number(_Term(0, "Always", 0, False))]
         return (
@@ -104,7 +104,7 @@ class Truths:
         if operator == "Always":
             return graph.op("Expand", np.array(details, BOOL)[:, None], self._columns.row_count)
         vector = self._columns.vector(at)
-        if operator == "Gap":
+        if operator == "Missing":
             return graph.unsqueeze(graph.op("Not", graph.op("Equal", vector, vector)), 0)
         if operator == "Member":
             codes = np.arange(self._columns.inputs[at].code_count + 1)

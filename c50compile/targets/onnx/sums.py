@@ -1,0 +1,79 @@
+"""The totals of a sum, added up exactly, and what follows from them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from c50compile.ir.sums import GREATEST_EXPONENT
+from c50compile.plan.plan import SumPlan, TotalCuts
+from c50compile.plan.routes import Term
+from c50compile.targets.onnx.columns import Columns
+from c50compile.targets.onnx.committees import leaves_reached
+from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor, column
+from c50compile.targets.onnx.tree_operators import EXACT_IN_FLOAT32, leaf_sums
+
+
+def totals_of(columns: Columns, body: SumPlan) -> Tensor:
+    """Of shape [totals, N], in doubles."""
+    graph, routes = columns.graph, [member.route for member in body.members]
+    amounts = [[leaf.amount for leaf in route.leaves if isinstance(leaf, Term)] for route in routes]
+    by_total = np.eye(len(body.start))
+    if columns.signature.profile == "core" or not any(route.nodes for route in routes):
+        parts = graph.gather(np.concatenate(amounts, dtype=DOUBLE), leaves_reached(columns, routes))
+        weights = by_total[:, body.totals]
+    else:
+        # The tree operator gives float32, so amounts are added as digits, whose sums it holds exactly.
+        base = 2 * (EXACT_IN_FLOAT32 // max(map(body.totals.count, set(body.totals))))
+        greatest = max(abs(amount) for own in amounts for amount in own)
+        count = len(_digits(greatest, base))
+        pairs = [
+            [[(total * count + at, d) for at, d in enumerate(_digits(amount, base)) if d] for amount in own]
+            for own, total in zip(amounts, body.totals, strict=True)
+        ]
+        parts = graph.cast(leaf_sums(columns, routes, pairs, count * len(body.start)), DOUBLE)
+        weights = np.kron(by_total, float(base) ** np.arange(count))
+    return graph.op("Add", graph.op("MatMul", weights, graph.transpose(parts)), column(body.start, DOUBLE))
+
+
+def _digits(amount: int, base: int) -> list[int]:
+    """The lowest first, each at most half the base either side of zero."""
+    sign, rest, digits = -1 if amount < 0 else 1, abs(amount), list[int]()
+    while rest or not digits:
+        rest, digit = divmod(rest + base // 2, base)
+        digits.append(sign * (digit - base // 2))
+    return digits
+
+
+def margins_of(graph: Graph, body: SumPlan, totals: Tensor) -> Tensor:
+    if not body.places:
+        return totals
+    return graph.op("Div" if body.places > 0 else "Mul", totals, 10.0 ** abs(body.places))
+
+
+def linked(graph: Graph, body: SumPlan, totals: Tensor) -> Tensor:
+    """Those of a softmax are in proportion to the probabilities."""
+    if body.link == "softmax":
+        return graph.op("Exp", margins_of(graph, body, graph.op("Sub", totals, graph.greatest(totals, 0))))
+    margins = margins_of(graph, body, totals)
+    if (body.slope, body.intercept) != (1, 0):
+        margins = graph.op("Add", graph.op("Mul", margins, body.slope), body.intercept)
+    match body.link:
+        case "none":
+            return margins
+        case "exp":
+            return graph.op("Exp", graph.op("Min", margins, GREATEST_EXPONENT))
+        case "logistic":
+            odds_against = graph.op("Exp", graph.op("Min", graph.op("Neg", margins), GREATEST_EXPONENT))
+            return graph.op("Div", 1, graph.op("Add", odds_against, 1))
+
+
+def edges_passed(graph: Graph, scores: Tensor, edges: Sequence[float]) -> Tensor:
+    """Of shape [N]: how many of the edges each score is above."""
+    above = graph.op("Greater", scores, column(edges or [np.inf], DOUBLE))
+    return graph.cast(graph.squeeze(graph.total(graph.cast(above, FLOAT), 0), 0), INT)
+
+
+def chosen(graph: Graph, cuts: TotalCuts, total: Tensor) -> Tensor:
+    if cuts.values == (0, 1):
+        return graph.cast(graph.op("GreaterOrEqual", total, cuts.least[0]), INT)
+    return graph.gather(np.array(cuts.values, INT), edges_passed(graph, total, [c - 1 for c in cuts.least]))
