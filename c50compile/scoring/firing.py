@@ -45,7 +45,8 @@ class RuleMasks:
             np.concatenate([np.empty((0, width), np.uint64), *(masks for _, masks in tables)]),
         )
 
-    def _fired(self, block: Floats) -> Words:
+    def fired(self, block: Floats) -> Words:
+        """For each row, a bit for each rule."""
         fired = np.tile(self._everything, (block.shape[1], 1))
         _narrow(*self._tables, block, fired)
         for rule, alternatives in self._alternatives:
@@ -54,11 +55,11 @@ class RuleMasks:
 
     def first_fired(self, block: Floats) -> tuple[Positions, Positions]:
         """The rows on which a rule fires, and the first that does."""
-        return self._listed(self._fired(block), block.shape[1], 1)
+        return self._listed(self.fired(block), block.shape[1], 1)
 
     def all_fired(self, block: Floats) -> tuple[Positions, Positions]:
         """Each pair of a row and a rule that fires on it, by row and then by rule."""
-        fired = self._fired(block)
+        fired = self.fired(block)
         return self._listed(fired, int(np.bitwise_count(fired).sum()), fired.shape[1] * WORD)
 
     @staticmethod

@@ -245,6 +245,7 @@ class Scorer:
 
     def _sum(self, plan: SumPlan) -> Callable[[Floats], Scores]:
         scorer, outputs = SumScorer(plan, self.plan.schema.inputs, self._slots), self.plan.outputs
+        self._scratch += scorer.scratch
 
         def score(block: Floats) -> Scores:
             totals = scorer.totals(block)
