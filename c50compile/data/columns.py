@@ -102,3 +102,11 @@ class Spelled:
 
 
 Column = Measured | Spelled
+
+
+def prepared(column: Column, kind: Kind | None = None) -> Column:
+    """With its numerals read or its texts numbered: the slowest part of reading, which any thread may do."""
+    if not isinstance(column, Spelled) or column.rows is not None:
+        return column
+    may_be_numbers = kind is None or kind.is_floating or kind is Kind.INTEGER
+    return column if may_be_numbers and column.numerals().plain is not None else column.spelled()

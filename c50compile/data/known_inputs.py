@@ -2,26 +2,30 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from c50compile.data import notices
-from c50compile.data.columns import Positions, Spelled
+from c50compile.data.columns import Positions, Spelled, prepared
+from c50compile.data.conversion import column_of
 from c50compile.data.names import find_columns, folded
 from c50compile.data.options import ReadOptions
 from c50compile.data.parsing.levels import level_codes
 from c50compile.data.parsing.numbers import number_in
 from c50compile.data.parsing.parser import ColumnParser
-from c50compile.data.sources.base import RowSource
+from c50compile.data.sources.base import RowBatch, RowSource
 from c50compile.data.table import Floats, Table
+from c50compile.data.threads import map_ahead
 from c50compile.ir.schema import Input, Level, Row, Schema, Value
 from c50compile.support.phrasing import option
 from c50compile.support.progress import log
 
 _MARK_BY_SEPARATOR = {",": ".", ";": ","}  # As a rule.
+_BATCHES_AHEAD = 2
 
 
 def input_positions(
@@ -60,6 +64,25 @@ class InputReader(ColumnParser):
         super().__init__(source, list(dict.fromkeys([*others, *columns.values()])), options)
         self.inputs, self._columns = inputs, columns
         self._unseen = notices.UnseenLevels()
+
+    def batches(self, positions: Sequence[int]) -> Iterator[RowBatch]:
+        """The source's batches. Each in turn is the one that `table` and `rows` read."""
+        batches = self.source.batches(positions)
+        if self.source.is_sheet:
+            pairs = map_ahead(lambda batch: (batch, self._prepared(batch)), batches, _BATCHES_AHEAD)
+        else:
+            pairs = ((batch, batch) for batch in batches)
+        for batch, ready in pairs:
+            self.batch = ready
+            yield batch
+
+    def _prepared(self, batch: RowBatch) -> RowBatch:
+        """Its columns of text, `prepared`."""
+        columns = {position: batch.values(position) for position in self.positions}
+        for at, position in self._columns.items():
+            if isinstance(columns[position], pa.ChunkedArray):
+                columns[position] = prepared(column_of(columns[position]), self.inputs[at].kind)
+        return RowBatch(batch.places, columns.__getitem__)
 
     def table(self) -> Table:
         row_count = len(self.batch.places)

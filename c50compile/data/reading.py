@@ -127,8 +127,7 @@ def read_row_batches(
     tables = TableReader(schema, options, _positions(schema, tested))
     with tables.opened(data) as source:
         reader = tables.input_reader(source)
-        for batch in source.batches(reader.positions):
-            reader.batch = batch
+        for batch in reader.batches(reader.positions):
             rows, count = reader.rows(trimmed), len(batch.places)
             for start in range(0, count, size):
                 yield rows(np.arange(start, min(count, start + size)))
@@ -187,8 +186,7 @@ class TableReader:
 
     def _given_batches(self, source: RowSource, kept: Sequence[int]) -> Iterator[tuple[Table, RowBatch]]:
         reader = self.input_reader(source)
-        for batch in source.batches(list(dict.fromkeys([*reader.positions, *kept]))):
-            reader.batch = batch
+        for batch in reader.batches(list(dict.fromkeys([*reader.positions, *kept]))):
             yield reader.table(), batch
         reader.report()
 

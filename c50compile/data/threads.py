@@ -11,11 +11,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 4  # The thread that takes the results could not keep more busy.
-_AHEAD = 8  # So many results may wait in memory.
 
 
-def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """As `map`. An item's fault, or a fault in getting it, is raised in its turn."""
+def map_ahead(work: Callable[[Item], Result], items: Iterable[Item], ahead: int = 8) -> Iterator[Result]:
+    """As `map`. An item's fault, or a fault in getting it, is raised in its turn.
+
+    `ahead` is how many results may wait in memory.
+    """
     threads = min(pa.cpu_count(), _MOST_THREADS)
     if threads == 1:
         yield from map(work, items)
@@ -24,7 +26,7 @@ def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator
     with ThreadPoolExecutor(threads) as pool:
         for future in _submitted(pool, work, items):
             pending.append(future)
-            if len(pending) > _AHEAD:
+            if len(pending) > ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

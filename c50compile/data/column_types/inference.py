@@ -37,13 +37,6 @@ class Typed(NamedTuple):
     codes: NDArray[Any]
 
 
-def prepared(column: Column) -> Column:
-    """With its numerals read or its texts numbered: the slowest part of typing, which any thread may do."""
-    if isinstance(column, Spelled) and column.rows is None and column.numerals().plain is None:
-        return column.spelled()
-    return column
-
-
 def declared_type(parser: ColumnParser, position: int, column: Column, declaration: Declaration) -> Typed:
     if declaration.kind.has_levels:
         return _with_levels(parser, position, parser.spelled(position, column), declaration)

@@ -15,9 +15,8 @@ from c50compile.data.column_types.inference import (
     declared_type,
     inferred_type,
     inferred_values,
-    prepared,
 )
-from c50compile.data.columns import Column, Measured, Spelled
+from c50compile.data.columns import Column, Measured, Spelled, prepared
 from c50compile.data.parsing.numbers import are_whole
 from c50compile.data.parsing.parser import ColumnParser
 from c50compile.data.table import Table
