@@ -35,14 +35,14 @@ def write_delimited(separator: str, file: IO[bytes], batches: Iterable[pa.Record
             file.write((separator.join(map(csv_cell, batch.schema.names)) + "\n").encode())
             guarded += sum(spreadsheet_safe(name) != name for name in batch.schema.names)
         columns = []
-        for column in batch.columns:
+        for position, column in enumerate(batch.columns, 1):
             values, rows = _distinct(column)
             cells = _spelled(values)
             if not _is_plain(values.type):
                 cells, is_guarded = _csv_cells(cells)
                 guarded += _spread(arrow.from_numpy(is_guarded), rows).true_count
-            columns.append(_spread(cells, rows))
-        file.write(_lines(columns, separator, "", ""))
+            columns.append(_ended(cells, rows) if position == batch.num_columns else _spread(cells, rows))
+        file.write(_bytes(_joined(columns, separator) if columns[1:] else columns[0]))
     if guarded:
         log.warning(
             f"put an apostrophe before {counted(guarded, 'cell')} that a spreadsheet would run as a formula; "
@@ -61,7 +61,7 @@ def write_json_lines(file: IO[bytes], batches: Iterable[pa.RecordBatch]) -> None
             elif not (_is_plain(values.type) or pa.types.is_nested(values.type)):
                 cells = _mapped(_json, cells)
             members.append(_joined([arrow.text(_json(name)), _spread(cells, rows)], ":", "null"))
-        file.write(_lines(members, ",", "{", "}"))
+        file.write(_bytes(_joined([arrow.text("{"), _joined(members, ","), arrow.text("}\n")], "")))
 
 
 def _is_plain(type: pa.DataType) -> bool:
@@ -101,7 +101,7 @@ def _spelled(values: pa.Array) -> pa.Array:
 
 def _csv_cells(cells: pa.Array) -> tuple[pa.Array, NDArray[np.bool_]]:
     """`csv_cell` of each, and which were formulas. Only those whose bytes give cause are looked at."""
-    data, offsets = _layout(cells)
+    data, offsets = arrow.utf8(cells)
     is_special, is_guarded = np.zeros(len(cells), bool), np.zeros(len(cells), bool)
     if len(data):
         for edge in (offsets[:-1], offsets[1:] - 1):
@@ -134,19 +134,17 @@ def _mapped(spell: Callable[..., str], values: pa.Array) -> pa.Array:
     return pc.if_else(values.is_valid(), texts, pa.nulls(len(texts), texts.type))
 
 
-def _layout(cells: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
-    """The bytes of all the texts, and the bounds of each among them."""
-    _, bounds, data = cells.buffers()
-    offsets = np.frombuffer(bounds, np.int32, len(cells) + 1, 4 * cells.offset)
-    return np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
-
-
 def _joined(parts: Sequence[pa.Array | pa.Scalar], separator: str, null: str = "") -> pa.Array:
     return pc.binary_join_element_wise(
         *parts, arrow.text(separator), null_handling="replace", null_replacement=null
     )
 
 
-def _lines(columns: Sequence[pa.Array], separator: str, start: str, end: str) -> memoryview:
-    cells = _joined(columns, separator) if columns[1:] else columns[0]
-    return _layout(_joined([arrow.text(start), cells, arrow.text(end + "\n")], ""))[0].data
+def _ended(cells: pa.Array, rows: pa.Array | None) -> pa.Array:
+    """The last column, with the line ends. Adding those before it is spread saves a pass over the rows."""
+    line_end = arrow.text("\n")
+    return pc.coalesce(_spread(_joined([cells, line_end], ""), rows), line_end)
+
+
+def _bytes(lines: pa.Array) -> memoryview:
+    return arrow.utf8(lines)[0].data
