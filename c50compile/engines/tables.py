@@ -51,7 +51,7 @@ def fitted(backend: SqlBackend, plan: Plan) -> SqlBackend:
         database.forbid_writes()
         described = database.describe(table)
     types = {name: column_type(database.dialect.name, type) for name, type in described.items()}
-    inputs = [plan.schema.inputs[position] for position in plan.tested]
+    inputs = [plan.schema.inputs[position] for position in plan.given]
     columns = real_names([backend.column.get(input.name, input.name) for input in inputs], list(types))
     for input, column in zip(inputs, columns, strict=True):
         if types[column] not in _types_for(input):

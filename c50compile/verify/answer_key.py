@@ -1,7 +1,7 @@
 """Comparing what a target said with what the reference evaluator says."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from operator import ne
 from typing import Any
 
@@ -9,41 +9,66 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
+from c50compile.ir.factors import factor_outputs, has_factors
 from c50compile.ir.model import Definition
-from c50compile.ir.reference import Prediction, Reference
+from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Row
-from c50compile.ir.size import tests_by_input
+from c50compile.ir.size import used_inputs
+from c50compile.plan.plan import Outputs
 from c50compile.support import progress
 from c50compile.targets.base import Answers
-from c50compile.verify.blame import node_at_fault
-from c50compile.verify.probes import Place
+from c50compile.verify.blame import at_fault
 from c50compile.verify.results import DifferingRow
+from c50compile.verify.sites import Place
 
-TOLERANCE = 1e-6  # Absolute for probabilities, relative for regression.
+TOLERANCE = 1e-6  # Absolute for probabilities, relative for regression and points.
 _CANCELLATION = 1e-12  # Of the largest answer: the noise left where a mean's terms cancel.
 _TASK = "working out the model's answers"
 
+# Each output as a verification calls it, and its field in `Answers`. They are in the order of the columns.
+OUTPUTS = {
+    "prediction": "predictions",
+    "score": "points",
+    "probabilities": "probabilities",
+    "reason": "reasons",
+    "decision": "decisions",
+    "decision reason": "decision_reasons",
+    "factors": "factors",
+}
+
 Flags = NDArray[np.bool_]
+Objects = NDArray[np.object_]
+
+
+def outputs_in(wanted: Outputs) -> tuple[str, ...]:
+    """Those of a plan, by the names of OUTPUTS."""
+    has = (True, wanted.points, wanted.probabilities, wanted.reason)
+    has_more = (wanted.decision, wanted.decision and wanted.reason, wanted.factors)
+    return tuple(name for name, is_wanted in zip(OUTPUTS, (*has, *has_more), strict=True) if is_wanted)
 
 
 @dataclass(frozen=True)
 class Expected:
-    """The reference evaluator's decisions on some rows."""
+    """The reference evaluator's outputs for some rows. One that the model does not have is NaN or None."""
 
-    answers: Floats
+    predictions: Objects
+    points: Floats
     probabilities: Floats
-    reasons: NDArray[np.object_]
+    reasons: Objects
+    decisions: Objects
+    decision_reasons: Objects
+    factors: Objects  # All that a row has.
 
     @classmethod
     def blank(cls, count: int, class_count: int) -> "Expected":
-        return cls(np.zeros(count), np.zeros((count, class_count)), np.empty(count, object))
-
-    def put(self, row: int, decision: Prediction) -> None:
-        self.answers[row], self.reasons[row] = decision.answer, decision.reason
-        self.probabilities[row] = decision.probabilities
+        labels, *others = (np.empty(count, object) for _ in range(5))
+        return cls(labels, np.full(count, np.nan), np.zeros((count, class_count)), *others)
 
     def copy(self) -> "Expected":
-        return Expected(self.answers.copy(), self.probabilities.copy(), self.reasons.copy())
+        return Expected(*(getattr(self, field.name).copy() for field in fields(self)))
+
+    def first_factors(self, count: int) -> list[tuple[str | None, ...]]:
+        return [(*(factors or ()), *[None] * count)[:count] for factors in self.factors]
 
 
 class AnswerKey:
@@ -51,8 +76,8 @@ class AnswerKey:
 
     def __init__(self, model: Definition) -> None:
         self.model, self._reference = model, Reference(model)
-        self._classes = model.schema.target.classes
-        self._noise = 0.0
+        self._classes, self._has_factors = model.schema.target.classes, has_factors(model)
+        self.noise = 0.0  # No difference in a regression's answer is smaller.
 
     def expected(self, rows: Sequence[Row], task: str = _TASK) -> Expected:
         expected = Expected.blank(len(rows), len(self._classes))
@@ -62,74 +87,102 @@ class AnswerKey:
     def revise(
         self, expected: Expected, rows: Sequence[Row], changed: Sequence[int], task: str = _TASK
     ) -> None:
-        """Decide these of the rows anew."""
+        """Work out these of the rows anew."""
         for done, at in enumerate(changed):
-            expected.put(at, self._reference.predict(rows[at]))
+            self._put(expected, at, rows[at], self._reference, self._has_factors)
             if not done % 64:
                 progress.report(task, done / len(changed))
         if not self._classes:
-            self._noise = max(self._noise, _CANCELLATION * np.abs(expected.answers).max(initial=0))
+            largest = np.abs(expected.predictions.astype(np.float64)).max(initial=0)
+            self.noise = max(self.noise, _CANCELLATION * largest)
+
+    def _put(self, expected: Expected, at: int, row: Row, reference: Reference, with_factors: bool) -> None:
+        prediction = reference.predict(row)
+        expected.predictions[at] = (
+            self._classes[int(prediction.answer)] if self._classes else prediction.answer
+        )
+        expected.probabilities[at], expected.reasons[at] = prediction.probabilities, prediction.reason
+        if prediction.points is not None:
+            expected.points[at] = prediction.points
+        if decision := reference.decision(row, prediction):
+            expected.decisions[at], expected.decision_reasons[at] = decision.outcome, decision.reason
+        if with_factors:
+            factors = reference.factors(row)
+            expected.factors[at] = factor_outputs(self.model, factors, len(factors))
 
     def wrong_rows(self, expected: Expected, answers: Answers) -> list[int]:
         """Rows whose prediction is wrong come first."""
-        by_output = self._mismatches(expected, answers).values()
+        by_output = self.mismatches(expected, answers).values()
         return list(dict.fromkeys(at for wrong in by_output for at in np.flatnonzero(wrong).tolist()))
 
-    def _mismatches(self, expected: Expected, answers: Answers) -> dict[str, Flags]:
-        if self._classes:
-            found = {"prediction": _unequal(self.predictions(expected), answers.predictions)}
-        else:
-            got = np.array([n if isinstance(n, int | float) else np.nan for n in answers.predictions], float)
-            tolerance = np.maximum(TOLERANCE * np.abs(expected.answers), self._noise)
+    def mismatches(self, expected: Expected, answers: Answers) -> dict[str, Flags]:
+        """For each output that the target has, the rows on which it is wrong."""
+        sides = _sides(expected, answers)
+        return {output: self._differs(output, right, got) for output, (right, got) in sides.items()}
+
+    def _differs(self, output: str, right: Any, got: Any) -> Flags:
+        if output == "probabilities":
+            got = np.asarray(got, np.float64)
+            if got.shape != right.shape:
+                return np.ones(len(right), np.bool_)
+            return np.asarray(~(np.abs(got - right) <= TOLERANCE).all(axis=1))
+        if output == "score" or (output == "prediction" and not self._classes):
+            right = right.astype(np.float64)
+            got = np.array(
+                [n if isinstance(n, int | float | np.floating) else np.nan for n in got], np.float64
+            )
             with np.errstate(over="ignore"):
-                found = {"prediction": ~(np.abs(got - expected.answers) <= tolerance)}
-        if answers.reasons is not None:
-            found["reason"] = _unequal(expected.reasons.tolist(), answers.reasons)
-        if answers.probabilities is not None:
-            got = np.asarray(answers.probabilities, np.float64)
-            found["probabilities"] = np.ones(len(expected.answers), np.bool_)
-            if got.shape == expected.probabilities.shape:
-                found["probabilities"] = ~(np.abs(got - expected.probabilities) <= TOLERANCE).all(axis=1)
-        return found
+                tolerance = np.maximum(TOLERANCE * np.abs(right), self.noise)
+                return np.asarray(~(np.abs(got - right) <= tolerance))
+        return np.fromiter(map(ne, right, got), np.bool_, len(right))
 
-    def predictions(self, expected: Expected) -> list[Any]:
-        answers: list[Any] = expected.answers.tolist()
-        return [self._classes[int(label)] for label in answers] if self._classes else answers
-
-    def _mismatch(self, answers: Answers, at: int, decision: Prediction) -> tuple[str, object, object] | None:
+    def _mismatch(
+        self, answers: Answers, at: int, row: Row, reference: Reference
+    ) -> tuple[str, object, object] | None:
         """The first output of one row that differs, with what it should be and what it is."""
-        expected, row = Expected.blank(1, len(self._classes)), slice(at, at + 1)
-        expected.put(0, decision)
-        got = Answers(
-            answers.predictions[row],
-            None if answers.probabilities is None else np.asarray(answers.probabilities[row], float).tolist(),
-            None if answers.reasons is None else answers.reasons[row],
-        )
-        sides: dict[str, tuple[Any, Any]] = {
-            "prediction": (self.predictions(expected), got.predictions),
-            "reason": (expected.reasons, got.reasons),
-            "probabilities": (expected.probabilities.tolist(), got.probabilities),
-        }
-        for output, (is_wrong,) in self._mismatches(expected, got).items():
+        expected = Expected.blank(1, len(self._classes))
+        self._put(expected, 0, row, reference, self._has_factors and answers.factors is not None)
+        given = {field: getattr(answers, field) for field in OUTPUTS.values()}
+        got = Answers(**{field: all[at : at + 1] for field, all in given.items() if all is not None})
+        for output, (is_wrong,) in self.mismatches(expected, got).items():
             if is_wrong:
-                return output, sides[output][0][0], sides[output][1][0]
+                right, said = (side[0] for side in _sides(expected, got)[output])
+                return output, _plain(right), _plain(said)
         return None
 
     def difference(
         self, where: str, rows: Sequence[Row], places: Sequence[Place], answers: Answers, wrong: Sequence[int]
     ) -> DifferingRow:
-        def matches(at: int, decision: Prediction) -> bool:
-            return self._mismatch(answers, at, decision) is None
+        def matches(at: int, reference: Reference) -> bool:
+            return self._mismatch(answers, at, rows[at], reference) is None
 
-        node = node_at_fault(self.model, rows, places, wrong, matches)
-        row = rows[wrong[0]]
-        decision = self._reference.predict(row)
-        mismatch = self._mismatch(answers, wrong[0], decision)
+        row, reference = rows[wrong[0]], self._reference
+        mismatch = self._mismatch(answers, wrong[0], row, reference)
         assert mismatch is not None
-        tested = tests_by_input(self.model)
-        values = {name: value for name, value in self._reference.named(row).items() if name in tested}
-        return DifferingRow(where, values, *mismatch, node or decision.reason)
+        node = at_fault(self.model, rows, places, wrong, matches)
+        if node is None:
+            prediction = reference.predict(row)
+            decision = reference.decision(row, prediction) if mismatch[0].startswith("decision") else None
+            node = f"decide, {decision.reason}" if decision else prediction.reason
+        used = {self.model.schema.inputs[at].name for at in used_inputs(self.model)}
+        values = {name: value for name, value in reference.named(row).items() if name in used}
+        return DifferingRow(where, values, *mismatch, node)
 
 
-def _unequal(expected: Sequence[object], got: Sequence[object]) -> Flags:
-    return np.fromiter(map(ne, expected, got), np.bool_, len(expected))
+def _sides(expected: Expected, answers: Answers) -> dict[str, tuple[Any, Any]]:
+    """For each output that the target has, what it should have said and what it said."""
+    sides = {
+        output: (getattr(expected, field), got)
+        for output, field in OUTPUTS.items()
+        if (got := getattr(answers, field)) is not None
+    }
+    if answers.factors is not None:
+        count = max(map(len, answers.factors), default=0)
+        sides["factors"] = expected.first_factors(count), list(map(tuple, answers.factors))
+    return sides
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return list(value) if isinstance(value, tuple) else value

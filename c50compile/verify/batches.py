@@ -10,7 +10,8 @@ from typing import IO
 
 from c50compile.ir.schema import Row
 from c50compile.verify.answer_key import AnswerKey, Expected
-from c50compile.verify.probes import Place, Probes
+from c50compile.verify.probes import Probes
+from c50compile.verify.sites import Place
 
 _BATCH_CELLS = 3_000_000  # An engine may plan a large query anew for each batch.
 
@@ -36,7 +37,8 @@ class TrialRows:
     def __init__(
         self, key: AnswerKey, rows: Iterable[Row], probes: Probes, size: int, spool: IO[bytes]
     ) -> None:
-        remaining = iter(rows)
+        width = len(key.model.schema.given)
+        remaining = (row[:width] for row in rows)
         first = [*islice(remaining, size), *probes.rows]
         self.first = KeyedRows(first, key.expected(first), 0, probes.places)
         self.data_count, self.probe_count = self.first.data_count, len(probes.rows)

@@ -10,12 +10,14 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_row_batches
 from c50compile.data.table import Table
+from c50compile.ir.factors import has_factors
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Row, Schema
-from c50compile.ir.size import tests_by_input
 from c50compile.language.printer import fingerprint
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs, Plan
@@ -26,13 +28,17 @@ from c50compile.support.errors import C50Error
 from c50compile.support.files import write_files
 from c50compile.support.phrasing import counted, listed, shown
 from c50compile.targets.base import Answers, Backend, Score
-from c50compile.verify.answer_key import AnswerKey
+from c50compile.verify.answer_key import AnswerKey, outputs_in
 from c50compile.verify.batches import TrialRows, trial_rows
 from c50compile.verify.probes import make_probes
 from c50compile.verify.results import Status, TargetResult, Verification
+from c50compile.verify.sql.in_place import given_inputs
 from c50compile.verify.sql.runner import SqlRunner, runnable
 from c50compile.verify.subjects import Subject
 from c50compile.verify.trial import try_target
+
+_FACTORS = 3
+_OUTPUT_NAMES = ("prediction", "p_", "probabilities", "reason", "label", "score", "decision", "factor")
 
 
 def verify_data(
@@ -45,7 +51,7 @@ def verify_data(
     most_probes: int | None = None,
 ) -> Verification:
     """As `verify`, on the rows of a file or frame, if `data` is not None."""
-    trimmed, tested = Counter[str](), tests_by_input(model)
+    trimmed, tested = Counter[str](), given_inputs(model)
     batches = (
         () if data is None else read_row_batches(data, model.schema, reading, tested=tested, trimmed=trimmed)
     )
@@ -78,22 +84,26 @@ def verify(
     probes, key = make_probes(model, full, most_probes), AnswerKey(model)
 
     @cache
-    def plans() -> list[Plan]:
-        bare, stamp = Outputs(prefix=prefix), fingerprint(model)
-        others = [] if bare == full.outputs else [lower(model, bare, stamp)]
-        return [*others, replace(full, fingerprint=stamp)]
+    def plans(factors: int) -> list[Plan]:
+        stamp, most = fingerprint(model), replace(full.outputs, factors=factors)
+        fullest = lower(model, most, stamp) if factors else replace(full, fingerprint=stamp)
+        has_more = most.probabilities or most.reason or factors
+        return [lower(model, Outputs(prefix=prefix), stamp), fullest] if has_more else [fullest]
 
-    results = []
+    results, factors = [], _FACTORS * has_factors(model)
     with trial_rows(key, rows, probes) as tried:
         if library:
-            results.append(try_target("library", [partial(_library, plan) for plan in plans()], key, tried))
+            results.append(
+                try_target("library", [partial(_library, plan) for plan in plans(factors)], key, tried)
+            )
         for subject in subjects:
             backend, file, sample = subject if isinstance(subject, Subject) else Subject(subject)
-            backend = runnable(backend)
+            backend = runnable(backend, model.schema)
+            source = file or plans(factors * getattr(backend, "backend", backend).prints_every_plan)
             if sample and isinstance(backend, SqlRunner):
-                results += _check_for_table(backend, file or plans(), full, key, tried, sample)
+                results += _check_for_table(backend, source, full, key, tried, sample)
             else:
-                results.append(_check(backend, file or plans(), key, tried))
+                results.append(_check(backend, source, key, tried))
     progress.report("checking", 1)
     return Verification(tuple(results), tried.data_count, tried.probe_count, probes.possible)
 
@@ -105,7 +115,8 @@ def _check(backend: Backend, source: Sequence[Plan] | Path, key: AnswerKey, trie
         except C50Error as refusal:
             return TargetResult(backend.title, Status.NOT_CHECKED, note=str(refusal))
         starts = [partial(backend.started, path, key.model.schema) for path in paths]
-        return try_target(backend.title, starts, key, tried, backend)
+        wanted = () if isinstance(source, Path) else outputs_in(source[-1].outputs)
+        return try_target(backend.title, starts, key, tried, backend, wanted)
 
 
 def _check_for_table(
@@ -136,7 +147,7 @@ def _check_for_table(
 def _free_prefix(schema: Schema) -> str:
     """A prefix for the outputs that no column's name can collide with."""
     names = [input.name.casefold() for input in schema.inputs] + [schema.target.name.casefold()]
-    if not any(name.startswith(("prediction", "p_", "probabilities", "reason", "label")) for name in names):
+    if not any(name.startswith(_OUTPUT_NAMES) for name in names):
         return ""
     prefix = "out_"
     while any(name.startswith(prefix) for name in names):
@@ -158,12 +169,21 @@ def _library(plan: Plan) -> Iterator[Score]:
     scorer, classes = Scorer(plan), plan.schema.target.classes
 
     def score(rows: Sequence[Row]) -> Answers:
-        answers, probabilities, reasons, *_ = scorer.score(Table.from_rows(plan.schema.inputs, rows))
+        scores = scorer.score(Table.from_rows(plan.schema.inputs, rows))
+        decision = plan.decision or plan
         return Answers(
-            [classes[label] for label in answers.tolist()] if classes else answers.tolist(),
-            probabilities,
-            None if reasons is None else [plan.reasons[at] for at in reasons.tolist()],
+            _named(scores.answers, classes) if classes else scores.answers.tolist(),
+            scores.probabilities,
+            _named(scores.reasons, plan.reasons),
             "Model.predict",
+            _named(scores.decisions, decision.schema.target.classes),
+            _named(scores.decision_reasons, decision.reasons),
+            _named(scores.factors, (*plan.factors, None)),
+            None if scores.points is None else scores.points.tolist(),
         )
 
     yield score
+
+
+def _named(positions: Any, names: Sequence[object]) -> Any:
+    return None if positions is None else np.array(names, object)[positions].tolist()

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from c50compile.ir.conditions import atoms
 from c50compile.ir.model import DEFAULT_REASON, Committee, Definition, Rule, Ruleset
 from c50compile.ir.schema import Schema
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Split, Tree
 from c50compile.ir.values import ANYTHING, MISSING, ValueSet, branch_values, union, unseen, up_to, values_of
 from c50compile.plan.predicates import predicate_of
@@ -18,6 +19,9 @@ _MOST_ALTERNATIVES = 32  # Of one rule's `or`s.
 _MOST_RIVALS = 6
 _STEPS_FOR_A_RULE = 2_000
 _STEPS_FOR_ALL_RULES = 500_000
+_MOST_TERM_NODES = 100_000  # Of a sum's trees that are surveyed.
+
+Place = Split | Rule | None  # The test that a row was made for.
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Site:
     input: int
     edges: tuple[float, ...]
     seeds: range
+    decides: bool = False  # Whether it is a test of the decision's, as against the score's.
 
 
 @dataclass
@@ -40,6 +45,14 @@ class Survey:
     sites: list[Site] = field(default_factory=list)
     # What a seed's row gives, if nothing gets there first.
     reasons: list[str | None] = field(default_factory=list)
+    tree_step: int = 1  # Of a very large sum, only one tree in so many is surveyed.
+
+    def edges(self) -> dict[int, set[float]]:
+        """Of each input that is tested."""
+        edges: dict[int, set[float]] = {}
+        for site in self.sites:
+            edges.setdefault(site.input, set()).update(site.edges)
+        return edges
 
     def add_seed(self, box: Box, reason: str | None) -> None:
         seed = range(self.seed_count, self.seed_count + 1)
@@ -56,16 +69,36 @@ def survey(model: Definition) -> Survey:
         found.add_seed({}, last.name or DEFAULT_REASON)
     elif isinstance(last, Tree):
         _add_tree(found, last, model.schema)
-    for member in last.members if isinstance(last, Committee) else ():
+    elif isinstance(last, Sum):
+        found.tree_step = 1 + sum(len(tree.nodes) for tree in last.members) // _MOST_TERM_NODES
+    for member in last.members[:: found.tree_step] if isinstance(last, Committee | Sum) else ():
         if isinstance(member, Ruleset):
             for rule in member.rules:
                 _add_rule(found, rule, ways_to_fire(rule, model.schema), None, model.schema)
         else:
             _add_tree(found, member, model.schema)
+    if isinstance(last, Committee | Sum):
         found.reasons[start:] = [None] * (found.seed_count - start)
     behind = range(start, found.seed_count)
     found.demands[first_demand:first_demand] = [(behind, *demand) for demand in left_by_rules.items()]
+    _add_decision(found, model)
     return found
+
+
+def _add_decision(found: Survey, model: Definition) -> None:
+    """Its tests of inputs are surveyed as any first-match rules are. No row can be steered to a score."""
+    if model.decision_model is None:
+        return
+    own, count, first = Survey(), len(model.schema.inputs), found.seed_count
+    _add_stages(own, model.decision_model)
+
+    def moved(seeds: range) -> range:
+        return range(first + seeds.start, first + seeds.stop)
+
+    found.demands += [(moved(seeds), input, values) for seeds, input, values in own.demands if input < count]
+    found.sites += [replace(s, seeds=moved(s.seeds), decides=True) for s in own.sites if s.input < count]
+    found.reasons += [None] * own.seed_count
+    found.seed_count += own.seed_count
 
 
 def ways_to_fire(rule: Rule, schema: Schema) -> list[Box]:

@@ -11,7 +11,7 @@ from c50compile.ir.schema import Row, is_missing
 from c50compile.support import progress
 from c50compile.support.errors import C50Error, Unavailable
 from c50compile.targets.base import Answers, Backend, Score
-from c50compile.verify.answer_key import AnswerKey
+from c50compile.verify.answer_key import OUTPUTS, AnswerKey
 from c50compile.verify.batches import KeyedRows, TrialRows
 from c50compile.verify.results import DifferingRow, Status, TargetResult
 
@@ -19,9 +19,15 @@ Start = Callable[[], AbstractContextManager[Score]]
 
 
 def try_target(
-    title: str, starts: Sequence[Start], key: AnswerKey, tried: TrialRows, backend: Backend | None = None
+    title: str,
+    starts: Sequence[Start],
+    key: AnswerKey,
+    tried: TrialRows,
+    backend: Backend | None = None,
+    wanted: Sequence[str] = (),
 ) -> TargetResult:
-    """Each of `starts` starts one form of the target. `backend` says which values it can be given."""
+    """Each of `starts` starts one form of the target. `backend` says which values it can be given.
+    One form or another must have each of the `wanted` outputs."""
     trial = _TargetTrial(key, tried, backend)
     try:
         for number, start in enumerate(starts):
@@ -33,6 +39,10 @@ def try_target(
         return TargetResult(title, Status.NOT_CHECKED, note=str(absence))
     except C50Error as failure:
         return TargetResult(title, Status.DIFFERS, note=str(failure))
+    if absent := [name for name in wanted if name not in trial.compared]:
+        return TargetResult(
+            title, Status.DIFFERS, note=f"it was asked for these, and gave none: {', '.join(absent)}"
+        )
     differing = int(np.count_nonzero(trial.differs))
     status = Status.DIFFERS if differing else Status.AGREES
     return TargetResult(title, status, len(tried), differing, trial.compared, trial.note, trial.difference)
@@ -41,7 +51,7 @@ def try_target(
 class _TargetTrial:
     def __init__(self, key: AnswerKey, tried: TrialRows, backend: Backend | None) -> None:
         self._key, self._tried = key, tried
-        inputs = key.model.schema.inputs
+        inputs = key.model.schema.given
         self._narrowings = [backend.narrowing(input) for input in inputs] if backend else []
         # What a probe has in place of a missing value, at each input that the target needs a value for.
         self._stand_ins = {
@@ -96,12 +106,8 @@ class _TargetTrial:
             )
             self.differs[numbers + offsets] = True
             self.difference = self.difference or self._difference(batch, given, answers, wrong)
-        outputs = {
-            "prediction": answers.predictions,
-            "probabilities": answers.probabilities,
-            "reason": answers.reasons,
-        }
-        self.compared = tuple(name for name in outputs if outputs[name] is not None or name in self.compared)
+        given_outputs = {name for name, field in OUTPUTS.items() if getattr(answers, field) is not None}
+        self.compared = tuple(name for name in OUTPUTS if name in given_outputs or name in self.compared)
         self.note = self.note or answers.note
 
     def _difference(

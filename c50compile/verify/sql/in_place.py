@@ -16,8 +16,9 @@ from c50compile.engines.database import Database
 from c50compile.engines.engine import Result
 from c50compile.engines.registry import connected
 from c50compile.engines.tables import from_clause, real_names
+from c50compile.ir.model import Definition
 from c50compile.ir.schema import Row, Schema
-from c50compile.ir.size import tests_by_input
+from c50compile.ir.size import used_inputs
 from c50compile.support.errors import C50Error, Unavailable
 from c50compile.support.phrasing import option, shown
 from c50compile.targets.sql.backend import SqlBackend
@@ -28,6 +29,11 @@ from c50compile.verify.results import Status, TargetResult
 from c50compile.verify.sql.emitted import Emitted
 from c50compile.verify.sql.scoring import ROW_NUMBER, answers_in
 from c50compile.verify.trial import try_target
+
+
+def given_inputs(model: Definition) -> list[str]:
+    """The names of those that a table must hold."""
+    return [input.name for at in used_inputs(model) if (input := model.schema.inputs[at]).formula is None]
 
 
 def check_in_place(
@@ -53,7 +59,7 @@ class _Sample:
         self, database: Database, backend: SqlBackend, emitted: Emitted, key: AnswerKey, count: int
     ) -> None:
         self._database, self._emitted, self._key = database, emitted, key
-        schema, tested = key.model.schema, tests_by_input(key.model)
+        schema, tested = key.model.schema, given_inputs(key.model)
         self._read = Schema(schema.target, tuple(input for input in schema.inputs if input.name in tested))
         self._copies = [f"c50_stored_{at}" for at in range(len(self._read.inputs))]
         try:
@@ -111,10 +117,10 @@ class _Sample:
     def _typed(self, fetched: Any) -> list[Row]:
         """Whole rows of the model's schema, from a table that starts with the copies."""
         if not self._copies:
-            return [(None,) * len(self._key.model.schema.inputs)] * len(fetched)
+            return [(None,) * len(self._key.model.schema.given)] * len(fetched)
         frame = frame_of(fetched.select(range(len(self._copies))).rename_columns([*self._read.positions]))
         frame.label = "the table"
-        places = [self._read.positions.get(input.name) for input in self._key.model.schema.inputs]
+        places = [self._read.positions.get(input.name) for input in self._key.model.schema.given]
         rows = read_table(frame, self._read).rows()
         return [tuple(None if at is None else row[at] for at in places) for row in rows]
 

@@ -1,8 +1,10 @@
 """The SQL target, together with an engine to run it in."""
 
+import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from datetime import date, datetime
 from functools import partial
@@ -12,6 +14,7 @@ from typing import Any
 from c50compile.engines.engine import Engine
 from c50compile.engines.registry import opened
 from c50compile.engines.tables import fitted, in_dialect_of_url
+from c50compile.ir.formulas import operands
 from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.plan.plan import Plan
 from c50compile.support.errors import C50Error, Unavailable
@@ -27,14 +30,20 @@ from c50compile.verify.sql.in_place import check_in_place
 from c50compile.verify.sql.scoring import scorer
 from c50compile.verify.sql.storage import storage_of
 
+# These stop with an error where arithmetic overflows, or underflows. So their operands are kept moderate.
+_STOPS_AT_OVERFLOW = ("postgres", "mysql", "bigquery", "sqlserver")
+_LARGEST_OPERAND = 1e30
 
-def runnable(backend: Backend) -> Backend:
+
+def runnable(backend: Backend, schema: Schema | None = None) -> Backend:
     """The other targets run what they emit by themselves."""
-    return SqlRunner(backend) if isinstance(backend, SqlBackend) else backend
+    backend = SqlRunner(backend) if isinstance(backend, SqlBackend) else backend
+    return backend.for_schema(schema) if schema and isinstance(backend, SqlRunner) else backend
 
 
 class SqlRunner(Backend):
     suffix = SqlBackend.suffix
+    _operands: frozenset[str] = frozenset()
 
     def __init__(self, backend: SqlBackend) -> None:
         self.backend = in_dialect_of_url(backend)
@@ -44,13 +53,18 @@ class SqlRunner(Backend):
     def title(self) -> str:
         return self.backend.title
 
+    def for_schema(self, schema: Schema) -> "SqlRunner":
+        runner = copy(self)
+        runner._operands = frozenset(name for i in schema.derived for name in operands(i.formula or 0.0))
+        return runner
+
     def fitted(self, plan: Plan) -> "SqlRunner":
         """One whose SQL, and whose probes, have the names and types of the user's table."""
         backend = fitted(self.backend, plan)
         read = {backend.column.get(name, name) for name in plan.schema.positions}
         # Its other columns may have the names of outputs that only `verify` asks for.
         types = {name: type for name, type in (backend.column_types or {}).items() if name in read}
-        return SqlRunner(replace(backend, column_types=types))
+        return SqlRunner(replace(backend, column_types=types)).for_schema(plan.schema)
 
     def emit(self, plan: Plan, file_name: str) -> Files:
         return self.backend.emit(plan, file_name)
@@ -90,7 +104,15 @@ class SqlRunner(Backend):
     def narrowing(self, input: Input) -> Narrowing | None:
         types = self.backend.column_types or {}
         type = types.get(self.backend.column.get(input.name, input.name), ColumnType.ANY)
-        if stored := storage_of(input, type).narrowing:
+        stored = storage_of(input, type).narrowing
+        if (
+            input.name in self._operands
+            and input.kind.is_floating
+            and self.dialect.name in _STOPS_AT_OVERFLOW
+        ):
+            moderate = partial(_moderate, self.dialect.name == "postgres")
+            return moderate if stored is None else lambda value: stored(moderate(value))
+        if stored:
             return stored
         if input.kind.is_floating and not self.dialect.has_infinity:
             return partial(_within, -sys.float_info.max, sys.float_info.max)
@@ -102,3 +124,9 @@ class SqlRunner(Backend):
 
 def _within(low: Any, high: Any, value: Any) -> Any:
     return min(max(value, low), high)
+
+
+def _moderate(keeps_infinity: bool, value: float) -> float:
+    if not value or (keeps_infinity and math.isinf(value)):
+        return value
+    return math.copysign(_within(1 / _LARGEST_OPERAND, _LARGEST_OPERAND, abs(value)), value)

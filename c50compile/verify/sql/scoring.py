@@ -1,5 +1,6 @@
 """Running emitted SQL on rows of ours, and reading its answers."""
 
+import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import cache
@@ -24,17 +25,17 @@ ROW_NUMBER = "c50_row_number"
 
 def input_columns(schema: Schema, rows: Sequence[Row], types: Mapping[str, ColumnType] = {}) -> list[Column]:
     """`types` are those of the user's columns, by name."""
-    stored = (storage_of(input, types.get(input.name, ColumnType.ANY)) for input in schema.inputs)
+    stored = (storage_of(input, types.get(input.name, ColumnType.ANY)) for input in schema.given)
     return [
         Column(input.name, storage.type, [storage.cell(row[at]) for row in rows])
-        for at, (input, storage) in enumerate(zip(schema.inputs, stored, strict=True))
+        for at, (input, storage) in enumerate(zip(schema.given, stored, strict=True))
     ]
 
 
 def scorer(engine: Engine, emitted: Emitted, schema: Schema, types: Mapping[str, ColumnType]) -> Score:
     """The schema's inputs have the names of the columns that the SQL reads."""
     text = emitted.text.lower()
-    named = {input.name for input in schema.inputs if _is_named(engine.dialect, input.name, text)}
+    named = {input.name for input in schema.given if _is_named(engine.dialect, input.name, text)}
     sql_for = cache(lambda table: emitted.query(table, f"t.{ROW_NUMBER}"))
 
     def score(rows: Sequence[Row]) -> Answers:
@@ -59,20 +60,34 @@ def _is_named(dialect: Dialect, name: str, text: str) -> bool:
 
 def answers_in(result: Result, schema: Schema, note: str) -> Answers:
     """The outputs are the columns after the row number."""
-    first = result.columns.index(ROW_NUMBER) + 1
-    names, classes = result.columns[first:], schema.target.classes
-    has_reason = len(names) > 1 and len(names) != 1 + len(classes)
-    if len(classes) == 1:
-        has_reason = len(names) > 1 and names[-1].endswith("reason")
-    probability_count = len(names) - 1 - has_reason
-    if probability_count not in (0, len(classes)):
-        raise C50Error(f"the query's outputs ({', '.join(names)}) are not those of this model")
-    shares = slice(first + 1, first + 1 + probability_count)
+    first, classes = result.columns.index(ROW_NUMBER) + 1, schema.target.classes
+    names = [name.lower() for name in result.columns[first:]]
+    prefix = names[0].removesuffix("prediction")
+    places = {name.removeprefix(prefix): first + at for at, name in enumerate(names[1:], 1)}
+    factors = [at for name, at in places.items() if re.fullmatch(r"factor_\d+", name)]
+    shares = [first + at for at, name in enumerate(names) if name.startswith(f"{prefix}p_")]
+    others = places.keys() & {"score", "reason", "decision", "decision_reason"}
+    if len(shares) not in (0, len(classes)) or 1 + len(shares) + len(factors) + len(others) != len(names):
+        raise C50Error(
+            f"the query's outputs ({', '.join(result.columns[first:])}) are not those of this model"
+        )
+
+    def column(name: str) -> list[Any] | None:
+        return [row[places[name]] for row in result.rows] if name in others else None
+
+    def columns(chosen: list[int]) -> list[list[Any]] | None:
+        return [[row[at] for at in chosen] for row in result.rows] if chosen else None
+
+    points = column("score")
     return Answers(
         [_prediction(row[first], classes) for row in result.rows],
-        [row[shares] for row in result.rows] if probability_count else None,
-        [row[-1] for row in result.rows] if has_reason else None,
+        columns(shares),
+        column("reason"),
         note,
+        column("decision"),
+        column("decision_reason"),
+        columns(factors),
+        points and [_prediction(number, ()) for number in points],
     )
 
 

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from c50compile.engines.columns import Column
 from c50compile.ir.model import Definition
@@ -18,7 +19,7 @@ from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.layout import release_breaks
 from c50compile.targets.sql.naming import output_names
 from c50compile.targets.sql.spelling import Spelling
-from c50compile.verify.answer_key import TOLERANCE, AnswerKey
+from c50compile.verify.answer_key import OUTPUTS, TOLERANCE, AnswerKey, outputs_in
 from c50compile.verify.probes import make_probes
 from c50compile.verify.sql.emitted import Emitted
 from c50compile.verify.sql.literal_rows import literal_table
@@ -41,7 +42,7 @@ def self_test(model: Definition, plan: Plan, backend: SqlBackend) -> str:
     """Of the SQL that the backend would otherwise write for the plan."""
     _refuse_other_options(backend)
     writer = _SelfTestWriter(model, plan, backend)
-    count = max(_FEWEST_PROBES, min(_MOST_PROBES, _MOST_CELLS // (len(plan.tested) + len(writer.outputs))))
+    count = max(_FEWEST_PROBES, min(_MOST_PROBES, _MOST_CELLS // (len(plan.given) + len(writer.outputs))))
     limit = writer.dialect.limits.text_bytes or math.inf
     while len((text := writer.text(count)).encode()) > limit:
         if (count := count // 2) < _FEWEST_PROBES:
@@ -67,8 +68,8 @@ def _refuse_other_options(backend: SqlBackend) -> None:
 
 class _SelfTestWriter:
     def __init__(self, model: Definition, plan: Plan, backend: SqlBackend) -> None:
-        self._model, self._plan, self._runner = model, plan, SqlRunner(backend)
-        self.dialect = self._runner.dialect
+        self._model, self._plan, self._runner = model, plan, SqlRunner(backend).for_schema(model.schema)
+        self.dialect, self._key = self._runner.dialect, AnswerKey(model)
         self._spelling = Spelling(self.dialect)
         self._schema = backend.stored(model.schema)
         with progress.hushed():  # The emitter tells of the names that it changes.
@@ -104,7 +105,7 @@ class _SelfTestWriter:
         inputs, answers = input_columns(self._schema, rows), self._answers(rows)
         columns = [
             Column(self._number, "whole", range(1, len(rows) + 1)),
-            *(inputs[at] for at in self._plan.tested),
+            *(inputs[at] for at in self._plan.given),
             *answers,
         ]
         return render(
@@ -126,7 +127,7 @@ class _SelfTestWriter:
     def _as_held(self, row: Row) -> Row:
         """Not every engine can write the floats that are nearest to zero."""
         held = []
-        for input, value in zip(self._model.schema.inputs, row, strict=True):
+        for input, value in zip(self._model.schema.given, row, strict=True):
             if isinstance(value, float) and 0 < abs(value) < sys.float_info.min:
                 value = math.copysign(sys.float_info.min, value)
             narrow = self._runner.narrowing(input)
@@ -134,27 +135,30 @@ class _SelfTestWriter:
         return tuple(held)
 
     def _answers(self, rows: Sequence[Row]) -> list[Column]:
-        key, wanted = AnswerKey(self._model), self._plan.outputs
-        expected = key.expected(rows)
-        answers = [key.predictions(expected)]
-        if wanted.probabilities:
-            answers += expected.probabilities.round(_DECIMALS).T.tolist()
-        if wanted.reason:
-            answers.append(expected.reasons.tolist())
-        types = {bool: "boolean", int: "whole", float: "double", str: "text"}
+        expected, wanted = self._key.expected(rows), self._plan.outputs
+        columns: list[Sequence[Any]] = []
+        for output in outputs_in(wanted):
+            if output == "probabilities":
+                columns += expected.probabilities.round(_DECIMALS).T.tolist()
+            elif output == "factors":
+                columns += zip(*expected.first_factors(wanted.factors), strict=True)
+            else:
+                columns.append(getattr(expected, OUTPUTS[output]).tolist())
+        types = {bool: "boolean", int: "whole", float: "double"}
+        if self._model.schema.target.is_regression:
+            columns[0] = list(map(float, columns[0]))
         return [
-            Column(name, types[type(values[0])], values)
-            for name, values in zip(self._expected, answers, strict=True)
+            Column(name, types.get(type(values[0]), "text"), values)
+            for name, values in zip(self._expected, columns, strict=True)
         ]
 
     def _match(self, output: str, answers: Column) -> str:
         got, expected = f"s.{self._name(output)}", f"p.{self._name(answers.name)}"
-        if answers.type != "double":
-            exact = _EXACT_TEXT.get(self.dialect.name, "{}") if answers.type == "text" else "{}"
-            return f"{exact.format(got)} = {exact.format(expected)}"
-        tolerance = f"{TOLERANCE:f}"
-        if self._model.schema.target.is_regression:
-            # Where terms cancel, what is left is noise.
-            noise = max(map(abs, answers.values)) * TOLERANCE
-            tolerance += f" * (ABS({expected}) + {self._spelling.double(float(f'{noise:.0e}'))})"
-        return f"ABS({got} - {expected}) <= {tolerance}"
+        if answers.type == "double":
+            tolerance = f"{TOLERANCE:f}"
+            if self._key.noise:  # It is a regression's answer.
+                tolerance += f" * ABS({expected}) + {self._spelling.double(float(f'{self._key.noise:.0e}'))}"
+            return f"ABS({got} - {expected}) <= {tolerance}"
+        exact = _EXACT_TEXT.get(self.dialect.name, "{}") if answers.type == "text" else "{}"
+        equal = f"{exact.format(got)} = {exact.format(expected)}"
+        return f"({equal} OR {got} IS NULL AND {expected} IS NULL)" if None in answers.values else equal
