@@ -41,9 +41,14 @@ def arrow_of(values: Any) -> pa.Array:
 
 def from_distinct(values: Sequence[Any], rows: Positions, declared: Kind | None = None) -> Spelled:
     """`rows` are positions in `values`, with -1 for a missing value."""
-    if set(map(type, values)) <= {str}:
-        return Spelled([*values, ""], rows, declared=declared)
-    texts = [*map(text_of, values), ""]
+    is_text = set(map(type, values)) <= {str}
+    texts = [*(values if is_text else map(text_of, values)), ""]
+    try:
+        "".join(texts).encode()
+    except UnicodeEncodeError:
+        raise Unreadable("texts that are not valid Unicode") from None
+    if is_text:
+        return Spelled(texts, rows, declared=declared)
     pairs = zip([*values, None], texts, strict=True)
     stored = np.array([bool(text) and not isinstance(value, str | bytes) for value, text in pairs])
     return Spelled(texts, rows, stored if stored.any() else None, declared)
@@ -58,16 +63,18 @@ def _from_list(values: Sequence[Any]) -> Column:
             numbers = np.array(values, np.float64)
             if int not in types or fit_doubles(numbers):
                 return Measured(Kind.NUMBER, numbers)
-    return _from_objects(values)
+    return _from_objects(values, has_booleans=bool(types & {bool, np.bool_}))
 
 
-def _from_objects(values: Iterable[Any]) -> Spelled:
+def _from_objects(values: Iterable[Any], *, has_booleans: bool) -> Spelled:
+    """As a key, True is 1. So among booleans, each value is paired with its type."""
     numbers: dict[Any, int] = defaultdict(count().__next__)
+    keys = ((value, type(value)) for value in values) if has_booleans else values
     try:
-        rows = np.fromiter(map(numbers.__getitem__, values), np.intp)
+        rows = np.fromiter(map(numbers.__getitem__, keys), np.intp)
     except TypeError:
         raise Unreadable(_NESTED) from None
-    return from_distinct(list(numbers), rows)
+    return from_distinct([key[0] for key in numbers] if has_booleans else list(numbers), rows)
 
 
 def _from_numpy(array: NDArray[Any]) -> Column:

@@ -221,3 +221,14 @@ def test_integer_codes_of_any_width():
     schema = Schema(Target("y"), (Input("x", Kind.CATEGORY, (-100, 100)),))
     codes = np.array([-100, 100, 7] * 100, np.int8)
     assert read_rows({"x": codes}, schema) == [(-100,), (100,), (7,)] * 100
+
+
+@pytest.mark.parametrize("form", [dict, pd.DataFrame])
+def test_booleans_among_numbers_keep_their_spelling(form):
+    data = form({"x": [True, 1, 0, False, "other"], "y": [*"ababa"]})
+    assert read_dataset(data, "y").table.rows() == [("true",), ("1",), ("0",), ("false",), ("other",)]
+
+
+def test_half_a_surrogate_pair_is_refused():
+    with pytest.raises(C50Error, match='"x" holds texts that are not valid Unicode'):
+        read_dataset({"x": ["\ud800", "a"], "y": ["a", "b"]}, "y")

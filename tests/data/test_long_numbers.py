@@ -113,3 +113,10 @@ def test_kept_cells_stay_as_they_are(saved, tmp_path):
     )
     expected = [{"id": str(FIRST), "key": "  pad  ", "prediction": "no"}]
     assert pq.read_table(tmp_path / "o.parquet").to_pylist() == expected
+
+
+@pytest.mark.parametrize("form", ["+{}", "{}.0"])
+def test_long_codes_with_a_sign_or_a_point(form, saved):
+    codes = [form.format(10**18 + n) for n in (1, 2)]
+    path = saved("code,y\n{},a\n{},b\n".format(*codes))
+    assert read_dataset(path, "y").table.rows() == [(code,) for code in codes]

@@ -304,3 +304,10 @@ def test_a_declared_width(read):
     ]
     with pytest.raises(C50Error, match=r'from 0 to 255, but has "256" \(line 2\), "0.5" \(line 4\)'):
         read(x=[256, 1, 0.5], options={"types": {"x": "uint8"}})
+
+
+@pytest.mark.parametrize("cells", [["1", "1.000"], ["1000", "1E3"], ["$5", "5"], ["1", "100%"]])
+def test_a_declared_category_merges_no_spellings_that_are_more_than_digits(cells, saved):
+    path = saved("x;y\n{};a\n{};b\n".format(*cells))
+    table = read_dataset(path, "y", ReadOptions(types={"x": "category"})).table
+    assert table.rows() == [(cell,) for cell in cells]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, filterfalse, islice
+from itertools import chain, filterfalse, islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +26,7 @@ from c50compile.support.phrasing import listed, option, shown
 
 _NOT_A_WORD = re.compile(r"\W{0,3}\d|\W?inf(?:inity)?$|true$|false$|[a-z]{3,9}\.? \d", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"\s*-?[0-9]+\s*|")
+_CODE = re.compile(r"\s*[-+]?[0-9]+(?:[.,]00?)?\s*")  # 1E3, 1.000 and 100% are names, and not codes.
 _SAMPLE = 200  # Spellings, among which a column of numbers or dates has at least one.
 _FEW_ROWS = 2
 _FEW_SHARE = 0.1
@@ -207,8 +208,10 @@ def _whole_numbers(parser: ColumnParser, column: Spelled) -> list[Level | None] 
     numbers, strays = numerals.parsed(parser.options.decimal or ".")
     if strays.any() or not are_whole(numbers) or np.isnan(numbers).all() or numerals.are_codes():
         return None
-    if any(text.rstrip().endswith("%") for text in column.texts):  # 0% and 100% are not the codes 0 and 1.
-        return None
+    stored = repeat(False) if column.stored is None else column.stored.tolist()
+    for text, number, is_stored in zip(column.texts, numbers.tolist(), stored, strict=False):
+        if not (is_stored or number != number or _CODE.fullmatch(text)):
+            return None
     return [None if number != number else int(number) for number in numbers.tolist()]
 
 

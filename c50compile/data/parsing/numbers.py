@@ -154,7 +154,7 @@ class Numerals:
             return True
         if any(re.search("[0-9][.,]0*[1-9]|[0-9][eE]", shape) for shape in shapes.distinct):
             return False  # Among fractions, a large whole number is one more measurement.
-        is_long = shapes.each(re.compile("-?[0-9]{16,}").fullmatch)
+        is_long = shapes.each(re.compile(r"[-+]?[0-9]{16,}(?:\.0)?").fullmatch)
         return not fit_doubles(_doubles(shapes.texts.filter(arrow.from_numpy(is_long))))
 
     def _may_hide_digits(self, numbers: Floats) -> bool:

@@ -136,7 +136,10 @@ def _of_pandas_array(array: Any) -> Any:
         rows, distinct = array.factorize()
     except TypeError:
         raise Unreadable("lists or other nested values") from None
-    return from_distinct(distinct.tolist(), rows)
+    values = distinct.tolist()
+    if dtype.kind == "O" and any(not isinstance(value, str) and value in (0, 1) for value in values):
+        return array.tolist()  # pandas takes True and 1 for one value.
+    return from_distinct(values, rows)
 
 
 def _of_other_series(values: Any) -> Any:
