@@ -45,7 +45,7 @@ def _name(name: str) -> str:
 def report_near_levels(input: Input, codes: NDArray[Any], place: Callable[[int], str]) -> None:
     """Rare levels may be names or addresses, so they are told by where they are, and not spelled out."""
     texts: Sequence[Any] = input.levels if input.levels and isinstance(input.levels[0], str) else ()
-    if not texts or (keys := _without_case_or_spacing(texts)) is None or len(set(keys)) == len(texts):
+    if not texts or (keys := _plainest(texts)) is None or len(set(keys)) == len(texts):
         return
     alike = defaultdict(list)
     for code, key in enumerate(keys):
@@ -59,7 +59,7 @@ def report_near_levels(input: Input, codes: NDArray[Any], place: Callable[[int],
 
     examples = [" and ".join(map(named, group)) for group in groups[:_GROUPS_NAMED]]
     log.warning(
-        f"{shown(input.name)} has levels that differ only in case or spacing, "
+        f"{shown(input.name)} has levels that differ only in case, spacing or a last period, "
         f"and are kept apart: {listed(examples, total=len(groups))}"
     )
 
@@ -84,12 +84,13 @@ def report_quantities_read_as_text(inputs: Sequence[Input]) -> None:
         )
 
 
-def _without_case_or_spacing(texts: Sequence[str]) -> list[str] | None:
-    """None if that changes nothing."""
+def _plainest(texts: Sequence[str]) -> list[str] | None:
+    """Without case, spacing or a last period. None if that changes nothing."""
     joined = "\0".join(texts)
     if joined.count("\0") >= len(texts):
         joined = "\0".join([text.replace("\0", " ") for text in texts])
     folded = "".join(unicodedata.normalize("NFKC", joined).casefold().split())
+    folded = folded.replace(".\0", "\0").removesuffix(".")
     return None if folded == joined else folded.split("\0")
 
 

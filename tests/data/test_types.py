@@ -311,3 +311,8 @@ def test_a_declared_category_merges_no_spellings_that_are_more_than_digits(cells
     path = saved("x;y\n{};a\n{};b\n".format(*cells))
     table = read_dataset(path, "y", ReadOptions(types={"x": "category"})).table
     assert table.rows() == [(cell,) for cell in cells]
+
+
+def test_a_level_with_a_stray_period_is_pointed_out(saved, caplog):
+    read_dataset(saved("x,y\n1,low\n2,high\n3,high.\n"), "y")
+    assert 'kept apart: "high" and "high."' in caplog.text
