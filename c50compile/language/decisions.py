@@ -48,6 +48,8 @@ class _DecisionVocabulary(Vocabulary):
                 if self._of_model.target.is_regression:
                     raise Mistake(word, "this target is a number, which has no probability; test `score`")
                 return self._probabilities[self._of_model.label(label)]
+            case None if word == "probability" and word not in self.inputs:
+                raise Mistake(word, "name the class too, as in probability bad >= 0.2")
             case None if word != "score" or ("score" in self.inputs and not self._has_score):
                 return self._of_model.input(word)
             case None if "score" in self.inputs:

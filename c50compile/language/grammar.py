@@ -23,7 +23,9 @@ def parser_for(transformer: lark.Transformer[Any, Any]) -> lark.Lark:
 
     def built(table: Path | None) -> lark.Lark:
         cache = str(table) if table else False
-        return lark.Lark(text, parser="lalr", start=["file", "test"], transformer=transformer, cache=cache)
+        return lark.Lark(
+            text, parser="lalr", start=["file", "test", "terms"], transformer=transformer, cache=cache
+        )
 
     key = hashlib.sha256(f"{text} {lark.__version__} {sys.version_info[:2]}".encode()).hexdigest()[:16]
     if os.path.isfile(table := _TABLES / f"table-{key}.pickle"):

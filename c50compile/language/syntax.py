@@ -9,8 +9,8 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from c50compile.language.building import first_word, parser
 from c50compile.language.mistakes import Mistake
-from c50compile.language.places import word_at
-from c50compile.language.shapes import Answer, Block, Line, Remainder, Section, Statement, Test
+from c50compile.language.places import Word, word_at
+from c50compile.language.shapes import Answer, Arithmetic, Block, Line, Remainder, Section, Statement, Test
 from c50compile.language.spelling import QUOTED
 from c50compile.language.syntax_errors import explained
 from c50compile.support.limits import MAX_DEPTH, MAX_INPUTS, MAX_MEMBERS, MAX_NESTING, MAX_NODES
@@ -32,6 +32,11 @@ def test_in(spelling: str, offset: int, code: str) -> Test | Remainder:
     """`spelling` stands at that offset in `code`."""
     test: Test | Remainder = _Run(code).parse("test", spelling, offset)
     return test
+
+
+def formula_in(text: str) -> Arithmetic | Word:
+    formula: Arithmetic | Word = _Run(text).parse("terms", text, 0)
+    return formula
 
 
 def _refuse_too_many_nodes(code: str) -> None:

@@ -22,6 +22,7 @@ from c50compile.plan.lower import available_outputs, lower
 from c50compile.regions.boxes import example_row
 from c50compile.support.errors import LocatedError
 from tests.helpers.random_models import random_model
+from tests.helpers.scored_models import scored_model
 
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|[\w.:+]+|->|[<>!]=|\s+|.')
 _NUMBERS = (
@@ -60,7 +61,9 @@ _ODDITIES = (
 @cache
 def _samples():
     everything = Path(__file__).with_name("everything.c50").read_text(encoding="utf-8")
-    return [everything] * 30 + [to_text(random_model(seed)) for seed in range(96)]
+    scored = Path(__file__).with_name("scored.c50").read_text(encoding="utf-8")
+    models = [*map(random_model, range(96)), *map(scored_model, range(39))]
+    return [everything, scored] * 30 + list(map(to_text, models))
 
 
 def mutant(seed):

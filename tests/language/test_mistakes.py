@@ -214,6 +214,8 @@ OVERSIZED = {
     "nodes": lambda: f"{HEADER}tree {{\n" + "n=1->no\n" * limits.MAX_NODES + "}",
     "depth": lambda: f"{HEADER}tree {{\n" + "n > 1 {\n" * limits.MAX_DEPTH + "}\n" * limits.MAX_DEPTH + "}",
     "far more depth": lambda: f"{HEADER}tree {{\n" + "n > 1 {\n" * 100_000,
+    "operations": lambda: f"{HEADER}derive r = n{' + n' * 5000}\n{LEAF}",
+    "signs": lambda: f"{HEADER}derive r = {'- ' * 5000}n\n{LEAF}",
     "brackets": lambda: f"{HEADER}rules first {{\n{'n > 1 and (' * 2000}n > 1{')' * 2000} -> no\n}}",
     "idle brackets": lambda: f"{HEADER}rules first {{\n{'(' * 5000}n > 1{')' * 5000} -> no\n}}",
     "junctions": lambda: f"{HEADER}rules first {{\n{'n > 1 or n > 2 and (' * 17}n > 1{')' * 17} -> no\n}}",

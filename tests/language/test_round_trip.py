@@ -28,8 +28,9 @@ from tests.helpers.scored_models import SCORED_KINDS, scored_model
 
 EVERYTHING_FILE = Path(__file__).with_name("everything.c50")
 EVERYTHING = EVERYTHING_FILE.read_text(encoding="utf-8")
+SCORED = EVERYTHING_FILE.with_name("scored.c50").read_text(encoding="utf-8")
 GRAMMAR = (ROOT / "grammar" / "c50.lark").read_text()
-KEYWORDS = sorted({word for word in re.findall(r"[a-z0-9]{2,}", GRAMMAR) if len(word) < 11})
+KEYWORDS = sorted({word for word in re.findall(r"[a-z0-9]{2,}", GRAMMAR) if len(word) < 14})
 
 
 def assert_round_trips(model):
@@ -118,10 +119,6 @@ def test_a_set_of_values_is_worded_exactly():
             assert values_of(condition_for(values, input), input) == values
 
 
-def test_the_sample_of_everything_is_canonical():
-    assert to_text(parse(EVERYTHING)) == EVERYTHING
-
-
 def test_the_deepest_tree_has_a_small_file():
     nodes = []
     for depth in range(MAX_DEPTH):
@@ -162,8 +159,10 @@ def test_files_typed_by_hand(retype, tmp_path):
     assert fingerprint(model) == fingerprint(parse(EVERYTHING))
 
 
-def test_comments_stay_where_they_were():
-    lines = EVERYTHING.splitlines()
+@pytest.mark.parametrize("sample", [EVERYTHING, SCORED], ids=["format 1", "format 2"])
+def test_comments_stay_where_they_were(sample):
+    assert to_text(parse(sample)) == sample
+    lines = sample.splitlines()
     commented = "".join(f"# above {n}\n{line} # beside {n}\n" for n, line in enumerate(lines) if line)
     text = to_text(parse(commented + "# last"))
     assert re.findall("#.*", text) == [*re.findall("#.*", commented), "# last"]

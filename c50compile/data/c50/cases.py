@@ -76,7 +76,7 @@ def read_c50_dataset(path: Path, encoding: str = "utf-8") -> Dataset:
     for attribute in names.attributes:
         if attribute.form == "formula" and (attribute.name == names.target or not attribute.excluded):
             raise C50Error(
-                f"{names.file}: {shown(attribute.name)} is defined by a formula, which models cannot hold; "
+                f"{names.file}: {shown(attribute.name)} is defined by a formula, which training cannot use; "
                 'make it a column of the data, or list it under "attributes excluded:"'
             )
     columns = _read_columns(path, names, encoding)

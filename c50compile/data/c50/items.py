@@ -28,7 +28,8 @@ def item_pattern(separators: bytes) -> bytes:
 
 _SKIPPED = re.compile(SKIPPED)
 _ITEM = re.compile(item_pattern(b",:"))
-_FORMULA = re.compile(rb"=.*?\.[ \t\r]*+(?:\|[^\n]*+)?$", re.DOTALL | re.MULTILINE)
+_FORMULA = re.compile(rb"=(.*?)\.[ \t\r]*+(?:\|[^\n]*+)?$", re.DOTALL | re.MULTILINE)
+_COMMENT = re.compile(rb"(\\.)|\|.*")
 _ESCAPE = re.compile(rb"\\(.)", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 
@@ -128,10 +129,13 @@ class ItemReader:
             items.append(self.item(wanted))
         return items
 
-    def skip_formula(self) -> bool:
-        """After `name:`, pass over `= formula.` if that is what follows."""
+    def formula(self) -> str | None:
+        """After `name:`, the text of `= formula.` if that is what follows."""
         if not self._content.startswith(b"=", self._position):
-            return False
-        if self._take(_FORMULA) is None:
+            return None
+        if (found := self._take(_FORMULA)) is None:
             raise self.error("this formula has no closing period; is the file cut off?", self._line)
-        return True
+        try:
+            return item_text(_COMMENT.sub(rb"\1", found[1]), self._encoding)
+        except ValueError as error:
+            raise self.error(str(error), self._line) from None

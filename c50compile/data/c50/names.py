@@ -32,6 +32,7 @@ class Attribute:
     form: Form
     values: tuple[str, ...] = ()  # Of a listed or ordered attribute.
     excluded: bool = False
+    formula: str = ""
 
     @property
     def is_weight(self) -> bool:
@@ -130,8 +131,8 @@ def _attributes(reader: ItemReader) -> dict[str, Attribute]:
 
 
 def _attribute(reader: ItemReader, name: str) -> Attribute:
-    if reader.skip_formula():
-        return Attribute(name, "formula")
+    if (formula := reader.formula()) is not None:
+        return Attribute(name, "formula", formula=formula)
     items = reader.items(f"the type or a value of {shown(name)}")
     word = items[0].text
     if len(items) > 1 or items[0].mark == ":":

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from c50compile.data.c50.items import NOT_APPLICABLE
 from c50compile.data.c50.names import Attribute, Form, NamesFile
+from c50compile.exchange.c50.formulas import Derivations
 from c50compile.exchange.c50.records import Record
 from c50compile.ir.conditions import Compare
 from c50compile.ir.floats import last_double_of, to_float32
@@ -25,7 +26,7 @@ _KINDS: dict[Form, Kind] = {
     "ordered": Kind.ORDERED,
 }
 _UNSUPPORTED: dict[Form, str] = {
-    "formula": "is defined by a formula; make it a column of the data",
+    "formula": "is defined by a formula that is more than + - * / of numbers; make it a column of the data",
     "time": "is a time of day; make it a continuous column of seconds",
 }
 _DAY_OFFSET = 306  # C5.0 counts days from 1 March of the year 0.
@@ -42,6 +43,8 @@ class Vocabulary:
         self._classes = {label: position for position, label in enumerate(names.classes)}
         self._attributes = {a.name: a for a in names.predictors}
         self._values = {a.name: dict.fromkeys(a.values) for a in names.predictors}
+        self._derivations = Derivations(names)
+        self._tested: set[str] = set()
         self._may_not_apply: set[str] = set()
         self._sides: dict[tuple[str, str], tuple[Compare, Compare]] = {}
         for record in header:
@@ -70,10 +73,11 @@ class Vocabulary:
         name = record.text("att")
         if (attribute := self._attributes.get(name)) is None:
             raise self.mismatch(record, f"{shown(name)} is not an attribute that can be tested")
-        if attribute.form in _UNSUPPORTED:
+        self._tested.add(self.column(attribute))
+        if attribute.form in _UNSUPPORTED and self.column(attribute) not in self._derivations.inputs:
             reason = _UNSUPPORTED[attribute.form]
             raise record.error(f"cannot import a test of {shown(name)}, which {reason} and train again")
-        if by_cut == _KINDS[attribute.form].has_levels:
+        if by_cut == _KINDS.get(attribute.form, Kind.NUMBER).has_levels:
             how = "as a number here, but has values" if by_cut else "by its values here, but is a number"
             raise self.mismatch(record, f"{shown(name)} is tested {how}")
         return attribute
@@ -110,6 +114,9 @@ class Vocabulary:
         column, cut = self.column(attribute), record.number("cut")
         if attribute.form == "continuous":
             return Compare(column, "<=", _shortest(cut)), Compare(column, ">", _shortest(cut))
+        if attribute.form == "formula":  # C5.0 rounds its value to float32, and we keep the double.
+            edge = last_double_of(to_float32(cut))
+            return Compare(column, "<=", edge), Compare(column, ">", edge)
         last = math.floor(last_double_of(to_float32(cut)))
         try:
             if attribute.form == "date":
@@ -142,7 +149,7 @@ class Vocabulary:
                 f"cannot import a soft threshold on the timestamp {shown(attribute.name)}; "
                 "train again with hard thresholds, or with a continuous column"
             )
-        if attribute.form == "continuous":
+        if attribute.form in ("continuous", "formula"):
             return _shortest(low), _shortest(high)
         first_day = date(1970, 1, 1).toordinal() + _DAY_OFFSET
         if low <= _DAY_OFFSET or high > date.max.toordinal() + _DAY_OFFSET:
@@ -157,14 +164,19 @@ class Vocabulary:
 
     def schema(self) -> Schema:
         """To be called once the whole model is read, since that can add N/A to an input's levels."""
-        inputs = tuple(
-            Input(self.column(attribute), kind, self.levels(attribute))
-            for attribute in self._attributes.values()
-            if (kind := _KINDS.get(attribute.form)) and (self.levels(attribute) or not kind.has_levels)
-        )
-        return Schema(
-            Target(self.names.class_column, tuple(map(self.names.label, self.names.classes))), inputs
-        )
+        needed = self._derivations.needed_for(self._tested)
+        self._derivations.warn_of_rounding(self._tested)
+        inputs = []
+        for attribute in self.names.attributes:
+            kind, column = _KINDS.get(attribute.form), self.column(attribute)
+            if kind and attribute.name in self._attributes:
+                if self.levels(attribute) or not kind.has_levels:
+                    inputs.append(Input(column, kind, self.levels(attribute)))
+            elif kind and column in needed:  # An excluded attribute can feed a formula.
+                inputs.append(Input(column, kind))
+        inputs += [input for input in self._derivations.inputs.values() if input.name in needed]
+        classes = tuple(map(self.names.label, self.names.classes))
+        return Schema(Target(self.names.class_column, classes), tuple(inputs))
 
 
 def _shortest(number: float) -> float:

@@ -5,6 +5,7 @@ import shutil
 from datetime import date, datetime
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from c50compile.exchange.c50.model import read_c50_model
@@ -12,6 +13,7 @@ from c50compile.ir.conditions import Compare
 from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Kind
 from c50compile.language.files import read_model
+from c50compile.language.printer import to_text
 from c50compile.support.errors import C50Error, LocatedError
 from c50compile.targets.c.backend import CBackend
 from c50compile.targets.onnx.backend import OnnxBackend
@@ -143,6 +145,40 @@ def test_files_saved_on_windows_are_the_same(tmp_path):
     assert read_c50_model(path) == read_c50_model(MODELS / "costs.tree")
 
 
+DEFINED = "no, yes.\nnet: continuous.\nnet pay: continuous.\nday: date.\n{}\nattributes excluded: net pay.\n"
+
+
+@pytest.mark.parametrize(
+    ("lines", "derived", "is_exact"),
+    [
+        ("x := net pay - net.", 'x = "net pay" - net', True),
+        ("x := net pay | gross\n * 0.5. | half", 'x = "net pay" * 0.5', True),
+        ("x := -(net pay-2)/net.", 'x = -1 * ("net pay" - 2) / net', False),
+        ("idle := net * 3.\nw := net * 2.\nx := w+net pay.", 'w = net * 2\nderive x = w + "net pay"', False),
+    ],
+)
+def test_arithmetic_becomes_a_derived_input(tmp_path, caplog, lines, derived, is_exact):
+    model = imported(tmp_path, STUMP, DEFINED.format(lines))
+    assert f'input "net pay": float32\ninput day: date\nderive {derived}\nmissing' in to_text(model)
+    assert ("rounds each step" not in caplog.text) == is_exact
+
+
+def test_a_derived_input_is_cut_where_its_float32_would_be(tmp_path):
+    reference = Reference(imported(tmp_path, STUMP, DEFINED.format("x := net + net pay.")))
+    for net in np.linspace(0, 1e-5, 50).tolist():
+        is_above = np.float32(net) + np.float32(42.299995) > np.float32(42.3)
+        assert reference.predict((net, 42.299995, None)).answer == is_above
+
+
+@pytest.mark.parametrize(
+    "formula", ["net ^ 2", "net > 2", "day - 2020/01/02", "net - 2020-01-02", "net +", "3"]
+)
+def test_other_formulas_are_refused_only_where_they_are_tested(tmp_path, formula):
+    with pytest.raises(C50Error, match=r'"x", which is defined by a formula that is more than'):
+        imported(tmp_path, STUMP, DEFINED.format(f"x := {formula}."))
+    assert not imported(tmp_path, STUMP, DEFINED.format(f"x: continuous.\nw := {formula}.")).schema.derived
+
+
 def test_another_encoding_must_be_named(tmp_path):
     (tmp_path / "m.names").write_bytes(NAMES.replace("colour", "matière").encode("cp1252"))
     (tmp_path / "m.tree").write_text(HEADER + STUMP)
@@ -173,7 +209,7 @@ def test_a_file_cut_off_anywhere_is_refused_with_a_line(name, tmp_path):
         (STUMP, "no, yes.\nx: time.", 'm.tree:3: cannot import a test of "x", which is a time of day'),
         (
             STUMP,
-            "no, yes.\ny: continuous.\nx := y + 1.",
+            "no, yes.\ny: continuous.\nx := log(y) + 1.",
             'm.tree:3: cannot import a test of "x", which is defined',
         ),
         (STUMP, "no, yes.\nx: continous.", 'm.names:2: .*did you mean "continuous"'),
