@@ -22,7 +22,7 @@ def test_a_cell_past_the_limit_is_not_blamed_on_a_quote(tmp_path):
 
 
 def test_a_limit_that_the_classes_lowered_says_so(monkeypatch):
-    monkeypatch.setattr("c50compile.language.parts.MAX_COUNTS", 1)
+    monkeypatch.setattr("c50compile.language.requirements.MAX_COUNTS", 1)
     with pytest.raises(C50Error, match="nodes and rules for so many classes"):
         c50compile.loads(STUMP)
 

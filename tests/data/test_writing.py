@@ -88,6 +88,13 @@ def test_nested_json_cannot_be_kept(model, saved):
     assert '"id" holds lists or other nested values; leave it out of --keep' in result.stderr
 
 
+@pytest.mark.parametrize("levels", [[], ["a"]])
+def test_a_line_ends_after_a_missing_value_too(levels, tmp_path):
+    missing = pa.DictionaryArray.from_arrays(pa.nulls(2, pa.int64()), pa.array(levels, pa.string()))
+    writing.table_writer(output := tmp_path / "out.csv")([pa.record_batch({"n": [1, 2], "factor": missing})])
+    assert output.read_text() == "n,factor\n1,\n2,\n"
+
+
 def test_tabs(scored):
     assert scored("out.tsv")[0].startswith(b'id\tprediction\n" a "\tlow\n')
 
