@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from c50compile.ir.conditions import And, Condition, inputs_in
@@ -160,7 +161,9 @@ def at_fault(
     likeliest = sorted(suspects.values(), key=lambda suspect: -len(suspect.misses))[:_MOST_SUSPECTS]
     guilty = max(likeliest, key=guilt, default=None)
     if guilty is None or len(guilty.misses) < len(misses) or is_cleared(guilty):
-        leaf = _common_leaf(model, [rows[at] for at in misses], [rows[at] for at in right])
+        leaf = _common_leaf(
+            model, [rows[at] for at in misses], [rows[at] for at in right], 0 if guilty else len(wrong)
+        )
         if leaf is not None:
             return leaf
     return _described(model, guilty.part) if guilty else None
@@ -214,17 +217,22 @@ def _given_inputs(model: Definition, part: _Part) -> list[int]:
     ]
 
 
-def _common_leaf(model: Definition, wrong: Sequence[Row], right: Sequence[Row]) -> str | None:
-    """The leaf of a sum that all the wrong rows reach, and no right one. Its number may be wrong."""
+def _common_leaf(
+    model: Definition, wrong: Sequence[Row], right: Sequence[Row], most_right: int
+) -> str | None:
+    """The leaf of a sum that all the wrong rows reach, and the fewest right ones: its number may be wrong.
+    That does not show on a row whose probability is all but 0 or 1."""
     if not isinstance(model.last, Sum):
         return None
-    reference, found = Reference(model), []
+    reference, found = Reference(model), list[tuple[int, Tree, int]]()
     wrong_values, right_values = (list(map(reference.named, rows)) for rows in (wrong, right))
     for number, tree in enumerate(model.last.members, 1):
         leaf = reference.term_leaf(tree, wrong_values[0])
-        is_common = all(reference.term_leaf(tree, values) == leaf for values in wrong_values[1:])
-        if is_common and not any(reference.term_leaf(tree, values) == leaf for values in right_values):
-            found.append((number, tree, leaf))
+        if all(reference.term_leaf(tree, values) == leaf for values in wrong_values[1:]):
+            reaching = (values for values in right_values if reference.term_leaf(tree, values) == leaf)
+            if (count := len(list(islice(reaching, most_right + 1)))) <= most_right:
+                found = [*(found if count == most_right else ()), (number, tree, leaf)]
+                most_right = count
     if not found or len(found) > _MOST_SUSPECTS:
         return None
     return "; or ".join(

@@ -94,7 +94,7 @@ def verify(
     with trial_rows(key, rows, probes) as tried:
         if library:
             results.append(
-                try_target("library", [partial(_library, plan) for plan in plans(factors)], key, tried)
+                try_target("library", [partial(library_scorer, plan) for plan in plans(factors)], key, tried)
             )
         for subject in subjects:
             backend, file, sample = subject if isinstance(subject, Subject) else Subject(subject)
@@ -165,7 +165,7 @@ def _emit(backend: Backend, plans: Sequence[Plan], folder: Path) -> Iterator[Pat
 
 
 @contextmanager
-def _library(plan: Plan) -> Iterator[Score]:
+def library_scorer(plan: Plan) -> Iterator[Score]:
     scorer, classes = Scorer(plan), plan.schema.target.classes
 
     def score(rows: Sequence[Row]) -> Answers:
