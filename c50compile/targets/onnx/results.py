@@ -17,7 +17,15 @@ from c50compile.targets.onnx.columns import Columns, WithBands
 from c50compile.targets.onnx.committees import leaves_reached, total_votes
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor, column
 from c50compile.targets.onnx.rules import RuleVotes, firing, first_from_end, winners
-from c50compile.targets.onnx.sums import chosen, edges_passed, linked, margins_of, totals_of
+from c50compile.targets.onnx.sums import (
+    chosen,
+    edges_passed,
+    linked,
+    margins_of,
+    total_near_cut,
+    totals_of,
+    uses_tree_operator,
+)
 from c50compile.targets.onnx.tree_operators import leaf_sums
 
 # The wanted outputs: "label" [N] holds positions of classes, or numbers; "probabilities" is [N, classes];
@@ -248,7 +256,11 @@ class _Scorer:
 
     def _sum(self, body: SumPlan) -> Results:
         graph, outputs = self._graph, self._plan.outputs
-        totals = totals_of(self._columns, body)
+        has_one_cut = body.class_cuts and body.class_cuts.least and not (body.total_cuts or outputs.points)
+        if body.class_cuts and has_one_cut and uses_tree_operator(self._columns, body):
+            totals = total_near_cut(self._columns, body, body.class_cuts.least[0])
+        else:
+            totals = totals_of(self._columns, body)
         if body.link == "softmax":
             label = graph.op("ArgMax", totals, axis=0, keepdims=0)
             return self._worked_out(graph, label, linked(graph, body, totals), body.costs)

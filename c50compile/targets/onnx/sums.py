@@ -13,12 +13,16 @@ from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor, col
 from c50compile.targets.onnx.tree_operators import EXACT_IN_FLOAT32, leaf_sums
 
 
+def uses_tree_operator(columns: Columns, body: SumPlan) -> bool:
+    return columns.signature.profile != "core" and any(member.route.nodes for member in body.members)
+
+
 def totals_of(columns: Columns, body: SumPlan) -> Tensor:
     """Of shape [totals, N], in doubles."""
     graph, routes = columns.graph, [member.route for member in body.members]
     amounts = [[leaf.amount for leaf in route.leaves if isinstance(leaf, Term)] for route in routes]
     by_total = np.eye(len(body.start))
-    if columns.signature.profile == "core" or not any(route.nodes for route in routes):
+    if not uses_tree_operator(columns, body):
         parts = graph.gather(np.concatenate(amounts, dtype=DOUBLE), leaves_reached(columns, routes))
         weights = by_total[:, body.totals]
     else:
@@ -33,6 +37,19 @@ def totals_of(columns: Columns, body: SumPlan) -> Tensor:
         parts = graph.cast(leaf_sums(columns, routes, pairs, count * len(body.start)), DOUBLE)
         weights = np.kron(by_total, float(base) ** np.arange(count))
     return graph.op("Add", graph.op("MatMul", weights, graph.transpose(parts)), column(body.start, DOUBLE))
+
+
+def total_near_cut(columns: Columns, body: SumPlan, least: int) -> Tensor:
+    """The one total to seven digits of its distance from `least`, so exactly on the right side of that.
+    It takes a tenth less time than `totals_of`."""
+    graph, routes = columns.graph, [member.route for member in body.members]
+    shifts = [body.start[0] - least, *[0] * (len(routes) - 1)]
+    pairs = [
+        [[(0, leaf.amount + shift)] for leaf in route.leaves if isinstance(leaf, Term)]
+        for route, shift in zip(routes, shifts, strict=True)
+    ]
+    distance = graph.cast(leaf_sums(columns, routes, pairs, 1, wide=True), DOUBLE)
+    return graph.op("Add", graph.transpose(distance), least)
 
 
 def _digits(amount: int, base: int) -> list[int]:

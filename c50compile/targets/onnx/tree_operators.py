@@ -19,9 +19,11 @@ EXACT_IN_FLOAT32 = 2**24
 Weights = Sequence[Sequence[Sequence[tuple[int, int]]]]
 
 
-def leaf_sums(columns: Columns, routes: Sequence[Route], weights: Weights, width: int) -> Tensor:
-    """Of shape [N, width], in float32."""
-    matrix, attributes = _ensemble(columns, routes, weights, "target", wide=False)
+def leaf_sums(
+    columns: Columns, routes: Sequence[Route], weights: Weights, width: int, wide: bool = False
+) -> Tensor:
+    """Of shape [N, width], in float32. If `wide`, they are added in doubles, and rounded once."""
+    matrix, attributes = _ensemble(columns, routes, weights, "target", wide)
     return columns.graph.several("TreeEnsembleRegressor", [matrix], [FLOAT], n_targets=width, **attributes)[0]
 
 
