@@ -29,6 +29,12 @@ def operands(formula: Formula) -> Iterator[str]:
         yield formula
 
 
+def divides(formula: Formula | None) -> bool:
+    return isinstance(formula, Operation) and (
+        formula.sign == "/" or divides(formula.left) or divides(formula.right)
+    )
+
+
 def evaluated(formula: Formula, value_of: Callable[[str], float]) -> float:
     """NaN stands for a missing value."""
     if not isinstance(formula, Operation):

@@ -149,3 +149,15 @@ def random_rows(model, count=300):
     maker = _Maker(random.Random(0), "tree")
     pools = [(*maker.constants(input), None) for input in model.schema.given]
     return [tuple(map(maker.rng.choice, pools)) for _ in range(count)]
+
+
+def without_division(model):
+    def multiplying(formula):
+        if not isinstance(formula, Operation):
+            return formula
+        return Operation(
+            formula.sign.replace("/", "*"), multiplying(formula.left), multiplying(formula.right)
+        )
+
+    inputs = tuple(replace(input, formula=multiplying(input.formula)) for input in model.schema.inputs)
+    return replace(model, schema=replace(model.schema, inputs=inputs))

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from c50compile.ir.floats import to_float32
+from c50compile.ir.formulas import divides
 from c50compile.ir.schema import Input, Kind, Level, Row, Schema
 from c50compile.plan.plan import Plan, refuse_collisions
 from c50compile.support.errors import C50Error
@@ -51,6 +52,13 @@ class OnnxBackend(OnnxOptions, Backend):
             raise C50Error(
                 f'{option("matrix")} is for models of numbers alone, and "{text}" is text; '
                 f"leave it out, or add {option('profile', 'core')} to give text as codes"
+            )
+        quotient = next((at for at in plan.derived if divides(plan.schema.inputs[at].formula)), None)
+        if self.profile == "core" and quotient is not None:
+            raise C50Error(
+                f'the derived input "{plan.schema.inputs[quotient].name}" divides, which tract does by a '
+                f"reciprocal that rounds differently; leave out {option('profile', 'core')}, "
+                "or make it an input"
             )
         _, *keys = replace(wanted, probabilities=False, prefix="").column_names(plan.schema)
         keys = ["label", *["probabilities"] * wanted.probabilities, *keys]

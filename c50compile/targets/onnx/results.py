@@ -248,7 +248,8 @@ class _Scorer:
                 return self._worked_out(graph, label, totals)
             case Combine.MEAN:
                 routes = [tree.route for tree in self._plan.trees]
-                numbers = self._tables([leaf for route in routes for leaf in route.leaves])["label"]
+                leaves = (leaf for route in routes for leaf in route.leaves)
+                numbers = np.array([leaf.answer for leaf in leaves if isinstance(leaf, Outcome)], DOUBLE)
                 total = graph.total(graph.gather(numbers, leaves_reached(self._columns, routes)), 1)
                 return self._number(graph, graph.op("Div", graph.squeeze(total, 1), len(routes)))
             case _:

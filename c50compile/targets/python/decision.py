@@ -33,5 +33,5 @@ def decision_lines(plan: Plan, reading: Reading, conditions: Conditions) -> list
 
 
 def band_lines(plan: Plan) -> list[str]:
-    """For `_bands`: each score's position, its cuts, and the names of the stretches between them."""
+    """For `_band`: each score's position, its cuts, and the names of the stretches between them."""
     return statement("_BANDS: Any = ", tuple((b.label or 0, b.edges, b.input.levels) for b in plan.bands))

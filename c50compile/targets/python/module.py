@@ -113,8 +113,9 @@ class _Module:
             "detailed": self.detailed,
             "scored": plan.needs_probabilities or bool(self.costs),
             "extra_types": extras + ["float"] * bool(outputs.points),
+            "bands_of": self._bands_of,
             "has_bands": bool(plan.bands),
-            "works_out_bands": bool(plan.bands and helpers & {"_by_vote", "_by_blend", "_result", "_bands"}),
+            "works_out_bands": bool(plan.bands and helpers & {"_by_vote", "_by_blend", "_result", "_band"}),
             "rounds": "_as_float32" in helpers,
             "links": any("exp(" in line for line in self.ending),
             "greatest_float32": last_double_of(FLOAT32_MAX),
@@ -299,8 +300,10 @@ class _Module:
 
     def _plain(self, answer: str, reason: str) -> str:
         """What to return for an answer that has no probabilities."""
-        bands = f", *{self._call('_bands', f'[{answer}]')}" if self.plan.bands else ""
-        return f"({answer}, (), {reason}{bands})" if self.detailed else answer
+        return f"{answer}, (), {reason}{self._bands_of(f'[{answer}]')}" if self.detailed else answer
+
+    def _bands_of(self, scores: str) -> str:
+        return "".join(f", {self._call('_band', number, scores)}" for number in range(len(self.plan.bands)))
 
     def _member(
         self, number: int, member: TreePlan | RulesMember, adding: Callable[[RouteLeaf], list[str]]

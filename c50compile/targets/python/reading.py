@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from c50compile.data.conventions import TRUTHS
@@ -40,7 +41,7 @@ class Reading:
 
     def __init__(self, plan: Plan) -> None:
         inputs = plan.schema.inputs
-        self._schema, self._derived = plan.schema, plan.derived
+        self._schema, self._derived = plan.schema, replace(plan, decision=None).derived
         self.inputs = [inputs[at] for at in plan.given]
         self._places = {at: place for place, at in enumerate(plan.given)}  # In INPUTS.
         self._readers = {at: reader_of(inputs[at]) for at in plan.given}

@@ -115,7 +115,7 @@ def test_the_matrix_form_stands_in_for_a_converted_estimator(estimator):
     [
         ({"matrix": True}, '"city" is text'),
         ({"profile": "fast"}, "ml, core"),
-        ({"input_name": "X"}, "matrix is for"),
+        ({"input_name": "X"}, "input_name names"),
     ],
 )
 def test_refusals_say_what_would_work(model, options, message):
@@ -145,7 +145,7 @@ def emitted(tmp_path):
 
 def test_verify_learns_the_options_from_the_file(emitted):
     source, graph = emitted(
-        "--profile", "core", "matrix is for", "--numbers", "float32", "--reason", "--prefix", "o"
+        "--profile", "core", "--matrix", "--numbers", "float32", "--reason", "--prefix", "o"
     )
     assert "reason" in run("verify", source, "--file", graph).stdout
     source, graph = emitted("--numbers", "float32")

@@ -20,6 +20,7 @@ from tests.helpers.agreement import assert_agrees
 from tests.helpers.cli import PENGUINS, ROOT, run
 from tests.helpers.engines import require
 from tests.helpers.random_models import KINDS, random_model
+from tests.helpers.scored_models import SCORED_KINDS, scored_model, without_division
 
 OLD_ONNXRUNTIME = ROOT / ".tools" / "onnxruntime-1.20"
 NODE_MODULES = ROOT / ".tools" / "node" / "node_modules"
@@ -39,6 +40,7 @@ def test_the_oldest_onnxruntime_passes_the_tests_of_agreement():
         "-k",
         "agree or empty",
         "tests/targets/onnx/test_meaning.py",
+        "tests/targets/onnx/test_scores_and_decisions.py",
     ]
     environment = os.environ | {"PYTHONPATH": str(OLD_ONNXRUNTIME)}
     done = subprocess.run(
@@ -53,6 +55,12 @@ def test_tract_runs_the_core_profile(kind):
     assert_agrees(random_model(1, kind), OnnxBackend(profile="core", runtime="tract"))
     narrow = OnnxBackend(profile="core", runtime="tract", matrix=True, numbers="float32")
     assert_agrees(random_model(2, kind), narrow)
+
+
+@pytest.mark.parametrize("kind", SCORED_KINDS)
+def test_tract_runs_scores_and_decisions(kind):
+    require(importlib.util.find_spec("tract"), "tract")
+    assert_agrees(without_division(scored_model(1, kind)), OnnxBackend(profile="core", runtime="tract"))
 
 
 def test_tract_runs_a_model_in_pieces_with_sparse_scores(tmp_path, monkeypatch):
@@ -104,6 +112,11 @@ def web_backend():
 @pytest.mark.parametrize("kind", KINDS)
 def test_onnxruntime_web_runs_the_default_graph(web_backend, kind):
     assert_agrees(random_model(0, kind), web_backend)
+
+
+@pytest.mark.parametrize("kind", SCORED_KINDS)
+def test_onnxruntime_web_runs_scores_and_decisions(web_backend, kind):
+    assert_agrees(scored_model(1, kind), web_backend)
 
 
 def test_onnxruntime_web_runs_a_model_in_pieces(web_backend, tmp_path):

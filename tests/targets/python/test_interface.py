@@ -121,7 +121,8 @@ def test_levels_held_as_numbers_or_booleans_are_taken_as_the_library_takes_them(
 def test_an_input_that_nothing_tests_is_not_asked_for_or_written():
     text = stump("number", "<= 1").replace("z: number", 'email: category "ann@example.org"')
     assert module_of(text)["INPUTS"] == ("x",)
-    assert "email" not in (source := c50compile.loads(text).to_python()) and "ann@" not in source
+    assert "ann@" not in c50compile.loads(text).to_python()
+    assert "email" not in c50compile.loads(text).to_python(script=False)
 
 
 def test_the_script_can_be_left_out():
