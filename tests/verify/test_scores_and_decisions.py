@@ -212,7 +212,8 @@ def test_a_number_in_one_leaf_of_a_sum():
     nodes[2] = replace(nodes[2], answer=nodes[2].answer + 0.001)
     members[20] = replace(members[20], nodes=tuple(nodes))
     impostor = Impostor(replace(model, body=replace(model.body, members=tuple(members))))
-    assert verify(model, [impostor], library=False).results[0].difference.node.startswith("tree 21, leaf_1")
+    blamed = verify(model, [impostor], library=False).results[0].difference.node.split("; or ")
+    assert "tree 21, leaf_1 (line 162)" in blamed and len(blamed) <= 3  # Others hold nearly the same rows.
 
 
 def test_probes_reach_every_leaf_of_a_sum():
