@@ -49,7 +49,7 @@ _MOST_DECIMALS = 6
 _LAST_ROWS, _COLUMNS_SCREENED = 8, 32
 
 
-class Totals(NamedTuple):
+class TotalRows(NamedTuple):
     certain: list[int]
     doubtful: list[int]
     labelled: list[int]  # With a word such as Total and no more, whatever their numbers.
@@ -70,7 +70,9 @@ def labelled_last_rows(ends: Sequence[Sequence[str]]) -> int:
     return len(list(takewhile(bool, is_labelled)))
 
 
-def find_totals(column: Callable[[int], pa.Array], ends: Sequence[Sequence[str]], row_count: int) -> Totals:
+def find_totals(
+    column: Callable[[int], pa.Array], ends: Sequence[Sequence[str]], row_count: int
+) -> TotalRows:
     """`ends` has the first and last cells of each column. A whole `column` is read only if they give cause.
 
     So a table without totals costs next to nothing, and one with subtotals has some near an end.
@@ -91,7 +93,7 @@ def find_totals(column: Callable[[int], pa.Array], ends: Sequence[Sequence[str]]
         return _sums(column, ends, row_count)
     for row, verdict in verdicts.items():
         (certain if verdict else doubtful).append(row)
-    return Totals(sorted(certain), sorted(doubtful), labelled)
+    return TotalRows(sorted(certain), sorted(doubtful), labelled)
 
 
 def _statistic(cell: str) -> Callable[[Floats], Any] | None:
@@ -111,10 +113,10 @@ def _statistics_under(ends: Sequence[Sequence[str]], row_count: int) -> dict[int
     return footer
 
 
-def _sums(column: Callable[[int], pa.Array], ends: Sequence[Sequence[str]], row_count: int) -> Totals:
+def _sums(column: Callable[[int], pa.Array], ends: Sequence[Sequence[str]], row_count: int) -> TotalRows:
     labelled = [at for at, cells in enumerate(ends) if re.search(_LABEL, "\n".join({*cells}).lower())]
     if not (labelled or any(map(_may_end_in_sum, ends[:_COLUMNS_SCREENED]))):
-        return Totals([], [], [])
+        return TotalRows([], [], [])
     table = _Table(column, len(ends), row_count)
     labels = table.labels(labelled)
     certain, doubtful = table.judge_labelled(labels)
@@ -123,7 +125,7 @@ def _sums(column: Callable[[int], pa.Array], ends: Sequence[Sequence[str]], row_
         verdict = table.judge_last([cells[-1] for cells in ends], np.array([*certain, last_row], np.intp))
         certain += [last_row] * (verdict is True)
         doubtful = sorted({*doubtful, *[last_row] * (verdict is None)} - {*certain})
-    return Totals(certain, doubtful, [row for row, label in labels.items() if is_total_label(label)])
+    return TotalRows(certain, doubtful, [row for row, label in labels.items() if is_total_label(label)])
 
 
 def _has_words(cells: Sequence[str], is_label: Callable[[str], object]) -> bool:
