@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from c50compile.data import arrow
@@ -19,7 +18,7 @@ from c50compile.data.parsing import dates
 from c50compile.data.parsing.levels import level_codes
 from c50compile.data.parsing.numbers import are_whole, fit_doubles, looks_like_number
 from c50compile.data.parsing.parser import ColumnParser, truths
-from c50compile.data.parsing.shapes import Flags, Shapes, trimmed
+from c50compile.data.parsing.shapes import Flags, Shapes
 from c50compile.ir.schema import Input, Kind, Level
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import listed, option, shown
@@ -70,7 +69,7 @@ def inferred_type(parser: ColumnParser, position: int, values: Column) -> Typed:
         return Typed(input, parser.codes(position, input, values))
     if values.declared is not None:
         return _with_levels(parser, position, values, Declaration(values.declared))
-    return _text_category(parser, name, Kind.CATEGORY, values)
+    return _category(name, Kind.CATEGORY, _words(parser, values), values)
 
 
 def found_levels(parser: ColumnParser, position: int, input: Input) -> Input:
@@ -164,16 +163,9 @@ def _checked(parser: ColumnParser, position: int, column: Spelled, kind: Kind) -
     raise parser.stray_error(position, column, column.spread(strays), expected, advice)
 
 
-def _text_category(parser: ColumnParser, name: str, kind: Kind, column: Spelled) -> Typed:
-    texts = trimmed(column.array) if parser.source.is_sheet else column.array
-    distinct, positions = arrow.numbered(texts)
-    filled = np.flatnonzero(arrow.to_numpy(pc.binary_length(distinct), 0))
-    if column.declared is not Kind.ORDERED:  # UTF-8 sorts as Python's strings do.
-        filled = filled[arrow.to_numpy(pc.array_sort_indices(distinct.take(arrow.from_numpy(filled))))]
-    codes = np.full(len(distinct), np.nan)
-    codes[filled] = np.arange(len(filled))
-    levels = tuple(arrow.words(distinct.take(arrow.from_numpy(filled))))
-    return Typed(Input(name, kind, levels), column.spread(codes[positions]))
+def _words(parser: ColumnParser, column: Spelled) -> list[Level | None]:
+    texts = map(str.strip, column.texts) if parser.source.is_sheet else column.texts
+    return [text or None for text in texts]
 
 
 def _with_levels(parser: ColumnParser, position: int, column: Spelled, declaration: Declaration) -> Typed:
@@ -181,11 +173,7 @@ def _with_levels(parser: ColumnParser, position: int, column: Spelled, declarati
     is_text = column.stored is None and not parser.source.is_sheet
     numbers = None if is_text else _whole_numbers(parser, column)
     if not listing:
-        return (
-            _coded_category(name, kind, numbers, column)
-            if numbers
-            else _text_category(parser, name, kind, column)
-        )
+        return _category(name, kind, numbers or _words(parser, column), column)
     order = (numbers and _whole_numbers(parser, Spelled(list(listing), None))) or listing
     input = Input(name, kind, tuple(dict.fromkeys(level for level in order if level is not None)))
     values, counts = parser.levels(position, input, column), column.counts()
@@ -215,7 +203,7 @@ def _whole_numbers(parser: ColumnParser, column: Spelled) -> list[Level | None] 
     return [None if number != number else int(number) for number in numbers.tolist()]
 
 
-def _coded_category(name: str, kind: Kind, values: Sequence[Level | None], column: Spelled) -> Typed:
+def _category(name: str, kind: Kind, values: Sequence[Level | None], column: Spelled) -> Typed:
     found: dict[Any, None] = dict.fromkeys(values)
     found.pop(None, None)
     input = Input(name, kind, tuple(found if column.declared is Kind.ORDERED else sorted(found)))
