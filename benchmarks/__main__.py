@@ -16,6 +16,7 @@ TIMINGS = (
     "editing",
     "sql",
     "c",
+    "c_boosted",
     "serving",
     "scaling",
 )

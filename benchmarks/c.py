@@ -67,18 +67,25 @@ class Code:
 
     text: str
     row_type: type
+    columns: Sequence[int] | None = None  # Those that its rows hold, if not all.
+
+    def held(self, rows: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(rows if self.columns is None else rows[:, self.columns], self.row_type)
 
 
-def ours(model: Definition, optimize: str | None, fpu: bool | None = None) -> Code:
-    backend = CBackend(optimize, numbers="float32", fpu=fpu, form="header", batch=True)
-    (header,) = backend.emit(lower(model, Outputs()), "model.h").values()
+def ours(model: Definition, optimize: str | None, row_type: type = np.float32, **options: Any) -> Code:
+    numbers = "float32" if row_type is np.float32 else "double"
+    plan = lower(model, Outputs())
+    (header,) = (
+        CBackend(optimize, numbers, form="header", batch=True, **options).emit(plan, "model.h").values()
+    )
     calls = """
     int32_t label_of(const model_inputs *row) { return model_predict(row); }
     void label_all(const model_inputs *rows, size_t count, model_class *labels) {
         model_predict_batch(rows, count, labels);
     }
     """
-    return Code(str(header) + calls, np.float32)
+    return Code(str(header) + calls, row_type, plan.given)
 
 
 def peer(name: str, estimator: Any) -> Code:
@@ -149,14 +156,20 @@ class Bench:
         if not built.exists():
             with tempfile.TemporaryDirectory(dir=self._cache) as folder:
                 Path(folder, "code.c").write_text(code.text)
-                execute([*command, "code.c", "-o", "built"], "cannot build", Path(folder))
+                execute([command[0], "code.c", *command[1:], "-o", "built"], "cannot build", Path(folder))
                 Path(folder, "built").replace(built)
         return built
 
+    def _image(self, code: Code, cpu: str, libraries: Sequence[str] = ()) -> Path:
+        return self._built(code, [*CORES[cpu].compiler, "-Os", *CORES[cpu].linking(["label_of"]), *libraries])
+
+    def flash(self, code: Code, cpu: str, libraries: Sequence[str]) -> int:
+        return flash_bytes(CORES[cpu], self._image(code, cpu, libraries))
+
     def on_arm(self, code: Code, cpu: str, rows: np.ndarray) -> tuple[int, float, np.ndarray]:
         """Flash, instructions a row, and labels."""
-        core, rows = CORES[cpu], rows[:ARM_ROWS].astype(code.row_type)
-        image = self._built(code, [*core.compiler, "-Os", *core.linking(["label_of"])])
+        core, rows = CORES[cpu], code.held(rows[:ARM_ROWS])
+        image = self._image(code, cpu)
         emulator = Emulator(core, image, rows.nbytes)
         emulator.write(emulator.ram, rows.tobytes())
         calls: list[tuple[int, ...]] = [(emulator.ram + at * rows[0].nbytes,) for at in range(len(rows))]
@@ -167,7 +180,7 @@ class Bench:
         """Nanoseconds a row, and labels."""
         flags = ["-O2", "-fPIC", "-fno-semantic-interposition", "-shared"]
         library = ctypes.CDLL(str(self._built(code, [*host_compiler(None), *flags]).absolute()))
-        rows, labels = rows.astype(code.row_type), np.zeros(len(rows), dtype=np.int32)
+        rows, labels = code.held(rows), np.zeros(len(rows), dtype=np.int32)
         arguments = (
             ctypes.c_void_p(rows.ctypes.data),
             ctypes.c_size_t(len(rows)),
@@ -213,8 +226,8 @@ def ruleset_lines(bench: Bench, folder: Path) -> Iterator[list[object]]:
     table = dataset.table.take(np.random.default_rng(0).integers(dataset.table.row_count, size=HOST_ROWS))
     rows, truth = np.column_stack(table.columns), Scorer(lower(model, Outputs())).score(table).answers
     shapes = {
-        "plain ifs on floats": ours(model, None, fpu=True),
-        "default: ifs, on integers without an FPU": ours(model, None),
+        "default: ifs on floats": ours(model, None),
+        "--no-fpu: ifs on integers": ours(model, None, fpu=False),
         "--optimize speed": ours(model, "speed"),
         "--optimize size": ours(model, "size"),
     }

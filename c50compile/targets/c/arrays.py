@@ -18,7 +18,7 @@ class ArrayEntry(NamedTuple):
 
 def array_entry(interface: Interface) -> ArrayEntry:
     """The array has the members' own type if they share one, or else a type that holds them all."""
-    fields = interface.tested
+    fields = interface.given
     if len({field.storage for field in fields}) == 1 and all(field.member == field.name for field in fields):
         loads = [f"row.{field.name} = values[{field.position}];" for field in fields]
         return ArrayEntry(fields[0].c_type, loads, "Each value is as it would be in the struct.")

@@ -27,6 +27,7 @@ _LONG_SOURCE_BYTES = 100_000  # Optimising more than this would keep `verify` wa
 @dataclass(frozen=True)
 class CBackend(COptions, Backend):
     suffix = ".c"
+    prints_every_plan = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -64,13 +65,13 @@ class CBackend(COptions, Backend):
 
     def _refuse_idle_options(self, plan: Plan) -> None:
         """Options that describe the device are judged by all the inputs, and so outlive a retraining."""
-        inputs = plan.schema.inputs
+        inputs = plan.schema.given
         has_floats = any(input.kind.is_floating and not holds_integers(input) for input in inputs)
-        if self.integers and not any(holds_integers(inputs[at]) for at in plan.tested):
+        if self.integers and not any(holds_integers(inputs[at]) for at in plan.given):
             idle, lack = option("integers"), "tests no integer input"
         elif self.numbers != "double" and not has_floats and plan.schema.target.classes:
             idle, lack = option("numbers"), "has no floating-point input"
-        elif self.fpu is not None and not has_floats and not is_scored_by_row(plan):
+        elif self.fpu is not None and not (has_floats or plan.derived or is_scored_by_row(plan)):
             idle, lack = option("fpu", self.fpu), "needs no floating point"
         else:
             return

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from c50compile import __version__
 from c50compile.ir.arithmetic import TIE, VOTE_ROUNDING, VOTE_UNIT
 from c50compile.ir.model import FULL_VOTE
+from c50compile.ir.sums import GREATEST_EXPONENT
 from c50compile.plan.plan import Plan
 from c50compile.support.errors import C50Error
 from c50compile.support.options import options_of
@@ -37,6 +38,7 @@ _FOR_TEMPLATES = {
     "listed": listed,
     "storage": Storage,
     "FULL_VOTE": FULL_VOTE,
+    "GREATEST_EXPONENT": GREATEST_EXPONENT,
     "TIE": TIE,
     "VOTE_ROUNDING": VOTE_ROUNDING,
     "VOTE_UNIT": VOTE_UNIT,
@@ -60,13 +62,14 @@ class Emission:
 
             rows, noise = vectors(plan, interface)
             program.code.add("self_test", vectors=rows, noise=noise)
-        texts = [*interface.class_texts, *plan.reasons]
+        texts = [text for constants in interface.enumerations.values() for text in constants]
         texts += [
             level for field in interface.tested for level in field.input.levels if isinstance(level, str)
         ]
         self._values: dict[str, object] = _FOR_TEMPLATES | {
             "p": interface.prefix,
             "P": interface.upper,
+            "row_type": interface.row_type,
             "interface": interface,
             "program": program,
             "conditions": program.conditions,
@@ -90,7 +93,7 @@ class Emission:
             return PlainProgram(plan, self._interface, compared, in_doubles)
         if goal == "speed" and self._core and self._core.is_avr:
             goal = None  # Masks trade flash for time, and an AVR has none to spare.
-        return OptimisedProgram(plan, self._interface, compared, goal)
+        return OptimisedProgram(plan, self._interface, compared, goal, has_room=self._core is None)
 
     def _compared(self, storage: Storage) -> Compared:
         options = self._options
@@ -106,7 +109,11 @@ class Emission:
         interface, program = self._interface, self._program
         narrow = option("numbers", "float32")
         has_double = any(field.storage is Storage.DOUBLE for field in interface.tested)
-        if program.computes_in_doubles and program.scores_in_doubles:
+        if interface.derived:
+            cure = "its derived inputs are doubles, so work them out yourself and make them inputs"
+        elif program.computes_in_doubles and program.has_softmax:
+            cure = "it cuts the probabilities of a softmax, so leave out its threshold, costs and bands"
+        elif program.computes_in_doubles and program.scores_in_doubles:
             cure = f"emit it with {narrow} and {option('fpu', False)}"
         elif program.computes_in_doubles or (
             interface.result_type == "double" and self._options.numbers != "double"
@@ -114,7 +121,9 @@ class Emission:
             cure = (
                 f"train with {option('missing', 'heaviest')} and no soft thresholds, and emit with {narrow}"
             )
-            if not any(tree.blending for tree in program.plan.trees):
+            if interface.bands and program.committee:
+                cure = "its decision tests a committee's mean, so decide on the prediction yourself"
+            elif not any(tree.blending for tree in program.plan.trees):
                 cure = "its numbers span too wide a range for any less, so rescale the target"
         elif interface.result_type == "double" or has_double:
             cure = f"emit it with {narrow}"
@@ -177,6 +186,7 @@ def _typed(options: COptions, plan: Plan) -> str:
     given: dict[str, object] = {
         "proba": plan.outputs.probabilities or None,
         "reason": plan.outputs.reason or None,
+        "factors": plan.outputs.factors or None,
     }
     for name, declared in options_of(COptions, "emit").items():
         given[name] = None if getattr(options, name) == declared.default else getattr(options, name)

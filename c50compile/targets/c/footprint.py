@@ -19,7 +19,10 @@ _PART_BYTES = {
     "best": 50,
     "compare": 160,
     "conclude": 200,
+    "exp": 300,
     "fire": 120,
+    "least_cost": 400,
+    "link": 200,
     "over": 90,
     "poll": 480,
     "scaled": 110,
@@ -73,10 +76,12 @@ def estimated(program: Program, why: str) -> Footprint:
         flash += _TEST_BYTES[storage] * count
         if conditions.compared.get(storage) is Compared.PLAINLY:
             flash += _SOFT_COMPARISON_BYTES[storage]
-    if program.computes_in_doubles or (program.scores_in_doubles and ("conclude", "") in parts):
-        flash += _SOFT_ARITHMETIC_BYTES + _SOFT_DIVISION_BYTES * bool(
-            program.committee or program.interface.classes
-        )
+    plan, has_classes = program.plan, bool(program.interface.classes)
+    links_in_doubles = program.link and (("exp", "") in parts or plan.outputs.points or not has_classes)
+    concludes_in_doubles = program.scores_in_doubles and ("conclude", "") in parts
+    if program.computes_in_doubles or links_in_doubles or concludes_in_doubles:
+        divides = bool(has_classes or program.committee or program.link or plan.derived)
+        flash += _SOFT_ARITHMETIC_BYTES + _SOFT_DIVISION_BYTES * divides
     return Footprint(flash, _stack_bound(program), f"an estimate for a Cortex-M0+; {why}")
 
 
@@ -85,10 +90,12 @@ def _stack_bound(program: Program) -> int:
     parts = {part for part, _ in program.code.parts}
     total = 4 if program.total_type == "uint32_t" else 8
     per_class = 8 * ("conclude" in parts) + total * bool(program.committee) + 16 * bool(program.blend_stack)
+    per_class += 8 * bool(program.link) + 16 * bool(program.stated_costs)
     if "fired" in parts:
         per_class += total + 4 * program.has_ranks + 4 * program.has_reasons
-    size = _FRAME_BYTES + program.mask_stack + program.blend_stack
-    size += _SCORING_FRAME_BYTES if per_class or "optimised/field" in parts else 0
+    size = _FRAME_BYTES + program.mask_stack + program.blend_stack + 4 * program.plan.outputs.factors
+    size += 8 * len(program.interface.tested) + _LIBRARY_STACK_BYTES if program.plan.derived else 0
+    size += _SCORING_FRAME_BYTES if per_class or parts & {"optimised/field", "link"} else 0
     # A compiler may keep each input, or its key, in a place of its own.
     spilled = 8 * len(program.plan.tested) if program.conditions.tests else 0
     size += spilled + program.branches.part_depth * (_PART_FRAME_BYTES + spilled)

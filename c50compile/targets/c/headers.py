@@ -1,6 +1,7 @@
 """Reading back what an emitted header declares."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -12,6 +13,12 @@ from c50compile.support.phrasing import flag
 from c50compile.targets.c.interface import NARROWED
 from c50compile.targets.c.spelling import comment
 
+FIXED_CELLS = 6  # In the harness's reply, before the probabilities.
+_ENUMS = ("class", "reason", "decision", "decision_reason", "factor")
+_FUNCTIONS = (
+    *("predict", "predict_proba", "predict_reason", "predict_score", "predict_factors", "predict_batch"),
+    *("decide", "decide_reason"),
+)
 _STRUCT = re.compile(r"^typedef struct \{\n((?: .*\n)*)\} (\w+)_inputs;", re.MULTILINE)
 _MEMBER = re.compile(r'^ +(\w+) (\w+); /\* "(.*)": ([^"]*) \*/$', re.MULTILINE)
 _INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
@@ -36,26 +43,23 @@ class Header:
     prefix: str
     members: tuple[Member, ...]
     result: str
-    class_count: int
-    reason_count: int
-    has_probabilities: bool
-    has_reason: bool
-    has_batch: bool
+    counts: Mapping[str, int]  # Of the constants of each enum that it has.
+    functions: tuple[str, ...]  # Those that give answers.
+    factor_ranks: int
     options: tuple[str, ...]  # The words of those that it was emitted with.
 
     @property
     def probability_count(self) -> int:
-        return self.class_count if self.has_probabilities else 0
+        return self.counts["class"] if "predict_proba" in self.functions else 0
+
+    @property
+    def reply_cells(self) -> int:
+        """How many the harness gives for each row."""
+        return FIXED_CELLS + self.probability_count + self.factor_ranks
 
     @property
     def entry_points(self) -> list[str]:
-        offered = {
-            "": True,
-            "_proba": self.has_probabilities,
-            "_reason": self.has_reason,
-            "_batch": self.has_batch,
-        }
-        return [f"{self.prefix}_predict{suffix}" for suffix, present in offered.items() if present]
+        return [f"{self.prefix}_{function}" for function in self.functions]
 
     @property
     def input_options(self) -> dict[str, Any]:
@@ -68,7 +72,7 @@ class Header:
 
     def members_for(self, schema: Schema) -> list[tuple[int, Input, Member]]:
         """Each member, with its input and that input's position."""
-        positions = {comment(input.name): at for at, input in enumerate(schema.inputs)}
+        positions = {comment(input.name): at for at, input in enumerate(schema.given)}
         for member in self.members:
             if member.column not in positions:
                 raise C50Error(
@@ -92,7 +96,7 @@ def read_header(path: Path) -> Header:
     prefix = struct[2]
 
     def count(what: str) -> int:
-        found = re.search(rf"^#define {prefix.upper()}_{what}_COUNT (\d+)", text, re.MULTILINE)
+        found = re.search(rf"^#define {prefix.upper()}_{what.upper()} (\d+)", text, re.MULTILINE)
         return int(found[1]) if found else 0
 
     def declares(function: str) -> bool:
@@ -107,11 +111,9 @@ def read_header(path: Path) -> Header:
         prefix,
         members,
         result=predict[2],
-        class_count=count("CLASS"),
-        reason_count=count("REASON"),
-        has_probabilities=declares("predict_proba"),
-        has_reason=declares("predict_reason"),
-        has_batch=declares("predict_batch"),
+        counts={kind: found for kind in _ENUMS if (found := count(f"{kind}_count"))},
+        functions=tuple(filter(declares, _FUNCTIONS)),
+        factor_ranks=count("factor_ranks"),
         options=tuple(options[1].split()) if options else (),
     )
 

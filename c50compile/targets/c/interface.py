@@ -1,12 +1,13 @@
 """What the header declares: how each input is held, and the names of everything."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 from c50compile.ir.floats import FLOAT32_MAX
 from c50compile.ir.schema import Input, Kind, level_text
 from c50compile.plan.blending import BlendLeaf
-from c50compile.plan.plan import Plan
+from c50compile.plan.plan import Plan, SumPlan
 from c50compile.plan.routes import Outcome
 from c50compile.plan.rules import MatchRule
 from c50compile.support.errors import C50Error
@@ -31,6 +32,7 @@ _SENTINELS = {
 # The macros whose names an input and one of its levels could spell.
 _MACROS = (
     *("CLASS_COUNT", "REASON_COUNT", "INPUT_COUNT", "FLOAT_FPU", "DOUBLE_FPU", "STACK_BYTES", "IS_MISSING"),
+    *("DECISION_COUNT", "DECISION_REASON_COUNT", "FACTOR_COUNT", "FACTOR_RANKS", "LOWEST_BIT"),
     *(f"MISSING_{name}" for name in ("NUMBER", *_SENTINELS)),
 )
 _MEANINGS = {
@@ -39,6 +41,7 @@ _MEANINGS = {
     Kind.TIMESTAMP: "microseconds since 1970-01-01",
 }
 _FLOAT32_LEAST = 2.0**-126
+_FLOAT32_EXPONENT = 80  # Of e, well within the range of a float.
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Field:
     missing: str  # The constant that stands for a missing value there; "0" if nothing does.
     note: str
     constants: tuple[str, ...] = ()  # For a category, by key: a missing value, each level, the unseen.
+    owner: str = "row->"  # What a function reaches it through.
 
     @property
     def storage(self) -> Storage:
@@ -61,7 +65,7 @@ class Field:
 
     @property
     def value(self) -> str:
-        return f"row->{self.member}"
+        return self.owner + self.member
 
     @property
     def has_whole_levels(self) -> bool:
@@ -93,37 +97,66 @@ def has_whole_levels(input: Input) -> bool:
 
 
 def _enumerator(constant: str, text: str) -> str:
-    return constant if constant.endswith(f"_{text.upper()}") else f"{constant} /* {comment(text)} */"
+    return (
+        constant if not text or constant.endswith(f"_{text.upper()}") else f"{constant} /* {comment(text)} */"
+    )
 
 
 class Interface:
     def __init__(self, plan: Plan, prefix: str, options: COptions) -> None:
         self.prefix, self.upper, self._options = prefix, prefix.upper(), options
-        self.input_count = len(plan.schema.inputs)
+        self.input_count = len(plan.schema.given)
         self._constants = Names(f"{self.upper}_{macro}" for macro in _MACROS)
         # In C++ a member must not be named as a type that the struct uses.
-        members = Names((f"{prefix}_integer", f"{prefix}_level", f"{prefix}_inputs"))
+        members = Names((f"{prefix}_integer", f"{prefix}_level", f"{prefix}_inputs", f"{prefix}_values"))
+        self.enumerations: dict[str, dict[str, str]] = {}  # By type: the constant for each text.
         self.class_texts = [level_text(label) for label in plan.schema.target.classes]
-        self.classes = [self._constant("class", text, at) for at, text in enumerate(self.class_texts)]
-        self.reasons = {text: self._constant("reason", text, at) for at, text in enumerate(plan.reasons)}
+        self.classes = list(self._enumerate("class", self.class_texts).values())
+        self.reasons = self._enumerate("reason", plan.reasons)
+        decision = plan.decision
+        outcomes = map(level_text, decision.schema.target.classes if decision else ())
+        self.decisions = list(self._enumerate("decision", outcomes).values())
+        self.decision_reasons = self._enumerate("decision_reason", decision.reasons if decision else ())
+        self.factors = self._enumerate("factor", ("", *plan.factors) if plan.outputs.factors else ())
         self.sentinels: dict[str, str] = {}  # The macros for missing whole numbers that the members need.
         self.has_missing_number = False
+        inputs = (*plan.schema.inputs, *(bands.input for bands in plan.bands))
         # Every input claims its name, so that a member is called the same whichever others are tested.
-        names = [members.claim(member_name(input.name, at)) for at, input in enumerate(plan.schema.inputs)]
-        self.fields = {at: self._field(plan.schema.inputs[at], at, names[at]) for at in plan.tested}
-        self.tested = list(self.fields.values())
-        self.categories = [field for field in self.tested if field.constants]
-        self.clamped = next((field for field in self.tested if field.holding.is_clamped), None)
+        names = [members.claim(member_name(input.name, at)) for at, input in enumerate(inputs)]
+        self.given = [self._field(inputs[at], at, names[at]) for at in plan.given]  # The struct's members.
+        self.derived = [self._field(inputs[at], at, names[at]) for at in plan.derived]
+        # The decision's function takes its bands as parameters.
+        self.bands = [
+            replace(self._field(inputs[at], at, names[at]), owner="")
+            for at in range(len(plan.schema.inputs), len(inputs))
+        ]
+        self.fields = {field.position: field for field in (*self.given, *self.derived, *self.bands)}
+        # The struct that the model's own functions read, and its members.
+        self.row_type = f"{prefix}_values" if self.derived else f"{prefix}_inputs"
+        self.tested = [self.fields[at] for at in sorted({*plan.tested, *plan.derived})]
+        self.categories = [field for field in self.given if field.constants]
+        self.clamped = next((field for field in self.given if field.holding.is_clamped), None)
         if self.classes:
             self.result_type = f"{prefix}_class"
         else:
             self.result_type = "float" if options.numbers == "float32" and _fits_float(plan) else "double"
         for position, edges in plan.edges.items() if self.clamped else ():
             _refuse_wide_cuts(self.fields[position], edges)
+        for position in plan.schema.with_operands(plan.derived):
+            if self.fields[position].holding.is_clamped:
+                raise C50Error(
+                    f"the model derives an input from {shown(inputs[position].name)}, which "
+                    f"{option('integers')} would clamp; leave it out, and give the input a type in the model"
+                )
 
-    @property
-    def class_enumerators(self) -> list[str]:
-        return list(map(_enumerator, self.classes, self.class_texts))
+    def _enumerate(self, kind: str, texts: Iterable[str]) -> dict[str, str]:
+        constants = {text: self._constant(kind, text or "none", at) for at, text in enumerate(texts)}
+        if constants:
+            self.enumerations[kind] = constants
+        return constants
+
+    def enumerators(self, kind: str) -> list[str]:
+        return [_enumerator(constant, text) for text, constant in self.enumerations[kind].items()]
 
     def _constant(self, group: str, text: str, position: int) -> str:
         return self._constants.claim(f"{self.prefix}_{group}_{word(text) or f'n{position + 1}'}".upper())
@@ -170,6 +203,11 @@ def _fits_float(plan: Plan) -> bool:
     nodes = (node for tree in plan.trees if tree.blending for node in tree.blending.nodes)
     answers = [end.answer for end in ends if isinstance(end, Outcome)]
     answers += (node.scores[0] for node in nodes if isinstance(node, BlendLeaf))
+    if isinstance(last := plan.last, SumPlan):
+        greatest = last.greatest_total / 10.0**last.places
+        if last.link != "none" and greatest > _FLOAT32_EXPONENT:
+            return False
+        answers += (greatest, 10.0**-last.places)
     return all(not answer or _FLOAT32_LEAST <= abs(answer) <= FLOAT32_MAX for answer in answers)
 
 

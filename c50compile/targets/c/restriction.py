@@ -12,7 +12,7 @@ from dataclasses import replace
 from c50compile.ir.trees import Counts
 from c50compile.ir.values import NOTHING, ValueSet
 from c50compile.plan.blending import BlendBranch, BlendLeaf, BlendNode
-from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
+from c50compile.plan.plan import CommitteePlan, Plan, SumPlan, TreePlan
 from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf
 from c50compile.plan.rules import AllOf, AnyOf, Check, FirstMatch, RulesMember, Vote
 from c50compile.plan.simplify import simplified_route
@@ -22,16 +22,24 @@ from c50compile.targets.c.storage import Storage
 
 def is_scored_by_row(plan: Plan) -> bool:
     """Whether some results are worked out for each row, and are not known in advance."""
-    has_votes = isinstance(plan.last, CommitteePlan) or any(isinstance(each, Vote) for each in plan.stages)
+    has_votes = isinstance(plan.last, CommitteePlan | SumPlan) or any(
+        isinstance(each, Vote) for each in plan.stages
+    )
     return has_votes or any(tree.blending for tree in plan.trees)
 
 
 def restricted(plan: Plan, interface: Interface) -> Plan:
-    if all(_holds_everything(field, plan.edges[at]) for at, field in interface.fields.items()):
+    if all(_holds_everything(interface.fields[at], edges) for at, edges in plan.edges.items()):
         return plan
-    restriction, last = _Restriction(plan, interface), plan.last
+    return _restricted(plan, _Restriction(plan, interface))
+
+
+def _restricted(plan: Plan, restriction: "_Restriction") -> Plan:
+    last = plan.last
     if isinstance(last, CommitteePlan):
         last = replace(last, members=tuple(map(restriction.member, last.members)))
+    elif isinstance(last, SumPlan):
+        last = replace(last, members=tuple(map(restriction.tree, last.members)))
     elif isinstance(last, TreePlan):
         last = restriction.tree(last)
         if not last.route.nodes and isinstance(only := last.route.leaves[0], Outcome):
@@ -40,7 +48,9 @@ def restricted(plan: Plan, interface: Interface) -> Plan:
         restriction.vote(stage) if isinstance(stage, Vote) else restriction.first_match(stage)
         for stage in plan.stages
     )
-    plan = replace(plan, stages=stages, last=last)
+    plan = replace(
+        plan, stages=stages, last=last, decision=plan.decision and _restricted(plan.decision, restriction)
+    )
     return plan if is_scored_by_row(plan) else replace(plan, threshold=None)
 
 

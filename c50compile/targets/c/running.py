@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from itertools import islice
 from pathlib import Path
 from statistics import median_low
 from typing import Any
@@ -16,7 +17,7 @@ from c50compile.support.errors import C50Error
 from c50compile.support.templates import render
 from c50compile.targets.base import Answers, Score
 from c50compile.targets.c.emulator import Emulator
-from c50compile.targets.c.headers import Header, Member
+from c50compile.targets.c.headers import FIXED_CELLS, Header, Member
 from c50compile.targets.c.interface import has_whole_levels
 from c50compile.targets.c.spelling import bytes_text, text_bytes
 from c50compile.targets.c.toolchains import Core, execute, require_working, version
@@ -31,7 +32,7 @@ class Harness:
     def __init__(self, header: Header, schema: Schema) -> None:
         self._header, self._schema = header, schema
         self._members = header.members_for(schema)
-        if bool(header.class_count) == schema.target.is_regression:
+        if ("class" in header.counts) == schema.target.is_regression:
             raise C50Error(
                 f"{header.path} predicts another kind of target; it was emitted from another model"
             )
@@ -86,7 +87,9 @@ class Harness:
         loads = [
             self._load(input, member, f"cells[{at}]") for at, (_, input, member) in enumerate(self._members)
         ]
-        harness = render("c/harness.c.j2", header=header, p=header.prefix, loads=loads, hosted=hosted)
+        harness = render(
+            "c/harness.c.j2", header=header, p=header.prefix, loads=loads, hosted=hosted, fixed=FIXED_CELLS
+        )
         (folder / "harness.c").write_text(harness, encoding="utf-8")
         sources = [] if header.source is None else [header.source.absolute()]
         files = [header.path.absolute(), folder / "harness.c", *sources]
@@ -133,31 +136,41 @@ class Harness:
 
     def _buffer_bytes(self, request: bytes, count: int) -> int:
         """Enough for the request, for the rows with a prediction each, or for the reply and its names."""
-        cells = count * (len(self._header.members) + 3 + self._header.probability_count)
+        cells = count * (len(self._header.members) + self._header.reply_cells)
         return (len(request) + self._header.path.stat().st_size) // _CELL * _CELL + (cells + 2) * _CELL
 
     def _answers(self, replies: Sequence[tuple[bytes, int]], note: str) -> Answers:
         """Each reply comes with its count of rows. The harness's template gives the layout."""
-        header, width = self._header, 3 + self._header.probability_count
+        header, width = self._header, self._header.reply_cells
         cells = np.concatenate([np.frombuffer(data, "<i8", count * width) for data, count in replies])
         cells = cells.reshape(-1, width)
         singles = cells.view("<f4")[:, ::2]
         data, count = replies[0]
-        names = list(map(bytes_text, data[count * width * _CELL :].split(b"\0")))
+        texts = map(bytes_text, data[count * width * _CELL :].split(b"\0"))
+        names = {kind: dict(enumerate(islice(texts, size))) for kind, size in header.counts.items()}
+
+        def named(kind: str, column: int) -> list[str | None]:
+            return [names[kind].get(constant) or None for constant in cells[:, column].tolist()]
+
         predictions: list[Level | float | None]
         if labels := {level_text(label): label for label in self._schema.target.classes}:
-            classes = {at: labels.get(name, name) for at, name in enumerate(names[: header.class_count])}
+            classes = {at: labels.get(name, name) for at, name in names["class"].items()}
             predictions = list(map(classes.get, cells[:, 0].tolist()))
         else:
             predictions = (singles if header.result == "float" else cells.view("<f8"))[:, 0].tolist()
         for inconsistent in np.flatnonzero(cells[:, 1] == 0).tolist():
             predictions[inconsistent] = None
-        reasons = dict(enumerate(names[header.class_count :]))
+        first_factor, functions = FIXED_CELLS + header.probability_count, header.functions
+        factors = [named("factor", column) for column in range(first_factor, width)]
         return Answers(
             predictions,
-            singles[:, 3:] if header.has_probabilities else None,
-            list(map(reasons.get, cells[:, 2].tolist())) if header.has_reason else None,
+            singles[:, FIXED_CELLS:first_factor] if "predict_proba" in functions else None,
+            named("reason", 2) if "predict_reason" in functions else None,
             note,
+            decisions=named("decision", 3) if "decide" in functions else None,
+            decision_reasons=named("decision_reason", 4) if "decide_reason" in functions else None,
+            factors=list(zip(*factors, strict=True)) if factors else None,
+            points=cells.view("<f8")[:, 5].tolist() if "predict_score" in functions else None,
         )
 
 

@@ -109,6 +109,8 @@ def holds_integers(input: Input) -> bool:
 
 
 def holding_of(input: Input, options: COptions) -> Holding:
+    if input.formula is not None:
+        return Holding(Storage.DOUBLE, True)
     takes_missing = not options.never_missing
     if holds_integers(input) and options.integers is not None:
         return Holding(Storage(options.integers), takes_missing, options.integers != "int64")

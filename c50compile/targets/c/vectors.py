@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from c50compile.data.derived import with_derived
 from c50compile.data.table import Table
 from c50compile.ir.floats import float32_above, float32_at_most, to_float32
 from c50compile.ir.values import ANYTHING, ValueSet
@@ -19,14 +20,15 @@ from c50compile.targets.c.storage import Storage
 
 COUNT = 32
 _MISSING_CHANCE = 0.1
+_OPERAND_EDGES = (-3.0, 0.0, 7.0, 100.0)  # For an input that is only derived from.
 _NOISE = 1e-12  # Of the largest answer: what is left where a mean's terms cancel.
 
 
 def vectors(plan: Plan, interface: Interface) -> tuple[list[list[str]], float]:
     """Each row's tested inputs and expected outputs, as C; and how far off a regression's zero may be."""
     chance = random.Random(0)
-    choices = {at: _choices(field, plan.edges[at]) for at, field in interface.fields.items()}
-    codes = np.full((len(plan.schema.inputs), COUNT), math.nan)
+    choices = {f.position: _choices(f, plan.edges.get(f.position, _OPERAND_EDGES)) for f in interface.given}
+    codes = np.full((len(plan.schema.given), COUNT), math.nan)
     for row in range(COUNT):
         wanted: dict[int, ValueSet] = {}
         for position, values in _steering(plan, chance):
@@ -38,7 +40,9 @@ def vectors(plan: Plan, interface: Interface) -> tuple[list[list[str]], float]:
             fitting = fitting if fitting or can_be_missing else known
             if fitting and not (can_be_missing and allowed.has_missing and chance.random() < _MISSING_CHANCE):
                 codes[position, row] = chance.choice((fitting[0], fitting[-1], chance.choice(fitting)))
-    answers, probabilities, reasons, *_ = Scorer(plan).score(Table(plan.schema.inputs, tuple(codes), COUNT))
+    columns = with_derived(plan.schema.inputs, tuple(codes), COUNT)
+    scores = Scorer(plan).score(Table(plan.schema.inputs, columns, COUNT))
+    answers, probabilities, reasons = scores.answers, scores.probabilities, scores.reasons
     rows = []
     for row, answer in enumerate(answers.tolist()):
         cells = [_cell(interface.fields[position], float(codes[position, row])) for position in choices]
@@ -47,6 +51,8 @@ def vectors(plan: Plan, interface: Interface) -> tuple[list[list[str]], float]:
             cells.append(interface.reasons[plan.reasons[reasons[row]]])
         if probabilities is not None:
             cells.append(f"{probabilities[row, answer]:.8f}f")
+        if scores.decisions is not None:
+            cells.append(interface.decisions[scores.decisions[row]])
         rows.append(cells)
     return rows, _NOISE * float(np.abs(answers).max())
 

@@ -2,11 +2,13 @@
 
 import math
 import random
+from dataclasses import replace
 
 from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.conditions import And, Compare, In, IsMissing, or_missing
 from c50compile.ir.model import Committee, Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema, Target
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Branch, Leaf, Split, Tree, in_reading_order
 
 CUTS = (-math.inf, -3e38, -1e-45, 0.0, 5e-324, 1e-40, 3e38, 1e300)
@@ -99,3 +101,16 @@ def many_levels(count=5000):
     return Definition(
         Schema(Target("y", ("no", "yes")), (Input("zip", Kind.CATEGORY, levels),)), Tree(tuple(nodes))
     )
+
+
+def boosted(classes, splits):
+    """Forty trees over inputs of every type, the last with this many splits and the others with fewer."""
+    of, chance = (
+        schema([Kind.NUMBER, Kind.FLOAT32, Kind.INTEGER, Kind.CATEGORY] * 10, classes),
+        random.Random(5),
+    )
+    for_terms, margins = replace(of, target=Target("y")), classes if classes > 2 else 1
+    trees = tuple(tree(chance, for_terms, splits * at // 39) for at in range(40))
+    link = {0: "none", 2: "logistic"}.get(classes, "softmax")
+    body = Sum(trees, tuple(at % margins for at in range(40)), (-1000.0,) * margins, link)
+    return Definition(of, body, "heaviest")

@@ -17,7 +17,18 @@ from tests.helpers import large_models
 from tests.helpers.cli import ROOT
 from tests.helpers.random_models import KINDS, random_model
 from tests.targets.c import models
-from tests.targets.c.tools import STRICT, WARNINGS, emit, narrowed, need, need_arm, shell
+from tests.targets.c.tools import (
+    AVR,
+    REPORT_ON_SERIAL,
+    SIMULATE,
+    STRICT,
+    WARNINGS,
+    emit,
+    narrowed,
+    need,
+    need_arm,
+    shell,
+)
 
 EMULATED = [name for name, core in CORES.items() if core.emulated_as]
 CALLER_BYTES, LIBRARY_BYTES = (
@@ -25,21 +36,6 @@ CALLER_BYTES, LIBRARY_BYTES = (
     96,
 )  # For the harness's own frame, and for the compiler's routines.
 NEED_DOUBLES = ("soft tree", "regression tree")
-AVR = "avr-gcc -mmcu=atmega328p -std=c99 -Os"
-SIMULATE = "simavr --mcu atmega328p --freq 16000000"
-REPORT_ON_SERIAL = """
-#include <avr/interrupt.h>
-#include <avr/io.h>
-#include <avr/sleep.h>
-#include "model.h"
-int main(void) {
-    const char *line = model_self_test() ? "wrong\\n" : "right\\n";
-    UCSR0B = _BV(TXEN0);
-    for (; *line; line++) { loop_until_bit_is_set(UCSR0A, UDRE0); UDR0 = (uint8_t)*line; }
-    cli();
-    sleep_mode();
-}
-"""
 
 
 @pytest.mark.parametrize("optimize", [None, "size", "speed"])

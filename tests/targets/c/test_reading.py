@@ -1,5 +1,5 @@
 """The default code as a reviewer meets it. After a deliberate change, emit the stored files again with
-`c50compile emit NAME.c50 --proba --reason -o NAME.c` (a committee has no reason), and read them."""
+`c50compile emit NAME.c50 --proba --reason -o NAME.c` (a committee or sum has no reason), and read them."""
 
 import re
 import subprocess
@@ -24,7 +24,7 @@ def test_the_stored_code_is_what_is_emitted_and_is_right(model, tmp_path):
         "emit",
         model,
         "--proba",
-        *["--reason"] * (model.stem != "committee"),
+        *["--reason"] * (model.stem not in ("committee", "sum")),
         "-o",
         tmp_path / f"{model.stem}.c",
     )

@@ -11,6 +11,21 @@ from tests.helpers.engines import require
 WARNINGS = "-Wall -Wextra -Wconversion -Wshadow -Wundef -Wdouble-promotion -pedantic -Werror"
 STRICT = f"-std=c99 {WARNINGS}"
 SANITIZED = f"{STRICT} -fsanitize=address,undefined -fno-sanitize-recover=all"
+AVR = "avr-gcc -mmcu=atmega328p -std=c99 -Os"
+SIMULATE = "simavr --mcu atmega328p --freq 16000000"
+REPORT_ON_SERIAL = """
+#include <avr/interrupt.h>
+#include <avr/io.h>
+#include <avr/sleep.h>
+#include "model.h"
+int main(void) {
+    const char *line = model_self_test() ? "wrong\\n" : "right\\n";
+    UCSR0B = _BV(TXEN0);
+    for (; *line; line++) { loop_until_bit_is_set(UCSR0A, UDRE0); UDR0 = (uint8_t)*line; }
+    cli();
+    sleep_mode();
+}
+"""
 
 
 def need(*programs):

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from c50compile.ir.floats import float32_above, float32_at_most
 from c50compile.plan.binary import Cut, binary_tree
-from c50compile.plan.plan import CommitteePlan, Plan, TreePlan
+from c50compile.plan.plan import CommitteePlan, Plan, SumPlan, TreePlan
 from c50compile.plan.routes import RouteLeaf, Step, Votes
 from c50compile.targets.c.interface import Interface
 from c50compile.targets.c.optimised.tables import Array, whole_array
@@ -42,7 +42,13 @@ def block_size(bytes_per_row: int) -> int:
 
 def can_batch(plan: Plan, interface: Interface) -> bool:
     storages = {field.storage for field in interface.tested}
-    if plan.stages or len(storages) != 1 or not storages.pop().is_floating:
+    if (
+        plan.stages
+        or plan.derived
+        or isinstance(plan.last, SumPlan)
+        or len(storages) != 1
+        or not storages.pop().is_floating
+    ):
         return False
     if isinstance(plan.last, CommitteePlan):
         routed = all(isinstance(member, TreePlan) and not member.blending for member in plan.last.members)

@@ -41,7 +41,7 @@ class Sum:
     """Each leaf adds one term: its margin, or its share of the mean.
 
     Terms are whole numbers, lifted so that none is negative; a mean's are in fixed point. Only leaves of
-    too wide a range for that are added as doubles.
+    too wide a range for that, or whose mean a decision tests, are added as doubles.
     """
 
     def __init__(self, committee: CommitteePlan, interface: Interface) -> None:
@@ -55,7 +55,7 @@ class Sum:
         self._shares = [outcome.answer / len(self._routes) for outcome in outcomes]
         sizes = [abs(outcome.answer) for outcome in outcomes if outcome.answer] or [1.0]
         ceiling = min(_GREATEST_FIXED, min(sizes) * _WIDEST_FIXED_RANGE)
-        self.in_doubles = not (min(sizes) > _LEAST_FIXED and max(sizes) < ceiling)
+        self.in_doubles = bool(interface.bands) or not (min(sizes) > _LEAST_FIXED and max(sizes) < ceiling)
         self.exponent = math.frexp(max(sizes))[1] - 61
         self._terms = [round(math.ldexp(share, -self.exponent)) for share in self._shares]
         self._terms += (leaf.margin for leaf in votes)

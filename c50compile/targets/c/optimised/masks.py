@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from operator import xor
 
 from c50compile.ir.values import ValueSet
 from c50compile.plan.rules import AllOf, Check
@@ -34,6 +36,20 @@ class MaskedRules:
         return min(self.words, _WORDS_AT_ONCE)
 
 
+def allowed_by_stretch(
+    tests: Sequence[tuple[int, ValueSet]], edges: Sequence[float], everything: int
+) -> list[int]:
+    """Each test is a bit and the values that allow it. A bit has at most one, and with none is allowed."""
+    flips, if_missing, lowest = dict.fromkeys(edges, 0), everything, everything
+    for place, values in tests:
+        bit = 1 << place
+        if_missing ^= 0 if values.has_missing else bit
+        lowest ^= 0 if values.starts_inside else bit
+        for edge in values.edges:
+            flips[edge] |= bit
+    return [if_missing, *accumulate(flips.values(), xor, initial=lowest)]
+
+
 class Masks:
     def __init__(self, interface: Interface) -> None:
         self._fields = interface.fields
@@ -61,37 +77,20 @@ class Masks:
         if len(predicates) < _LEAST_RULES or not 0 < steps < 5 * len(predicates) or size > _MOST_BYTES:
             return None
         self.stack_bytes = max(self.stack_bytes, 4 * words + 8 * len(edges))
-        self.search_count += len(edges)
-        searches = [
-            self._search(input, edges[input], by_input[input], len(predicates), words) for input in edges
-        ]
+        searches = []
+        for input, alike in edges.items():
+            searches.append(self.search(input, alike, len(self._words)))
+            masks = allowed_by_stretch(by_input[input], alike, (1 << len(predicates)) - 1)
+            self._words += [mask >> 32 * word & 0xFFFFFFFF for mask in masks for word in range(words)]
         return MaskedRules(words, searches)
 
-    def _search(
-        self,
-        input: int,
-        edges: Sequence[float],
-        tests: Sequence[tuple[int, ValueSet]],
-        rules: int,
-        words: int,
-    ) -> Search:
+    def search(self, input: int, edges: Sequence[float], first_word: int) -> Search:
         field = self._fields[input]
         keys = self._edges.setdefault(field.storage, [])
-        search = Search(field, len(keys), len(edges) + 2, len(self._words))
+        first_edge = len(keys)
         keys += [0, *map(field.storage.key, edges)]
-        everything = (1 << rules) - 1
-        flips = dict.fromkeys(edges, 0)
-        for rule, values in tests:
-            for edge in values.edges:
-                flips[edge] |= 1 << rule
-        masks = [
-            everything - sum(1 << rule for rule, values in tests if not values.has_missing),
-            everything - sum(1 << rule for rule, values in tests if not values.starts_inside),
-        ]
-        for flip in flips.values():
-            masks.append(masks[-1] ^ flip)
-        self._words += [mask >> 32 * word & 0xFFFFFFFF for mask in masks for word in range(words)]
-        return search
+        self.search_count += 1
+        return Search(field, first_edge, len(edges) + 2, first_word)
 
     @property
     def array(self) -> Array:

@@ -12,6 +12,7 @@ from c50compile.plan.rules import FirstMatch
 from c50compile.targets.c.code import Action
 from c50compile.targets.c.interface import Interface
 from c50compile.targets.c.optimised.tables import Array, Lookup, Tables
+from c50compile.targets.c.program import has_details
 from c50compile.targets.c.spelling import comment, float_literal, probability_literal
 from c50compile.targets.probabilities import MOST_LISTED_CLASSES, SparseRow, prior_of, sparse_row
 
@@ -30,7 +31,7 @@ class Outcomes:
             ends += plan.last.route.leaves
         elif isinstance(plan.last, Outcome):
             ends.append(plan.last)
-        self.are_classes = bool(interface.classes) and not (plan.outputs.probabilities or plan.outputs.reason)
+        self.are_classes = bool(interface.classes) and not has_details(plan)
         if self.are_classes:
             ends[:0] = map(Outcome, range(len(interface.classes)))
         self._finished = [end for end in dict.fromkeys(ends) if isinstance(end, Outcome)]
@@ -57,8 +58,15 @@ class Outcomes:
             positions = {reason: at for at, reason in enumerate(self._plan.reasons)}
             reasons = [positions[end.reason or ""] for end in self._ends]
             tables.numbers("outcome_reason", "Each outcome's reason.", reasons)
+        if ranks := self._plan.outputs.factors:
+            positions = {factor: at for at, factor in enumerate(interface.factors)}
+            factors = (factor for end in self._ends for factor in (*end.factors, *[""] * ranks)[:ranks])
+            tables.numbers("outcome_factor", "Each outcome's factors.", [positions[each] for each in factors])
         if self.are_classes or not outcomes:
             return
+        for at, field in enumerate(interface.bands):
+            levels = [outcome.bands[at] + 1 for outcome in outcomes]
+            tables.numbers(f"outcome_band_{at + 1}", f"Each outcome's {field.name}.", levels)
         if not interface.classes:
             add_reals(
                 tables, "outcome_value", [outcome.answer for outcome in outcomes], interface.result_type

@@ -70,13 +70,14 @@ class Questions:
 
     def _offset(self) -> str:
         """Where a slot's input lies in the row."""
-        fields, prefix = self._interface.fields, self._interface.prefix
+        fields, prefix = {field.position: field for field in self._interface.tested}, self._interface.prefix
+        row_type = self._interface.row_type
         c_types = {field.c_type for field in fields.values()}
         if len(self.groups) == 1 and len(c_types) == 1:
             places = {position: place for place, position in enumerate(fields)}
             self._slots = {slot: places[slot[0]] for slot in self._slots}
             return f"slot * sizeof({c_types.pop()})"
-        offsets = [f"offsetof({prefix}_inputs, {fields[position].name})" for position, _ in self._slots]
+        offsets = [f"offsetof({row_type}, {fields[position].name})" for position, _ in self._slots]
         array = Array("offset", unsigned_type(8 * len(fields)), offsets)
         self._tables.array("Where each slot's input lies in the row.", array)
         return f"{prefix}_offset(slot)"

@@ -7,7 +7,7 @@ from typing import assert_never
 
 from c50compile.plan.binary import binary_tree
 from c50compile.plan.plan import CommitteePlan, Plan, SumPlan, TreePlan
-from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf
+from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf, Term
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote
 from c50compile.targets.c.branches import Branches, in_parts
 from c50compile.targets.c.code import Code
@@ -16,32 +16,40 @@ from c50compile.targets.c.interface import Interface
 from c50compile.targets.c.optimised import batches
 from c50compile.targets.c.optimised.blends import Blends
 from c50compile.targets.c.optimised.committees import Sum, Totals, accumulator
+from c50compile.targets.c.optimised.leaf_masks import LeafMasks, masked_trees
 from c50compile.targets.c.optimised.masks import Masks
 from c50compile.targets.c.optimised.outcomes import Outcomes
 from c50compile.targets.c.optimised.packing import Forest, Questions
 from c50compile.targets.c.optimised.rules import Rulesets, Shaped
 from c50compile.targets.c.optimised.sets import BitConditions
 from c50compile.targets.c.optimised.tables import Bits, Tables
-from c50compile.targets.c.program import Program
-from c50compile.targets.c.spelling import comment
+from c50compile.targets.c.program import Program, has_details
+from c50compile.targets.c.spelling import comment, signed
 from c50compile.targets.c.storage import Storage
 
 # The code that reads packed tables is as large as about this many ifs, and more for each type of input.
 _READER_TESTS, _KEY_TESTS = 10, 6
-_BLEND_STACK_BYTES, _OPEN_NODE_BYTES = 320, 32
+_BLEND_STACK_BYTES, _OPEN_NODE_BYTES, _LEAF_MASK_BYTES = 320, 32, 128
 
 
 class OptimisedProgram(Program):
     """With no `goal` it has `if` statements, and tables only for its leaves and its blending."""
 
     def __init__(
-        self, plan: Plan, interface: Interface, compared: Mapping[Storage, Compared], goal: str | None
+        self,
+        plan: Plan,
+        interface: Interface,
+        compared: Mapping[Storage, Compared],
+        goal: str | None,
+        *,
+        has_room: bool,
     ) -> None:
+        """`has_room` allows tables of megabytes."""
         reader_tests = _READER_TESTS + _KEY_TESTS * len({field.storage for field in interface.tested})
         packed = goal == "size" and _test_count(plan) >= reader_tests
         plan = _without_route(plan) if goal == "size" else plan
         conditions = BitConditions(interface, Code(interface.prefix), compared)
-        super().__init__(plan, conditions, Branches(conditions))
+        super().__init__(plan, conditions, Branches(conditions), in_doubles=False)
         self.goal, self.inlines = goal, goal == "speed"
         self.tables, self.masks = Tables(self.code, packed), Masks(interface)
         self.outcomes = Outcomes(plan, interface)
@@ -52,17 +60,27 @@ class OptimisedProgram(Program):
         self.questions: Questions | None = None
         self.forest: Forest | None = None
         self.node_table: batches.NodeTable | None = None
+        self.leaf_masks: LeafMasks | None = None
+        self._masked_trees: list[int] = []
+        if isinstance(plan.last, SumPlan) and goal == "speed" and has_room:
+            self._masked_trees = trees = masked_trees(plan.last)
+            self.leaf_masks = LeafMasks(plan.last, trees, self.masks, self.prefix) if trees else None
+        terms = (leaf.amount for tree in plan.trees for leaf in tree.route.leaves if isinstance(leaf, Term))
+        self._least_term = min(terms, default=0)
         self._build_tables()
         for shaped in self.rulesets.shaped:
             self._add_ruleset(shaped)
-        self.add_entry_points(self._deciding())
+        self.add_entry_points(interface.result_type, self._deciding())
         self.table_bytes = self.tables.byte_count + conditions.sets.byte_count + self.masks.array.byte_count
         self.statements += 2 * len(self.tables.lookups) + 5 * self.masks.search_count
         self.mask_stack = self.masks.stack_bytes
+        if self.leaf_masks:
+            self.table_bytes += self.leaf_masks.byte_count
+            self.mask_stack += 2 * _LEAF_MASK_BYTES + 4 * len(self.leaf_masks.searches)
         self.blend_stack = _BLEND_STACK_BYTES + _OPEN_NODE_BYTES * self.blends.depth if self.blends else 0
 
     @property
-    def computes_in_doubles(self) -> bool:
+    def mixes_in_doubles(self) -> bool:
         sums_doubles = isinstance(self.accumulator, Sum) and self.accumulator.in_doubles
         return sums_doubles or (self.blends is not None and not self.blends.is_fixed)
 
@@ -88,7 +106,9 @@ class OptimisedProgram(Program):
                 self.forest = Forest(binary, partial(self._packed_leaf, routes), questions, tables)
         for piece in filter(None, (self.masks, self.outcomes, self.accumulator)):
             piece.add_lookups(tables)
-        if self.forest and self.committee:
+        if self.forest and self.link and self.has_softmax:
+            tables.numbers("tree_class", "The class that each tree adds to.", self.link.sum.totals)
+        if self.forest and (self.committee or self.link):
             tables.numbers("root", "Where each tree starts.", self.forest.roots)
         if self.blends and self.committee:
             roots = iter(self.blends.roots)
@@ -97,6 +117,8 @@ class OptimisedProgram(Program):
         self.rulesets.add_lookups(tables, self.outcomes, self.has_ranks, self.has_reasons)
 
     def _number(self, tree: int, leaf: RouteLeaf) -> int:
+        if isinstance(leaf, Term):
+            return leaf.amount - self._least_term
         return self.accumulator.number(tree, leaf) if self.accumulator else self.outcomes.numbers[leaf]
 
     @property
@@ -164,9 +186,7 @@ class OptimisedProgram(Program):
                 lines += self.settling(shaped.name, shaped.ruleset)
             else:
                 lines += self._returning_if_found(f"by_{shaped.name}", f"{self.prefix}_{shaped.name}(row)")
-        last = self.plan.last
-        assert not isinstance(last, SumPlan)
-        match last:
+        match last := self.plan.last:
             case Outcome():
                 return [*lines, f"return {self.finishing(str(self.outcomes.numbers[last]), self.details)};"]
             case TreePlan():
@@ -174,9 +194,34 @@ class OptimisedProgram(Program):
             case CommitteePlan():
                 self._add_committee(last)
                 call = f"return {self.prefix}_committee(row{self.scored_details});"
-                return [*lines, *self.committee_reason(), call]
+                return [*lines, *self.reason_of(last), call]
+            case SumPlan():
+                return lines + self._sum_lines(last)
             case _:
                 assert_never(last)
+
+    def _sum_lines(self, plan: SumPlan) -> list[str]:
+        prefix, count = self.prefix, len(plan.members)
+        if self.forest:
+            total = f"{prefix}_tree_class(tree)" if self.has_softmax else "0"
+            leaf = f"(int32_t){self.code.use('optimised/walk')}(row, {prefix}_root(tree))"
+            addition = f"totals[{total}] += {leaf} + {signed(self._least_term)};"
+            return self.linking(plan, [f"for (uint32_t tree = 0; tree < {count}u; tree++) {addition}"])
+        adding = self.adding(plan, sorted(set(range(count)) - set(self._masked_trees)))
+        if self.leaf_masks is None or self.link is None:
+            return self.linking(plan, adding)
+        self.code.add("optimised/leaf_masks")
+        starts = [f"totals[{at}] = {start};" for at, start in enumerate(plan.start)]
+        lines = [f"{prefix}_find_stretches(row, stretches);", *starts, *adding]
+        self.code.function("void", "begin", f", uint32_t *stretches, {self.link.c_type} *totals", lines)
+        return [
+            f"uint32_t stretches[{len(self.leaf_masks.searches)}];",
+            f"{self.link.c_type} totals[{len(plan.start)}];",
+            f"{prefix}_begin(row, stretches, totals);",
+            f"{prefix}_add_groups(stretches, 1, totals);",
+            *self.reason_of(plan),
+            self.linked,
+        ]
 
     def _returning_if_found(self, variable: str, call: str) -> list[str]:
         lines, count = [f"const uint32_t {variable} = {call};"], self.outcomes.count
@@ -203,8 +248,8 @@ class OptimisedProgram(Program):
         if tree.blending is None:
             return [f"return {self.finishing(call, self.details)};"]
         lines = self._returning_if_found("outcome", call)
-        if self.plan.outputs.reason:
-            lines.append(f"details->reason = ({self.prefix}_reason){self.prefix}_outcome_reason(outcome);")
+        if self.plan.outputs.reason or self.plan.outputs.factors:
+            lines.append(f"{self.code.use('optimised/explain')}(outcome, details);")
         return [*lines, f"return {self.code.use('optimised/blended')}(row{self.scored_details});"]
 
     def _add_committee(self, committee: CommitteePlan) -> None:
@@ -225,6 +270,12 @@ class OptimisedProgram(Program):
 
     def add_batch(self) -> None:
         """For speed, where it pays, many rows go down each tree together."""
+        if self.leaf_masks and self.link and not self.plan.stages:
+            row_bytes = 4 * len(self.leaf_masks.searches) + 8 * len(self.link.sum.start)
+            self.block = batches.block_size(row_bytes)
+            self.batch_stack = self.block * row_bytes + 256
+            self.code.add("optimised/masked_batch")
+            return
         can_compare = Compared.AS_INTEGERS not in self.conditions.compared.values()
         if self.goal != "speed" or not can_compare or not batches.can_batch(self.plan, self.interface):
             super().add_batch()
@@ -249,6 +300,6 @@ def _test_count(plan: Plan) -> int:
 def _without_route(plan: Plan) -> Plan:
     """Where only the class is wanted, blending gives it for every row, so the route need not be stored."""
     last = plan.last
-    if not isinstance(last, TreePlan) or not last.blending or plan.needs_probabilities or plan.outputs.reason:
+    if not isinstance(last, TreePlan) or not last.blending or plan.needs_probabilities or has_details(plan):
         return plan
     return replace(plan, last=TreePlan(Route(~0, (), (Blend(),)), last.blending))

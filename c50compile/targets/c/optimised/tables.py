@@ -66,7 +66,15 @@ class Array:
     @property
     def byte_count(self) -> int:
         """A struct is counted as 16 bytes."""
-        sizes = {"uint8_t": 1, "uint16_t": 2, "uint32_t": 4, "float": 4, "uint64_t": 8, "double": 8}
+        sizes = {
+            "uint8_t": 1,
+            "uint16_t": 2,
+            "uint32_t": 4,
+            "int32_t": 4,
+            "float": 4,
+            "uint64_t": 8,
+            "double": 8,
+        }
         return len(self.items) * sizes.get(self.c_type, 16)
 
     @property

@@ -57,28 +57,22 @@ class PlainProgram(Program):
         self, plan: Plan, interface: Interface, compared: Mapping[Storage, Compared], in_doubles: bool
     ) -> None:
         conditions = Conditions(interface, Code(interface.prefix), compared)
-        super().__init__(plan, conditions, Branches(conditions, _READABLE_DEPTH))
-        self.scores_in_doubles = in_doubles
+        super().__init__(plan, conditions, Branches(conditions, _READABLE_DEPTH), in_doubles)
         # If every result is known in advance, deciding is only finding its line in the table of outcomes.
-        self._finds_line = self.has_details and not is_scored_by_row(plan)
-        self._returns = f"const {self.prefix}_outcome *" if self._finds_line else interface.result_type
+        self.finds_line = self.has_details and not is_scored_by_row(plan)
+        self._returns = f"const {self.prefix}_outcome *" if self.finds_line else interface.result_type
         self._outcome_names = self._add_outcomes() if self.has_details else {}
-        self._parameter = "" if self._finds_line else self.details_parameter
+        self._parameter = "" if self.finds_line else self.details_parameter
         lines = self._last_lines()
         for number, stage in reversed(list(enumerate(plan.stages, 1))):
             lines = self._stage_lines(number, stage, lines)
         note = _TREE_NOTE if isinstance(plan.last, TreePlan) and not plan.stages else ""
-        if self._finds_line:
-            self.code.function(self._returns, "decide", "", lines, note)
-            self.code.add("plain/entry_points")
-        else:
-            self.add_entry_points(lines, note)
+        self.add_entry_points(self._returns, lines, note)
 
     @property
-    def computes_in_doubles(self) -> bool:
+    def mixes_in_doubles(self) -> bool:
         averages = self.committee is not None and self.committee.combine is Combine.MEAN
-        blends = any(tree.blending for tree in self.plan.trees)
-        return self.scores_in_doubles and (averages or blends or self.plan.threshold is not None)
+        return averages or any(tree.blending for tree in self.plan.trees)
 
     @property
     def costs(self) -> Costs | None:
@@ -107,7 +101,9 @@ class PlainProgram(Program):
             _OutcomeLine(name, self._cells(end), counted(rows[end], "row") if rows[end] else "")
             for end, name in names.items()
         ]
-        self.table_bytes = len(lines) * (16 + 4 * len(outcomes[0].probabilities or ()))
+        self.table_bytes = len(lines) * (
+            16 + 4 * (len(outcomes[0].probabilities or ()) + plan.outputs.factors + len(plan.bands))
+        )
         self.code.add("plain/outcomes", lines=lines, width=max(len(line.name) for line in lines))
         return names
 
@@ -117,7 +113,12 @@ class PlainProgram(Program):
             cells.append(self.interface.reasons[outcome.reason])
         if outcome.probabilities is not None:
             cells.append(f"{{{', '.join(map(probability_literal, outcome.probabilities))}}}")
-        return ", ".join(cells)
+        if self.plan.outputs.factors:
+            cells.append(
+                f"{{{', '.join(self.interface.factors[factor] for factor in outcome.factors or [''])}}}"
+            )
+        levels = zip(self.interface.bands, outcome.bands, strict=True)
+        return ", ".join(cells + [field.constants[level + 1] for field, level in levels])
 
     def _answer(self, answer: float) -> str:
         if self.interface.classes:
@@ -128,12 +129,14 @@ class PlainProgram(Program):
     def _returning(self, end: RouteLeaf) -> Action:
         if isinstance(end, Blend):
             reason = f"details->reason = {self.interface.reasons[end.reason]}; " if end.reason else ""
-            return Action(f"{reason}return {self.prefix}_blend(row{self.scored_details});")
+            ranked = enumerate(map(self.interface.factors.get, end.factors))
+            factors = "".join(f"details->factors[{rank}] = {factor}; " for rank, factor in ranked)
+            return Action(f"{reason}{factors}return {self.prefix}_blend(row{self.scored_details});")
         assert isinstance(end, Outcome)
         if not self.has_details:
             return Action(f"return {self._answer(end.answer)};")
         line, texts = f"&{self._outcome_names[end]}", self.interface.class_texts
-        result = line if self._finds_line else f"{self.code.use('plain/finish')}({line}, details)"
+        result = line if self.finds_line else f"{self.code.use('plain/finish')}({line}, details)"
         return Action(f"return {result};", comment(texts[int(end.answer)]) if texts else repr(end.answer))
 
     def _stage_lines(self, number: int, stage: FirstMatch | Vote, otherwise: list[str]) -> list[str]:
@@ -156,16 +159,16 @@ class PlainProgram(Program):
         return otherwise
 
     def _last_lines(self) -> list[str]:
-        last = self.plan.last
-        assert not isinstance(last, SumPlan)
-        match last:
+        match last := self.plan.last:
             case Outcome():
                 return [self._returning(last).alone]
             case TreePlan():
                 self._add_blend("blend", last, in_committee=False)
                 return self.tree_lines("tree", last.route, self._returning, self._returns, self._parameter)
             case CommitteePlan():
-                return self.committee_reason() + self._committee_lines(last)
+                return self.reason_of(last) + self._committee_lines(last)
+            case SumPlan():
+                return self.linking(last, self.adding(last, range(len(last.members))))
             case _:
                 assert_never(last)
 
@@ -194,7 +197,11 @@ class PlainProgram(Program):
                 ]
             case Combine.MEAN:
                 calls = self._add_numeric_trees("double", "")
-                return ["double mean = 0;", *(f"mean += {call} / {count};" for call in calls), "return mean;"]
+                return [
+                    "double mean = 0;",
+                    *(f"mean += {call} / {count};" for call in calls),
+                    f"return {self.numbered('mean')};",
+                ]
             case _:
                 assert_never(committee.combine)
 
@@ -203,7 +210,9 @@ class PlainProgram(Program):
 
         def returning(leaf: RouteLeaf) -> Action:
             assert isinstance(leaf, Outcome | Votes)
-            return Action(f"return {leaf.margin if isinstance(leaf, Votes) else self._answer(leaf.answer)};")
+            return Action(
+                f"return {leaf.margin if isinstance(leaf, Votes) else double_literal(leaf.answer)};"
+            )
 
         names = [f"tree_{number}" for number in range(1, len(self.plan.trees) + 1)]
         for name, tree in zip(names, self.plan.trees, strict=True):

@@ -44,7 +44,7 @@ typedef struct {
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(_M_FP_FAST)
 #error "compile this file without -ffast-math and -ffinite-math-only, or emit it with --no-fpu"
 #elif defined(FLT_EVAL_METHOD) && (FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2)
-#error "this compiler keeps excess precision, as for the x87; emit this file with --no-fpu"
+#error "compile this file without the x87's excess precision, as by -mfpmath=sse, or emit it with --no-fpu"
 #endif
 
 #define BLENDED_IS_MISSING(x) ((x) != (x)) /* Only a NaN differs from itself. */
@@ -122,7 +122,7 @@ static blended_class blended_finish(const blended_outcome *outcome, blended_deta
 }
 
 /* The first test that holds is followed. A comparison with a missing value never holds. */
-static blended_class blended_decide(const blended_inputs *row, blended_details *details)
+static blended_class blended_evaluate(const blended_inputs *row, blended_details *details)
 {
     if (row->flipper_length_mm <= 206.0) {
         if (row->bill_length_mm <= 43.35) return blended_finish(&blended_leaf_1, details); /* Adelie */
@@ -140,19 +140,19 @@ static blended_class blended_decide(const blended_inputs *row, blended_details *
 blended_class blended_predict(const blended_inputs *row)
 {
     blended_details details = {NULL, (blended_reason)0};
-    return blended_decide(row, &details);
+    return blended_evaluate(row, &details);
 }
 
 blended_class blended_predict_proba(const blended_inputs *row, float probabilities[BLENDED_CLASS_COUNT])
 {
     blended_details details = {NULL, (blended_reason)0};
     details.probabilities = probabilities;
-    return blended_decide(row, &details);
+    return blended_evaluate(row, &details);
 }
 
 blended_reason blended_predict_reason(const blended_inputs *row)
 {
     blended_details details = {NULL, (blended_reason)0};
-    (void)blended_decide(row, &details);
+    (void)blended_evaluate(row, &details);
     return details.reason;
 }

@@ -52,7 +52,7 @@ typedef enum {
 blended_class blended_predict(const blended_inputs *row);
 /* The same, and fills in each class's probability. */
 blended_class blended_predict_proba(const blended_inputs *row, float probabilities[BLENDED_CLASS_COUNT]);
-/* The leaf or rule that decides the row. */
+/* The leaf or rule that gives the prediction. */
 blended_reason blended_predict_reason(const blended_inputs *row);
 
 /* What follows takes no flash unless it is called. */
@@ -137,4 +137,4 @@ static inline blended_class blended_predict_array(const double values[BLENDED_IN
 #endif
 
 #endif
-/* Checksums, by which c50compile notices edits: 0df5c11c 2c9b4600 */
+/* Checksums, by which c50compile notices edits: 3cc6602c 3d85ea72 */

@@ -22,7 +22,7 @@ typedef struct {
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(_M_FP_FAST)
 #error "compile this file without -ffast-math and -ffinite-math-only, or emit it with --no-fpu"
 #elif defined(FLT_EVAL_METHOD) && (FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2)
-#error "this compiler keeps excess precision, as for the x87; emit this file with --no-fpu"
+#error "compile this file without the x87's excess precision, as by -mfpmath=sse, or emit it with --no-fpu"
 #endif
 
 /* Adds its leaf's votes to the totals. The surer the leaf, the more votes it has. */
@@ -88,7 +88,7 @@ static committee_class committee_verdict(const uint32_t *totals, committee_detai
     return committee_conclude(best, scores, details);
 }
 
-static committee_class committee_decide(const committee_inputs *row, committee_details *details)
+static committee_class committee_evaluate(const committee_inputs *row, committee_details *details)
 {
     uint32_t totals[COMMITTEE_CLASS_COUNT] = {0};
     committee_tree_1(row, totals);
@@ -100,12 +100,12 @@ static committee_class committee_decide(const committee_inputs *row, committee_d
 committee_class committee_predict(const committee_inputs *row)
 {
     committee_details details = {NULL};
-    return committee_decide(row, &details);
+    return committee_evaluate(row, &details);
 }
 
 committee_class committee_predict_proba(const committee_inputs *row, float probabilities[COMMITTEE_CLASS_COUNT])
 {
     committee_details details = {NULL};
     details.probabilities = probabilities;
-    return committee_decide(row, &details);
+    return committee_evaluate(row, &details);
 }

@@ -127,4 +127,4 @@ static inline committee_class committee_predict_array(const double values[COMMIT
 #endif
 
 #endif
-/* Checksums, by which c50compile notices edits: aca28db5 8596d647 */
+/* Checksums, by which c50compile notices edits: 6c6e4b55 8596d647 */

@@ -65,7 +65,7 @@ static void rules_fire(rules_fired *fired, uint32_t label, uint32_t vote, uint32
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(_M_FP_FAST)
 #error "compile this file without -ffast-math and -ffinite-math-only, or emit it with --no-fpu"
 #elif defined(FLT_EVAL_METHOD) && (FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2)
-#error "this compiler keeps excess precision, as for the x87; emit this file with --no-fpu"
+#error "compile this file without the x87's excess precision, as by -mfpmath=sse, or emit it with --no-fpu"
 #endif
 
 /* Every rule that holds votes for its class. */
@@ -132,7 +132,7 @@ static rules_fired *rules_emptied(rules_fired *fired)
     return fired;
 }
 
-static rules_class rules_decide(const rules_inputs *row, rules_details *details)
+static rules_class rules_evaluate(const rules_inputs *row, rules_details *details)
 {
     rules_fired fired;
     rules_rules(row, rules_emptied(&fired));
@@ -143,19 +143,19 @@ static rules_class rules_decide(const rules_inputs *row, rules_details *details)
 rules_class rules_predict(const rules_inputs *row)
 {
     rules_details details = {NULL, (rules_reason)0};
-    return rules_decide(row, &details);
+    return rules_evaluate(row, &details);
 }
 
 rules_class rules_predict_proba(const rules_inputs *row, float probabilities[RULES_CLASS_COUNT])
 {
     rules_details details = {NULL, (rules_reason)0};
     details.probabilities = probabilities;
-    return rules_decide(row, &details);
+    return rules_evaluate(row, &details);
 }
 
 rules_reason rules_predict_reason(const rules_inputs *row)
 {
     rules_details details = {NULL, (rules_reason)0};
-    (void)rules_decide(row, &details);
+    (void)rules_evaluate(row, &details);
     return details.reason;
 }

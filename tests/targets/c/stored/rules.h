@@ -57,7 +57,7 @@ typedef enum {
 rules_class rules_predict(const rules_inputs *row);
 /* The same, and fills in each class's probability. */
 rules_class rules_predict_proba(const rules_inputs *row, float probabilities[RULES_CLASS_COUNT]);
-/* The leaf or rule that decides the row. */
+/* The leaf or rule that gives the prediction. */
 rules_reason rules_predict_reason(const rules_inputs *row);
 
 /* What follows takes no flash unless it is called. */
@@ -152,4 +152,4 @@ static inline rules_class rules_predict_array(const double values[RULES_INPUT_CO
 #endif
 
 #endif
-/* Checksums, by which c50compile notices edits: 51e72b97 63bfdbff */
+/* Checksums, by which c50compile notices edits: 2d089992 965cbf5c */

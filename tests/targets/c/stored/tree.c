@@ -42,11 +42,11 @@ static const tree_outcome
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(_M_FP_FAST)
 #error "compile this file without -ffast-math and -ffinite-math-only, or emit it with --no-fpu"
 #elif defined(FLT_EVAL_METHOD) && (FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2)
-#error "this compiler keeps excess precision, as for the x87; emit this file with --no-fpu"
+#error "compile this file without the x87's excess precision, as by -mfpmath=sse, or emit it with --no-fpu"
 #endif
 
 /* The first test that holds is followed. A comparison with a missing value never holds. */
-static const tree_outcome *tree_decide(const tree_inputs *row)
+static const tree_outcome *tree_evaluate(const tree_inputs *row)
 {
     if (row->flipper_length_mm > 206.0) {
         if (row->island == TREE_ISLAND_DREAM || row->island == TREE_ISLAND_TORGERSEN) {
@@ -68,12 +68,13 @@ static const tree_outcome *tree_decide(const tree_inputs *row)
 
 tree_class tree_predict(const tree_inputs *row)
 {
-    return TREE_READ(tree_class, tree_decide(row)->prediction);
+    const tree_outcome *const outcome = tree_evaluate(row);
+    return TREE_READ(tree_class, outcome->prediction);
 }
 
 tree_class tree_predict_proba(const tree_inputs *row, float probabilities[TREE_CLASS_COUNT])
 {
-    const tree_outcome *const outcome = tree_decide(row);
+    const tree_outcome *const outcome = tree_evaluate(row);
     for (int label = 0; label < TREE_CLASS_COUNT; label++) {
         probabilities[label] = TREE_READ(float, outcome->probabilities[label]);
     }
@@ -82,5 +83,6 @@ tree_class tree_predict_proba(const tree_inputs *row, float probabilities[TREE_C
 
 tree_reason tree_predict_reason(const tree_inputs *row)
 {
-    return TREE_READ(tree_reason, tree_decide(row)->reason);
+    const tree_outcome *const outcome = tree_evaluate(row);
+    return TREE_READ(tree_reason, outcome->reason);
 }

@@ -57,7 +57,7 @@ typedef enum {
 tree_class tree_predict(const tree_inputs *row);
 /* The same, and fills in each class's probability. */
 tree_class tree_predict_proba(const tree_inputs *row, float probabilities[TREE_CLASS_COUNT]);
-/* The leaf or rule that decides the row. */
+/* The leaf or rule that gives the prediction. */
 tree_reason tree_predict_reason(const tree_inputs *row);
 
 /* What follows takes no flash unless it is called. */
@@ -152,4 +152,4 @@ static inline tree_class tree_predict_array(const double values[TREE_INPUT_COUNT
 #endif
 
 #endif
-/* Checksums, by which c50compile notices edits: 9e5b6d3d 9ceeef6e */
+/* Checksums, by which c50compile notices edits: f1b7bbc1 0f27ed9f */
