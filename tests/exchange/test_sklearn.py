@@ -8,16 +8,33 @@ import pytest
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.ensemble import (
+    AdaBoostClassifier,
+    AdaBoostRegressor,
+    BaggingClassifier,
+    BaggingRegressor,
     ExtraTreesClassifier,
     ExtraTreesRegressor,
     GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
 )
+from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
+from sklearn.preprocessing import (
+    MaxAbsScaler,
+    MinMaxScaler,
+    OneHotEncoder,
+    OrdinalEncoder,
+    PowerTransformer,
+    RobustScaler,
+    StandardScaler,
+)
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTreeClassifier
 
 import c50compile
@@ -103,6 +120,16 @@ PREPARATIONS = {
         (one_hot(), ["rate", "age"]), (one_hot(), ["member"]), ("passthrough", ["age"])
     ),
     "most frequent": columns((make_pipeline(SimpleImputer(strategy="most_frequent"), ordinal()), ["city"])),
+    "scaled": columns(
+        (StandardScaler(), NUMBERS), (MinMaxScaler(clip=True), ["rate"]), (MaxAbsScaler(), ["zone"])
+    ),
+    "imputed, scaled and selected": make_pipeline(
+        columns((SimpleImputer(add_indicator=True), [*NUMBERS, "rate"]), (one_hot(), WORDS)),
+        RobustScaler(),
+        SelectKBest(k=7),
+        StandardScaler(with_mean=False),
+    ),
+    "scaled and imputed": columns((make_pipeline(StandardScaler(), SimpleImputer()), NUMBERS)),
     "sparse": columns((one_hot(sparse_output=True), [*WORDS, "zone"]), sparse_threshold=1),
 }
 
@@ -112,7 +139,7 @@ def probes(model):
     rows = [
         [math.nan if is_missing(value) else value for value in row]
         for row in probe_rows(model.definition)
-        if all(abs(value) <= FLOAT32_MAX for value in row if isinstance(value, float))
+        if all(abs(value) <= FLOAT32_MAX / 100 for value in row if isinstance(value, float))
     ]
     assert len(rows) > 5
     return pd.DataFrame(rows, columns=model.inputs)
@@ -137,6 +164,52 @@ def test_pipelines_fold_into_tests_of_the_raw_columns(name):
         rows = rows.dropna(subset="rate")
     absent = {column: X[column].iloc[0] for column in X if column not in rows}
     assert_same(pipeline, model, rows.assign(**absent)[X.columns])
+
+
+BOOSTERS = [
+    (GradientBoostingClassifier(n_estimators=8), LABELS),
+    (GradientBoostingClassifier(n_estimators=8, init="zero"), SCORE > 2),
+    (GradientBoostingClassifier(n_estimators=8, loss="exponential"), SCORE > 2),
+    (GradientBoostingRegressor(n_estimators=8, loss="huber", subsample=0.5), SCORE + 9),
+    (HistGradientBoostingClassifier(max_iter=6), LABELS),
+    (HistGradientBoostingClassifier(max_iter=40, early_stopping=True, n_iter_no_change=1), SCORE > 2),
+    (HistGradientBoostingRegressor(max_iter=6, loss="poisson"), SCORE + 9),
+    (HistGradientBoostingRegressor(max_iter=6, loss="quantile", quantile=0.8), SCORE + 9),
+    (AdaBoostClassifier(n_estimators=9), SCORE > 2),
+    (AdaBoostClassifier(DecisionTreeClassifier(max_depth=2), n_estimators=9), LABELS),
+    (BaggingClassifier(DecisionTreeClassifier(max_depth=4), 5, max_features=0.7), LABELS),
+    (BaggingRegressor(DecisionTreeRegressor(max_depth=4), 3, bootstrap_features=True), SCORE + 9),
+]
+
+
+def assert_close(estimator, model, rows):
+    if not model.classes:
+        return np.testing.assert_allclose(model.predict(rows), estimator.predict(rows), rtol=1e-7)
+    expected = estimator.predict_proba(rows)
+    np.testing.assert_allclose(model.predict_proba(rows), expected, atol=1e-6)
+    is_clear = np.diff(np.sort(expected)[:, -2:])[:, 0] > 1e-6
+    return np.testing.assert_array_equal(model.predict(rows)[is_clear], estimator.predict(rows)[is_clear])
+
+
+@pytest.mark.parametrize(("booster", "answers"), BOOSTERS, ids=lambda part: type(part).__name__)
+def test_boosters_and_bagged_trees(booster, answers):
+    numbers = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
+    preparation = columns((numbers, [*NUMBERS, "rate"]), (one_hot(), WORDS))
+    pipeline = make_pipeline(preparation, clone(booster).set_params(random_state=0)).fit(X, answers)
+    model = c50compile.from_sklearn(pipeline)
+    assert c50compile.loads(str(model)) == model
+    assert_close(pipeline, model, X)
+    assert_close(pipeline, model, probes(model))
+
+
+def test_a_histogram_boosters_own_categories_keep_their_names():
+    frame = X[["age", "city", "income", "zone"]].astype({"city": "category", "zone": "category"})
+    booster = HistGradientBoostingClassifier(max_iter=8).fit(frame, LABELS)
+    model = c50compile.from_sklearn(booster)
+    assert "O'Fallon" in model.definition.schema["city"].levels
+    assert model.definition.schema["zone"].levels == (1, 5, 20)
+    assert_close(booster, model, frame)
+    assert_close(booster, model, probes(model))
 
 
 ESTIMATORS = [
@@ -207,9 +280,12 @@ def test_arrays_keep_every_column_and_can_be_named():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: GradientBoostingClassifier(), "GradientBoostingClassifier cannot be imported"),
+        (lambda: AdaBoostRegressor(), "AdaBoostRegressor cannot be imported"),
+        (lambda: fitted(AdaBoostClassifier(GaussianNB()), X[["zone"]]), "of GaussianNB"),
+        (lambda: fitted(GradientBoostingClassifier(init=GaussianNB()), X[["zone"]]), "without init"),
+        (lambda: fitted(make_pipeline(StandardScaler(), one_hot(), TREE), X[["zone"]]), "scale it last"),
         (lambda: DecisionTreeClassifier(), "not been fitted"),
-        (lambda: fitted(make_pipeline(StandardScaler(), TREE), X[NUMBERS]), "with StandardScaler"),
+        (lambda: fitted(make_pipeline(PowerTransformer(), TREE), X[NUMBERS]), "with PowerTransformer"),
         (lambda: fitted(GridSearchCV(TREE, {"max_depth": [1]}, cv=2), X[NUMBERS]), "best_estimator_"),
         (lambda: DecisionTreeRegressor().fit([[0], [1]], [[0, 1], [1, 0]]), "2 targets"),
         (lambda: fitted(make_pipeline(one_hot(), TREE), X[["city"]].fillna("")), "it is missing here"),

@@ -2,20 +2,43 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
+from operator import add, mul, sub, truediv
 from typing import Any
 
 import numpy as np
 from sklearn.compose import ColumnTransformer
+from sklearn.feature_selection import SelectorMixin
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, OrdinalEncoder
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MaxAbsScaler,
+    MinMaxScaler,
+    OneHotEncoder,
+    OrdinalEncoder,
+    RobustScaler,
+    StandardScaler,
+)
 
 from c50compile.data.table import is_null
 from c50compile.ir.floats import to_float32
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import shown
+
+
+def _clipping(step: Any, low: float, high: float) -> list[tuple[Any, Any]]:
+    return [(max, low), (min, high)] if getattr(step, "clip", False) else []
+
+
+# What each scaler does to a double, in its own order: operations, each with its operands by column, or None.
+_SCALINGS: dict[type, Callable[[Any], list[tuple[Any, Any]]]] = {
+    StandardScaler: lambda step: [(sub, step.mean_ if step.with_mean else None), (truediv, step.scale_)],
+    RobustScaler: lambda step: [(sub, step.center_), (truediv, step.scale_)],
+    MinMaxScaler: lambda step: [(mul, step.scale_), (add, step.min_), *_clipping(step, *step.feature_range)],
+    MaxAbsScaler: lambda step: [(truediv, step.scale_), *_clipping(step, -1.0, 1.0)],
+}
 
 
 class Special(Enum):
@@ -25,17 +48,26 @@ class Special(Enum):
 
 @dataclass(frozen=True)
 class Feature:
-    """A raw value gives `exceptions[value]` if it is listed there, `missing` if it is so, or else `rest`."""
+    """A raw value gives `exceptions[value]` if it is listed there, `missing` if it is so, or else `rest`.
+    Where that is the value itself, it goes through the `scaling`, which keeps values in their order."""
 
     column: int
     exceptions: dict[Any, Any] = field(default_factory=dict)
     missing: Any = Special.MISSING
     rest: Any = Special.ITSELF
+    scaling: tuple[
+        tuple[Callable[[float, float], float], float], ...
+    ] = ()  # Operations, with their operands.
+
+    def scaled(self, number: float) -> float:
+        for operation, operand in self.scaling:
+            number = operation(number, operand)
+        return number
 
     def mapped(self, change: Callable[[Any], Any], rest: Any = None) -> "Feature":
         exceptions = {raw: change(value) for raw, value in self.exceptions.items()}
         rest = rest if self.rest is Special.ITSELF else change(self.rest)
-        return Feature(self.column, exceptions, change(self.missing), rest)
+        return Feature(self.column, exceptions, change(self.missing), rest, self.scaling)
 
 
 def _plain(value: Any) -> Any:
@@ -45,9 +77,10 @@ def _plain(value: Any) -> Any:
 
 class Preprocessing:
     def __init__(self, names: list[str]) -> None:
-        self._names = names
+        self.names = names
         # For each raw column, the values that some step singles out.
         self.values: dict[int, dict[Any, None]] = defaultdict(dict)
+        self.is_sparse = False  # Whether the last step gave a sparse matrix.
 
     def through(self, step: Any, features: list[Feature]) -> list[Feature]:
         kind = type(step)
@@ -60,19 +93,46 @@ class Preprocessing:
                 features = self.through(inner, features)
             return features
         steps = {
+            **dict.fromkeys(_SCALINGS, self._scaled),
             ColumnTransformer: self._columns,
             SimpleImputer: self._imputed,
             OneHotEncoder: self._one_hot,
             OrdinalEncoder: self._ordinal,
         }
+        if isinstance(step, SelectorMixin) and kind.transform is SelectorMixin.transform:
+            steps[kind] = self._selection
         if kind not in steps:
             raise C50Error(
-                f"cannot import a pipeline with {kind.__name__} in it; the steps before the tree can be "
-                "ColumnTransformer, OneHotEncoder, OrdinalEncoder and SimpleImputer (a tree needs no scaling)"
+                f"cannot import a pipeline with {kind.__name__} in it; the steps before the trees can be "
+                f"{', '.join(sorted(known.__name__ for known in steps))} and those that select columns"
             )
         if not hasattr(step, "n_features_in_"):
             raise C50Error(f"the pipeline's {kind.__name__} has not been fitted; call fit first")
-        return steps[kind](step, features)
+        given = steps[kind](step, features)
+        if kind in (ColumnTransformer, OneHotEncoder):
+            self.is_sparse = step.sparse_output_ if kind is ColumnTransformer else step.sparse_output
+        return given
+
+    def _selection(self, step: Any, features: list[Feature]) -> list[Feature]:
+        return [features[at] for at in step.get_support(indices=True)]
+
+    def _scaled(self, step: Any, features: list[Feature]) -> list[Feature]:
+        operations = [
+            (operation, np.broadcast_to(operands, len(features)).tolist())
+            for operation, operands in _SCALINGS[type(step)](step)
+            if operands is not None
+        ]
+
+        def scaled(position: int, feature: Feature) -> Feature:
+            own = Feature(
+                0, scaling=tuple((operation, operands[position]) for operation, operands in operations)
+            )
+            changed = feature.mapped(
+                lambda v: v if v is Special.MISSING else own.scaled(float(v)), Special.ITSELF
+            )
+            return replace(changed, scaling=feature.scaling + own.scaling)
+
+        return [scaled(position, feature) for position, feature in enumerate(features)]
 
     def _columns(self, step: Any, features: list[Feature]) -> list[Feature]:
         if step.transformer_weights:
@@ -91,8 +151,13 @@ class Preprocessing:
         if feature.rest is not Special.ITSELF:
             return feature
         raw = [value for value in values if value is not Special.MISSING]
+        if raw and feature.scaling:
+            raise C50Error(
+                f"a step looks for values of {shown(self.names[feature.column])} after it has been scaled; "
+                "scale it last"
+            )
         self.values[feature.column].update(dict.fromkeys(raw))
-        return Feature(feature.column, {value: value for value in raw} | feature.exceptions, feature.missing)
+        return replace(feature, exceptions={value: value for value in raw} | feature.exceptions)
 
     def _imputed(self, step: Any, features: list[Feature]) -> list[Feature]:
         # On float32 columns it compares and fills in float32, and only this attribute tells of them.
@@ -122,7 +187,7 @@ class Preprocessing:
             None in categories and feature.missing is not Special.MISSING
         ):
             raise C50Error(
-                f"{type(step).__name__} takes None in {shown(self._names[feature.column])} for a value and "
+                f"{type(step).__name__} takes None in {shown(self.names[feature.column])} for a value and "
                 "NaN for another, but both are missing values here; replace None by NaN, and fit again"
             )
         listed = getattr(step, "infrequent_categories_", None)
