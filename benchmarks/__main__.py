@@ -10,6 +10,7 @@ import sys
 TIMINGS = (
     "reading",
     "training",
+    "first_run",
     "rules",
     "family",
     "prediction",
@@ -21,7 +22,7 @@ TIMINGS = (
     "scaling",
 )
 COMPARISONS = ("fidelity", "agreement", "differential")
-NEED_NO_DATA = ("reading", "scaling", "differential")
+NEED_NO_DATA = ("first_run", "reading", "scaling", "differential")
 
 
 def main():

@@ -7,9 +7,7 @@ columns. The original's leave out R's writing of the data as text, and scikit-le
 """
 
 import argparse
-import os
 import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -25,7 +23,6 @@ from benchmarks.c50_peer import Fit, run_c50
 from benchmarks.common import best_seconds, geometric_mean, load, print_table, split
 
 SETS = ("adult", "dna", "flights", "letter", "spam")
-PENGUINS = Path(__file__).parents[1] / "examples" / "penguins.csv"
 
 
 def our_seconds(frame: pd.DataFrame, threads: int = 1, **options: object) -> float:
@@ -85,25 +82,14 @@ def measure_memory(folder: Path) -> None:
     print_table(["rows", "seconds", "peak GB, with the frame"], [figures], "Ten times flights, on every core")
 
 
-def measure_start() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        command = [sys.executable, "-m", "c50compile", "train", PENGUINS, "--target", "species"]
-        environment = os.environ | {"NUMBA_CACHE_DIR": scratch}
-        train = partial(subprocess.run, command, env=environment, check=True, capture_output=True)
-        start = time.perf_counter()
-        train()
-        first = time.perf_counter() - start
-        print_table(["first run s", "later runs s"], [[first, best_seconds(train)]], "`train` on penguins")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", nargs="+", choices=["speed", "threads", "memory", "start"])
+    parser.add_argument("--only", nargs="+", choices=["speed", "threads", "memory"])
     arguments = parser.parse_args()
     # Memory goes first: a new process inherits the peak of its parent.
     parts = {"memory": measure_memory, "speed": compare_speed, "threads": compare_threads}
-    for name, part in (parts | {"start": lambda _: measure_start()}).items():
+    for name, part in parts.items():
         if name in (arguments.only or [name]):
             part(arguments.folder)
 

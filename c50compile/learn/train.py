@@ -47,11 +47,19 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
     # Imported here, since they bring Numba with them.
     from c50compile.learn.binning.binned import binned, unbinned
     from c50compile.learn.learners.registry import LEARNERS
+    from c50compile.support.precompile import prepare
 
+    prepare(*_jobs(options))
     dataset, options = weighted_by_class(dataset, options), replace(options, class_weights=None)
     if options.binning is not None:
         dataset = binned(dataset, options.binning, options.significance, options.max_bins)
     return without_untested_levels(unbinned(LEARNERS[options.algorithm](dataset, options)))
+
+
+def _jobs(options: LearnOptions) -> list[str]:
+    """Those whose kernels will be called, as `precompile` names them."""
+    drops_conditions = options.rules and options.algorithm in ("c50", "c45")
+    return [options.algorithm, *["rules"] * drops_conditions, *["boosting"] * (options.trials > 1)]
 
 
 def _is_balanced(weights: object) -> bool:

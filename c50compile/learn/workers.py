@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from threading import Semaphore
+from threading import Semaphore, local
 from typing import Generic, Self, TypeVar
 
 import numpy as np
@@ -68,6 +68,13 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self.stop[0] = True
         self._pool.shutdown(cancel_futures=True)
+
+
+class PerThread(local, Generic[Space]):
+    """A small workspace, made once in each thread that asks for it."""
+
+    def __init__(self, make: Callable[[], Space]) -> None:
+        self.own = make()
 
 
 class Workspaces(Generic[Space]):

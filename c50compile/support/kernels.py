@@ -47,6 +47,11 @@ def subkernel(function: Function) -> Function:
     return _compiled(function, cached=False, _nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
+def large_subkernel(function: Function) -> Function:
+    """A subkernel that is left as a call, since each copy that is inlined is compiled anew."""
+    return _compiled(function, cached=False, _nrt=False, no_cpython_wrapper=True)
+
+
 def _trailing_zeros(context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(numba.boolean, False))

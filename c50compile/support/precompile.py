@@ -20,6 +20,7 @@ from typing import Any
 import numba
 
 from c50compile.support import progress
+from c50compile.support.bulk import in_bulk
 from c50compile.support.kernel_signatures import type_of
 from c50compile.support.kernels import kernel_cache
 
@@ -58,12 +59,21 @@ def _kernel(at: int) -> tuple[Any, tuple[Any, ...]]:
 
 
 def _is_ready(at: int) -> bool:
-    return kernel_cache is not None and kernel_cache.is_on_disk(*_kernel(at))
+    with _if_current():
+        return kernel_cache is not None and kernel_cache.is_on_disk(*_kernel(at))
+    return True
 
 
+@in_bulk()  # The compiler makes very many small objects.
 def _compile(at: int) -> None:
-    kernel, signature = _kernel(at)
-    kernel.compile(signature)
+    with _if_current():
+        kernel, signature = _kernel(at)
+        kernel.compile(signature)
+
+
+def _if_current() -> suppress:
+    """Skips an entry that an edit has outdated. A fault in the kernel itself shows when it is called."""
+    return suppress(ImportError, AttributeError, TypeError, numba.NumbaError)
 
 
 def _compile_together(kernels: list[int]) -> None:

@@ -34,6 +34,7 @@ def other():
     large |= {f"x{at}": column for at, column in enumerate(numbers.T)}
     for options in ({"threads": 2}, {"rules": True}, {"algorithm": "cart", "threads": 2}):
         train(large, "y", **options)
+    train({"y": large["y"], **{f"flag{at}": numbers[:, at % 4] > at / 20 for at in range(20)}}, "y")
     for options in (
         {"missing": "blend", "trials": 3},
         {"rules": True, "trials": 3},
@@ -79,11 +80,12 @@ def entry_kernels():
     }
 
 
-def calls_of(job):
-    """The kernels that a job calls in a fresh process: each one's size, name and argument types."""
+def calls_of(*jobs):
+    """The kernels that jobs call in a fresh process: each one's size, name and argument types."""
     logging.disable()
     precompile._prepared.update(JOBS)
-    JOBS[job]()
+    for job in jobs:
+        JOBS[job]()
     kernels = entry_kernels().items()
     return [(code_size(kernel), name, types) for name, kernel in kernels for types in kernel.signatures]
 

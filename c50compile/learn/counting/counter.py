@@ -39,7 +39,8 @@ class Counter:
         # A column that may be sorted can have a cell for every row, and any other has one for each bin.
         exact = labels * (data.samples.sizes + 1)
         padded = 2 * exact + 16
-        self._most_cells = np.where(padded < CACHED_BINS, exact, np.iinfo(np.int64).max)
+        self._most_cells = np.where(padded < CACHED_BINS, exact, row_count * self._cells_per_row)
+        self._most_of_node = int(self._most_cells.sum())
 
         self._row_count = row_count
         self._loaded = Loaded.sized(row_count, is_regression=not data.class_count)
@@ -51,13 +52,14 @@ class Counter:
 
     def count(self, batch: NodeBatch, columns: range) -> Iterator[tuple[slice, NodeClasses, Histograms]]:
         """The histograms of all the nodes, each lot with its slots. A lot is valid until the next is made."""
+        samples = self._samples
         for slots, groups in self._lots(batch.spans["size"], columns):
             spans = batch.spans[slots]
             shape, starts = (len(spans), self._labels), np.empty(len(spans) + 1, np.int64)
             nodes = NodeClasses(np.empty(len(spans), np.int64), np.empty(shape, np.int64), np.empty(shape))
             load_nodes(
-                self._samples.labels, self._samples.numbers, spans, batch.rows, self._loaded, starts, nodes,
-                self._sums, self._label_of,
+                samples.labels, samples.numbers, spans, batch.rows, self._loaded, starts, nodes, self._sums,
+                self._label_of,
             )  # fmt: skip
             extents = np.empty((len(spans), len(self._usable)), EXTENT)
             for first, end in groups:
@@ -67,8 +69,9 @@ class Counter:
 
     def _lots(self, sizes: Ints, columns: range) -> Iterator[tuple[slice, list[tuple[int, int]]]]:
         """Runs of nodes whose rows and cells fit the room. A larger node has its columns in groups."""
-        rows, whole = int(sizes.sum()), [(columns.start, columns.stop)]
-        if rows * len(columns) * self._cells_per_row <= _CELLS_AT_ONCE and rows <= self._row_count:
+        rows, whole = sum(sizes.tolist()), [(columns.start, columns.stop)]
+        most = min(rows * len(columns) * self._cells_per_row, len(sizes) * self._most_of_node)
+        if most <= _CELLS_AT_ONCE and rows <= self._row_count:
             yield slice(0, len(sizes)), whole
             return
         cells = np.minimum.outer(sizes * self._cells_per_row, self._most_cells[columns.start : columns.stop])

@@ -9,7 +9,7 @@ from c50compile.learn.arrays import NONE, Codes, Ints, Records
 from c50compile.learn.counting.batches import SPAN, WEIGHTED_ROW, add_up, gather, room_for_sums
 from c50compile.learn.counting.ranking import SHORT_RANKS, Ranked, Samples
 from c50compile.learn.trees.nodes import Routes, branch_of
-from c50compile.support.kernels import signed, subkernel
+from c50compile.support.kernels import large_subkernel, signed, subkernel
 
 _MANY_ROWS = 1000
 _LIGHT = 0.1
@@ -55,7 +55,7 @@ def counts_of(data: Ranked, rows: Records) -> Floats:
     return np.array([weights.sum(), weighted.sum(), (weighted * numbers).sum()])
 
 
-@subkernel
+@large_subkernel
 def divide(
     samples: Samples, node: Any, routes: Routes, span: Any, source: Records, out: Records, at: int,
     thin_from: int, work: Partitioner,

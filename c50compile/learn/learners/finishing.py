@@ -73,7 +73,7 @@ def node_losses(data: Ranked, tree: ArrayTree, options: LearnOptions) -> tuple[F
     """Each node's loss as a leaf, and its weight."""
     if data.class_count:
         return leaf_losses(tree.counts, options.costs), tree.counts.sum(axis=1)
-    weights = tree.counts[:, 0]
+    weights = tree.counts[:, 0].copy()  # Contiguous, as kernels have it for classes.
     return squared_losses(tree.counts[:, 1] / weights, weights), weights
 
 

@@ -16,7 +16,7 @@ from c50compile.learn.counting.ranking import Samples
 from c50compile.learn.growth.partition import Partitioner, divide
 from c50compile.learn.pruning.estimates import Pessimism, leaf_estimate
 from c50compile.learn.trees.nodes import EMPTY_BELOW, ArrayTree, weigh
-from c50compile.support.kernels import lean_kernel, signed, subkernel
+from c50compile.support.kernels import large_subkernel, lean_kernel, signed, subkernel
 
 _MARGIN = 0.1  # The simpler choice wins unless it makes this many more errors.
 
@@ -128,7 +128,7 @@ def _settle(span: Any, at: int) -> None:
     span.start, span.end, span.share = at, at + span.size, 0.0
 
 
-@subkernel
+@large_subkernel
 def _divide_on_stack(
     samples: Samples, tree: ArrayTree, span: Any, stack: NodeBatch, depth: int, free: int, work: Partitioner
 ) -> int:
@@ -200,7 +200,7 @@ def _weigh_up(
     as_is, heir, heir_weight = 0.0, NONE, 0.0
     status[index].blends = columns.has_missing[node.column]
     pool = _emptied_pool(work)
-    for child in range(node.child, node.child + node.branches):
+    for child in range(signed(node.child), node.child + node.branches):
         branch, branch_weight = tree.nodes[child], weigh(tree.counts, child)[0]
         if branch.branches:
             if status[child].state != DONE:
@@ -229,7 +229,7 @@ def _weigh_up(
     )
 
 
-@subkernel
+@large_subkernel
 def _assess(
     samples: Samples, tree: ArrayTree, status: Records, pessimism: Pessimism, heir: int, limit: float,
     stack: NodeBatch, floor: int, free: int, work: Partitioner,
@@ -258,7 +258,7 @@ def _assess(
         span.share, span.shared_start, free = _LEAVING, free, after
         moved += span.size
         node, pool = tree.nodes[span.node], _emptied_pool(work)
-        for branch in range(node.branches):
+        for branch in range(signed(node.branches)):
             child = node.child + branch
             if is_adding:
                 for label in range(tree.counts.shape[1]):

@@ -20,6 +20,7 @@ from c50compile.learn.splitters.entropy import NodeTotals, best_cut, lg, split_i
 from c50compile.learn.splitters.grouping import Grouping, group_levels, write_route
 from c50compile.learn.splitters.tie_breaking import NEARLY, displaces
 from c50compile.learn.trees.cuts import blurs, middle_rank
+from c50compile.learn.workers import PerThread
 from c50compile.support.kernels import lean_kernel, signed, subkernel
 
 # How a column is tested.
@@ -55,21 +56,20 @@ class C50Splitter:
     """Each kind of test has its own kernel, so a table waits only for those that it needs to be compiled."""
 
     def __init__(self, data: Ranked, kinds: Ints, criteria: Criteria, stop: Mask) -> None:
-        self.data, self.kinds, self.criteria, self._stop = data, kinds, criteria, stop
+        self.data, self.kinds, self.criteria = data, kinds, criteria
         self._kinds_used = set(kinds.tolist())
+        self._sums = PerThread(lambda: np.empty((4, data.class_count)))  # As for `best_cut`.
+        self._tables = PerThread(lambda: (table := LevelTable.sized(data), Grouping.of(table, stop)))
 
     def propose(self, nodes: NodeClasses, histograms: Histograms, candidates: CandidateSplits) -> None:
-        data, criteria = self.data, self.criteria
-        room = np.empty((4, data.class_count))  # As for `best_cut`.
-        shared = nodes, histograms, data.samples.sizes, self.kinds, criteria, candidates
-        if self._kinds_used & {THRESHOLD, LEVEL_CUT}:
-            _propose_cuts(*shared, data.values, data.value_starts, room)
-        if self._kinds_used & {MULTIWAY, GROUPS}:
-            table = LevelTable.sized(data)
-            if MULTIWAY in self._kinds_used:
-                _propose_multiway(*shared, table, room[0])
-            if GROUPS in self._kinds_used:
-                _propose_groups(*shared, table, Grouping.of(table, self._stop), room[0])
+        data, used, sums, (table, grouping) = self.data, self._kinds_used, self._sums.own, self._tables.own
+        shared = nodes, histograms, data.samples.sizes, self.kinds, self.criteria, candidates, sums
+        if THRESHOLD in used or LEVEL_CUT in used:
+            _propose_cuts(*shared, data.values, data.value_starts)
+        if MULTIWAY in used:
+            _propose_multiway(*shared, table)
+        if GROUPS in used:
+            _propose_groups(*shared, table, grouping)
 
     def choose(self, splits: Records) -> Ints:
         chosen = np.empty(len(splits), np.int64)
@@ -103,9 +103,9 @@ def _whole(totals: Floats, classes: int) -> NodeTotals:
 @lean_kernel
 def _propose_cuts(
     nodes: NodeClasses, histograms: Histograms, sizes: Ints, kinds: Ints, criteria: Criteria,
-    candidates: CandidateSplits, values: Floats, value_starts: Ints, room: Floats,
+    candidates: CandidateSplits, sums: Floats, values: Floats, value_starts: Ints,
 ) -> None:  # fmt: skip
-    amounts, class_count = room[0], room.shape[1]
+    amounts, class_count = sums[0], sums.shape[1]
     for slot in range(len(nodes.counts)):
         totals = nodes.totals[slot]
         whole = _whole(totals, nodes.counts[slot])
@@ -120,7 +120,7 @@ def _propose_cuts(
             least = max(criteria.min_cases, criteria.min_leaf)
             if is_numeric:
                 least = max(least, np.float64(np.float32(min(25.0, 0.1 * node.known / class_count))))
-            cuts, cell, below, mass = best_cut(histogram, known, node.classes, least, room)
+            cuts, cell, below, mass = best_cut(histogram, known, node.classes, least, sums)
             if not cuts:
                 continue
             low, high, start = (
@@ -158,8 +158,9 @@ def _spaces_in_range(first: float, last: float, before: float, after: float) -> 
 @lean_kernel
 def _propose_multiway(
     nodes: NodeClasses, histograms: Histograms, sizes: Ints, kinds: Ints, criteria: Criteria,
-    candidates: CandidateSplits, table: LevelTable, amounts: Floats,
+    candidates: CandidateSplits, sums: Floats, table: LevelTable,
 ) -> None:  # fmt: skip
+    amounts = sums[0]
     for slot in range(len(nodes.counts)):
         totals = nodes.totals[slot]
         whole = _whole(totals, nodes.counts[slot])
@@ -168,7 +169,9 @@ def _propose_multiway(
                 continue
             histogram = histograms.cells[extent_of(histograms, slot, column)]
             known, node = _known_part(histogram, sizes[column], totals, whole, amounts)
-            big = occupied = 0
+            if not known:
+                continue
+            big = occupied = signed(0)
             mass, terms, lightest = 0.0, 0.0, np.inf
             for row in range(tabulate(histogram, known, node.classes, table)):
                 weight, branch_mass = weight_and_mass(table.amounts[row], node.classes)
@@ -191,9 +194,9 @@ def _propose_multiway(
 @lean_kernel
 def _propose_groups(
     nodes: NodeClasses, histograms: Histograms, sizes: Ints, kinds: Ints, criteria: Criteria,
-    candidates: CandidateSplits, table: LevelTable, grouping: Grouping, amounts: Floats,
+    candidates: CandidateSplits, sums: Floats, table: LevelTable, grouping: Grouping,
 ) -> None:  # fmt: skip
-    splits, routes, starts = candidates
+    (splits, routes, starts), amounts = candidates, sums[0]
     for slot in range(len(nodes.counts)):
         totals = nodes.totals[slot]
         whole = _whole(totals, nodes.counts[slot])

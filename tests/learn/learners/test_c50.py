@@ -92,7 +92,7 @@ def test_the_order_of_rows_and_the_scale_of_weights_do_not_matter():
 
 
 @pytest.mark.parametrize("grouping", [True, False])
-@pytest.mark.parametrize("name", ["plain", "missing", "large"])
+@pytest.mark.parametrize("name", ["plain", "rare", "large"])
 def test_limits_on_growth_hold_after_raising_and_regrowth(name, grouping):
     dataset = training_rows(name)
 

@@ -41,7 +41,7 @@ class TreeLearner:
             leaves_per_weight=np.inf,
         )
         stopping = Stopping(options.max_depth, 0.0, _PURE, _MANY_BRANCHES - (not settings.grouping))
-        splitter = C50Splitter(data, self._kinds, self.criteria, workers.stop)
+        self._splitter = splitter = C50Splitter(data, self._kinds, self.criteria, workers.stop)
         self._grower = Grower(
             data, splitter, stopping, workers, 1 / settings.multipliers, self._kinds != UNUSED
         )
@@ -78,7 +78,7 @@ class TreeLearner:
             2 * criteria.min_cases, 1.5 / criteria.leaves_per_weight, self.settings.options.min_split or 0
         )
         grower.stopping = grower.stopping._replace(min_weight=least)
-        grower.splitter = C50Splitter(self.data, self._kinds, criteria, self.workers.stop)
+        self._splitter.criteria = criteria
         tree = grower.grow(weights, task)
         collapse(tree)
         return tree

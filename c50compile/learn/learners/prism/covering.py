@@ -10,7 +10,7 @@ import numpy as np
 
 from c50compile.data.table import Floats
 from c50compile.learn.arrays import NONE, Codes, Ints, Mask, Weights
-from c50compile.learn.counting.ranking import Ranked, Samples, rank_in_row
+from c50compile.learn.counting.ranking import SHORT_RANKS, Ranked, Samples, rank_in_row
 from c50compile.learn.splitters.tie_breaking import TIE
 from c50compile.support.kernels import lean_kernel, signed, subkernel, trailing_zeros
 
@@ -42,7 +42,7 @@ class _State(NamedTuple):
     left: Floats  # [term, 0 or 1]: the weight of those rows that are of other classes, and of this one.
     chosen: Ints  # The terms of the latest rule,
     rows: Codes  # and its rows.
-    sums: Floats  # [term, 0 to 2]: as `left`, and then how many, for the rule's rows. 0 between counts.
+    sums: Floats  # As `left`, for the rule's rows. 0 between counts.
     marks: Ints  # A bit for each term that has any.
 
 
@@ -62,10 +62,10 @@ def cover_class(
         np.zeros((count, 2)),
         np.empty(len(data.styles), np.int64),
         np.arange(data.row_count, dtype=np.uint32),
-        np.zeros((count, 3)),
+        np.zeros((count, 2)),
         np.zeros(count // 64 + 1, np.int64),
     )
-    _add_to_left(samples, terms.starts, state, data.row_count, 1.0)
+    _add_rows(samples, terms.starts, state, data.row_count, 1.0, state.left)
     least = max(min_cover * (1 - _SLIGHT), 100 * _SLIGHT)
     while True:
         size, covered = _next_rule(samples, terms, state, least)
@@ -91,7 +91,7 @@ def _next_rule(samples: Samples, terms: Terms, state: _State, min_cover: float) 
         count = _keep(samples, terms, term, rows, count)
         term = _next_term(samples, terms.starts, state, count, min_cover)
 
-    _add_to_left(samples, terms.starts, state, count, -1.0)
+    _add_rows(samples, terms.starts, state, count, -1.0, state.left)
     for at in range(count):
         state.is_left[rows[at]] = False
     # The rule also covers rows that earlier rules took. They are all among those of its rarest term.
@@ -138,20 +138,22 @@ def _next_term(samples: Samples, starts: Ints, state: _State, count: int, min_co
         all_wrong += state.weights[row] * (samples.labels[row] == 0)
     if not all_wrong:
         return NONE
-    for row in state.rows[:count]:
-        label, weight = samples.labels[row], state.weights[row]
+    _add_rows(samples, starts, state, count, 1.0, sums)
+    is_crowded = count * len(starts) >= len(sums)
+    for term in range(len(sums) if is_crowded else 0):
+        marks[term >> 6] |= signed(sums[term, 0] + sums[term, 1] > 0) << (term & 63)
+    for row in state.rows[: 0 if is_crowded else count]:
         for column in range(len(starts)):
-            term = starts[column] + rank_in_row(samples, row, column)
-            sums[np.uint64(term), label] += weight
-            sums[np.uint64(term), 2] += 1
+            term = starts[column] + rank_in_row(samples, signed(row), column)
             marks[np.uint64(term >> 6)] |= 1 << (term & 63)
     best, best_right, best_wrong = NONE, 0.0, 1.0
     for word in range(len(marks)):
         while marks[word]:
             term = 64 * word + trailing_zeros(marks[word])
             marks[word] &= marks[word] - 1
-            wrong, right, narrows = sums[term, 0], sums[term, 1], sums[term, 2] < count
-            sums[term, 0] = sums[term, 1] = sums[term, 2] = 0.0
+            wrong, right = sums[term, 0], sums[term, 1]
+            sums[term, 0] = sums[term, 1] = 0.0
+            narrows = wrong < all_wrong or right < all_right  # Both were summed in the same order.
             if narrows and right >= min_cover and _is_better(right, wrong, best_right, best_wrong):
                 best, best_right, best_wrong = term, right, wrong
     return best if best_right * all_wrong >= best_wrong * all_right * (1 - TIE) else NONE
@@ -169,8 +171,14 @@ def _keep(samples: Samples, terms: Terms, term: int, rows: Codes, size: int) -> 
 
 
 @lean_kernel
-def _add_to_left(samples: Samples, starts: Ints, state: _State, count: int, sign: float) -> None:
+def _add_rows(samples: Samples, starts: Ints, state: _State, count: int, sign: float, sums: Floats) -> None:
+    """Add the weights of the first of the rule's rows to the terms that they satisfy."""
+    ranks, by_row, sizes, labels, _ = samples
+    longest = 0
+    for size in sizes:
+        longest = max(longest, size)
     for row in state.rows[:count]:
-        label, weight = samples.labels[row], sign * state.weights[row]
+        label, weight = labels[row], sign * state.weights[row]
         for column in range(len(starts)):
-            state.left[np.uint64(starts[column] + rank_in_row(samples, row, column)), label] += weight
+            rank = by_row[row, column] if longest < SHORT_RANKS else ranks[column, row]
+            sums[np.uint64(starts[column] + rank), label] += weight
