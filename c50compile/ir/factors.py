@@ -3,6 +3,8 @@
 Each step down a tree changes the expected score, and the change is credited to the input that was tested
 (Saabas, "Interpreting random forests", 2014). With more than two classes the score is that of the class
 where the row ends, and in regression it is the number.
+
+A scorecard's factors are the inputs on which a row lost the most points, beside the best that each can give.
 """
 
 from functools import cache
@@ -12,14 +14,28 @@ from c50compile.ir.arithmetic import TIE, best_class, leaf_scores
 from c50compile.ir.conditions import atoms
 from c50compile.ir.floats import significant
 from c50compile.ir.model import Definition, Rule
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Split, Tree
 
 Factors = tuple[str, ...]  # Inputs' names, the strongest first.
 
 
 def has_factors(model: Definition) -> bool:
-    """Only where one path or one rule decides."""
+    """Only where one path or one rule decides, or each tree of a scorecard speaks for an input of its own."""
+    if isinstance(model.last, Sum) and model.is_scorecard:
+        tested = [tested_inputs(tree) for tree in model.last.members]
+        outputs = [model.schema[name].as_factor for names in tested for name in names]
+        return all(len(names) <= 1 for names in tested) and len(set(outputs)) == len(outputs)
     return isinstance(model.last, Tree | Leaf) and all(stage.mode == "first" for stage in model.stages)
+
+
+def tested_inputs(tree: Tree) -> set[str]:
+    return {node.input for node in tree.nodes if isinstance(node, Split)}
+
+
+def best_points(body: Sum, tree: Tree) -> int:
+    """The most that a tree of a scorecard can give, in the sum's whole units."""
+    return max(body.whole(node.answer) for node in tree.nodes if isinstance(node, Leaf))
 
 
 def factor_outputs(model: Definition, factors: Factors, count: int) -> tuple[str, ...]:

@@ -23,7 +23,7 @@ from c50compile.ir.arithmetic import (
     whole_vote,
 )
 from c50compile.ir.conditions import And, Between, Compare, Condition, Or
-from c50compile.ir.factors import Factors, TreeFactors, rule_factors
+from c50compile.ir.factors import Factors, TreeFactors, best_points, rule_factors, tested_inputs
 from c50compile.ir.formulas import evaluated
 from c50compile.ir.model import (
     COMMITTEE_REASON,
@@ -103,6 +103,13 @@ class Reference:
         for ruleset in self.model.stages:
             for at in self.fired(ruleset, values):
                 return rule_factors(self.model, ruleset.rules[at])
+        if isinstance(last, Sum):
+            lost = {
+                name: best_points(last, tree) - last.whole(self._term(tree, values))
+                for tree in last.members
+                for name in tested_inputs(tree)
+            }
+            return tuple(sorted(filter(lost.get, lost), key=lambda name: -lost[name]))
         if not isinstance(last, Tree):
             return ()
         leaves, first_blend = self.leaves_reached(last, values)
@@ -347,12 +354,15 @@ class Reference:
         (index,), _ = self._terms.leaves_reached(tree, values)
         return index
 
+    def _term(self, tree: Tree, values: Values) -> float:
+        leaf = tree.nodes[self.term_leaf(tree, values)]
+        assert isinstance(leaf, Leaf)
+        return leaf.answer
+
     def _by_sum(self, body: Sum, values: Values) -> Prediction:
         totals = [body.whole(start) for start in body.start]
         for tree, margin in zip(body.members, body.margins, strict=True):
-            leaf = tree.nodes[self.term_leaf(tree, values)]
-            assert isinstance(leaf, Leaf)
-            totals[margin] += body.whole(leaf.answer)
+            totals[margin] += body.whole(self._term(tree, values))
         slope, intercept = body.log_odds_line(self.model.event_class)
         margins = [body.number(total) * slope + intercept for total in totals]
         scores = linked(body.link, margins)

@@ -22,7 +22,7 @@ from c50compile.ir.trees import Leaf, Tree
 from c50compile.plan.bands import Bands
 from c50compile.plan.blending import Blending
 from c50compile.plan.lower_decision import banded
-from c50compile.plan.lower_sums import lower_sum
+from c50compile.plan.lower_sums import lower_sum, with_factors
 from c50compile.plan.lower_trees import End, lower_tree
 from c50compile.plan.plan import ClassCut, Combine, CommitteePlan, Last, Outputs, Plan, SumPlan, TreePlan
 from c50compile.plan.predicates import predicate_of
@@ -49,11 +49,16 @@ def _settled(model: Definition, outputs: Outputs) -> Outputs:
             f"{several} has no single reason; leave out {option('reason')}; `explain` lists its "
             + ("contributions" if isinstance(model.last, Sum) else "votes")
         )
+    if outputs.factors and model.is_scorecard and not has_factors(model):
+        raise C50Error(
+            "a scorecard has factors only if each tree tests one input, and no two share an input or a code; "
+            f"join those trees, or leave out {option('factors')}"
+        )
     if outputs.factors and not has_factors(model):
         raise C50Error(
             "factors come from one path through a tree, or from a first-match rule, and this model has "
             f"{several if isinstance(model.last, Committee | Sum) else 'rules that vote'}; "
-            f"leave out {option('factors')}, or learn a single tree"
+            f"leave out {option('factors')}, or learn one tree or a scorecard"
         )
     if outputs.decision and model.decide is None:
         raise C50Error("the model makes no decision; add a `decide` block to its file")
@@ -161,7 +166,8 @@ class _Lowering:
             case Committee():
                 return self._committee(last)
             case Sum():
-                return lower_sum(self.model, last, self._reason(SUM_REASON), self.cut, self.bands)
+                plan = lower_sum(self.model, last, self._reason(SUM_REASON), self.cut, self.bands)
+                return with_factors(self.model, last, plan) if self.outputs.factors else plan
 
     def _tree(self, tree: Tree) -> Outcome | TreePlan:
         reason, factors = self.outputs.reason, self.outputs.factors

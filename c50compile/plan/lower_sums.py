@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from c50compile.ir.arithmetic import cheapest_class, scaled_costs
+from c50compile.ir.factors import best_points, tested_inputs
 from c50compile.ir.model import Definition
 from c50compile.ir.sums import Sum, linked
 from c50compile.ir.trees import Leaf
 from c50compile.plan.bands import Bands
 from c50compile.plan.lower_trees import lower_tree
-from c50compile.plan.plan import ClassCut, SumPlan, TotalCuts
+from c50compile.plan.plan import ClassCut, PointsFactor, SumPlan, TotalCuts
 from c50compile.plan.routes import Term
 
 
@@ -68,6 +69,13 @@ def lower_sum(
 
     class_cuts = _cuts(label, plan.greatest_total) if model.schema.target.classes else None
     return replace(plan, class_cuts=class_cuts, total_cuts=tuple(map(levels, all_bands)))
+
+
+def with_factors(model: Definition, body: Sum, plan: SumPlan) -> SumPlan:
+    unit = 10 ** (body.places - plan.places)
+    texts = ("".join(model.schema[name].as_factor for name in tested_inputs(tree)) for tree in body.members)
+    bests = (best_points(body, tree) // unit for tree in body.members)
+    return replace(plan, factors=tuple(map(PointsFactor, texts, bests)))
 
 
 def _cuts(value_at: Callable[[int], int], greatest: int) -> TotalCuts:

@@ -107,6 +107,11 @@ class TotalCuts(NamedTuple):
     values: tuple[int, ...]  # One more than those.
 
 
+class PointsFactor(NamedTuple):
+    text: str  # What the output holds; empty for a tree that tests nothing.
+    best: int
+
+
 @dataclass(frozen=True)
 class SumPlan:
     """Each total is its start plus the Terms of its trees: a whole number, and exact as a double too.
@@ -133,6 +138,9 @@ class SumPlan:
     class_cuts: TotalCuts | None  # For two classes with one total.
     total_cuts: tuple[TotalCuts, ...]  # For each of the plan's bands, if there is one total.
     costs: Costs | None  # Only with softmax. Scaled to at most 1.
+    # For each member, if factors are wanted. A row's are those of the members whose Term is furthest under
+    # their `best`, and of the earlier member on a tie. One that gives its best is no factor.
+    factors: tuple[PointsFactor, ...] = ()
 
     @cached_property
     def greatest_total(self) -> int:
@@ -196,6 +204,8 @@ class Plan:
     @cached_property
     def factors(self) -> tuple[str, ...]:
         """Every factor that it can give, once each."""
+        if isinstance(self.last, SumPlan):
+            return tuple(factor.text for factor in self.last.factors if factor.text)
         rules = (rule for stage in self.stages if isinstance(stage, FirstMatch) for rule in stage.rules)
         ends = [*(rule.outcome for rule in rules), *(leaf for t in self.trees for leaf in t.route.leaves)]
         lists = (end.factors for end in ends if isinstance(end, Outcome | Blend))

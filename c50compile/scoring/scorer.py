@@ -260,6 +260,7 @@ class Scorer:
                 scorer.chosen(plan.class_cuts, totals) if plan.class_cuts else scorer.linked(totals)[:, 0],
                 None if second is None else np.hstack([1 - second, second]),
                 reasons,
+                scorer.factors(block, outputs.factors) if outputs.factors else None,
                 levels=np.column_stack(levels) if levels else None,
                 points=scorer.margins(totals)[:, 0] if outputs.points else None,
             )

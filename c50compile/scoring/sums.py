@@ -27,13 +27,14 @@ class SumScorer:
 
     def __init__(self, plan: SumPlan, inputs: Sequence[Input], slots: Mapping[int, int]) -> None:
         self._plan = plan
+        self._factor_places = np.cumsum([bool(factor.text) for factor in plan.factors]) - 1
         self._followed: list[tuple[TreeScorer, Wholes, int]] = []
         paths: list[AllOf] = []
         path_amounts: list[int] = []
         masked: list[tuple[int, int]] = []  # Each tree's first path, and its total.
         for tree, total in sorted(zip(plan.members, plan.totals, strict=True), key=lambda pair: pair[1]):
             amounts = [leaf.amount for leaf in tree.route.leaves if isinstance(leaf, Term)]
-            if len(tree.route.nodes) > _MOST_MASKED_NODES or len(paths) > _MOST_MASKED_IN_ALL:
+            if plan.factors or len(tree.route.nodes) > _MOST_MASKED_NODES or len(paths) > _MOST_MASKED_IN_ALL:
                 self._followed.append((TreeScorer(tree, inputs, slots), np.array(amounts, np.int64), total))
                 continue
             own = list(_paths(tree.route))
@@ -55,6 +56,16 @@ class SumScorer:
         for tree, amounts, total in self._followed:
             totals[:, total] += amounts.take(tree.leaves(block))
         return totals
+
+    def factors(self, block: Floats, count: int) -> Positions:
+        """Positions in the plan's factors, or -1."""
+        pairs = zip(self._plan.factors, self._followed, strict=True)
+        lost = [factor.best - amounts.take(tree.leaves(block)) for factor, (tree, amounts, _) in pairs]
+        padded = np.column_stack([*lost, np.zeros((block.shape[1], count), np.int64)])
+        order = np.argsort(-padded, axis=1, kind="stable")[:, :count]
+        return np.where(
+            np.take_along_axis(padded, order, 1) > 0, self._factor_places.take(order, mode="clip"), -1
+        )
 
     def margins(self, totals: Wholes) -> Floats:
         places = self._plan.places

@@ -106,7 +106,15 @@ class _ScoredMaker(_Maker):
             return Tree(tuple(Leaf(number(), (4.0,)) if isinstance(node, Leaf) else node for node in nodes))
 
         margin_count = class_count if link == "softmax" else 1
+
+        def characteristic(input):
+            everything, self.inputs = self.inputs, (input,)
+            tree, self.inputs = term(), everything
+            return tree
+
         members = tuple(term() for _ in range(rng.randint(1, 7)))
+        if is_card and rng.random() < 0.8:
+            members = tuple(map(characteristic, {input.as_factor: input for input in self.inputs}.values()))
         margins = tuple(rng.randrange(margin_count) for _ in members)
         start = tuple(number() + 600 * is_card for _ in range(margin_count))
         body = Sum(members, margins, start, link, Points(600.0, 2.0, 20.0) if is_card else None)

@@ -20,6 +20,7 @@ from c50compile.targets.onnx.rules import RuleVotes, firing, first_from_end, win
 from c50compile.targets.onnx.sums import (
     chosen,
     edges_passed,
+    factors_of,
     linked,
     margins_of,
     total_near_cut,
@@ -68,6 +69,7 @@ class _Scorer:
         self._plan, self._columns, self._graph = plan, columns, columns.graph
         self._class_count = len(plan.schema.target.classes)
         self._needs_scores = plan.needs_probabilities
+        self._factor_places = {factor: place for place, factor in enumerate(plan.factors)}
 
     def results(self) -> Results:
         graph, stages = self._graph, self._plan.stages
@@ -112,7 +114,7 @@ class _Scorer:
             tables["reason"] = self._reason_table([getattr(leaf, "reason", None) for leaf in leaves])
         for at in range(len(self._plan.bands)):
             tables[f"band_{at}"] = np.array([each.bands[at] for each in outcomes], INT)
-        places = {factor: place for place, factor in enumerate(self._plan.factors)}
+        places = self._factor_places
         for rank in range(self._plan.outputs.factors):
             lists = (getattr(leaf, "factors", ())[rank:] for leaf in leaves)
             tables[f"factor_{rank + 1}"] = np.array([places[f[0]] if f else len(places) for f in lists], INT)
@@ -276,4 +278,7 @@ class _Scorer:
             results["probabilities"] = graph.transpose(graph.cast(both, FLOAT))
         if outputs.points:
             results["score"] = margins_of(graph, body, total)
+        if outputs.factors:
+            factors = factors_of(self._columns, body, self._factor_places, outputs.factors)
+            results |= {f"factor_{rank}": factor for rank, factor in enumerate(factors, 1)}
         return results

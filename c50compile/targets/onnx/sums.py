@@ -1,6 +1,6 @@
 """The totals of a sum, added up exactly, and what follows from them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -59,6 +59,29 @@ def _digits(amount: int, base: int) -> list[int]:
         rest, digit = divmod(rest + base // 2, base)
         digits.append(sign * (digit - base // 2))
     return digits
+
+
+def factors_of(columns: Columns, body: SumPlan, places: Mapping[str, int], count: int) -> list[Tensor]:
+    """Each of shape [N]: a factor's place, or the one after the last. Leaves are ranked in advance."""
+    graph, routes = columns.graph, [member.route for member in body.members]
+    leaves = [
+        (factor.best - leaf.amount, -at)
+        for at, (factor, route) in enumerate(zip(body.factors, routes, strict=True))
+        for leaf in route.leaves
+        if isinstance(leaf, Term)
+    ]
+    losing = sorted(leaf for leaf in leaves if leaf[0] > 0)
+    rank_of = {leaf: rank for rank, leaf in enumerate(losing, 1)}
+    by_rank = np.array([len(places), *(places[body.factors[-at].text] for _, at in losing)], INT)
+    ranks = graph.gather(
+        np.array([rank_of.get(leaf, 0) for leaf in leaves], FLOAT), leaves_reached(columns, routes)
+    )
+    factors = []
+    for _ in range(count):
+        highest = graph.greatest(ranks, 1)
+        factors.append(graph.gather(by_rank, graph.cast(graph.squeeze(highest, 1), INT)))
+        ranks = graph.op("Mul", ranks, graph.cast(graph.op("Greater", highest, ranks), FLOAT))
+    return factors
 
 
 def margins_of(graph: Graph, body: SumPlan, totals: Tensor) -> Tensor:

@@ -19,11 +19,17 @@ from c50compile.support.templates import render
 from c50compile.targets.probabilities import MOST_LISTED_CLASSES, prior_of, sparse_row
 from c50compile.targets.python.blending import code_lines, table_lines
 from c50compile.targets.python.conditions import Conditions
-from c50compile.targets.python.decision import band_lines, decision_lines
+from c50compile.targets.python.decision import FIRST_BAND, band_lines, decision_lines
 from c50compile.targets.python.imports import import_lines
 from c50compile.targets.python.reading import Reading
 from c50compile.targets.python.script import script_constants
-from c50compile.targets.python.sums import ending_lines, softmax_lines, starting_lines, total_names
+from c50compile.targets.python.sums import (
+    ending_lines,
+    factor_lines,
+    softmax_lines,
+    starting_lines,
+    total_names,
+)
 from c50compile.targets.python.syntax import INDENT, WIDTH, bracketed, literal, statement
 from c50compile.targets.python.trees import route_lines
 from c50compile.targets.votes import majorities, safe_leads
@@ -90,7 +96,7 @@ class _Module:
         helpers, answer_type = self.helpers, type(self.classes[0]).__name__ if self.classes else "float"
         written = {
             "result[0]": True,
-            "result[-1]": outputs.points,
+            f"result[{FIRST_BAND + len(plan.bands)}]": outputs.points,
             "*_probabilities(result[1])" if self.prior else "*result[1]": outputs.probabilities,
             "result[2]": outputs.reason,
             "*_decision(values, result)"
@@ -98,7 +104,7 @@ class _Module:
             else "_decision(values, result)[0]": outputs.decision,
             f'*(*result[-1], *[""] * {outputs.factors})[:{outputs.factors}]': outputs.factors,
         }
-        extras = ["str"] * len(plan.bands) + ["Sequence[str]"] * bool(outputs.factors)
+        extras = ["str"] * len(plan.bands) + ["float"] * bool(outputs.points)
         values = {name: "\n".join(lines) for name, lines in blocks.items()} | {
             "version": __version__,
             "fingerprint": plan.fingerprint,
@@ -112,7 +118,8 @@ class _Module:
             "result_type": "_Result" if self.detailed else answer_type,
             "detailed": self.detailed,
             "scored": plan.needs_probabilities or bool(self.costs),
-            "extra_types": extras + ["float"] * bool(outputs.points),
+            "extra_types": extras + ["Sequence[str]"] * bool(outputs.factors),
+            "points_place": FIRST_BAND + len(plan.bands),
             "bands_of": self._bands_of,
             "has_bands": bool(plan.bands),
             "works_out_bands": bool(plan.bands and helpers & {"_by_vote", "_by_blend", "_result", "_band"}),
@@ -219,7 +226,9 @@ class _Module:
     def _sum(self, body: SumPlan) -> list[str]:
         lines, totals = [INDENT + line for line in starting_lines(body)], total_names(body)
         for number, (member, total) in enumerate(zip(body.members, body.totals, strict=True), 1):
-            lines += ["", *self._member(number, member, partial(_adding_term, totals[total]))]
+            variable = f"terms[{number - 1}]" if body.factors else totals[total]
+            lines += ["", *self._member(number, member, partial(_adding_term, variable))]
+        self.conditions.constants += factor_lines(body)
         if body.link == "softmax":
             result = self._call(
                 "_result", "label", "totals", literal(body.reason or ""), *["_COSTS"] * bool(body.costs)

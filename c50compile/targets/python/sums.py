@@ -2,7 +2,7 @@
 
 from c50compile.ir.sums import GREATEST_EXPONENT
 from c50compile.plan.plan import Plan, SumPlan, TotalCuts
-from c50compile.targets.python.syntax import bracketed, literal
+from c50compile.targets.python.syntax import bracketed, literal, statement
 
 
 def total_names(body: SumPlan) -> list[str]:
@@ -13,7 +13,17 @@ def total_names(body: SumPlan) -> list[str]:
 def starting_lines(body: SumPlan) -> list[str]:
     comment = f"# Totals count in units of 1e{-body.places}, so that adding them is exact."
     starts = (f"{name} = {start}.0" for name, start in zip(total_names(body), body.start, strict=True))
-    return [comment] * bool(body.places) + list(starts)
+    terms = [f"terms = [0.0] * {len(body.members)}  # What each tree gives."] * bool(body.factors)
+    return [comment] * bool(body.places) + list(starts) + terms
+
+
+def factor_lines(body: SumPlan) -> list[str]:
+    lines = statement("_FACTORS = ", tuple(factor.text for factor in body.factors))
+    return (
+        lines + statement("_BEST_TERMS = ", tuple(factor.best for factor in body.factors))
+        if body.factors
+        else []
+    )
 
 
 def _margin(total: str, places: int) -> str:
@@ -36,9 +46,9 @@ def softmax_lines(body: SumPlan, scored: bool) -> list[str]:
 
 def ending_lines(plan: Plan, body: SumPlan, detailed: bool) -> list[str]:
     """For a sum with one total."""
-    margin, lines = _margin("total", body.places), []
+    margin, lines = _margin("total", body.places), ["total += sum(terms)"] * bool(body.factors)
     if plan.outputs.points:
-        lines, margin = [f"points = {margin}"], "points"
+        lines, margin = [*lines, f"points = {margin}"], "points"
     if (body.slope, body.intercept) != (1, 0):
         margin = f"({margin} * {body.slope!r} + {body.intercept!r})"
     linked = {
@@ -63,4 +73,10 @@ def ending_lines(plan: Plan, body: SumPlan, detailed: bool) -> list[str]:
         *levels,
         *["points"] * bool(plan.outputs.points),
     ]
+    if body.factors:
+        lines += [
+            "lost = sorted((term - _BEST_TERMS[at], at) for at, term in enumerate(terms))",
+            f"lost = [pair for pair in lost[:{plan.outputs.factors}] if pair[0] < 0]",
+        ]
+        result.append("[_FACTORS[at] for _, at in lost]")
     return lines + bracketed("return (", result, ")")

@@ -18,7 +18,7 @@ _RESERVED = frozenset(
         *keyword.kwlist,
         *(name for name, value in vars(builtins).items() if getattr(value, "__module__", "") == "builtins"),
         *("values", "row", "fired", "totals", "total", "margin", "isnan", "bisect_left", "predict_values"),
-        *("nan", "exp", "result", "answer", "label", "second", "points"),
+        *("nan", "exp", "result", "answer", "label", "second", "points", "terms", "lost"),
         *("l", "o", "i"),
     )
 )
