@@ -1,4 +1,4 @@
-"""Measures of information, in bits.
+"""Measures of information, in bits; and of evidence, in natural logarithms.
 
 A *distribution* is a list of counts or probabilities, one for each class. A *table* has one such list
 for each value of an attribute; `contingency` makes it from two columns.
@@ -18,9 +18,11 @@ from c50compile.learn.measures import (
     gain_ratio,
     gini,
     gini_gain,
+    information_value,
     kl_divergence,
     mutual_information,
     split_information,
+    weight_of_evidence,
 )
 
 __all__ = [
@@ -33,7 +35,9 @@ __all__ = [
     "gain_ratio",
     "gini",
     "gini_gain",
+    "information_value",
     "kl_divergence",
     "mutual_information",
     "split_information",
+    "weight_of_evidence",
 ]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
 from c50compile.api.arguments import Data, PathLike, path_of, reading_of
 from c50compile.api.emitting import Emitter
-from c50compile.api.options import DiffOptions
+from c50compile.api.options import DiffOptions, MonitorOptions, OutputOptions
 from c50compile.api.signatures import takes_options
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Level
@@ -18,7 +19,7 @@ from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.support.errors import C50Error
 from c50compile.support.files import one_command, write_files
-from c50compile.support.options import taken_from
+from c50compile.support.options import options_of, taken_from
 from c50compile.targets.base import Files
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from c50compile.analysis.diff.results import Difference
     from c50compile.analysis.evaluation import Evaluation
     from c50compile.analysis.explain.explanation import Explanation
+    from c50compile.analysis.monitor.results import Monitoring
     from c50compile.analysis.show.listing import Listing
     from c50compile.analysis.show.summary import Summary
     from c50compile.api import keywords
@@ -36,7 +38,10 @@ if TYPE_CHECKING:
     from c50compile.scoring.predictor import Predictor
     from c50compile.verify.results import Verification
 
-_LABELS, _PROBABILITIES, _REASONS = Outputs(), Outputs(probabilities=True), Outputs(reason=True)
+_LABELS = Outputs(decision=False, points=False)  # So the inputs that only a decision tests are not asked for.
+_PROBABILITIES, _REASONS = replace(_LABELS, probabilities=True), replace(_LABELS, reason=True)
+_POINTS, _DECISIONS = replace(_LABELS, points=True), replace(_LABELS, decision=True)
+_DECISION_REASONS = replace(_DECISIONS, reason=True)
 
 
 @takes_options
@@ -79,11 +84,11 @@ def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, tar
 
 
 class Model:
-    """A tree, ruleset or committee. It never changes; `str(model)` is its file's text."""
+    """A tree, ruleset, committee or sum. It never changes; `str(model)` is its file's text."""
 
     def __init__(self, definition: Definition) -> None:
         self.definition = definition
-        self._predictors: dict[int, Predictor] = {}
+        self._predictors: dict[Outputs, Predictor] = {}
 
     def __reduce__(self) -> tuple[Any, tuple[str]]:
         return loads, (str(self),)
@@ -142,25 +147,73 @@ class Model:
         """The id of the leaf or rule that decided each row."""
         return self._predictor(_REASONS, data, options).reasons(data)
 
+    @takes_options
+    def decide(self, data: Data, **options: Unpack[keywords.Reading]) -> NDArray[np.object_]:
+        """Each row's outcome by the model's `decide` block, such as approve or decline."""
+        return self._predictor(_DECISIONS, data, options).decisions(data)
+
+    @takes_options
+    def decision_reason(self, data: Data, **options: Unpack[keywords.Reading]) -> NDArray[np.object_]:
+        """The id of the rule of the `decide` block that gave each row its outcome."""
+        return self._predictor(_DECISION_REASONS, data, options).decision_reasons(data)
+
+    @takes_options
+    def factors(self, data: Data, n: int = 3, **options: Unpack[keywords.Reading]) -> NDArray[np.object_]:
+        """For each row, the `n` inputs that moved it furthest toward the event, the strongest first.
+
+        Where fewer inputs did, the rest of its row is None.
+        """
+        replace(options_of(OutputOptions)["factors"], name="n").check(n or 0)
+        return self._predictor(replace(_LABELS, factors=n), data, options).factors(data)
+
+    @takes_options
+    def score(self, data: Data, **options: Unpack[keywords.Reading]) -> NDArray[np.float64]:
+        """Each row's points on a scorecard."""
+        if not self.definition.is_scorecard:
+            raise C50Error(
+                "only a scorecard gives points; use predict_proba, or to measure the model, evaluate"
+            )
+        return self._predictor(_POINTS, data, options).points(data)
+
     def _predictor(self, outputs: Outputs, data: Data, options: Mapping[str, Any]) -> Predictor:
         """The one for the default options is kept, so that scoring a single row costs little."""
-        if not options and (kept := self._predictors.get(id(outputs))) is not None:
+        if not options and (kept := self._predictors.get(outputs)) is not None:
             return kept
         from c50compile.scoring.predictor import Predictor
 
         predictor = Predictor(lower(self.definition, outputs), reading_of(data, options, "predict"))
         if not options:
-            self._predictors[id(outputs)] = predictor
+            self._predictors[outputs] = predictor
         return predictor
 
     @takes_options
     def evaluate(self, data: Data, **options: Unpack[keywords.Evaluate]) -> Evaluation:
-        """Measure the errors on a table that holds the target column."""
+        """Measure its errors and scores on a table that holds the target column."""
         from c50compile.analysis.evaluation import evaluate
         from c50compile.data.reading import read_labelled
+        from c50compile.learn.class_options import class_position
 
         model, reading = self.definition, reading_of(data, options, "evaluate")
-        return evaluate(model, read_labelled(data, model.schema, reading, tested=tests_by_input(model)))
+        event = class_position(model.schema.target, "event", options.get("event"))
+        return evaluate(
+            model, read_labelled(data, model.schema, reading, tested=tests_by_input(model)), event
+        )
+
+    @takes_options
+    def monitor(self, data: Data, baseline: Data = None, **options: Unpack[keywords.Monitor]) -> Monitoring:
+        """Whether these rows are like those that the model counted, or like those of a `baseline` table.
+
+        The result's `drift` is true if they are not. The target column is used if it is there.
+        """
+        from c50compile.analysis.monitor.run import monitor
+        from c50compile.data.reading import read_partly_labelled
+
+        def read(table: Data) -> Dataset:
+            reading = reading_of(table, options, "monitor")
+            return read_partly_labelled(table, model.schema, reading, tested=tests_by_input(model))
+
+        model, max_psi = self.definition, taken_from(MonitorOptions, options).max_psi
+        return monitor(model, read(data), None if baseline is None else read(baseline), max_psi)
 
     def _labelled(self, data: Data, options: Mapping[str, Any], command: str) -> Dataset | None:
         reading = reading_of(data, options, command)

@@ -15,11 +15,17 @@ if TYPE_CHECKING:
 
 
 def with_predictions(
-    frame: Any, model: "Model", *, proba: bool = False, reason: bool = False, prefix: str = ""
+    frame: Any,
+    model: "Model",
+    *,
+    proba: bool = False,
+    reason: bool = False,
+    factors: int = 0,
+    prefix: str = "",
 ) -> Any:
-    """The frame with `prediction` added, and `p_<label>` and `reason` on request. It stays lazy."""
+    """The frame with `prediction` added, and on request `p_<label>`, `reason` and factors. It stays lazy."""
     schema = as_stored(SPARK, model.definition.schema)
-    plan = lower(model.definition, Outputs(proba, reason, prefix), model.fingerprint)
+    plan = lower(model.definition, Outputs(proba, reason, prefix, factors), model.fingerprint)
     present = {column.lower() for column in frame.columns}
     for name in (schema.inputs[position].name for position in plan.given):
         if name.lower() not in present:

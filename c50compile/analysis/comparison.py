@@ -2,10 +2,12 @@
 
 import statistics
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from c50compile.analysis.evaluation import cross_validate
 from c50compile.data.table import Dataset
@@ -17,6 +19,7 @@ from c50compile.learn.options import ALGORITHMS, LearnOptions
 from c50compile.learn.train import learn, options_for
 from c50compile.support import progress
 from c50compile.support.errors import C50Error
+from c50compile.support.phrasing import option
 from c50compile.support.text_tables import aligned
 
 Choices = Mapping[str, Any]  # Options of training, as users give them.
@@ -27,6 +30,9 @@ _LINE_UP: dict[str, Choices] = {
     "c50 --trials 10": {"trials": 10},
     **{name: {"algorithm": name} for name in ALGORITHMS if name != "c50"},
 }
+_HEADINGS = {"mean_cost": "mean cost", "auc": "AUC", "log_loss": "log loss"}
+_FIGURES = {"error": "error", "cost": "mean_cost", "auc": "auc", "log-loss": "log_loss"}
+_RARE = 0.2  # With fewer rows than this outside the commonest class, the error says little.
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,8 @@ class Standing:
     error: float  # The share of rows that are wrong; for regression, the root mean squared error.
     standard_error: float
     mean_cost: float | None
+    auc: float | None  # Of more than two classes, the mean of each against the rest.
+    log_loss: float | None
     leaves: float  # The mean over the folds, as are the rules.
     rules: float
     seconds: float  # Of the quickest fit, since the first also loads the learner.
@@ -42,8 +50,9 @@ class Standing:
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    standings: tuple[Standing, ...]  # Best first: by cost if all have costs, and otherwise by error.
+    standings: tuple[Standing, ...]  # Best first.
     is_regression: bool
+    by: str  # The figure of a Standing that orders them.
 
     def __repr__(self) -> str:
         standings, style = self.standings, ".5g" if self.is_regression else ".2%"
@@ -51,13 +60,21 @@ class Comparison:
             "learner": [s.learner for s in standings],
             "RMSE" if self.is_regression else "error": [format(s.error, style) for s in standings],
             "std. error": [format(s.standard_error, style) for s in standings],
-            "mean cost": ["" if s.mean_cost is None else f"{s.mean_cost:.4f}" for s in standings],
+            **{
+                _HEADINGS[name]: [_cell(getattr(s, name)) for s in standings]
+                for name in ("mean_cost", "auc", "log_loss")
+            },
             "leaves": [f"{s.leaves:,.1f}" if s.leaves else "" for s in standings],
             "rules": ["" if s.leaves else f"{s.rules:,.1f}" for s in standings],
             "seconds": [f"{s.seconds:.3f}" for s in standings],
         }
         filled = {heading: cells for heading, cells in columns.items() if any(cells)}
-        return aligned(list(filled), zip(*filled.values(), strict=True)).rstrip()
+        table = aligned(list(filled), zip(*filled.values(), strict=True))
+        return table.rstrip() if self.by == "error" else f"{table}\nBest first, by {_HEADINGS[self.by]}."
+
+
+def _cell(number: float | None) -> str:
+    return "" if number is None else f"{number:.4f}"
 
 
 def named_learners(learners: str | Iterable[str] | Mapping[str, Choices]) -> dict[str, Choices]:
@@ -79,16 +96,33 @@ def are_all_cart(learners: Mapping[str, Choices]) -> bool:
     return {own.get("algorithm") for own in learners.values()} == {"cart"}
 
 
-def compare(dataset: Dataset, learners: Mapping[str, Choices], shared: Choices, folds: Folds) -> Comparison:
+def compare(
+    dataset: Dataset, learners: Mapping[str, Choices], shared: Choices, folds: Folds, by: str | None = None
+) -> Comparison:
     """`shared` goes to every learner. With none named, it is all that can take those choices."""
     named = {name: options_for(dataset.target, **{**shared, **own}) for name, own in learners.items()}
-    standings = [
-        _standing(name, dataset, options, folds)
-        for name, options in (named or _line_up(dataset.target, shared)).items()
-    ]
-    by_cost = all(standing.mean_cost is not None for standing in standings)
-    standings.sort(key=lambda s: ((s.mean_cost or 0) if by_cost else s.error, s.leaves + s.rules))
-    return Comparison(tuple(standings), dataset.target.is_regression)
+    named = named or _line_up(dataset.target, shared)
+    figure = by and _FIGURES[by.replace("_", "-")]
+    has_costs = all(options.costs is not None for options in named.values())
+    if figure == "mean_cost" and not has_costs:
+        raise C50Error(f"{option('by', by)} needs {option('costs')} for every learner")
+    if figure in ("auc", "log_loss") and dataset.target.is_regression:
+        raise C50Error(f"{option('by', by)} needs classes, and the target is read as numbers; leave it out")
+    standings = [_standing(name, dataset, options, folds) for name, options in named.items()]
+    figure = figure or ("mean_cost" if has_costs else _telling_figure(dataset, standings))
+    sign = -1 if figure == "auc" else 1
+    standings.sort(key=lambda s: (sign * (getattr(s, figure) or 0), s.leaves + s.rules))
+    return Comparison(tuple(standings), dataset.target.is_regression, figure)
+
+
+def _telling_figure(dataset: Dataset, standings: Sequence[Standing]) -> str:
+    """The error, unless always answering the commonest class would do about as well by it."""
+    if dataset.target.is_regression:
+        return "error"
+    totals = np.bincount(dataset.answers.astype(np.intp), dataset.weights)
+    constant_error = 1 - totals.max() / totals.sum()
+    is_beaten = min(standing.error for standing in standings) < constant_error * (1 - 1e-9)
+    return "error" if is_beaten and constant_error >= _RARE else "auc"
 
 
 def _line_up(target: Target, shared: Choices) -> dict[str, LearnOptions]:
@@ -128,6 +162,8 @@ def _standing(name: str, dataset: Dataset, options: LearnOptions, folds: Folds) 
         evaluation.error,
         evaluation.standard_error,
         evaluation.mean_cost,
+        evaluation.auc,
+        evaluation.log_loss,
         statistics.fmean(size.leaves for size in sizes),
         statistics.fmean(size.rules for size in sizes),
         min(seconds),

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from c50compile.analysis.scores.bands import equal_bands
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.schema import Input, Target
 from c50compile.learn import measures
@@ -91,7 +92,7 @@ def rank_columns(dataset: Dataset, by: str = "gain", bins: Binning = "mdlp") -> 
         table = (
             binned[input.name].counts
             if input.name in binned
-            else _level_counts(input, codes, dataset, weights)
+            else level_counts(input, codes, dataset, weights)
         )
         columns.append(_measured(input.name, table[table.any(axis=1)]))
     columns.sort(key=lambda column: -getattr(column, order))
@@ -106,14 +107,12 @@ def _in_bands(dataset: Dataset) -> Dataset:
     """A numeric target as classes of about equal weight. Few rows get few, which noise fits less well."""
     count = min(_MOST_BANDS, max(2, math.isqrt(dataset.table.row_count) // 2))
     places = np.unique(dataset.answers, return_inverse=True)[1]
-    weights = np.bincount(places, row_weights(dataset))
-    middles = (weights.cumsum() - weights / 2) / weights.sum()
-    used, bands = np.unique(np.minimum(middles * count, count - 1).astype(np.intp), return_inverse=True)
-    target = Target(dataset.target.name, tuple(range(len(used))))
+    bands = equal_bands(np.bincount(places, row_weights(dataset)).astype(np.float64), count)
+    target = Target(dataset.target.name, tuple(range(bands[-1] + 1)))
     return replace(dataset, target=target, answers=bands[places].astype(np.float64))
 
 
-def _level_counts(input: Input, codes: Floats, dataset: Dataset, weights: Floats) -> Floats:
+def level_counts(input: Input, codes: Floats, dataset: Dataset, weights: Floats) -> Floats:
     class_count = len(dataset.target.classes)
     cells = (np.fmin(codes, input.code_count) * class_count + dataset.answers).astype(np.intp)
     counts = np.bincount(cells, weights, (input.code_count + 1) * class_count)

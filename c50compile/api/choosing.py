@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
 from c50compile.analysis import comparison, evaluation
-from c50compile.api.options import FoldOptions, RankOptions
+from c50compile.api.options import CompareOptions, FoldOptions, RankOptions
 from c50compile.api.signatures import SIGNATURES, checked, takes_options
 from c50compile.api.training import fit, training_data
 from c50compile.learn.folds import Folds, stratified_folds
@@ -53,7 +53,8 @@ def compare(
     algorithms = [{**options, **own}.get("algorithm", "c50") for own in named.values()]
     if not dataset.target.is_regression:  # Their kernels then compile side by side.
         prepare(*(algorithms or (*ALGORITHMS, "rules", "boosting")), "scoring")
-    return comparison.compare(dataset, named, given_for(LearnOptions, options), _folds(dataset, options))
+    shared, by = given_for(LearnOptions, options), taken_from(CompareOptions, options).by
+    return comparison.compare(dataset, named, shared, _folds(dataset, options), by)
 
 
 @takes_options

@@ -19,7 +19,7 @@ from c50compile.targets.sql.backend import SqlBackend
 
 def outputs_of(options: Mapping[str, Any]) -> Outputs:
     wanted = taken_from(OutputOptions, options)
-    return Outputs(wanted.proba, wanted.reason, wanted.prefix)
+    return Outputs(wanted.proba, wanted.reason, wanted.prefix, wanted.factors or 0)
 
 
 class Emitter:

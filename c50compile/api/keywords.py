@@ -21,7 +21,12 @@ class Reading(TypedDict, total=False):
 
 
 class Evaluate(Reading, total=False):
+    event: str | int | None
     weight: str | None
+
+
+class Monitor(Reading, total=False):
+    max_psi: float
 
 
 class Learner(TypedDict, total=False):
@@ -57,15 +62,30 @@ class Learner(TypedDict, total=False):
     threads: int | None
 
 
-class Train(Learner, Evaluate, total=False):
+class Train(Learner, Reading, total=False):
     query: str | None
     connect: str | None
     ignore: str | Iterable[str]
     types: Mapping[str, str]
     numbers: Literal["double", "float32", "integer"] | None
+    weight: str | None
     regression: bool | None
     flash_budget: int | None
-    cpu: Literal["cortex-m0", "cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m7", "atmega328p"] | None
+    cpu: (
+        Literal[
+            "cortex-m0",
+            "cortex-m0plus",
+            "cortex-m3",
+            "cortex-m4",
+            "cortex-m7",
+            "cortex-m33",
+            "rv32imc",
+            "rv32imac",
+            "rv32imafc",
+            "atmega328p",
+        ]
+        | None
+    )
 
 
 class CrossValidate(Train, total=False):
@@ -73,9 +93,10 @@ class CrossValidate(Train, total=False):
     seed: int
 
 
-class Compare(Evaluate, total=False):
+class Compare(Reading, total=False):
     cv: int
     seed: int
+    by: Literal["error", "cost", "auc", "log-loss"] | None
     algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism"]
     rules: bool
     trials: int
@@ -110,10 +131,11 @@ class Compare(Evaluate, total=False):
     ignore: str | Iterable[str]
     types: Mapping[str, str]
     numbers: Literal["double", "float32", "integer"] | None
+    weight: str | None
     regression: bool | None
 
 
-class Rank(Evaluate, total=False):
+class Rank(Reading, total=False):
     by: Literal["gain", "gain-ratio", "gini-gain", "chi-square", "kl-divergence"]
     bins: Literal["mdlp", "chimerge"]
     query: str | None
@@ -121,10 +143,11 @@ class Rank(Evaluate, total=False):
     ignore: str | Iterable[str]
     types: Mapping[str, str]
     numbers: Literal["double", "float32", "integer"] | None
+    weight: str | None
     regression: bool | None
 
 
-class Refit(Evaluate, total=False):
+class Refit(Reading, total=False):
     grow: bool
     algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism"]
     max_depth: int | None
@@ -147,6 +170,7 @@ class Refit(Evaluate, total=False):
     significance: float | None
     bonferroni: bool | None
     threads: int | None
+    weight: str | None
 
 
 class Diff(Reading, total=False):
@@ -165,6 +189,7 @@ class Picture(TypedDict, total=False):
 class Outputs(TypedDict, total=False):
     proba: bool
     reason: bool
+    factors: int | None
     prefix: str
 
 
@@ -187,14 +212,31 @@ class ToSql(Outputs, total=False):
 class ToC(TypedDict, total=False):
     proba: bool
     reason: bool
+    factors: int | None
     optimize: Literal["size", "speed"] | None
     numbers: Literal["double", "float32"]
-    integers: Literal["int64", "int32", "int16"]
+    integers: Literal["int64", "int32", "int16", "int8", "uint32", "uint16", "uint8"] | None
+    never_missing: bool
     form: Literal["source", "header", "arduino"] | None
-    cpu: Literal["cortex-m0", "cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m7", "atmega328p"] | None
+    cpu: (
+        Literal[
+            "cortex-m0",
+            "cortex-m0plus",
+            "cortex-m3",
+            "cortex-m4",
+            "cortex-m7",
+            "cortex-m33",
+            "rv32imc",
+            "rv32imac",
+            "rv32imafc",
+            "atmega328p",
+        ]
+        | None
+    )
     fpu: bool | None
     batch: bool
     self_test: bool
+    max_flash: int | None
 
 
 class ToOnnx(Outputs, total=False):
@@ -212,8 +254,23 @@ class Verify(Reading, total=False):
     connect: str | None
     optimize: Literal["size", "speed"] | None
     numbers: Literal["double", "float32"]
-    integers: Literal["int64", "int32", "int16"]
-    cpu: Literal["cortex-m0", "cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m7", "atmega328p"] | None
+    integers: Literal["int64", "int32", "int16", "int8", "uint32", "uint16", "uint8"] | None
+    never_missing: bool
+    cpu: (
+        Literal[
+            "cortex-m0",
+            "cortex-m0plus",
+            "cortex-m3",
+            "cortex-m4",
+            "cortex-m7",
+            "cortex-m33",
+            "rv32imc",
+            "rv32imac",
+            "rv32imafc",
+            "atmega328p",
+        ]
+        | None
+    )
     fpu: bool | None
     batch: bool
     cc: str | None

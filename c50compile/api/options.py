@@ -5,12 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from c50compile.ir.schema import Level
 from c50compile.learn.options import Binning
-from c50compile.support.options import Allowed, Options, declare, one_of, whole
+from c50compile.support.options import NOT_NEGATIVE, Allowed, Options, declare, one_of, whole
 from c50compile.targets.c.options import Cpu
 from c50compile.targets.registry import TARGETS
 
-_MEASURES = one_of(("gain", "gain-ratio", "gini-gain", "chi-square", "kl-divergence"))
+
+def _measures(*names: str) -> Allowed:
+    """A result's attributes have underscores, so those are taken too."""
+    exact = one_of(names)
+    return Allowed(exact.wording, lambda by: exact.holds(str(by).replace("_", "-")), exact.choices)
 
 
 @dataclass(frozen=True)
@@ -42,10 +47,36 @@ class RankOptions(Options):
         "gain",
         "The measure that orders the columns and draws the bars.",
         "MEASURE",
-        # The result's attributes have underscores, so those are taken too.
-        Allowed(_MEASURES.wording, lambda by: _MEASURES.holds(str(by).replace("_", "-")), _MEASURES.choices),
+        _measures("gain", "gain-ratio", "gini-gain", "chi-square", "kl-divergence"),
     )
     bins: Binning = declare("mdlp", "How numbers are binned.")
+
+
+@dataclass(frozen=True)
+class CompareOptions(Options):
+    by: str | None = declare(
+        None,
+        "The figure that orders the learners. By default their cost if they have costs, "
+        "the AUC if most rows are of one class, and otherwise the error.",
+        "FIGURE",
+        _measures("error", "cost", "auc", "log-loss"),
+    )
+
+
+@dataclass(frozen=True)
+class EventOptions(Options):
+    event: Level | None = declare(
+        None,
+        "The class to measure against the rest. Of two it is by default the model's, or the rarer.",
+        "CLASS",
+    )
+
+
+@dataclass(frozen=True)
+class MonitorOptions(Options):
+    max_psi: float = declare(
+        0.1, "There is drift if a stability index is this far above what chance gives.", "PSI", NOT_NEGATIVE
+    )
 
 
 @dataclass(frozen=True)
@@ -72,6 +103,12 @@ class PictureOptions(MemberOptions):
 class OutputOptions(Options):
     proba: bool = declare(False, "Also give each class's probability.")
     reason: bool = declare(False, "Also give the leaf or rule that decided.")
+    factors: int | None = declare(
+        None,
+        "Also give the inputs that moved each row furthest toward the event, at most so many.",
+        "N",
+        whole(1, 100),
+    )
     prefix: str = declare("", "Put this before the outputs' names.", "TEXT")
 
 

@@ -43,11 +43,12 @@ _TRAINING = {**_LEARNING, **reading_options("train"), **options_of(own.BudgetOpt
 # Each has a TypedDict of the same name in keywords.py.
 SIGNATURES: dict[str, Mapping[str, Option]] = {
     "Reading": reading_options("predict"),
-    "Evaluate": reading_options("evaluate"),
+    "Evaluate": {**options_of(own.EventOptions), **reading_options("evaluate")},
+    "Monitor": {**options_of(own.MonitorOptions), **reading_options("monitor")},
     "Learner": _LEARNING,
     "Train": _TRAINING,
     "CrossValidate": {**_FOLDS, **_TRAINING},
-    "Compare": {**_FOLDS, **_COMPARING, **reading_options("compare")},
+    "Compare": {**_FOLDS, **options_of(own.CompareOptions), **_COMPARING, **reading_options("compare")},
     "Rank": {**options_of(own.RankOptions), **reading_options("rank")},
     "Refit": {
         **options_of(own.RefitOptions),

@@ -19,7 +19,8 @@ SUMMARIES = {
     "build": "Train, compile to all four targets, and prove that they agree.",
     "train": "Learn a model from a table.",
     "predict": "Score a table.",
-    "evaluate": "Measure a model's errors on a table with known answers.",
+    "evaluate": "Measure a model on a table with known answers: error, AUC, gains.",
+    "monitor": "Say whether new rows have drifted from those that a model was made on.",
     "show": "Describe a model, list its rules, or draw it.",
     "emit": "Compile a model to Python, SQL, C or ONNX.",
     "verify": "Run the compiled model for real, and compare every answer.",
@@ -31,7 +32,7 @@ SUMMARIES = {
     "explain": "Say why rows got their predictions.",
     "report": "Write a model as one HTML page.",
     "rank": "Rank columns by what they tell about the target.",
-    "bin": "Find the best cuts of numeric columns.",
+    "bin": "Bin columns, with weight of evidence and information value.",
     "compare": "Cross-validate the learners side by side.",
     "warm": "Compile every learner now, as for a container image.",
 }

@@ -29,6 +29,7 @@ from c50compile.data.table import Dataset, Floats, Table
 from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Target, level_text
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import listed, option, shown
+from c50compile.support.progress import log
 
 InputNames = Collection[str] | None
 
@@ -88,6 +89,36 @@ def read_labelled(
         table = _with_derived(reader.table(), inputs[len(schema.inputs) :])
         reader.report()
     return Dataset(_as_doubles(table), target, np.ascontiguousarray(answers, np.float64), weights)
+
+
+def read_partly_labelled(
+    data: Any, schema: Schema, options: ReadOptions = _DEFAULTS, *, tested: InputNames = None
+) -> Dataset:
+    """Every row, with its class if the data has that. It is -1 where it is absent, missing or not one of
+    the model's, and in regression."""
+    tables, target = TableReader(schema, options, _positions(schema, tested)), schema.target
+    parts, answers, strangers = [], [], dict[Level, None]()
+    with tables.opened(data) as source:
+        present = {name if name in schema.positions else folded(name) for name in source.names}
+        has_classes = not target.is_regression and folded(target.name) in present
+        roles = find_columns([target.name] * has_classes, source.names, source.label, schema.positions)
+        parser = ColumnParser(source, roles, options)
+        for table, parser.batch in tables.batches(source, roles):
+            codes = np.full(table.row_count, -1.0)
+            if roles:
+                found, labels = _answers(parser, roles[0], target)
+                np.copyto(codes, labels, where=labels < len(target.classes))
+                strangers |= dict.fromkeys(found.classes[len(target.classes) :])
+            parts.append(table)
+            answers.append(codes)
+        if not sum(map(len, answers)):
+            raise C50Error(f"{source.label} has a header but no rows")
+    if strangers:
+        others = listed([shown(level_text(label)) for label in strangers], 3)
+        log.warning(
+            f"{shown(target.name)} has {others}, which the model lacks; those rows count as unlabelled"
+        )
+    return Dataset(tables.joined(parts), target, np.concatenate(answers))
 
 
 def read_rows(
@@ -170,14 +201,15 @@ class TableReader:
     def table(self, data: Any) -> Table:
         with self.opened(data) as source:
             tables = [table for table, _ in self._given_batches(source, ())]
-        return _with_derived(tables[0] if len(tables) == 1 else self._joined(tables), self._derived)
+        return self.joined(tables)
 
-    def _joined(self, tables: list[Table]) -> Table:
+    def joined(self, tables: list[Table]) -> Table:
         row_count = sum(table.row_count for table in tables)
         columns = [missing_column(row_count)] * len(self._schema.inputs)
         for input in self._needed:
-            columns[input] = np.concatenate([table.columns[input] for table in tables])
-        return Table(self._schema.inputs, tuple(columns), row_count)
+            parts = [table.columns[input] for table in tables]
+            columns[input] = parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return _with_derived(Table(self._schema.inputs, tuple(columns), row_count), self._derived)
 
     def batches(self, source: RowSource, kept: Sequence[int] = ()) -> Iterator[tuple[Table, RowBatch]]:
         """A stretch of rows at a time, each with the batch that holds the `kept` columns."""

@@ -146,6 +146,8 @@ class Definition:
             totals = list(first.counts[0] or totals)
         elif not isinstance(first, Sum):
             ruleset = first if isinstance(first, Ruleset) else self.stages[-1]
+            if isinstance(ruleset.otherwise, Leaf):
+                totals = list(ruleset.otherwise.counts or totals)
             for rule in ruleset.rules:
                 totals[int(rule.answer)] += rule.correct or 0
                 totals[1 - int(rule.answer)] += (rule.cover or 0) - (rule.correct or 0)

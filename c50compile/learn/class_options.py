@@ -60,6 +60,15 @@ def class_weights_from(given: Any, target: Target) -> tuple[float, ...]:
     return tuple(stated.get(position, 1.0) for position in range(len(target.classes)))
 
 
+def class_position(target: Target, name: str, label: object) -> int | None:
+    """Of the class that the option `name` names, if it is given."""
+    if label is None:
+        return None
+    if target.is_regression:
+        raise C50Error(f'{option(name)} names a class, and "{target.name}" is a quantity; leave it out')
+    return _Classes(target, name).position(label)
+
+
 class _Classes:
     """Finds the target's classes by their spelling, and words an option's errors."""
 

@@ -73,6 +73,39 @@ def chi_square(table: ArrayLike) -> float:
     return float(((counts - expected)[possible] ** 2 / expected[possible]).sum())
 
 
+def weight_of_evidence(table: ArrayLike) -> NDArray[np.float64]:
+    """For each row of (other rows, events): the natural logarithm of its share of the first over its share
+    of the second. A count of 0 is taken as half a row, but never as enough to turn the sign."""
+    return log_ratios(*_sides(table))[1]
+
+
+def information_value(table: ArrayLike) -> float:
+    """How far the attribute parts the events from the other rows, from the table of `weight_of_evidence`."""
+    differences, weights = log_ratios(*_sides(table))
+    return float(differences @ weights)
+
+
+def _sides(table: ArrayLike) -> _Counts:
+    counts = _counts(table, 2)
+    if counts.shape[1] != 2 or not counts.any(axis=0).all():
+        raise C50Error("expected a table of two columns, the other rows and the events, with rows in both")
+    return counts.T
+
+
+def log_ratios(first: _Counts, second: _Counts) -> tuple[_Counts, _Counts]:
+    """The differences of two samples' shares in each cell, and the logarithms of their ratios.
+
+    An empty cell counts as half a row; or as the other sample's share if that is less, since a small sample
+    is bound to miss small cells.
+    """
+    one, other = _shares(first), _shares(second)
+    one, other = (
+        np.maximum(one, np.minimum(0.5 / first.sum(axis=-1, keepdims=True), other)),
+        np.maximum(other, np.minimum(0.5 / second.sum(axis=-1, keepdims=True), one)),
+    )
+    return one - other, np.log(np.divide(one, other, out=np.ones_like(one), where=other > 0))
+
+
 def kl_divergence(distribution: ArrayLike, reference: ArrayLike) -> float:
     """The bits wasted by coding `distribution` as if it were `reference`; infinite if that cannot be done."""
     counts, assumed = _counts(distribution, 1), _counts(reference, 1)

@@ -8,6 +8,7 @@ import numpy as np
 from c50compile.data.table import Floats, Table
 from c50compile.ir.model import Definition, Ruleset
 from c50compile.ir.size import tests_by_input
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.plan.lower_trees import TreeLowering
 from c50compile.plan.predicates import predicate_of
@@ -36,11 +37,12 @@ def arrivals(model: Definition, table: Table, wanted: Container[int] | None = No
     until the next is asked for."""
     tested = [model.schema.positions[name] for name in tests_by_input(model)]
     slots = {input: slot for slot, input in enumerate(tested)}
+    of_trees = model.for_terms if isinstance(model.last, Sum) else model
     followers = [
         (
             at,
             part,
-            _through_tree(model, part, slots)
+            _through_tree(of_trees, part, slots)
             if isinstance(part, Tree)
             else _through_rules(model, part, slots),
         )

@@ -51,6 +51,16 @@ class Predictor:
         assert decision is not None and decisions is not None
         return np.array(decision.schema.target.classes, dtype=object).take(decisions)
 
+    def decision_reasons(self, data: Any) -> NDArray[np.object_]:
+        decision, reasons = self._plan.decision, self._scores(data).decision_reasons
+        assert decision is not None and reasons is not None
+        return np.array(decision.reasons, dtype=object).take(reasons)
+
+    def points(self, data: Any) -> NDArray[np.float64]:
+        points = self._scores(data).points
+        assert points is not None
+        return points
+
     def factors(self, data: Any) -> NDArray[np.object_]:
         """A column for each rank, with None where a row has fewer."""
         factors = self._scores(data).factors

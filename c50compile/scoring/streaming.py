@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from c50compile.data import arrow
 from c50compile.data.conversion import arrow_of
@@ -15,6 +16,7 @@ from c50compile.data.reading import TableReader
 from c50compile.data.sources.base import BATCH_CELLS, RowBatch, RowSource
 from c50compile.data.spelling import Unreadable
 from c50compile.plan.plan import Plan, refuse_collisions
+from c50compile.scoring.lookup import Positions
 from c50compile.scoring.scorer import Scorer, Scores
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option, shown
@@ -40,13 +42,13 @@ def _batches(
 ) -> Iterator[pa.RecordBatch]:
     # With many classes, the output is far wider than the input.
     size = max(1, BATCH_CELLS // (len(names) - len(kept)))
-    labels, reasons = _array(scorer.plan.schema.target.classes), _array(scorer.plan.reasons)
+    columns = _OutputColumns(scorer.plan)
     for table, batch in reader.batches(source, kept):
         copies = [_copied(source, batch, position) for position in kept]
         for start in range(0, max(1, table.row_count), size):
             rows = slice(start, start + size)
             scores = scorer.score(table if table.row_count <= size else table.take(rows))
-            outputs = _output_columns(scores, labels, reasons)
+            outputs = columns.of(scores)
             yield pa.RecordBatch.from_arrays([*(copy[rows] for copy in copies), *outputs], names)
 
 
@@ -63,10 +65,31 @@ def _array(levels: Sequence[Any]) -> pa.Array:
     return arrow.texts(levels) if is_text else arrow.from_numpy(np.array(levels))
 
 
-def _output_columns(scores: Scores, labels: pa.Array, reasons: pa.Array) -> Iterator[pa.Array]:
-    answers = arrow.from_numpy(scores.answers)
-    yield pa.DictionaryArray.from_arrays(answers, labels) if len(labels) else answers
-    if scores.probabilities is not None:
-        yield from map(arrow.from_numpy, scores.probabilities.T)
-    if scores.reasons is not None:
-        yield pa.DictionaryArray.from_arrays(arrow.from_numpy(scores.reasons), reasons)
+class _OutputColumns:
+    """Makes the columns of a plan's outputs, in the order of their names."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._labels, self._reasons = _array(plan.schema.target.classes), _array(plan.reasons)
+        self._outcomes = _array(plan.decision.schema.target.classes if plan.decision else ())
+        self._decision_reasons = _array(plan.decision.reasons if plan.decision else ())
+        self._factors = _array(plan.factors)
+
+    def of(self, scores: Scores) -> Iterator[pa.Array]:
+        yield _chosen(self._labels, scores.answers) if len(self._labels) else arrow.from_numpy(scores.answers)
+        if scores.points is not None:
+            yield arrow.from_numpy(scores.points)
+        if scores.probabilities is not None:
+            yield from map(arrow.from_numpy, scores.probabilities.T)
+        for texts, positions in (
+            (self._reasons, scores.reasons),
+            (self._outcomes, scores.decisions),
+            (self._decision_reasons, scores.decision_reasons),
+        ):
+            if positions is not None:
+                yield _chosen(texts, positions)
+        for positions in () if scores.factors is None else scores.factors.T:
+            yield _chosen(self._factors, positions, positions < 0)
+
+
+def _chosen(values: pa.Array, positions: Positions, missing: NDArray[np.bool_] | None = None) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(arrow.from_numpy(positions, missing), values)

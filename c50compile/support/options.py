@@ -61,6 +61,7 @@ _OF_KIND: dict[type, Allowed] = {
     ),
     Mapping: Allowed("a dict", lambda value: isinstance(value, Mapping)),
 }
+_LABEL = Allowed("a class's label", lambda value: isinstance(value, Hashable))
 _COLLECTIONS: dict[type, str] = {Sequence: "str | Iterable[str]", Mapping: "Mapping[str, str]"}
 
 
@@ -83,20 +84,28 @@ class Option:
     accepts: str | None
     split: Callable[[str], tuple[str, str] | None]
 
-    @property
-    def _type(self) -> Any:
-        """The first of a union's types, which stands for it on the command line."""
+    @functools.cached_property
+    def _types(self) -> tuple[Any, ...]:
         is_union = get_origin(self.annotation) in (Union, UnionType)
         members = get_args(self.annotation) if is_union else (self.annotation,)
-        return next(member for member in members if member is not NoneType)
+        return tuple(member for member in members if member is not NoneType)
 
-    @property
+    @functools.cached_property
+    def _type(self) -> Any:
+        """The first of a union's types, which stands for it on the command line."""
+        return self._types[0]
+
+    @functools.cached_property
+    def _is_label(self) -> bool:
+        return self._types == (str, int)
+
+    @functools.cached_property
     def choices(self) -> tuple[str, ...]:
         if self.allowed is not None:
             return self.allowed.choices
         return get_args(self._type) if get_origin(self._type) is Literal and not self.accepts else ()
 
-    @property
+    @functools.cached_property
     def kind(self) -> type:
         """bool, int, float, str, or for an option that can be repeated, Sequence or Mapping."""
         if self.accepts:
@@ -109,6 +118,8 @@ class Option:
         """The annotation for callers."""
         if self.choices:
             text = f"Literal[{', '.join(map(json.dumps, self.choices))}]"
+        elif self._is_label:
+            text = "str | int"
         else:
             text = self.accepts or _COLLECTIONS.get(self.kind, self.kind.__name__)
         return text + " | None" * (self.default is None)
@@ -131,7 +142,9 @@ class Option:
         """None is an option that was not given."""
         if value is None or self.accepts:
             return
-        allowed = self.allowed or (one_of(self.choices) if self.choices else _OF_KIND[self.kind])
+        plain = _LABEL if self._is_label else _OF_KIND.get(self.kind)
+        allowed = self.allowed or (one_of(self.choices) if self.choices else plain)
+        assert allowed is not None
         if not allowed.holds(value):
             hint = suggestion(value, self.choices) if isinstance(value, str) else ""
             raise C50Error(

@@ -18,3 +18,8 @@ def aligned(header: Sequence[str], rows: Iterable[Sequence[object]], *, left: in
         return cell + padding if position in lefts else padding + cell
 
     return "".join("  ".join(padded(*pair) for pair in enumerate(line)).rstrip() + "\n" for line in lines)
+
+
+def figure(number: float | None, style: str) -> str:
+    """A cell for a number that may not be known."""
+    return "-" if number is None else format(number, style)

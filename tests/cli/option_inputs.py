@@ -81,6 +81,7 @@ def write_inputs(folder):
         (folder / name).write_text(text)
     (folder / "latin.names").write_text(TEXTS["c5.names"].replace("size", "größe"), encoding="cp1252")
     (folder / "latin.tree").write_text(TEXTS["c5.tree"])
+    run("refit", folder / "hand.c50", folder / "t.csv", "-o", folder / "counted.c50")
     train = ("train", folder / "t.csv", "--target", "y")
     run(*train, "--max-leaves", 6, "-o", folder / "tree.c50")
     run(*train, "--max-leaves", 4, "--trials", 3, "--no-early-stopping", "-o", folder / "committee.c50")

@@ -95,7 +95,7 @@ def test_compare_takes_options_for_one_learner_or_all():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("bin", *WEATHER), "no numeric column"),
+        (("bin", *WEATHER, "--event", "maybe"), "not a class of play"),
         (("bin", *IRIS, "--column", "sepal_lenght"), 'did you mean "sepal_length"'),
         (("bin", *IRIS, "--significance", 0.1), "only to --bins chimerge"),
         (("bin", *MASS), "needs classes"),

@@ -79,7 +79,8 @@ def test_evaluate_by_hand(tmp_path):
     (tmp_path / "d.csv").write_text("x,y\n0,a\n0,a\n0,b\n2,b\n2,new\n")
     figures = json.loads(run("evaluate", tmp_path / "m.c50", tmp_path / "d.csv", "--json").stdout)
     assert figures["error"] == 0.4
-    assert figures["classes"][0] == {"label": "a", "rows": 2, "precision": 2 / 3, "recall": 1, "f1": 0.8}
+    expected = {"label": "a", "rows": 2, "precision": 2 / 3, "recall": 1, "f1": 0.8, "brier": 0.2}
+    assert figures["classes"][0].items() >= expected.items()
     assert figures["classes"][2]["precision"] is None
 
 

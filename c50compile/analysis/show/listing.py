@@ -92,7 +92,7 @@ def list_rules(
         (at, *entry)
         for at, part in enumerate(parts)
         if part.member in members
-        for entry in _deciding_lines(part)
+        for entry in deciding_lines(part)
     )
     listed, measures = list(islice(lines, most)), None
     if dataset is not None:
@@ -113,7 +113,7 @@ def _tidy(figure: float | None) -> float | None:
     return None if figure is None else significant(figure, 10)
 
 
-def _deciding_lines(part: Part) -> Iterator[tuple[int, Line, str]]:
+def deciding_lines(part: Part) -> Iterator[tuple[int, Line, str]]:
     if isinstance(part.body, Tree):
         for index, condition in leaf_conditions(part.model, part.body):
             yield index, part.lines[index], condition

@@ -8,17 +8,19 @@ from c50compile.api.signatures import SIGNATURES, reading_options
 from c50compile.cli import console
 from c50compile.cli.flags import Sectioned, flags, target_option
 from c50compile.support.errors import C50Error, suggestion
-from c50compile.support.phrasing import printable
-from c50compile.support.text_tables import aligned
+from c50compile.support.phrasing import shown
 
 if TYPE_CHECKING:
-    from c50compile.learn.binning.bins import Bins
     from c50compile.learn.options import Binning
 
-_MOST_CLASSES_SHOWN = 8
-
 _LEARNER = SIGNATURES["Learner"]
-_LIMITS = {name: replace(_LEARNER[name], section=None) for name in ("max_bins", "significance")}
+_LIMITS = {
+    name: replace(_LEARNER[name], section=None, learners=None) for name in ("max_bins", "significance")
+}
+_EVENT = replace(
+    SIGNATURES["Evaluate"]["event"],
+    help="The class that evidence is about. Of two it is by default the rarer.",
+)
 
 
 @click.command("bin", cls=Sectioned)
@@ -37,7 +39,7 @@ _LIMITS = {name: replace(_LEARNER[name], section=None) for name in ("max_bins", 
 @click.option(
     "--column", "columns", metavar="COL", multiple=True, help="Bin only this column. Can be repeated."
 )
-@flags({**_LIMITS, **reading_options("bin")})
+@flags({"event": _EVENT, **_LIMITS, **reading_options("bin")})
 def command(
     data: str | None,
     output: Path | None,
@@ -47,49 +49,30 @@ def command(
     columns: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Find the cuts of the numeric columns of DATA that tell most about the target."""
+    """Put each column of DATA into the bins that tell most about the target.
+
+    For two classes, or with --event, it also gives weights of evidence and information values.
+    """
+    from c50compile.analysis.evidence import bin_columns
     from c50compile.api.training import training_data
     from c50compile.ir.schema import level_text
-    from c50compile.learn.binning.bins import find_bins
+    from c50compile.learn.class_options import class_position
 
     significance, max_bins = options.get("significance"), options.get("max_bins")
     if significance is not None and method != "chimerge":
         raise C50Error("--significance applies only to --bins chimerge")
     dataset = training_data(data, target, options)
-    bins = find_bins(dataset, method, significance=significance, max_bins=max_bins)
+    event = class_position(dataset.target, "event", options.get("event"))
+    found = {each.name: each for each in bin_columns(dataset, method, significance, max_bins, event)}
     for name in columns:
-        if name not in bins:
-            raise C50Error(f'there is no numeric column "{name}" to bin{suggestion(name, bins)}')
-    if not bins:
-        raise C50Error("there is no numeric column to bin; --types COL=number reads one as numbers")
+        if name not in found:
+            raise C50Error(f"there is no column {shown(name)} to bin{suggestion(name, found)}")
     classes = [level_text(label) for label in dataset.target.classes]
-    chosen = {name: bins[name] for name in columns or bins}
+    chosen = {name: found[name] for name in columns or found}
     if as_json:
-        found = {
-            name: {"cuts": own.cuts, "counts": own.counts[:-1].tolist(), "missing": own.counts[-1].tolist()}
-            for name, own in chosen.items()
-        }
-        console.deliver(console.json_text({"classes": classes, "columns": found}), output)
+        event = next((each.event for each in found.values()), None)
+        about = {"classes": classes, "event": None if event is None else classes[event]}
+        described = {name: each.as_dict() for name, each in chosen.items()}
+        console.deliver(console.json_text({**about, "columns": described}), output)
     else:
-        console.deliver("\n".join(_described(own, classes) for own in chosen.values()), output)
-
-
-def _described(bins: "Bins", classes: list[str]) -> str:
-    from c50compile.ir.values import MISSING
-    from c50compile.ir.wording import condition_for
-    from c50compile.language.printer import condition_text
-
-    shown = classes if len(classes) <= _MOST_CLASSES_SHOWN else []
-    lines = [
-        (
-            condition_text(condition_for(values, bins.input)),
-            classes[counts.argmax()],
-            *(f"{count:,.10g}" for count in (round(counts.sum(), 2), *counts[: len(shown)].round(2))),
-        )
-        for values, counts in zip(
-            [*(bins.values(bin, bin) for bin in range(len(bins.cuts) + 1)), MISSING], bins.counts, strict=True
-        )
-        if counts.any()
-    ]
-    title = f"{bins.input.name}: {', '.join(map(str, bins.cuts)) or 'no cut'}"
-    return printable(title) + "\n" + aligned(("bin", "commonest", "rows", *shown), lines, left=2)
+        console.deliver("\n".join(each.text(classes) for each in chosen.values()), output)

@@ -32,7 +32,7 @@ def command(
     learners: tuple[str, ...],
     options: dict[str, Any],
 ) -> None:
-    """Cross-validate learners on DATA, and print their error, size and time, best first.
+    """Cross-validate learners on DATA, and print their error, AUC, log loss, size and time, best first.
 
     Options of training apply to every learner that is compared.
     """

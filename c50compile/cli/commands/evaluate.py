@@ -16,6 +16,6 @@ from c50compile.model import load
 @console.json_option
 @flags(SIGNATURES["Evaluate"])
 def command(model_file: Path, data: str, output: Path | None, as_json: bool, options: dict[str, Any]) -> None:
-    """Measure MODEL's errors on DATA, which must hold the target column."""
+    """Measure MODEL's errors and scores on DATA, which must hold the target column."""
     evaluation = load(model_file).evaluate(data, **options)
     console.deliver(console.json_text(evaluation.as_dict()) if as_json else f"{evaluation}\n", output)

@@ -1,0 +1,1 @@
+"""Whether new rows are like those that a model was made on."""

@@ -1,0 +1,37 @@
+import json
+
+import pytest
+
+import c50compile
+from tests.helpers.cli import PENGUINS, run
+from tests.helpers.loans import loans
+
+LEARNERS = {"constant": {"min_split": 10**6}, "weighted": {"class_weights": "balanced", "max_leaves": 8}}
+
+
+def order(comparison):
+    return [standing.learner for standing in comparison.standings]
+
+
+def test_a_constant_model_is_not_first_on_a_rare_event():
+    rows = loans(3000)
+    found = c50compile.compare(rows, "default", LEARNERS, cv=3)
+    assert order(found) == ["weighted", "constant"] and str(found).endswith("by AUC.")
+    assert found.standings[1].auc == pytest.approx(0.5, abs=0.01)
+    for by in ("error", "log-loss", "log_loss"):
+        assert order(c50compile.compare(rows, "default", LEARNERS, cv=3, by=by)) == ["constant", "weighted"]
+
+
+def test_the_figures_are_those_of_cross_validation():
+    (standing,) = json.loads(
+        run("compare", PENGUINS, "--target", "species", "--algorithm", "c50", "--json").stdout
+    )
+    expected = c50compile.cross_validate(PENGUINS, "species")
+    assert (standing["auc"], standing["log_loss"]) == (expected.auc, expected.log_loss)
+
+
+def test_a_figure_that_there_is_not_is_refused():
+    with pytest.raises(c50compile.C50Error, match="needs costs for every learner"):
+        c50compile.compare(PENGUINS, "species", by="cost")
+    with pytest.raises(c50compile.C50Error, match="needs classes"):
+        c50compile.compare(PENGUINS, "body_mass_g", "cart", regression=True, by="auc")
