@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from c50compile.api.choosing import compare, cross_validate, rank
-    from c50compile.model import Model, from_c50, from_sklearn, load, loads, train
+    from c50compile.model import (
+        Model,
+        from_c50,
+        from_catboost,
+        from_lightgbm,
+        from_sklearn,
+        from_xgboost,
+        load,
+        loads,
+        train,
+    )
     from c50compile.support.errors import C50Error
     from c50compile.targets.onnx.feeds import onnx_inputs
 
@@ -15,7 +25,10 @@ __all__ = [
     "compare",
     "cross_validate",
     "from_c50",
+    "from_catboost",
+    "from_lightgbm",
     "from_sklearn",
+    "from_xgboost",
     "load",
     "loads",
     "onnx_inputs",
@@ -28,6 +41,7 @@ _HOMES = {
     "C50Error": "support.errors",
     **dict.fromkeys(("compare", "cross_validate", "rank"), "api.choosing"),
     **dict.fromkeys(("Model", "from_c50", "from_sklearn", "load", "loads", "train"), "model"),
+    **dict.fromkeys(("from_catboost", "from_lightgbm", "from_xgboost"), "model"),
     "onnx_inputs": "targets.onnx.feeds",
 }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -81,6 +82,66 @@ def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, tar
     from c50compile.exchange.sklearn import from_sklearn_estimator
 
     return Model(from_sklearn_estimator(estimator, feature_names, target))
+
+
+def from_lightgbm(
+    model: Any,
+    feature_names: Sequence[str] | None = None,
+    target: str = "target",
+    *,
+    classes: Sequence[str | int] | None = None,
+    data: Data = None,
+) -> Model:
+    """Import a fitted LightGBM estimator or booster, or its text or JSON file.
+
+    `classes` names the classes 0, 1 and so on. `data` is the pandas frame of inputs that it was fitted on,
+    which gives the columns' own names and types.
+    """
+    from c50compile.exchange.boosters.assembly import Hints
+    from c50compile.exchange.boosters.lightgbm import read_lightgbm
+
+    return Model(read_lightgbm(_object_or_path(model), Hints(feature_names, target, classes, data)))
+
+
+def from_xgboost(
+    model: Any,
+    feature_names: Sequence[str] | None = None,
+    target: str = "target",
+    *,
+    classes: Sequence[str | int] | None = None,
+    data: Data = None,
+    missing: float | None = None,
+) -> Model:
+    """Import a fitted XGBoost estimator or booster, or its saved file. The rest is as for `from_lightgbm`.
+
+    `missing` is a number that stood for a missing value in training, which only an estimator records.
+    """
+    from c50compile.exchange.boosters.assembly import Hints
+    from c50compile.exchange.boosters.xgboost import read_xgboost
+
+    return Model(read_xgboost(_object_or_path(model), Hints(feature_names, target, classes, data), missing))
+
+
+def from_catboost(
+    model: Any,
+    feature_names: Sequence[str] | None = None,
+    target: str = "target",
+    *,
+    classes: Sequence[str | int] | None = None,
+    data: Data = None,
+) -> Model:
+    """Import a fitted CatBoost model, or its saved file. The rest is as for `from_lightgbm`.
+
+    CatBoost keeps only hashes of its categories, so a model that tests any needs `data`.
+    """
+    from c50compile.exchange.boosters.assembly import Hints
+    from c50compile.exchange.boosters.catboost import read_catboost
+
+    return Model(read_catboost(_object_or_path(model), Hints(feature_names, target, classes, data)))
+
+
+def _object_or_path(model: Any) -> Any:
+    return path_of(model) if isinstance(model, str | os.PathLike) else model
 
 
 class Model:

@@ -13,13 +13,13 @@ _NAMES_ENTRY = re.compile(rb":\s*continuous\.")
 _HEADER = re.compile(rb"\s*[^\n]*[,;\t|]")
 
 _ADVICE = {
-    FileKind.SEE5_MODEL: "convert it with `c50compile import`",
+    **dict.fromkeys(
+        (FileKind.SEE5_MODEL, FileKind.LIGHTGBM, FileKind.XGBOOST, FileKind.CATBOOST),
+        "convert it with `c50compile import`",
+    ),
     FileKind.PICKLE: "unpickle it in Python if you trust it, and use its `save`, or c50compile.from_sklearn",
     FileKind.LFS_POINTER: "run `git lfs pull` to fetch the file itself",
-    **dict.fromkeys(
-        (FileKind.LIGHTGBM, FileKind.XGBOOST, FileKind.CATBOOST, FileKind.PMML, FileKind.ONNX),
-        "only models of C5.0 and scikit-learn can be imported",
-    ),
+    **dict.fromkeys((FileKind.PMML, FileKind.ONNX), "import the model that it was made from"),
 }
 
 

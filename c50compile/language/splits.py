@@ -7,7 +7,7 @@ from c50compile.ir.conditions import And, Compare, Condition, IsMissing, Or
 from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.source import Source
-from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Split, Tree
+from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Leaf, Split, Tree
 from c50compile.ir.values import KNOWN, MISSING, NOTHING, ValueSet, branch_values, union, unseen
 from c50compile.ir.wording import condition_for
 from c50compile.language.mistakes import Mistake
@@ -43,6 +43,10 @@ def _takes_missing(condition: Condition | None) -> bool:
     if isinstance(condition, And | Or):
         return (all if isinstance(condition, And) else any)(map(_takes_missing, condition.parts))
     return isinstance(condition, IsMissing) and not condition.negated
+
+
+def _routes_missing(split: Split) -> bool:
+    return any(_takes_missing(branch.condition) for branch in split.branches)
 
 
 def overlaps_and_holes(split: Split, input: Input) -> Iterator[Mistake]:
@@ -121,6 +125,8 @@ def _unplaced_missing_values(tree: Tree, inputs: Mapping[str, Input], skipped: s
     """Splits that a missing value can reach, which neither place it nor have the counts to do so."""
     if all(isinstance(node, Split) or node.counts is not None for node in tree.nodes):
         return
+    if all(isinstance(node, Leaf) or _routes_missing(node) for node in tree.nodes):
+        return
     # For each input tested above, whether a missing value or an unseen category can still arrive.
     pending: list[tuple[int, dict[str, ValueSet]]] = [(0, {})]
     while pending:
@@ -163,7 +169,7 @@ def blending_splits(tree: Tree, inputs: Mapping[str, Input], *, blends: bool) ->
         if split.soft is not None:
             yield Mistake(place, "a tree that is averaged or summed has no soft cuts; remove the `soft` line")
             continue
-        is_routed = not blends or any(_takes_missing(branch.condition) for branch in split.branches)
+        is_routed = not blends or _routes_missing(split)
         if not is_routed and any(tree.weights[branch.child] > EMPTY_WEIGHT for branch in split.branches):
             advice = f"write `missing heaviest`, or add `or {name_text(split.input)} is missing` to one"
             yield Mistake(place, f"an averaged tree cannot blend missing values here; {advice}")

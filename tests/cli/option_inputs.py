@@ -18,6 +18,9 @@ TEXTS = {
     "idle.c50": _HEAD + "rules first {\nx > 1 -> a\nx > 2 -> b\notherwise c\n}\n",
     "fraction.c50": "c50 1\ntarget y: a, b\ninput x: number\nrules first {\nx > 0.5 -> a\notherwise b\n}\n",
     "edited.c50": "c50 1\ntarget y: a, b\ntree {\nalways -> a (b 9)\n}\n",
+    "light.txt": "tree\nversion=v4\nnum_class=1\nnum_tree_per_iteration=1\nlabel_index=0\nmax_feature_idx=0\n"
+    "objective=binary sigmoid:1\nfeature_names=x\nfeature_infos=[0:1]\n\nTree=0\nnum_leaves=1\nnum_cat=0\n"
+    "leaf_value=0.5\n\nend of trees\n\nparameters:\n\nend of parameters\n",
     "whole.c50": "c50 1\ntarget y: a, b\ninput n: integer\nrules first {\nn > 5 -> a\notherwise b\n}\n",
     "c5.names": "yes, no.\nsize: continuous.\n",
     "c5.tree": 'id="See5/C5.0 2.07"\nentries="1"\ntype="0" class="yes" freq="3,1"\n',

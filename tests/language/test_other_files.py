@@ -2,6 +2,7 @@
 
 import gzip
 import pickle
+import re
 
 import pytest
 
@@ -32,7 +33,8 @@ def test_it_is_named_and_never_told_to_add_a_version(content, what, tmp_path):
     (path := tmp_path / "model").write_bytes(content)
     for command in (["predict", path, PENGUINS], ["check", path], ["import", path]):
         message = run(*command, status=2).stderr
-        assert f"this is {what}" in message
+        is_cut_off = command[0] == "import" and re.search("GBM|Boost", what)
+        assert ("cut off" if is_cut_off else f"this is {what}") in message
         assert "c50 2" not in message and "UTF-8" not in message
     with pytest.raises(C50Error, match=f"this is {what}"):
         c50compile.load(path)

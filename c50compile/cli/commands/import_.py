@@ -1,23 +1,47 @@
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from c50compile.cli import console
 from c50compile.data.c50.items import beside
-from c50compile.model import from_c50
+from c50compile.exchange.importing import read_foreign
+from c50compile.language.printer import to_text
+from c50compile.language.words import WHOLE
 from c50compile.support.files import note_read
 
 
 @click.command("import")
 @click.argument("file", type=click.Path(path_type=Path, dir_okay=False))
 @console.output_option
-@click.option("--encoding", default="utf-8", show_default=True, help="Of the names and values in the files.")
-@click.option("--target", metavar="COL", help='Your name for the target. R calls every one "outcome".')
-def command(file: Path, output: Path | None, encoding: str, target: str | None) -> None:
-    """Read a model made by C5.0, See5 or R's C50.
+@click.option("--target", metavar="COL", help="Your name for the target, which most tools do not record.")
+@click.option("--classes", metavar="A,B", help="Names for a booster's classes 0, 1 and so on.")
+@click.option("--feature-names", metavar="A,B", help="Names for all of a booster's columns, in order.")
+@click.option("--encoding", help="Of the names and values in C5.0's files.  [default: utf-8]")
+def command(
+    file: Path,
+    output: Path | None,
+    target: str | None,
+    classes: str | None,
+    feature_names: str | None,
+    encoding: str | None,
+) -> None:
+    """Read a model made by LightGBM, XGBoost, CatBoost, C5.0, See5 or R's C50.
 
-    FILE is its .tree or .rules file. The .names file, and the .costs file if it was trained with costs,
-    must be beside it, under the same stem.
+    FILE is what the library's save_model wrote, or C5.0's .tree or .rules file. The .names file, and the
+    .costs file if it was trained with costs, must be beside that, under the same stem.
     """
     note_read(file, beside(file, ".names"), beside(file, ".costs"))
-    console.deliver(str(from_c50(file, encoding, target)), output)
+    names = None if feature_names is None else _listed(feature_names)
+    labels = None if classes is None else _labels(_listed(classes))
+    model = read_foreign(file, target=target, encoding=encoding, feature_names=names, classes=labels)
+    console.deliver(to_text(model), output)
+
+
+def _listed(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _labels(texts: list[str]) -> Sequence[str | int]:
+    """Integers if all are written so, as in a model file."""
+    return list(map(int, texts)) if all(map(WHOLE.fullmatch, texts)) else texts

@@ -72,7 +72,7 @@ def _refuse_other_file(path: Path) -> None:
         return
     if kind_of(start) is FileKind.C50_MODEL:
         raise C50Error(f"{path} is a c50compile model already, which needs no importing")
-    wanted = 'a .tree or .rules file of C5.0, which begins with id="See5/C5.0'
+    wanted = 'a model of LightGBM, XGBoost or CatBoost, or a file of C5.0, which begins with id="See5/C5.0'
     raise LocatedError(other_file(start, wanted) or f"this is not {wanted}", str(path), 1)
 
 

@@ -1,0 +1,1 @@
+"""Gradient-boosted models of other libraries, as sums of trees."""

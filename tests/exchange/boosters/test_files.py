@@ -1,0 +1,107 @@
+"""The saved files of all three libraries, through `import`."""
+
+import json
+import random
+import re
+import subprocess
+import sys
+
+import pytest
+
+import c50compile
+from c50compile.exchange.importing import read_foreign
+from c50compile.support.errors import C50Error
+from tests.exchange.boosters import test_catboost, test_lightgbm, test_xgboost
+from tests.exchange.boosters.tables import NUMBERS, assert_same, inputs_of
+from tests.helpers.cli import run
+
+TEXT = ("lightgbm.txt", "lightgbm.json", "xgboost.json", "catboost.json")
+BINARY = ("xgboost.ubj", "catboost.cbm")
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    """Each file, under a name that tells nothing, with its library's probabilities."""
+    folder = tmp_path_factory.mktemp("saved")
+    light, extreme = (one.classifier(table=NUMBERS, n_estimators=3) for one in (test_lightgbm, test_xgboost))
+    cat = test_catboost.classifier(iterations=3)
+    light.booster_.save_model(folder / "lightgbm.txt")
+    (folder / "lightgbm.json").write_text(json.dumps(light.booster_.dump_model()))
+    extreme.save_model(folder / "xgboost.json")
+    extreme.save_model(folder / "xgboost.ubj")
+    cat.save_model(str(folder / "catboost.json"), format="json")
+    cat.save_model(str(folder / "catboost.cbm"))
+    fitted = {"l": light, "x": extreme, "c": cat}
+    return {
+        name: ((folder / name).rename(folder / f"model{at}"), fitted[name[0]].predict_proba(NUMBERS))
+        for at, name in enumerate(TEXT + BINARY)
+    }
+
+
+@pytest.mark.parametrize("name", TEXT + BINARY)
+def test_a_file_is_known_by_its_content(saved, name):
+    path, theirs = saved[name]
+    options = ("--target", "churn", "--classes", "stay,leave", "--feature-names", "net pay,b,c")
+    model = c50compile.loads(run("import", path, *options).stdout)
+    assert "target churn: stay, leave" in str(model) and list(inputs_of(model)) == ["net pay", "b", "c"]
+    assert_same(model, NUMBERS.to_numpy(), theirs, 2e-5)
+    assert "`c50compile import`" in run("show", path, status=2).stderr
+
+
+def test_only_a_binary_file_needs_its_library(saved):
+    script = """
+import sys
+sys.modules.update(lightgbm=None, xgboost=None, catboost=None)
+from c50compile.exchange.importing import read_foreign
+for path in sys.argv[1:]:
+    try:
+        print(read_foreign(path).body.link)
+    except ValueError as error:
+        print(error)
+"""
+    paths = [saved[name][0] for name in TEXT + BINARY]
+    *links, ubj, cbm = subprocess.check_output([sys.executable, "-c", script, *paths], text=True).splitlines()
+    assert (
+        links == ["logistic"] * len(TEXT) and "pip install xgboost" in ubj and "pip install catboost" in cbm
+    )
+
+
+@pytest.mark.parametrize("name", TEXT + BINARY)
+def test_a_file_that_is_cut_off_gets_one_error(saved, name, tmp_path):
+    content = saved[name][0].read_bytes().rstrip()
+    after_braces = [found.end() for found in re.finditer(rb"\}", content[:-1])][-10:]
+    for size in (*range(60, len(content), len(content) // 40), *after_braces, len(content) - 3):
+        (path := tmp_path / "cut").write_bytes(content[:size])
+        with pytest.raises(C50Error, match="cut off or damaged"):
+            read_foreign(path)
+
+
+@pytest.mark.parametrize("name", TEXT)
+def test_a_damaged_file_gives_a_valid_model_or_an_error(saved, name, tmp_path):
+    text, rng, refused = saved[name][0].read_text(), random.Random(0), 0
+    numbers = list(re.finditer(r"-?\d[\d.eE-]*", text))
+    for number in rng.choices(numbers, k=150):
+        other = rng.choice(
+            ("0", "1", "2", "-1", "-7", "99", "1e999", "NaN", "0.5", "", "null", "[]", "9" * 12)
+        )
+        (path := tmp_path / "damaged").write_text(text[: number.start()] + other + text[number.end() :])
+        try:
+            model = c50compile.Model(read_foreign(path))
+        except C50Error:
+            refused += 1
+        else:
+            assert c50compile.loads(str(model)) == model
+    assert 0 < refused < 150
+
+
+def test_a_file_or_an_option_that_does_not_fit(saved, tmp_path):
+    path = saved["lightgbm.txt"][0]
+    with pytest.raises(C50Error, match="this is a LightGBM model, not an XGBoost model"):
+        c50compile.from_xgboost(path)
+    assert "has 2 classes" in run("import", path, "--classes", "a,b,c", status=2).stderr
+    assert "listed twice" in run("import", path, "--classes", "a,a", status=2).stderr
+    assert "3 different names" in run("import", path, "--feature-names", "a,b", status=2).stderr
+    assert "--target" in run("import", path, "--target", "whole", status=2).stderr
+    assert "leave out --encoding" in run("import", path, "--encoding", "cp1252", status=2).stderr
+    test_xgboost.classifier().get_booster().dump_model(dump := tmp_path / "dump.txt")
+    assert "save_model" in run("import", dump, status=2).stderr
