@@ -91,7 +91,7 @@ class DiffOptions(Options):
 
 @dataclass(frozen=True)
 class MemberOptions(Options):
-    member: int | None = declare(None, "Show this member of a committee.", "N")
+    member: int | None = declare(None, "Show this member of a committee or a sum.", "N")
 
 
 @dataclass(frozen=True)

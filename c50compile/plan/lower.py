@@ -76,7 +76,7 @@ def lower(model: Definition, outputs: Outputs, fingerprint: str = "") -> Plan:
     if outputs.decision:
         decision_model, bands = banded(model)
         decision = lower(decision_model, Outputs(reason=outputs.reason))
-    lowering = _Lowering(model, outputs, bands)
+    lowering = Lowering(model, outputs, bands)
     lowered = map(lowering.stage, model.stages, model.rule_reasons)
     stages = tuple(stage for stage in lowered if stage.rules)
     last = lowering.last()
@@ -92,7 +92,7 @@ def _is_cut_by_row(stages: Sequence[FirstMatch | Vote], last: Last) -> bool:
     return any(isinstance(stage, Vote) for stage in stages)
 
 
-class _Lowering:
+class Lowering:
     def __init__(self, model: Definition, outputs: Outputs, bands: Sequence[Bands] = ()) -> None:
         self.model, self.outputs, self.bands = model, outputs, bands
         self.labels = range(len(model.schema.target.classes))
@@ -129,12 +129,15 @@ class _Lowering:
         rules = []
         for rule, reason in zip(ruleset.rules, reasons, strict=True):
             if (predicate := predicate_of(rule.condition, self.model.schema)) is not None:
-                factors = factor_outputs(self.model, rule_factors(self.model, rule), self.outputs.factors)
-                end = End(rule.answer, self._alone(rule), reason, ruleset.is_policy, factors)
-                rules.append(MatchRule(predicate, self._by_rule(ruleset, end), reason))
+                rules.append(MatchRule(predicate, self.matched(ruleset, rule, reason), reason))
                 if not predicate.parts:
                     break
         return FirstMatch(tuple(rules))
+
+    def matched(self, ruleset: Ruleset, rule: Rule, reason: str) -> Outcome:
+        """The result where a first-match rule decides."""
+        factors = factor_outputs(self.model, rule_factors(self.model, rule), self.outputs.factors)
+        return self._by_rule(ruleset, End(rule.answer, self._alone(rule), reason, ruleset.is_policy, factors))
 
     def _alone(self, rule: Rule) -> list[float]:
         """The scores when one rule decides: its doubt is spread over the other classes."""
@@ -160,7 +163,7 @@ class _Lowering:
     def last(self) -> Last:
         match last := self.model.last:
             case Leaf():
-                return self._default(self.model.stages[-1], last)
+                return self.default(self.model.stages[-1], last)
             case Tree():
                 return self._tree(last)
             case Committee():
@@ -177,7 +180,7 @@ class _Lowering:
         only = plan.route.leaves[0]
         return only if not plan.route.nodes and isinstance(only, Outcome) else plan
 
-    def _default(self, ruleset: Ruleset, default: Leaf) -> Outcome:
+    def default(self, ruleset: Ruleset, default: Leaf) -> Outcome:
         if ruleset.probabilities == "c50" and not default.override:
             scores = [1.0 for _ in self.labels]
         elif default.counts is None or default.override:
@@ -214,7 +217,7 @@ class _Lowering:
 
     def _rules_member(self, ruleset: Ruleset) -> TreePlan | RulesMember:
         names = [rule.name or f"rule_{number}" for number, rule in enumerate(ruleset.rules, 1)]
-        vote = _Lowering(self.model, Outputs())._vote(ruleset, names)
+        vote = Lowering(self.model, Outputs())._vote(ruleset, names)
         default = Votes(((ruleset.tie_class, VOTE_UNIT // 2),))
         return RulesMember(vote, default) if vote.rules else TreePlan(Route(~0, (), (default,)), None)
 

@@ -22,6 +22,7 @@ from c50compile.language.printer import to_text
 from tests.helpers.cli import PENGUINS, ROOT, run
 from tests.helpers.engines import require
 from tests.helpers.random_models import KINDS, random_model
+from tests.helpers.scored_models import SCORED_KINDS, scored_model
 
 MODELS = ROOT / "tests" / "exchange" / "c50" / "models"
 SVG = "{http://www.w3.org/2000/svg}"
@@ -45,8 +46,8 @@ def test_the_summary_has_the_size_and_usage_from_counts(loans):
 def test_the_text_has_every_id(loans):
     text = " ".join(run("show", loans[0]).stdout.split())
     assert "no_home home is missing and income < 5 -> decline" in text
-    assert "split_2 income <= 30 (cover 40)" in text
-    assert "leaf_2 income > 10 -> approve (cover 10, confidence 0.800)" in text
+    assert "split_2 income <= 30 (cover 40, 77.5% decline)" in text
+    assert "leaf_2 income > 10 -> approve (cover 10, confidence 0.800, 20.0% decline, lift 0.59)" in text
     assert "leaf_2" not in run("show", loans[0], "--depth", 2).stdout
 
 
@@ -73,10 +74,13 @@ def test_the_table_measures_rules_and_leaves_on_data(loans):
         "class": "approve",
         "cover": 10,
         "confidence": 0.8,
-        "lift": pytest.approx(0.8 / 0.66),
+        "event_rate": 0.2,
+        "lift": pytest.approx(0.2 / 0.34),
         "coverage": pytest.approx(2.5 / 6),
         "precision": 0.4,
         "recall": 0.5,
+        "observed_rate": 0.6,
+        "observed_lift": pytest.approx(0.9),
     }
     assert (records["no_home"]["cover"], records["no_home"]["recall"]) == (None, 0.25)
     assert (records["leaf_1"]["coverage"], records["leaf_1"]["precision"]) == (0, None)
@@ -217,3 +221,76 @@ def test_a_committee_lists_its_members_and_shows_one():
     assert "leaf_1" not in outline_text(model)
     assert "member 2: tree" in outline_text(model, 2)
     assert {record["member"] for record in list_rules(model, member=2).records()} == {2}
+
+
+RISK = "c50 2\ntarget y: bad, good\ninput x: number\n"
+SEGMENTS = "tree {\nx <= 0 -> good (bad 20, good 80)\nx > 0 -> good (bad 30, good 870)\n}"
+
+
+def figures(text, *columns):
+    return [tuple(record[name] for name in columns) for record in list_rules(parse(RISK + text)).records()]
+
+
+def test_the_riskiest_segment_reads_as_risky():
+    assert figures(SEGMENTS, "class", "event_rate", "lift")[0] == ("good", 0.2, 4)
+    assert "20.0% bad, lift 4.00" in outline_text(parse(RISK + SEGMENTS))
+    assert "100 rows, 20.0% bad" in to_svg(parse(RISK + SEGMENTS))
+    assert summarise(parse(RISK + SEGMENTS)).facts()["event"] == "bad, in 5.00% of the training rows"
+
+
+def test_rates_are_of_rows_whatever_the_class_weights():
+    weighted = "tree {\nx <= 0 -> bad (bad 200, good 80)\nx > 0 -> good (bad 300, good 870)\n}"
+    assert figures("class weights (bad 10)\n" + weighted, "event_rate", "lift")[0] == (0.2, 4)
+
+
+def test_rules_give_the_events_rate_and_lift():
+    first = "rules first {\nx <= 0 -> good (cover 100, correct 80)\notherwise good (bad 30, good 870)\n}"
+    assert figures(first, "event_rate", "lift")[0] == (0.2, 4)
+    vote = "event bad\nrules vote {\nx <= 0 -> bad (cover 98, correct 59, lift 12)\notherwise good\n}"
+    assert figures(vote, "event_rate", "lift")[0] == pytest.approx((59 / 98, 59 / 98 / 0.05))
+
+
+def test_costs_turn_a_rule_but_nothing_turns_a_policy():
+    rule = "rules first {\nx <= 0 -> good (cover 98, correct 79)\notherwise "
+    costs = "costs {\npredicted good, actual bad: 10\n}\n"
+    assert figures(costs + rule + "good\n}", "class", "confidence")[0] == ("bad", 0.2)
+    policy = f"threshold bad >= 0.1\n{rule}{SEGMENTS}\n}}"
+    assert figures(policy, "class") == [("good",), ("bad",), ("good",)]
+
+
+def test_a_boosted_members_counts_are_weights():
+    model = read_c50_model(MODELS / "boosted.tree")
+    assert "weight" in list_rules(model).columns and "cover" not in list_rules(model).columns
+    assert "cover" not in outline_text(model, 2) and " rows," not in to_dot(model, 2)
+    assert "weight" in to_dot(model, 2)
+
+
+def test_a_scorecard_is_shown_with_its_formula_and_decision():
+    model = parse(
+        RISK + "event bad\nderive half = x / 2\ndecide yes, no {\nscore < 590 -> no\notherwise yes\n}\n"
+        "sum points (base 600, odds 50, double 20) {\nstart 580\n"
+        "tree {\nhalf <= 1 -> -5 (cover 3)\nhalf > 1 -> 30 (cover 7)\n}\n}"
+    )
+    text = " ".join(f"{summarise(model)} {outline_text(model)}".split())
+    for words in (
+        "derive half x / 2",
+        "against bad are 50 to 1",
+        "half > 1 30 7",
+        "rule_1 score < 590 -> no",
+    ):
+        assert words in text
+    assert [(usage.input, usage.usage) for usage in summarise(model).usage] == [("x", 1), ("half", 1)]
+    assert [record["points"] for record in list_rules(model).records()] == [-5, 30]
+
+
+@pytest.mark.parametrize("seed", range(3 * len(SCORED_KINDS)))
+def test_scored_models_are_listed_with_the_answers_that_they_give(seed, probed):
+    model = scored_model(seed)
+    (rows, dataset), reference, classes = probed(model), Reference(model), model.schema.target.classes
+    listing = list_rules(model, dataset)
+    assert f"{summarise(model, dataset.table)}{outline_text(model)}{listing}".replace("\n", "").isprintable()
+    records = {record["id"]: record for record in listing.records() if record.get("member") is None}
+    for prediction in map(reference.predict, rows if all(s.mode == "first" for s in model.stages) else ()):
+        if classes and (record := records.get(prediction.reason)):
+            assert record["class"] == classes[int(prediction.answer)]
+            assert record["confidence"] == pytest.approx(prediction.probabilities[int(prediction.answer)])

@@ -10,6 +10,7 @@ from c50compile.ir.conditions import Condition, Or, all_of
 from c50compile.ir.floats import significant
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import level_text
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.ir.values import ANYTHING, ValueSet, branch_values
 from c50compile.ir.wording import condition_for
@@ -22,7 +23,11 @@ from c50compile.support.text_tables import aligned
 if TYPE_CHECKING:
     from c50compile.data.table import Dataset
 
-_STYLES = {"confidence": ".3f", "lift": ".2f", "coverage": ".2%", "precision": ".3f", "recall": ".3f"}
+_STYLES = {
+    **dict.fromkeys(("confidence", "precision", "recall"), ".3f"),
+    **dict.fromkeys(("lift", "observed_lift"), ".2f"),
+    **dict.fromkeys(("event_rate", "observed_rate", "coverage"), ".2%"),
+}
 TEXT_COLUMNS = ("id", "condition", "class")
 
 
@@ -75,7 +80,7 @@ def cell_text(column: str, value: Any) -> str:
         return "-"
     if column in TEXT_COLUMNS:
         return level_text(value)
-    return weight_text(value) if column == "cover" else format(value, _STYLES.get(column, ".7g"))
+    return weight_text(value) if column in ("cover", "weight") else format(value, _STYLES.get(column, ".7g"))
 
 
 @in_bulk()
@@ -83,30 +88,57 @@ def list_rules(
     model: Definition, dataset: "Dataset | None" = None, member: int | None = None, most: int | None = None
 ) -> Listing:
     """The first `most` of them. With a dataset, also how each rule or leaf does on it."""
-    parts, classes = parts_of(model), model.schema.target.classes
-    members = {part.member for part in parts_of(model, member)}
-    numbered = members != {None}
-    columns = ["member"] * numbered + ["id", "condition"]
-    columns += ["class", "cover", "confidence", "lift"] if classes else ["value", "cover"]
+    parts, members = parts_of(model), {part.member for part in parts_of(model, member)}
+    columns = _columns(model, [part for part in parts if part.member in members], dataset is not None)
     lines = (
         (at, *entry)
         for at, part in enumerate(parts)
         if part.member in members
         for entry in deciding_lines(part)
     )
-    listed, measures = list(islice(lines, most)), None
-    if dataset is not None:
-        columns += ["coverage", "precision", "recall"] if classes else ["coverage", "rmse"]
-        measures = _Measures(model, {at: parts[at] for at, *_ in listed}, dataset)
+    listed = list(islice(lines, most))
+    measures = None if dataset is None else _Measures(model, {at: parts[at] for at, *_ in listed}, dataset)
     rows = []
     for at, index, line, condition in listed:
-        assert line.answer is not None
-        row: list[Any] = [*[parts[at].member] * numbered, line.id, condition]
-        row += [classes[int(line.answer)] if classes else float(line.answer), _tidy(line.cover)]
-        row += [_tidy(line.confidence), _tidy(line.lift)] if classes else []
-        row += map(_tidy, measures.of(at, index, line.answer)) if measures else []
-        rows.append(tuple(row))
-    return Listing(tuple(columns), rows)
+        figures = {"cover": line.cover, "weight": line.cover, "confidence": line.confidence}
+        figures |= {"event_rate": line.event_rate, "lift": line.lift}
+        figures |= measures.of(at, index) if measures else {}
+        cells: dict[str, Any] = {"member": parts[at].member, "id": line.id, "condition": condition}
+        cells |= _answer_cells(parts[at], line)
+        rows.append(tuple([cells[name] if name in cells else _tidy(figures.get(name)) for name in columns]))
+    return Listing(columns, rows)
+
+
+def _columns(model: Definition, parts: list[Part], has_data: bool) -> tuple[str, ...]:
+    is_sum, is_boosted = isinstance(model.last, Sum), any(part.is_boosted for part in parts)
+    has_event = model.event_class is not None
+    has_classes = any(part.model.schema.target.classes for part in parts)
+    has_rates = has_event and any(not (part.is_boosted or part.is_term) for part in parts)
+    wanted = {
+        "member": parts[-1].member is not None,
+        "id": True,
+        "condition": True,
+        "class": has_classes or parts[-1].adds_to is not None,
+        "points" if model.is_scorecard else "value": is_sum or not has_classes,
+        "weight" if is_boosted else "cover": True,
+        "confidence": has_classes,
+        "event_rate": has_rates,
+        "lift": has_rates or (has_classes and not has_event),
+        "coverage": has_data,
+        **dict.fromkeys(("precision", "recall"), has_data and has_classes),
+        **dict.fromkeys(("observed_rate", "observed_lift"), has_data and has_event),
+        "rmse": has_data and model.schema.target.is_regression and not all(part.is_term for part in parts),
+    }
+    return tuple(name for name, is_wanted in wanted.items() if is_wanted)
+
+
+def _answer_cells(part: Part, line: Line) -> dict[str, Any]:
+    assert line.answer is not None
+    classes = part.whole.schema.target.classes
+    if classes and not part.is_term:
+        return {"class": classes[int(line.answer)]}
+    label = None if part.adds_to is None else classes[part.adds_to]
+    return {"class": label, "value": float(line.answer), "points": float(line.answer)}
 
 
 def _tidy(figure: float | None) -> float | None:
@@ -157,21 +189,32 @@ class _Measures:
         self._by_class = (
             np.bincount(truth.astype(np.intp), weights, class_count).tolist() if class_count else []
         )
+        self._parts, self._event = parts, model.event_class
         # One line more, for the rows that a ruleset passes on.
         answers = {at: np.array([*(line.answer for line in parts[at].lines), None], float) for at in parts}
-        # The weight that arrives, and the part of it that is right, or for regression its squared error.
-        self._sums = {at: np.zeros((2, len(answers[at]))) for at in parts}
+        # The weight that arrives; the part of it that is right, or for regression its squared error; and
+        # the part that has the event.
+        self._sums = {at: np.zeros((3, len(answers[at]))) for at in parts}
+        is_event = truth == self._event
         for at, rows, lines, shares in arrivals(model, dataset.table, parts):
             own, misses = weights[rows] * shares, truth[rows] - answers[at][lines]
             np.add.at(self._sums[at][0], lines, own)
             np.add.at(self._sums[at][1], lines, own * (misses == 0 if class_count else misses**2))
+            np.add.at(self._sums[at][2], lines, own * is_event[rows])
 
-    def of(self, part: int, line: int, answer: float) -> list[float | None]:
-        """Its share of all rows; then precision and recall, or the error."""
-        cover, score = self._sums[part][:, line].tolist()
-        if not cover:
-            return [0.0, None, 0.0] if self._by_class else [0.0, None]
+    def of(self, at: int, index: int) -> dict[str, float | None]:
+        """By column, those that a line has."""
+        (cover, score, events), part = self._sums[at][:, index].tolist(), self._parts[at]
+        figures: dict[str, float | None] = {"coverage": cover / self._total}
+        if self._event is not None and cover:
+            base_rate = self._by_class[self._event] / self._total
+            figures["observed_rate"] = events / cover
+            figures["observed_lift"] = events / cover / base_rate if base_rate else None
+        if part.is_term:  # Its number is only a part of an answer.
+            return figures
         if not self._by_class:
-            return [cover / self._total, (score / cover) ** 0.5]
-        possible = self._by_class[int(answer)]
-        return [cover / self._total, score / cover, score / possible if possible else None]
+            return figures | {"rmse": (score / cover) ** 0.5 if cover else None}
+        if not cover:
+            return figures | {"recall": 0.0}
+        possible = self._by_class[int(part.lines[index].answer or 0)]
+        return figures | {"precision": score / cover, "recall": score / possible if possible else None}

@@ -5,12 +5,12 @@ from itertools import accumulate
 
 from rich.cells import cell_len, set_cell_size
 
-from c50compile.analysis.outline import Part, answer_text, leaves_below, parts_of, plain
+from c50compile.analysis.outline import Part, answer_text, leaves_below, parts_of, plain, rate_text
 from c50compile.analysis.show.colours import Segment, class_bar, class_colour
-from c50compile.ir.model import Committee, Definition
+from c50compile.ir.model import Definition
 from c50compile.ir.trees import Tree
 from c50compile.support.errors import C50Error
-from c50compile.support.phrasing import counted, option
+from c50compile.support.phrasing import counted, option, weight_text
 from c50compile.support.templates import render
 
 # In pixels. Text is set in a fixed-width font, so that its width is known without measuring it.
@@ -40,14 +40,15 @@ class _Card:
 
 def to_svg(model: Definition, member: int | None = None, depth: int | None = None) -> str:
     """The root is at the left, so that every test has a line of its own and the picture grows downward."""
-    cards = _cards(tree_part(model, member), depth)
+    part = tree_part(model, member)
+    cards = _cards(part, depth)
     widths = [0.0] * (max(card.depth for card in cards) + 1)
     for card in cards:
         characters = max(cell_len(card.test), cell_len(f"{card.answer} {card.note}") + 1)
         widths[card.depth] = max(widths[card.depth], round(characters * _CHARACTER) + 2 * _PADDING)
     lefts = list(accumulate((width + _COLUMN_SPACING for width in widths), initial=float(_MARGIN)))
     width = max(lefts[-1] - _COLUMN_SPACING + _MARGIN, _LEAST_WIDTH)
-    legend = _legend(model, width)
+    legend = _legend(part.model, width)
     top = legend[-1][1] + _LEGEND_HEIGHT + _PADDING if legend else _MARGIN
 
     children: list[list[_Card]] = [[] for _ in cards]
@@ -81,10 +82,9 @@ def to_dot(model: Definition, member: int | None = None, depth: int | None = Non
 
 def tree_part(model: Definition, member: int | None) -> Part:
     part = parts_of(model, member)[-1]
-    if isinstance(model.last, Committee) and member is None:
-        raise C50Error(
-            f"this is a committee; draw one with {option('member', 1)} to {len(model.last.members)}"
-        )
+    if part.member is not None and member is None:
+        kind = "a sum of trees" if part.is_term else "a committee"
+        raise C50Error(f"this is {kind}; draw one with {option('member', 1)} to {part.member}")
     if not isinstance(part.body, Tree):
         raise C50Error("rules have no picture; list them as rules, or see them in the report")
     return part
@@ -98,7 +98,13 @@ def _cards(part: Part, depth: int | None) -> list[_Card]:
     for index, line in enumerate(part.lines):
         if depth is not None and line.depth > depth:
             continue
-        notes = [] if line.cover is None else [counted(line.cover, "row")]
+        notes = []
+        if line.cover is not None:
+            notes.append(
+                counted(line.cover, "row") if part.counts_rows else f"weight {weight_text(line.cover)}"
+            )
+        if line.event_rate is not None:
+            notes.append(_shortened(rate_text(part, line.event_rate)))
         if line.hand_set:
             notes.append("set by hand")
         if line.answer is None and line.depth == depth:

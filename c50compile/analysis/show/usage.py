@@ -2,15 +2,23 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING
 
 from c50compile.ir.conditions import inputs_in
 from c50compile.ir.model import Definition, Ruleset
-from c50compile.ir.size import tests_by_input
+from c50compile.ir.schema import Schema
+from c50compile.ir.size import tests_by_input, used_inputs
 from c50compile.ir.trees import Leaf, Split, Tree
+from c50compile.plan.lower import lower
+from c50compile.plan.plan import Outputs
 from c50compile.support.bulk import in_bulk
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from c50compile.data.table import Table
 
 
@@ -25,13 +33,23 @@ class Usage:
 @in_bulk()
 def input_usage(model: Definition, table: "Table | None" = None) -> list[Usage]:
     """The most used first. Exact on a table; without one, estimated from the model's counts."""
-    tests = tests_by_input(model)
+    tests, used = tests_by_input(model), set(used_inputs(model))
     shares = _estimated(model) if table is None else _measured(model, table)
     usages = [
-        Usage(i.name, str(i.kind), tests[i.name], shares.get(i.name) if tests[i.name] else 0.0)
-        for i in model.schema.inputs
+        Usage(
+            input.name,
+            str(input.kind) if input.formula is None else "derived",
+            tests[input.name],
+            shares.get(input.name) if at in used else 0.0,
+        )
+        for at, input in enumerate(model.schema.inputs)
     ]
-    return sorted(usages, key=lambda usage: (not usage.tests, -(usage.usage or 0)))
+    return sorted(usages, key=lambda u: (model.schema.positions[u.input] not in used, -(u.usage or 0)))
+
+
+def _looked_at(schema: Schema, name: str) -> list[str]:
+    """To look at a derived input is to look at its operands too."""
+    return [schema.inputs[at].name for at in schema.with_operands([schema.positions[name]])]
 
 
 def _estimated(model: Definition) -> dict[str, float]:
@@ -41,6 +59,9 @@ def _estimated(model: Definition) -> dict[str, float]:
         weights, total = _tree_weights(part) if isinstance(part, Tree) else _rule_weights(part)
         for name, weight in weights.items() if total else ():
             shares[name] = max(shares.get(name, 0), min(1, weight / total))
+    for input in model.schema.derived:
+        for name in _looked_at(model.schema, input.name) if input.name in shares else ():
+            shares[name] = max(shares.get(name, 0), shares[input.name])
     return shares
 
 
@@ -76,18 +97,32 @@ def _measured(model: Definition, table: "Table") -> dict[str, float]:
     import numpy as np
 
     from c50compile.scoring.flow import arrivals
+    from c50compile.scoring.scorer import Scorer
 
     # A set of inputs is a row of bits.
-    bits = {name: bit for bit, name in enumerate(tests_by_input(model))}
+    bits = {model.schema.inputs[at].name: bit for bit, at in enumerate(used_inputs(model))}
+    masks = {name: sum(1 << bits[each] for each in _looked_at(model.schema, name)) for name in bits}
     width = len(bits) // 8 + 1
-    looked_at = [
-        np.array([list(found.to_bytes(width, "little")) for found in _inputs_by_line(part, bits)], np.uint8)
-        for part in model.parts()
-    ]
+
+    def as_bytes(part: Tree | Ruleset) -> "NDArray[np.uint8]":
+        return np.array(
+            [list(each.to_bytes(width, "little")) for each in _inputs_by_line(part, masks)], np.uint8
+        )
+
+    looked_at = list(map(as_bytes, model.parts()))
     consulted = np.zeros((table.row_count, width), np.uint8)
     for part, rows, lines, _ in arrivals(model, table):
         firsts = np.flatnonzero(np.diff(rows, prepend=-1))
         consulted[rows[firsts]] |= np.bitwise_or.reduceat(looked_at[part][lines], firsts)
+    if (decision := model.decision_model) is not None:
+        plan, lines_by_id = (
+            lower(model, Outputs(reason=True)),
+            {id: at for at, id in enumerate(decision.rule_reasons[0])},
+        )
+        reasons = Scorer(plan).score(table).decision_reasons
+        assert plan.decision is not None and reasons is not None
+        by_reason = as_bytes(decision.stages[0])[[lines_by_id.get(id, -1) for id in plan.decision.reasons]]
+        consulted |= by_reason[reasons]
     shares = {}
     for name, bit in bits.items():
         is_known = ~np.isnan(table.columns[model.schema.positions[name]])
@@ -96,13 +131,14 @@ def _measured(model: Definition, table: "Table") -> dict[str, float]:
     return shares
 
 
-def _inputs_by_line(part: Tree | Ruleset, bits: dict[str, int]) -> list[int]:
+def _inputs_by_line(part: Tree | Ruleset, masks: dict[str, int]) -> list[int]:
     """What is tested by each rule and by none, or on the way to each node."""
     if isinstance(part, Ruleset):
-        return [*(sum(1 << bits[name] for name in inputs_in(rule.condition)) for rule in part.rules), 0]
+        tested = (inputs_in(rule.condition) & masks.keys() for rule in part.rules)
+        return [*(reduce(or_, map(masks.__getitem__, names), 0) for names in tested), 0]
     found = [0] * len(part.nodes)
     for index, node in enumerate(part.nodes):
         if isinstance(node, Split):
             for branch in node.branches:
-                found[branch.child] = found[index] | 1 << bits[node.input]
+                found[branch.child] = found[index] | masks[node.input]
     return found
