@@ -135,11 +135,11 @@ def _classes(document: Document) -> list[Any]:
 
 
 def _features(info: Document, hints: Hints, what: str) -> tuple[list[Feature], TestOf]:
-    numeric = {one["feature_index"]: one for one in info.get("float_features", ())}
-    categorical = {one["feature_index"]: one for one in info.get("categorical_features", ())}
+    numeric = {one["feature_index"]: one for one in info.get("float_features") or ()}
+    categorical = {one["feature_index"]: one for one in info.get("categorical_features") or ()}
     columns = {one["flat_feature_index"]: one for one in (*numeric.values(), *categorical.values())}
     names = hints.names([columns[at].get("feature_id") or str(at) for at in range(len(columns))])
-    spellings = {entry["hash"] % _HASHES: entry["value"] for entry in info.get("cat_features_hash", ())}
+    spellings = {entry["hash"] % _HASHES: entry["value"] for entry in info.get("cat_features_hash") or ()}
     features = {at: Feature(Input(name, Kind.FLOAT32)) for at, name in enumerate(names)}
     for one in categorical.values():
         at = one["flat_feature_index"]

@@ -55,6 +55,8 @@ MODELS = {
     "depthwise": lambda: classifier(THREE, grow_policy="Depthwise"),
     "lossguide": lambda: regressor(grow_policy="Lossguide"),
     "ignored column": lambda: regressor(ignored_features=["whole"]),
+    "classes by a border": lambda: classifier(SIGNAL, target_border=1.0, loss_function="Logloss"),
+    "no split": lambda: regressor(depth=0),
     "scale and bias": scaled,
     **{
         name: lambda name=name: regressor(POSITIVE, loss_function=name)
@@ -75,6 +77,7 @@ def test_answers_equal_catboost_s(name):
     fitted = MODELS[name]()
     rows = probes(model := from_catboost(fitted), NUMBERS)
     assert_same(model, rows, answers(fitted, rows))
+    assert from_catboost(fitted, data=NUMBERS) == model
     if model.definition.schema.target.classes:
         assert list(model.predict(NUMBERS)) == list(fitted.predict(NUMBERS).ravel())
 
@@ -93,6 +96,13 @@ def test_categories_get_their_names_from_the_frame_or_the_file(tmp_path):
     fitted.save_model(str(binary := tmp_path / "m.cbm"))
     assert from_catboost(binary, data=FILLED) == from_catboost(hashed, data=FILLED) == model
     assert_same(from_catboost(named), rows, fitted.predict_proba(rows))
+
+
+def test_classes_that_training_never_saw_are_left_out():
+    fitted = classifier(THREE * 2, classes_count=5, loss_function="MultiClass")
+    model = from_catboost(fitted)
+    assert model.definition.schema.target.classes == (0, 2, 4)
+    assert_same(model, NUMBERS, fitted.predict_proba(NUMBERS)[:, ::2])
 
 
 def test_its_threshold_carries_over():
