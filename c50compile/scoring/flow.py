@@ -14,7 +14,7 @@ from c50compile.plan.lower_trees import TreeLowering
 from c50compile.plan.predicates import predicate_of
 from c50compile.scoring.blocks import blocks
 from c50compile.scoring.firing import RuleMasks
-from c50compile.scoring.lookup import Positions
+from c50compile.scoring.lookup import Positions, flattened, follow, has_tables
 from c50compile.scoring.walk import Walk
 from c50compile.support import progress
 
@@ -52,8 +52,8 @@ def arrivals(model: Definition, table: Table, wanted: Container[int] | None = No
     for stretch, block in blocks([table.columns[input] for input in tested], table.row_count, _SCRATCH):
         progress.report("following the rows", stretch.start / table.row_count)
         left = np.arange(block.shape[1])
-        for at, part, follow in followers:
-            for rows, lines, shares in follow(block, left):
+        for at, part, through in followers:
+            for rows, lines, shares in through(block, left):
                 if wanted is None or at in wanted:
                     yield Arrivals(at, stretch.start + left[rows], lines, shares)
                 if _passes_rows_on(part):
@@ -74,7 +74,25 @@ def _through_tree(model: Definition, tree: Tree, slots: Mapping[int, int]) -> Fo
     nodes = [
         None if isinstance(node, Leaf) else lowering.node(at, node) for at, node in enumerate(tree.nodes)
     ]
-    return Walk(nodes, model.schema.inputs, slots).leaves
+    walk = Walk(nodes, model.schema.inputs, slots)
+    splits = {at: node for at, node in enumerate(nodes) if node is not None}
+    if not splits:
+        return walk.leaves
+    # Most rows take one path, which a lookup finds faster. It ends the others at the root, which is no leaf.
+    test_of = {at: test for test, at in enumerate(splits)}
+    routes = [node.as_route_node(lambda child: test_of.get(child, ~child), ~0) for node in splits.values()]
+    tests, steps = flattened(routes, model.schema.inputs, slots)
+    tabled = has_tables(tests)
+
+    def through(block: Floats, given: Positions) -> Iterator[tuple[Positions, Positions, Floats]]:
+        leaves = follow(tests, steps, 0, block, tabled).take(given)
+        if len(routed := np.flatnonzero(leaves)):
+            yield routed, leaves.take(routed), np.ones(len(routed))
+        blended = np.flatnonzero(leaves == 0)
+        for rows, reached, shares in walk.leaves(block, given.take(blended)):
+            yield blended.take(rows), reached, shares
+
+    return through
 
 
 def _through_rules(model: Definition, ruleset: Ruleset, slots: Mapping[int, int]) -> Follower:
@@ -83,11 +101,11 @@ def _through_rules(model: Definition, ruleset: Ruleset, slots: Mapping[int, int]
     masks, live_lines = RuleMasks(list(live.values()), slots), np.array(list(live), np.intp)
     fired = masks.first_fired if ruleset.mode == "first" else masks.all_fired
 
-    def follow(block: Floats, given: Positions) -> Iterator[tuple[Positions, Positions, Floats]]:
+    def through(block: Floats, given: Positions) -> Iterator[tuple[Positions, Positions, Floats]]:
         rows, rules = fired(block.take(given, axis=1))
         (uncovered,) = (np.bincount(rows, minlength=len(given)) == 0).nonzero()
         places = np.searchsorted(rows, uncovered)
         lines = np.insert(live_lines[rules], places, len(ruleset.rules))
         yield np.insert(rows, places, uncovered), lines, np.ones(len(lines))
 
-    return follow
+    return through

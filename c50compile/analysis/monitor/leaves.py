@@ -1,23 +1,23 @@
 """The rows at each leaf and rule: as the model's counts have them, and as a table does."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from c50compile.analysis.monitor.stability import shift
+from c50compile.analysis.monitor.stability import psi_terms
 from c50compile.analysis.outline import Line, Part, parts_of
 from c50compile.analysis.show.listing import deciding_lines
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.conditions import Or
 from c50compile.ir.model import Body, Committee, Definition, Ruleset
-from c50compile.ir.size import used_inputs
 from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.scoring.flow import arrivals
 
 _MOST_MEMBERS = 10
+_SAMPLE_ROWS = 50_000
 _ROUNDING = 1.001
 _NEVER = Or(())
 _UNLABELLED, _OTHER, _EVENT = range(3)
@@ -131,25 +131,18 @@ def counts_as_trained(model: Definition, watched: Sequence[Watched], dataset: Da
     """The rows are sent the way that the training rows were, so that like is compared with like."""
     trained = np.concatenate([each.trained_counts().sum(axis=1) for each in watched])
 
-    def misfit(counts: list[Floats]) -> float:
-        moved = shift(trained, np.concatenate(counts).sum(axis=1))
-        return moved.psi if moved else 0.0
+    def misfit(way: Definition) -> float:
+        counts = np.concatenate(counts_on(way, watched, sample)).sum(axis=1)
+        return float(psi_terms(trained, counts).sum()) if counts.any() else 0.0
 
-    ways = [counts_on(way, watched, dataset) for way in _ways_trained(model, watched, dataset)]
-    return min(ways, key=misfit) if ways[1:] else ways[0]
-
-
-def _ways_trained(model: Definition, watched: Sequence[Watched], dataset: Dataset) -> Iterator[Definition]:
-    model = replace(model, body=_without_added_rules(model.body))
-    yield model
+    way = replace(model, body=_without_added_rules(model.body))
     # C5.0 shares a training row with a missing value among the branches, however the model scores it later.
-    # That leaves fractions in the counts; but so do weights.
+    # That leaves fractions in the counts; but so do weights. The better fit tells which it was.
     trees = (each for each in watched if isinstance(each.part.body, Tree))
-    has_fractions = any((line.cover or 0) % 1 for tree in trees for line in tree.lines)
-    if has_fractions and model.missing == "heaviest" and not isinstance(model.last, Sum):
-        tested = (dataset.table.columns[at] for at in used_inputs(model))
-        if any(np.isnan(column).any() for column in tested):
-            yield replace(model, missing="blend")
+    if model.missing == "heaviest" and any((line.cover or 0) % 1 for tree in trees for line in tree.lines):
+        sample = dataset.take(slice(None, None, dataset.table.row_count // _SAMPLE_ROWS | 1))
+        way = min(way, replace(way, missing="blend"), key=misfit)
+    return counts_on(way, watched, dataset)
 
 
 def _without_added_rules(body: Body) -> Body:

@@ -38,10 +38,10 @@ def shift(expected: Floats, actual: Floats, counted_per_row: float = 1.0) -> Shi
     # RandomState's stream is frozen, so the verdict is the same under any NumPy.
     random = np.random.RandomState(0)
     samples = (random.multinomial(max(1, round(total / counted_per_row)), shares, draws) for total in totals)
-    chance = float(_terms(*(sample.astype(np.float64) for sample in samples)).sum(axis=1).max())
-    return Shift(shares, actual / totals[1], _terms(expected, actual), chance)
+    chance = float(psi_terms(*(sample.astype(np.float64) for sample in samples)).sum(axis=1).max())
+    return Shift(shares, actual / totals[1], psi_terms(expected, actual), chance)
 
 
-def _terms(expected: Floats, actual: Floats) -> Floats:
+def psi_terms(expected: Floats, actual: Floats) -> Floats:
     differences, logarithms = log_ratios(actual, expected)
     return differences * logarithms
