@@ -149,8 +149,10 @@ def test_a_baseline_gives_the_index_of_a_committees_own_score():
 
 
 def test_a_sum_is_watched_in_each_tree():
-    later = loans(2000, 1, missing=0).drop(columns="default")
+    later = loans(2000, 1, missing=0)
     assert not SUM.monitor(later).drift
+    assert not SUM.monitor(riskier := loans(2000, 2, riskier=2.0, missing=0)).drift
+    assert SUM.monitor(riskier, later).drift
     found = SUM.monitor(later.assign(debt=later.debt * 2))
     assert found.drift and max(found.leaves, key=lambda leaf: leaf.psi).member == 2
 
@@ -161,6 +163,11 @@ def test_more_classes_and_regression():
         model = c50compile.train(penguins[::2], target, **options)
         assert not model.monitor(penguins[1::2]).drift
         assert model.monitor(penguins[penguins.species == "Gentoo"]).drift
+
+
+def test_shares_are_no_counts():
+    with pytest.raises(c50compile.C50Error, match="no counts"):
+        c50compile.loads(str(SUM).replace("cover 3000", "cover 0.5")).monitor(EARLIER)
 
 
 def test_a_model_without_counts_needs_a_baseline():

@@ -11,8 +11,7 @@ from c50compile.analysis.outline import Line, Part, parts_of
 from c50compile.analysis.show.listing import deciding_lines
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.conditions import Or
-from c50compile.ir.model import Body, Committee, Definition, Ruleset
-from c50compile.ir.sums import Sum
+from c50compile.ir.model import Body, Definition, Ruleset
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.scoring.flow import arrivals
 
@@ -27,7 +26,6 @@ _UNLABELLED, _OTHER, _EVENT = range(3)
 class Watched:
     """The leaves or rules of one part of a model. Their counts are [leaf, (unlabelled, other, event)]."""
 
-    model: Definition
     place: int  # In `Definition.parts`.
     part: Part
     indices: list[int]  # Among the part's lines.
@@ -56,8 +54,8 @@ class Watched:
         class_count = len(self.part.model.schema.target.classes)
         by_class = np.array([self._by_class(index, class_count or 1) for index in self.indices], np.float64)
         by_class = by_class.reshape(len(self.indices), class_count or 1)
-        if class_count and self.model.class_weights and by_class.any():
-            unweighted = by_class / self.model.class_weights
+        if class_count and self.part.whole.class_weights and by_class.any():
+            unweighted = by_class / self.part.whole.class_weights
             by_class = unweighted * by_class.sum() / unweighted.sum()
         counts, event = np.zeros((len(by_class), 3)), self.part.model.event_class
         if event is None:
@@ -79,17 +77,15 @@ class Watched:
 
 def watched_parts(model: Definition, *, only_counted: bool) -> list[Watched]:
     """The rules in front, and then the tree or the first members."""
-    last, parts = model.last, parts_of(model)[: len(model.stages) + _member_count(model)]
-    if isinstance(last, Sum):
-        members = enumerate(last.members[: _member_count(model)], 1)
-        parts[len(model.stages) :] = [Part(model.for_terms, tree, number) for number, tree in members]
     watched = []
-    for place, part in enumerate(parts):
+    for place, part in enumerate(parts_of(model)):
+        if not _is_watched(part, only_counted):
+            break
         kept = [
             (at, text) for at, _, text in deciding_lines(part) if not only_counted or _is_counted(part, at)
         ]
         if kept:
-            watched.append(Watched(model, place, part, [at for at, _ in kept], [text for _, text in kept]))
+            watched.append(Watched(place, part, [at for at, _ in kept], [text for _, text in kept]))
     return watched
 
 
@@ -106,13 +102,14 @@ def _is_counted(part: Part, index: int) -> bool:
     return not could_be_all
 
 
-def _member_count(model: Definition) -> int:
-    last = model.last
-    if isinstance(last, Committee) and last.mode == "vote":
-        return 1  # Boosting counts the later members on weights of its own.
-    if isinstance(last, Sum) and model.is_scorecard:
-        return len(last.members)
-    return _MOST_MEMBERS
+def _is_watched(part: Part, only_counted: bool) -> bool:
+    if part.member in (None, 1) or part.whole.is_scorecard:
+        return True
+    if part.member is not None and part.member > _MOST_MEMBERS:
+        return False
+    # Boosting may count the later members on weights of its own. In a sum those show as fractions.
+    has_whole_counts = part.is_term and not any((line.cover or 0) % 1 for line in part.lines)
+    return not only_counted or not part.is_boosted or has_whole_counts
 
 
 def counts_on(model: Definition, watched: Sequence[Watched], dataset: Dataset) -> list[Floats]:
@@ -164,11 +161,6 @@ def event_rates(counts: Floats) -> list[float | None]:
 
 def trained_event_rate(watched: Sequence[Watched], counts: Sequence[Floats]) -> float | None:
     """Of all training rows, from the trained counts of parts that share those rows between them."""
-    model = watched[0].model
-    if not any(each.overlaps for each in watched):
-        return event_rates(np.concatenate(counts).sum(axis=0, keepdims=True))[0]
-    # Overlapping rules count some rows twice; but a rule's lift is its confidence over its class's share.
-    for line in (line for each in watched for line in each.lines):
-        if line.lift and line.confidence and line.answer == model.event_class and not model.class_weights:
-            return min(1.0, line.confidence / line.lift)
-    return None
+    if (voting := next((each.part for each in watched if each.overlaps), None)) is not None:
+        return replace(voting, member=None).base_rate  # Boosting's first member has the true rows.
+    return event_rates(np.concatenate(counts).sum(axis=0, keepdims=True))[0]

@@ -17,10 +17,10 @@ from c50compile.analysis.scores.intervals import STRICT_Z, rate_interval
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Level, level_text
-from c50compile.ir.sums import Sum
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option
 
+_FEWEST_ROWS = 2  # Counts that add up to less are shares, as AdaBoost's are.
 _LEAST_RATIO = 1.25  # Of two event rates that count as different.
 
 Sample = tuple[Floats, Floats]  # Scores, and the rows at each.
@@ -31,9 +31,9 @@ def monitor(model: Definition, dataset: Dataset, baseline: Dataset | None, max_p
     watched = leaves.watched_parts(model, only_counted=baseline is None)
     if baseline is None:
         before = [each.trained_counts() for each in watched]
-        if not any(counts.any() for counts in before):
+        if all(counts.sum() < _FEWEST_ROWS for counts in before):
             raise C50Error(
-                "the model has no counts to compare the rows with; count it on earlier rows with "
+                "the model has no counts of rows to compare with; count it on earlier rows with "
                 f"`c50compile refit`, or give those as {option('baseline')}"
             )
         now = leaves.counts_as_trained(model, watched, dataset)
@@ -178,8 +178,9 @@ def _with_labels(
         return result
     events = result.classes[event]
     # Votes and class weights give probabilities that never did match the event rate. So the rate must
-    # also have left the one that the earlier rows had. A sum does not record that one.
-    trusted = usual_rate is not None or (isinstance(model.last, Sum) and model.class_weights is None)
+    # also have left the one that the earlier rows had. A sum does not record that one, and only
+    # a scorecard says whether its classes were weighted.
+    trusted = usual_rate is not None or (model.is_scorecard and model.class_weights is None)
     rates = [events.expected / rows, *([] if usual_rate is None else [usual_rate])]
     findings = result.findings
     if trusted and all(_differ(events.actual / rows, rows, rate, rows_before) for rate in rates):
