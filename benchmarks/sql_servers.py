@@ -79,7 +79,7 @@ def cases(count: int) -> Iterator[tuple[str, Definition, Sequence[Row]]]:
         yield from ((kind, model, ()) for model in random_models(kind, count))
     for title, make in LARGE.items():
         model = make()
-        yield title, model, models.rows_with_gaps(model)
+        yield title, model, models.rows_with_missing_values(model)
 
 
 def main() -> None:

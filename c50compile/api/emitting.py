@@ -1,11 +1,13 @@
 """From a model and the user's options to a target's files."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from c50compile.api.options import OutputOptions
 from c50compile.ir.model import Definition
+from c50compile.ir.schema import level_text
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs, Plan, SumPlan, refuse_collisions
 from c50compile.support.errors import C50Error
@@ -34,6 +36,12 @@ class Emitter:
                 "choose that instead"
             )
         (self.backend,) = backends([target], **own)
+        if isinstance(self.backend, SqlBackend) and (gives := self.backend.gives):
+            self._outputs = replace(
+                self._outputs,
+                probabilities=self._outputs.probabilities or gives.startswith("p_"),
+                reason=self._outputs.reason or gives.endswith("reason"),
+            )
 
     def plan(self, model: Definition, fingerprint: str) -> Plan:
         plan = lower(model, self._outputs, fingerprint)
@@ -51,6 +59,16 @@ class Emitter:
     def files(self, model: Definition, fingerprint: str, file_name: str | None = None) -> Files:
         name = f"model{self.backend.suffix}" if file_name is None else file_name
         plan, backend = self.plan(model, fingerprint), self.backend
+        if (
+            isinstance(backend, SqlBackend)
+            and backend.form == "expression"
+            and plan.outputs.probabilities
+            and backend.gives is None
+            and model.event_class is not None
+        ):
+            backend = replace(
+                backend, gives=f"p_{level_text(model.schema.target.classes[model.event_class])}"
+            )
         if isinstance(backend, SqlBackend) and backend.self_test:
             from c50compile.verify.sql.self_test import self_test
 

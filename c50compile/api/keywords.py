@@ -203,7 +203,8 @@ class ToSql(Outputs, total=False):
     where: str | None
     keep: str | Iterable[str]
     column: Mapping[str, str]
-    form: Literal["select", "expression", "view"] | None
+    form: Literal["select", "expression", "view", "dbt"] | None
+    gives: str | None
     view: str | None
     connect: str | None
     self_test: bool
@@ -250,7 +251,7 @@ class Verify(Reading, total=False):
     dialect: str | Iterable[str]
     table: str | None
     column: Mapping[str, str]
-    form: Literal["select", "expression", "view", "source", "header", "arduino"] | None
+    form: Literal["select", "expression", "view", "dbt", "source", "header", "arduino"] | None
     connect: str | None
     optimize: Literal["size", "speed"] | None
     numbers: Literal["double", "float32"]

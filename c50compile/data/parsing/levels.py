@@ -9,7 +9,7 @@ import numpy as np
 
 from c50compile.data.columns import Spelled
 from c50compile.data.conventions import TRUTHS, is_missing_word
-from c50compile.data.parsing.numbers import plain_numeral
+from c50compile.data.parsing.numerals import plain_numeral
 from c50compile.data.spelling import Unreadable
 from c50compile.data.table import Floats
 from c50compile.ir.schema import Input, Level

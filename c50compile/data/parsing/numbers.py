@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -15,24 +14,15 @@ from numpy.typing import NDArray
 from c50compile.data import arrow
 from c50compile.data.conventions import EITHER_WAY, is_missing_word
 from c50compile.data.parsing.ambiguity import Evidence, Parsed
+from c50compile.data.parsing.numerals import plain_numeral
 from c50compile.data.parsing.shapes import Flags, Shapes
 from c50compile.data.table import Floats
 from c50compile.support.limits import MAX_INTEGER
 
 MARKS = (".", ",")
 
-_WRITTEN = {
-    mark: re.compile(
-        rf"([0-9]*|[1-9][0-9]{{0,2}}(?:[{group} '’][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+,[0-9]{{3}}(?!,))"
-        rf"(?:[{mark}]([0-9]*))?(?:[eE]([-+]?[0-9]{{1,9}}))?"
-    )
-    for mark, group in (".,", ",.")
-}
 _PLAIN = {mark: re.compile(rf"-?[0-9]+(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?") for mark in MARKS}
 _PROVES_POINT = re.compile(rf"(?!{EITHER_WAY}$).*\..*")
-_CURRENCY = re.compile(r"^([-+(]?) ?[$€£¥₹] ?| ?[$€£¥₹]$")
-_PERCENT = re.compile(r" ?%(?=\)?$)")
-_DIGIT_GROUPS = re.compile(r"[^0-9]")
 _ADORNMENTS = ".,+-−()%$€£¥₹ '’\u00a0\u202f"
 _HEAD = 8  # Most questions about a column are settled by its first texts.
 _ZERO, _POINT = b"0."
@@ -42,32 +32,6 @@ def number_in(text: str, mark: str) -> float | None:
     """The number that a trimmed text spells with this decimal mark; NaN if it is missing, and else None."""
     numeral = plain_numeral(text, mark)
     return None if numeral is None else float(numeral)
-
-
-def plain_numeral(text: str, mark: str) -> str | None:
-    """The same number as a program would write it, with all its digits."""
-    if is_missing_word(text):
-        return "nan"
-    if not text.isascii():
-        # Full-width digits and no-break spaces are plain ones in disguise; a superscript is not.
-        text = "".join(
-            c if unicodedata.category(c) == "No" else unicodedata.normalize("NFKC", c) for c in text
-        )
-    text, currencies = _CURRENCY.subn(r"\1", text.replace("−", "-"))
-    text, percents = (text, 0) if currencies else _PERCENT.subn("", text)
-    sign = ""
-    if text.startswith(("-", "+")):
-        sign, text = text[0], text[1:]
-    elif text.startswith("(") and text.endswith(")"):
-        sign, text = "-", text[1:-1]
-    if text.lower() in ("inf", "infinity"):
-        return sign + text
-    match = _WRITTEN[mark].fullmatch(text)
-    if match is None or not (match[1] or match[2]):
-        return None
-    if match[3] and _DIGIT_GROUPS.search(match[1]):  # In 1.234e5 the point does not part thousands.
-        return None
-    return f"{sign}{_DIGIT_GROUPS.sub('', match[1])}.{match[2] or ''}e{int(match[3] or 0) - 2 * percents}"
 
 
 def looks_like_number(text: str) -> bool:

@@ -20,7 +20,8 @@ from c50compile.data.options import ReadOptions
 from c50compile.data.parsing import dates
 from c50compile.data.parsing.ambiguity import Ambiguity, Cell, Parsed, only
 from c50compile.data.parsing.levels import level_codes, text_levels
-from c50compile.data.parsing.numbers import MARKS, are_whole, number_in, plain_numeral
+from c50compile.data.parsing.numbers import MARKS, are_whole, number_in
+from c50compile.data.parsing.numerals import plain_numeral
 from c50compile.data.parsing.shapes import Flags, trimmed
 from c50compile.data.sources.base import RowBatch, RowSource
 from c50compile.data.spelling import Unreadable

@@ -1,114 +1,162 @@
-"""A committee. Each member is written once, as one whole number that holds its class and its vote."""
+"""A committee: a column for each member, and then their votes added up."""
 
-from functools import cached_property
+from collections.abc import Callable, Sequence
 
-from c50compile.ir.schema import Level
+from c50compile.ir.arithmetic import VOTE_UNIT
+from c50compile.ir.schema import level_text
 from c50compile.plan.plan import CommitteePlan, TreePlan
 from c50compile.plan.routes import Outcome, Votes
 from c50compile.plan.rules import RulesMember
-from c50compile.targets.sql.classes import Ranking
-from c50compile.targets.sql.layout import case, coalesce, total
-from c50compile.targets.sql.readers import Readers
-from c50compile.targets.sql.scopes import Holds, Scope
+from c50compile.targets.sql.blending.blend import Blends
+from c50compile.targets.sql.layout import case, coalesce, remarked, summed, total
+from c50compile.targets.sql.scores import Context
 from c50compile.targets.sql.spelling import INT32_MAX
-from c50compile.targets.sql.trees import Trees
-from c50compile.targets.sql.votes import Voting
+from c50compile.targets.sql.steps import Holds, Topic
+from c50compile.targets.sql.trees import tree_case
+from c50compile.targets.sql.votes import MEMBER_NOTE, Voting
+
+_TOTALS = Topic(
+    "totals", "The votes for each class. Of classes that tie, the first listed in the prediction wins."
+)
+_SMOOTHED = Topic("with_prior", "With the votes of the model's prior, which keep a probability from being 0.")
+_ROUTED = Topic("routed", "Each tree's ballot, or NULL if the row must be blended.")
+_MEAN = Topic("mean", "The mean of the trees.")
+_MOST_LISTED = 10
+
+
+def named_trees(
+    context: Context, comment: str, cases: Sequence[str], holds: Holds, stem: str = "tree"
+) -> list[str]:
+    """Terms of a sum: a column for each, or if there are too many, the CASE itself under its name."""
+    named = [(f"{stem}_{number}", value) for number, value in enumerate(cases, 1)]
+    if len(cases) > context.steps.dialect.limits.named:
+        return [remarked(value, name) for name, value in named]
+    return [context.steps.add(Topic("members", comment), name, value, holds) for name, value in named]
 
 
 class Polling:
     def __init__(
-        self,
-        committee: CommitteePlan,
-        labels: tuple[Level, ...],
-        scope: Scope,
-        readers: Readers,
-        trees: Trees,
+        self, committee: CommitteePlan, context: Context, blends: Blends, *, names_rules: bool
     ) -> None:
-        self._committee, self._scope, self._readers, self._trees = committee, scope, readers, trees
-        self._spelling = scope.spelling
-        self.ranking = Ranking(scope.spelling, labels, committee.tie_class)
+        self._committee, self._context, self._blends, self._names_rules = (
+            committee,
+            context,
+            blends,
+            names_rules,
+        )
+        self._steps, self._spelling = context.steps, context.spelling
+        self._trees = [member for member in committee.members if isinstance(member, TreePlan)]
+        self._names = [level_text(label) for label in context.labels]
+        self._base = 10 ** len(str(len(context.labels)))
+
+    def _case(self, tree: TreePlan, values: Sequence[str], remarks: Sequence[str] | None = None) -> str:
+        return tree_case(
+            tree.route, self._context.readers, values, self._steps.dialect.limits, remarks=remarks
+        )
 
     def mean(self) -> str:
         double = self._spelling.double
-        routes = [member.route for member in self._committee.members if isinstance(member, TreePlan)]
-        chains = [
-            self._trees.chain(
-                route, [double(exit.answer) for exit in route.leaves if isinstance(exit, Outcome)]
-            )
-            for route in routes
+        cases = [
+            self._case(tree, [double(leaf.answer) for leaf in tree.route.leaves if isinstance(leaf, Outcome)])
+            for tree in self._trees
         ]
-        return f"{total(chains)} / {len(chains)}"
+        answers = named_trees(self._context, "The answer of each tree.", cases, Holds.DOUBLE)
+        return self._steps.add(_MEAN, "mean_answer", f"{total(answers)} / {len(cases)}", Holds.DOUBLE)
 
     def label_by_margin(self) -> str:
-        """For two classes. Each member gives its vote with its class's sign, and none needs a name."""
-        signs = {label: (self.ranking.sign(label), 0) for label in range(2)}
-        return self.ranking.by_margin(
-            total([self._cast(member, signs) for member in self._committee.members])
+        cases = [
+            self._widened(self._case(tree, [str(leaf.margin) for leaf in _ballots(tree)]), 1)
+            for tree in self._trees
+        ]
+        comment = f"Each tree's votes: for {self._names[1]} if above 0, and for {self._names[0]} if below."
+        margin, tie_class = (
+            summed(named_trees(self._context, comment, cases, Holds.WHOLE)),
+            self._committee.tie_class,
+        )
+        label = self._context.label
+        return case([(f"{margin} {'>=' if tie_class else '>'} 0", label(1))], label(0))
+
+    def totals(self) -> dict[int, str]:
+        """Each class's votes."""
+        splits_votes = any(len(leaf.votes) != 1 for tree in self._trees for leaf in _ballots(tree))
+        terms = self._by_leaf() if splits_votes else self._by_ballot()
+        return self._context.by_class(
+            _TOTALS, "votes", {c: summed(terms(c)) for c in range(len(self._names))}, Holds.WHOLE
         )
 
-    def rank(self) -> str:
-        return self.ranking.rank_in(self.ranking.best(dict(enumerate(self._totals))))
+    def probabilities(self, totals: dict[int, str]) -> list[str]:
+        if prior := self._committee.prior_votes:
+            smoothed = {label: f"{votes} + {prior[label]}" for label, votes in totals.items()}
+            totals = self._context.by_class(_SMOOTHED, "smoothed", smoothed, Holds.WHOLE)
+        return self._context.shares("votes", totals)
 
-    def bind_totals(self) -> None:
-        """For when they are used more than once."""
-        self._totals = [self._scope.bind(votes, hint="votes") for votes in self._totals]
+    def _columns(self, comment: str, values: Sequence[str]) -> list[str]:
+        topic, stem = Topic("members", comment), "tree" if len(self._trees) == len(values) else "member"
+        return [self._steps.add(topic, f"{stem}_{number}", value) for number, value in enumerate(values, 1)]
 
-    @cached_property
-    def probabilities(self) -> list[str]:
-        whole = self._scope.bind(f"{self._spelling.double(1)} * {total(self._totals)}", Holds.DOUBLE, "total")
-        return [f"{votes} / {whole}" for votes in self._totals]
-
-    @cached_property
-    def _totals(self) -> list[str]:
-        """Each class's votes, times the number of classes."""
-        count = self.ranking.count
-        terms: list[list[str]] = [[] for _ in range(count)]
-        for member in self._committee.members:
-            if isinstance(member, TreePlan) and any(len(ballot.votes) > 1 for ballot in _ballots(member)):
-                for label, votes in enumerate(self._split_votes(member)):
-                    terms[label].append(votes)
-                continue
-            packed = self._scope.bind(
-                self._cast(member, {label: (count, label) for label in range(count)}), hint="ballot"
-            )
-            for label in range(count):
-                is_chosen = f"{self._spelling.remainder(packed, count)} = {label}"
-                terms[label].append(case([(is_chosen, f"{packed} - {label}")], "0"))
-        return [total(votes) for votes in terms]
-
-    def _split_votes(self, tree: TreePlan) -> list[str]:
+    def _by_leaf(self) -> Callable[[int], list[str]]:
         """An averaged tree's leaf votes for several classes."""
-        count, ballots = self.ranking.count, [dict(ballot.votes) for ballot in _ballots(tree)]
-        leaf = self._trees.chain(tree.route, [str(key) for key in range(1, len(ballots) + 1)])
-        columns = [[ballot.get(label, 0) * count for ballot in ballots] for label in range(count)]
-        return [self._widened(votes) for votes in self._scope.look_up(leaf, columns).values]
+        cases = [
+            self._case(tree, [str(at + 1) for at in range(len(tree.route.leaves))]) for tree in self._trees
+        ]
+        leaves = self._columns(
+            "The number of the leaf that the row reaches in each tree. The next step lists their votes.",
+            cases,
+        )
+        ballots = [[dict(leaf.votes) for leaf in _ballots(tree)] for tree in self._trees]
+        return lambda label: [
+            self._widened(self._spelling.pick(leaf, [votes.get(label, 0) for votes in own]), 1)
+            for leaf, own in zip(leaves, ballots, strict=True)
+        ]
 
-    def _cast(self, member: TreePlan | RulesMember, codes: dict[int, tuple[int, int]]) -> str:
-        """A member's vote, times a factor and plus an offset that depend on the class."""
+    def _by_ballot(self) -> Callable[[int], list[str]]:
+        members, base, spelling = self._committee.members, self._base, self._spelling
+        classes = ", ".join(f"{at} {name}" for at, name in enumerate(self._names[:_MOST_LISTED], 1))
+        comment = f"Each member's ballot: its votes times {base}, plus the number of its class ({classes}"
+        comment += " and so on)." if len(self._names) > _MOST_LISTED else ")."
+        if len(self._trees) < len(members):
+            comment += f" {MEMBER_NOTE}"
+        if any(tree.blending for tree in self._trees):
+            comment += f" A blend's votes are {VOTE_UNIT} times its confidence, rounded."
+        ballots = self._columns(
+            comment, [self._ballot(member, number) for number, member in enumerate(members, 1)]
+        )
+        return lambda label: [
+            case([(f"{spelling.remainder(x, base)} = {label + 1}", spelling.quotient(x, base))], "0")
+            for x in ballots
+        ]
 
-        def fixed(ballot: Votes) -> str:
-            return self._spelling.whole(sum(vote * codes[c][0] + codes[c][1] for c, vote in ballot.votes))
+    def _ballot(self, member: TreePlan | RulesMember, number: int) -> str:
+        def fixed(leaf: Votes) -> str:
+            ((label, votes),) = leaf.votes
+            return str(votes * self._base + label + 1)
 
-        def coded(vote: str, label: int) -> str:
-            return f"{vote} * {codes[label][0]} + {codes[label][1]}"
+        def worked_out(votes: str, label: int) -> str:
+            return f"{self._widened(votes, self._base)} * {self._base} + {label + 1}"
 
         if isinstance(member, RulesMember):
-            voting = Voting(member.vote, self.ranking.labels, self._scope, self._readers, flagged=True)
-            vote = self._scope.bind(voting.member_vote(), hint="vote")
-            whens = [(str(rank), coded(vote, label)) for label, rank in voting.ranking.ranks.items()]
-            return coalesce([case(whens, None, voting.rank), fixed(member.default)])
-        values = [fixed(exit) if isinstance(exit, Votes) else "NULL" for exit in member.route.leaves]
-        return self._trees.or_blended(
-            member,
-            self._widened(self._trees.chain(member.route, values)),
-            self.ranking,
-            lambda blend: blend.by_class(lambda label: coded(blend.vote(label), label)),
-        )
+            voting = Voting(member.vote, self._context, f"member_{number}_", names_rules=self._names_rules)
+            return coalesce(
+                [voting.of_winner(lambda c: worked_out(voting.member_vote(c), c)), fixed(member.default)]
+            )
+        leaves = member.route.leaves
+        values = [fixed(leaf) if isinstance(leaf, Votes) else "NULL" for leaf in leaves]
+        remarks = [
+            f"{x.votes[0][1]:,} for {self._names[x.votes[0][0]]}" if isinstance(x, Votes) else "Blended."
+            for x in leaves
+        ]
+        routed = self._widened(self._case(member, values, remarks), self._base)
+        if member.blending is None:
+            return routed
+        routed = self._steps.add(_ROUTED, f"tree_{number}_routed", routed)
+        blend = self._blends.of(member.blending, routed, f"tree_{number}_")
+        return coalesce([routed, blend.of_winner(lambda label: worked_out(blend.vote(label), label))])
 
-    def _widened(self, votes: str) -> str:
-        fits = (self._committee.most_votes + 1) * self.ranking.count <= INT32_MAX
+    def _widened(self, votes: str, base: int) -> str:
+        """Several engines stop at a product or a sum that overflows 32 bits."""
+        fits = max(self._committee.most_votes, 2 * VOTE_UNIT * base) <= INT32_MAX
         return votes if fits else self._spelling.wide(votes)
 
 
 def _ballots(tree: TreePlan) -> list[Votes]:
-    return [exit for exit in tree.route.leaves if isinstance(exit, Votes)]
+    return [leaf for leaf in tree.route.leaves if isinstance(leaf, Votes)]

@@ -1,10 +1,9 @@
 """What a dialect can say about itself. The defaults are the standard's, or the commonest spelling.
 
-Texts with {braces} are patterns for `str.format`; {x} is the operand.
+Texts with {braces} are patterns for `layout.filled`; {x} is the operand.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 
@@ -12,6 +11,7 @@ from typing import Literal
 class Names:
     quotes: str = '""'
     unqualified_quotes: str | None = None  # Where they must differ from `quotes`.
+    keywords_pass: bool = False  # Whether any word can be a name after a dot or AS, and so needs no quotes.
     backslashes: bool = False  # Whether a backslash escapes, as against doubling the closing quote.
     case_blind: bool = True
     folds_up: bool = False  # Whether a name written without quotes is stored in capitals.
@@ -19,6 +19,8 @@ class Names:
     in_bytes: bool = False  # The unit of `longest`; otherwise characters.
     truncates: bool = False  # Whether a longer name is cut short, as against refused.
     forbidden: str | None = None  # A regular expression for what no column's name may hold.
+    # Whether a query may give two columns one name, so that a query around it quietly takes the first.
+    allows_twins: bool = False
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ class Literals:
     point_will_do: bool = False  # Whether a decimal point makes it one too.
     double: str = "{x}"
     exact_parser: bool = True  # Whether the shortest numeral of every double is read back as that double.
-    converts_slowly: bool = False  # Whether planning pays dearly for each constant of another type.
+    decimal_digits: int = 0  # A decimal this short that meets a double becomes the nearest double.
+    infinity: str | None = "CAST('Infinity' AS DOUBLE)"
     booleans: tuple[str, str] = ("FALSE", "TRUE")
     date: str = "DATE '{x}'"
     timestamp: str = "TIMESTAMP '{x}'"
@@ -41,98 +44,95 @@ class Literals:
 
 @dataclass(frozen=True)
 class Reading:
-    """How a column, whatever its type, becomes a value that compares as the model means."""
+    """How a column of any type becomes a value that compares as the model means, or NULL if it is missing.
 
-    number: str
+    In these, {text} is the column as `text` gives it, and {failure} is `failure` with a message about it.
+    """
+
+    double: str  # From a type that holds numbers.
+    not_nan: str
     days: str  # Since 1970, from a date.
     microseconds: str  # Since 1970, from a timestamp.
-    # Where `number` lets some gaps pose as a number: that number, and the tests that tell them apart.
-    impostor: float | None = None
-    number_known: str = ""
-    number_missing: str = ""
-    lenient_number: str | None = None  # Takes an empty string too, but is too long to write at every test.
-    text: str = "CAST({x} AS VARCHAR)"
-    # What goes into `text` if loading may have made booleans of the levels {true} and {false}.
-    worded: str | None = None
-    text_end: str = ""  # What `text` appends, and so must be appended to what it is compared with.
-    empty_is_null: bool = False
+    timestamp: str
+    number: str | None = None  # From any type, if `double` and `not_nan` will not do.
+    date: str = "CAST({timestamp} AS DATE)"
+    utc: str | None = None  # From the type of a time with a zone.
     boolean: str = "CAST({x} AS BOOLEAN)"  # Of the same type as the literal booleans.
-    date: str = "CAST({x} AS DATE)"
-    timestamp: str = "CAST({x} AS TIMESTAMP)"
-
-
-@dataclass(frozen=True)
-class Checks:
-    """For an engine that reads any text as some value or as NULL, where others stop with an error."""
-
-    no_number: str  # That a column holds text which is neither a number nor a gap.
-    unread: str  # That it holds something other than a gap, and yet its {value} is NULL.
-    failure: str  # False, unless the {test} holds; it then stops the query, and shows the {message}.
-    checked: str = "CASE WHEN\n{failures}\nTHEN NULL ELSE {x} END"  # The prediction {x}, after them.
+    text: str = "CAST({x} AS VARCHAR)"
+    exact: str = "{x}"  # Makes text compare byte for byte.
+    text_end: str = ""  # What `exact` appends, and so must be appended to what it is compared with.
+    not_empty: str = "NULLIF({x}, {empty})"
+    # Tests of a column's type. Without the first, the text `true` passes for a boolean.
+    is_boolean: str | None = None
+    is_number: str | None = None
+    boolean_texts: tuple[str, str] | None = ("false", "true")  # None where there is no such type.
+    guesses_booleans: bool = False  # Whether loading a file makes booleans of words such as F.
+    keeps_types: bool = True  # Whether a column holds only values of its declared type.
+    has_fraction: str = "{x} <> FLOOR({x})"
+    failure: str = "CAST({message} AS DOUBLE)"  # Stops the query, and shows the {message}.
+    refusing: str = "CASE WHEN {test} THEN {failure} ELSE {x} END"
+    note: str = ""  # What a reader needs to be told about these.
 
 
 @dataclass(frozen=True)
 class Operators:
+    quotient: str = "{x} / {y}"
+    remainder: str = "{x} % {y}"
     greatest: str = "GREATEST"
-    quotient: str = "({x} / {y})"
-    remainder: str = "({x} % {y})"
+    least: str = "LEAST"
     wide: str = "CAST({x} AS BIGINT)"
     floor: str = "CAST(FLOOR({x}) AS BIGINT)"
     not_in: str = "{x} NOT IN ({items})"
     long_in: str | None = None  # For more than a few items, where IN would be slow.
-    whole_list: str = "[{items}]"  # The {list} of `long_in`, if its items are whole numbers.
     longest_list: int | None = None
-    # The {key}th of some constant {items}, from 1, and NULL past their end; perhaps by the items' type.
-    pick: str | None = None
-    typed_picks: Mapping[type, str] = field(default_factory=dict)
-    long_picks: Mapping[type, str] = field(default_factory=dict)  # For many items, given as {json}.
-    two_way: str | None = None  # {x} if {test} holds and otherwise {y}, where that is faster than CASE.
+    pick: str | None = None  # The {key}th of some constant {items}, from 1.
     long_part: str = "({x})"  # Sets a long sum or subtree apart, and changes nothing.
 
 
 @dataclass(frozen=True)
-class Arrays:
-    """Several doubles in one value, so that a blend is written once for all classes."""
+class Tables:
+    """A table of constants, as an item of WITH.
 
-    each: str | None  # The {x} for {name} in {range}, which is 1,2,3 and so on.
-    element: str  # By its {key} from 1, or its {index} from 0.
-    heavy_each: str | None = None
-    # To carry several values out of a subquery.
-    pack: str = ""
-    item: str = "{x}"
+    It has {rows} and {names}. {fields} are the names again, each written as `field`.
+    """
+
+    table: str = "{name} ({names}) AS (VALUES\n{rows}\n)"
+    row: str = "({x})"
     between: str = ","
+    field: str = "{name} {type}"  # It has a {number} too, from 1.
+    types: tuple[str, str, str, str] = ("", "", "", "")  # Of text, whole numbers, doubles and booleans.
+    most_rows: int | None = None  # In one VALUES.
 
 
 @dataclass(frozen=True)
 class Staging:
-    """How a value is worked out once for a row and given a name.
+    """How a step's values are worked out for a row and given names. `arranging` has the three ways."""
 
-    A step defines several: it has {names}, their {values}, both as {pairs}, and an {alias}.
-    """
-
-    step: str | None = None  # To follow the table in FROM. Without it, each step is a query over the last.
-    skipping_step: str | None = None  # For one that only the rows which meet a {condition} need.
-    heavy_step: str | None = None  # For a step of a large model.
-    hoisted: str | None = None  # Where a long part must go in a step: how to use its name, {x}.
+    layout: Literal["lateral", "chained", "nested"]
+    # A lateral step has an {alias}, a {comment} and its {columns}, each of which is written as `column`.
+    step: str = "CROSS JOIN LATERAL (SELECT{comment}\n{columns}\n) AS {alias}"
+    column: str = "{x} AS {name}"
+    # What keeps a step's expressions from being copied into each use: it takes the place of `step`, or in
+    # the other layouts it follows the step's query.
+    fenced: str | None = None
+    through_json: bool = False  # Whether a step must declare its columns' types, as {paths}.
     without: str = "EXCEPT"  # As in `SELECT * EXCEPT (a)`.
-    # A row engine pays for every step on every row, so it keeps steps in scalar subqueries.
-    subquery: str | None = None
-    steps_take_subqueries: bool = True
-    let: str | None = None  # {body}, in which {name} stands for {x}: for an expression, which has no FROM.
-    # Where each `let` doubles the time to plan what is inside it: one record holds all the values of a step.
-    lets_records: bool = False
-    blends_inline: bool = False  # Whether a blend is better kept in one expression than given steps.
+    hoisted: str | None = None  # Where a long part must go in a step: how to use its name, {x}.
+    # An expression has no FROM. A long one has its steps in a `subquery`, or else names values with `let`.
+    longest_copy: int = 50_000  # Characters.
+    subquery: str | None = "(\n{x}\n)"
+    one_row: str = "(SELECT 1 AS one) AS c50_row"
+    let: str | None = None  # {body}, in which {name} stands for {x}.
 
 
 @dataclass(frozen=True)
 class Limits:
-    nesting: int = 32  # Of a tree's own CASEs, leaving room for those around it.
+    nesting: int = 16  # Of a tree's own CASEs, leaving room for those around it.
     blend_nesting: int = 16
     part_size: int | None = None  # A subtree with more tests than this is a long part.
-    light_size: int = 200  # In tests. A larger model is heavy: compiling it takes longer than running it.
-    # For a dialect with a loop in templates/sql/walks: the nodes times classes past which a blend takes it.
-    walks_past: int | None = None
+    named: int = 900  # Past this many, rules and trees are written where they are used, with no column each.
     text_bytes: int | None = None
+    view_bytes: int | None = None
     columns: int | None = None
 
 
@@ -144,12 +144,16 @@ class Dialect:
     staging: Staging
     names: Names = Names()
     literals: Literals = Literals()
-    operators: Operators = field(default_factory=Operators)
+    operators: Operators = Operators()
+    tables: Tables = Tables()
     limits: Limits = Limits()
-    arrays: Arrays | None = None
-    checks: Checks | None = None
+    # How to take an array's element, by its {key} from 1 or its {index} from 0. A dialect that says so has a
+    # loop in templates/sql/walks.
+    element: str | None = None
     table_alias: str = "AS t"
+    large_query_advice: str = ""
     large_query_suffix: str = ""
-    has_infinity: bool = True
-    # Whether it works a column at a time, so that NULL tests and text results cost more than lookups.
-    is_vectorised: bool = False
+
+    @property
+    def has_infinity(self) -> bool:
+        return self.literals.infinity is not None

@@ -23,7 +23,13 @@ class SqlOptions(Options):
     where: str | None = declare(None, "Score only the rows that meet this condition.", "SQL", commands=_EMIT)
     keep: Sequence[str] = declare((), "Keep this column, not all.", "COL", commands=_EMIT)
     column: Mapping[str, str] = declare({}, "Read an input from a column of another name.", "INPUT=COLUMN")
-    form: Literal["select", "expression", "view"] | None = declare(None, "By default select.", "FORM")
+    form: Literal["select", "expression", "view", "dbt"] | None = declare(None, "By default select.", "FORM")
+    gives: str | None = declare(
+        None,
+        "The output that an expression gives: prediction (the default), p_CLASS, decision and so on.",
+        "OUTPUT",
+        commands=_EMIT,
+    )
     view: str | None = declare(None, "Write CREATE VIEW, with this name.", "NAME", commands=_EMIT)
     connect: str | None = declare(
         None,

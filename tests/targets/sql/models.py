@@ -78,7 +78,7 @@ def many_rules(count, classes, probabilities="confidence"):
     return Definition(inputs, Ruleset(rules, Leaf(0, (1.0,) * classes), probabilities=probabilities))
 
 
-def rows_with_gaps(model, count=60):
+def rows_with_missing_values(model, count=60):
     rng = random.Random(1)
 
     def value(input):

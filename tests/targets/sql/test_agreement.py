@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import pytest
 
-from c50compile.engines.registry import RUNNABLE
 from c50compile.ir.conditions import Compare
 from c50compile.ir.floats import float32_above, to_float32
 from c50compile.ir.model import Definition, Rule, Ruleset
@@ -16,15 +15,22 @@ from c50compile.ir.trees import Branch, Leaf, Split, Tree
 from c50compile.language.parser import parse
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
-from c50compile.targets.sql import statement, trees
 from c50compile.targets.sql.backend import SqlBackend
+from c50compile.targets.sql.blending import blend
 from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.verify.subjects import Subject
 from tests.helpers.random_models import KINDS
 from tests.targets.sql.helpers import assert_passes, engine, random_models, sql
 
-MODELS_OF_EACH_KIND = {"sqlite": 8, "duckdb": 4, "postgres": 3, "mysql": 3, "clickhouse": 2, "spark": 1}
-WALKING = [name for name in RUNNABLE if DIALECTS[name].limits.walks_past]
+MODELS_OF_EACH_KIND = {
+    "sqlite": 8,
+    "duckdb": 4,
+    "postgres": 3,
+    "mysql": 3,
+    "clickhouse": 2,
+    "spark": 1,
+    "bigquery": 2,
+}
 
 ODD_COUNTS = parse("""c50 1
 target y: a, b, c
@@ -67,39 +73,39 @@ def test_random_models(dialect, kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_bare_expressions(dialect, kind, tmp_path):
+def test_bare_expressions(dialect, kind, tmp_path, monkeypatch):
     file = tmp_path / "expression.sql"
     for model in random_models(kind, 2)[dialect in ("spark", "clickhouse") :]:
         file.write_bytes(sql(model, dialect, form="expression").encode())
         assert_passes(model, Subject(SqlBackend(dialect), file))
+        # The next has its steps in a subquery or in lambdas, as a long one would.
+        staging = replace(DIALECTS[dialect].staging, longest_copy=0)
+        monkeypatch.setitem(DIALECTS, dialect, replace(DIALECTS[dialect], staging=staging))
 
 
 @pytest.mark.parametrize("dialect", ["sqlite", "postgres", "duckdb", "clickhouse"], indirect=True)
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_shapes_of_large_models_on_awkward_small_ones(dialect, kind, monkeypatch):
-    for size in ("_TINY", "_READABLE"):
-        monkeypatch.setattr(statement, size, -1)
-    monkeypatch.setattr(trees, "_FEW_FORKS", -1)
-    set_limits(monkeypatch, dialect, nesting=1, blend_nesting=1, light_size=-1, walks_past=None)
+    set_limits(monkeypatch, dialect, nesting=1, named=2)
     for model in random_models(kind, MODELS_OF_EACH_KIND[dialect]):
         assert_passes(model, SqlBackend(dialect))
 
 
-@pytest.mark.parametrize("dialect", WALKING, indirect=True)
 @pytest.mark.parametrize("kind", ["tree", "soft tree", "costs", "regression tree", "boosted trees"])
-def test_the_walk_of_a_large_blend_on_awkward_small_ones(dialect, kind, monkeypatch):
-    set_limits(monkeypatch, dialect, walks_past=0)
+def test_the_shape_of_a_large_blend_on_awkward_small_ones(dialect, kind, monkeypatch):
+    monkeypatch.setattr(blend, "SMALL_MODEL", 0)
+    set_limits(monkeypatch, dialect, blend_nesting=2)
     blending = [model for model in random_models(kind, 30) if blends(model)]
     assert blending
     for model in blending[: MODELS_OF_EACH_KIND[dialect]]:
         assert_passes(model, SqlBackend(dialect))
 
 
-@pytest.mark.parametrize("dialect", WALKING, indirect=True)
-def test_a_walk_with_counts_that_do_not_add_up_and_columns_named_as_its_variables(
+def test_a_large_blend_with_counts_that_do_not_add_up_and_columns_named_as_its_variables(
     dialect, monkeypatch, tmp_path
 ):
-    set_limits(monkeypatch, dialect, walks_past=0)
+    monkeypatch.setattr(blend, "SMALL_MODEL", 0)
+    set_limits(monkeypatch, dialect, blend_nesting=2)
     assert_passes(ODD_COUNTS, SqlBackend(dialect))
     file = tmp_path / "expression.sql"
     file.write_text(sql(ODD_COUNTS, dialect, form="expression"))

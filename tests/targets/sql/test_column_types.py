@@ -7,6 +7,7 @@ import duckdb
 import pytest
 
 from c50compile import Model
+from c50compile.engines.columns import type_name
 from c50compile.ir.floats import to_float32
 from c50compile.language.parser import parse
 from c50compile.support.errors import C50Error
@@ -15,10 +16,10 @@ from c50compile.verify.subjects import Subject
 from tests.targets.sql.helpers import assert_passes, engine, label, sql
 
 BY_NUMBER = parse("""c50 1
-target y: low, middle, high, gap
+target y: low, middle, high, absent
 input x: number
 rules first {
-  x is missing -> gap
+  x is missing -> absent
   x <= 0.1 -> low
   x <= 9.5 -> middle
   otherwise high
@@ -34,19 +35,19 @@ tree {
 }
 """)
 BY_TRUTH = parse("""c50 1
-target y: yes, no, gap
+target y: yes, no, absent
 input x: boolean
 rules first {
   x = true -> yes
   x = false -> no
-  otherwise gap
+  otherwise absent
 }
 """)
 BY_TIME = parse("""c50 1
-target y: early, late, gap
+target y: early, late, absent
 input x: timestamp
 rules first {
-  x is missing -> gap
+  x is missing -> absent
   x <= 2024-02-29T12:30:00 -> early
   otherwise late
 }
@@ -107,6 +108,9 @@ CASES = [
     ("clickhouse", BY_TEXT, "LowCardinality(Nullable(String))", TEXTS),
     ("clickhouse", BY_TRUTH, "Nullable(UInt8)", TRUTHS),
     ("clickhouse", BY_TIME, "Nullable(DateTime('Asia/Tokyo'))", {"'2024-02-29 12:30:00'": NOON}),
+    ("bigquery", BY_NUMBER, "STRING", TEXT_NUMBERS | {"'NaN'": None}),
+    ("bigquery", BY_NUMBER, "NUMERIC", DECIMAL),
+    ("bigquery", BY_TRUTH, "STRING", TEXT_TRUTHS),
     ("spark", BY_NUMBER, "FLOAT", SINGLE | {"'NaN'": None}),
     ("spark", BY_NUMBER, "DECIMAL(9, 2)", DECIMAL),
     ("spark", BY_TEXT, "STRING COLLATE UNICODE_CI_AI", TEXTS),
@@ -115,7 +119,10 @@ CASES = [
 
 def scored(database, dialect, model, type, cells):
     rows = ", ".join(f"({at}, {cell})" for at, cell in enumerate(cells))
-    if dialect == "spark":
+    if dialect == "bigquery":
+        typed = (f"SELECT {at} AS n, CAST({cell} AS {type}) AS x" for at, cell in enumerate(cells))
+        table = f"({' UNION ALL '.join(typed)})"
+    elif dialect == "spark":
         table = f"(SELECT n, CAST(x AS {type}) AS x FROM VALUES {rows} AS v (n, x))"
     else:
         table = "typed"
@@ -147,10 +154,10 @@ def test_a_column_means_what_it_holds(dialect, model, type, meanings):
     ids=["thousands", "money", "boolean", "date"],
 )
 def test_text_that_is_not_of_its_inputs_type_stops_the_query(dialect, model, cell):
-    type = {"spark": "STRING", "clickhouse": "Nullable(String)"}.get(dialect, "VARCHAR(9)")
-    message = (
-        "x holds text that is no" if dialect in ("sqlite", "mysql") else re.escape(cell[1:-1]) + "|x holds"
+    type = {"spark": "STRING", "bigquery": "STRING", "clickhouse": "Nullable(String)"}.get(
+        dialect, "VARCHAR(9)"
     )
+    message = re.escape(cell[1:-1]) + "|x is not"
     with engine(dialect) as database, pytest.raises(C50Error, match=message):
         scored(database, dialect, model, type, [cell])
 
@@ -203,7 +210,7 @@ def test_clickhouse_with_null_counted_in_lists(dialect):
 
 
 @pytest.mark.parametrize("form", ["select", "expression"])
-@pytest.mark.parametrize("words", [("yes", "no"), ("Yes", "No"), ("T", "F"), ("F",)])
+@pytest.mark.parametrize("words", [("yes", "no"), ("Yes", "No"), ("T", "F")])
 def test_duckdb_reads_these_words_from_csv_as_booleans(words, form, tmp_path):
     rules = "".join(f"  x = {word} -> {word}\n" for word in words)
     model = parse(
@@ -244,3 +251,70 @@ def test_a_time_with_a_zone_is_taken_in_utc_as_predict_takes_it(dialect, setting
     with engine(dialect) as database:
         database.query(setting)
         assert scored(database, dialect, model, type, map(repr, times)) == expected
+
+
+def model_of(declaration, condition):
+    return parse(
+        f"c50 1\ntarget y: no, yes\ninput x: {declaration}\n"
+        f"rules first {{\n{condition} -> yes\notherwise no\n}}"
+    )
+
+
+def type_in(dialect, kind):
+    name = type_name(dialect, kind)
+    return f"Nullable({name})" if dialect == "clickhouse" else name
+
+
+BY_ZIP = model_of('category "01234", "10001", A1', 'x = "01234" or x = "10001"')
+BY_WORD = model_of("category no, yes", "x = yes")
+BY_COUNT = model_of("integer", "x < 6")
+ZONED = {
+    "'2024-02-29T10:00:00-05:00'": "2024-02-29T10:00:00-05:00",
+    "'2024-02-29T13:00:00+02:00'": "2024-02-29T13:00:00+02:00",
+}
+
+
+@pytest.mark.parametrize(
+    ("model", "kind", "cells"),
+    [
+        pytest.param(BY_ZIP, "whole", {"1234": 1234, "10001": 10001, "7": 7}, id="codes as integers"),
+        pytest.param(
+            BY_ZIP, "double", {"1234.0": 1234.0, "10001.0": 10001.0, "0.5": 0.5}, id="codes as doubles"
+        ),
+        pytest.param(
+            BY_ZIP, "text", {"'1234'": "1234", "'01234'": "01234", "'A1'": "A1"}, id="codes as text"
+        ),
+        pytest.param(BY_WORD, "boolean", {"TRUE": True, "FALSE": False}, id="words as booleans"),
+        pytest.param(BY_WORD, "text", {"'true'": "true", "'yes'": "yes"}, id="words as text"),
+        pytest.param(BY_COUNT, "double", {"5.0": 5.0, "6.0": 6.0}, id="whole doubles"),
+        pytest.param(
+            BY_TIME, "text", ZONED | {"'2024-02-29 12:30:01'": "2024-02-29 12:30:01", "''": ""}, id="zones"
+        ),
+    ],
+)
+def test_a_column_of_another_type_gets_the_answer_of_predict(dialect, model, kind, cells):
+    if kind == "boolean" and dialect in ("sqlite", "mysql"):  # They hold 0 and 1.
+        cells = {cell: int(value) for cell, value in cells.items()}
+    with engine(dialect) as database:
+        answers = scored(database, dialect, model, type_in(dialect, kind), cells)
+    assert answers == list(Model(model).predict({"x": list(cells.values())}))
+
+
+@pytest.mark.parametrize(
+    ("model", "kind", "cell", "value"),
+    [
+        pytest.param(BY_COUNT, "double", "5.5", 5.5, id="fraction"),
+        pytest.param(BY_DAY, "text", "'02/05/2024'", "02/05/2024", id="either order"),
+        pytest.param(BY_DAY, "whole", "45500", 45500, id="serial number"),
+    ],
+)
+def test_what_predict_refuses_stops_the_query(dialect, model, kind, cell, value):
+    with pytest.raises(C50Error):
+        Model(model).predict({"x": [value]})
+    with engine(dialect) as database, pytest.raises(C50Error, match=r"x is not|02/05/2024|45500|(?i:cast)"):
+        scored(database, dialect, model, type_in(dialect, kind), [cell])
+
+
+def test_duckdb_stops_at_booleans_that_cannot_be_the_levels():
+    with engine("duckdb") as database, pytest.raises(C50Error, match="was loaded as booleans"):
+        scored(database, "duckdb", model_of("category F, M", "x = F"), "BOOLEAN", ["FALSE"])

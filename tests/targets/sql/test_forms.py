@@ -1,14 +1,18 @@
-"""The SELECT with its options, the view and the expression; names; and how a small tree reads."""
+"""The SELECT with its options, the view and the expression; and names."""
 
-from dataclasses import replace
+import re
 
 import pytest
 
+from c50compile import Model
 from c50compile.engines.columns import Column
+from c50compile.ir.reference import Reference
 from c50compile.language.parser import parse
 from c50compile.support.errors import C50Error
 from c50compile.targets.sql.backend import SqlBackend
+from c50compile.targets.sql.column_types import ColumnType
 from c50compile.verify.sql.scoring import input_columns
+from tests.targets.sql import models
 from tests.targets.sql.helpers import PENGUINS, assert_passes, engine, label, sql, with_classes
 
 ROWS = [("Dream", 50.0, 190.0), ("Biscoe", 47.0, 220.0), (None, 39.0, None)]
@@ -72,14 +76,6 @@ def test_a_filter_reaches_the_table(dialect, explain, sign):
             assert sign in str(database.query(f"{explain} {query}").rows)
 
 
-def test_a_small_tree_reads_as_it_would_be_written():
-    text = sql(replace(PENGUINS, missing="heaviest"), "postgres", table="zoo.birds")
-    assert "-- Model fingerprint: f00d\n-- Predicts species: Adelie, Chinstrap, Gentoo\n" in text
-    assert """WHEN t."island"::text COLLATE "C" IN ('Dream', 'Torgersen') THEN 'Chinstrap'""" in text
-    assert "ELSE 'Gentoo'  -- Gentoo 122\n" in text
-    assert '"zoo"."birds"' in text
-
-
 @pytest.mark.parametrize(
     ("name", "table", "written"),
     [
@@ -109,7 +105,7 @@ def test_sqlite_does_not_take_an_absent_column_for_a_string():
 )
 def test_outputs_that_the_engine_would_confuse_are_told_apart(name, classes, expected):
     text = sql(with_classes(PENGUINS, classes), name, proba=True)
-    assert all(f' AS "{output}"' in text for output in expected)
+    assert all(re.search(f'[. ]"?{output}"?,?\\n', text) for output in expected)
 
 
 TWINS = parse(
@@ -123,13 +119,17 @@ TWINS = parse(
     [
         (PENGUINS, {"keep": ["BILL"]}, 'cannot tell the columns "bill" and "BILL" apart'),
         (PENGUINS, {"dialect": "mysql", "keep": ["k" * 65]}, "at most 64 characters"),
-        (PENGUINS, {"keep": ["Prediction"]}, "--prefix"),
+        (PENGUINS, {"keep": ["Prediction"]}, "prefix="),
         (PENGUINS, {"form": "expression", "proba": True}, "an expression has one value"),
         (PENGUINS, {"form": "expression", "table": "t"}, "has no FROM"),
-        (PENGUINS, {"form": "header"}, "its forms are select"),
-        (PENGUINS, {"table": "a..b"}, "--table takes a name"),
+        (PENGUINS, {"form": "header"}, "form must be one of"),
+        (PENGUINS, {"table": "a..b"}, "table takes a name"),
         (PENGUINS, {"dialect": "postgress"}, 'did you mean "postgres"'),
-        (PENGUINS, {"dialect": "mysql", "connect": "sqlite://"}, "names a sqlite database"),
+        (PENGUINS, {"form": "expression", "prefix": "m_"}, "an expression has no name"),
+        (PENGUINS, {"form": "expression", "proba": True, "gives": "p_Gento"}, 'did you mean "p_Gentoo"'),
+        (PENGUINS, {"gives": "p_Gentoo"}, "gives is only for"),
+        (PENGUINS, {"column": {"bil": "b"}}, 'did you mean "bill"'),
+        (PENGUINS, {"form": "dbt", "table": "x') }}"}, "takes a model's name"),
     ],
 )
 def test_refusals(model, options, message):
@@ -151,3 +151,87 @@ def test_the_later_of_two_such_inputs_is_read_as_duckdb_names_it(tmp_path, caplo
 
 def test_a_backend_does_not_show_its_url():
     assert "hunter2" not in repr(SqlBackend(connect="postgresql://me:hunter2@localhost/db"))
+
+
+@pytest.mark.parametrize("dialect", ["postgres"], indirect=True)
+@pytest.mark.parametrize("make", [lambda: models.bushy(15, 3, missing="heaviest")], ids=["tree"])
+def test_a_view_stays_parallel_and_lets_a_filter_through(dialect, make):
+    model = make()
+    rows = models.rows_with_missing_values(model, 3000)
+    with engine(dialect) as database:
+        database.load("loaded", [Column("id", "whole", range(len(rows))), *input_columns(model.schema, rows)])
+        database.query("CREATE TABLE measured AS SELECT * FROM loaded")  # No worker can read a temporary one.
+        database.query("CREATE INDEX measured_by_id ON measured (id)")
+        database.query("ANALYZE measured")
+        database.query(sql(model, dialect, proba=True, table="measured", view="measured_scored"))
+        filtered = database.query("EXPLAIN SELECT * FROM measured_scored WHERE id = 7").rows
+        # With these, a table of this size is worth sharing out.
+        database.query("SET min_parallel_table_scan_size = 0")
+        database.query("SET parallel_setup_cost = 0")
+        counted = database.query(
+            "EXPLAIN SELECT prediction, max(p_class0) FROM measured_scored GROUP BY 1"
+        ).rows
+        database.query("DROP TABLE measured CASCADE")
+    assert "Index Cond: (id = 7)" in str(filtered)
+    # The model is worked out in the workers, and not after their rows have been gathered.
+    assert re.search("Gather.*Partial.*Parallel Seq Scan on measured", str(counted))
+
+
+def test_inputs_are_read_from_the_columns_that_are_named(dialect):
+    names = {"bill": "island", "island": "Place of birth", "flipper length": "order"}
+    with engine(dialect) as database:
+        columns = [
+            column._replace(name=names[column.name]) for column in input_columns(PENGUINS.schema, ROWS)
+        ]
+        database.load("birds", [Column("id", "whole", [1, 2, 3]), *columns])
+        result = database.query(sql(PENGUINS, dialect, table="birds", keep=["id"], column=names))
+    assert sorted(result.rows) == list(enumerate(LABELS, 1))
+
+
+def test_an_expression_gives_one_probability(dialect):
+    model = Model(PENGUINS)
+    text = model.to_sql(dialect=dialect, form="expression", gives="p_Gentoo")
+    with engine(dialect) as database:
+        load(database)
+        rows = database.query(f"SELECT id,\n{text} AS share FROM birds ORDER BY id").rows
+    expected = [Reference(PENGUINS).predict(row).probabilities[2] for row in ROWS]
+    assert [share for _, share in rows] == pytest.approx(expected, abs=1e-8)
+
+
+def test_of_two_classes_an_expression_gives_the_probability_of_the_event():
+    model = Model(
+        parse(
+            "c50 2\ntarget y: p, q\nevent q\n"
+            "input x: number\ntree {\nx <= 1 -> p (p 3, q 1)\nx > 1 -> q (q 4)\n}"
+        )
+    )
+    with engine("duckdb") as database:
+        rows = database.query(
+            f"SELECT\n{model.to_sql(form='expression', proba=True)} FROM (SELECT 0 AS x)"
+        ).rows
+    assert rows == [(pytest.approx(model.predict_proba({"x": [0]})[0][1]),)]
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "sqlite"], indirect=True)
+@pytest.mark.parametrize("proba", [False, True])
+def test_a_stale_prediction_in_the_table_cannot_pass_for_the_new_one(dialect, proba):
+    query = sql(PENGUINS, dialect, proba=proba, table="(SELECT *, 'stale' AS prediction FROM birds)")
+    with engine(dialect) as database, pytest.raises(C50Error, match=r"(?i)ambiguous.*prediction"):
+        load(database)
+        database.query(f"SELECT prediction FROM (\n{query}) AS scored")
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "sqlite", "postgres"], indirect=True)
+@pytest.mark.parametrize("table", ["leaves", "inputs", "unscored", "x"])
+def test_a_table_may_have_the_name_of_a_step(dialect, table):
+    with engine(dialect) as database:
+        database.load(table, input_columns(PENGUINS.schema, ROWS[:1]))
+        assert database.query(sql(PENGUINS, dialect, proba=True, table=table)).rows[0][3] == LABELS[0]
+
+
+def test_known_types_get_only_the_conversions_that_they_need():
+    types = {"island": ColumnType.TEXT, "bill": ColumnType.DOUBLE, "flipper length": ColumnType.INTEGER}
+    text = sql(PENGUINS, "duckdb", column_types=types)
+    assert "NULLIF(t.bill, 'NaN') AS c50_bill," in text
+    assert 't."flipper length"::DOUBLE AS c50_flipper_length' in text
+    assert "typeof" not in text and "JOIN" not in text

@@ -1,9 +1,10 @@
-"""The five dialects whose engines the tests do not start. Each is parsed as its own dialect, held to its
+"""The four dialects whose engines the tests do not start. Each is parsed as its own dialect, held to its
 documented limits, and run in DuckDB after translation, which shows that the logic is right but not that the
 vendor's engine accepts it. benchmarks/sql_servers.py runs Trino itself."""
 
 import re
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -29,7 +30,6 @@ from tests.targets.sql.helpers import PENGUINS, assert_passes, engine, random_mo
 
 SQLGLOT_NAMES = {
     "sqlserver": "tsql",
-    "bigquery": "bigquery",
     "snowflake": "snowflake",
     "oracle": "oracle",
     "trino": "trino",
@@ -48,6 +48,8 @@ def for_duckdb(node):
     """What sqlglot leaves as it is, and DuckDB spells otherwise."""
     if isinstance(node, exp.Collate):
         return node.this.transform(for_duckdb)  # DuckDB compares bytes unless told not to.
+    if isinstance(node, exp.Is) and node.expression.name.upper() == "NAN":
+        return exp.func("isnan", node.this)
     if isinstance(node, exp.DataType) and node.is_type("bit"):
         return exp.DataType.build("int")
     if isinstance(node, exp.Join) and node.this.args.get("cross_apply"):
@@ -78,7 +80,8 @@ class Translated(SqlRunner):
             numbers = Column("c50_row_number", "whole", range(len(rows)))
             database.load("data", [*input_columns(schema, [self.stored(row) for row in rows]), numbers])
             database.query("CREATE TEMPORARY TABLE dual AS SELECT 1 AS dummy")
-            database.query("CREATE TEMPORARY MACRO nanvl(x, y) AS IF(isnan(x), y, x)")
+            for name, type in (("is_double", "DOUBLE"), ("is_boolean", "BOOLEAN")):
+                database.query(f"CREATE TEMPORARY MACRO {name}(x) AS variant_typeof(x) = '{type}'")
             database.query(f"SET integer_division = {self.dialect.name in ('sqlserver', 'trino')}")
             result = database.query(tree.sql("duckdb", comments=False))
         at = result.columns.index(numbers.name)
@@ -92,7 +95,7 @@ class Translated(SqlRunner):
 
 
 def fits(model, name):
-    """Oracle and BigQuery allow fewer signs in names, and Oracle's arithmetic on dates has no translation."""
+    """Oracle allows fewer signs in names, and its arithmetic on dates has no translation."""
     inputs, forbidden = model.schema.inputs, DIALECTS[name].names.forbidden
     if name == "oracle" and any(input.kind in (Kind.DATE, Kind.TIMESTAMP) for input in inputs):
         return False
@@ -184,8 +187,38 @@ def test_oracle_takes_1000_items_in_a_list():
     assert_passes(model, Translated(SqlBackend("oracle")))
 
 
-@pytest.mark.parametrize("name", ["bigquery", "snowflake", "trino"])
+@pytest.mark.parametrize("name", ["bigquery", "trino"])
 def test_a_megabyte_is_the_most_text(name):
     assert len(sql(models.bushy(1300), name).encode()) < 1_000_000
     with pytest.raises(C50Error, match="more than the 1,0"):
-        sql(models.bushy(6000, classes=10), name, proba=True)
+        sql(models.bushy(6000, classes=20, missing="heaviest"), name, proba=True)
+
+
+def test_snowflake_has_no_limit_on_text():
+    assert len(sql(models.bushy(6000, classes=20, missing="heaviest"), "snowflake", proba=True)) > 2**20
+
+
+@pytest.mark.parametrize("name", ["snowflake", "oracle"])
+def test_names_are_in_capitals_where_the_engine_puts_them_so(name):
+    text = sql(PENGUINS, name, table="zoo.birds", keep=["id"], column={"bill": '"bill"'})
+    columns = {column.name for column in parsed(text, name).find_all(exp.Column) if column.table == "t"}
+    assert columns - {"*"} == {"ID", "ISLAND", "bill", "flipper length"}
+    assert '"ZOO"."BIRDS"' in text and 'AS "PREDICTION"' in text
+
+
+def test_an_expression_for_sql_server_nests_one_level_of_subqueries():
+    tree = parsed(
+        f"SELECT {sql(models.boosted(10, 8, classes=3), 'sqlserver', form='expression')}", "sqlserver"
+    )
+    assert max(sum(1 for _ in selects_around(select)) for select in tree.find_all(exp.Select)) == 2
+
+
+def selects_around(node):
+    while node := node.find_ancestor(exp.Select):
+        yield node
+
+
+@pytest.mark.parametrize("missing", ["heaviest", "blend"])
+def test_an_expression_for_snowflake_stays_short(missing):
+    model = replace(models.boosted(3, 10, classes=3), missing=missing)
+    assert len(sql(model, "snowflake", form="expression")) < 250_000

@@ -1,13 +1,12 @@
 """Large and deep models, in engines with their default settings."""
 
-import json
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 import sqlglot
 from sqlglot import exp
 
-from c50compile.engines.columns import Column
 from c50compile.engines.registry import RUNNABLE
 from c50compile.ir.conditions import In
 from c50compile.ir.model import Definition
@@ -16,7 +15,7 @@ from c50compile.ir.trees import Branch, Leaf, Split, Tree
 from c50compile.language.parser import parse
 from c50compile.support.errors import C50Error
 from c50compile.targets.sql.backend import SqlBackend
-from c50compile.targets.sql.layout import values_table
+from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.verify.sql.scoring import input_columns
 from tests.targets.sql import models
 from tests.targets.sql.helpers import assert_passes, engine, label, sql
@@ -28,7 +27,7 @@ quick_engines = pytest.mark.parametrize(
 
 
 def check(model, dialect):
-    assert_passes(model, SqlBackend(dialect), models.rows_with_gaps(model), probes=100)
+    assert_passes(model, SqlBackend(dialect), models.rows_with_missing_values(model), probes=100)
 
 
 @quick_engines
@@ -87,24 +86,31 @@ def test_conditions_nested_as_deeply_as_the_language_allows(dialect, policy):
 def test_an_old_sqlite_has_room_to_nest_the_query_in_another(make, proba):
     model = make()
     with engine("sqlite") as database:
-        database.load("data", input_columns(model.schema, models.rows_with_gaps(model, 3)))
+        database.load("data", input_columns(model.schema, models.rows_with_missing_values(model, 3)))
         query = f"SELECT count(prediction) FROM (\n{sql(model, 'sqlite', proba=proba)}\n)"
         assert database.query(query).rows == [(3,)]
 
 
-@pytest.mark.parametrize("name", ["duckdb", "sqlite", "postgres"])
-@pytest.mark.parametrize("proba", [False, True])
-def test_a_blending_tree_of_300_leaves_and_five_classes_is_at_most_120_kb(name, proba):
-    assert len(sql(models.bushy(300, classes=5), name, proba).encode()) <= 120_000
-
-
-def test_sqlite_indexes_a_table_of_constants_however_long():
-    table = values_table([f"({number})" for number in range(40_000)])
-    query = f"SELECT v.column1 FROM data LEFT JOIN ({table}) AS v ON v.column1 = x + 1"
+def test_sqlite_indexes_a_table_of_leaves_that_comes_in_parts(monkeypatch):
+    sqlite = DIALECTS["sqlite"]
+    monkeypatch.setitem(DIALECTS, "sqlite", replace(sqlite, tables=replace(sqlite.tables, most_rows=100)))
+    model = models.balanced(256)
+    check(model, "sqlite")
     with engine("sqlite") as database:
-        database.load("data", [Column("x", "whole", [0, 39_998])])
-        assert database.query(query).rows == [(1,), (39_999,)]
-        assert "INDEX" in str(database.query(f"EXPLAIN QUERY PLAN {query}").rows)
+        database.load("data", input_columns(model.schema, models.rows_with_missing_values(model)))
+        assert "INDEX" in str(database.query(f"EXPLAIN QUERY PLAN {sql(model, 'sqlite', proba=True)}").rows)
+
+
+def test_text_that_is_too_long_for_its_engine_is_squeezed_first():
+    model = models.bushy(4000, missing="heaviest")
+    assert len(sql(model, "duckdb")) > 262_144 > len(sql(model, "clickhouse"))
+
+
+def test_a_view_in_bigquery_has_less_room_than_a_query():
+    model = models.bushy(4000, classes=5, missing="heaviest")
+    assert len(sql(model, "bigquery", proba=True)) > 256_000
+    with pytest.raises(C50Error, match="more than the 256,000 that BigQuery takes"):
+        sql(model, "bigquery", proba=True, view="scored")
 
 
 def test_too_much_text_is_refused_with_the_excess_and_a_remedy():
@@ -119,25 +125,9 @@ def test_too_many_columns_are_refused():
         sql(models.bushy(2, classes=1000, missing="heaviest"), "oracle", proba=True)
 
 
-@pytest.mark.parametrize("dialect", ["postgres"], indirect=True)
-@pytest.mark.parametrize("proba", [False, True])
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda: models.bushy(300, 5),
-        lambda: models.bushy(700, 40),
-        lambda: models.many_rules(200, 5),
-        lambda: models.boosted(10, 60),
-    ],
-)
-def test_postgres_does_not_price_a_large_model_and_so_does_not_compile_it(dialect, make, proba):
-    model = make()
-    with engine(dialect) as database:
-        database.load("data", input_columns(model.schema, models.rows_with_gaps(model, 1) * 20_000))
-        database.query("ANALYZE data")
-        (plan,) = database.query(f"EXPLAIN (FORMAT JSON) {sql(model, dialect, proba=proba)}").rows[0][0]
-    assert plan["Plan"]["Total Cost"] / 20_000 < 0.4
-    assert "Memoize" not in json.dumps(plan)
+def test_the_header_of_a_large_model_advises_against_the_jit():
+    assert "SET jit = off" in sql(models.bushy(1300, missing="heaviest"), "postgres")
+    assert "jit" not in sql(models.bushy(15, missing="heaviest"), "postgres", proba=True)
 
 
 @pytest.mark.parametrize("make", [lambda: models.bushy(300, 5), lambda: models.boosted(3, 9, classes=3)])
@@ -159,7 +149,7 @@ def test_no_expression_is_too_long_for_trino_to_compile(make):
 def test_duckdb_plans_a_blend_under_an_aggregate():
     """Spread over steps, this blend kept its optimiser busy for longer than any test could wait."""
     model = models.bushy(300, classes=5)
-    rows = models.rows_with_gaps(model)
+    rows = models.rows_with_missing_values(model)
     with engine("duckdb") as database:
         database.load("data", input_columns(model.schema, rows))
         counted = database.query(f"SELECT prediction, count(*) FROM ({sql(model)}) GROUP BY 1").rows

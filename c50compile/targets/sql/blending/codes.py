@@ -1,66 +1,78 @@
-"""The inputs as blending reads them: as numbers, with NULL for a gap."""
+"""The inputs as a large blend reads them: as numbers, or NULL where they are missing."""
 
 from functools import cache
 
-from c50compile.ir.schema import Kind
-from c50compile.plan.blending import BlendNode
+from c50compile.plan.blending import BlendNode, SoftCut
 from c50compile.plan.plan import Plan
+from c50compile.targets.sql.conditions import Reader
+from c50compile.targets.sql.derived import rounded
 from c50compile.targets.sql.layout import case
-from c50compile.targets.sql.readers import Readers
-from c50compile.targets.sql.scopes import Holds, Inline, Scope
+from c50compile.targets.sql.scores import Context
+from c50compile.targets.sql.steps import Holds, Topic
+
+_CODES = Topic(
+    "codes", "Inputs as numbers: a level's position from 0, or the days or microseconds since 1970."
+)
+_KNOWN = Topic("known", "1 for an input that has a value, and NULL for one that is missing.")
 
 
 class Codes:
-    def __init__(self, scope: Scope, readers: Readers, telling_unseen: frozenset[int]) -> None:
-        self.scope, self.spelling, self.telling_unseen = scope, scope.spelling, telling_unseen
-        self.readers = readers.coded(scope, telling_unseen.__contains__)
-        self._one_if_known = cache(self._bind_one_if_known)
-        self.rounded = cache(self._rounded)
+    def __init__(self, plan: Plan, context: Context) -> None:
+        self._context, self.spelling = context, context.spelling
+        self.telling_unseen = _inputs_telling_unseen(plan)
+        self.reader = cache(self._reader)
+        self.rounded = cache(
+            lambda position: rounded(self.reader(position), context.steps, can_overflow=False)
+        )
+        self._one_if_known = cache(self._add_one_if_known)
 
-    def for_fork(self, fork: BlendNode) -> str:
-        """The code that a fork tests, which is NULL for all that it treats as a gap."""
-        reader = self.readers[fork.input]
+    def _reader(self, position: int) -> Reader:
+        """Where an unseen category does not matter, it becomes a missing value."""
+        plain = self._context.readers[position]
+        code = plain.code(unseen_as_missing=position not in self.telling_unseen)
+        if code != plain.value:
+            holds = Holds.WHOLE if plain.input.kind.is_discrete else Holds.DOUBLE
+            code = self._context.steps.add(_CODES, f"code_{plain.input.name}", code, holds)
+        return Reader(self.spelling, plain.input, code, is_coded=True)
+
+    def for_node(self, node: BlendNode) -> str:
+        """The code that a node tests, which is NULL for all that it treats as missing."""
+        reader = self.reader(node.input)
         unseen = len(reader.input.levels)
-        if fork.input in self.telling_unseen and fork.blended.has(unseen):
+        if node.input in self.telling_unseen and node.blended.has(unseen):
             return f"NULLIF({reader.value}, {unseen})"
         return reader.value
 
-    def gap_factor(self, position: int, share: float) -> str:
-        """The share for a gap, and 1 for any other value."""
-        if isinstance(self.scope, Inline):
-            return case(
-                [(self.readers[position].missing, self.spelling.double(share))], self.spelling.number(1)
-            )
-        return f"COALESCE({self._one_if_known(position)},{self.spelling.bound(share)})"
+    def missing_factor(self, position: int, share: float) -> str:
+        """The share for a missing value, and 1 for any other."""
+        return f"COALESCE({self._one_if_known(position)}, {self.spelling.number(share)})"
 
-    def _bind_one_if_known(self, position: int) -> str:
-        reader = self.readers[position]
-        one = case([(reader.known, self.spelling.double(1))])
-        return self.scope.bind(one, Holds.DOUBLE, f"has {reader.input.name}")
+    def _add_one_if_known(self, position: int) -> str:
+        reader = self.reader(position)
+        one = case([(f"{reader.value} IS NOT NULL", self.spelling.double(1))])
+        return self._context.steps.add(_KNOWN, f"has_{reader.input.name}", one, Holds.DOUBLE)
 
-    def _rounded(self, position: int) -> str:
-        """The value as a soft cut takes it. Not every engine can cast to float32, so that is done by adding
-        and taking away a number so large that only 24 bits survive, ties going to even."""
-        reader, double = self.readers[position], self.spelling.double
-        if reader.input.kind is not Kind.FLOAT32:
-            return reader.value
-        # The greatest power of two in x: Rump, Ogita and Oishi, "Accurate floating-point summation", 2008.
-        size = self.spelling.greatest([f"ABS({reader.value})", double(2.0**-126)])
-        spread = f"{size} * {double(2.0**52 + 1)}"
-        shift = f"({spread} - {spread} * {double(1 - 2.0**-53)}) * {double(1.5 * 2**29)}"
-        in_range = f"ABS({reader.value}) < {double(2.0**128)}"
-        return self.scope.bind(case([(in_range, f"({reader.value} + {shift}) - {shift}")]), Holds.DOUBLE)
+    def soft_share(self, position: int, soft: SoftCut, branch: int) -> str:
+        """A branch's share of a value that lies between the bounds of a soft cut."""
+        double, x = self.spelling.double, self.rounded(position)
+
+        def fraction(distance: str, slope: float) -> str:
+            # PostgreSQL makes an error of a product that underflows.
+            return f"{self.spelling.greatest([distance, double(1e-50)])} * {double(slope)}"
+
+        rising = fraction(f"{x} - ({double(soft.low)})", soft.low_slope)
+        falling = fraction(f"{double(soft.high)} - {x}", soft.high_slope)
+        first = case([(f"{x} <= {double(soft.cut)}", f"1 - {rising}")], f"1 - (1 - {falling})")
+        return f"1 - {first}" if branch else first
 
 
-def inputs_telling_unseen(plan: Plan) -> frozenset[int]:
-    """The inputs for which some blend treats an unseen category otherwise than a gap."""
+def _inputs_telling_unseen(plan: Plan) -> frozenset[int]:
+    """The inputs for which some blend treats an unseen category otherwise than a missing value."""
     inputs = plan.schema.inputs
     return frozenset(
         node.input
         for tree in plan.trees
         for node in (tree.blending.nodes if tree.blending else ())
         if isinstance(node, BlendNode) and inputs[node.input].kind.has_levels
-        if any(
-            arm.values.has_missing != arm.values.has(len(inputs[node.input].levels)) for arm in node.branches
-        )
+        if any(b.values.has_missing != b.values.has(len(inputs[node.input].levels)) for b in node.branches)
     )
