@@ -202,6 +202,27 @@ def test_boosters_and_bagged_trees(booster, answers):
     assert_close(pipeline, model, probes(model))
 
 
+def other_booster(library):
+    module = pytest.importorskip(library)
+    if library == "catboost":
+        return module.CatBoostClassifier(6, depth=3, verbose=False, allow_writing_files=False, thread_count=1)
+    if library == "lightgbm":
+        return module.LGBMClassifier(n_estimators=6, verbose=-1, n_jobs=1)
+    return module.XGBClassifier(n_estimators=6, n_jobs=1)
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost", "catboost"])
+@pytest.mark.parametrize("sparse", [False, True])
+def test_other_libraries_boosters_end_a_pipeline(library, sparse):
+    frame = X.assign(rate=X.rate.clip(0))
+    numbers = "passthrough" if sparse else StandardScaler()
+    parts = (numbers, [*NUMBERS, "rate"]), (one_hot(sparse_output=sparse), WORDS)
+    pipeline = make_pipeline(columns(*parts, sparse_threshold=sparse), other_booster(library))
+    model = c50compile.from_sklearn(pipeline.fit(frame, (SCORE > 2).astype(int)))
+    assert_close(pipeline, model, frame)
+    assert_close(pipeline, model, probes(model))
+
+
 def test_a_histogram_boosters_own_categories_keep_their_names():
     frame = X[["age", "city", "income", "zone"]].astype({"city": "category", "zone": "category"})
     booster = HistGradientBoostingClassifier(max_iter=8).fit(frame, LABELS)

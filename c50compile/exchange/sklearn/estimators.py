@@ -8,6 +8,11 @@ from sklearn import ensemble
 from sklearn.pipeline import Pipeline
 
 from c50compile.data.spelling import plain_labels
+from c50compile.exchange.boosters.assembly import Hints
+from c50compile.exchange.boosters.catboost import read_catboost
+from c50compile.exchange.boosters.lightgbm import read_lightgbm
+from c50compile.exchange.boosters.sources import is_a
+from c50compile.exchange.boosters.xgboost import read_xgboost
 from c50compile.exchange.sklearn import boosting, trees
 from c50compile.exchange.sklearn.features import Feature, Preprocessing
 from c50compile.exchange.sklearn.folding import folded
@@ -31,6 +36,11 @@ _BODIES: dict[type, Callable[[Any, Sequence[str]], Body]] = {
     ensemble.AdaBoostClassifier: boosting.ada_boosted,
     **dict.fromkeys(_HISTOGRAM_BOOSTERS, boosting.histogram_boosted),
 }
+_OTHERS: tuple[tuple[str, str, Callable[[Any, Hints], Definition]], ...] = (
+    ("lightgbm", "LGBMModel", read_lightgbm),
+    ("xgboost", "XGBModel", read_xgboost),
+    ("catboost", "CatBoost", read_catboost),
+)
 
 
 @in_bulk()
@@ -42,7 +52,11 @@ def from_sklearn_estimator(
     while type(last) is Pipeline:
         *before, last = (step for _, step in last.steps)
         steps += before
-    _refuse_others(last)
+    read_booster = next((read for library, name, read in _OTHERS if is_a(last, library, name)), None)
+    if read_booster is None:
+        _refuse_others(last)
+    elif not steps:
+        return read_booster(last, Hints(feature_names, target))
     first = next(step for step in (*steps, last) if step is not None and not isinstance(step, str))
     names, are_named = _column_names(first, feature_names)
 
@@ -61,7 +75,11 @@ def from_sklearn_estimator(
         features = preprocessing.through(encoder, [feature for feature, is_coded in marked if is_coded])
         features += [feature for feature, is_coded in marked if not is_coded]
 
-    model = _of_features(last, names if features == raw else [f"feature {at}" for at in range(len(features))])
+    if preprocessing.is_sparse and read_booster is read_xgboost:
+        features = list(map(preprocessing.without_zeros, features))
+
+    own_names = names if features == raw else [f"feature {at}" for at in range(len(features))]
+    model = read_booster(last, Hints(own_names, " ")) if read_booster else _of_features(last, own_names)
     if features != raw:
         # An array's columns are known by position, so even those that the pipeline drops have to stay.
         columns = sorted({feature.column for feature in features}) if are_named else range(len(names))

@@ -113,6 +113,16 @@ class Preprocessing:
             self.is_sparse = step.sparse_output_ if kind is ColumnTransformer else step.sparse_output
         return given
 
+    def without_zeros(self, feature: Feature) -> Feature:
+        """A sparse matrix stores no zeros, and XGBoost takes what is not stored for missing."""
+        if feature.rest is Special.ITSELF and feature.scaling:
+            raise C50Error(
+                "XGBoost takes a zero in a sparse matrix for missing, and "
+                f"{shown(self.names[feature.column])} is scaled; fit with sparse_threshold=0"
+            )
+        listed = self._singling_out(feature, [0.0])
+        return listed.mapped(lambda value: Special.MISSING if value == 0 else value, Special.ITSELF)
+
     def _selection(self, step: Any, features: list[Feature]) -> list[Feature]:
         return [features[at] for at in step.get_support(indices=True)]
 
