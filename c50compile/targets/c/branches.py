@@ -133,7 +133,8 @@ class Branches:
         terms[0] = f"/* {name} */ if ({terms[0]}"
         terms[-1] += ")"
         *lines, last = wrapped(terms, " && ", _LONGEST_LINE)
-        first, *more = lines + wrapped([last, action.guarded], " ", _LONGEST_LINE)
+        whole = f"{last} {action.guarded}"
+        first, *more = lines + ([whole] if len(whole) <= _LONGEST_LINE else [last, action.braced])
         return [first, *(" " * len(f"/* {name} */ if (") + line for line in more)]
 
     def _term(self, part: Check | AllOf | AnyOf) -> str:

@@ -29,7 +29,11 @@ class Action(NamedTuple):
     @property
     def guarded(self) -> str:
         """As it stands after an `if`."""
-        return f"{{ {self.statements} }}{self._comment}" if "; " in self.statements else self.alone
+        return self.braced if "; " in self.statements else self.alone
+
+    @property
+    def braced(self) -> str:
+        return f"{{ {self.statements} }}{self._comment}"
 
     @property
     def _comment(self) -> str:

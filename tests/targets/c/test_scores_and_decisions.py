@@ -70,6 +70,13 @@ def test_every_kind_of_model(kind, build):
     assert_agrees(scored_model(list(BUILDS).index(build), kind), BUILDS[build])
 
 
+@pytest.mark.parametrize("seed", [215, 248, 267, 293])
+def test_compilers_find_nothing_to_warn_of_in_rules_with_costs_or_long_lines(seed, tmp_path):
+    need("clang")
+    emit(scored_model(seed), tmp_path / "model.c", never_missing=True, fpu=False, optimize="speed")
+    assert shell(f"clang {STRICT} -fsyntax-only model.c", tmp_path) == ""
+
+
 @pytest.mark.parametrize("kind", ["decided blend", "rules with costs", "softmax sum", "scorecard"])
 def test_without_an_fpu_within_the_estimate(kind):
     need_arm()

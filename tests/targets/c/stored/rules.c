@@ -75,9 +75,9 @@ static void rules_rules(const rules_inputs *row, rules_fired *fired)
     /* rule_2 */ if (row->flipper_length_mm <= 206.0) rules_fire(fired, RULES_CLASS_ADELIE, 698, RULES_REASON_RULE_2);
     /* rule_3 */ if (row->island == RULES_ISLAND_DREAM && row->bill_length_mm > 46.55) rules_fire(fired, RULES_CLASS_CHINSTRAP, 980, RULES_REASON_RULE_3);
     /* rule_4 */ if (row->bill_length_mm > 42.35 && row->flipper_length_mm <= 206.0 && row->sex == RULES_SEX_FEMALE)
-                     rules_fire(fired, RULES_CLASS_CHINSTRAP, 944, RULES_REASON_RULE_4);
+                     { rules_fire(fired, RULES_CLASS_CHINSTRAP, 944, RULES_REASON_RULE_4); }
     /* rule_5 */ if (row->island == RULES_ISLAND_BISCOE && row->flipper_length_mm > 206.0)
-                     rules_fire(fired, RULES_CLASS_GENTOO, 992, RULES_REASON_RULE_5);
+                     { rules_fire(fired, RULES_CLASS_GENTOO, 992, RULES_REASON_RULE_5); }
 }
 
 /* The class with the most votes. Of classes that tie, `tie_class` wins if it is one, or else the first. */

@@ -152,4 +152,4 @@ static inline rules_class rules_predict_array(const double values[RULES_INPUT_CO
 #endif
 
 #endif
-/* Checksums, by which c50compile notices edits: 2d089992 965cbf5c */
+/* Checksums, by which c50compile notices edits: b61d0e59 965cbf5c */
