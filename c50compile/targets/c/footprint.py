@@ -25,6 +25,7 @@ _PART_BYTES = {
     "link": 200,
     "over": 90,
     "poll": 480,
+    "ranked": 100,
     "scaled": 110,
     "settle": 160,
     "optimised/add_counts": 900,
@@ -80,7 +81,7 @@ def estimated(program: Program, why: str) -> Footprint:
     links_in_doubles = program.link and (("exp", "") in parts or plan.outputs.points or not has_classes)
     concludes_in_doubles = program.scores_in_doubles and ("conclude", "") in parts
     if program.computes_in_doubles or links_in_doubles or concludes_in_doubles:
-        divides = bool(has_classes or program.committee or program.link or plan.derived)
+        divides = bool(has_classes or program.committee or program.link or program.interface.derived)
         flash += _SOFT_ARITHMETIC_BYTES + _SOFT_DIVISION_BYTES * divides
     return Footprint(flash, _stack_bound(program), f"an estimate for a Cortex-M0+; {why}")
 
@@ -93,8 +94,8 @@ def _stack_bound(program: Program) -> int:
     per_class += 8 * bool(program.link) + 16 * bool(program.stated_costs)
     if "fired" in parts:
         per_class += total + 4 * program.has_ranks + 4 * program.has_reasons
-    size = _FRAME_BYTES + program.mask_stack + program.blend_stack + 4 * program.plan.outputs.factors
-    size += 8 * len(program.interface.tested) + _LIBRARY_STACK_BYTES if program.plan.derived else 0
+    size = _FRAME_BYTES + program.mask_stack + program.blend_stack + 8 * program.plan.outputs.factors
+    size += 8 * len(program.interface.tested) + _LIBRARY_STACK_BYTES if program.interface.derived else 0
     size += _SCORING_FRAME_BYTES if per_class or parts & {"optimised/field", "link"} else 0
     # A compiler may keep each input, or its key, in a place of its own.
     spilled = 8 * len(program.plan.tested) if program.conditions.tests else 0

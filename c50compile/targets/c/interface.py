@@ -150,7 +150,9 @@ class Interface:
                 )
 
     def _enumerate(self, kind: str, texts: Iterable[str]) -> dict[str, str]:
-        constants = {text: self._constant(kind, text or "none", at) for at, text in enumerate(texts)}
+        constants = {
+            text: self._constant(kind, text or "none", at) for at, text in enumerate(dict.fromkeys(texts))
+        }
         if constants:
             self.enumerations[kind] = constants
         return constants

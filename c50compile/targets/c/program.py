@@ -41,6 +41,7 @@ class Program(ABC):
         self.prefix = self.interface.prefix
         self.committee = plan.last if isinstance(plan.last, CommitteePlan) else None
         self.link = Link(plan.last, self.code) if isinstance(plan.last, SumPlan) else None
+        self.ranks_points = bool(self.link and plan.outputs.factors)  # A scorecard's factors.
         self.has_softmax = self.link is not None and self.link.sum.link == "softmax"
         self.scores_in_doubles = in_doubles or self.has_softmax  # Or else probabilities take only integers.
         self.has_details = has_details(plan)
@@ -58,7 +59,7 @@ class Program(ABC):
         self.cuts_scores = bool(plan.threshold or self.stated_costs or (plan.bands and works_out_scores))
         tested = plan.decision.tested if plan.decision else ()
         self.tested_bands = [field for field in self.interface.bands if field.position in tested]
-        if plan.derived:
+        if self.interface.derived:
             self.code.add("derived", formulas=formulas_of(self.interface, self.code))
             self.statements += 4 * len(self.interface.tested)
         if plan.bands:
@@ -73,7 +74,9 @@ class Program(ABC):
     def computes_in_doubles(self) -> bool:
         """Whether an answer rests on arithmetic that needs all 64 bits of a double."""
         return (
-            self.mixes_in_doubles or bool(self.plan.derived) or (self.scores_in_doubles and self.cuts_scores)
+            self.mixes_in_doubles
+            or bool(self.interface.derived)
+            or (self.scores_in_doubles and self.cuts_scores)
         )
 
     def inline(self) -> str:
@@ -99,6 +102,7 @@ class Program(ABC):
         members = ["NULL"] * outputs.probabilities + [f"({self.prefix}_reason)0"] * outputs.reason
         members += ["0"] * bool(outputs.points)
         members += [f"{{{self.interface.factors['']}}}"] if outputs.factors else []
+        members += ["{0}"] * self.ranks_points
         return f"{{{', '.join(members + ['0'] * len(self.plan.bands))}}}"
 
     def detail(self, c_type: str, member: str) -> str:
@@ -226,7 +230,11 @@ class Program(ABC):
             body = self.tree_lines(name, plan.members[at].route, returning, "int32_t")
             self.code.function("int32_t", name, "", body, "" if lines else note)
             self.statements += 2
-            lines.append(f"totals[{total}] += {self.prefix}_{name}(row);")
+            call = f"{self.prefix}_{name}(row)"
+            if plan.factors:
+                factor, best = self.interface.factors[plan.factors[at].text], plan.factors[at].best
+                call = f"{self.code.use('ranked')}(details, {factor}, {best}, {call})"
+            lines.append(f"totals[{total}] += {call};")
         return lines
 
     def linking(self, plan: SumPlan, adding: Sequence[str]) -> list[str]:
@@ -246,7 +254,7 @@ class Program(ABC):
 
     def add_entry_points(self, returns: str, lines: Sequence[str], note: str = "") -> None:
         """`lines` give a row's prediction, and its details if there are any."""
-        name = "evaluate" if self.has_details or self.plan.derived else "predict"
+        name = "evaluate" if self.has_details or self.interface.derived else "predict"
         self.code.function(returns, name, "" if self.finds_line else self.details_parameter, lines, note)
         if self.plan.decision is not None:
             self._add_decision(self.plan.decision)

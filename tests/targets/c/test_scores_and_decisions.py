@@ -126,6 +126,12 @@ def test_a_product_is_rounded_before_it_is_added_to(cpu):
     assert_agrees(parse(FUSED), CBackend(cpu=cpu, cflags=f"-O2 -ffp-contract=fast {native}"), [row])
 
 
+def test_a_derived_input_that_no_row_can_reach_any_more():
+    text = FUSED.replace("rest <= 0 or rest is missing -> no", "a > -1 or a <= -1 -> no")
+    branch = "a is missing {\nrest <= 0 or rest is missing -> no\nrest > 0 -> yes\n}"
+    assert_agrees(parse(text.replace("rest > 0 -> yes", branch)), CBackend(never_missing=True, cflags=STRICT))
+
+
 @pytest.mark.parametrize("options", [{}, {"fpu": False}, {"optimize": "size"}], ids=str)
 def test_derived_inputs_refuse_to_compile_under_fast_math(options, tmp_path):
     emit(parse(FUSED), tmp_path / "model.c", **options)

@@ -44,7 +44,7 @@ def can_batch(plan: Plan, interface: Interface) -> bool:
     storages = {field.storage for field in interface.tested}
     if (
         plan.stages
-        or plan.derived
+        or interface.derived
         or isinstance(plan.last, SumPlan)
         or len(storages) != 1
         or not storages.pop().is_floating

@@ -58,7 +58,7 @@ class Outcomes:
             positions = {reason: at for at, reason in enumerate(self._plan.reasons)}
             reasons = [positions[end.reason or ""] for end in self._ends]
             tables.numbers("outcome_reason", "Each outcome's reason.", reasons)
-        if ranks := self._plan.outputs.factors:
+        if self._ends and (ranks := self._plan.outputs.factors):
             positions = {factor: at for at, factor in enumerate(interface.factors)}
             factors = (factor for end in self._ends for factor in (*end.factors, *[""] * ranks)[:ranks])
             tables.numbers("outcome_factor", "Each outcome's factors.", [positions[each] for each in factors])

@@ -45,6 +45,8 @@ class OptimisedProgram(Program):
         has_room: bool,
     ) -> None:
         """`has_room` allows tables of megabytes."""
+        if isinstance(plan.last, SumPlan) and plan.last.factors:
+            goal = None  # Ranking a scorecard's inputs takes a function for each.
         reader_tests = _READER_TESTS + _KEY_TESTS * len({field.storage for field in interface.tested})
         packed = goal == "size" and _test_count(plan) >= reader_tests
         plan = _without_route(plan) if goal == "size" else plan
