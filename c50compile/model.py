@@ -81,7 +81,16 @@ def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, tar
     """Import a fitted tree, forest, or pipeline that ends in one."""
     from c50compile.exchange.sklearn import from_sklearn_estimator
 
-    return Model(from_sklearn_estimator(estimator, feature_names, target))
+    return _imported(from_sklearn_estimator(estimator, feature_names, target), estimator)
+
+
+def _imported(definition: Definition, model: Any, data: Data = None, missing: float | None = None) -> Model:
+    """Once it has been checked against its own library."""
+    from c50compile.verify.original.base import Origin
+    from c50compile.verify.original.checking import check_import
+
+    check_import(definition, Origin(_object_or_path(model), data, missing))
+    return Model(definition)
 
 
 def from_lightgbm(
@@ -100,7 +109,9 @@ def from_lightgbm(
     from c50compile.exchange.boosters.assembly import Hints
     from c50compile.exchange.boosters.lightgbm import read_lightgbm
 
-    return Model(read_lightgbm(_object_or_path(model), Hints(feature_names, target, classes, data)))
+    return _imported(
+        read_lightgbm(_object_or_path(model), Hints(feature_names, target, classes, data)), model, data
+    )
 
 
 def from_xgboost(
@@ -119,7 +130,12 @@ def from_xgboost(
     from c50compile.exchange.boosters.assembly import Hints
     from c50compile.exchange.boosters.xgboost import read_xgboost
 
-    return Model(read_xgboost(_object_or_path(model), Hints(feature_names, target, classes, data), missing))
+    return _imported(
+        read_xgboost(_object_or_path(model), Hints(feature_names, target, classes, data), missing),
+        model,
+        data,
+        missing,
+    )
 
 
 def from_catboost(
@@ -137,7 +153,9 @@ def from_catboost(
     from c50compile.exchange.boosters.assembly import Hints
     from c50compile.exchange.boosters.catboost import read_catboost
 
-    return Model(read_catboost(_object_or_path(model), Hints(feature_names, target, classes, data)))
+    return _imported(
+        read_catboost(_object_or_path(model), Hints(feature_names, target, classes, data)), model, data
+    )
 
 
 def _object_or_path(model: Any) -> Any:

@@ -4,7 +4,7 @@ Written by scripts/spell_out_options.py from the options' declarations. Do not e
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from c50compile.api.arguments import CostsLike, PathLike, WeightsLike
 
@@ -282,5 +282,6 @@ class Verify(Reading, total=False):
     runtime: Literal["onnxruntime", "tract"]
     to: str | Iterable[str]
     file: PathLike | Sequence[PathLike]
+    against: Any | None
     probes: int | None
     sample: int | None

@@ -118,6 +118,13 @@ class VerifyOptions(Options):
     file: Any = declare(
         (), "Check this file, emitted earlier.", "FILE", accepts="PathLike | Sequence[PathLike]"
     )
+    against: Any = declare(
+        None,
+        "Check the model against the one that it was imported from, and not the targets: a file of "
+        "LightGBM's, XGBoost's or CatBoost's, or in Python a fitted model.",
+        "FILE",
+        accepts="Any",
+    )
     probes: int | None = declare(None, "The most probe rows to try.", "N", whole(1))
     dialect: Sequence[str] = declare(
         (), "Check this dialect; by default duckdb and sqlite.", "NAME", section="SQL"

@@ -27,7 +27,7 @@ from c50compile.verify.sites import Place
 TOLERANCE = 1e-6  # Absolute for probabilities, relative for regression and points.
 _CANCELLATION = 1e-12  # Of the largest answer: the noise left where a mean's terms cancel.
 _ROWS_AT_ONCE = 512
-_TASK = "working out the model's answers"
+TASK = "working out the model's answers"
 
 # Each output as a verification calls it, and its field in `Answers`. They are in the order of the columns.
 OUTPUTS = {
@@ -96,18 +96,20 @@ class _TreeByTree(Reference):
 class AnswerKey:
     """Works out the right answers, and marks a target's against them."""
 
+    tolerance = TOLERANCE
+
     def __init__(self, model: Definition) -> None:
         self.model, self._reference, self._in_bulk = model, Reference(model), _TreeByTree(model)
         self._classes, self._has_factors = model.schema.target.classes, has_factors(model)
         self.noise = 0.0  # No difference in a regression's answer is smaller.
 
-    def expected(self, rows: Sequence[Row], task: str = _TASK) -> Expected:
+    def expected(self, rows: Sequence[Row], task: str = TASK) -> Expected:
         expected = Expected.blank(len(rows), len(self._classes))
         self.revise(expected, rows, range(len(rows)), task)
         return expected
 
     def revise(
-        self, expected: Expected, rows: Sequence[Row], changed: Sequence[int], task: str = _TASK
+        self, expected: Expected, rows: Sequence[Row], changed: Sequence[int], task: str = TASK
     ) -> None:
         """Work out these of the rows anew."""
         for done, row in enumerate(self._in_bulk.each_ready([rows[at] for at in changed])):
@@ -147,14 +149,14 @@ class AnswerKey:
             got = np.asarray(got, np.float64)
             if got.shape != right.shape:
                 return np.ones(len(right), np.bool_)
-            return np.asarray(~(np.abs(got - right) <= TOLERANCE).all(axis=1))
+            return np.asarray(~(np.abs(got - right) <= self.tolerance).all(axis=1))
         if output == "score" or (output == "prediction" and not self._classes):
             right = right.astype(np.float64)
             got = np.array(
                 [n if isinstance(n, int | float | np.floating) else np.nan for n in got], np.float64
             )
             with np.errstate(over="ignore"):
-                tolerance = np.maximum(TOLERANCE * np.abs(right), self.noise)
+                tolerance = np.maximum(self.tolerance * np.abs(right), self.noise)
                 return np.asarray(~(np.abs(got - right) <= tolerance))
         return np.fromiter(map(ne, right, got), np.bool_, len(right))
 

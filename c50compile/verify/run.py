@@ -41,6 +41,17 @@ _FACTORS = 3
 _OUTPUT_NAMES = ("prediction", "p_", "probabilities", "reason", "label", "score", "decision", "factor")
 
 
+def rows_in(
+    data: Any, model: Definition, reading: ReadOptions, trimmed: Counter[str] | None = None
+) -> Iterator[Row]:
+    """Of a file or frame, if `data` is not None."""
+    if data is not None:
+        for batch in read_row_batches(
+            data, model.schema, reading, tested=given_inputs(model), trimmed=trimmed
+        ):
+            yield from batch
+
+
 def verify_data(
     model: Definition,
     subjects: Sequence[Backend | Subject],
@@ -51,11 +62,10 @@ def verify_data(
     most_probes: int | None = None,
 ) -> Verification:
     """As `verify`, on the rows of a file or frame, if `data` is not None."""
-    trimmed, tested = Counter[str](), given_inputs(model)
-    batches = (
-        () if data is None else read_row_batches(data, model.schema, reading, tested=tested, trimmed=trimmed)
+    trimmed = Counter[str]()
+    found = verify(
+        model, subjects, rows_in(data, model, reading, trimmed), library=library, most_probes=most_probes
     )
-    found = verify(model, subjects, chain.from_iterable(batches), library=library, most_probes=most_probes)
     if not +trimmed or not any(result.title.startswith("sql") for result in found.results):
         return found
     cells = listed([f"{counted(count, 'cell')} of {shown(name)}" for name, count in (+trimmed).items()])

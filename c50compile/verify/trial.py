@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import chain
+from typing import Protocol
 
 import numpy as np
 
-from c50compile.ir.schema import Row, is_missing
+from c50compile.ir.schema import Input, Row, is_missing
 from c50compile.support import progress
 from c50compile.support.errors import C50Error, Unavailable
-from c50compile.targets.base import Answers, Backend, Score
+from c50compile.targets.base import Answers, Narrowing, Score
 from c50compile.verify.answer_key import OUTPUTS, AnswerKey
 from c50compile.verify.batches import KeyedRows, TrialRows
 from c50compile.verify.results import DifferingRow, Status, TargetResult
@@ -18,12 +19,20 @@ from c50compile.verify.results import DifferingRow, Status, TargetResult
 Start = Callable[[], AbstractContextManager[Score]]
 
 
+class Limited(Protocol):
+    """Something that cannot be given every value, as a `Backend` tells."""
+
+    def narrowing(self, input: Input) -> Narrowing | None: ...
+
+    def takes_missing(self, input: Input) -> bool: ...
+
+
 def try_target(
     title: str,
     starts: Sequence[Start],
     key: AnswerKey,
     tried: TrialRows,
-    backend: Backend | None = None,
+    backend: Limited | None = None,
     wanted: Sequence[str] = (),
 ) -> TargetResult:
     """Each of `starts` starts one form of the target. `backend` says which values it can be given.
@@ -49,7 +58,7 @@ def try_target(
 
 
 class _TargetTrial:
-    def __init__(self, key: AnswerKey, tried: TrialRows, backend: Backend | None) -> None:
+    def __init__(self, key: AnswerKey, tried: TrialRows, backend: Limited | None) -> None:
         self._key, self._tried = key, tried
         inputs = key.model.schema.given
         self._narrowings = [backend.narrowing(input) for input in inputs] if backend else []

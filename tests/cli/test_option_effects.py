@@ -228,6 +228,7 @@ verify tree.c50 --to sql --probes 9 --connect sqlite:///t.db --table t [--sample
 FAILURES = """
 verify tree.c50 --to c --probes 9 [--cflags -fno-such-flag]
 emit tree.c50 --to c [--max-flash 9]
+verify tree.c50 --probes 9 [--against few.csv]
 SCORERS totals.csv [--totals drop]
 """
 

@@ -6,6 +6,7 @@ import click
 from c50compile.cli import console
 from c50compile.data.c50.items import beside
 from c50compile.exchange.importing import read_foreign
+from c50compile.ir.sums import Sum
 from c50compile.language.printer import to_text
 from c50compile.language.words import WHOLE
 from c50compile.support.files import note_read
@@ -35,6 +36,11 @@ def command(
     names = None if feature_names is None else _listed(feature_names)
     labels = None if classes is None else _labels(_listed(classes))
     model = read_foreign(file, target=target, encoding=encoding, feature_names=names, classes=labels)
+    if isinstance(model.last, Sum):
+        from c50compile.verify.original.base import Origin
+        from c50compile.verify.original.checking import check_import
+
+        check_import(model, Origin(file))
     console.deliver(to_text(model), output)
 
 

@@ -1,0 +1,1 @@
+"""Checking an imported model against the library that it came from."""
