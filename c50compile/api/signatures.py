@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -12,7 +13,7 @@ from c50compile.data.options import ReadOptions
 from c50compile.learn.options import LearnOptions
 from c50compile.support.errors import C50Error, suggestion
 from c50compile.support.options import Option, options_of
-from c50compile.support.phrasing import shown
+from c50compile.support.phrasing import option, shown
 from c50compile.targets.registry import OPTIONS, options_of_targets
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -97,8 +98,17 @@ def checked(given: Mapping[str, Any], declared: Mapping[str, Option], call: str)
         if name not in declared:
             advice = _ADVICE.get(name) or suggestion(str(name), declared)
             raise C50Error(f"{call} has no option {shown(name)}{advice}")
+        if name != "connect":
+            _refuse_url(name, value)
         declared[name].check(value)
     return {name: value for name, value in given.items() if value is not None}
+
+
+def _refuse_url(name: str, value: object) -> None:
+    """A later message might quote a piece of it, in which the password could not be recognised."""
+    for text in value if isinstance(value, tuple | list) else [value]:
+        if isinstance(text, str) and re.match(r"[\w+]+://[^/:]*:.*@", text):
+            raise C50Error(f"{option(name)} takes no URL; a database is named with {option('connect')}")
 
 
 def documented(docstring: str | None, heading: str, options: Iterable[Option]) -> str:

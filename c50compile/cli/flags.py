@@ -1,7 +1,6 @@
 """Flags made from declared options, and listed in `--help` under headings."""
 
 import functools
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -28,8 +27,6 @@ def flags(declared: Mapping[str, Option], without: str = "") -> Callable[[Comman
                 for each in offered
                 if (value := arguments.pop(each.name)) not in (None, ())
             }
-            for name in given.keys() - {"connect"}:
-                _refuse_url(name, given[name])
             return command(**arguments, options=checked(given, declared, "this command"))
 
         for each in reversed(offered):
@@ -55,13 +52,6 @@ class _Flag(click.Option):
             super().__init__([name], is_flag=True, default=None, help=text)
         else:
             super().__init__([f"{name}/{flag(declared.name, False)}"], default=None, help=text)
-
-
-def _refuse_url(name: str, value: object) -> None:
-    """A later message might quote a piece of it, in which the password could not be recognised."""
-    for text in value if isinstance(value, tuple) else [value]:
-        if re.match(r"[\w+]+://[^/:]*:.*@", str(text)):
-            raise C50Error(f"{option(name)} takes no URL; a database is named with --connect")
 
 
 def _pairs(declared: Option, texts: Sequence[str]) -> dict[str, str]:

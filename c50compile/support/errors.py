@@ -6,12 +6,16 @@ import os
 from collections.abc import Iterable
 
 from c50compile.support.phrasing import shown
+from c50compile.support.secrets import redacted
 
 _LONGEST_GUESSED = 200  # Comparing longer texts is slow.
 
 
 class C50Error(ValueError):
-    """Bad input. The message says what is wrong, where, and what to do."""
+    """Bad input. The message says what is wrong, where, and what to do. It shows no password."""
+
+    def __init__(self, message: str, *details: object) -> None:
+        super().__init__(redacted(message), *details)
 
 
 class LocatedError(C50Error):
@@ -19,7 +23,7 @@ class LocatedError(C50Error):
 
     def __init__(self, message: str, file: str, line: int, column: int | None = None) -> None:
         super().__init__(message, file, line, column)
-        self.message, self.file, self.line, self.column = message, file, line, column
+        self.message, self.file, self.line, self.column = self.args[0], file, line, column
 
     def __str__(self) -> str:
         column = "" if self.column is None else f":{self.column}"

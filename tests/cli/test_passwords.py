@@ -1,8 +1,13 @@
 """Wherever a URL is typed by mistake, its password is not printed."""
 
+import functools
+import traceback
+
 import click
 import pytest
 
+import c50compile
+from c50compile.api.signatures import SIGNATURES
 from c50compile.cli.main import SUMMARIES, main
 from tests.helpers.cli import PENGUINS, run
 
@@ -35,3 +40,17 @@ def test_a_password_is_never_printed(name, tmp_path, monkeypatch):
 
 def test_nor_in_place_of_a_command():
     assert "ann:***@" in run(URL, status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["Train", "Evaluate", "Verify"])
+def test_nor_raised_in_python(name):
+    train = functools.partial(c50compile.train, PENGUINS, "species")
+    call = train if name == "Train" else functools.partial(getattr(train(), name.lower()), PENGUINS)
+    for keyword in SIGNATURES[name].keys() - NOT_MISTAKES:
+        with pytest.raises(c50compile.C50Error) as refusal:
+            call(**{keyword: URL})
+        assert "hunter2" not in "".join(traceback.format_exception(refusal.value)), keyword
+
+
+def test_nor_in_any_other_error():
+    assert str(c50compile.C50Error(f"cannot use {URL}")) == "cannot use postgresql://ann:***@localhost/shop"
