@@ -9,7 +9,7 @@ from c50compile.api.options import OutputOptions
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import level_text
 from c50compile.plan.lower import lower
-from c50compile.plan.plan import Outputs, Plan, SumPlan, refuse_collisions
+from c50compile.plan.plan import Outputs, Plan, refuse_collisions
 from c50compile.support.errors import C50Error
 from c50compile.support.files import is_stream, one_command, write_files, write_into
 from c50compile.support.options import options_of, taken_from
@@ -44,17 +44,7 @@ class Emitter:
             )
 
     def plan(self, model: Definition, fingerprint: str) -> Plan:
-        plan = lower(model, self._outputs, fingerprint)
-        if not self.backend.prints_every_plan and (
-            plan.derived
-            or plan.decision
-            or plan.outputs.factors
-            or isinstance(plan.last, SumPlan)
-            or getattr(plan.last, "prior_votes", None)
-            or any(getattr(stage, "costs", None) for stage in plan.stages)
-        ):
-            raise C50Error(f"{self.backend.title} cannot hold this kind of model; choose another target")
-        return plan
+        return lower(model, self._outputs, fingerprint)
 
     def files(self, model: Definition, fingerprint: str, file_name: str | None = None) -> Files:
         name = f"model{self.backend.suffix}" if file_name is None else file_name

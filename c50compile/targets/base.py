@@ -39,7 +39,6 @@ class Backend(ABC):
     """A target and its options. Each is a frozen dataclass, whose fields are named as the options are."""
 
     suffix: ClassVar[str]  # Of the file that it emits, such as ".sql".
-    prints_every_plan: ClassVar[bool] = False  # Derived inputs, decisions, factors and sums too.
 
     @property
     @abstractmethod

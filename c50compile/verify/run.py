@@ -93,23 +93,25 @@ def verify(
     full = lower(model, replace(available_outputs(model), prefix=prefix))
     probes, key = make_probes(model, full, most_probes), AnswerKey(model)
 
+    factors = _FACTORS * has_factors(model)
+
     @cache
-    def plans(factors: int) -> list[Plan]:
+    def plans() -> list[Plan]:
         stamp, most = fingerprint(model), replace(full.outputs, factors=factors)
         fullest = lower(model, most, stamp) if factors else replace(full, fingerprint=stamp)
         has_more = most.probabilities or most.reason or factors
         return [lower(model, Outputs(prefix=prefix), stamp), fullest] if has_more else [fullest]
 
-    results, factors = [], _FACTORS * has_factors(model)
+    results = []
     with trial_rows(key, rows, probes) as tried:
         if library:
             results.append(
-                try_target("library", [partial(library_scorer, plan) for plan in plans(factors)], key, tried)
+                try_target("library", [partial(library_scorer, plan) for plan in plans()], key, tried)
             )
         for subject in subjects:
             backend, file, sample = subject if isinstance(subject, Subject) else Subject(subject)
             backend = runnable(backend, model.schema)
-            source = file or plans(factors * getattr(backend, "backend", backend).prints_every_plan)
+            source = file or plans()
             if sample and isinstance(backend, SqlRunner):
                 results += _check_for_table(backend, source, full, key, tried, sample)
             else:

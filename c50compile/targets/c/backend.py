@@ -27,7 +27,6 @@ _LONG_SOURCE_BYTES = 100_000  # Optimising more than this would keep `verify` wa
 @dataclass(frozen=True)
 class CBackend(COptions, Backend):
     suffix = ".c"
-    prints_every_plan = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

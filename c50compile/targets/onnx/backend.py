@@ -27,7 +27,6 @@ _ROWS_AT_ONCE = 4096
 @dataclass(frozen=True)
 class OnnxBackend(OnnxOptions, Backend):
     suffix = ".onnx"
-    prints_every_plan = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -22,7 +22,6 @@ _PICKLE_PROTOCOL = 4  # One that every Python since 3.4 reads.
 @dataclass(frozen=True)
 class PythonBackend(PythonOptions, Backend):
     suffix = ".py"
-    prints_every_plan = True
 
     @property
     def title(self) -> str:

@@ -21,7 +21,6 @@ DEFAULT_TABLE = "data"
 @dataclass(frozen=True)
 class SqlBackend(SqlOptions, Backend):
     suffix = ".sql"
-    prints_every_plan = True
 
     column_types: Mapping[str, ColumnType] | None = None  # Of the table, by name, if it has been looked at.
 
