@@ -1,21 +1,22 @@
-"""SQL beside c50py's and orbital's, the price of blending, and Spark at scale.
+"""The emitted SQL beside the same tree as a plain CASE by hand, and beside orbital's SQL for a booster.
 
     python -m benchmarks.sql DATA_FOLDER [--orbital-python PYTHON] [--only PART]...
 
-The parts `agreement` and `spark` take minutes, and run only when named. Times are those of the whole
-query, parsing and planning included, on one thread, with the answers counted inside the engine.
+The parts `by-hand` and `booster` run by default. `peers`, `agreement` and `spark` take minutes each, and run
+only when named. Times are those of the whole query, planning included, with the rows counted by their class
+inside the engine. They are CPU times where the engine runs in this process, and otherwise elapsed.
 """
 
 import argparse
+import itertools
 import math
 import random
 import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -39,6 +40,9 @@ from c50compile.engines.engine import Engine
 from c50compile.engines.registry import RUNNABLE, opened
 from c50compile.engines.spark import spark_session
 from c50compile.ir.size import size_of
+from c50compile.plan.lower import lower
+from c50compile.plan.plan import Outputs
+from c50compile.plan.routes import Outcome, RouteBranch, RouteNode
 from c50compile.spark import with_predictions
 from c50compile.support.errors import C50Error
 from c50compile.targets.sql.backend import SqlBackend
@@ -46,10 +50,10 @@ from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.targets.sql.spelling import Spelling
 from c50compile.verify.run import verify
 
+ROUNDS = 2
 ROW_ENGINES = ("sqlite", "postgres", "mysql")
 SETTINGS = {
     "duckdb": ["SET threads = 1"],
-    "postgres": ["SET jit = off"],
     "mysql": ["SET sql_mode = CONCAT(@@sql_mode, ',ANSI_QUOTES')"],  # Or c50py's names are read as text.
     "clickhouse": ["SET max_threads = 1"],
     "spark": ["SET spark.sql.ansi.doubleQuotedIdentifiers = true"],
@@ -69,7 +73,9 @@ def holding(dialect: str, frame: pd.DataFrame, rows: int) -> Iterator[Engine]:
         copied = "SELECT original.* FROM copies CROSS JOIN original"
         if dialect in ("clickhouse", "spark"):
             engine.query(f"DROP {'TEMPORARY TABLE' if dialect == 'clickhouse' else 'VIEW'} IF EXISTS data")
-        engine.query(f"{'CACHE' if dialect == 'spark' else 'CREATE TEMPORARY'} TABLE data AS {copied}")
+        # PostgreSQL's workers cannot read a temporary table.
+        making = {"spark": "CACHE", "postgres": "CREATE UNLOGGED"}.get(dialect, "CREATE TEMPORARY")
+        engine.query(f"{making} TABLE data AS {copied}")
         if dialect == "postgres":
             engine.query("ANALYZE data")
         yield engine
@@ -110,8 +116,8 @@ def peers(folder: Path, dialects: tuple[str, ...], orbital_python: str) -> None:
     credit, letter = load(folder, "credit").dropna(), load(folder, "letter").head(2000)
     by_job = credit[[*credit.columns.drop("Job"), "Job"]]
     on_credit = [
-        *sql_peers.orbital_trees(credit, dialects, (60, 300), orbital_python),
-        *sql_peers.orbital_trees(by_job, dialects, (60, 300), orbital_python),
+        *sql_peers.orbital_models(credit, dialects, (60, 300), orbital_python),
+        *sql_peers.orbital_models(by_job, dialects, (60, 300), orbital_python),
         sql_peers.c50py_tree(credit, dialects),
         sql_peers.c50py_rules(credit, dialects),
     ]
@@ -138,33 +144,101 @@ def peers(folder: Path, dialects: tuple[str, ...], orbital_python: str) -> None:
         print_table(["peer and model", *dialects, "geometric mean"], lines, f"Times as fast, for {asked}")
 
 
-def five_class_tree(folder: Path) -> tuple[c50compile.Model, pd.DataFrame]:
-    """Which of the five largest carriers flies a flight."""
-    flights = load(folder, "flights").drop(columns="arrival")
-    flights = flights[flights["carrier"].isin(flights["carrier"].value_counts().index[:5])]
-    return c50compile.train(flights, "carrier", max_leaves=300), flights.head(20_000)
+def by_hand(model: c50compile.Model, *, proba: bool) -> str:
+    """A nested CASE on the bare columns, and one more for each probability. It takes no care over NaN,
+    collations or types. A node's deeper side carries on as an else-if, or SQLite could not parse it."""
+    plan = lower(model.definition, Outputs(proba))
+    route, inputs, classes = plan.last.route, plan.schema.inputs, model.classes
+
+    def test(node: RouteNode, branch: RouteBranch) -> str:
+        input, values = inputs[node.input], branch.values
+        if input.levels:
+            levels = (f"'{input.levels[code]}'" for code in values.codes(input) if code < len(input.levels))
+            return f'"{input.name}" IN ({", ".join(levels)})'
+        sides = (
+            [f'"{input.name}" > {low}'] * (low is not None)
+            + [f'"{input.name}" <= {high}'] * (high < math.inf)
+            for low, high in values.spans()
+        )
+        return " OR ".join(map(" AND ".join, sides)) or f'"{input.name}" IS NULL'
+
+    def case(step: int, value: Callable[[Outcome], str]) -> str:
+        whens = []
+        while step >= 0:
+            *branches, last = route.chain_order(node := route.nodes[step])
+            whens += [f"WHEN {test(node, branch)} THEN {case(branch.child, value)}" for branch in branches]
+            step = last.child
+        end = value(route.leaves[~step])
+        return f"CASE {' '.join(whens)} ELSE {end} END" if whens else end
+
+    columns = [case(route.root, lambda leaf: f"'{classes[int(leaf.answer)]}'") + " AS prediction"]
+    for at, label in enumerate(classes if proba else ()):
+        columns.append(
+            case(route.root, lambda leaf, at=at: f"{leaf.probabilities[at]:.6f}") + f' AS "p_{label}"'
+        )
+    return f"SELECT *, {', '.join(columns)} FROM data"
 
 
-def blending(folder: Path, dialects: tuple[str, ...]) -> None:
-    blended, frame = five_class_tree(folder)
-    routed = c50compile.Model(replace(blended.definition, missing="heaviest"))
-    label, lines = blended.classes[0], []
-    for dialect in (name for name in ("duckdb", "sqlite", "postgres") if name in dialects):
-        rows = 1_000_000 if dialect in ROW_ENGINES else 3_000_000
-        sql = blended.to_sql(dialect=dialect)
-        with holding(dialect, frame, rows) as engine:
-            plain, blend = (timed(engine, text, label)[0] for text in (routed.to_sql(dialect=dialect), sql))
-            sizes = [len(text.encode()) / 1000 for text in (sql, blended.to_sql(dialect=dialect, proba=True))]
-            lines.append([dialect, f"{rows:,}", 1000 * plain, 1000 * blend, blend / plain, *sizes])
-            if dialect == "postgres":
-                engine.query("RESET jit")
-                compiled = timed(engine, sql, label)[0]
+def grouped(engine: Engine, queries: Sequence[tuple[str, str, Sequence[str]]]) -> list[float]:
+    """Seconds for each query, given with its columns for the class and the probabilities. They take turns,
+    so that a busy machine slows them alike."""
+    clock = time.process_time if engine.dialect.name in ("duckdb", "sqlite") else time.perf_counter
+    best, counts = [math.inf] * len(queries), []
+    for _ in range(ROUNDS):
+        for at, (sql, label, shares) in enumerate(queries):
+            used = "".join(f", max({engine.quoted(name)})" for name in shares)
+            start = clock()
+            rows = engine.query(f"SELECT count(*){used} FROM (\n{sql}\n) AS scored GROUP BY {label}").rows
+            best[at] = min(best[at], clock() - start)
+            counts.append(sorted(row[0] for row in rows))
+    if any(found != counts[0] for found in counts):
+        print(f"{engine.dialect.name}: the classes' counts differ: {counts[: len(queries)]}", file=sys.stderr)
+    return best
+
+
+def plain_case(folder: Path, dialects: tuple[str, ...], rows: int) -> None:
+    flights, lines = load(folder, "flights").dropna(), []
+    models = [c50compile.train(flights, "arrival", max_leaves=leaves) for leaves in (15, 300)]
+    for dialect in (name for name in ("duckdb", "postgres", "sqlite") if name in dialects):
+        with holding(dialect, flights.head(20_000), rows) as engine:
+            for model, proba in itertools.product(models, (False, True)):
+                shares = [f"p_{label}" for label in model.classes] * proba
+                queries = (by_hand(model, proba=proba), model.to_sql(dialect=dialect, proba=proba))
+                plain, ours = grouped(engine, [(sql, "prediction", shares) for sql in queries])
+                wanted = "probabilities" if proba else "class"
                 lines.append(
-                    ["postgres, default JIT", f"{rows:,}", None, 1000 * compiled, compiled / plain, *sizes]
+                    [
+                        dialect,
+                        size_of(model.definition).leaves,
+                        wanted,
+                        1000 * plain,
+                        1000 * ours,
+                        ours / plain,
+                    ]
                 )
-    header = ["engine", "rows", "routed, ms", "blending, ms", "over routed", "kB", "kB with probabilities"]
-    leaves = size_of(blended.definition).leaves
-    print_table(header, lines, f"A tree of {leaves} leaves and five classes, on a table without NULLs")
+    header = ["engine", "leaves", "outputs", "by hand, ms", "emitted, ms", "emitted over by hand"]
+    print_table(header, lines, f"Beside a plain CASE, on {rows:,} flights")
+
+
+def booster(folder: Path, dialects: tuple[str, ...], rows: int, orbital_python: str) -> None:
+    adult, lines = load(folder, "adult").dropna().head(10_000), []
+    dialects = tuple(name for name in ("duckdb", "postgres") if name in dialects)
+    (pairing,) = sql_peers.orbital_models(adult, dialects, (31,), orbital_python, trees=100)
+    for dialect in dialects:
+        count = rows // 5
+        with holding(dialect, adult, count) as engine:
+            for jit in ("on", "off") if dialect == "postgres" else (None,):
+                if jit is not None:
+                    engine.query(f"SET jit = {jit}")
+                shares = [f"p_{label}" for label in pairing.model.classes]
+                ours = (pairing.model.to_sql(dialect=dialect, proba=True), "prediction", shares)
+                theirs = (pairing.peer_sql[dialect], pairing.peer_label, pairing.peer_others)
+                seconds, peer_seconds = grouped(engine, [ours, theirs])
+                lines.append(
+                    [dialect, jit, f"{count:,}", 1000 * peer_seconds, 1000 * seconds, peer_seconds / seconds]
+                )
+    header = ["engine", "JIT", "rows", "orbital, ms", "emitted, ms", "times as fast"]
+    print_table(header, lines, "scikit-learn's booster of 100 trees of 31 leaves, on adult")
 
 
 def agreement(folder: Path, dialects: tuple[str, ...]) -> None:
@@ -176,7 +250,7 @@ def agreement(folder: Path, dialects: tuple[str, ...]) -> None:
         ("churn", {"trials": 10}),
         ("credit", {"rules": True, "trials": 5}),
     ]
-    cases += [("credit", {"costs": "good,bad:3"}), ("flights", {"missing": "heaviest"})]
+    cases += [("credit", {"costs": "good,bad:3"}), ("flights", {"missing": "blend"})]
     lines, chance = [], random.Random(0)
     for name, options in cases:
         train, test = split(load(folder, name), 0)
@@ -238,19 +312,26 @@ def _written(model: c50compile.Model, path: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", action="append", choices=["peers", "blending", "agreement", "spark"])
+    parser.add_argument(
+        "--only", action="append", choices=["by-hand", "booster", "peers", "agreement", "spark"]
+    )
+    parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--dialect", action="append", choices=RUNNABLE)
     parser.add_argument("--orbital-python", default=sys.executable, help="a Python that can import orbital")
     arguments = parser.parse_args()
-    folder, dialects = arguments.folder, tuple(arguments.dialect or RUNNABLE)
+    folder, dialects = (
+        arguments.folder,
+        tuple(arguments.dialect or (name for name in RUNNABLE if name != "bigquery")),
+    )
     parts = {
         "spark": partial(spark, folder),  # First, since the session's cores are set when it starts.
         "peers": partial(peers, folder, dialects, arguments.orbital_python),
-        "blending": partial(blending, folder, dialects),
+        "by-hand": partial(plain_case, folder, dialects, arguments.rows),
+        "booster": partial(booster, folder, dialects, arguments.rows, arguments.orbital_python),
         "agreement": partial(agreement, folder, dialects),
     }
     for name, part in parts.items():
-        if name in (arguments.only or ("peers", "blending")):
+        if name in (arguments.only or ("by-hand", "booster")):
             part()
 
 

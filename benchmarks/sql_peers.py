@@ -59,7 +59,7 @@ def c50py_tree(frame: pd.DataFrame, dialects: tuple[str, ...]) -> Pairing:
         )
         theirs += [node.children["left"], node.children["right"]]
     tree = Tree(in_reading_order(nodes))
-    # Its SQL sends a gap down the heavier branch.
+    # Its SQL sends a missing value down the heavier branch.
     model = c50compile.Model(Definition(schema, labelled_by_counts(tree, None), missing="heaviest"))
     leaves = sum(isinstance(node, Leaf) for node in nodes)
     return Pairing(
@@ -97,16 +97,21 @@ def c50py_rules(frame: pd.DataFrame, dialects: tuple[str, ...]) -> Pairing:
 # Run by orbital's Python, whose pandas and scikit-learn need not be ours: both sides fit the same pipeline.
 _PIPELINE = """
 from sklearn.compose import ColumnTransformer
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
-def fitted(frame, leaves):
+def fitted(frame, leaves, trees):
     inputs = frame.iloc[:, :-1]
     texts = list(inputs.select_dtypes(exclude="number"))
     coder = OneHotEncoder(sparse_output=False)
     coding = ColumnTransformer([("texts", coder, texts)], remainder="passthrough")
     tree = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=0)
+    if trees:
+        tree = GradientBoostingClassifier(
+            n_estimators=trees, max_leaf_nodes=leaves, max_depth=None, random_state=0
+        )
     return Pipeline([("coding", coding), ("tree", tree)]).fit(inputs, frame.iloc[:, -1]), texts
 """
 _EXPORT = """
@@ -116,7 +121,7 @@ import orbital, orbital.types, pandas
 request = json.load(sys.stdin)
 frame = pandas.DataFrame(request["frame"])
 for leaves in request["sizes"]:
-    pipeline, texts = fitted(frame, leaves)
+    pipeline, texts = fitted(frame, leaves, request["trees"])
     types = {
         name: orbital.types.StringColumnType() if name in texts else orbital.types.DoubleColumnType()
         for name in frame.columns[:-1]
@@ -127,18 +132,18 @@ for leaves in request["sizes"]:
 """
 
 
-def orbital_trees(
-    frame: pd.DataFrame, dialects: tuple[str, ...], sizes: tuple[int, ...], python: str
+def orbital_models(
+    frame: pd.DataFrame, dialects: tuple[str, ...], sizes: tuple[int, ...], python: str, trees: int = 0
 ) -> Iterator[Pairing]:
     direct = sorted({"duckdb", *dialects} - {"spark"})
-    request = json.dumps({"frame": frame.to_dict("list"), "sizes": sizes, "dialects": direct})
+    request = json.dumps({"frame": frame.to_dict("list"), "sizes": sizes, "trees": trees, "dialects": direct})
     exported = subprocess.run(
         [python, "-c", _PIPELINE + _EXPORT], input=request, stdout=subprocess.PIPE, text=True, check=True
     )
     namespace: dict[str, Any] = {}
     exec(_PIPELINE, namespace)
     for leaves, line in zip(sizes, exported.stdout.splitlines(), strict=True):
-        model = c50compile.from_sklearn(namespace["fitted"](frame, leaves)[0])
+        model = c50compile.from_sklearn(namespace["fitted"](frame, leaves, trees)[0])
         theirs = json.loads(line)
         if "spark" in dialects:  # It writes Spark's dialect only where PySpark is installed beside it.
             (theirs["spark"],) = sqlglot.transpile(theirs["duckdb"], read="duckdb", write="spark")

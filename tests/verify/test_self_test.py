@@ -76,7 +76,7 @@ def test_a_class_in_the_wrong_case_is_caught(dialect):
 @only("duckdb", "sqlite")
 @pytest.mark.parametrize(
     ("right", "wrong"),
-    [(r"0\.9\b", "0.90001"), ("'leaf_2'", "NULL"), (r"\n\)\n-- The rows", r"\nLIMIT 5\g<0>")],
+    [(r"0\.9(e0)?\b", "0.90001"), ("'leaf_2'", "NULL"), (r"\n\)\n-- The rows", r"\nLIMIT 5\g<0>")],
     ids=["a probability", "a NULL", "lost rows"],
 )
 def test_other_faults_are_caught(dialect, right, wrong):

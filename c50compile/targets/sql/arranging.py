@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import assert_never
 
 from c50compile.data.conventions import MISSING_WORDS
+from c50compile.targets.sql.fences import fenced_steps
 from c50compile.targets.sql.inputs import INPUT_TOPICS, WORDS_MARK
 from c50compile.targets.sql.layout import comment, filled, indented, listed, remarked
 from c50compile.targets.sql.naming import folded
@@ -21,14 +22,6 @@ from c50compile.targets.sql.spelling import Spelling
 from c50compile.targets.sql.steps import Column, Holds, Lookup, Program, Step, references_in, resolved
 from c50compile.targets.sql.tables import table_of
 
-_JSON_TYPES = {
-    Holds.WHOLE: "BIGINT",
-    Holds.DOUBLE: "DOUBLE",
-    Holds.TEXT: "LONGBLOB",  # Collations ignore case, accents or trailing spaces.
-    Holds.LABEL: "LONGTEXT CHARACTER SET utf8mb4",
-    Holds.DATE: "DATE",
-    Holds.TIMESTAMP: "DATETIME(6)",
-}
 _WHY_FENCED = "Works these out once for a row, and not at each use."
 _TOO_LONG = 1_000_000  # Characters. Past this, even a routed model's values are named by lambdas.
 _WORTH_A_NAME = 100  # Characters. A lambda costs a level of nesting, so anything shorter is copied.
@@ -85,6 +78,8 @@ class Arranger:
         self._aliases, self._private = _Names(spelling, [*tables, "t"]), _Names(spelling, columns)
         self._spelled: dict[int, str] = {}
         self._tables: list[str] = []
+        is_fencing = self._staging.layout == "lateral" and self._staging.fenced is not None
+        self._fenced = {id(program.steps[at]) for at in (fenced_steps(program) if is_fencing else ())}
         self.widest = max((len(step.columns) for step in program.steps), default=0)
 
     def select(self, frame: Frame) -> str:
@@ -123,40 +118,48 @@ class Arranger:
         return names.own(column.name) if column.is_users else names.fresh(column.name)
 
     def _columns(
-        self, step: Step, names: _Names, qualifier: str, *, is_private: bool
+        self, step: Step, names: _Names, qualifier: str, pattern: str, *, is_private: bool
     ) -> tuple[list[str], str]:
-        own = [self._name(column, names, is_private=is_private) for column in step.columns.values()]
-        columns = list(step.columns.values())
-        items = [
-            filled(self._staging.column, x=self._sql(c.value), name=name)
-            for c, name in zip(columns, own, strict=True)
-        ]
-        self._spelled |= {number: qualifier + name for number, name in zip(step.columns, own, strict=True)}
-        # Where a value's name is not beside it, a comment says it.
-        remarks = (c.remark or c.name * self._staging.through_json for c in columns)
+        """Their names, and the list that defines them."""
+        own, items, remarks = [], [], []
+        for number, column in step.columns.items():
+            own.append(self._name(column, names, is_private=is_private))
+            items.append(filled(pattern, x=self._sql(column.value), name=own[-1], type=self._type(column)))
+            # Where a value's name is not beside it, a comment says it.
+            remarks.append(
+                column.remark if "{name}" in pattern else f"{column.name} {column.remark}".rstrip()
+            )
+            self._spelled[number] = qualifier + own[-1]
         return own, listed(items, remarks)
+
+    def _type(self, column: Column) -> str:
+        return self._staging.types.get(column.holds.name.lower(), "")
 
     def _joined(self, step: Step, *, is_private: bool) -> str:
         if step.lookup is not None:
             return self._join_of(step.lookup, self._sql(step.lookup.case))
         alias, staging = self._aliases.fresh(step.topic.name), self._staging
-        names, columns = self._columns(step, _Names(self._spelling), f"{alias}.", is_private=is_private)
-        types = (_JSON_TYPES.get(column.holds) for column in step.columns.values())
-        paths = [
-            f"{name} {kind} PATH '$[{at}]'" for at, (name, kind) in enumerate(zip(names, types, strict=True))
+        pattern, column = staging.step, staging.column
+        if staging.fenced is not None and id(step) in self._fenced:
+            pattern, column = staging.fenced, staging.fenced_column
+        names, columns = self._columns(
+            step, _Names(self._spelling), f"{alias}.", column, is_private=is_private
+        )
+        # A keyword can be a name after AS, but not in a declaration.
+        quoted = self._spelling.quoted_name
+        fields = [
+            f"{quoted(name) if c.is_users and name == c.name else name} {self._type(c)}"
+            for name, c in zip(names, step.columns.values(), strict=True)
         ]
         return filled(
-            (self._is_fenced(step) and staging.fenced) or staging.step,
+            pattern,
             alias=alias,
             comment=f"  {comment(step.topic.comment)}",
             columns=columns,
-            paths=listed(paths),
+            fields=", ".join(fields),
+            paths=listed([f"{field} PATH '$[{at}]'" for at, field in enumerate(fields)]),
             why=f"  {comment(_WHY_FENCED)}",
         )
-
-    def _is_fenced(self, step: Step) -> bool:
-        """A row meets few of a tree's tests, so the inputs are best converted at those."""
-        return step.is_reused and step.topic not in INPUT_TOPICS
 
     def _join_of(self, lookup: Lookup, case: str) -> str:
         """Every key has a line. LEFT shows that no row is lost, and keeps a planner from starting here."""
@@ -186,14 +189,17 @@ class Arranger:
                         topic, f"{key}_{lookup.choice.names[at]}", self._spelled[number], Holds.WHOLE
                     )
             name = self._aliases.fresh("inputs" if step.topic.name == "x" else step.topic.name)
-            own, columns = self._columns(step, names, qualifier, is_private=is_private)
-            opening = f"{name} AS (SELECT" + f" {alias}.*," * (bool(queries) or alias == "t")
+            own, columns = self._columns(step, names, qualifier, self._staging.column, is_private=is_private)
+            opening = "(SELECT" + f" {alias}.*," * (bool(added) or alias == "t")
             lines = [remarked(opening, step.topic.comment), columns]
             lines += [indented(f"FROM {source}{join}")] if source else []
-            if self._staging.fenced and self._is_fenced(step):
+            if self._staging.fenced and step.is_reused and step.topic not in INPUT_TOPICS:
                 lines.append(indented(remarked(self._staging.fenced, _WHY_FENCED)))
-            queries.append("\n".join([*lines, ")"]))
-            source, added = f"{name} AS {alias}", added + own
+            source, added = "\n".join([*lines, ")"]), added + own
+            if alias == "t" or self._staging.layout == "nested":  # In BigQuery, WITH cannot see an outer row.
+                queries.append(f"{name} AS {source}")
+                source = name
+            source += f" AS {alias}"
         self.widest = len(added)
         return queries, source, added
 
@@ -282,8 +288,8 @@ class Arranger:
                 named.append((self._private.fresh(f"c50_{column.name}"), value))
                 self._spelled[number] = named[-1][0]
             else:
-                is_bytes = self._staging.through_json and column.holds is Holds.TEXT
-                self._spelled[number] = f"CAST({value} AS BINARY)" if is_bytes else f"({value})"
+                is_text = column.holds is Holds.TEXT
+                self._spelled[number] = filled(self._staging.copied_text if is_text else "({x})", x=value)
         text = self._sql(output)
         for name, value in reversed(named):
             text = filled(let or "", name=name, x=value, body=text)

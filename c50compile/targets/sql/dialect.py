@@ -3,7 +3,8 @@
 Texts with {braces} are patterns for `layout.filled`; {x} is the operand.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -115,7 +116,10 @@ class Staging:
     # What keeps a step's expressions from being copied into each use: it takes the place of `step`, or in
     # the other layouts it follows the step's query.
     fenced: str | None = None
-    through_json: bool = False  # Whether a step must declare its columns' types, as {paths}.
+    fenced_column: str = "{x} AS {name}"
+    # Where a step must declare its columns, as {fields} or as JSON {paths}: the {type} for each of `Holds`.
+    types: Mapping[str, str] = field(default_factory=dict, hash=False)
+    copied_text: str = "({x})"  # An input's text, where no step's type makes it compare exactly.
     without: str = "EXCEPT"  # As in `SELECT * EXCEPT (a)`.
     hoisted: str | None = None  # Where a long part must go in a step: how to use its name, {x}.
     # An expression has no FROM. A long one has its steps in a `subquery`, or else names values with `let`.

@@ -50,7 +50,20 @@ POSTGRES = Dialect(
     "PostgreSQL",
     readings.POSTGRES,
     Staging(
-        "lateral", fenced="CROSS JOIN LATERAL (SELECT{comment}\n{columns}\n  OFFSET 0{why}\n) AS {alias}"
+        "lateral",
+        # A function in FROM is run once for a row. So is a subquery with OFFSET 0, but not in parallel.
+        fenced="CROSS JOIN LATERAL (SELECT{comment}\n{columns}\n) AS c50_{alias}\n"
+        "CROSS JOIN LATERAL COALESCE(c50_{alias}) AS {alias} ({why}\n  {fields}\n)",
+        fenced_column="({x})::{type} AS {name}",
+        types={
+            "whole": "bigint",
+            "double": "float8",
+            "boolean": "boolean",
+            "text": "text",
+            "label": "text",
+            "date": "date",
+            "timestamp": "timestamp",
+        },
     ),
     Names(keywords_pass=True, case_blind=False, longest=63, in_bytes=True, truncates=True),
     # With standard_conforming_strings off, a backslash escapes in plain strings too. 0.1e0 is a decimal.
@@ -78,7 +91,17 @@ MYSQL = Dialect(
         step="CROSS JOIN JSON_TABLE(JSON_ARRAY({comment}\n{columns}\n), '$' COLUMNS "
         "(\n{paths}\n)) AS {alias}",
         column="{x}",
-        through_json=True,
+        # Collations ignore case, accents or trailing spaces, so an input's text is taken as bytes.
+        types={
+            "whole": "BIGINT",
+            "double": "DOUBLE",
+            "boolean": "BIGINT",
+            "text": "LONGBLOB",
+            "label": "LONGTEXT CHARACTER SET utf8mb4",
+            "date": "DATE",
+            "timestamp": "DATETIME(6)",
+        },
+        copied_text="CAST({x} AS BINARY)",
         # RAND() would turn the cache off too, but would also stop the query from merging into a larger one.
         subquery="(\n{x}\n  WHERE BENCHMARK(0, 0) = 0"
         "  -- Turns off MariaDB's cache, which would take 'A' for 'a'.\n)",
@@ -86,7 +109,13 @@ MYSQL = Dialect(
     # "x" is a string, unless ANSI_QUOTES is set.
     Names(quotes="``", longest=64, forbidden=r" \Z|[\U00010000-\U0010ffff]"),
     # What a backslash means depends on sql_mode, and what an accent means on the client's character set.
-    Literals(escaping="utf-8", encoded="CONVERT(X'{x}' USING utf8mb4)", decimal_digits=15, infinity=None),
+    Literals(
+        escaping="utf-8",
+        encoded="CONVERT(X'{x}' USING utf8mb4)",
+        decimal_digits=15,
+        infinity=None,
+        booleans=("0", "1"),
+    ),
     Operators(quotient="{x} DIV {y}", wide="{x}", floor="CAST(FLOOR({x}) AS SIGNED)"),
     Tables(_UNIONS, "SELECT {x}", " UNION ALL"),  # The two spell VALUES differently.
     # Each column of a JSON_TABLE is looked for from the start.

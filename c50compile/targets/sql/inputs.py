@@ -20,7 +20,7 @@ INPUT_TOPICS = (_NUMBERS, _INPUTS)
 WORDS_MARK = "\ud804"  # Stands for the list of the words that mean a missing value.
 
 _HOLD_NUMBERS = (ColumnType.DOUBLE, ColumnType.FLOAT, ColumnType.INTEGER, ColumnType.DECIMAL)
-_HOLDS = {Kind.BOOLEAN: Holds.WHOLE, Kind.DATE: Holds.DATE, Kind.TIMESTAMP: Holds.TIMESTAMP}
+_HOLDS = {Kind.BOOLEAN: Holds.BOOLEAN, Kind.DATE: Holds.DATE, Kind.TIMESTAMP: Holds.TIMESTAMP}
 _WANTED = {Kind.BOOLEAN: "a boolean", Kind.DATE: "an ISO date", Kind.TIMESTAMP: "an ISO timestamp"}
 
 

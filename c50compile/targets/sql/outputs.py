@@ -267,13 +267,13 @@ class _Writer:
             return self.scored(label, lambda: shares, plan.costs)
         linked, by_class, wanted = adding.linked(), plan.class_cuts, self.plan.outputs.factors
         bands = [
-            adding.chosen(cuts, [self.spelling.text(self.level(own, at)) for at in cuts.values])
+            adding.chosen(cuts, [self.spelling.text(self.level(own, at)) for at in cuts.values], "the band")
             for own, cuts in zip(self.plan.bands, plan.total_cuts, strict=True)
         ]
         return _Result(
             linked
             if by_class is None
-            else adding.chosen(by_class, list(map(self.context.label, by_class.values))),
+            else adding.chosen(by_class, list(map(self.context.label, by_class.values)), "the class"),
             [adding.margin()] if self.plan.outputs.points else [],
             [f"1 - {linked}", linked][: self.share_count],
             bands=bands,

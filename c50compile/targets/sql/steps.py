@@ -22,10 +22,11 @@ _SHORT_PART = 500  # Characters.
 
 
 class Holds(Enum):
-    """The type of a value, as MySQL must be told it."""
+    """The type of a value, for the dialects that must be told it."""
 
     WHOLE = auto()
     DOUBLE = auto()
+    BOOLEAN = auto()
     TEXT = auto()  # An input's, which is compared exactly.
     LABEL = auto()  # Text on its way to an output.
     DATE = auto()
@@ -102,7 +103,7 @@ def resolved(text: str, spell: Callable[[int], str]) -> str:
 
 def holds_of(constants: Sequence[Constant | None]) -> Holds:
     kind = next((type(constant) for constant in constants if constant is not None), int)
-    return Holds.LABEL if kind is str else Holds.DOUBLE if kind is float else Holds.WHOLE
+    return {str: Holds.LABEL, float: Holds.DOUBLE, bool: Holds.BOOLEAN}.get(kind, Holds.WHOLE)
 
 
 class Steps:

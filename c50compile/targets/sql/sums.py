@@ -49,12 +49,13 @@ class Adding:
             self._steps.add(_TOTALS, name, summed(own)) for name, own in zip(names, terms, strict=True)
         ]
 
-    def chosen(self, cuts: TotalCuts, values: Sequence[str]) -> str:
+    def chosen(self, cuts: TotalCuts, values: Sequence[str], score: str) -> str:
         """By the one total. `values` are those of the cuts, as SQL."""
         whens = [
             (f"{self._totals[0]} < {least}", value) for least, value in zip(cuts.least, values, strict=False)
         ]
-        return case(whens, values[-1], remarks=["The total at which this changes."])
+        remarks = [f"The total at which {score} changes." for _ in whens[:1]]
+        return case(whens, values[-1], remarks=remarks)
 
     def margin(self) -> str:
         return self._scaled(self._totals[0])

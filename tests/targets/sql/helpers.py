@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 from c50compile.engines.registry import opened
@@ -55,3 +56,13 @@ def random_models(kind, count):
 
 def with_classes(model, classes):
     return replace(model, schema=Schema(replace(model.schema.target, classes=classes), model.schema.inputs))
+
+
+def renaming(model, dialect):
+    """For `column`: other names for the inputs that no column in this engine could be named after."""
+    forbidden = DIALECTS[dialect].names.forbidden or "\0"
+    return {x.name: f"column_{at}" for at, x in enumerate(model.schema.given) if re.search(forbidden, x.name)}
+
+
+def backend_for(model, dialect):
+    return SqlBackend(dialect, column=renaming(model, dialect))

@@ -6,6 +6,7 @@ from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.conditions import And, Compare, In
 from c50compile.ir.model import Committee, Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema, Target
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Branch, Leaf, Split, Tree, in_reading_order
 
 LEVELS = tuple(f"L{number}" for number in range(12))
@@ -63,6 +64,22 @@ def boosted(trials, leaves, classes=2):
         grown_tree(inputs, leaves, lambda rng, count: rng.randrange(count), seed) for seed in range(trials)
     )
     return Definition(inputs, Committee(tuple(trees)))
+
+
+def booster(trees, leaves, classes=2):
+    inputs, rng, margins = schema(classes), random.Random(0), 1 if classes == 2 else classes
+
+    def member(seed):
+        nodes = grown_tree(inputs, leaves, lambda rng, count: rng.randrange(count), seed).nodes
+        return Tree(
+            tuple(Leaf(rng.gauss(0, 0.1), (sum(x.counts),)) if isinstance(x, Leaf) else x for x in nodes)
+        )
+
+    link = "logistic" if classes == 2 else "softmax"
+    body = Sum(
+        tuple(map(member, range(trees))), tuple(at % margins for at in range(trees)), (0.1,) * margins, link
+    )
+    return Definition(inputs, body, "heaviest")
 
 
 def many_rules(count, classes, probabilities="confidence"):

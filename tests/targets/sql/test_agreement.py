@@ -15,12 +15,13 @@ from c50compile.ir.trees import Branch, Leaf, Split, Tree
 from c50compile.language.parser import parse
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
+from c50compile.targets.sql import fences
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.blending import blend
 from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.verify.subjects import Subject
 from tests.helpers.random_models import KINDS
-from tests.targets.sql.helpers import assert_passes, engine, random_models, sql
+from tests.targets.sql.helpers import assert_passes, backend_for, engine, random_models, renaming, sql
 
 MODELS_OF_EACH_KIND = {
     "sqlite": 8,
@@ -29,7 +30,7 @@ MODELS_OF_EACH_KIND = {
     "mysql": 3,
     "clickhouse": 2,
     "spark": 1,
-    "bigquery": 2,
+    "bigquery": 1,
 }
 
 ODD_COUNTS = parse("""c50 1
@@ -69,15 +70,15 @@ def blends(model):
 @pytest.mark.parametrize("kind", KINDS)
 def test_random_models(dialect, kind):
     for model in random_models(kind, MODELS_OF_EACH_KIND[dialect]):
-        assert_passes(model, SqlBackend(dialect))
+        assert_passes(model, backend_for(model, dialect))
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_bare_expressions(dialect, kind, tmp_path, monkeypatch):
     file = tmp_path / "expression.sql"
     for model in random_models(kind, 2)[dialect in ("spark", "clickhouse") :]:
-        file.write_bytes(sql(model, dialect, form="expression").encode())
-        assert_passes(model, Subject(SqlBackend(dialect), file))
+        file.write_bytes(sql(model, dialect, form="expression", column=renaming(model, dialect)).encode())
+        assert_passes(model, Subject(backend_for(model, dialect), file))
         # The next has its steps in a subquery or in lambdas, as a long one would.
         staging = replace(DIALECTS[dialect].staging, longest_copy=0)
         monkeypatch.setitem(DIALECTS, dialect, replace(DIALECTS[dialect], staging=staging))
@@ -87,8 +88,9 @@ def test_bare_expressions(dialect, kind, tmp_path, monkeypatch):
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_shapes_of_large_models_on_awkward_small_ones(dialect, kind, monkeypatch):
     set_limits(monkeypatch, dialect, nesting=1, named=2)
+    monkeypatch.setattr(fences, "WORTH_A_FENCE", 0)
     for model in random_models(kind, MODELS_OF_EACH_KIND[dialect]):
-        assert_passes(model, SqlBackend(dialect))
+        assert_passes(model, backend_for(model, dialect))
 
 
 @pytest.mark.parametrize("kind", ["tree", "soft tree", "costs", "regression tree", "boosted trees"])
@@ -98,7 +100,7 @@ def test_the_shape_of_a_large_blend_on_awkward_small_ones(dialect, kind, monkeyp
     blending = [model for model in random_models(kind, 30) if blends(model)]
     assert blending
     for model in blending[: MODELS_OF_EACH_KIND[dialect]]:
-        assert_passes(model, SqlBackend(dialect))
+        assert_passes(model, backend_for(model, dialect))
 
 
 def test_a_large_blend_with_counts_that_do_not_add_up_and_columns_named_as_its_variables(

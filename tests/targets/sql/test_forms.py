@@ -1,6 +1,7 @@
 """The SELECT with its options, the view and the expression; and names."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -154,7 +155,16 @@ def test_a_backend_does_not_show_its_url():
 
 
 @pytest.mark.parametrize("dialect", ["postgres"], indirect=True)
-@pytest.mark.parametrize("make", [lambda: models.bushy(15, 3, missing="heaviest")], ids=["tree"])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: models.bushy(15, 3, missing="heaviest"),
+        lambda: models.bushy(15, 3),
+        lambda: models.many_rules(20, 3),
+        lambda: replace(models.boosted(3, 8, classes=3), missing="heaviest"),
+    ],
+    ids=["tree", "blend", "rules", "committee"],
+)
 def test_a_view_stays_parallel_and_lets_a_filter_through(dialect, make):
     model = make()
     rows = models.rows_with_missing_values(model, 3000)

@@ -2,20 +2,41 @@
 
 import pytest
 
-from c50compile.targets.sql.backend import SqlBackend
+from c50compile.targets.sql import fences
+from tests.helpers.engines import only
 from tests.helpers.scored_models import SCORED_KINDS, scored_model
-from tests.targets.sql.helpers import assert_passes
+from tests.targets.sql import models
+from tests.targets.sql.helpers import assert_passes, backend_for
 
 MODELS_OF_EACH_KIND = {"sqlite": 5, "duckdb": 3, "postgres": 2, "mysql": 2}
 
 
 def scored_models(kind, count):
     """Without the very long name, which MySQL cannot give a column."""
-    models = (scored_model(seed, kind) for seed in range(10 * count))
-    return [model for model in models if all(len(input.name) <= 64 for input in model.schema.inputs)][:count]
+    made = (scored_model(seed, kind) for seed in range(10 * count))
+    return [model for model in made if all(len(input.name) <= 64 for input in model.schema.inputs)][:count]
 
 
 @pytest.mark.parametrize("kind", SCORED_KINDS)
 def test_random_models(dialect, kind):
     for model in scored_models(kind, MODELS_OF_EACH_KIND.get(dialect, 1)):
-        assert_passes(model, SqlBackend(dialect))
+        assert_passes(model, backend_for(model, dialect))
+
+
+@only("postgres")
+@pytest.mark.parametrize("kind", SCORED_KINDS)
+def test_with_every_step_fenced(dialect, kind, monkeypatch):
+    monkeypatch.setattr(fences, "WORTH_A_FENCE", 0)
+    (model,) = scored_models(kind, 1)
+    assert_passes(model, backend_for(model, dialect))
+
+
+def test_a_hundred_trees_of_31_leaves(dialect):
+    model = models.booster(100, 31)
+    assert_passes(model, backend_for(model, dialect), models.rows_with_missing_values(model), probes=60)
+
+
+@only("duckdb", "sqlite", "postgres", "mysql")
+def test_more_trees_than_a_query_can_have_columns(dialect):
+    model = models.booster(2100, 2, classes=3)
+    assert_passes(model, backend_for(model, dialect), probes=30)

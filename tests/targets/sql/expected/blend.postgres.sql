@@ -72,33 +72,30 @@ CROSS JOIN LATERAL (SELECT  -- The share of the row that takes each branch: all 
     WHEN (x.island NOT IN ('Biscoe', 'Dream', 'Torgersen') OR x.island IS NULL) THEN 0.056855119668967925::float8
     ELSE 0
   END AS branch_6
-  OFFSET 0  -- Works these out once for a row, and not at each use.
 ) AS shares
 CROSS JOIN LATERAL (SELECT  -- Each leaf's weight: the product of the shares on the way to it.
-  shares.branch_1 * shares.branch_3 AS leaf_1,
-  shares.branch_1 * shares.branch_4 AS leaf_2,
-  shares.branch_2 * shares.branch_5 AS leaf_3,
-  shares.branch_2 * shares.branch_6 AS leaf_4
-  OFFSET 0  -- Works these out once for a row, and not at each use.
-) AS reached
+  (shares.branch_1 * shares.branch_3)::float8 AS leaf_1,
+  (shares.branch_1 * shares.branch_4)::float8 AS leaf_2,
+  (shares.branch_2 * shares.branch_5)::float8 AS leaf_3,
+  (shares.branch_2 * shares.branch_6)::float8 AS leaf_4
+) AS c50_reached
+CROSS JOIN LATERAL COALESCE(c50_reached) AS reached (  -- Works these out once for a row, and not at each use.
+  leaf_1 float8, leaf_2 float8, leaf_3 float8, leaf_4 float8
+)
 CROSS JOIN LATERAL (SELECT  -- Each leaf's share of a class, or its number, and its training rows, summed by the leaves' weights.
   reached.leaf_1 * 0.9639535815247642 + reached.leaf_2 * 0.06602989312342016 + reached.leaf_4 * 0.3222351599999458 AS score_Adelie,
   reached.leaf_1 * 0.03313944614322033 + reached.leaf_2 * 0.9152824072306047 + reached.leaf_4 * 0.6777648400000542 AS score_Chinstrap,
   reached.leaf_1 * 0.002906972332015601 + reached.leaf_2 * 0.018687699645975078 + reached.leaf_3 * 1 AS score_Gentoo,
   reached.leaf_1 * 150.87759699999998 + reached.leaf_2 * 63.36842 + reached.leaf_3 * 122.377 + reached.leaf_4 * 7.377190000000001 AS training_rows
-  OFFSET 0  -- Works these out once for a row, and not at each use.
 ) AS blend
 CROSS JOIN LATERAL (SELECT  -- The best, less the 7.3e-10 within which classes tie. The first listed below that reaches it wins.
   GREATEST(blend.score_Adelie, blend.score_Chinstrap, blend.score_Gentoo) - 7.3e-10 AS winning_score
-  OFFSET 0  -- Works these out once for a row, and not at each use.
 ) AS bar
 CROSS JOIN LATERAL (SELECT  -- Each class's rows in the blend, plus its share of one more row as in all the training data.
   blend.training_rows * blend.score_Adelie + 0.4418613620194712 AS rows_Adelie,
   blend.training_rows * blend.score_Chinstrap + 0.19767429965529063 AS rows_Chinstrap,
   blend.training_rows * blend.score_Gentoo + 0.3604643383252383 AS rows_Gentoo
-  OFFSET 0  -- Works these out once for a row, and not at each use.
 ) AS smoothed
 CROSS JOIN LATERAL (SELECT  -- The probabilities are the classes' shares of this.
   1::float8 * (smoothed.rows_Adelie + smoothed.rows_Chinstrap + smoothed.rows_Gentoo) AS blend_total
-  OFFSET 0  -- Works these out once for a row, and not at each use.
 ) AS total

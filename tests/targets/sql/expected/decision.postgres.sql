@@ -29,7 +29,6 @@ CROSS JOIN LATERAL (SELECT  -- The inputs as the model takes them: NaN is missin
 ) AS x
 CROSS JOIN LATERAL (SELECT  -- Inputs made from others. A missing operand or a zero divisor gives a missing value.
   NULLIF(x.debt / NULLIF(x.income, 0), 'NaN') AS debt_ratio
-  OFFSET 0  -- Works these out once for a row, and not at each use.
 ) AS derived
 LEFT JOIN leaves ON leaves.leaf = CASE  -- A missing value fails every comparison.
   WHEN x.income <= 30000 THEN CASE

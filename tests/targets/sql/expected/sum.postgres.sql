@@ -4,7 +4,7 @@
 -- Reads: debt (number), income (number)
 SELECT t.*,
   CASE
-    WHEN sums.sum_total < 1 THEN 'good'  -- The total at which this changes.
+    WHEN sums.sum_total < 1 THEN 'good'  -- The total at which the class changes.
     ELSE 'bad'
   END AS prediction,
   1 - logistic.linked_sum AS p_good,
@@ -29,9 +29,7 @@ CROSS JOIN LATERAL (SELECT  -- What each tree adds, in units of 1e-4: whole numb
 ) AS members
 CROSS JOIN LATERAL (SELECT  -- The start, plus the trees.
   -25000 + members.tree_1 + members.tree_2 AS sum_total
-  OFFSET 0  -- Works these out once for a row, and not at each use.
 ) AS sums
 CROSS JOIN LATERAL (SELECT  -- The link, from log-odds to a probability.
   1 / (1 + EXP(-(sums.sum_total / 10000::float8))) AS linked_sum
-  OFFSET 0  -- Works these out once for a row, and not at each use.
 ) AS logistic

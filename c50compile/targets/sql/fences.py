@@ -1,0 +1,43 @@
+"""Which steps to fence, where an engine would otherwise copy a step's expressions into each use.
+
+A fence costs a little time for every row, and a line that a reader must skip, so small models have none.
+"""
+
+from collections import Counter
+
+from c50compile.targets.sql.inputs import INPUT_TOPICS
+from c50compile.targets.sql.steps import Program, references_in
+
+WORTH_A_FENCE = 5_000  # Characters of copies that it must save.
+
+
+def fenced_steps(program: Program) -> set[int]:
+    """Their positions. The one that saves the most is taken, until none saves enough."""
+    values = [
+        (place, number, len(column.value), Counter(references_in(column.value)))
+        for place, step in enumerate(program.steps)
+        for number, column in step.columns.items()
+    ]
+    ends = [*program.outputs, *(step.lookup.case for step in program.steps if step.lookup)]
+    final_uses = Counter(number for text in ends for number in references_in(text))
+
+    def length(fenced: set[int]) -> int:
+        copies, total = final_uses.copy(), 0
+        for place, number, size, uses in reversed(values):
+            count = 1 if place in fenced else copies[number]
+            total += count * size
+            for used, times in uses.items():
+                copies[used] += count * times
+        return total
+
+    # A row meets few of one tree's tests, so its inputs are best converted at those.
+    is_one_tree = all(step.lookup or step.topic in INPUT_TOPICS for step in program.steps)
+    candidates = set() if is_one_tree else {at for at, step in enumerate(program.steps) if step.is_reused}
+    fenced: set[int] = set()
+    while candidates:
+        shortest, place = min((length(fenced | {at}), at) for at in candidates)
+        if length(fenced) - shortest < WORTH_A_FENCE:
+            break
+        fenced.add(place)
+        candidates.remove(place)
+    return fenced
