@@ -33,7 +33,8 @@ def fit_flash_budget(dataset: Dataset, options: LearnOptions, budget: int, backe
 
     Each way gives its largest model that fits, and cross-validation chooses among them.
     """
-    if backend.cpu is not None and CORES[backend.cpu].is_avr:
+    has_floats = any(input.kind.is_floating and not input.width for input in dataset.table.inputs)
+    if backend.cpu is not None and CORES[backend.cpu].is_avr and (has_floats or dataset.target.is_regression):
         backend = replace(backend, numbers="float32")
     search = _Search(budget, backend)
     models = models_by_size(dataset, options)
