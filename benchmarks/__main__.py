@@ -18,10 +18,11 @@ TIMINGS = (
     "sql",
     "c",
     "c_boosted",
+    "boosted",
     "serving",
     "scaling",
 )
-COMPARISONS = ("fidelity", "agreement", "differential")
+COMPARISONS = ("fidelity", "agreement", "boosted_imports", "differential")
 NEED_NO_DATA = ("first_run", "reading", "scaling", "differential")
 
 

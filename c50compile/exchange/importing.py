@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from c50compile.exchange.boosters.assembly import Hints
 from c50compile.exchange.boosters.catboost import read_catboost
 from c50compile.exchange.boosters.lightgbm import read_lightgbm
 from c50compile.exchange.boosters.xgboost import read_xgboost
-from c50compile.exchange.c50.model import read_c50_model
+from c50compile.exchange.c50.model import read_c50_model, refuse_r_object
+from c50compile.exchange.pickles import read_fitted, unpickled
 from c50compile.ir.model import Definition
 from c50compile.language.files import opened
 from c50compile.support.errors import C50Error
@@ -19,6 +21,12 @@ _BOOSTERS = {
     FileKind.XGBOOST: read_xgboost,
     FileKind.CATBOOST: read_catboost,
 }
+_PICKLES = (FileKind.PICKLE, FileKind.GZIP, FileKind.BZIP2, FileKind.XZ)  # joblib can compress.
+
+
+class Imported(NamedTuple):
+    model: Definition
+    original: Any  # The path or the fitted object, if its library could check the import.
 
 
 def read_foreign(
@@ -28,19 +36,33 @@ def read_foreign(
     encoding: str | None = None,
     feature_names: Sequence[str] | None = None,
     classes: Sequence[str | int] | None = None,
-) -> Definition:
+    trust_pickle: bool = False,
+) -> Imported:
+    refuse_r_object(path)
     with opened(path) as file:
         kind = kind_of(file.read(START_BYTES))
+    hints = Hints(feature_names, target, classes)
+    if kind in _PICKLES and trust_pickle:
+        _refuse(f"{path} is a pickle", encoding=encoding)
+        fitted = unpickled(path)
+        return Imported(read_fitted(fitted, hints), fitted)
+    if kind in _PICKLES:
+        first = "" if kind is FileKind.PICKLE else "unpack it; or if joblib wrote it, note that "
+        raise C50Error(
+            f"{path}: this is {kind}; {first}reading a pickle runs whatever code it holds, "
+            f"so add {option('trust_pickle', True)} only if you trust where it came from"
+        )
+    _refuse(f"{path} is no pickle", trust_pickle=trust_pickle or None)
     if kind in _BOOSTERS:
         _refuse(f"{path} is {kind}, which is always in UTF-8", encoding=encoding)
-        return _BOOSTERS[kind](path, Hints(feature_names, target, classes))
+        return Imported(_BOOSTERS[kind](path, hints), path)
     if kind is FileKind.SEE5_MODEL:
         _refuse(
             f"{path} is {kind}, whose .names file gives the names",
             feature_names=feature_names,
             classes=classes,
         )
-    return read_c50_model(path, encoding or "utf-8", target)
+    return Imported(read_c50_model(path, encoding or "utf-8", target), None)
 
 
 def _refuse(reason: str, **options: object) -> None:

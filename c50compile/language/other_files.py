@@ -17,7 +17,7 @@ _ADVICE = {
         (FileKind.SEE5_MODEL, FileKind.LIGHTGBM, FileKind.XGBOOST, FileKind.CATBOOST),
         "convert it with `c50compile import`",
     ),
-    FileKind.PICKLE: "unpickle it in Python if you trust it, and use its `save`, or c50compile.from_sklearn",
+    FileKind.PICKLE: "if you trust it, convert it with `c50compile import --trust-pickle`",
     FileKind.LFS_POINTER: "run `git lfs pull` to fetch the file itself",
     **dict.fromkeys((FileKind.PMML, FileKind.ONNX), "import the model that it was made from"),
 }

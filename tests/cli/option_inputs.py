@@ -1,10 +1,12 @@
 """Small tables and models, each made so that some option matters."""
 
+import pickle
 import sqlite3
 from contextlib import closing
 
 import numpy as np
 import pandas as pd
+from sklearn.tree import DecisionTreeClassifier
 
 from tests.helpers.cli import run
 
@@ -70,6 +72,7 @@ def write_inputs(folder):
     }
     for name, variant in variants.items():
         variant.to_csv(folder / name, index=False)
+    (folder / "fitted.pickle").write_bytes(pickle.dumps(DecisionTreeClassifier().fit(few[["x"]], few.y)))
     few.to_csv(folder / "tilde.csv", index=False, sep="~")
     few.assign(note="café").to_csv(folder / "cp1252.csv", index=False, encoding="cp1252")
     text = few.to_csv(index=False)

@@ -6,7 +6,6 @@ import click
 from c50compile.cli import console
 from c50compile.data.c50.items import beside
 from c50compile.exchange.importing import read_foreign
-from c50compile.ir.sums import Sum
 from c50compile.language.printer import to_text
 from c50compile.language.words import WHOLE
 from c50compile.support.files import note_read
@@ -19,6 +18,7 @@ from c50compile.support.files import note_read
 @click.option("--classes", metavar="A,B", help="Names for a booster's classes 0, 1 and so on.")
 @click.option("--feature-names", metavar="A,B", help="Names for all of a booster's columns, in order.")
 @click.option("--encoding", help="Of the names and values in C5.0's files.  [default: utf-8]")
+@click.option("--trust-pickle", is_flag=True, help="Read a pickle or joblib file, which runs any code in it.")
 def command(
     file: Path,
     output: Path | None,
@@ -26,21 +26,25 @@ def command(
     classes: str | None,
     feature_names: str | None,
     encoding: str | None,
+    trust_pickle: bool,
 ) -> None:
-    """Read a model made by LightGBM, XGBoost, CatBoost, C5.0, See5 or R's C50.
+    """Read a model made by LightGBM, XGBoost, CatBoost, scikit-learn, C5.0, See5 or R's C50.
 
-    FILE is what the library's save_model wrote, or C5.0's .tree or .rules file. The .names file, and the
-    .costs file if it was trained with costs, must be beside that, under the same stem.
+    FILE is what the library's save_model wrote, a pickle or joblib file of a fitted estimator or pipeline,
+    or C5.0's .tree or .rules file. The .names file, and the .costs file if it was trained with costs, must be
+    beside that, under the same stem.
     """
     note_read(file, beside(file, ".names"), beside(file, ".costs"))
     names = None if feature_names is None else _listed(feature_names)
     labels = None if classes is None else _labels(_listed(classes))
-    model = read_foreign(file, target=target, encoding=encoding, feature_names=names, classes=labels)
-    if isinstance(model.last, Sum):
+    model, original = read_foreign(
+        file, trust_pickle=trust_pickle, target=target, encoding=encoding, feature_names=names, classes=labels
+    )
+    if original is not None:
         from c50compile.verify.original.base import Origin
         from c50compile.verify.original.checking import check_import
 
-        check_import(model, Origin(file))
+        check_import(model, Origin(original))
     console.deliver(to_text(model), output)
 
 

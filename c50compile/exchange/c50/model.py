@@ -59,12 +59,16 @@ def read_c50_model(path: Path | str, encoding: str = "utf-8", target: str | None
     return without_untested_levels(validated(Definition(schema, body, costs=costs), str(path)))
 
 
-def _refuse_other_file(path: Path) -> None:
+def refuse_r_object(path: Path) -> None:
     if path.suffix.lower() in (".rds", ".rda", ".rdata"):
         raise C50Error(
             f'only R can read {path}; there, run writeLines(fit$names, "model.names") and '
             'writeLines(fit$tree, "model.tree"), or the same for fit$rules, and import that'
         )
+
+
+def _refuse_other_file(path: Path) -> None:
+    refuse_r_object(path)
     with opened(path) as file:
         start = file.read(START_BYTES)
     narrowed = start.removeprefix(codecs.BOM_UTF16_LE).replace(b"\0", b"")  # UTF-16 has its own message.

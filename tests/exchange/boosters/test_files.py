@@ -50,12 +50,12 @@ def test_a_file_is_known_by_its_content(saved, name):
 
 def test_only_a_binary_file_needs_its_library(saved):
     script = """
-import sys
+import pathlib, sys
 sys.modules.update(lightgbm=None, xgboost=None, catboost=None)
 from c50compile.exchange.importing import read_foreign
 for path in sys.argv[1:]:
     try:
-        print(read_foreign(path).body.link)
+        print(read_foreign(pathlib.Path(path)).model.body.link)
     except ValueError as error:
         print(error)
 """
@@ -86,7 +86,7 @@ def test_a_damaged_file_gives_a_valid_model_or_an_error(saved, name, tmp_path):
         )
         (path := tmp_path / "damaged").write_text(text[: number.start()] + other + text[number.end() :])
         try:
-            model = c50compile.Model(read_foreign(path))
+            model = c50compile.Model(read_foreign(path).model)
         except C50Error:
             refused += 1
         else:
