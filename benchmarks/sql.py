@@ -35,7 +35,7 @@ from benchmarks.common import (
 )
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_rows
-from c50compile.engines.columns import Column
+from c50compile.engines.columns import TableColumn
 from c50compile.engines.engine import Engine
 from c50compile.engines.registry import RUNNABLE, opened
 from c50compile.engines.spark import spark_session
@@ -68,8 +68,10 @@ def holding(dialect: str, frame: pd.DataFrame, rows: int) -> Iterator[Engine]:
             engine.query(setting)
         types = {name: "double" if pd.api.types.is_numeric_dtype(frame[name]) else "text" for name in frame}
         cells = frame.astype(object).where(frame.notna(), None)
-        engine.load("original", [Column(name, type, cells[name].tolist()) for name, type in types.items()])
-        engine.load("copies", [Column("copy_number", "whole", range(math.ceil(rows / len(frame))))])
+        engine.load(
+            "original", [TableColumn(name, type, cells[name].tolist()) for name, type in types.items()]
+        )
+        engine.load("copies", [TableColumn("copy_number", "whole", range(math.ceil(rows / len(frame))))])
         copied = "SELECT original.* FROM copies CROSS JOIN original"
         if dialect in ("clickhouse", "spark"):
             engine.query(f"DROP {'TEMPORARY TABLE' if dialect == 'clickhouse' else 'VIEW'} IF EXISTS data")

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from benchmarks.common import print_table
-from c50compile.engines.columns import Column
+from c50compile.engines.columns import TableColumn
 from c50compile.engines.engine import Engine, Result
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Row
@@ -52,10 +52,10 @@ class Trino(Engine):
             rows = self._cursor.execute(sql).fetchall()
         return Result([column.name for column in self._cursor.description], list(map(tuple, rows)))
 
-    def load(self, table: str, columns: Sequence[Column]) -> None:
+    def load(self, table: str, columns: Sequence[TableColumn]) -> None:
         raise C50Error("Trino has no temporary tables")
 
-    def query_over(self, columns: Sequence[Column], sql_for: Callable[[str], str]) -> Result:
+    def query_over(self, columns: Sequence[TableColumn], sql_for: Callable[[str], str]) -> Result:
         arrays = (
             f"CAST(json_parse({self.spelling.text(json.dumps(column.as_text()))}) AS ARRAY(VARCHAR))"
             for column in columns

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any
 
-from c50compile.engines.columns import Column
+from c50compile.engines.columns import TableColumn
 from c50compile.engines.engine import Engine, Result, driver
 from c50compile.engines.zetasql import Refusal, Service
 from c50compile.ir.schema import EPOCH
@@ -30,9 +30,9 @@ _CELLS_AT_ONCE = 50_000  # The evaluator has 128 MB for a query.
 class BigQuery(Engine):
     def __init__(self) -> None:
         super().__init__("bigquery", f"ZetaSQL (zetasql {version('zetasql')})", Refusal)
-        self._tables: dict[str, Sequence[Column]] = {}
+        self._tables: dict[str, Sequence[TableColumn]] = {}
 
-    def load(self, table: str, columns: Sequence[Column]) -> None:
+    def load(self, table: str, columns: Sequence[TableColumn]) -> None:
         self._tables[table] = columns
 
     def query(self, sql: str) -> Result:
@@ -46,7 +46,7 @@ class BigQuery(Engine):
         rows = [tuple(map(_value_in, row.cell)) for row in response.content.table_data.row]
         return Result([column.name for column in response.prepared.columns], rows)
 
-    def query_over(self, columns: Sequence[Column], sql_for: Callable[[str], str]) -> Result:
+    def query_over(self, columns: Sequence[TableColumn], sql_for: Callable[[str], str]) -> Result:
         step, parts = max(1, _CELLS_AT_ONCE // len(columns)), []
         for start in range(0, max(1, len(columns[0].values)), step):
             some = [column._replace(values=column.values[start : start + step]) for column in columns]
@@ -70,7 +70,7 @@ def _language() -> bytes:
     return bytes(language.SerializeToString())
 
 
-def _add_table(request: Any, name: str, columns: Sequence[Column]) -> None:
+def _add_table(request: Any, name: str, columns: Sequence[TableColumn]) -> None:
     table, content = request.simple_catalog.table.add(name=name), request.table_content[name].table_data
     content.SetInParent()
     for column in columns:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from c50compile.engines.columns import Column, json_lines
+from c50compile.engines.columns import TableColumn, json_lines
 from c50compile.engines.engine import Engine, Result, driver
 
 
@@ -22,7 +22,7 @@ class ClickHouse(Engine):
         columns, *rows = [json.loads(line) for line in answer.split(b"\n") if line] or [[]]
         return Result(columns, list(map(tuple, rows)))
 
-    def load(self, table: str, columns: Sequence[Column]) -> None:
+    def load(self, table: str, columns: Sequence[TableColumn]) -> None:
         structure = ", ".join(f"c{at} Nullable(String)" for at in range(len(columns)))
         casts = ", ".join(self.casts(columns, "CAST({} AS Nullable({}))"))
         self.query(f"DROP TEMPORARY TABLE IF EXISTS {table}")

@@ -29,7 +29,7 @@ _STORED_TYPES = {
 }
 
 
-class Column(NamedTuple):
+class TableColumn(NamedTuple):
     name: str
     type: str  # One of _KINDS or _STORED_TYPES.
     values: Sequence[Any]
@@ -44,7 +44,7 @@ def type_name(dialect: str, kind: str) -> str:
 
 
 @contextmanager
-def json_lines(columns: Sequence[Column]) -> Iterator[Path]:
+def json_lines(columns: Sequence[TableColumn]) -> Iterator[Path]:
     """A file in which every value is text, under the keys `c0`, `c1` and so on."""
     keys = [f"c{at}" for at in range(len(columns))]
     rows = zip(*(column.as_text() for column in columns), strict=True)

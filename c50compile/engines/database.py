@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from c50compile.engines.columns import Column
+from c50compile.engines.columns import TableColumn
 from c50compile.engines.engine import Engine, Result, brief
 from c50compile.support.errors import C50Error, Unavailable
 from c50compile.support.secrets import HIDDEN
@@ -58,22 +58,22 @@ class Database(Engine):
         """Each column's name, and its type as the engine spells it. `table` is what stands after FROM.
         No row is read."""
 
-    def load(self, table: str, columns: Sequence[Column]) -> None:
+    def load(self, table: str, columns: Sequence[TableColumn]) -> None:
         definitions = ", ".join(f"{self.quoted(column.name)} {self.type_of(column)}" for column in columns)
         self.query(f"CREATE TEMPORARY TABLE {table} ({definitions})")
         with self.explaining():
             self._insert(table, columns)
 
     @abstractmethod
-    def _insert(self, table: str, columns: Sequence[Column]) -> None: ...
+    def _insert(self, table: str, columns: Sequence[TableColumn]) -> None: ...
 
-    def query_over(self, columns: Sequence[Column], sql_for: Callable[[str], str]) -> Result:
+    def query_over(self, columns: Sequence[TableColumn], sql_for: Callable[[str], str]) -> Result:
         # A session that has been made read-only cannot load any more rows.
         with self._reconnect() as session:
             return Engine.query_over(session, columns, sql_for)
 
 
-def rows_of(columns: Sequence[Column]) -> list[tuple[Any, ...]]:
+def rows_of(columns: Sequence[TableColumn]) -> list[tuple[Any, ...]]:
     """Dates go as text, which every driver passes on unchanged."""
     values = (c.as_text() if c.type in ("date", "timestamp", "zoned") else c.values for c in columns)
     return list(zip(*values, strict=True))

@@ -6,7 +6,7 @@ from typing import Any
 
 import duckdb
 
-from c50compile.engines.columns import Column
+from c50compile.engines.columns import TableColumn
 from c50compile.engines.database import NO_TABLE, Database
 from c50compile.engines.engine import Result, brief
 from c50compile.engines.urls import database_file
@@ -49,10 +49,10 @@ class DuckDb(Database):
     def describe(self, table: str) -> dict[str, str]:
         return {row[0]: row[1] for row in self.query(f"DESCRIBE SELECT * FROM {table} AS t").rows}
 
-    def _insert(self, table: str, columns: Sequence[Column]) -> None:
+    def _insert(self, table: str, columns: Sequence[TableColumn]) -> None:
         self.query(f"INSERT INTO {table} {self._unnested(columns, self._arrays(columns))}")
 
-    def query_over(self, columns: Sequence[Column], sql_for: Callable[[str], str]) -> Result:
+    def query_over(self, columns: Sequence[TableColumn], sql_for: Callable[[str], str]) -> Result:
         """A large model is slow to plan, and with the rows as its parameters it is planned only once."""
         sql = sql_for(self._unnested(columns, [f"${at + 1}" for at in range(len(columns))]))
         if sql != self._prepared:
@@ -60,10 +60,10 @@ class DuckDb(Database):
             self._prepared = sql
         return self.query(f"EXECUTE c50_scoring({', '.join(self._arrays(columns))})")
 
-    def _arrays(self, columns: Sequence[Column]) -> list[str]:
+    def _arrays(self, columns: Sequence[TableColumn]) -> list[str]:
         return [self.spelling.text(json.dumps(list(column.values), default=str)) for column in columns]
 
-    def _unnested(self, columns: Sequence[Column], arrays: Sequence[str]) -> str:
+    def _unnested(self, columns: Sequence[TableColumn], arrays: Sequence[str]) -> str:
         items = (
             f"unnest({array}::VARCHAR::JSON::{self.type_of(column)}[]) AS {self.quoted(column.name)}"
             for column, array in zip(columns, arrays, strict=True)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
-from c50compile.engines.columns import Column, type_name
+from c50compile.engines.columns import TableColumn, type_name
 from c50compile.support.errors import C50Error, Unavailable
 from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.targets.sql.layout import release_breaks
@@ -45,13 +45,13 @@ class Engine(ABC):
         """Run one statement. One that gives no table has no columns."""
 
     @abstractmethod
-    def load(self, table: str, columns: Sequence[Column]) -> None:
+    def load(self, table: str, columns: Sequence[TableColumn]) -> None:
         """Make a temporary table."""
 
     def forbid_writes(self) -> None:  # noqa: B027
         """From here on a server refuses any change. Files are opened read-only in the first place."""
 
-    def query_over(self, columns: Sequence[Column], sql_for: Callable[[str], str]) -> Result:
+    def query_over(self, columns: Sequence[TableColumn], sql_for: Callable[[str], str]) -> Result:
         """Run a query on some rows. `sql_for` gives its text, from what must stand after its FROM."""
         try:
             self.load(_TABLE, columns)
@@ -63,10 +63,10 @@ class Engine(ABC):
     def quoted(self, name: str) -> str:
         return release_breaks(self.spelling.quoted_name(name))
 
-    def type_of(self, column: Column) -> str:
+    def type_of(self, column: TableColumn) -> str:
         return type_name(self.dialect.name, column.type)
 
-    def casts(self, columns: Sequence[Column], pattern: str = "CAST({} AS {})") -> list[str]:
+    def casts(self, columns: Sequence[TableColumn], pattern: str = "CAST({} AS {})") -> list[str]:
         """From the text in `c0`, `c1` and so on, to the columns' types and names."""
         return [
             f"{pattern.format(f'c{at}', self.type_of(column))} AS {self.quoted(column.name)}"

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from c50compile.engines.columns import Column
+from c50compile.engines.columns import TableColumn
 from c50compile.engines.database import CONNECT_SECONDS, Database, failure_to_connect, rows_of
 from c50compile.engines.engine import driver
 from c50compile.engines.urls import UNREADABLE, refuse_stray_password, unambiguous
@@ -89,7 +89,7 @@ class MySql(Database):
             columns = self._execute(f"SELECT * FROM {table} AS t LIMIT 0").description
         return {column[0]: _TYPE_NAMES.get(column[1], "other") for column in columns}
 
-    def _insert(self, table: str, columns: Sequence[Column]) -> None:
+    def _insert(self, table: str, columns: Sequence[TableColumn]) -> None:
         rows = [[value if value == value else None for value in row] for row in rows_of(columns)]  # No NaN.
         marks = ", ".join(["%s"] * len(columns))
         self._connection.cursor().executemany(f"INSERT INTO {table} VALUES ({marks})", rows)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from c50compile.engines.columns import Column
+from c50compile.engines.columns import TableColumn
 from c50compile.engines.database import CONNECT_SECONDS, Database, failure_to_connect, rows_of
 from c50compile.engines.engine import driver
 from c50compile.engines.urls import UNREADABLE, refuse_stray_password, unambiguous
@@ -57,7 +57,7 @@ class Postgres(Database):
         types = dict(named.rows)
         return {column.name: types[column.type_code] for column in columns}
 
-    def _insert(self, table: str, columns: Sequence[Column]) -> None:
+    def _insert(self, table: str, columns: Sequence[TableColumn]) -> None:
         with self._connection.cursor().copy(f"COPY {table} FROM STDIN") as copy:
             for row in rows_of(columns):
                 copy.write_row(row)

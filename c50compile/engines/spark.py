@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from functools import cache
 from typing import Any
 
-from c50compile.engines.columns import Column, json_lines
+from c50compile.engines.columns import TableColumn, json_lines
 from c50compile.engines.engine import Engine, Result, brief, driver
 from c50compile.support.errors import Unavailable
 
@@ -28,7 +28,7 @@ class Spark(Engine):
             frame = self._session.sql(sql)
             return Result(frame.columns, list(map(tuple, frame.collect())))
 
-    def load(self, table: str, columns: Sequence[Column]) -> None:
+    def load(self, table: str, columns: Sequence[TableColumn]) -> None:
         structure = ", ".join(f"c{at} STRING" for at in range(len(columns)))
         file = self._cleanup.enter_context(json_lines(columns))
         rows = self._session.read.schema(structure).json(file.as_uri())

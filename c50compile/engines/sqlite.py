@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from functools import partial
 
-from c50compile.engines.columns import Column
+from c50compile.engines.columns import TableColumn
 from c50compile.engines.database import Database, rows_of
 from c50compile.engines.engine import brief
 from c50compile.engines.urls import database_file
@@ -29,6 +29,6 @@ class Sqlite(Database):
         finally:
             self.query("DROP VIEW temp.c50_described")
 
-    def _insert(self, table: str, columns: Sequence[Column]) -> None:
+    def _insert(self, table: str, columns: Sequence[TableColumn]) -> None:
         marks = ", ".join("?" * len(columns))
         self._connection.executemany(f"INSERT INTO {table} VALUES ({marks})", rows_of(columns))

@@ -1,7 +1,9 @@
 """Comparing what a target said with what the reference evaluator says."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from decimal import Decimal
+from numbers import Real
 from operator import ne
 from typing import Any
 
@@ -12,7 +14,7 @@ from c50compile.data.table import Floats
 from c50compile.ir.factors import factor_outputs, has_factors
 from c50compile.ir.model import Definition
 from c50compile.ir.reference import Reference
-from c50compile.ir.schema import Row
+from c50compile.ir.schema import Level, Row, level_text
 from c50compile.ir.size import used_inputs
 from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Tree
@@ -52,6 +54,13 @@ def outputs_in(wanted: Outputs) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
+class OneOutput(Answers):
+    """All that an SQL expression gives: its values stand in `predictions`, whichever output they are."""
+
+    name: str = "prediction"  # Of that output's column.
+
+
+@dataclass(frozen=True)
 class Expected:
     """The reference evaluator's outputs for some rows. One that the model does not have is NaN or None."""
 
@@ -73,6 +82,14 @@ class Expected:
 
     def first_factors(self, count: int) -> list[tuple[str | None, ...]]:
         return [(*(factors or ()), *[None] * count)[:count] for factors in self.factors]
+
+    def column(self, name: str, classes: Sequence[Level]) -> list[Any]:
+        """One output, by the name of its column."""
+        if name.startswith("p_"):
+            return list(self.probabilities[:, list(map(level_text, classes)).index(name[2:])].tolist())
+        if name.startswith("factor_"):
+            return [factors[-1] for factors in self.first_factors(int(name.removeprefix("factor_")))]
+        return list(getattr(self, OUTPUTS[name.replace("_", " ")]).tolist())
 
 
 class _TreeByTree(Reference):
@@ -141,8 +158,22 @@ class AnswerKey:
 
     def mismatches(self, expected: Expected, answers: Answers) -> dict[str, Flags]:
         """For each output that the target has, the rows on which it is wrong."""
-        sides = _sides(expected, answers)
+        sides = self._sides(expected, answers)
         return {output: self._differs(output, right, got) for output, (right, got) in sides.items()}
+
+    def _sides(self, expected: Expected, answers: Answers) -> dict[str, tuple[Any, Any]]:
+        """For each output that the target has, what it should have said and what it said."""
+        if isinstance(answers, OneOutput):
+            return {answers.name: (expected.column(answers.name, self._classes), answers.predictions)}
+        sides = {
+            output: (getattr(expected, field), got)
+            for output, field in OUTPUTS.items()
+            if (got := getattr(answers, field)) is not None
+        }
+        if answers.factors is not None:
+            count = max(map(len, answers.factors), default=0)
+            sides["factors"] = expected.first_factors(count), list(map(tuple, answers.factors))
+        return sides
 
     def _differs(self, output: str, right: Any, got: Any) -> Flags:
         if output == "probabilities":
@@ -150,13 +181,12 @@ class AnswerKey:
             if got.shape != right.shape:
                 return np.ones(len(right), np.bool_)
             return np.asarray(~(np.abs(got - right) <= self.tolerance).all(axis=1))
-        if output == "score" or (output == "prediction" and not self._classes):
-            right = right.astype(np.float64)
-            got = np.array(
-                [n if isinstance(n, int | float | np.floating) else np.nan for n in got], np.float64
-            )
+        is_share = output.startswith("p_")
+        if is_share or output == "score" or (output == "prediction" and not self._classes):
+            right = np.asarray(right, np.float64)
+            got = np.array([n if isinstance(n, Real | Decimal) else np.nan for n in got], np.float64)
             with np.errstate(over="ignore"):
-                tolerance = np.maximum(self.tolerance * np.abs(right), self.noise)
+                tolerance = np.maximum(self.tolerance * (1 if is_share else np.abs(right)), self.noise)
                 return np.asarray(~(np.abs(got - right) <= tolerance))
         return np.fromiter(map(ne, right, got), np.bool_, len(right))
 
@@ -165,12 +195,12 @@ class AnswerKey:
     ) -> tuple[str, object, object] | None:
         """The first output of one row that differs, with what it should be and what it is."""
         expected = Expected.blank(1, len(self._classes))
-        self._put(expected, 0, row, reference, self._has_factors and answers.factors is not None)
+        self._put(expected, 0, row, reference, self._has_factors)
         given = {field: getattr(answers, field) for field in OUTPUTS.values()}
-        got = Answers(**{field: all[at : at + 1] for field, all in given.items() if all is not None})
+        got = replace(answers, **{field: all[at : at + 1] for field, all in given.items() if all is not None})
         for output, (is_wrong,) in self.mismatches(expected, got).items():
             if is_wrong:
-                right, said = (side[0] for side in _sides(expected, got)[output])
+                right, said = (side[0] for side in self._sides(expected, got)[output])
                 return output, _plain(right), _plain(said)
         return None
 
@@ -191,19 +221,6 @@ class AnswerKey:
         used = {self.model.schema.inputs[at].name for at in used_inputs(self.model)}
         values = {name: value for name, value in reference.named(row).items() if name in used}
         return DifferingRow(where, values, *mismatch, node)
-
-
-def _sides(expected: Expected, answers: Answers) -> dict[str, tuple[Any, Any]]:
-    """For each output that the target has, what it should have said and what it said."""
-    sides = {
-        output: (getattr(expected, field), got)
-        for output, field in OUTPUTS.items()
-        if (got := getattr(answers, field)) is not None
-    }
-    if answers.factors is not None:
-        count = max(map(len, answers.factors), default=0)
-        sides["factors"] = expected.first_factors(count), list(map(tuple, answers.factors))
-    return sides
 
 
 def _plain(value: Any) -> object:

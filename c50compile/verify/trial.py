@@ -12,7 +12,7 @@ from c50compile.ir.schema import Input, Row, is_missing
 from c50compile.support import progress
 from c50compile.support.errors import C50Error, Unavailable
 from c50compile.targets.base import Answers, Narrowing, Score
-from c50compile.verify.answer_key import OUTPUTS, AnswerKey
+from c50compile.verify.answer_key import OUTPUTS, AnswerKey, OneOutput
 from c50compile.verify.batches import KeyedRows, TrialRows
 from c50compile.verify.results import DifferingRow, Status, TargetResult
 
@@ -117,6 +117,8 @@ class _TargetTrial:
             self.difference = self.difference or self._difference(batch, given, answers, wrong)
         given_outputs = {name for name, field in OUTPUTS.items() if getattr(answers, field) is not None}
         self.compared = tuple(name for name in OUTPUTS if name in given_outputs or name in self.compared)
+        if isinstance(answers, OneOutput):
+            self.compared = (answers.name,)
         self.note = self.note or answers.note
 
     def _difference(

@@ -99,6 +99,7 @@ def test_the_real_names_are_found_and_the_dialect_is_the_urls(dialect, stock, tm
     assert (result.columns, sorted(result.rows)) == (["Id", "prediction"], [(1, "block"), (2, "ok")])
     assert url.partition("://")[2] not in text
     run("verify", tmp_path / "m.c50", "--file", tmp_path / "m.sql", *table)
+    assert "is fitted" in run("verify", tmp_path / "m.c50", "--file", tmp_path / "m.sql", status=2).stdout
 
 
 @only("sqlite", "postgres")

@@ -4,6 +4,7 @@ import re
 
 import pytest
 import sqlglot
+from sqlglot.optimizer.qualify import qualify
 
 import c50compile
 from c50compile.engines.registry import RUNNABLE, opened
@@ -12,6 +13,7 @@ from c50compile.targets.sql.dialects import DIALECTS
 from tests.helpers.cli import run
 from tests.helpers.engines import only
 from tests.helpers.random_models import KINDS, random_model
+from tests.verify.test_scores_and_decisions import SUM, TREE
 
 TEXT = """c50 1
 target y: ok, OK, "it's"
@@ -95,9 +97,11 @@ def test_every_kind_of_model_passes(dialect, kind):
 @pytest.mark.parametrize("name", sorted(DIALECTS.keys() - RUNNABLE))
 def test_for_the_other_engines_it_is_one_query_with_no_nested_with(name):
     text = MODEL.to_sql(dialect=name, self_test=True, proba=True, reason=True)
-    (query,) = sqlglot.parse(text, read=name.replace("sqlserver", "tsql"))
+    (query,) = sqlglot.parse(text, read=(read := name.replace("sqlserver", "tsql")))
     assert isinstance(query, sqlglot.exp.Select)
     assert len(list(query.find_all(sqlglot.exp.With))) == 1
+    # Every name resolves, by that engine's rules for case.
+    qualify(query.copy(), dialect=read, schema={"dual": {"dummy": "text"}})
     own = {step.alias.lower() for step in query.ctes}
     assert {table.name.lower() for table in query.find_all(sqlglot.exp.Table)} <= {*own, "dual"}
 
@@ -116,3 +120,28 @@ def test_options_about_a_table_are_refused(option, tmp_path):
     (tmp_path / "m.c50").write_text(TEXT)
     result = run("emit", tmp_path / "m.c50", "--to", "sql", "--self-test", option, status=2)
     assert option.partition("=")[0] in result.stderr
+
+
+@pytest.mark.parametrize("text", [TREE, SUM], ids=["tree", "sum"])
+def test_derived_inputs_decisions_and_factors_are_tested(dialect, text):
+    factors = {"factors": 2} if text is TREE else {}
+    query = c50compile.loads(text).to_sql(dialect=dialect, self_test=True, proba=True, reason=True, **factors)
+    assert differing(dialect, query) == []
+    rows = differing(dialect, spoiled(query, r"0\.45(?!\d)", "0.46"))
+    assert {row["expected_decision_reason"] for row in rows} == {"deep"}
+
+
+@only("sqlite")
+@pytest.mark.parametrize(
+    ("gives", "cut"), [("p_bad", r"0\.3\b"), ("decision", r"0\.45"), ("factor_1", "30000")]
+)
+def test_an_expression_is_tested_for_the_output_that_it_gives(dialect, gives, cut, tmp_path):
+    model, options = c50compile.loads(TREE), {"dialect": dialect, "form": "expression", "gives": gives}
+    query = model.to_sql(self_test=True, **options)
+    assert differing(dialect, query) == []
+    assert f"expected_{gives}" in differing(dialect, spoiled(query, cut, "7"))[0]
+    text = model.to_sql(file := tmp_path / "m.sql", **options)
+    verification = model.verify(file=file)
+    assert verification and verification.results[0].outputs == (gives,)
+    file.write_text(re.sub(cut, "7", text))
+    assert model.verify(file=file).results[0].difference.output == gives

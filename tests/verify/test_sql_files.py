@@ -28,6 +28,7 @@ def status(text, tmp_path, backend):
         {"table": "(SELECT *\nFROM a AS t\n)", "reason": True, "prefix": "m_"},
         {"view": "scored", "proba": True, "reason": True},
         {"form": "expression"},
+        {"form": "dbt", "table": "birds"},
     ],
 )
 def test_a_file_is_checked_whatever_it_was_emitted_for_and_a_changed_cut_is_caught(name, options, tmp_path):

@@ -7,9 +7,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from c50compile.support.errors import Unavailable
+from c50compile.ir.schema import Schema
+from c50compile.plan.plan import Outputs
+from c50compile.support.errors import C50Error, Unavailable
+from c50compile.support.phrasing import printable
+from c50compile.targets.sql.layout import comment
 
 _DIALECT = re.compile(r"^-- Written by c50compile \S+ in the dialect (\w+)", re.MULTILINE)
+_GIVES = re.compile(r"^(-- Gives: .*?)\r?$", re.MULTILINE)
 _VIEW = re.compile(r"\A(\s*(?:--.*\n\s*)*)CREATE\b(?s:.*?)\bAS\s*$", re.MULTILINE | re.IGNORECASE)
 _QUERY = re.compile(r"\A\s*(?:--.*\n\s*)*(?:WITH|SELECT)\b", re.IGNORECASE)
 
@@ -50,6 +55,20 @@ class Emitted:
     def dialect(self) -> str | None:
         found = _DIALECT.search(self.text)
         return found[1] if found else None
+
+    @property
+    def is_fitted(self) -> bool:
+        return "\n-- Fitted to " in self.text
+
+    def gives(self, schema: Schema) -> str | None:
+        """The output that an expression gives, unless that is the prediction."""
+        if (found := _GIVES.search(self.text)) is None:
+            return None
+        factors = int(rank[1]) if (rank := re.search(r" factor_([1-9]\d?)$", found[1])) else 0
+        for name in Outputs(True, True, "", factors, True, True).column_names(schema):
+            if comment(f"Gives: {name}") == found[1]:
+                return name
+        raise C50Error(f"{self.name} gives an output that this model does not have: {printable(found[1])}")
 
     @cached_property
     def _body(self) -> str:

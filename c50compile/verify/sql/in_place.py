@@ -90,7 +90,12 @@ class _Sample:
         outputs = scored.column_names[scored.column_names.index(ROW_NUMBER) + 1 :]
         self._refuse_twins(outputs if all_outputs else outputs[:1])
         cells = list(zip(*(column.to_pylist() for column in scored.columns), strict=True))
-        answers = answers_in(Result(scored.column_names, cells), self._read, self._database.version)
+        answers = answers_in(
+            Result(scored.column_names, cells),
+            self._read,
+            self._database.version,
+            self._emitted.gives(self._read),
+        )
         with trial_rows(self._key, rows, Probes([], [], 0), batch_rows=len(rows)) as tried:
             result = try_target(title, [lambda: nullcontext(lambda _: answers)], self._key, tried)
         if result.difference is None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from c50compile.engines.columns import Column, type_name
+from c50compile.engines.columns import TableColumn, type_name
 from c50compile.targets.sql.spelling import Spelling
 
 _CAST = "CAST('{x}' AS {type})"
@@ -19,7 +19,7 @@ _NOT_FINITE = {
 }
 
 
-def literal_table(spelling: Spelling, name: str, columns: Sequence[Column]) -> str:
+def literal_table(spelling: Spelling, name: str, columns: Sequence[TableColumn]) -> str:
     """`name AS (...)`, to follow WITH. Each row has a line."""
     dialect = spelling.dialect.name
     names = [spelling.name(column.name, qualified=False) for column in columns]

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 from functools import cache
 from operator import itemgetter
 from typing import Any
 
-from c50compile.engines.columns import Column
+from c50compile.engines.columns import TableColumn
 from c50compile.engines.engine import Engine, Result
 from c50compile.ir.schema import Level, Row, Schema
 from c50compile.support.errors import C50Error
@@ -17,32 +16,35 @@ from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.layout import release_breaks
 from c50compile.targets.sql.naming import refuse_unfit_columns
 from c50compile.targets.sql.spelling import Spelling
+from c50compile.verify.answer_key import OneOutput
 from c50compile.verify.sql.emitted import Emitted
 from c50compile.verify.sql.storage import storage_of
 
 ROW_NUMBER = "c50_row_number"
 
 
-def input_columns(schema: Schema, rows: Sequence[Row], types: Mapping[str, ColumnType] = {}) -> list[Column]:
+def input_columns(
+    schema: Schema, rows: Sequence[Row], types: Mapping[str, ColumnType] = {}
+) -> list[TableColumn]:
     """`types` are those of the user's columns, by name."""
     stored = (storage_of(input, types.get(input.name, ColumnType.ANY)) for input in schema.given)
     return [
-        Column(input.name, storage.type, [storage.cell(row[at]) for row in rows])
+        TableColumn(input.name, storage.type, [storage.cell(row[at]) for row in rows])
         for at, (input, storage) in enumerate(zip(schema.given, stored, strict=True))
     ]
 
 
 def scorer(engine: Engine, emitted: Emitted, schema: Schema, types: Mapping[str, ColumnType]) -> Score:
     """The schema's inputs have the names of the columns that the SQL reads."""
-    text = emitted.text.lower()
+    text, gives = emitted.text.lower(), emitted.gives(schema)
     named = {input.name for input in schema.given if _is_named(engine.dialect, input.name, text)}
     sql_for = cache(lambda table: emitted.query(table, f"t.{ROW_NUMBER}"))
 
     def score(rows: Sequence[Row]) -> Answers:
         columns = [column for column in input_columns(schema, rows, types) if column.name in named]
-        result = engine.query_over([*columns, Column(ROW_NUMBER, "whole", range(len(rows)))], sql_for)
+        result = engine.query_over([*columns, TableColumn(ROW_NUMBER, "whole", range(len(rows)))], sql_for)
         result.rows.sort(key=itemgetter(result.columns.index(ROW_NUMBER)))
-        return answers_in(result, schema, engine.version)
+        return answers_in(result, schema, engine.version, gives)
 
     return score
 
@@ -58,9 +60,11 @@ def _is_named(dialect: Dialect, name: str, text: str) -> bool:
     return any(release_breaks(spelled).lower() in text for spelled in (name, *spellings))
 
 
-def answers_in(result: Result, schema: Schema, note: str) -> Answers:
-    """The outputs are the columns after the row number."""
+def answers_in(result: Result, schema: Schema, note: str, gives: str | None = None) -> Answers:
+    """The outputs are the columns after the row number. `gives` names the one of an expression."""
     first, classes = result.columns.index(ROW_NUMBER) + 1, schema.target.classes
+    if gives is not None:
+        return OneOutput([row[first] for row in result.rows], note=note, name=gives)
     names = [name.lower() for name in result.columns[first:]]
     prefix = names[0].removesuffix("prediction")
     places = {name.removeprefix(prefix): first + at for at, name in enumerate(names[1:], 1)}
@@ -78,7 +82,6 @@ def answers_in(result: Result, schema: Schema, note: str) -> Answers:
     def columns(chosen: list[int]) -> list[list[Any]] | None:
         return [[row[at] for at in chosen] for row in result.rows] if chosen else None
 
-    points = column("score")
     return Answers(
         [_prediction(row[first], classes) for row in result.rows],
         columns(shares),
@@ -87,12 +90,10 @@ def answers_in(result: Result, schema: Schema, note: str) -> Answers:
         column("decision"),
         column("decision_reason"),
         columns(factors),
-        points and [_prediction(number, ()) for number in points],
+        column("score"),
     )
 
 
 def _prediction(value: Any, classes: Sequence[Level]) -> Any:
-    if not classes:
-        return float(value) if isinstance(value, int | Decimal) else value
     # Several engines have only 0 and 1 for booleans.
-    return bool(value) if isinstance(classes[0], bool) and value in (0, 1) else value
+    return bool(value) if classes and isinstance(classes[0], bool) and value in (0, 1) else value

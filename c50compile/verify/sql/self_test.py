@@ -4,9 +4,8 @@ import math
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from c50compile.engines.columns import Column
+from c50compile.engines.columns import TableColumn
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Row, is_missing
 from c50compile.plan.lower import available_outputs, lower
@@ -17,9 +16,9 @@ from c50compile.support.phrasing import option
 from c50compile.support.templates import render
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.layout import release_breaks
-from c50compile.targets.sql.naming import output_names
+from c50compile.targets.sql.naming import folded, output_names
 from c50compile.targets.sql.spelling import Spelling
-from c50compile.verify.answer_key import OUTPUTS, TOLERANCE, AnswerKey, outputs_in
+from c50compile.verify.answer_key import TOLERANCE, AnswerKey
 from c50compile.verify.probes import make_probes
 from c50compile.verify.sql.emitted import Emitted
 from c50compile.verify.sql.literal_rows import literal_table
@@ -72,31 +71,34 @@ class _SelfTestWriter:
         self.dialect, self._key = self._runner.dialect, AnswerKey(model)
         self._spelling = Spelling(self.dialect)
         self._schema = backend.stored(model.schema)
+        wanted = replace(plan.outputs, prefix="").column_names(plan.schema)
         with progress.hushed():  # The emitter tells of the names that it changes.
             self.outputs = output_names(self.dialect, plan.outputs.column_names(plan.schema))
             taken = [name.casefold() for name in (*self._schema.positions, *self.outputs)]
             own = ""
             while any(name.startswith((f"{own}probe", f"{own}expected_")) for name in taken):
                 own += "c50_"
-            self._number = f"{own}probe"
-            self._expected = output_names(self.dialect, [f"{own}expected_{name}" for name in self.outputs])
-        self._header, self._steps, self._select = self._parts(replace(backend, self_test=False))
+            self._number = folded(self.dialect, f"{own}probe")
+            expected = output_names(self.dialect, [f"{own}expected_{name}" for name in self.outputs])
+        backend = replace(backend, self_test=False)
+        if backend.form != "expression":
+            backend = replace(backend, table=_TABLE, keep=[self._number])
+        emitted = Emitted(
+            "the query", backend.text(plan).rstrip().removesuffix(self.dialect.large_query_suffix)
+        )
+        # Its named queries join ours, since not every engine can nest WITH.
+        self._header, self._steps, self._select = emitted.parts()
+        self._expected = dict(zip(wanted, expected, strict=True))
+        if emitted.is_expression:
+            only = emitted.gives(plan.schema) or wanted[0]
+            self.outputs, self._expected = [self.outputs[wanted.index(only)]], {only: self._expected[only]}
+            self._select = (
+                f"SELECT t.{self._name(self._number)},\n{self._select}\nAS {self._name(self.outputs[0])} "
+                f"FROM {_TABLE} {self.dialect.table_alias}"
+            )
 
     def _name(self, name: str) -> str:
         return release_breaks(self._spelling.name(name))
-
-    def _parts(self, backend: SqlBackend) -> tuple[str, str, str]:
-        """Its header, its named queries and its last SELECT, since not every engine can nest WITH."""
-        if backend.form != "expression":
-            backend = replace(backend, table=_TABLE, keep=[self._number])
-        text = backend.text(self._plan).rstrip().removesuffix(self.dialect.large_query_suffix)
-        header, steps, last = Emitted("the query", text).parts()
-        if backend.form == "expression":
-            last = (
-                f"SELECT t.{self._name(self._number)},\n{last}\nAS {self._name(self.outputs[0])} "
-                f"FROM {_TABLE} {self.dialect.table_alias}"
-            )
-        return header, steps, last
 
     def text(self, most: int) -> str:
         model = self._model
@@ -104,7 +106,7 @@ class _SelfTestWriter:
         rows = list(dict.fromkeys(map(self._as_held, probes.rows)))
         inputs, answers = input_columns(self._schema, rows), self._answers(rows)
         columns = [
-            Column(self._number, "whole", range(1, len(rows) + 1)),
+            TableColumn(self._number, "whole", range(1, len(rows) + 1)),
             *(inputs[at] for at in self._plan.given),
             *answers,
         ]
@@ -134,25 +136,19 @@ class _SelfTestWriter:
             held.append(value if narrow is None or is_missing(value) else narrow(value))
         return tuple(held)
 
-    def _answers(self, rows: Sequence[Row]) -> list[Column]:
-        expected, wanted = self._key.expected(rows), self._plan.outputs
-        columns: list[Sequence[Any]] = []
-        for output in outputs_in(wanted):
-            if output == "probabilities":
-                columns += expected.probabilities.round(_DECIMALS).T.tolist()
-            elif output == "factors":
-                columns += zip(*expected.first_factors(wanted.factors), strict=True)
-            else:
-                columns.append(getattr(expected, OUTPUTS[output]).tolist())
-        types = {bool: "boolean", int: "whole", float: "double"}
-        if self._model.schema.target.is_regression:
-            columns[0] = list(map(float, columns[0]))
-        return [
-            Column(name, types.get(type(values[0]), "text"), values)
-            for name, values in zip(self._expected, columns, strict=True)
-        ]
+    def _answers(self, rows: Sequence[Row]) -> list[TableColumn]:
+        expected, classes = self._key.expected(rows), self._model.schema.target.classes
+        types, columns = {bool: "boolean", int: "whole", float: "double"}, []
+        for output, name in self._expected.items():
+            values = expected.column(output, classes)
+            if output.startswith("p_"):
+                values = [round(share, _DECIMALS) for share in values]
+            elif output == "prediction" and not classes:
+                values = list(map(float, values))
+            columns.append(TableColumn(name, types.get(type(values[0]), "text"), values))
+        return columns
 
-    def _match(self, output: str, answers: Column) -> str:
+    def _match(self, output: str, answers: TableColumn) -> str:
         got, expected = f"s.{self._name(output)}", f"p.{self._name(answers.name)}"
         if answers.type == "double":
             tolerance = f"{TOLERANCE:f}"

@@ -19,8 +19,8 @@ from c50compile.targets.sql.column_types import ColumnType
 _MOST_EXACT_IN_FLOAT32 = 2**24
 
 
-class Storage(NamedTuple):
-    type: str  # Of a `Column`.
+class StoredAs(NamedTuple):
+    type: str  # Of a `TableColumn`.
     narrowing: Narrowing | None = None  # To the nearest value that the column can hold, if there is one.
     to_cell: Callable[[Any], Any] | None = None  # From such a value.
 
@@ -32,13 +32,13 @@ class Storage(NamedTuple):
         return value if self.to_cell is None else self.to_cell(value)
 
 
-def storage_of(input: Input, type: ColumnType = ColumnType.ANY) -> Storage:
+def storage_of(input: Input, type: ColumnType = ColumnType.ANY) -> StoredAs:
     if type is ColumnType.ANY:
-        return Storage(_own_type(input))
+        return StoredAs(_own_type(input))
     if type in (ColumnType.TEXT, ColumnType.LABEL, ColumnType.PADDED):
         if input.is_text:
-            return Storage("text", _unpadded if type is ColumnType.PADDED else None)
-        return Storage("text", _finite if input.kind.is_floating else None, str)
+            return StoredAs("text", _unpadded if type is ColumnType.PADDED else None)
+        return StoredAs("text", _finite if input.kind.is_floating else None, str)
     if input.is_text:
         return _of_levels(input, type)
     if input.kind in (Kind.DATE, Kind.TIMESTAMP):
@@ -52,23 +52,23 @@ def _own_type(input: Input) -> str:
     return "double" if input.kind.is_floating else "whole" if input.kind is Kind.INTEGER else str(input.kind)
 
 
-def _of_numbers(input: Input, type: ColumnType) -> Storage:
+def _of_numbers(input: Input, type: ColumnType) -> StoredAs:
     own = float if input.kind.is_floating else bool if input.kind is Kind.BOOLEAN else int
     match type:
         case ColumnType.BOOLEAN:
-            return Storage("boolean", lambda value: own(value > 0.5), bool)
+            return StoredAs("boolean", lambda value: own(value > 0.5), bool)
         case ColumnType.INTEGER:
-            return Storage("whole", lambda value: own(_whole(value)), int)
+            return StoredAs("whole", lambda value: own(_whole(value)), int)
         case ColumnType.FLOAT if own is float:
-            return Storage("single", lambda value: float(np.float32(_within(FLOAT32_MAX, value))))
+            return StoredAs("single", lambda value: float(np.float32(_within(FLOAT32_MAX, value))))
         case ColumnType.FLOAT:
-            return Storage("single", lambda value: own(_within(_MOST_EXACT_IN_FLOAT32, value)), float)
+            return StoredAs("single", lambda value: own(_within(_MOST_EXACT_IN_FLOAT32, value)), float)
         case ColumnType.DOUBLE if own is float:
-            return Storage("double")
-    return Storage("double", _finite if own is float else None, float)
+            return StoredAs("double")
+    return StoredAs("double", _finite if own is float else None, float)
 
 
-def _of_levels(input: Input, type: ColumnType) -> Storage:
+def _of_levels(input: Input, type: ColumnType) -> StoredAs:
     """Of the levels that are one number, such as 01 and 1, the library takes the first."""
     levels = [str(level) for level in input.levels]
     cells: dict[str, Any] = {level: float(level) for level in levels if NUMERAL.fullmatch(level)}
@@ -84,27 +84,27 @@ def _of_levels(input: Input, type: ColumnType) -> Storage:
         kind, cells = "single", {level: n for level, n in cells.items() if np.float32(n).item() == n}
     first = {cell: level for level, cell in reversed(cells.items())}
     if type is ColumnType.BOOLEAN:
-        return Storage(kind, lambda level: first.get(cells.get(level)), cells.get)
+        return StoredAs(kind, lambda level: first.get(cells.get(level)), cells.get)
     unseen = next(number for number in range(len(first) + 1) if number not in first)
-    return Storage(
+    return StoredAs(
         kind,
         lambda level: first.get(cells.get(level), input.unseen_level),
         lambda level: cells.get(level, unseen if kind == "whole" else float(unseen)),
     )
 
 
-def _of_times(input: Input, type: ColumnType) -> Storage:
+def _of_times(input: Input, type: ColumnType) -> StoredAs:
     def moment(value: date) -> datetime:
         """A day's last second is the likeliest to be taken for another day."""
         return value if isinstance(value, datetime) else datetime.combine(value, time(23, 59, 59))
 
     if type is ColumnType.ZONED:
-        return Storage("zoned", None, lambda value: moment(value).replace(tzinfo=UTC))
+        return StoredAs("zoned", None, lambda value: moment(value).replace(tzinfo=UTC))
     if type is ColumnType.TIMESTAMP:
-        return Storage("timestamp", None, moment)
+        return StoredAs("timestamp", None, moment)
     if input.kind is Kind.DATE:
-        return Storage("date")
-    return Storage("date", lambda value: datetime.combine(value.date(), time()), datetime.date)
+        return StoredAs("date")
+    return StoredAs("date", lambda value: datetime.combine(value.date(), time()), datetime.date)
 
 
 def _within(largest: float, value: float) -> float:

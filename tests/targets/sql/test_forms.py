@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from c50compile import Model
-from c50compile.engines.columns import Column
+from c50compile.engines.columns import TableColumn
 from c50compile.ir.reference import Reference
 from c50compile.language.parser import parse
 from c50compile.support.errors import C50Error
@@ -21,7 +21,7 @@ LABELS = [label(PENGUINS, row) for row in ROWS]
 
 
 def load(database):
-    database.load("birds", [Column("id", "whole", [1, 2, 3]), *input_columns(PENGUINS.schema, ROWS)])
+    database.load("birds", [TableColumn("id", "whole", [1, 2, 3]), *input_columns(PENGUINS.schema, ROWS)])
 
 
 def test_the_tables_columns_come_first_and_nothing_private_follows(dialect):
@@ -68,7 +68,7 @@ def test_a_view_over_a_table_in_a_schema(dialect):
 def test_a_filter_reaches_the_table(dialect, explain, sign):
     with engine(dialect) as database:
         database.load(
-            "birds", [Column("id", "whole", range(3000)), *input_columns(PENGUINS.schema, ROWS * 1000)]
+            "birds", [TableColumn("id", "whole", range(3000)), *input_columns(PENGUINS.schema, ROWS * 1000)]
         )
         database.query("CREATE INDEX by_id ON birds (id)")
         inside = sql(PENGUINS, dialect, proba=True, table="birds", where="id = 7")
@@ -169,7 +169,9 @@ def test_a_view_stays_parallel_and_lets_a_filter_through(dialect, make):
     model = make()
     rows = models.rows_with_missing_values(model, 3000)
     with engine(dialect) as database:
-        database.load("loaded", [Column("id", "whole", range(len(rows))), *input_columns(model.schema, rows)])
+        database.load(
+            "loaded", [TableColumn("id", "whole", range(len(rows))), *input_columns(model.schema, rows)]
+        )
         database.query("CREATE TABLE measured AS SELECT * FROM loaded")  # No worker can read a temporary one.
         database.query("CREATE INDEX measured_by_id ON measured (id)")
         database.query("ANALYZE measured")
@@ -193,7 +195,7 @@ def test_inputs_are_read_from_the_columns_that_are_named(dialect):
         columns = [
             column._replace(name=names[column.name]) for column in input_columns(PENGUINS.schema, ROWS)
         ]
-        database.load("birds", [Column("id", "whole", [1, 2, 3]), *columns])
+        database.load("birds", [TableColumn("id", "whole", [1, 2, 3]), *columns])
         result = database.query(sql(PENGUINS, dialect, table="birds", keep=["id"], column=names))
     assert sorted(result.rows) == list(enumerate(LABELS, 1))
 

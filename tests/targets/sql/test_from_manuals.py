@@ -11,7 +11,7 @@ import pytest
 import sqlglot
 from sqlglot import exp
 
-from c50compile.engines.columns import Column
+from c50compile.engines.columns import TableColumn
 from c50compile.ir.conditions import Compare, In
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema, Target
@@ -77,7 +77,7 @@ class Translated(SqlRunner):
 
     def score(self, tree, schema, rows):
         with engine("duckdb") as database:
-            numbers = Column("c50_row_number", "whole", range(len(rows)))
+            numbers = TableColumn("c50_row_number", "whole", range(len(rows)))
             database.load("data", [*input_columns(schema, [self.stored(row) for row in rows]), numbers])
             database.query("CREATE TEMPORARY TABLE dual AS SELECT 1 AS dummy")
             for name, type in (("is_double", "DOUBLE"), ("is_boolean", "BOOLEAN")):
