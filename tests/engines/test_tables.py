@@ -9,6 +9,7 @@ from c50compile.support.errors import C50Error
 from c50compile.verify.results import Status
 from tests.helpers.cli import run
 from tests.helpers.engines import connectable, only
+from tests.verify.test_scores_and_decisions import TREE
 
 
 def model_of(declaration, test, name="x"):
@@ -146,16 +147,21 @@ def test_a_database_needs_a_table():
 # For each input, a test of it, and columns that can hold it: a type and a cell, for which the test holds.
 PAIRS = {
     "a": ("number", "a > 43.35", ["float 44", "double 44", "bigint 44", "decimal(9,2) 44", "text '44'"]),
-    "b": ("float32", "b > 0.5", ["float 1", "double 1"]),
+    "b": ("float32", "b > 0.5", ["float 1", "double 1", "boolean true"]),
     "c": ("integer", "c < 6", ["smallint 5", "double 5", "float 5", "decimal(9,0) 5", "text '5'"]),
     "d": ("category FR, US", "d = FR", ["char(5) 'FR'", "text 'FR'"]),
     "e": ("category 1, 2", "e = 2", ["int 2", "double 2", "text '2'"]),
-    "f": ("boolean", "f = true", ["boolean true", "text 'yes'"]),
+    "f": ("boolean", "f = true", ["boolean true", "int 1", "double 1", "text 'yes'"]),
     "g": ("date", "g > 2024-03-01", ["date '2024-03-02'", "timestamp '2024-03-02'", "text '2024-03-02'"]),
     "h": (
         "timestamp",
         "h > 2024-03-01T12:00:00",
         ["date '2024-03-02'", "timestamp '2024-03-02'", "timestamptz '2024-03-02'", "text '2024-03-02'"],
+    ),
+    "i": (
+        'category "01234", "10001", A1',
+        'i in {"01234", A1}',
+        ["int 1234", "double 1234", "decimal(9,2) 1234"],
     ),
 }
 
@@ -169,3 +175,18 @@ def test_fitted_sql_agrees_on_probes_of_the_columns_type(dialect, stock, name):
         url = stock(f"{name} {spellings.get(dialect, {}).get(type, type)}", f"({cell})")
         results = model_of(declaration, test, name).verify(to="sql", connect=url, table="stock").results
         assert [result.status for result in results[2:]] == [Status.AGREES] * 2, (type, results)
+
+
+@only("duckdb", "postgres")
+def test_fitted_sql_reads_yes_and_no_from_booleans(stock):
+    model = model_of("category no, yes", "x = yes")
+    assert model.verify(to="sql", connect=stock("x boolean", "(true), (false), (NULL)"), table="stock")
+
+
+@connectable
+def test_a_table_need_hold_only_the_operands_of_a_derived_input(stock):
+    url = stock(
+        "Debt int, income decimal(9, 2), rent real, months smallint", "(9, 30, 10, 6), (1, 5, 5, NULL)"
+    )
+    verification = c50compile.loads(TREE).verify(to="sql", connect=url, table="stock")
+    assert verification, str(verification)

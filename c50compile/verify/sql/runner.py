@@ -81,7 +81,7 @@ class SqlRunner(Backend):
         emitted = self.read(path)
         if emitted.is_fitted and self.backend.column_types is None:
             raise Unavailable(
-                f"{path} is fitted to a table's types; check it with {option('connect')} and {option('table')}"
+                f"{path} is fitted to a table; check it with {option('connect')} and {option('table')}"
             )
         with self.engine() as engine:
             yield scorer(engine, emitted, self.backend.stored(schema), self.backend.column_types or {})
