@@ -160,11 +160,11 @@ class Bench:
                 Path(folder, "built").replace(built)
         return built
 
-    def _image(self, code: Code, cpu: str, libraries: Sequence[str] = ()) -> Path:
-        return self._built(code, [*CORES[cpu].compiler, "-Os", *CORES[cpu].linking(["label_of"]), *libraries])
+    def _image(self, code: Code, cpu: str, flags: Sequence[str] = ()) -> Path:
+        return self._built(code, [*CORES[cpu].compiler, "-Os", *CORES[cpu].linking(["label_of"]), *flags])
 
-    def flash(self, code: Code, cpu: str, libraries: Sequence[str]) -> int:
-        return flash_bytes(CORES[cpu], self._image(code, cpu, libraries))
+    def flash(self, code: Code, cpu: str, flags: Sequence[str]) -> int:
+        return flash_bytes(CORES[cpu], self._image(code, cpu, flags))
 
     def on_arm(self, code: Code, cpu: str, rows: np.ndarray) -> tuple[int, float, np.ndarray]:
         """Flash, instructions a row, and labels."""

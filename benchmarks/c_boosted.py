@@ -30,6 +30,8 @@ from c50compile.targets.c.toolchains import execute
 ROWS = 20_480
 CPU = "cortex-m4"
 PEERS = ("tl2cgen", "tl2cgen, quantised", "lleaves")
+# Otherwise its one function has branches too long to assemble. It also comes out a little smaller.
+M2CGEN_FLAGS = ["-lm", "-fno-reorder-blocks"]
 SOURCE_FILES = 20  # gcc takes far longer over one large function.
 
 
@@ -101,7 +103,7 @@ def main() -> None:
         wrong, absent = int((labels != truth).sum()), [None] * (len(PEERS) - len(runs))
         times.append([name, nanoseconds, *theirs, *absent, wrong, min(theirs) / nanoseconds])
         flash, _, labels = bench.on_arm(codes["size"], CPU, rows[:10])
-        peer_flash = bench.flash(m2cgen_code(boosted), CPU, ["-lm"])
+        peer_flash = bench.flash(m2cgen_code(boosted), CPU, M2CGEN_FLAGS)
         sizes.append([name, flash, peer_flash, int((labels != truth[:10]).sum()), peer_flash / flash])
     for lines in (times, sizes):
         lines.append(

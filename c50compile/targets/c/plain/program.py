@@ -175,7 +175,7 @@ class PlainProgram(Program):
     def _add_blend(self, name: str, tree: TreePlan, in_committee: bool) -> None:
         if tree.blending is not None:
             steps = steps_of(tree.blending, self.conditions)
-            self.statements += 8 * len(steps.weights)
+            self.statements += 5 * len(steps.weights) + 2 * len(steps.additions)
             self.blend_stack = max(self.blend_stack, 8 * len(steps.weights))
             self.code.add("plain/blend", name=name, steps=steps, blending=tree.blending, votes=in_committee)
 
