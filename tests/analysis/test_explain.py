@@ -1,14 +1,18 @@
 import json
+import math
 from itertools import product
 
 import pytest
 
 from c50compile.analysis.explain.explanation import explain
+from c50compile.ir.factors import has_factors
 from c50compile.ir.model import Committee
 from c50compile.ir.reference import Reference
+from c50compile.ir.sums import Sum
 from c50compile.language.parser import parse
 from tests.helpers.cli import run
 from tests.helpers.random_models import KINDS, random_model
+from tests.helpers.scored_models import SCORED_KINDS, random_rows, scored_model
 
 HEADER = "c50 1\ntarget y: no, yes\ninput x: number\ninput town: category A, B\n"
 
@@ -23,6 +27,9 @@ def test_a_path_is_told_in_words(loans):
         "  no_home is the first rule that holds, and says decline:\n"
         "    home is missing\n"
         "    income is 2, which is below 5\n"
+        "  Factors toward decline, the strongest first:\n"
+        "    home\n"
+        "    income\n"
         "\n"
         "row 2: approve, with probability 0.800 (leaf_2)\n"
         "  No rule in front holds.\n"
@@ -30,6 +37,9 @@ def test_a_path_is_told_in_words(loans):
         "  home is own, which is one of own, boat\n"
         "  income is 20, which is above 10\n"
         "  leaf_2 says approve, as did 8 of its 10 training rows.\n"
+        "  Its training rows were 20.0% decline, a lift of 0.59.\n"
+        "  Factors toward decline, the strongest first:\n"
+        "    income\n"
     )
 
 
@@ -111,3 +121,79 @@ def test_else_declared_does_not_claim_an_unseen_category():
     body = "missing heaviest\ntree {\ntown = A -> no (no 1)\nelse declared -> yes (yes 3)\n}"
     assert "which no other branch takes" in told(body, 0.0, "B")
     assert "which the model has not seen, so the row takes the heaviest branch" in told(body, 0.0, "Z")
+
+
+LOAN = """c50 2
+target default: bad, good
+event bad
+input debt: number
+input income: number
+derive ratio = debt / income
+factor ratio (code R12, wording "Debt is high")
+missing heaviest
+"""
+
+
+def test_derived_values_factors_and_the_decision_are_told():
+    model = parse(
+        LOAN + "decide approve, refer {\nrisky: probability bad >= 0.3 -> refer\notherwise approve\n}\n"
+        "tree {\nratio <= 0.5 -> good (bad 2, good 88)\nratio > 0.5 -> good (bad 3, good 7)\n}"
+    )
+    high, low = explain(model, [(2.0, 3.0), (1.0, 0.0)])
+    assert str(high).split("\n  ") == [
+        "row 1: good, with probability 0.700 (leaf_2); decision refer (risky)",
+        "ratio is 0.666667 (debt / income)",
+        "ratio is 0.666667, which is above 0.5",
+        "leaf_2 says good, as did 7 of its 10 training rows.",
+        "Its training rows were 30.0% bad, a lift of 6.00.",
+        "Factors toward bad, the strongest first:",
+        "  R12 Debt is high (ratio)",
+        "risky is the first rule of the decision that holds, and says refer:",
+        "  probability bad is 0.3, which is at least 0.3",
+    ]
+    assert (low.derived, low.factors, low.decision) == ({"ratio": None}, [], "approve")
+
+
+def test_a_sums_contributions_are_toward_the_event():
+    trees = "tree {\ndebt <= 5 -> 1 (cover 3)\ndebt > 5 -> -1 (cover 1)\n}\n"
+    trees += "tree {\nincome <= 5 -> -0.5 (cover 1)\nincome > 5 -> 0.5 (cover 1)\n}\n"
+    (why,) = explain(parse(f"{LOAN}sum logistic {{\nstart 2\n{trees}}}"), [(9.0, 9.0)])
+    assert (why.margin, why.expected_margin) == (-1.5, -2.5)
+    assert [tuple(record.values()) for record in why.contributions] == [("debt", 1.5), ("income", -0.5)]
+    assert [factor["input"] for factor in why.factors] == ["debt"]
+    assert "The trees add up to -1.5, the log-odds of bad:" in str(why)
+    card = parse(f"{LOAN}sum points (base 600, odds 50, double 20) {{\nstart 590\n{trees}}}")
+    text = " ".join(str(explain(card, [(9.0, 9.0)])[0]).split())
+    assert "589.5 points" in text and "590 to start with -1 debt is 9 (the best is 1)" in text
+
+
+def test_costs_on_rules_are_named():
+    body = "costs {\npredicted good, actual bad: 10\n}\n"
+    body += "rules first {\ndebt > 1 -> good (cover 98, correct 79)\notherwise good\n}"
+    assert "good is likelier, but has the greater" in str(explain(parse(LOAN + body), [(2.0, 1.0)])[0])
+
+
+@pytest.mark.parametrize("seed", range(4 * len(SCORED_KINDS)))
+def test_scored_models_are_explained_as_the_reference_scores_them(seed):
+    model = scored_model(seed)
+    rows, reference, body = random_rows(model, 40), Reference(model), model.last
+    for row, why in zip(rows, explain(model, rows), strict=True):
+        prediction, values = reference.predict(row), reference.named(row)
+        decision = reference.decision(row, prediction)
+        assert list(why.probabilities.values()) == list(prediction.probabilities)
+        assert (why.decision, why.decision_reason) == (
+            (decision.outcome, decision.reason) if decision else (None, None)
+        )
+        if has_factors(model):
+            assert tuple(factor["input"] for factor in why.factors) == reference.factors(row)
+        if isinstance(body, Sum) and prediction.reason == "sum":
+            margins = list(body.start)
+            for tree, margin in zip(body.members, body.margins, strict=True):
+                margins[margin] += tree.nodes[reference.term_leaf(tree, values)].answer
+            total = why.expected_margin + math.fsum(record["contribution"] for record in why.contributions)
+            size = max(
+                abs(node.answer) for tree in body.members for node in tree.nodes if hasattr(node, "answer")
+            )
+            assert min(abs(abs(total) - abs(margin)) for margin in margins) <= 1e-9 * (size + abs(total))
+        assert all(line.isprintable() for line in str(why).split("\n"))
+        json.dumps(why.as_dict(), allow_nan=False)

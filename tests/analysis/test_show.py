@@ -279,7 +279,7 @@ def test_a_scorecard_is_shown_with_its_formula_and_decision():
         "rule_1 score < 590 -> no",
     ):
         assert words in text
-    assert [(usage.input, usage.usage) for usage in summarise(model).usage] == [("x", 1), ("half", 1)]
+    assert [(usage.input, usage.usage) for usage in summarise(model).usage] == [("half", 1), ("x", 1)]
     assert [record["points"] for record in list_rules(model).records()] == [-5, 30]
 
 

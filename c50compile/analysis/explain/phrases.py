@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from c50compile.analysis.outline import plain
 from c50compile.ir.conditions import And, Atom, Between, Compare, Condition, In, IsMissing, Or
+from c50compile.ir.floats import significant
 from c50compile.ir.schema import Value
 from c50compile.ir.truth import Values
 from c50compile.language.spelling import value_text
@@ -11,10 +12,23 @@ from c50compile.support.phrasing import listed
 
 _COMPARISONS = {"<": "below ", "<=": "at most ", ">": "above ", ">=": "at least ", "=": "", "!=": "not "}
 _MOST_VALUES_TOLD = 8
+_LEAST_DIGITS = 6
 
 
 def value_phrase(value: Value) -> str:
     return plain(value) if isinstance(value, str) and "," not in value else value_text(value)
+
+
+def fact(name: str, values: Values) -> str:
+    """Such as "age is 25"."""
+    return f"{plain(name)} is {'missing' if values[name] is None else value_phrase(_shortened(values[name]))}"
+
+
+def _shortened(value: Value, fits: Callable[[Value], bool] = lambda _: True) -> Value:
+    """A worked-out number without its long tail, but with the digits that it needs to fit."""
+    if not isinstance(value, float) or significant(value, 12) == value:
+        return value
+    return next(filter(fits, (significant(value, digits) for digits in range(_LEAST_DIGITS, 17))), value)
 
 
 def condition_phrase(condition: Condition) -> str:
@@ -42,6 +56,7 @@ def because(
     ):
         yield condition_phrase(condition)
     else:
+        value = _shortened(value, lambda short: holds(condition, {condition.input: short}))
         yield f"{plain(condition.input)} is {value_phrase(value)}, which is {_demand(condition)}"
 
 

@@ -10,6 +10,7 @@ from c50compile.ir.conditions import inputs_in
 from c50compile.ir.model import Definition, Ruleset
 from c50compile.ir.schema import Schema
 from c50compile.ir.size import tests_by_input, used_inputs
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Split, Tree
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
@@ -44,6 +45,8 @@ def input_usage(model: Definition, table: "Table | None" = None) -> list[Usage]:
         )
         for at, input in enumerate(model.schema.inputs)
     ]
+    if isinstance(model.last, Sum):  # Its trees look at nearly every input, so the tests tell more.
+        usages.sort(key=lambda usage: -usage.tests)
     return sorted(usages, key=lambda u: (model.schema.positions[u.input] not in used, -(u.usage or 0)))
 
 

@@ -39,7 +39,7 @@ def command(
     chosen: tuple[str, ...],
     options: dict[str, Any],
 ) -> None:
-    """Say why MODEL gives the rows of DATA their predictions: the path through a tree, or the votes."""
+    """Say why MODEL gives the rows of DATA their answers: a path, votes, or the inputs' contributions."""
     from c50compile.analysis.explain.explanation import explain
     from c50compile.data.reading import read_rows
 
