@@ -324,7 +324,7 @@ class Model:
 
     @takes_options
     def explain(self, data: Data, **options: Unpack[keywords.Reading]) -> list[Explanation]:
-        """For each row, its path through the tree, or the votes."""
+        """For each row, its path, votes or contributions, and its factors and decision."""
         from c50compile.analysis.explain.explanation import explain
         from c50compile.data.reading import read_rows
 
@@ -339,11 +339,11 @@ class Model:
 
     @takes_options
     def diff(self, new: Model, data: Data = None, **options: Unpack[keywords.Diff]) -> Difference:
-        """Where `new` decides otherwise; with `data`, also how many of its rows change."""
+        """Where `new` differs in decision, class or probability; with `data`, also how its rows change."""
         from c50compile.analysis.diff.compare import diff
 
-        reading, limit = reading_of(data, options, "diff"), taken_from(DiffOptions, options).limit
-        return diff(self.definition, new.definition, data, reading, limit)
+        reading, own = reading_of(data, options, "diff"), taken_from(DiffOptions, options)
+        return diff(self.definition, new.definition, data, reading, own.limit, decisions=own.decisions)
 
     @takes_options
     def refit(self, data: Data, **options: Unpack[keywords.Refit]) -> Model:

@@ -3,15 +3,29 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from c50compile.ir.conditions import Condition, all_of
-from c50compile.ir.schema import Input, Row, Value
+from c50compile.ir.schema import Input, Row, Schema, Value
 from c50compile.ir.values import ANYTHING
 from c50compile.ir.wording import condition_for
 from c50compile.language.spelling import name_text, value_text
-from c50compile.regions.boxes import Box
+from c50compile.regions.boxes import Box, example_row
+from c50compile.regions.derived import RealRows
 
 Example = dict[
     str, Value | None
 ]  # By input name, with None for a missing value. Inputs left out do not matter.
+
+
+class Sketch(Example):
+    """Not known to be a row: it holds derived values or scores that none was found to give."""
+
+
+def example_in(box: Box, schema: Schema) -> Example:
+    """A real row if one is found."""
+    if any(at >= len(schema.given) for at in box):
+        if (row := RealRows(schema).within(box)) is not None:
+            return example_of(row, schema.inputs, schema.with_operands(box))
+        return Sketch(example_of(example_row(box, schema.inputs), schema.inputs, box))
+    return example_of(example_row(box, schema.inputs), schema.inputs, box)
 
 
 def example_of(row: Row, inputs: Sequence[Input], mattering: Iterable[int]) -> Example:

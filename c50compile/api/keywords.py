@@ -175,6 +175,7 @@ class Refit(Reading, total=False):
 
 class Diff(Reading, total=False):
     limit: int
+    decisions: bool
 
 
 class Rules(Reading, total=False):

@@ -87,6 +87,7 @@ class RefitOptions(Options):
 @dataclass(frozen=True)
 class DiffOptions(Options):
     limit: int = declare(10, "List this many regions, or with 0 all of them.", "N")
+    decisions: bool = declare(False, "Compare only the outcome of `decide`, or without one the prediction.")
 
 
 @dataclass(frozen=True)

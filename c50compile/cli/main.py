@@ -27,7 +27,7 @@ SUMMARIES = {
     "import": "Read a model made by LightGBM, XGBoost, CatBoost or C5.0.",
     "check": "Find mistakes in a model file.",
     "fmt": "Lay a model file out in the canonical way.",
-    "diff": "Say where two models decide differently.",
+    "diff": "Say where two models differ.",
     "refit": "Recount a model's leaves and rules on new data.",
     "explain": "Say why rows got their predictions.",
     "report": "Write a model as one HTML page.",

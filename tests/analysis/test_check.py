@@ -7,7 +7,8 @@ from c50compile.analysis.check.findings import check
 from c50compile.ir.reference import Reference
 from c50compile.language.printer import to_text
 from tests.helpers.cli import run
-from tests.helpers.small_models import ROWS, completions, decider, small_model
+from tests.helpers.scored_models import SCORED_KINDS, scored_model
+from tests.helpers.small_models import ROWS, completions, decider, scorer, small_model, small_scored_model
 
 HEADER = "c50 1\ntarget y: no, yes\ninput x: number\ninput c: category a, b\n"
 
@@ -151,3 +152,92 @@ def test_exit_status(tmp_path):
     path.write_text(HEADER + "rules first {\nx > -> yes\notherwise no\n}")
     assert json.loads(run("check", path, "--json", status=1).stdout)["findings"][0]["line"] == 6
     run("check", tmp_path / "absent.c50", status=2)
+
+
+SCORED = "c50 2\ntarget y: bad, good\ninput debt: number\ninput income: number\n"
+LEAVES = "tree {\ndebt <= 5 -> good (bad 1, good 99)\ndebt > 5 -> good (bad 30, good 70)\n}"
+
+
+def decision_findings(rules, model="missing heaviest\n" + LEAVES):
+    """By the rule's number."""
+    findings = check(f"{SCORED}decide approve, refer, decline {{\n{rules}\notherwise approve\n}}\n{model}")
+    return {finding.line - 5: finding for finding in findings.findings if finding.kind != "unused"}
+
+
+def test_the_rules_of_a_decision_are_checked():
+    found = decision_findings(
+        "probability bad >= 0.5 -> decline\n"
+        "probability bad >= 0.2 -> decline\n"
+        "probability bad >= 0.08 -> refer\n"
+        "probability bad >= 0.25 and income > 1 -> refer\n"
+        "probability bad > 0.3 and probability bad < 0.1 -> refer\n"
+        "income < 0 or (probability bad > 0.3 and probability bad < 0.1) -> refer\n"
+        "income > 9 -> approve"
+    )
+    kinds = {
+        1: "empty-band",
+        3: "empty-band",
+        4: "shadowed",
+        5: "impossible",
+        6: "impossible",
+        7: "no-effect",
+    }
+    assert {number: finding.kind for number, finding in found.items()} == kinds
+    assert "line 7 takes" in found[4].message or "lines 6, 7 take" in found[4].message
+    assert found[4].as_dict()["example_is_real"] is False
+    assert "`probability bad > 0.3 and probability bad < 0.1`" in found[6].message
+
+
+def test_a_blend_reaches_the_bands_between_the_leaves():
+    rules = "probability bad >= 0.5 -> decline\n0.08 <= probability bad < 0.2 -> refer"
+    assert list(decision_findings(rules, LEAVES)) == [1]
+
+
+def test_a_sum_reaches_only_the_bands_that_its_leaves_add_up_to():
+    tree = "tree {\ndebt <= 5 -> 10 (cover 1)\ndebt > 5 -> -10 (cover 1)\n}\n"
+    card = f"event bad\nsum points (base 600, odds 50, double 20) {{\nstart 600\n{tree}{tree}}}"
+    assert list(decision_findings("score < 580 -> decline\nscore <= 580 -> refer", card)) == [1]
+
+
+def test_a_rule_that_moves_only_a_band_has_an_effect():
+    rules = "rules first {\ndebt > 5 -> good (cover 8, correct 6)\notherwise good\n}"
+    assert not decision_findings("probability bad >= 0.2 -> decline", rules)
+    assert [f.kind for f in decision_findings("income > 1 -> decline", rules).values()] == ["no-effect"]
+
+
+def test_derived_inputs_use_their_operands_and_examples_are_real_or_marked():
+    rules = "ratio > 0.4 -> bad\nratio > 0.5 and income > 9000 -> good\n"
+    rules += "ratio > 2 and debt = 1 and income = 1 -> good"
+    findings = check(f"{SCORED}derive ratio = debt / income\nrules first {{\n{rules}\notherwise good\n}}")
+    real, unreal = findings.findings
+    assert real.example["ratio"] == real.example["debt"] / real.example["income"] > 0.5
+    assert (real.as_dict()["example_is_real"], unreal.as_dict()["example_is_real"]) == (True, False)
+    assert str(findings).count("example (not a real row): ") == 1
+    assert "Cautious about derived inputs (ratio)" in findings.notes[0]
+    untested = check(f"{SCORED}derive twice = income * 2\n{LEAVES}")
+    assert [(finding.line, finding.kind) for finding in untested.findings] == [(4, "unused"), (5, "unused")]
+
+
+@pytest.mark.parametrize("kind", SCORED_KINDS)
+def test_a_rule_that_is_warned_of_can_go_without_changing_a_decision(kind):
+    for seed in range(6):
+        assert not check(to_text(scored_model(seed, kind))).errors
+        model = small_scored_model(seed, kind, derives=seed % 2)
+        idle = {
+            found.line
+            for found in check(to_text(model)).warnings
+            if found.kind != "duplicate" and "the part `" not in found.message
+        }
+        others = [
+            replace(model, body=without(model.body, rule))
+            for stage in model.stages
+            for rule in stage.rules
+            if rule.source.line in idle
+        ]
+        for rule in model.decide.rules.rules if model.decide else ():
+            if rule.source.line in idle:
+                decide = replace(model.decide, rules=without(model.decide.rules, rule))
+                others.append(replace(model, decide=decide))
+        expected = [scored[::3] for scored in map(scorer(model), ROWS)]
+        for other in others:
+            assert [scored[::3] for scored in map(scorer(other), ROWS)] == expected

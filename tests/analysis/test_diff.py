@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from c50compile.analysis.diff import compare, proof
+from c50compile.analysis.diff import proof
 from c50compile.analysis.diff.compare import diff
+from c50compile.analysis.diff.sides import sides_of
 from c50compile.ir.reference import Reference
 from c50compile.ir.schema import level_text
 from c50compile.language.parser import parse
@@ -22,7 +23,7 @@ def rounded(answer):
 
 
 def assert_matches_brute_force(old, new):
-    found, before, after = diff(old, new, limit=0), decider(old), decider(new)
+    found, before, after = diff(old, new, limit=0, decisions=True), decider(old), decider(new)
     changed = [row for row in ROWS if before(row)[0] != after(row)[0]]
     assert found.alike == (not changed)
     assert found.is_complete or changed
@@ -31,7 +32,7 @@ def assert_matches_brute_force(old, new):
             assert (before(row)[0], after(row)[0]) == (rounded(region.old), rounded(region.new))
         assert region.old != region.new
     # Conditions are written in the levels of both models.
-    joint = Reference(replace(old, schema=compare.joint_schema(old.schema, new.schema)))
+    joint = Reference(replace(old, schema=sides_of(old, new)[0].joint))
     for row in ROWS:
         inside = [region for region in found.regions if joint.holds(region.condition, row)]
         assert inside or not found.is_complete or row not in changed
@@ -61,7 +62,7 @@ def test_examples_do_as_claimed_with_every_type_of_input(kind):
         if len(old.schema.target.classes) > 2:
             continue
         new = edited(old, random.Random(seed))
-        for region in diff(old, new).regions:
+        for region in diff(old, new, decisions=True).regions:
             row = tuple(region.example.get(name) for name in old.schema.positions)
             answers = [Reference(model).predict(row).answer for model in (old, new)]
             if classes := old.schema.target.classes:
@@ -86,13 +87,13 @@ def test_one_value_is_a_difference():
 
 def test_trees_that_differ_only_for_missing_values_differ():
     tree = "tree {{\nx <= 1 -> no (no {})\nx > 1 -> yes (yes 5)\n}}"
-    (region,) = diff(parse(HEADER + tree.format(6)), parse(HEADER + tree.format(4))).regions
+    (region,) = diff(*(parse(HEADER + tree.format(n)) for n in (6, 4)), decisions=True).regions
     assert (region.old, region.new, region.example) == ("no", "yes", {"x": None})
 
 
 def test_a_soft_cut_is_searched_and_said_to_be():
     tree = "tree {{\nsoft 0 to {}\nx <= 1 -> no (no 6, yes 4)\nx > 1 -> yes (yes 5)\n}}"
-    found = diff(parse(HEADER + tree.format(2)), parse(HEADER + tree.format(3)))
+    found = diff(parse(HEADER + tree.format(2)), parse(HEADER + tree.format(3)), decisions=True)
     assert (found.alike, found.method) == (True, "search")
     assert found.searched > 1000
     assert "not a proof" in str(found) and "Only rows that a tree blends" in str(found)
@@ -125,7 +126,7 @@ def test_splits_with_many_branches_and_other_levels():
         declared = ", ".join(f"v{n}" for n in levels)
         return parse(f"{HEADER}input c: category {declared}\ntree {{\n" + "\n".join(lines) + "\n}")
 
-    found = diff(model(range(40), None), model(range(41, 1, -1), 20))
+    found = diff(model(range(40), None), model(range(41, 1, -1), 20), decisions=True)
     changes = {region.example["c"]: region.new for region in found.regions}
     # The rest are blended as unseen, which gives "no".
     assert (changes, found.method) == ({"v1": "no", "v20": "yes", "v41": "yes"}, "proof")

@@ -1,4 +1,4 @@
-"""Whether taking one rule out of a model would change any decision."""
+"""Whether taking one rule out of a model would change any prediction, or any band that a decision tests."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,9 +6,11 @@ from functools import cached_property
 from itertools import accumulate, islice, pairwise
 
 from c50compile.analysis.check.close_votes import CloseVotes
+from c50compile.analysis.diff.aspects import Answer, is_same
 from c50compile.analysis.diff.halving import Halving, Rest
 from c50compile.analysis.diff.rule_pieces import RuleNode, RuleNodes
-from c50compile.analysis.diff.sides import Answer, Side, is_same
+from c50compile.analysis.diff.sides import Side
+from c50compile.analysis.diff.sum_pieces import TermNodes
 from c50compile.analysis.diff.tree_pieces import TreeNodes
 from c50compile.ir.conditions import And
 from c50compile.ir.model import Body, Definition, Ruleset
@@ -38,12 +40,13 @@ class Effects:
             self._by_answer[rule.answer] = self._by_answer.get(rule.answer, 0) | boxes
         # On a row that they are known to fire on, their conditions need not be tested again.
         self._as_fired = [replace(rule, condition=And(())) for rule in self.rules]
-        self.side, self._rule_nodes = Side(model, model.schema), RuleNodes()
+        self.side, self._rule_nodes = Side(model, model.schema, range(len(model.schema.inputs))), RuleNodes()
         self._halving_budget = Budget(_STEPS_TO_HALVE_ALL)
         # Few rules fire on a row of missing values, but a tree behind them would follow it to every leaf.
         self._prefers_missing = isinstance(model.last, Leaf)
         first_match = all(stage.mode == "first" for stage in model.stages)
-        self.is_one_list = first_match and isinstance(model.last, Leaf) and model.threshold is None
+        uses_scores = bool(model.threshold or model.costs or self.side.bands)
+        self.is_one_list = first_match and isinstance(model.last, Leaf) and not uses_scores
 
     def plainly_matters(self, number: int, earlier: int, budget: Budget) -> bool:
         """Most rules show an effect on the first row that is tried, or else in a close vote."""
@@ -114,11 +117,12 @@ class Effects:
             if other != number and self.model.stages[self.stage_of[other]].mode == "first":
                 break
         budget.spend(30 + len(inputs) // 8 + 2 * len(fired))
-        return not is_same(self._answer(fired, row), self._answer([n for n in fired if n != number], row))
+        with_it, without = self._answer(fired, row), self._answer([n for n in fired if n != number], row)
+        return not is_same(with_it[0], without[0]) or with_it[1] != without[1]
 
-    def _answer(self, fired: list[int], row: Row) -> Answer:
-        reference = Reference(self._with_only(fired)) if fired else self._without_rules
-        return self.side.answer(reference.predict(row).answer)
+    def _answer(self, fired: list[int], row: Row) -> tuple[Answer, tuple[int, ...]]:
+        prediction = (Reference(self._with_only(fired)) if fired else self._without_rules).predict(row)
+        return self.side.answer(prediction.answer), self.side.levels(prediction)
 
     @cached_property
     def _without_rules(self) -> Reference:
@@ -134,7 +138,9 @@ class Effects:
 
     @cached_property
     def _rest(self) -> Rest:
-        return Rest.of(self.side, self._rule_nodes, TreeNodes())
+        return Rest.of(
+            self.side, self._rule_nodes, TreeNodes(keeps_scores=bool(self.side.bands)), TermNodes()
+        )
 
     @cached_property
     def _nodes(self) -> list[RuleNode | None]:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 
+from c50compile.analysis.check.decisions import DecisionChecker
 from c50compile.analysis.check.results import Finding, Findings, warning
 from c50compile.analysis.check.rules import RuleChecker
 from c50compile.analysis.check.trees import Partitions, TreeChecker
+from c50compile.ir.formulas import operands
 from c50compile.ir.model import Committee, Definition, Ruleset
-from c50compile.ir.size import tests_by_input
+from c50compile.ir.size import tests_by_input, used_inputs
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Tree
 from c50compile.language.parser import read_draft
-from c50compile.language.spelling import quoted
+from c50compile.language.spelling import name_text, quoted
 from c50compile.support.bulk import in_bulk
 from c50compile.support.phrasing import listed
 
@@ -22,23 +25,28 @@ def check(text: str, file: str = "<text>") -> Findings:
     errors = [Finding(*mistake.place[:2], "error", mistake.message) for mistake in draft.faults]
     if draft.model is None:
         return Findings(file, _in_order(errors), ("Nothing more could be checked until that is mended.",))
-    model, is_sound = draft.model, not errors
-    rules = RuleChecker(model, model.stages)
+    whole, model, is_sound = draft.model, draft.model.underived, not errors
+    rules = RuleChecker(model, model.stages, whole.schema)
     checkers, warnings = [rules], rules.findings(is_sound=is_sound)
     partitions = Partitions()
-    for part in model.last.members if isinstance(model.last, Committee) else (model.last,):
+    for part in model.last.members if isinstance(model.last, Committee | Sum) else (model.last,):
         if isinstance(part, Ruleset):
-            checkers.append(RuleChecker(model, [part]))
+            checkers.append(RuleChecker(model, [part], whole.schema))
             warnings += checkers[-1].findings(is_sound=False)
         elif isinstance(part, Tree):
-            tree = TreeChecker(model, part, rules.example, partitions)
+            tree = TreeChecker(
+                model.for_terms if isinstance(model.last, Sum) else model, part, rules.example, partitions
+            )
             warnings += tree.findings(is_sound=is_sound)
             for at, mistake in enumerate(draft.faults):
                 if mistake.values and (example := tree.example(mistake.place, mistake.values)) is not None:
                     errors[at] = Finding(*mistake.place[:2], "error", mistake.message, example)
-    notes = []
+    if whole.decide is not None:
+        checkers.append(DecisionChecker(whole, is_sound=is_sound))
+        warnings += checkers[-1].findings(is_sound=is_sound)
+    notes = list(_cautions(whole))
     if is_sound:
-        warnings += _unused_inputs(model)
+        warnings += _unused_inputs(whole)
     else:
         notes.append("Unused inputs and rules without effect are looked for once there are no errors.")
     if unsettled := sorted({line for checker in checkers for line in checker.unsettled}):
@@ -54,9 +62,25 @@ def _in_order(findings: list[Finding]) -> tuple[Finding, ...]:
     return tuple(sorted(findings, key=lambda finding: (finding.line, finding.column)))
 
 
-def _unused_inputs(model: Definition) -> Iterator[Finding]:
+def _cautions(model: Definition) -> Iterator[str]:
     tested = tests_by_input(model)
-    for input in model.schema.inputs:
-        if input.name not in tested:
+    if names := [name_text(input.name) for input in model.schema.derived if input.name in tested]:
+        yield (
+            f"Cautious about derived inputs ({listed(names)}): they were taken to have any value, "
+            "so a test that only a formula rules out is not found."
+        )
+
+
+def _unused_inputs(model: Definition) -> Iterator[Finding]:
+    used = set(used_inputs(model))
+    needed = {name for input in model.schema.derived for name in operands(input.formula or 0.0)}
+    for at, input in enumerate(model.schema.inputs):
+        if at in used:
+            continue
+        if input.formula is not None:
+            message = f"nothing tests the derived input {quoted(input.name)}"
+        elif input.name in needed:
+            message = f"nothing tests the input {quoted(input.name)}, or what is derived from it"
+        else:
             message = f"nothing tests the input {quoted(input.name)}; without this line, no table needs it"
-            yield warning(input.source, "unused", message)
+        yield warning(input.source, "unused", message)

@@ -3,12 +3,21 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from c50compile.analysis.examples import Example, example_json, example_text
+from c50compile.analysis.examples import Example, Sketch, example_json, example_text
 from c50compile.ir.source import Source
 from c50compile.support.phrasing import counted
 
 Kind = Literal[
-    "ambiguous", "error", "impossible", "shadowed", "duplicate", "no-effect", "unused", "override", "soft-cut"
+    "ambiguous",
+    "error",
+    "impossible",
+    "shadowed",
+    "duplicate",
+    "no-effect",
+    "empty-band",
+    "unused",
+    "override",
+    "soft-cut",
 ]
 
 
@@ -28,7 +37,8 @@ class Finding:
 
     def as_dict(self) -> dict[str, Any]:
         example = None if self.example is None else example_json(self.example)
-        return vars(self) | {"severity": self.severity, "example": example}
+        is_real = None if self.example is None else not isinstance(self.example, Sketch)
+        return vars(self) | {"severity": self.severity, "example": example, "example_is_real": is_real}
 
 
 def warning(source: Source | None, kind: Kind, message: str, example: Example | None = None) -> Finding:
@@ -57,7 +67,8 @@ class Findings:
                 f"{self.file}:{finding.line}:{finding.column}: {finding.severity}: {finding.message}"
             )
             if finding.example is not None:
-                lines.append(f"  example: {example_text(finding.example)}")
+                mark = " (not a real row)" if isinstance(finding.example, Sketch) else ""
+                lines.append(f"  example{mark}: {example_text(finding.example)}")
         total = f"{counted(len(self.errors), 'error')}, {counted(len(self.warnings), 'warning')}"
         return "\n".join([*lines, *self.notes, f"{self.file}: {total}"])
 

@@ -5,13 +5,14 @@ from itertools import islice
 
 from c50compile.analysis.check.effects import Effects
 from c50compile.analysis.check.results import Finding, warning
-from c50compile.analysis.examples import Example, example_of
+from c50compile.analysis.examples import Example, example_in
 from c50compile.ir.conditions import And, Condition, Or
 from c50compile.ir.model import Definition, Rule, Ruleset
+from c50compile.ir.schema import Schema
 from c50compile.ir.trees import Leaf
 from c50compile.language.printer import condition_text
 from c50compile.plan.predicates import predicate_of
-from c50compile.regions.boxes import Box, TooCostly, boxes_of, example_row, is_possible
+from c50compile.regions.boxes import Box, TooCostly, boxes_of, is_possible
 from c50compile.regions.solver import Budget, Solver
 from c50compile.support import progress
 
@@ -25,9 +26,13 @@ def _line(rule: Rule) -> int:
 
 
 class RuleChecker:
-    """For rulesets that are tried in turn: a model's stages, or one member of a committee."""
+    """For rulesets that are tried in turn: a model's stages, or one member of a committee. The model takes
+    its derived inputs as given; the `real` schema has their formulas, for examples."""
 
-    def __init__(self, model: Definition, stages: Sequence[Ruleset]) -> None:
+    hidden = 0  # So many rules at the start are not the file's. They take the rows that cannot be.
+
+    def __init__(self, model: Definition, stages: Sequence[Ruleset], real: Schema) -> None:
+        self._real = real
         self.model, self.stages, self.inputs = model, stages, model.schema.inputs
         self.rules = [rule for stage in stages for rule in stage.rules]
         self.unsettled: set[int] = set()  # The lines of rules that were too costly to judge.
@@ -44,13 +49,23 @@ class RuleChecker:
 
     def example(self, box: Box, avoided: int | None = None) -> Example | None:
         """A row of a box, on which no rule fires, or none of those `avoided`."""
-        avoided = self.solver.everything if avoided is None else avoided
+        avoided = self.solver.everything if avoided is None else avoided | self.solver.before(self.hidden)
         try:
             found = self.solver.plainly_avoiding(box, avoided)
             found = self.solver.avoiding(box, avoided, Budget(_STEPS_PER_RULE)) if found is None else found
         except TooCostly:
             return None
-        return None if found is None else example_of(example_row(found, self.inputs), self.inputs, found)
+        return None if found is None else self._shown(found)
+
+    def _shown(self, box: Box) -> Example:
+        return example_in(box, self._real)
+
+    def _written(self, number: int) -> Condition:
+        """A rule's condition as the file has it, with the same parts."""
+        return self.rules[number].condition
+
+    def _part_text(self, part: Condition) -> str:
+        return condition_text(part)
 
     def findings(self, *, is_sound: bool) -> list[Finding]:
         """Whether a rule has an effect is asked only if `is_sound`: these are a sound model's stages."""
@@ -59,9 +74,10 @@ class RuleChecker:
         start = 0
         for stage in self.stages:
             alike: dict[frozenset[object], Rule] = {}
-            for number, rule in enumerate(stage.rules, start):
+            for number, rule in islice(enumerate(stage.rules, start), self.hidden, None):
                 progress.report("checking rules", number / len(self.rules))
-                findings += self._dead_alternatives(rule.condition, rule) if self._boxes[number] else ()
+                if self._boxes[number]:
+                    findings += self._dead_alternatives(rule.condition, self._written(number), rule)
                 earlier = self.solver.before(number if stage.mode == "first" else start)
                 try:
                     found = self._plain_fault(number, alike) or self._deep_fault(number, earlier, effects)
@@ -99,12 +115,16 @@ class RuleChecker:
             return None
         reached = next((box for box in boxes if self.solver.avoiding(box, earlier, budget) is not None), None)
         if reached is None:
-            message = f"this rule is never reached: {self._takers(boxes, earlier)} all its rows first"
-            return warning(rule.source, "shadowed", message, self.example(boxes[0], 0))
+            return self._never_reached(number, boxes, earlier, budget)
         if effects is None or effects.matters(number, earlier, budget):
             return None
         message = "this rule can never change a decision: without it, all its rows get the same answer"
         return warning(rule.source, "no-effect", message, self.example(reached, earlier))
+
+    def _never_reached(self, number: int, boxes: list[Box], earlier: int, budget: Budget) -> Finding:
+        takers = self._takers(boxes, earlier & ~self.solver.before(self.hidden))
+        message = f"this rule is never reached: {takers} all its rows first"
+        return warning(self.rules[number].source, "shadowed", message, self.example(boxes[0], 0))
 
     def _takers(self, boxes: list[Box], earlier: int) -> str:
         takers = 0
@@ -118,12 +138,16 @@ class RuleChecker:
         more = " and others" if len(lines) > _MOST_LINES_NAMED else ""
         return f"the rules on lines {', '.join(lines[:_MOST_LINES_NAMED])}{more} take"
 
-    def _dead_alternatives(self, condition: Condition, rule: Rule) -> Iterator[Finding]:
-        for part in condition.parts if isinstance(condition, And | Or) else ():
+    def _dead_alternatives(self, condition: Condition, written: Condition, rule: Rule) -> Iterator[Finding]:
+        if not isinstance(condition, And | Or) or not isinstance(written, And | Or):
+            return
+        for part, as_written in zip(condition.parts, written.parts, strict=True):
             if isinstance(condition, Or) and self._boxes_for(part) == []:
-                yield warning(rule.source, "impossible", f"the part `{condition_text(part)}` can never hold")
+                yield warning(
+                    rule.source, "impossible", f"the part `{self._part_text(as_written)}` can never hold"
+                )
             else:
-                yield from self._dead_alternatives(part, rule)
+                yield from self._dead_alternatives(part, as_written, rule)
 
     def _unreached(self, stage: Ruleset, earlier: int) -> list[Finding]:
         if isinstance(stage.otherwise, Leaf):

@@ -1,12 +1,16 @@
 """Meeting two models case by case. Each row falls into one case of a model: a first-match rule, a leaf,
 or the rest."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
+from c50compile.analysis.diff.aspects import Result
 from c50compile.analysis.diff.branches import Branches
-from c50compile.analysis.diff.sides import Answer, Side
+from c50compile.analysis.diff.deciders import Deciders
+from c50compile.analysis.diff.sides import Side
+from c50compile.analysis.diff.sum_pieces import TermNodes
 from c50compile.analysis.diff.tree_pieces import TreeNodes
 from c50compile.ir.trees import Tree
 from c50compile.ir.values import ANYTHING
@@ -14,12 +18,15 @@ from c50compile.plan.plan import TreePlan
 from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf, Step
 from c50compile.plan.rules import FirstMatch
 from c50compile.regions.boxes import Box, boxes_of, overlap
+from c50compile.regions.derived import unreal_boxes
 from c50compile.regions.solver import Budget, Solver, bits
 from c50compile.support import progress
 
+Basis = Callable[[Result], Hashable]  # All of a score that matters.
 
-class Verdict(NamedTuple):
-    answer: Answer | None  # None where it depends on sums: a blend or a vote.
+
+class Case(NamedTuple):
+    result: Result | None  # None where it depends on sums: a blend, a vote or a sum of trees.
     reason: str | None  # None where that varies too.
 
 
@@ -28,8 +35,8 @@ class Overlap(NamedTuple):
 
     box: Box
     earlier: int  # The solver's boxes that come first.
-    old: Verdict
-    new: Verdict
+    old: Case
+    new: Case
 
 
 class _Cases:
@@ -39,23 +46,23 @@ class _Cases:
         self.side, plan = side, side.plan
         stages = list(takewhile(lambda stage: isinstance(stage, FirstMatch), plan.stages))
         rules = [rule for stage in stages if isinstance(stage, FirstMatch) for rule in stage.rules]
-        self.rules = [self.verdict(rule.outcome) for rule in rules]
+        self.rules = [self.case(rule.outcome) for rule in rules]
         self.groups = [boxes_of(side.lifted_predicate(rule.predicate)) for rule in rules]
-        self.route = Route(~0, (), (Blend(),))  # Voting rules and committees are all one case.
+        self.route = Route(~0, (), (Blend(),))  # Voting rules, committees and sums are all one case.
         if len(stages) == len(plan.stages):
             if isinstance(plan.last, TreePlan):
                 self.route = plan.last.route
             elif isinstance(plan.last, Outcome):
                 self.route = Route(~0, (), (plan.last,))
-        self.leaves = list(map(self.verdict, self.route.leaves))
+        self.leaves = list(map(self.case, self.route.leaves))
         self.branches = [
             Branches(tuple([side.lifted(node.input, branch.values) for branch in node.branches]))
             for node in self.route.nodes
         ]
 
-    def verdict(self, leaf: RouteLeaf) -> Verdict:
+    def case(self, leaf: RouteLeaf) -> Case:
         assert isinstance(leaf, Outcome | Blend)
-        return Verdict(self.side.answer(leaf.answer) if isinstance(leaf, Outcome) else None, leaf.reason)
+        return Case(self.side.fixed(leaf) if isinstance(leaf, Outcome) else None, leaf.reason)
 
     def ways(self, step: Step, box: Box) -> list[tuple[Step, Box]]:
         """The children of a node that a box's rows go to, each with the rows that do."""
@@ -77,7 +84,7 @@ class _Cases:
             step = node.branches[ways[0][0]].child
         return step
 
-    def ends(self, start: Step, box: Box, budget: Budget) -> Iterator[tuple[Box, Verdict]]:
+    def ends(self, start: Step, box: Box, budget: Budget) -> Iterator[tuple[Box, Case]]:
         pending = [(start, box)]
         while pending:
             step, box = pending.pop()
@@ -87,13 +94,13 @@ class _Cases:
             else:
                 pending += reversed(self.ways(step, box))
 
-    def likenesses(self, numbers: dict[Hashable, int], trees: TreeNodes) -> list[int]:
+    def likenesses(self, numbers: dict[Hashable, int], basis: Basis, trees: TreeNodes) -> list[int]:
         """A number for each step. Steps with the same number, in either model, decide alike from there on."""
         found = [0] * (len(self.branches) + len(self.leaves))
-        has_blends = any(answer is None and reason for answer, reason in self.leaves)
+        has_blends = any(result is None and reason for result, reason in self.leaves)
         blends = self._blends(numbers, trees) if has_blends else {}
-        for at, (answer, reason) in enumerate(self.leaves):
-            key = blends.get(reason, self) if answer is None else answer
+        for at, (result, reason) in enumerate(self.leaves):
+            key = blends.get(reason, self) if result is None else basis(result)
             found[~at] = numbers.setdefault(key, len(numbers))
         for at, node in reversed(list(enumerate(self.route.nodes))):
             children = [found[branch.child] for branch in node.branches]
@@ -111,36 +118,63 @@ class _Cases:
 
 
 class Meeting:
-    """The solver holds both models' rules, the old one's first."""
+    """The solver holds the old model's rules, then the new one's, then the boxes of their decisions, and
+    last those that hold no real row. All is made when it is first needed, which can raise TooCostly."""
 
-    def __init__(self, old: Side, new: Side, trees: TreeNodes) -> None:
-        self._old, self._new, self._trees = _Cases(old), _Cases(new), trees
-        self.solver = solver = Solver(old.joint.inputs, self._old.groups + self._new.groups)
-        self._old_boxes = solver.before(len(self._old.groups))
-        self._new_boxes = solver.everything ^ self._old_boxes
-        self._twins: dict[Hashable, int] = {}  # The new model's boxes, by what they hold.
+    def __init__(self, old: Side, new: Side) -> None:
+        self.old, self.new, self.terms = old, new, TermNodes()
+
+    @cached_property
+    def _old(self) -> _Cases:
+        return _Cases(self.old)
+
+    @cached_property
+    def _new(self) -> _Cases:
+        return _Cases(self.new)
+
+    @cached_property
+    def deciders(self) -> Deciders:
+        return Deciders(self.old, self.new, sum(map(len, self._old.groups + self._new.groups)))
+
+    @cached_property
+    def solver(self) -> Solver:
+        groups = [*self._old.groups, *self._new.groups, self.deciders.boxes, unreal_boxes(self.old.joint)]
+        return Solver(self.old.joint.inputs, groups)
+
+    @property
+    def unreal(self) -> int:
+        return self.solver.groups[-1]
+
+    @cached_property
+    def _old_boxes(self) -> int:
+        return self.solver.before(len(self._old.groups))
+
+    @cached_property
+    def _new_boxes(self) -> int:
+        return self.solver.before(len(self._old.groups) + len(self._new.groups)) ^ self._old_boxes
+
+    def overlaps(self, budget: Budget, basis: Basis | None, trees: TreeNodes) -> Iterator[Overlap]:
+        """They hold every row; but with a `basis`, not those on which it is seen to be the same in both."""
+        solver, old, new = self.solver, self._old, self._new
+        twins: dict[Hashable, int] = {}  # The new model's boxes, by what they hold.
         for position in bits(self._new_boxes):
             key = frozenset(solver.boxes[position].items())
-            self._twins[key] = self._twins.get(key, 0) | 1 << position
-
-    def overlaps(self, budget: Budget) -> Iterator[Overlap]:
-        """They hold every row, but for some on which the models are seen to decide alike."""
-        solver, old, new = self.solver, self._old, self._new
+            twins[key] = twins.get(key, 0) | 1 << position
         # A row that has passed a box in the old model cannot stop at the same box in the new one.
         candidates = self._new_boxes
         for position in bits(self._old_boxes):
             progress.report("comparing", position / (len(solver.boxes) + len(old.branches)))
-            box, verdict = solver.boxes[position], old.rules[solver.owners[position]]
-            yield from self._with_new(box, (1 << position) - 1, verdict, candidates, new.route.root, budget)
-            candidates &= ~self._twins.get(frozenset(box.items()), 0)
+            box, case = solver.boxes[position], old.rules[solver.owners[position]]
+            yield from self._with_new(box, (1 << position) - 1, case, candidates, new.route.root, budget)
+            candidates &= ~twins.get(frozenset(box.items()), 0)
         numbers: dict[Hashable, int] = {}
-        old_likeness, new_likeness = (cases.likenesses(numbers, self._trees) for cases in (old, new))
+        likenesses = basis and [cases.likenesses(numbers, basis, trees) for cases in (old, new)]
         pending: list[tuple[Step, Step, Box]] = [(old.route.root, new.route.root, {})]
         while pending:
             step, new_step, box = pending.pop()
             budget.spend(1)
             new_step = new.furthest(new_step, box)
-            if not candidates and old_likeness[step] == new_likeness[new_step]:
+            if not candidates and likenesses and likenesses[0][step] == likenesses[1][new_step]:
                 continue
             if step < 0:
                 yield from self._with_new(
@@ -153,7 +187,7 @@ class Meeting:
                 pending += [(child, new_step, part) for child, part in reversed(old.ways(step, box))]
 
     def _with_new(
-        self, box: Box, earlier: int, old: Verdict, candidates: int, start: Step, budget: Budget
+        self, box: Box, earlier: int, old: Case, candidates: int, start: Step, budget: Budget
     ) -> Iterator[Overlap]:
         """One case of the old model, cut up by those of the new."""
         solver, own = self.solver, self._new_boxes

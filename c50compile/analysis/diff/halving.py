@@ -8,15 +8,20 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from c50compile.analysis.diff.aspects import Answer, is_same
 from c50compile.analysis.diff.rule_pieces import RuleNodes, RulesPiece
-from c50compile.analysis.diff.sides import Answer, Side, is_same
+from c50compile.analysis.diff.sides import Side
+from c50compile.analysis.diff.sum_pieces import SumPiece, TermNodes
 from c50compile.analysis.diff.tree_pieces import TreeNodes, TreePiece
 from c50compile.ir.model import Committee
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.ir.values import ANYTHING
 from c50compile.plan.rules import Check
 from c50compile.regions.boxes import Box
 from c50compile.regions.solver import Budget
+
+_MOST_TERMS = 40  # To settle more trees of a sum would take longer than any budget.
 
 
 @dataclass(frozen=True)
@@ -26,32 +31,41 @@ class Rest:
     terms: Hashable  # All else that bears on the answer.
     stages: tuple[RulesPiece, ...]
     default: Leaf | None
-    members: tuple[TreePiece | RulesPiece, ...]  # The last tree, or a committee's members.
+    members: tuple[TreePiece | RulesPiece | SumPiece, ...]  # The last tree or sum, or a committee's members.
     labels: tuple[str, ...]
-    is_plain: bool  # Whether the highest score decides: no threshold, and no costs or committee at the end.
+    is_plain: bool  # Whether only the prediction matters, and the highest score of one part decides it.
 
     @classmethod
-    def of(cls, side: Side, rules: RuleNodes, trees: TreeNodes) -> "Rest":
+    def of(cls, side: Side, rules: RuleNodes, trees: TreeNodes, sums: TermNodes) -> "Rest":
         model, last = side.model, side.model.last
         stages = tuple(rules.piece(side, stage) for stage in model.stages)
+        rules_take_costs = model.costs is not None and any(stage.takes_costs for stage in model.stages)
+        is_plain = not (trees.keeps_scores or model.threshold or rules_take_costs)
         if isinstance(last, Leaf):
-            terms = model.threshold and (model.threshold, model.stages[-1].probabilities)
-            default = replace(last, name=None) if model.threshold else Leaf(last.answer)
-            return cls(terms, stages, default, (), side.labels, not model.threshold)
+            terms = None if is_plain else (model.threshold, stages[-1].terms)
+            default = Leaf(last.answer) if is_plain else replace(last, name=None)
+            return cls(terms, stages, default, (), side.labels, is_plain)
         if isinstance(last, Tree):
-            is_plain = not model.threshold and not model.costs
-            return cls(model.threshold, stages, None, (trees.piece(side, last),), side.labels, is_plain)
+            piece = trees.piece(side, last)
+            return cls(model.threshold, stages, None, (piece,), side.labels, is_plain and not model.costs)
+        if isinstance(last, Sum):
+            return cls((model.threshold, model.costs), stages, None, (sums.piece(side),), side.labels, False)
         assert isinstance(last, Committee)
         members = tuple(
             (trees.piece(side, m) if isinstance(m, Tree) else rules.piece(side, m)) for m in last.members
         )
-        return cls((model.threshold, last.mode, last.tie_class), stages, None, members, side.labels, False)
+        prior = None if is_plain else last.prior
+        return cls(
+            (model.threshold, last.mode, last.tie_class, prior), stages, None, members, side.labels, False
+        )
 
     @classmethod
-    def always(cls, answer: Answer) -> "Rest":
+    def always(cls, answer: Answer, *, is_plain: bool) -> "Rest":
+        """Unless just the answer matters, it equals no other."""
+        terms = None if is_plain else object()
         if isinstance(answer, str):
-            return cls(None, (), Leaf(0), (), (answer,), True)
-        return cls(None, (), Leaf(answer), (), (), True)
+            return cls(terms, (), Leaf(0), (), (answer,), is_plain)
+        return cls(terms, (), Leaf(answer), (), (), is_plain)
 
     def within(self, box: Box, input: int | None, budget: Budget) -> "Rest":
         stages = []
@@ -73,6 +87,12 @@ class Rest:
     def is_soft(self) -> bool:
         return any(isinstance(member, TreePiece) and member.is_soft for member in self.members)
 
+    @property
+    def sum(self) -> SumPiece | None:
+        """Its sum, if no rule in front of that is left."""
+        is_all = not self.stages and len(self.members) == 1
+        return self.members[0] if is_all and isinstance(self.members[0], SumPiece) else None
+
     def sure_answer(self) -> Answer | None:
         if not self.is_plain:
             return None
@@ -85,12 +105,18 @@ class Rest:
 
 
 class Halving:
-    """`soft_boxes` are the parts in which a soft cut lets an answer vary from row to row."""
+    """`soft_boxes` are the parts in which an answer can still vary from row to row, by a soft cut or by
+    a large sum. `drops_equals` says that nothing but the rests bears on the answers. `cancels` is for
+    comparing scores themselves, which the trees that two sums share cannot make equal or unequal."""
 
-    def __init__(self, old: Rest, new: Rest, box: Box) -> None:
+    def __init__(
+        self, old: Rest, new: Rest, box: Box, *, drops_equals: bool = True, cancels: bool = False
+    ) -> None:
+        self._drops_equals, self._cancels = drops_equals, cancels
         # Each box has the one input that was narrowed to make it, and the rests from before that.
         self.pending: list[tuple[Box, int | None, Rest, Rest]] = [(box, None, old, new)]
         self.soft_boxes: list[Box] = []
+        self.has_cancelled = False  # In the last suspect. Then its totals differ throughout, but vary.
 
     def suspects(self, budget: Budget) -> Iterator[Box]:
         """Boxes in each of which one row tells whether the models differ. Outside them, they do not.
@@ -100,23 +126,37 @@ class Halving:
         while self.pending:
             box, input, old, new = self.pending[-1]
             old, new = old.within(box, input, budget), new.within(box, input, budget)
-            unsure = _unsure(old, new)
-            if unsure and (check := _most_telling(unsure)):
+            if self._cancels:
+                old, new = _cancelled(old, new)
+            unsure = None if self._drops_equals and old == new else _unsure(old, new)
+            sums = [rest.sum for rest in unsure or () if rest.sum]
+            is_large = any(len(piece.live) > _MOST_TERMS for piece in sums)
+            if unsure and not is_large and (check := _most_telling(unsure)):
                 possible = box.get(check.input, ANYTHING)
                 halves = (possible - check.values, possible & check.values)
                 self.pending[-1:] = [(box | {check.input: half}, check.input, old, new) for half in halves]
                 continue
             if unsure is not None:
-                if any(rest.is_soft for rest in unsure):
+                self.has_cancelled = any(piece.has_cancelled for piece in sums)
+                if is_large or any(rest.is_soft for rest in unsure):
                     self.soft_boxes.append(box)
                 yield box
             self.pending.pop()
 
 
+def _cancelled(old: Rest, new: Rest) -> tuple[Rest, Rest]:
+    one, other = old.sum, new.sum
+    if one is None or other is None or (one.terms, old.labels) != (other.terms, new.labels):
+        return old, new
+    # The threshold and the costs change no score.
+    return (
+        replace(old, terms=None, members=(one.less_shared(other),)),
+        replace(new, terms=None, members=(other.less_shared(one),)),
+    )
+
+
 def _unsure(old: Rest, new: Rest) -> list[Rest] | None:
     """Those whose answer is not plain yet; None if the two are seen to decide alike."""
-    if old == new:
-        return None
     first, second = old.sure_answer(), new.sure_answer()
     if first is not None and second is not None and is_same(first, second):
         return None

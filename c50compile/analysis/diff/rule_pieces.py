@@ -101,5 +101,7 @@ class RuleNodes:
         nodes = [node for rule in ruleset.rules if (node := self.node(side, rule))]
         if votes := ruleset.mode == "vote":
             nodes.sort(key=lambda node: node.serial)  # Their order in the file changes no class.
-        terms = (ruleset.tie_class if votes else None, ruleset.probabilities)
+        costs = side.model.costs if ruleset.takes_costs else None
+        stands = ruleset.is_policy and bool(costs or side.model.threshold)
+        terms = (ruleset.tie_class if votes else None, ruleset.probabilities, costs, stands)
         return RulesPiece(terms, votes, tuple((node, None) for node in nodes))

@@ -1,24 +1,22 @@
 """Comparing two models on many rows: the user's, or random ones where a proof was too costly."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from c50compile.analysis.diff.aspects import LEAST_CHANGE, ROUNDING, Aspect
 from c50compile.analysis.diff.results import Changes
-from c50compile.analysis.diff.sides import ROUNDING, Side
+from c50compile.analysis.diff.sides import Side
+from c50compile.data.derived import with_derived
 from c50compile.data.table import Floats, Table
-from c50compile.ir.schema import Input, Row
-from c50compile.regions.boxes import Box
+from c50compile.ir.schema import Row
 from c50compile.scoring.scorer import Scorer, Scores
-from c50compile.verify.codes import CodePool
 
-_SEARCH_CELLS = 4_000_000
-_SEARCH_ROWS = 60_000
-_SHARES = 8
-_MOST_SEEDS = 300
-_POINTS_ON_A_SLOPE = 64
+_WAYS = ("lower", "higher")
+
+Codes = NDArray[Any]
 
 
 class Rivals:
@@ -28,95 +26,114 @@ class Rivals:
         self.old, self.new = old, new
         self._scorers = Scorer(old.plan), Scorer(new.plan)
 
-    def on(self, table: Table) -> "Contrast":
-        before, after = map(_scores, (self.old, self.new), self._scorers, (table, table))
-        return Contrast(self.old, self.new, table, before, after)
+    def on(self, table: Table, judge: Side | None = None, truth: Floats | None = None) -> "Contrast":
+        """`truth` holds the rows' classes as the `judge` numbers them, or -1. Its event is the one meant."""
+        before, after = map(_Scored, (self.old, self.new), self._scorers, (table, table))
+        return Contrast(table, before, after, judge, truth)
 
-    def search(self, seeds: Sequence[Box]) -> tuple["Contrast", int]:
-        """Try random rows, a share at a time, until some differ. Also gives how many were tried."""
-        table, tried = _random_rows(self.old, self.new, seeds), 0
-        for share in range(_SHARES):
-            contrast = self.on(table.take(np.arange(share, table.row_count, _SHARES)))
-            tried += contrast.table.row_count
-            if len(contrast.changed):
-                break
-        return contrast, tried
+
+class _Scored:
+    """What one model says of a table."""
+
+    def __init__(self, side: Side, scorer: Scorer, table: Table) -> None:
+        self.side, schema, given = side, side.model.schema, []
+        for at in range(len(schema.given)):
+            codes = table.columns[side.positions[at]]
+            if at in side.recoded:
+                own = np.array([*side.recoded[at], np.nan])
+                codes = own[np.nan_to_num(codes, nan=-1).astype(np.intp)]
+            given.append(codes)
+        columns = with_derived(schema.inputs, given, table.row_count)
+        self.scores: Scores = scorer.score(Table(schema.inputs, columns, table.row_count))
+        self.probabilities = np.zeros((table.row_count, len(side.joint.target.classes)))
+        if side.labels:
+            self.probabilities[:, side.class_positions] = self.scores.probabilities
+
+    def answers(self, aspect: Aspect) -> tuple[Codes, Sequence[str]]:
+        """With the names that they are positions in; none if they are numbers."""
+        decide, decisions = self.side.model.decide, self.scores.decisions
+        if aspect is Aspect.DECISION and decide is not None and decisions is not None:
+            return decisions, decide.outcomes
+        return self.scores.answers, self.side.labels
+
+    def reasons(self, aspect: Aspect) -> list[Codes]:
+        reasons = (self.scores.reasons, self.scores.decision_reasons if aspect is Aspect.DECISION else None)
+        return [codes for codes in reasons if codes is not None]
 
 
 class Contrast:
-    def __init__(self, old: Side, new: Side, table: Table, before: Scores, after: Scores) -> None:
-        self.old, self.new, self.table, self.before, self.after = old, new, table, before, after
-        if old.labels:
-            positions = {label: position for position, label in enumerate(old.labels)}
-            as_old = np.array([positions.get(label, -1) for label in new.labels])
-            differs = before.answers != as_old[after.answers]
+    def __init__(
+        self, table: Table, old: _Scored, new: _Scored, judge: Side | None, truth: Floats | None
+    ) -> None:
+        self.table, self._old, self._new, self._judge, self._truth = table, old, new, judge, truth
+
+    def _changed(self, aspect: Aspect) -> tuple[Codes, Floats | None]:
+        """The rows that do; and by how much, where that is a number."""
+        old, new = self._old, self._new
+        if aspect is Aspect.PROBABILITY:
+            sizes = np.abs(new.probabilities - old.probabilities).max(axis=1)
+            differs = sizes > LEAST_CHANGE
+            if old.scores.points is not None and new.scores.points is not None:
+                differs |= _differ(old.scores.points, new.scores.points)
+            return np.flatnonzero(differs), sizes[differs]
+        (before, old_names), (after, new_names) = old.answers(aspect), new.answers(aspect)
+        if not old_names and not new_names:
+            differs = _differ(before, after)
+            return np.flatnonzero(differs), np.abs(after - before)[differs]
+        if not old_names or not new_names:
+            return np.arange(self.table.row_count), None
+        positions = {name: position for position, name in enumerate(old_names)}
+        return np.flatnonzero(
+            before != np.array([positions.get(name, -1) for name in new_names])[after]
+        ), None
+
+    def _moves(self, aspect: Aspect, rows: Codes) -> list[tuple[Codes, Sequence[str]]]:
+        """Where these rows come from and go to, as positions in some names. Numbers just rise or fall."""
+        old, new = self._old, self._new
+        if aspect is not Aspect.PROBABILITY:
+            ends = [(codes[rows], names) for codes, names in (old.answers(aspect), new.answers(aspect))]
+            if any(names for _, names in ends):
+                return [(codes, names) if names else (rows * 0, ["a number"]) for codes, names in ends]
+            rises = ends[1][0] > ends[0][0]
+        elif old.probabilities.shape[1] == 2:
+            judge = self._judge or new.side
+            column = judge.class_positions[judge.model.event_class or 0]
+            rises = new.probabilities[rows, column] > old.probabilities[rows, column]
         else:
-            sizes = np.maximum(np.abs(before.answers), np.abs(after.answers))
-            differs = np.abs(before.answers - after.answers) > ROUNDING * sizes
-        self.changed = np.flatnonzero(differs)
+            return []
+        return [((~rises).astype(np.intp), _WAYS), (rises.astype(np.intp), _WAYS)]
 
-    def changes(self) -> Changes:
-        before, after = self.before.answers[self.changed], self.after.answers[self.changed]
-        if not self.old.labels:
-            return Changes(
-                self.table.row_count, len(before), {}, float(np.abs(before - after).max(initial=0))
-            )
-        pairs = Counter(zip(before.tolist(), after.tolist(), strict=True)).most_common()
-        moves = {(self.old.labels[old], self.new.labels[new]): count for (old, new), count in pairs}
-        return Changes(self.table.row_count, len(before), moves)
+    def changes(self, aspect: Aspect) -> Changes:
+        (rows, sizes), judge, truth = self._changed(aspect), self._judge, self._truth
+        largest = None if sizes is None else float(sizes.max(initial=0))
+        moves, rates = {}, {}
 
-    def kinds(self, most: int) -> Iterator[tuple[Row, int]]:
+        def event_rate(among: Codes | slice) -> float | None:
+            if judge is None or truth is None or not (labelled := np.count_nonzero(truth[among] >= 0)):
+                return None
+            return int(np.count_nonzero(truth[among] == judge.model.event_class)) / int(labelled)
+
+        if ends := self._moves(aspect, rows):
+            (before, old_names), (after, new_names) = ends
+            ways = before * len(new_names) + after
+            found, counts = np.unique(ways, return_counts=True)
+            for count, way in sorted(zip(counts.tolist(), found.tolist(), strict=True), key=lambda p: -p[0]):
+                move = old_names[way // len(new_names)], new_names[way % len(new_names)]
+                moves[move] = count
+                if judge is not None and (rate := event_rate(rows[ways == way])) is not None:
+                    rates[move] = rate
+        event = None if judge is None else judge.event
+        return Changes(self.table.row_count, len(rows), moves, largest, event, rates, event_rate(slice(None)))
+
+    def kinds(self, aspect: Aspect, most: int) -> Iterator[tuple[Row, int]]:
         """A row for each way of changing, with how many change so; the commonest first."""
-        parts = [
-            part for s in (self.before, self.after) for part in (s.answers, s.reasons) if part is not None
-        ]
-        ways: NDArray[np.float64] = np.stack([part[self.changed] for part in parts], axis=1)
-        _, firsts, counts = np.unique(ways, axis=0, return_index=True, return_counts=True)
+        rows, _ = self._changed(aspect)
+        parts = [rows * 0, *(codes for codes, _ in self._moves(aspect, rows))]
+        parts += [codes[rows] for scored in (self._old, self._new) for codes in scored.reasons(aspect)]
+        _, firsts, counts = np.unique(np.stack(parts, axis=1), axis=0, return_index=True, return_counts=True)
         order = np.argsort(-counts, kind="stable")[:most]
-        return zip(self.table.take(self.changed[firsts[order]]).rows(), counts[order].tolist(), strict=True)
+        return zip(self.table.take(rows[firsts[order]]).rows(), counts[order].tolist(), strict=True)
 
 
-def _scores(side: Side, scorer: Scorer, table: Table) -> Scores:
-    columns = []
-    for at in scorer.tested:
-        codes = table.columns[side.positions[at]]
-        if at in side.recoded:
-            own = np.array([*side.recoded[at], np.nan])
-            codes = own[np.nan_to_num(codes, nan=-1).astype(np.intp)]
-        columns.append(codes)
-    return scorer.score_columns(columns, table.row_count)
-
-
-def _random_rows(old: Side, new: Side, seeds: Sequence[Box]) -> Table:
-    """Rows on either side of the models' cuts, some with missing values. Most lie in one of the seeds."""
-    inputs, random = old.joint.inputs, np.random.default_rng(0)
-    edges: dict[int, set[float]] = {}
-    for side in (old, new):
-        for at, values in set(side.plan.value_sets()):
-            edges.setdefault(side.positions[at], set()).update(side.lifted(at, values).edges)
-    boxes = [seeds[at] for at in random.permutation(len(seeds))[:_MOST_SEEDS]]
-    boxes += [{}] * (1 + len(boxes) // 2)
-    copies = max(1, min(_SEARCH_ROWS, _SEARCH_CELLS // (len(edges) + 1)) // len(boxes))
-    count = copies * len(boxes)
-    missing_rates = random.choice([0, 0, 0.1, 0.3, 0.7], count)
-    columns: list[Floats] = [np.zeros(count)] * len(inputs)
-    for position, cuts in sorted(edges.items()):
-        pool = CodePool(inputs[position], cuts | _between(inputs[position], cuts, random), random)
-        missing = random.random(count) < missing_rates
-        columns[position] = codes = np.where(missing, np.nan, pool.ordinary(count))
-        for number, box in enumerate(boxes):
-            if (values := box.get(position)) is not None:
-                rows = slice(number * copies, (number + 1) * copies)
-                codes[rows] = np.where(
-                    missing[rows] & values.has_missing, np.nan, pool.within(values, copies)
-                )
-    return Table(inputs, tuple(columns), count)
-
-
-def _between(input: Input, edges: set[float], random: np.random.Generator) -> set[float]:
-    """Points between the edges, where soft cuts make a difference."""
-    finite = sorted(edge for edge in edges if abs(edge) < 1e300)
-    if input.kind.is_discrete or len(finite) < 2:
-        return set()
-    points = np.interp(random.random(_POINTS_ON_A_SLOPE) * (len(finite) - 1), range(len(finite)), finite)
-    return set((points if input.kind.is_floating else np.floor(points)).tolist())
+def _differ(old: Floats, new: Floats) -> NDArray[np.bool_]:
+    return np.abs(old - new) > ROUNDING * np.maximum(np.abs(old), np.abs(new))

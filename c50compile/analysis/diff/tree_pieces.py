@@ -102,7 +102,8 @@ def _weighted(terms: Iterable[tuple[float, Scores]]) -> Scores:
 class TreeNodes:
     """Equal subtrees become one object, in either model, so that two pieces are quick to compare."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, keeps_scores: bool) -> None:
+        self.keeps_scores = keeps_scores  # Whether more matters than the prediction.
         self._made: dict[Hashable, TreeNode] = {}
         self._trees: dict[tuple[Side, int], tuple[Hashable, list[TreeNode]]] = {}
 
@@ -116,7 +117,7 @@ class TreeNodes:
         if (side, id(tree)) not in self._trees:
             lowering, nodes = TreeLowering(side.model, tree), [TreeNode({}, {})] * len(tree.nodes)
             # Smoothing, and whether a leaf was set by hand, bear only on probabilities.
-            is_smoothed = tree is not side.model.last or side.model.threshold is not None
+            is_smoothed = self.keeps_scores or tree is not side.model.last or side.model.threshold is not None
             for index in reversed(range(len(nodes))):
                 if isinstance(node := tree.nodes[index], Leaf):
                     leaf, hand_set = lowering.leaf(index)

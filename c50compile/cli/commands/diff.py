@@ -24,8 +24,9 @@ def command(
     as_json: bool,
     options: dict[str, Any],
 ) -> None:
-    """Say where the models OLD and NEW decide differently, and with DATA, how many of its rows change.
+    """Say where the models OLD and NEW differ in decision, class or probability.
 
+    With DATA, also count the rows that change, and if it has labels, give their event rates.
     The exit status is 1 if they differ on any possible row.
     """
     found = load(old_file).diff(load(new_file), data, **options)
