@@ -46,7 +46,10 @@ def trial(seed):
     plan, subjects = lower(model, outputs), []
     with tempfile.TemporaryDirectory() as folder:
         for target, choices in OPTIONS.items():
-            (backend,) = backends([target], **rng.choice(choices))
+            options = rng.choice(choices)
+            if "profile" in options and plan.derived:  # The core profile refuses to divide.
+                options = {}
+            (backend,) = backends([target], **options)
             files = {
                 Path(folder, name): text for name, text in backend.emit(plan, f"m{backend.suffix}").items()
             }
