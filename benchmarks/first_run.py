@@ -21,7 +21,7 @@ JOBS = {"build": ["build", *PENGUINS, "-o", "out"], "compare": ["compare", *PENG
 
 def seconds(python: str, arguments: list[str], folder: str) -> tuple[float, float]:
     """On the clock, and of processor time. The kernels are kept in `folder`."""
-    environment = os.environ | {"NUMBA_CACHE_DIR": folder}
+    environment = os.environ | {"NUMBA_CACHE_DIR": os.path.join(folder, "kernels")}
     before, start = os.times(), time.perf_counter()
     command = [python, "-m", "c50compile", *arguments]
     subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)

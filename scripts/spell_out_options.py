@@ -24,7 +24,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict
 
-from c50compile.api.arguments import CostsLike, PathLike, WeightsLike
+from c50compile.api.arguments import CostsLike, Data, PathLike, WeightsLike
 '''
 
 

@@ -15,7 +15,7 @@ from c50compile.ir.model import Definition
 from c50compile.ir.schema import Target
 from c50compile.ir.size import Size, size_of
 from c50compile.learn.folds import Folds
-from c50compile.learn.options import ALGORITHMS, LearnOptions
+from c50compile.learn.options import ALGORITHMS, REGRESSORS, LearnOptions
 from c50compile.learn.train import learn, options_for
 from c50compile.support import progress
 from c50compile.support.errors import C50Error
@@ -128,7 +128,7 @@ def _telling_figure(dataset: Dataset, standings: Sequence[Standing]) -> str:
 def _line_up(target: Target, shared: Choices) -> dict[str, LearnOptions]:
     options: dict[str, LearnOptions] = {}
     refusals = {}
-    for name in ("cart",) if target.is_regression else _LINE_UP:
+    for name in REGRESSORS if target.is_regression else _LINE_UP:
         try:
             with progress.hushed() if options else nullcontext():  # Say once how the choices were read.
                 own = options_for(target, **{**_LINE_UP[name], **shared})

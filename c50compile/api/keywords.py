@@ -6,7 +6,7 @@ Written by scripts/spell_out_options.py from the options' declarations. Do not e
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
-from c50compile.api.arguments import CostsLike, PathLike, WeightsLike
+from c50compile.api.arguments import CostsLike, Data, PathLike, WeightsLike
 
 
 class Reading(TypedDict, total=False):
@@ -23,6 +23,7 @@ class Reading(TypedDict, total=False):
 class Evaluate(Reading, total=False):
     event: str | int | None
     weight: str | None
+    frequency: str | None
 
 
 class Monitor(Reading, total=False):
@@ -38,6 +39,8 @@ class Learner(TypedDict, total=False):
     max_rules: int | None
     costs: CostsLike | None
     class_weights: WeightsLike | None
+    event: str | int | None
+    threshold: float | None
     missing: Literal["blend", "heaviest"]
     min_cases: float | None
     min_split: float | None
@@ -69,6 +72,7 @@ class Train(Learner, Reading, total=False):
     types: Mapping[str, str]
     numbers: Literal["double", "float32", "integer"] | None
     weight: str | None
+    frequency: str | None
     regression: bool | None
     flash_budget: int | None
     cpu: (
@@ -86,11 +90,36 @@ class Train(Learner, Reading, total=False):
         ]
         | None
     )
+    validation: Data | None
 
 
-class CrossValidate(Train, total=False):
+class CrossValidate(Learner, Reading, total=False):
     cv: int
     seed: int
+    query: str | None
+    connect: str | None
+    ignore: str | Iterable[str]
+    types: Mapping[str, str]
+    numbers: Literal["double", "float32", "integer"] | None
+    weight: str | None
+    frequency: str | None
+    regression: bool | None
+    flash_budget: int | None
+    cpu: (
+        Literal[
+            "cortex-m0",
+            "cortex-m0plus",
+            "cortex-m3",
+            "cortex-m4",
+            "cortex-m7",
+            "cortex-m33",
+            "rv32imc",
+            "rv32imac",
+            "rv32imafc",
+            "atmega328p",
+        ]
+        | None
+    )
 
 
 class Compare(Reading, total=False):
@@ -132,6 +161,7 @@ class Compare(Reading, total=False):
     types: Mapping[str, str]
     numbers: Literal["double", "float32", "integer"] | None
     weight: str | None
+    frequency: str | None
     regression: bool | None
 
 
@@ -144,6 +174,7 @@ class Rank(Reading, total=False):
     types: Mapping[str, str]
     numbers: Literal["double", "float32", "integer"] | None
     weight: str | None
+    frequency: str | None
     regression: bool | None
 
 
@@ -171,6 +202,7 @@ class Refit(Reading, total=False):
     bonferroni: bool | None
     threads: int | None
     weight: str | None
+    frequency: str | None
 
 
 class Diff(Reading, total=False):

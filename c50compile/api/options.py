@@ -25,6 +25,16 @@ class FoldOptions(Options):
 
 
 @dataclass(frozen=True)
+class ValidationOptions(Options):
+    validation: Any = declare(
+        None,
+        "Also report how the model does on this table, which it does not learn from.",
+        "DATA",
+        accepts="Data",
+    )
+
+
+@dataclass(frozen=True)
 class BudgetOptions(Options):
     flash_budget: int | None = declare(
         None,

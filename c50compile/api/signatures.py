@@ -38,7 +38,11 @@ _LEARNING, _FOLDS, _OUTPUTS = (
     options_of(own.FoldOptions),
     options_of(own.OutputOptions),
 )
-_COMPARING = {name: each for name, each in _LEARNING.items() if name != "utility_order"}  # No error changes.
+_COMPARING = {
+    name: each
+    for name, each in options_of(LearnOptions, "compare").items()
+    if name != "utility_order"  # No error changes.
+}
 _TRAINING = {**_LEARNING, **reading_options("train"), **options_of(own.BudgetOptions)}
 
 # Each has a TypedDict of the same name in keywords.py.
@@ -47,7 +51,7 @@ SIGNATURES: dict[str, Mapping[str, Option]] = {
     "Evaluate": {**options_of(own.EventOptions), **reading_options("evaluate")},
     "Monitor": {**options_of(own.MonitorOptions), **reading_options("monitor")},
     "Learner": _LEARNING,
-    "Train": _TRAINING,
+    "Train": {**_TRAINING, **options_of(own.ValidationOptions)},
     "CrossValidate": {**_FOLDS, **_TRAINING},
     "Compare": {**_FOLDS, **options_of(own.CompareOptions), **_COMPARING, **reading_options("compare")},
     "Rank": {**options_of(own.RankOptions), **reading_options("rank")},

@@ -11,12 +11,13 @@ from c50compile.data.table import Dataset
 from c50compile.engines.queries import data_or_query
 from c50compile.ir.model import Definition
 from c50compile.ir.size import headline, tests_by_input
+from c50compile.learn.constant import why_constant
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.train import learn, options_for
 from c50compile.support.errors import C50Error
 from c50compile.support.options import given_for, taken_from
 from c50compile.support.phrasing import counted, named, option
-from c50compile.support.progress import log
+from c50compile.support.progress import hushed, log
 
 
 def training_data(
@@ -49,13 +50,35 @@ def fit(dataset: Dataset, options: Mapping[str, Any]) -> Definition:
 
 
 def fit_and_report(dataset: Dataset, options: Mapping[str, Any]) -> Definition:
+    held_out = _validation_data(dataset, options)  # First, so that a fault in it costs no training.
     model = fit(dataset, options)
     log.info("learned %s from %s", headline(model), counted(dataset.table.row_count, "row"))
+    with hushed():
+        learning = options_for(dataset.target, **given_for(LearnOptions, options))
+    if reason := why_constant(model, dataset, learning):
+        log.warning(reason)
+    if held_out is not None:
+        from c50compile.analysis.evaluation import evaluate
+
+        log.info("\nOn the validation data\n%s", evaluate(model, held_out))
     return model
 
 
+def _validation_data(dataset: Dataset, options: Mapping[str, Any]) -> Dataset | None:
+    """It is read as the training data was."""
+    data = options.get("validation")
+    if isinstance(data, tuple):  # As the command line gives it.
+        if len(data) != 1:
+            raise C50Error(f"{option('validation')} takes one table")
+        (data,) = data
+    if data is None:
+        return None
+    reading = {name: value for name, value in options.items() if name not in ("query", "connect", "table")}
+    return read_labelled(data, dataset.schema, reading_of(data, reading, "evaluate"))
+
+
 def refit(model: Definition, data: Data, options: Mapping[str, Any]) -> Definition:
-    from c50compile.optimise.refit import counting, growing
+    from c50compile.optimise.refit import changes, counting, growing
 
     grows, learning = taken_from(RefitOptions, options).grow, given_for(LearnOptions, options)
     if learning and not grows:
@@ -65,4 +88,7 @@ def refit(model: Definition, data: Data, options: Mapping[str, Any]) -> Definiti
     dataset = read_labelled(
         data, model.schema, reading, tested=tests_by_input(model), find_levels=bool(grows)
     )
-    return growing.grow(model, dataset, **learning) if grows else counting.refit(model, dataset)
+    result = growing.grow(model, dataset, **learning) if grows else counting.refit(model, dataset)
+    for line in changes.changes(model, result, dataset):
+        log.info(line)
+    return result

@@ -15,7 +15,7 @@ from c50compile.support.phrasing import named, option, shown
 # What a .names file settles, or its .data file has no use for.
 _SETTLED = (
     *("separator", "decimal", "date_order", "na", "sheet", "header_row", "totals"),
-    *("types", "weight", "regression"),
+    *("types", "weight", "frequency", "regression"),
 )
 
 

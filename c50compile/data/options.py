@@ -54,8 +54,18 @@ class ReadOptions(Options):
     weight: str | None = _columns(
         None, "Weigh the rows by this column.", "COL", commands=(*TRAINING_COMMANDS, "evaluate", "refit")
     )
+    frequency: str | None = _columns(
+        None,
+        "Each row stands for as many rows as this column says.",
+        "COL",
+        commands=(*TRAINING_COMMANDS, "evaluate", "refit"),
+    )
     regression: bool | None = _columns(
         None, "Whether the target is a quantity or a class. Judged from its values unless given."
     )
 
     prefer_regression: bool = False  # Settles a whole-number target that could be read either way.
+
+    @property
+    def weighing_columns(self) -> list[str]:
+        return [str(name) for name in (self.weight, self.frequency) if name is not None]

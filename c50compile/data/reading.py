@@ -67,7 +67,7 @@ def read_labelled(
     `find_levels` is for learning more: untested inputs are read too if the data has them, and a category
     that lists no levels takes them from the data.
     """
-    extra = [schema.target.name] if options.weight is None else [schema.target.name, options.weight]
+    extra = [schema.target.name, *options.weighing_columns]
     inputs, (schema, needed) = schema.inputs, _as_given(schema, _positions(schema, tested))
     with opened(data, [*extra, *(schema.inputs[at].name for at in needed)], options) as source:
         source.schema = schema
@@ -76,7 +76,7 @@ def read_labelled(
         reader = InputReader(source, schema.inputs, columns, options, roles)
         reader.batch = batch = all_rows(source, reader.positions)
         target, answers = _answers(reader, roles[0], schema.target)
-        weights = training.keep_labelled_rows(reader, answers, roles)
+        weights = training.keep_labelled_rows(reader, answers, roles, options)
         if reader.batch is not batch:
             target, answers = _answers(reader, roles[0], schema.target)
         _refuse_other_classes(source, schema.target, target, answers)

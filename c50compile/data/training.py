@@ -23,10 +23,7 @@ from c50compile.support.progress import log
 
 
 def dataset_of(source: RowSource, target: str, options: ReadOptions) -> Dataset:
-    named = [target] if options.weight is None else [target, str(options.weight)]
-    roles = find_columns(named, source.names, source.label)
-    if len(set(roles)) < len(roles):
-        raise C50Error(f"{shown(target)} cannot be both the target and the weight")
+    roles = find_columns([target, *options.weighing_columns], source.names, source.label)
     declared = _declarations(source, options)
     candidates = _candidates(source, {*roles}, options)
     _refuse_idle_declarations(source, declared.keys() - {*candidates, roles[0]})
@@ -34,7 +31,7 @@ def dataset_of(source: RowSource, target: str, options: ReadOptions) -> Dataset:
     parser.batch = batch = all_rows(source, parser.positions)
     declaration = target_declaration(declared.get(roles[0]), options)
     answers = typed_answers(parser, roles[0], declaration)
-    weights = keep_labelled_rows(parser, answers.codes, roles)
+    weights = keep_labelled_rows(parser, answers.codes, roles, options)
     if parser.batch is not batch:
         answers = typed_answers(parser, roles[0], declaration)
     goal, codes = target_of(parser, answers, is_declared=declaration is not None)
@@ -64,7 +61,7 @@ def _refuse_idle_declarations(source: RowSource, positions: set[int]) -> None:
     if positions:
         name = shown(source.names[min(positions)])
         raise C50Error(
-            f"{option('types')} has no effect on {name}, which is ignored or is the weight; leave it out"
+            f"{option('types')} has no effect on {name}, which is ignored or weighs the rows; leave it out"
         )
 
 
@@ -81,12 +78,18 @@ def _candidates(source: RowSource, taken: set[int], options: ReadOptions) -> lis
     return positions
 
 
-def keep_labelled_rows(parser: ColumnParser, answers: NDArray[Any], roles: list[int]) -> Floats | None:
-    """Narrow the parser's batch to the rows that count, and give their weights.
+def keep_labelled_rows(
+    parser: ColumnParser, answers: NDArray[Any], roles: list[int], options: ReadOptions
+) -> Floats | None:
+    """Narrow the parser's batch to the rows that count, repeated by frequency, and give their weights.
 
-    `roles` are the positions of the target and of the weights, if any.
+    `roles` are the positions of the target and of the `weighing_columns`.
     """
     label, name = parser.source.label, parser.name(roles[0])
+    if roles[0] in roles[1:]:
+        raise C50Error(f"{name} cannot be both the target and the weight or frequency")
+    if len(set(roles)) < len(roles):
+        raise C50Error(f"{parser.name(roles[1])} cannot be both the weight and the frequency")
     if not len(answers):
         raise C50Error(f"{label} has a header but no rows")
     kept = ~np.isnan(answers)
@@ -94,23 +97,56 @@ def keep_labelled_rows(parser: ColumnParser, answers: NDArray[Any], roles: list[
         raise C50Error(f"{label}: the target {name} is empty in every row")
     if not kept.all():
         log.warning(f"left out {counted(int((~kept).sum()), 'row')} with no {name}")
-    weights = None
-    if roles[1:]:
-        weights = parser.codes(roles[1], Input("", Kind.NUMBER, decimal=None)).astype(np.float64)
-        if len(wrong := np.flatnonzero(kept & ~((weights >= 0) & (weights < np.inf)))):
-            places = listed([parser.place(row) for row in wrong[:3]], total=len(wrong))
-            raise C50Error(
-                f"{label}: the weight {parser.name(roles[1])} is negative, infinite or missing in {places}; "
-                "give 0 to leave a row out"
-            )
-        if weightless := int((kept & (weights == 0)).sum()):
-            log.info(f"left out {counted(weightless, 'row')} of weight zero")
-        kept &= weights > 0
-    if not kept.any():
-        raise C50Error(f"{label} has no row with both a target and a weight above zero")
+    weights = None if options.weight is None else _amounts(parser, roles[1], "weight", kept)
+    counts = None if options.frequency is None else _amounts(parser, roles[-1], "frequency", kept)
+    if counts is not None:
+        rows = _repeated(parser, roles[-1], counts, kept)
+        parser.batch = parser.batch.take(rows)
+        return None if weights is None else weights[rows]
     if not kept.all():
         parser.batch = parser.batch.take(np.flatnonzero(kept))
-    return None if weights is None else weights[kept]
+    if weights is None:
+        return None
+    weights = weights[kept]
+    if weights.max() > 1 and (weights == np.rint(weights)).all():
+        log.info(
+            f"{parser.name(roles[1])} holds whole numbers, and is taken as relative weights; "
+            f"if it counts rows, give it as {option('frequency')}"
+        )
+    return np.asarray(weights)
+
+
+def _amounts(parser: ColumnParser, position: int, role: str, kept: NDArray[np.bool_]) -> Floats:
+    """A column of weights or frequencies. Rows that have 0 are no longer `kept`."""
+    label = parser.source.label
+    amounts = parser.codes(position, Input("", Kind.NUMBER, decimal=None)).astype(np.float64)
+    if len(wrong := np.flatnonzero(kept & ~((amounts >= 0) & (amounts < np.inf)))):
+        places = listed([parser.place(row) for row in wrong[:3]], total=len(wrong))
+        raise C50Error(
+            f"{label}: the {role} {parser.name(position)} is negative, infinite or missing in {places}; "
+            "give 0 to leave a row out"
+        )
+    if weightless := int((kept & (amounts == 0)).sum()):
+        log.info(f"left out {counted(weightless, 'row')} of {role} zero")
+    kept &= amounts > 0
+    if not kept.any():
+        raise C50Error(f"{label} has no row with both a target and a {role} above zero")
+    return amounts
+
+
+def _repeated(parser: ColumnParser, position: int, counts: Floats, kept: NDArray[np.bool_]) -> Positions:
+    """Only real copies give the same types, folds and boosting as the rows that they stand for."""
+    about, (rows,) = f"{parser.source.label}: the frequency {parser.name(position)}", kept.nonzero()
+    if len(wrong := rows[counts[rows] % 1 != 0]):
+        places = listed([parser.place(row) for row in wrong[:3]], total=len(wrong))
+        raise C50Error(f"{about} is not a whole number in {places}; for weights, use {option('weight')}")
+    most = min(limits.MAX_REPEATED_ROWS, limits.MAX_REPEATED_CELLS // len(parser.positions))
+    if counts[rows].max() > most or counts[rows].sum() > max(most, len(rows)):
+        raise C50Error(
+            f"{about} adds up to more than {most:,} rows, the limit for so many columns; "
+            f"count a sample of the rows, or give it as {option('weight')}"
+        )
+    return rows.repeat(counts[rows].astype(np.intp))
 
 
 def refuse_too_many_classes(target: Target) -> None:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Literal, get_args
 
 from c50compile.ir.model import Costs
+from c50compile.ir.schema import Level
 from c50compile.support import limits
 from c50compile.support.options import (
     NOT_NEGATIVE,
@@ -22,6 +23,7 @@ Pruning = Literal["pessimistic", "reduce-error", "reduce-loss", "cost-complexity
 Binning = Literal["mdlp", "chimerge"]
 
 ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
+REGRESSORS: tuple[Algorithm, ...] = ("cart", "chaid")
 DEFAULT_CONFIDENCE = 0.25
 DEFAULT_SIGNIFICANCE = 0.05
 
@@ -34,6 +36,7 @@ _DEFAULT_BINNING: dict[Algorithm, Binning] = {"id3": "mdlp", "prism": "mdlp", "c
 
 _TREES = ("c50", "c45", "id3", "cart", "chaid")
 _C50, _CART, _QUINLAN = ("c50",), ("cart",), ("c50", "c45")
+_KEEP_THE_MODEL = ("train", "build")
 
 # Options without a section are the common ones, and `--help` lists them first.
 _stopping = partial(declare, section="Stopping")
@@ -79,6 +82,16 @@ class LearnOptions(Options):
         "PAIRS|balanced",
         commands=TRAINING_COMMANDS,
         accepts="WeightsLike",
+    )
+    event: Level | None = declare(
+        None, "Of two classes, the one of interest. By default the rarer.", "CLASS", commands=_KEEP_THE_MODEL
+    )
+    threshold: float | None = declare(
+        None,
+        "Answer with the event where its probability is at least this.",
+        "P",
+        number("above 0 and at most 1, such as 0.2", lambda value: 0 < value <= 1),
+        commands=_KEEP_THE_MODEL,
     )
     missing: Literal["blend", "heaviest"] = declare(
         "heaviest",
@@ -146,11 +159,11 @@ class LearnOptions(Options):
     )
     bins: Binning | None = _tuning(None, "Cut numbers only at the edges of supervised bins.")
     max_bins: int | None = _tuning(
-        None, "The most bins of a column, by default 16 for chimerge.", "N", whole(2)
+        None, "The most bins of a column, by default 16 for chimerge and 10 in regression.", "N", whole(2)
     )
     significance: float | None = _tuning(
         None,
-        f"The level of the chi-square tests of chaid and chimerge, by default {DEFAULT_SIGNIFICANCE}.",
+        f"The level of the tests of chaid and chimerge, by default {DEFAULT_SIGNIFICANCE}.",
         "P",
         number("between 0 and 1, such as 0.05", lambda value: 0 < value < 1),
     )

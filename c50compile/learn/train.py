@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from c50compile.data.table import Dataset
-from c50compile.ir.model import Definition
+from c50compile.ir.model import Definition, Threshold
 from c50compile.ir.schema import Target, level_text
 from c50compile.ir.untested import without_untested_levels
-from c50compile.learn.class_options import class_weights_from, costs_from
-from c50compile.learn.options import LearnOptions
+from c50compile.learn.class_options import class_position, class_weights_from, costs_from
+from c50compile.learn.options import REGRESSORS, LearnOptions
 from c50compile.learn.validation import check_names, check_options, check_value
-from c50compile.learn.weights import weighted_by_class
+from c50compile.learn.weights import class_totals, class_weights_of, weighted_by_class
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option
 
@@ -44,16 +44,36 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
     _check_task(dataset.target, options.algorithm)
     check_options(options, regression=dataset.target.is_regression)
     _check_data(dataset)
+    event, class_weights = _event(dataset, options), class_weights_of(dataset, options)
     # Imported here, since they bring Numba with them.
     from c50compile.learn.binning.binned import binned, unbinned
     from c50compile.learn.learners.registry import LEARNERS
     from c50compile.support.precompile import prepare
 
     prepare(*_jobs(options))
-    dataset, options = weighted_by_class(dataset, options), replace(options, class_weights=None)
+    dataset, options = weighted_by_class(dataset, class_weights), replace(options, class_weights=None)
     if options.binning is not None:
         dataset = binned(dataset, options.binning, options.significance, options.max_bins)
-    return without_untested_levels(unbinned(LEARNERS[options.algorithm](dataset, options)))
+    model = without_untested_levels(unbinned(LEARNERS[options.algorithm](dataset, options)))
+    threshold = (
+        None if event is None or options.threshold is None else Threshold(event, float(options.threshold))
+    )
+    return replace(model, event=event, threshold=threshold, class_weights=class_weights)
+
+
+def _event(dataset: Dataset, options: LearnOptions) -> int | None:
+    """Of two classes: the one named, or else the rarer before any class weights, or else the second."""
+    target = dataset.target
+    if len(target.classes) != 2:
+        for name in ("event", "threshold"):
+            if getattr(options, name) is not None:
+                has = f'"{target.name}" has {len(target.classes)}'
+                raise C50Error(f"{option(name)} needs two classes, and {has}; leave it out")
+        return None
+    if options.event is not None:
+        return class_position(target, "event", options.event)
+    first, second = class_totals(dataset)
+    return 0 if first < second else 1
 
 
 def _jobs(options: LearnOptions) -> list[str]:
@@ -68,10 +88,10 @@ def _is_balanced(weights: object) -> bool:
 
 
 def _check_task(target: Target, algorithm: str) -> None:
-    if target.is_regression and algorithm != "cart":
+    if target.is_regression and algorithm not in REGRESSORS:
         raise C50Error(
             f'the target "{target.name}" is read as numbers, and {algorithm} learns classes; '
-            f"use {option('algorithm', 'cart')} for regression, "
+            f"use {option('algorithm', 'cart')} or chaid for regression, "
             f"or {option('regression', False)} if its values are classes"
         )
 

@@ -37,12 +37,13 @@ def objection_to(name: str, options: LearnOptions, *, regression: bool) -> str |
     if takers is not None and algorithm not in takers:
         return f"does not apply to {algorithm}; it is an option of {', '.join(takers)}"
     match name:
-        case "costs" | "class_weights" | "bins" if regression:
+        case "costs" | "class_weights" | "bins" | "event" | "threshold" if regression:
             return "needs classes, and does not apply to regression"
         case "prune" if pruning == "cost-complexity" and algorithm != "cart":
             return f"cost-complexity does not apply to {algorithm}; it is how cart prunes"
         case "prune" if regression and pruning not in ("cost-complexity", "none"):
-            return f"{pruning} counts wrong classes; regression takes cost-complexity or none"
+            others = "cost-complexity or none" if algorithm == "cart" else "none"
+            return f"{pruning} counts wrong classes; regression takes {others}"
         case "prune" if pruning == "reduce-loss" and options.costs is None:
             return f"reduce-loss weighs errors by their costs; give {option('costs')}, or use reduce-error"
         case "confidence" if pruning in ("cost-complexity", "none"):

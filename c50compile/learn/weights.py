@@ -16,13 +16,22 @@ def row_weights(dataset: Dataset) -> Floats:
     return np.asarray(np.maximum(scaled / scaled.mean(), 1e-30))  # None vanishes as a float32.
 
 
-def weighted_by_class(dataset: Dataset, options: LearnOptions) -> Dataset:
-    if options.class_weights is None:
+def class_totals(dataset: Dataset) -> Floats:
+    totals = np.bincount(dataset.answers.astype(np.intp), dataset.weights, len(dataset.target.classes))
+    return totals.astype(np.float64)
+
+
+def class_weights_of(dataset: Dataset, options: LearnOptions) -> tuple[float, ...] | None:
+    """What the options multiply each class's rows by."""
+    if options.class_weights != "balanced":
+        return options.class_weights
+    totals = class_totals(dataset)
+    even = totals.sum() / np.count_nonzero(totals)
+    return tuple((even / np.where(totals > 0, totals, even)).tolist())
+
+
+def weighted_by_class(dataset: Dataset, class_weights: tuple[float, ...] | None) -> Dataset:
+    if class_weights is None:
         return dataset
-    classes = dataset.answers.astype(np.intp)
-    if options.class_weights == "balanced":
-        totals = np.bincount(classes, dataset.weights)
-        weights = totals.sum() / np.count_nonzero(totals) / totals[classes]
-    else:
-        weights = np.array(options.class_weights, dtype=np.float64)[classes]
+    weights = np.array(class_weights, dtype=np.float64)[dataset.answers.astype(np.intp)]
     return replace(dataset, weights=weights if dataset.weights is None else weights * dataset.weights)

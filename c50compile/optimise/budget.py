@@ -107,5 +107,5 @@ def _loss(model: Definition, test: Dataset, options: LearnOptions) -> float:
     else:
         costs = np.array(options.costs) if options.costs else 1 - np.eye(len(test.target.classes))
         losses = costs[answers, test.answers.astype(np.intp)]
-    weights = weighted_by_class(test, options).weights
+    weights = weighted_by_class(test, model.class_weights).weights
     return float(np.sum(losses if weights is None else losses * weights))

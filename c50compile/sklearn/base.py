@@ -114,12 +114,14 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
         weights = checked_weights(sample_weight, frame.row_count)
         if np.count_nonzero(np.bincount(answers, weights)) < 2:
             raise C50Error("y has only one class among the rows that count; it needs two or more")
-        balancing = (
+        balancing: Any = (
             "balanced" if isinstance(self.class_weight, str) and self.class_weight == "balanced" else None
         )
         if not balancing and self.class_weight is not None:
             factors = compute_class_weight(self.class_weight, classes=classes, y=classes)
-            weights = checked_weights(factors[answers] * (1.0 if weights is None else weights), len(answers))
+            weighted = checked_weights(factors[answers] * (1.0 if weights is None else weights), len(answers))
+            # The model records its class weights, unless one is 0 and so leaves rows out.
+            balancing, weights = (factors.tolist(), weights) if factors.all() else (None, weighted)
         self._learn(frame, y, classes, answers.astype(np.float64), weights, class_weights=balancing)
         self.classes_ = classes
         return self

@@ -31,7 +31,7 @@ def _learner(algorithm: str, *without: str) -> dict[str, Option]:
         name: replace(each, learners=None)
         for name, each in _LEARNER.items()
         if algorithm in (each.learners or [algorithm])
-        and name not in ("algorithm", "class_weights", *without)
+        and name not in ("algorithm", "class_weights", "event", "threshold", *without)
     }
 
 

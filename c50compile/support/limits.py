@@ -17,3 +17,6 @@ MAX_INTEGER = 2**53
 # One count or cost in a model file. Sums of them stay finite, even as float32.
 MAX_WEIGHT = 1e30
 MAX_CELL_CHARACTERS = 2**24
+# Rows with frequencies are repeated in memory.
+MAX_REPEATED_ROWS = 30_000_000
+MAX_REPEATED_CELLS = 300_000_000

@@ -53,8 +53,10 @@ def write_inputs(folder):
     variants = {
         "t.csv": table,
         "few.csv": few,
+        "two.csv": table.replace({"y": {"c": "b"}}),
         "easy.csv": table.assign(y=np.where((table.n > 5) ^ (table.index % 50 == 0), "a", "b")),
         "weights.csv": few.assign(w=by_class * 1.5),
+        "counts.csv": few.assign(w=by_class * 2),
         "close.csv": few[["x", "y"]].assign(x=1 + by_class * 1e-10),
         "decimal.csv": few.drop(columns="z").assign(x=[f"{k},250" for k in by_class]),
         "dates.csv": few.assign(day=[f"0{k}/01/2024" for k in by_class]),

@@ -70,6 +70,7 @@ TYPERS t.csv [--ignore x]
 TYPERS t.csv [--types n=category]
 TYPERS close.csv [--numbers float32]
 TYPERS weights.csv [--weight w]
+TYPERS counts.csv [--frequency w]
 TYPERS t.csv [--target g]
 train t.csv --target n --algorithm cart [--regression]
 build t.csv --target n -o out --algorithm cart [--regression]
@@ -78,6 +79,8 @@ rank t.csv --target n [--regression]
 bin t.csv --target z [--classification]
 evaluate hand.c50 weights.csv [--weight w]
 refit hand.c50 weights.csv [--weight w]
+evaluate hand.c50 counts.csv [--frequency w]
+refit hand.c50 counts.csv [--frequency w]
 
 GROWERS t.csv [--algorithm cart]
 GROWERS t.csv --algorithm c50 [--max-depth 1]
@@ -111,6 +114,12 @@ TRAINERS few.csv --algorithm prism [--min-cover 9]
 train t.csv --target y --rules [--utility-order]
 build t.csv --target y -o out --rules [--utility-order]
 
+train two.csv --target y [--event b]
+build two.csv --target y -o out [--event b]
+train two.csv --target y [--threshold 0.2]
+build two.csv --target y -o out [--threshold 0.2]
+train t.csv --target y [--validation t.csv]
+build t.csv --target y -o out [--validation t.csv]
 train t.csv --target y [-o m.c50]
 train t.csv --target y [--cv 2]
 train t.csv --target y --cv 2 [--seed 1]
@@ -344,7 +353,9 @@ def outcome(tmp_path_factory):
             if line.startswith("compare"):
                 printed = re.sub(rb'(?m)("seconds":)? +[0-9.e-]+$', b"", printed)
             # Estimates of error and of flash are notices.
-            unseen += re.findall(r"(?s)(?:cross-validation|\d bytes of flash).*", result.stderr)
+            unseen += re.findall(
+                r"(?s)(?:cross-validation|validation data|\d bytes of flash).*", result.stderr
+            )
             done = repr((result.exit_code, printed, contents(folder), unseen)).encode()
             return result.exit_code, result.stderr, hashlib.sha256(done).hexdigest()
         finally:

@@ -155,7 +155,9 @@ def test_leaf_rules_decide_the_training_rows_as_their_tree_does(algorithm):
 def test_class_weights_are_weights_of_rows(algorithm):
     dataset = every_kind(11, classes="ab")
     weighted = fit(replace(dataset, weights=1 + 3 * dataset.answers), algorithm)
-    assert fit(dataset, algorithm, class_weights={"b": 4}) == weighted != fit(dataset, algorithm)
+    assert (
+        fit(dataset, algorithm, class_weights={"b": 4}).body == weighted.body != fit(dataset, algorithm).body
+    )
 
 
 def test_balanced_class_weights_even_the_classes_out():

@@ -1,7 +1,10 @@
+import logging
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
+import c50compile
 from c50compile.data.reading import read_dataset, read_labelled
 from c50compile.ir.trees import Leaf
 from c50compile.language.parser import parse
@@ -22,8 +25,14 @@ def refitted(body, header=HEADER, how=refit, **columns):
     return to_text(how(model, read_labelled(columns, model.schema)))
 
 
-def test_refitting_on_the_training_data_gives_the_same_tree():
-    model = learn(read_dataset(PENGUINS, "species"), LearnOptions(missing="blend"))
+@pytest.mark.parametrize("weights", [None, "balanced"])
+@pytest.mark.parametrize(
+    "choices", [{}, {"missing": "blend"}, {"algorithm": "c45"}, {"algorithm": "cart"}], ids=str
+)
+def test_refitting_on_the_training_data_gives_the_same_tree(choices, weights):
+    model = parse(
+        to_text(learn(read_dataset(PENGUINS, "species"), LearnOptions(class_weights=weights, **choices)))
+    )
     again = refit(model, read_labelled(PENGUINS, model.schema))
     for before, after in zip(model.body.nodes, again.body.nodes, strict=True):
         if isinstance(before, Leaf):
@@ -159,3 +168,67 @@ def test_the_spelling_of_inputs_is_kept(how):
     body = "tree {\nx <= 1 -> no (no 1)\nx > 1 -> yes (yes 1)\n}"
     text = refitted(body, header, how, x=[0, 2], day=[None, None], y=["no", "yes"])
     assert "x: number (decimal comma)" in text and "day: date (order dmy)" in text
+
+
+DECIDING = """c50 2
+target y: no, yes
+event yes
+input x: number
+input z: number
+derive ratio = x / z
+missing heaviest
+decide pass, refer {
+  probability yes >= 0.3 -> refer
+  otherwise pass
+}
+"""
+LATER = {"x": [1, 1, 1, 1, 6, 8], "z": [2] * 6, "y": ["no", "no", "yes", "yes", "no", "no"]}
+
+
+def test_it_keeps_derived_inputs_and_decisions_and_says_what_moved(caplog):
+    model = c50compile.loads(
+        DECIDING + "tree {\nratio <= 1 -> no (no 9, yes 1)\nratio > 1 -> yes (no 1, yes 3)\n}"
+    )
+    with caplog.at_level(logging.INFO, "c50compile"):
+        after = model.refit(LATER).definition
+    assert (after.schema, after.decide, after.event) == (model.definition.schema, model.definition.decide, 1)
+    assert caplog.messages[-5:] == [
+        'the class changes on 2 of 6 rows: 2 from "yes" to "no"',
+        'the decision changes on 6 of 6 rows: 4 from "pass" to "refer", 2 from "refer" to "pass"',
+        'the mean probability of "yes" moved most at:',
+        "  leaf_1: 10.0% to 50.0% (4 rows)",
+        "  leaf_2: 75.0% to 0.0% (2 rows)",
+    ]
+
+
+@pytest.mark.parametrize("algorithm", ["c50", "chaid"])
+def test_growing_may_test_a_derived_input(algorithm):
+    x = list(range(1, 61))
+    rows = {"x": x, "z": [value / (1 + value % 2) for value in x], "y": ["yes", "no"] * 30}
+    model = c50compile.loads(DECIDING + "tree {\nalways -> no\n}").refit(rows, grow=True, algorithm=algorithm)
+    assert c50compile.loads(str(model)).predict(rows).tolist() == rows["y"]
+    assert "derive ratio" in str(model) and "ratio <= " in str(model)
+
+
+def test_a_sum_and_stated_probabilities_are_counted_and_keep_their_numbers():
+    def text(body, **options):
+        return str(c50compile.loads(DECIDING + body).refit(LATER, **options))
+
+    body = (
+        "sum logistic {\nstart -1\ntree {\nratio <= 1 -> 0.25 (cover 40)\nratio > 1 -> -0.5 (cover 9)\n}\n}"
+    )
+    assert "0.25 (cover 4)" in text(body) and "-0.5 (cover 2)" in text(body)
+    with pytest.raises(C50Error, match="needs a model that ends in a tree"):
+        text(body, grow=True)
+    shrunk = text("tree {\nalways -> yes (no 1, yes 9) probabilities (no 0.2, yes 0.8)\n}")
+    assert "yes (no 4, yes 2) probabilities (no 0.2, yes 0.8)" in shrunk
+
+
+@pytest.mark.parametrize("options", [{"trials": 3}, {"rules": True}, {"rules": True, "trials": 3}], ids=str)
+def test_it_says_what_moved_in_committees_and_rules(caplog, options):
+    model, rows = c50compile.train(PENGUINS, "sex", **options), pd.read_csv(PENGUINS)
+    with caplog.at_level(logging.INFO, "c50compile"):
+        after = model.refit(males := rows[rows.sex == "male"])
+    changed = (model.predict(males) != after.predict(males)).sum()
+    assert (f"the class changes on {changed} of" if changed else "no row changes class") in caplog.text
+    assert 'the mean probability of "female" moved most at:' in caplog.messages

@@ -45,6 +45,7 @@ def other():
         {"prune": "reduce-loss", "costs": {("Adelie", "Gentoo"): 3}},
         {"algorithm": "c45", "rules": True, "grouping": True},
         {"algorithm": "cart", "target": "body_mass_g", "regression": True},
+        {"algorithm": "chaid", "target": "body_mass_g", "regression": True, "max_leaves": 3},
         {"algorithm": "id3", "bins": "chimerge"},
     ):
         model = train(**options)

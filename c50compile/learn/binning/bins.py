@@ -20,7 +20,7 @@ from c50compile.ir.wording import condition_for, shortest_float32
 from c50compile.learn.arrays import Codes, Ints
 from c50compile.learn.counting.ranking import Ranked, rank
 from c50compile.learn.options import DEFAULT_SIGNIFICANCE, Binning
-from c50compile.learn.splitters.chi_square import Groups, Tournament, merge_neighbours
+from c50compile.learn.splitters.merging import Groups, Tournament, merge_neighbours
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers
 from c50compile.support import progress
@@ -28,6 +28,7 @@ from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option
 
 CHIMERGE_MAX_BINS = 16  # Left to its significance level alone, ChiMerge finds hundreds of bins in noise.
+_REGRESSION_BINS = 10
 
 # A column with more distinct values times classes starts from equal runs of neighbouring values.
 _MOST_CELLS = 2**22
@@ -83,6 +84,11 @@ def find_bins(
 
     With `always_cut`, a column in which the method finds no cut gets the one of most gain.
     """
+    if dataset.target.is_regression:
+        raise C50Error(
+            f'the target "{dataset.target.name}" is read as numbers, and this needs classes; '
+            f"give {option('regression', False)} if its values are classes"
+        )
     weights, columns = row_weights(dataset), numeric_columns(dataset)
     found = (column_bins(data, weights, method, significance, max_bins, always_cut) for data in columns)
     return {bins.input.name: bins for bins in found}
@@ -90,11 +96,6 @@ def find_bins(
 
 def numeric_columns(dataset: Dataset) -> Iterator[Ranked]:
     """Each ranked alone, so that only one is held at a time."""
-    if dataset.target.is_regression:
-        raise C50Error(
-            f'the target "{dataset.target.name}" is read as numbers, and this needs classes; '
-            f"give {option('regression', False)} if its values are classes"
-        )
     table = dataset.table
     with Workers() as workers:
         for position, (input, column) in enumerate(zip(table.inputs, table.columns, strict=True)):
@@ -113,12 +114,13 @@ def column_bins(
     always_cut: bool = False,
 ) -> Bins:
     (input,), values = data.schema.inputs, data.values
-    counts, run = _value_counts(
-        data.samples.ranks[0], len(values), data.samples.labels, weights, data.class_count
-    )
+    labels = data.samples.labels if data.class_count else np.zeros(data.row_count, np.uint32)
+    counts, run = _value_counts(data.samples.ranks[0], len(values), labels, weights, data.class_count or 1)
     if not len(values):
         return Bins(input, (), counts * [[0], [1]])
-    if method == "mdlp":
+    if not data.class_count:
+        starts = _quantile_starts(counts[:-1, 0], max_bins or _REGRESSION_BINS)
+    elif method == "mdlp":
         starts = _mdlp_starts(counts[:-1], max_bins or len(counts))
     else:
         starts = chimerge_starts(
@@ -139,6 +141,15 @@ def _value_counts(
     places: Ints = ranks.astype(np.int64) if run == 1 else np.where(ranks == size, rows, ranks // run)
     counts = np.bincount(places * class_count + labels, weights, (rows + 1) * class_count)
     return np.asarray(counts, np.float64).reshape(-1, class_count), run
+
+
+def _quantile_starts(weights: Floats, most: int) -> list[int]:
+    """The first row of every bin but the lowest, for bins of about equal weight, or of one value each."""
+    if len(weights) <= most:
+        return list(range(1, len(weights)))
+    # A value goes by its middle, so a very common one has a bin to itself.
+    bins = (most * (weights.cumsum() - weights / 2) / weights.sum()).astype(np.int64)
+    return [int(start) + 1 for start in np.flatnonzero(np.diff(bins))]
 
 
 def _mdlp_starts(counts: Floats, most: int) -> list[int]:
@@ -196,7 +207,7 @@ def _bits(counts: Floats) -> Floats:
 
 def chimerge_starts(counts: Floats, significance: float, most: int) -> list[int]:
     """The first row of every bin but the lowest (Kerber, 1992)."""
-    groups = Groups(counts.copy(), counts.sum(axis=1), np.arange(len(counts)))
+    groups = Groups(counts.copy(), counts.sum(axis=1), np.arange(len(counts)), np.empty(0))
     freedom = max(1, int(np.count_nonzero(counts.sum(axis=0))) - 1)
     rows, classes = counts.shape
     merge_neighbours(groups, rows, classes, math.log(significance), most, freedom, Tournament.sized(rows))

@@ -55,7 +55,7 @@ class Counter:
         samples = self._samples
         for slots, groups in self._lots(batch.spans["size"], columns):
             spans = batch.spans[slots]
-            shape, starts = (len(spans), self._labels), np.empty(len(spans) + 1, np.int64)
+            shape, starts = (len(spans), max(self._labels, 3)), np.empty(len(spans) + 1, np.int64)
             nodes = NodeClasses(np.empty(len(spans), np.int64), np.empty(shape, np.int64), np.empty(shape))
             load_nodes(
                 samples.labels, samples.numbers, spans, batch.rows, self._loaded, starts, nodes, self._sums,

@@ -25,7 +25,7 @@ class NodeClasses(NamedTuple):
 
     counts: Ints  # By node: how many labels.
     classes: Ints  # [node, label]
-    totals: Floats  # [node, label]: the sum of the amounts.
+    totals: Floats  # [node, label]: the sum of the amounts. In regression the squared error follows them.
 
 
 class Histograms(NamedTuple):

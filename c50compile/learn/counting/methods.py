@@ -81,11 +81,14 @@ def load_nodes(
             for i in range(first, last):
                 weight += rows[i].weight
                 weighted += rows[i].weight * numbers[rows[i].row]
+            squares = 0.0
             for i in range(first, last):
-                deviations[i] = rows[i].weight * (numbers[rows[i].row] - weighted / weight)
+                distance = numbers[rows[i].row] - weighted / weight
+                deviations[i] = rows[i].weight * distance
+                squares += deviations[i] * distance
             for label in range(2):
                 node_classes[node, label], totals[node, label] = label, 0.0 if label else weight
-            label_counts[node] = 2
+            label_counts[node], totals[node, 2] = 2, squares
             continue
 
         for i in range(first, last):

@@ -56,7 +56,7 @@ def learn_c45(dataset: Dataset, options: LearnOptions) -> Definition:
         if not options.rules:
             return finished(data, tree, options)
 
-        tree = cut_back(tree, data.samples.sizes, options)
+        tree = cut_back(tree, data, options)
         tree.nodes["label"] = cheapest_classes(tree.counts, options.costs)
         settings = replace(
             Settings.of(dataset, options),

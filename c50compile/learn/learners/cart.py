@@ -11,10 +11,10 @@ from c50compile.learn.arrays import NONE, Ints, Weights
 from c50compile.learn.counting.ranking import Ranked, Samples, rank
 from c50compile.learn.folds import stratified_folds
 from c50compile.learn.growth.grower import Grower
-from c50compile.learn.learners.finishing import finished, node_losses, pruned, stopping_for
+from c50compile.learn.learners.finishing import finished, pruned, stopping_for
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.pruning.cutting_back import cut_off
-from c50compile.learn.pruning.methods import cheapest_classes, collapse_prices
+from c50compile.learn.pruning.methods import cheapest_classes, collapse_prices, leaf_losses, regression_losses
 from c50compile.learn.splitters.cart import CartSplitter
 from c50compile.learn.trees.nodes import ArrayTree, branch_of
 from c50compile.learn.weights import row_weights
@@ -36,7 +36,10 @@ class _Path(NamedTuple):
 
     @classmethod
     def of(cls, data: Ranked, tree: ArrayTree, options: LearnOptions) -> "_Path":
-        losses, weights = node_losses(data, tree, options)
+        if data.class_count:
+            losses, weights = leaf_losses(tree.counts, options.costs), tree.counts.sum(axis=1)
+        else:  # The copy is contiguous, so one compiled kernel serves both.
+            losses, weights = regression_losses(tree.counts), tree.counts[:, 0].copy()
         return cls(tree, collapse_prices(tree.parents(), losses, weights) / weights[0], weights)
 
 

@@ -7,19 +7,17 @@ from statistics import NormalDist
 
 import numpy as np
 
-from c50compile.data.table import Dataset, Floats
+from c50compile.data.table import Dataset
 from c50compile.ir.floats import significant
 from c50compile.ir.model import Definition, Ruleset
 from c50compile.ir.trees import EMPTY_WEIGHT, Leaf
-from c50compile.learn.arrays import NONE, Weights
+from c50compile.learn.arrays import Weights
 from c50compile.learn.binning.binned import raw_schema
 from c50compile.learn.counting.ranking import Ranked, rank
 from c50compile.learn.growth.grower import Grower, Stopping
 from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
-from c50compile.learn.pruning.cutting_back import cut_back, cut_off
+from c50compile.learn.pruning.cutting_back import cut_back
 from c50compile.learn.pruning.estimates import Pessimism
-from c50compile.learn.pruning.leaf_limit import best_within
-from c50compile.learn.pruning.methods import leaf_losses, squared_losses
 from c50compile.learn.pruning.pessimistic import prune
 from c50compile.learn.rules.leaf_rules import root_as_leaf, rules_of_leaves
 from c50compile.learn.splitters.candidates import Splitter
@@ -69,22 +67,11 @@ def pruned(grower: Grower, weights: Weights, options: LearnOptions, *, raising: 
     return prune(grower, weights, pessimism)
 
 
-def node_losses(data: Ranked, tree: ArrayTree, options: LearnOptions) -> tuple[Floats, Floats]:
-    """Each node's loss as a leaf, and its weight."""
-    if data.class_count:
-        return leaf_losses(tree.counts, options.costs), tree.counts.sum(axis=1)
-    weights = tree.counts[:, 0].copy()  # Contiguous, as kernels have it for classes.
-    return squared_losses(tree.counts[:, 1] / weights, weights), weights
-
-
 @in_bulk()
 def finished(data: Ranked, tree: ArrayTree, options: LearnOptions) -> Definition:
     """The model of a compacted tree. Its rules are its leaves, so a limit on them is one on those."""
     size = min(filter(None, (options.max_leaves, options.max_rules)), default=None)
-    if data.class_count:
-        tree = cut_back(tree, data.samples.sizes, replace(options, max_leaves=size))
-    elif size is not None and np.count_nonzero(tree.nodes["branches"] == 0) > size:
-        tree = cut_off(tree, best_within(tree.parents(), node_losses(data, tree, options)[0], size) != NONE)
+    tree = cut_back(tree, data, replace(options, max_leaves=size))
     body, schema = to_tree(data, tree, options.costs), raw_schema(data.schema)
     spread = None if data.class_count else float(data.samples.numbers.std())
     if spread is not None:

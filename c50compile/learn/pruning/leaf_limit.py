@@ -1,5 +1,7 @@
 """The pruning with the least loss among all that have at most so many leaves."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +10,13 @@ from c50compile.data.table import Floats
 from c50compile.ir.model import Costs
 from c50compile.ir.trees import EMPTY_WEIGHT
 from c50compile.learn.arrays import NONE, Ints
-from c50compile.learn.pruning.methods import NOISE, cheapest_classes, leaf_losses
+from c50compile.learn.pruning.methods import (
+    NOISE,
+    brier_losses,
+    cheapest_classes,
+    leaf_losses,
+    regression_losses,
+)
 from c50compile.learn.trees.nodes import ArrayTree
 from c50compile.support import progress
 from c50compile.support.kernels import kernel, lean_kernel, subkernel
@@ -16,10 +24,45 @@ from c50compile.support.kernels import kernel, lean_kernel, subkernel
 _EFFORT_PER_CALL = 2**27  # Between chances to notice Ctrl-C.
 
 
-def within(tree: ArrayTree, sizes: Ints, costs: Costs | None, limit: int) -> ArrayTree:
-    """For a compacted tree of classes. Branches of a wide test may be merged, to keep the rest of it."""
-    parents, counts, places = _as_binary(tree, costs)
-    ends = best_within(parents, leaf_losses(counts, costs), limit)[places]
+class Objective(NamedTuple):
+    """What a pruning is measured by. Each takes the counts of some nodes, the root first."""
+
+    weights: Callable[[Floats], Floats]
+    losses: Callable[[Floats], Floats]  # Of each as a leaf.
+    answers: Callable[[Floats], Ints]  # Branches with the same one are merged first.
+    is_squared: bool  # Then merging branches of one answer is not free.
+
+    @classmethod
+    def of_errors(cls, costs: Costs | None) -> "Objective":
+        return cls(_totals, partial(leaf_losses, costs=costs), partial(cheapest_classes, costs=costs), False)
+
+    @classmethod
+    def of_probabilities(cls, costs: Costs | None) -> "Objective":
+        return cls(_totals, partial(brier_losses, costs=costs), partial(cheapest_classes, costs=costs), True)
+
+    @classmethod
+    def of_regression(cls) -> "Objective":
+        return cls(
+            lambda counts: counts[:, 0],
+            regression_losses,
+            lambda counts: np.zeros(len(counts), np.int64),
+            True,
+        )
+
+
+def _totals(counts: Floats) -> Floats:
+    return np.asarray(counts.sum(axis=1))
+
+
+def within(tree: ArrayTree, sizes: Ints, objective: Objective, limit: int) -> ArrayTree:
+    """For a compacted tree. Branches of a wide test may be merged, to keep the rest of it."""
+    if (
+        np.count_nonzero((tree.nodes["branches"] == 0) & (objective.weights(tree.counts) > EMPTY_WEIGHT))
+        <= limit
+    ):
+        return tree
+    parents, counts, places = _as_binary(tree, objective)
+    ends = best_within(parents, objective.losses(counts), limit)[places]
     tree.nodes["branches"][ends != NONE] = 0
     keys = np.where(ends == NONE, ~np.arange(len(ends)), ends)
     # Merging moves a test's children, so deeper tests go first.
@@ -29,21 +72,28 @@ def within(tree: ArrayTree, sizes: Ints, costs: Costs | None, limit: int) -> Arr
         if len(branches) < len(targets):
             tree.merge_branches(index, targets, sizes[tree.nodes["column"][index]])
     tree = tree.compacted()
-    np.copyto(tree.nodes["label"], cheapest_classes(tree.counts, costs), "unsafe", tree.counts.any(axis=1))
+    np.copyto(tree.nodes["label"], objective.answers(tree.counts), "unsafe", tree.counts.any(axis=1))
     return tree
 
 
-def _as_binary(tree: ArrayTree, costs: Costs | None) -> tuple[Ints, Floats, Ints]:
+def _as_binary(tree: ArrayTree, objective: Objective) -> tuple[Ints, Floats, Ints]:
     """The tree with its wide tests spelled out as binary ones: the parents and counts of its nodes, and
     the place among them of each original node. Empty leaves are left out, and have the root's place.
 
     The added nodes are *pools* of several branches of a test. Pruned, a pool makes those one leaf. Branches
-    of one class pool first, since that costs nothing; the lightest classes pool next.
+    of one class pool first, since that changes no answer; the lightest classes pool next.
     """
-    weights, tests = tree.counts.sum(axis=1), tree.parents()
+    weights, tests = objective.weights(tree.counts), tree.parents()
     children = np.flatnonzero(weights[1:] > EMPTY_WEIGHT) + 1
-    children = children[np.argsort(-leaf_losses(tree.counts, costs)[children], kind="stable")]
-    keys = tests[children] * tree.counts.shape[1] + cheapest_classes(tree.counts, costs)[children]
+    losses = objective.losses(tree.counts)
+    merits = losses[children]  # Those with the most are the last to be pooled.
+    if objective.is_squared:  # What a branch saves by standing apart from all its siblings.
+        others = objective.losses(
+            np.vstack([tree.counts[0], tree.counts[tests[children]] - tree.counts[children]])
+        )
+        merits = losses[tests[children]] - merits - others[1:]
+    children = children[np.argsort(-merits, kind="stable")]
+    keys = tests[children] * tree.counts.shape[1] + objective.answers(tree.counts)[children]
     _, firsts, groups, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
     group_tests = tests[children[firsts]]
     order = np.lexsort((firsts, -np.bincount(groups, weights[children]), group_tests))

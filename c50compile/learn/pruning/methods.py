@@ -26,6 +26,21 @@ def leaf_losses(counts: Floats, costs: Costs | None) -> Floats:
     return np.asarray(_losses_by_answer(counts, costs).min(axis=1))
 
 
+def brier_losses(counts: Floats, costs: Costs | None) -> Floats:
+    """The squared error of each node's probabilities, which is its weight times its Gini impurity.
+
+    As when CART grows, a class weighs as much as it costs to miss.
+    """
+    counts = counts if costs is None else counts * np.sum(costs, axis=0)
+    weights = counts.sum(axis=1)
+    return np.asarray(weights - (counts**2).sum(axis=1) / np.maximum(weights, np.finfo(np.float64).tiny))
+
+
+def regression_losses(counts: Floats) -> Floats:
+    """`squared_losses`, from the counts of an `ArrayTree`."""
+    return squared_losses(counts[:, 1] / np.maximum(counts[:, 0], np.finfo(np.float64).tiny), counts[:, 0])
+
+
 def squared_losses(means: Floats, weights: Floats) -> Floats:
     """The same for regression: the squared error, less the part of it that no pruning changes."""
     return np.asarray(-weights * (means - means[0]) ** 2)

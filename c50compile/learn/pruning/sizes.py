@@ -57,7 +57,10 @@ def models_by_size(dataset: Dataset, options: LearnOptions) -> Models:
 
     def of_members(count: int) -> Definition:
         assert isinstance(whole.body, Committee)
-        return replace(whole, body=replace(whole.body, members=whole.body.members[:count]))
+        prior = tuple(significant(votes * count / len(members), 3) for votes in whole.body.prior or ())
+        return replace(
+            whole, body=replace(whole.body, members=whole.body.members[:count], prior=prior or None)
+        )
 
     if isinstance(first.body, Ruleset):
         makers: list[_Maker] = [partial(within, count) for count in range(1, len(first.body.rules))]

@@ -12,7 +12,7 @@ from c50compile.ir.model import FULL_VOTE
 from c50compile.learn.arrays import NONE, Codes, Ints, Mask, Records
 from c50compile.learn.rules.branches import Branches, Coding, Levels, mixed
 from c50compile.learn.rules.covers import Covers, joined
-from c50compile.learn.rules.dropping import CANDIDATE, Trial, Work, generalise
+from c50compile.learn.rules.dropping import CANDIDATE, TrialRows, Work, generalise
 from c50compile.learn.workers import Workers
 from c50compile.support.kernels import lean_kernel, trailing_zeros
 
@@ -42,7 +42,7 @@ class CandidateRules:
 
 
 def find_candidates(
-    trial: Trial, branches: Branches, coding: Coding, workers: Workers, report: Report, *, trim: bool
+    trial: TrialRows, branches: Branches, coding: Coding, workers: Workers, report: Report, *, trim: bool
 ) -> CandidateRules:
     records = branches.records
     found, conditions, entries = _generalised(trial, branches, workers, report)
@@ -70,7 +70,7 @@ def find_candidates(
 
 
 def _generalised(
-    trial: Trial, branches: Branches, workers: Workers, report: Report
+    trial: TrialRows, branches: Branches, workers: Workers, report: Report
 ) -> tuple[Records, dict[int, list[int]], Records]:
     """By branch: what it gave, and the conditions of its rule, if any. Then the entries of their covers."""
     records, depths = branches.records, branches.records["depth"]
@@ -106,7 +106,7 @@ def _generalised(
 
 
 def _trimmed(
-    trial: Trial, branches: Branches, rules: list[list[int]], covers: Covers
+    trial: TrialRows, branches: Branches, rules: list[list[int]], covers: Covers
 ) -> dict[tuple[int, int], Levels]:
     sets = {at for at, levels in branches.sets.items() if len(levels) > 1}
     lines = trial.layout.lines[branches.records["column"]].tolist()

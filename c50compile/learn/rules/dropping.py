@@ -37,7 +37,7 @@ CANDIDATE = np.dtype(
 )
 
 
-class Trial(NamedTuple):
+class TrialRows(NamedTuple):
     """The training rows, as one trial orders and weighs them."""
 
     layout: Layout
@@ -71,7 +71,7 @@ class Work(NamedTuple):
     errors: Floats
 
     @classmethod
-    def of(cls, trial: Trial, depth: int, most_levels: int) -> "Work":
+    def of(cls, trial: TrialRows, depth: int, most_levels: int) -> "Work":
         words, digits = trial.class_rows.shape[1], depth.bit_length()
         words_of_words = (words + 63) // 64
         work = cls(
@@ -98,7 +98,7 @@ class Work(NamedTuple):
 
 @kernel
 def generalise(
-    trial: Trial,
+    trial: TrialRows,
     branches: Records,
     levels: Ints,
     visits: Ints,
@@ -194,7 +194,7 @@ def _subtract(counter: Words, ones: Words, borrow: Words) -> None:
 
 
 @subkernel
-def _list_rows(trial: Trial, work: Work, size: int, among: int, misses: int) -> int:
+def _list_rows(trial: TrialRows, work: Work, size: int, among: int, misses: int) -> int:
     """Of the rows that fail the condition at depth `among`, list those that fail no kept one, or exactly one.
 
     Gives the number of entries.
@@ -261,7 +261,7 @@ def _fill_fails(layout: Layout, work: Work, depth: int, opened: Records) -> None
 
 
 @subkernel
-def _weigh(trial: Trial, work: Work, entries: int, size: int, label: int) -> None:
+def _weigh(trial: TrialRows, work: Work, entries: int, size: int, label: int) -> None:
     """Add each listed row to the figures of the kept condition that it fails."""
     losses, right, listed = trial.losses[label], trial.class_rows[label], work.listed[:entries]
     for depth in work.kept[: size if entries else 0]:
@@ -288,7 +288,7 @@ def _weigh(trial: Trial, work: Work, entries: int, size: int, label: int) -> Non
 
 
 @subkernel
-def _drop_conditions(trial: Trial, work: Work, depth: int, label: int) -> int:
+def _drop_conditions(trial: TrialRows, work: Work, depth: int, label: int) -> int:
     """Leave the rule's conditions in `work.kept`, and return how many; 0 if it is not worth having."""
     totals, errors, kept = work.totals, work.errors, work.kept
     for digit in range(len(work.counter)):
@@ -354,7 +354,7 @@ def _entropy(a: float, b: float) -> float:
 
 
 @subkernel
-def _measure(trial: Trial, work: Work, entries: Records, label: int, rule: Any) -> bool:
+def _measure(trial: TrialRows, work: Work, entries: Records, label: int, rule: Any) -> bool:
     """Record the statistics of a rule with this cover, if its lift is enough."""
     cover, correct = work.totals[0], work.totals[0] - work.errors[0]
     if not trial.is_plain:

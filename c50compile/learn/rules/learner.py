@@ -16,7 +16,7 @@ from c50compile.learn.learners.settings import Settings
 from c50compile.learn.rules.bitsets import packed
 from c50compile.learn.rules.branches import Branches, Coding, Levels, branches_of, is_ordered
 from c50compile.learn.rules.candidates import CandidateRules, find_candidates, unreported
-from c50compile.learn.rules.dropping import Trial
+from c50compile.learn.rules.dropping import TrialRows
 from c50compile.learn.rules.layout import Layout, laid_out
 from c50compile.learn.rules.selection import Pool, Selection
 from c50compile.learn.rules.voting import VoteCount, decisions
@@ -89,7 +89,7 @@ class RuleLearner:
         choosing(1)
         return Learned(ruleset, selection.voting, rows, candidates.statistics["cover"].copy())
 
-    def _trial(self, layout: Layout, labels: Codes, weights: Weights) -> Trial:
+    def _trial(self, layout: Layout, labels: Codes, weights: Weights) -> TrialRows:
         data = self._data
         class_weights = np.bincount(labels, weights, data.class_count).astype(np.float64)
         losses = 1 - np.eye(data.class_count)
@@ -101,7 +101,7 @@ class RuleLearner:
         multipliers = self._settings.multipliers
         is_plain = self._costs is None and bool((weights == 1).all() and (multipliers == 1).all())
         class_rows = np.array([packed(labels == label) for label in range(data.class_count)])
-        return Trial(layout, labels, weights, losses, class_weights, multipliers, class_rows, is_plain)
+        return TrialRows(layout, labels, weights, losses, class_weights, multipliers, class_rows, is_plain)
 
     def _expected_error_rate(self, tree: ArrayTree) -> float:
         """The tree's own, which sets the price of a mistake. Under costs C5.0 takes the root's."""
@@ -111,7 +111,7 @@ class RuleLearner:
         rate = (total + data.class_count - 1) / (data.row_count + data.class_count)
         return 0.45 if rate > 0.5 else float(rate)
 
-    def _default(self, uncovered: Floats, trial: Trial) -> int:
+    def _default(self, uncovered: Floats, trial: TrialRows) -> int:
         shares = (uncovered + 1) / (uncovered.sum() + 2.001) + trial.class_weights / self._data.row_count
         return int(np.argmax(shares) if self._costs is None else np.argmin(self._costs @ shares))
 

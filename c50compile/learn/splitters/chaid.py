@@ -11,16 +11,11 @@ from c50compile.learn.arrays import Ints, Records
 from c50compile.learn.counting.histograms import Histograms, LevelTable, NodeClasses, extent_of, tabulate
 from c50compile.learn.counting.ranking import ORDERED, Ranked
 from c50compile.learn.splitters.candidates import CandidateSplits, propose_route
-from c50compile.learn.splitters.chi_square import (
-    Groups,
-    Tournament,
-    log_tail,
-    merge_neighbours,
-    merge_pairs,
-    table_statistic,
-)
+from c50compile.learn.splitters.chi_square import log_tail, table_statistic
 from c50compile.learn.splitters.entropy import information_gain
+from c50compile.learn.splitters.f_test import log_f_tail, squares_between
 from c50compile.learn.splitters.levels import place_on_main_axis, sort_rows
+from c50compile.learn.splitters.merging import Groups, Tournament, merge_neighbours, merge_pairs
 from c50compile.learn.splitters.tie_breaking import best_columns
 from c50compile.support.kernels import lean_kernel, signed, subkernel
 
@@ -32,6 +27,7 @@ class Merging(NamedTuple):
     log_level: float
     min_leaf: float
     bonferroni: bool
+    least_variance: float = 0.0  # In regression, any less is rounding.
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +39,12 @@ class ChaidSplitter:
     def propose(self, nodes: NodeClasses, histograms: Histograms, candidates: CandidateSplits) -> None:
         data, table = self.data, LevelTable.sized(self.data)
         rows, paired = len(table.levels) + 1, min(len(table.levels), _MOST_PAIRED + 1)
-        groups = Groups(np.empty_like(table.amounts), np.empty(rows), np.empty(rows, np.int64))
+        groups = Groups(
+            np.empty_like(table.amounts),
+            np.empty(rows),
+            np.empty(rows, np.int64),
+            np.empty(0 if data.class_count else 2),
+        )
         order, runs, branches = np.empty((3, rows), np.int64)
         room = _Room(
             np.empty((paired, paired)), np.empty((3, table.amounts.shape[1])), np.empty(rows),
@@ -82,12 +83,22 @@ def _propose(
                 continue
             is_ordered, size = styles[column] == ORDERED, sizes[column]
             known = present - (table.levels[present - 1] == size)
+            is_regression = len(groups.error) > 0
+            if is_regression and not _pool_error(table.amounts, present, totals, merging, groups.error):
+                continue
             left = _group(table.amounts, present, known, classes, is_ordered, merging, groups, room)
             if left < 2:
                 continue
             split = candidates.splits[slot, column]
-            split.gain = information_gain(groups.table, left, totals, classes)[0]
-            split.info = -log_tail(table_statistic(groups, left, totals, classes), (left - 1) * (classes - 1))
+            if is_regression:
+                between, freedom = squares_between(groups.table, left), max(totals[0] - left, 1.0)
+                variance = _variance(totals[2] - between, freedom, totals[2])
+                split.gain = between / totals[0]
+                split.info = -log_f_tail(between / (left - 1) / variance, left - 1.0, freedom)
+            else:
+                split.gain = information_gain(groups.table, left, totals, classes)[0]
+                statistic = table_statistic(groups.table, groups.sizes, left, totals, classes)
+                split.info = -log_tail(statistic, (left - 1) * (classes - 1))
             if merging.bonferroni:
                 split.info -= _log_ways(present, left, is_ordered, known < present, room.keys)
             if is_ordered:
@@ -95,6 +106,25 @@ def _propose(
             # Nominal levels that the node lacks share one empty leaf.
             split.branches = left + (known < size and not is_ordered)
             propose_route(candidates, slot, column, table.levels, room.branches, present, left)
+
+
+@subkernel
+def _pool_error(table: Floats, present: int, totals: Floats, merging: Merging, error: Floats) -> bool:
+    """Fill in the variance within the levels, which all pairs are tested against. False if no test can be."""
+    weight, squares = totals[0], totals[2]
+    if squares <= merging.least_variance * weight or weight < 2:
+        return False
+    # With about a row to each level there is no variance within them, and the node's own stands in.
+    is_known = weight - present >= 1
+    error[1] = weight - present if is_known else weight - 1
+    error[0] = _variance(squares - is_known * squares_between(table, present), error[1], squares)
+    return True
+
+
+@subkernel
+def _variance(within: float, freedom: float, squares: float) -> float:
+    """Never 0, so that groups of constant values that differ have a finite F."""
+    return max(within, 1e-12 * squares) / freedom
 
 
 @subkernel
@@ -107,13 +137,19 @@ def _group(
     for row in range(present):
         order[row] = groups.joined[row] = row
     if known > _MOST_PAIRED and not is_ordered:
-        place_on_main_axis(table, known, classes, sums, keys)
+        if len(groups.error):
+            for row in range(known):
+                keys[row] = table[row, 1] / table[row, 0]
+        else:
+            place_on_main_axis(table, known, classes, sums, keys)
         sort_rows(keys, known, order)
     for row in range(present):
         groups.sizes[row] = 0.0
         for label in range(classes):
             groups.table[row, label] = table[order[row], label]
             groups.sizes[row] += groups.table[row, label]
+        if len(groups.error):
+            groups.sizes[row] = groups.table[row, 0]
     if known > _MOST_PAIRED:
         merge_neighbours(groups, known, classes, 0.0, signed(_MOST_PAIRED), signed(0), tournament)
     left = _renumber(groups, present, classes)
@@ -130,7 +166,7 @@ def _group(
 @subkernel
 def _renumber(groups: Groups, rows: int, classes: int) -> int:
     """Close up a merged table, and make `joined` say where each row now is. Gives how many are left."""
-    table, sizes, joined = groups
+    table, sizes, joined, _ = groups
     left = 0
     for row in range(rows):
         if joined[row] != row:

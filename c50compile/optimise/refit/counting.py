@@ -10,9 +10,10 @@ from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.floats import rounded, significant
 from c50compile.ir.model import Body, Committee, Definition, Rule, Ruleset
 from c50compile.ir.schema import level_text
-from c50compile.ir.trees import Counts, Leaf, Split, Tree
+from c50compile.ir.sums import Sum
+from c50compile.ir.trees import Counts, Leaf, Node, Split, Tree
 from c50compile.language.overrides import with_overrides_marked
-from c50compile.learn.weights import row_weights
+from c50compile.learn.weights import row_weights, weighted_by_class
 from c50compile.optimise.refit.descent import Descent
 from c50compile.scoring.flow import arrivals
 from c50compile.scoring.lookup import Positions
@@ -44,10 +45,10 @@ class Recount:
             # Its trees never blend, but a test that no missing value reaches would seem to, given counts.
             model = replace(model, missing="heaviest")
         self.model, self.dataset, self.class_count = model, dataset, len(classes)
-        self.weights = row_weights(dataset)
+        self.weights = row_weights(weighted_by_class(dataset, model.class_weights))
         self.labels = dataset.answers.astype(np.intp) if classes else np.zeros(len(self.weights), np.intp)
         self.descent = Descent(model, dataset.table)
-        self.relabelled = self.emptied = 0
+        self.relabelled = self.emptied = self.scored_apart = 0
 
     @in_bulk()
     def result(self) -> Definition:
@@ -55,6 +56,9 @@ class Recount:
         progress.report("counting", 1)
         if self.relabelled:
             progress.log.info("%s changed class", counted(self.relabelled, "leaf", "leaves"))
+        if self.scored_apart:
+            leaves = counted(self.scored_apart, "leaf", "leaves")
+            progress.log.warning("the stated probabilities of %s stay; to fit them again, train", leaves)
         if self.emptied:
             progress.log.warning("this data leaves %s empty", counted(self.emptied, "leaf", "leaves"))
         return replace(self.model, body=body)
@@ -65,8 +69,22 @@ class Recount:
                 "the rules in front take every row, so what is behind them keeps its old counts"
             )
             return body
-        assert isinstance(body, Tree | Ruleset | Committee)
-        return self._committee(body, rows) if isinstance(body, Committee) else self._member(body, rows)
+        match body:
+            case Committee():
+                return self._committee(body, rows)
+            case Sum():
+                progress.log.info(
+                    "a sum keeps its numbers, and only the covers change; to fit them again, train"
+                )
+                return replace(body, members=tuple(self._term(tree, rows) for tree in body.members))
+            case Tree() | Ruleset():
+                return self._member(body, rows)
+
+    def _term(self, tree: Tree, rows: Positions) -> Tree:
+        nodes = _without_stated_totals(tree)
+        for index, leaf, (_, weights) in self.descent.leaves(tree, (rows, self.weights[rows])):
+            nodes[index] = replace(leaf, counts=(rounded(float(weights.sum())),))
+        return replace(tree, nodes=tuple(nodes))
 
     def _member(self, body: Tree | Ruleset, rows: Positions) -> Tree | Ruleset:
         return self._tree(body, rows) if isinstance(body, Tree) else self._ruleset(body, rows)
@@ -81,10 +99,11 @@ class Recount:
         return tuple([rounded(total) if total else 0.0 for total in totals])
 
     def _leaf(self, leaf: Leaf, rows: Positions, weights: Floats) -> Leaf:
-        answer, override = leaf.answer, leaf.override or leaf.counts is None
+        answer, override = leaf.answer, leaf.override or (leaf.counts is None and leaf.probabilities is None)
+        self.scored_apart += leaf.probabilities is not None
         if not self.class_count and not override and (total := weights.sum()):
             answer = significant(float((self.dataset.answers[rows] * weights).sum() / total))
-        return Leaf(answer, self._counts(rows, weights), override, leaf.name, leaf.source)
+        return replace(leaf, answer=answer, counts=self._counts(rows, weights), override=override)
 
     def covers(self, ruleset: Ruleset, rows: Positions) -> tuple[Floats, Floats, Positions]:
         """The weight that each rule covers; the part that it gets right, or in regression the weighted
@@ -122,10 +141,7 @@ class Recount:
         return replace(rule, cover=cover, correct=correct, lift=lift, override=by_hand)
 
     def _tree(self, tree: Tree, rows: Positions) -> Tree:
-        nodes = [
-            replace(node, counts=None) if isinstance(node, Split) and node.counts else node
-            for node in tree.nodes
-        ]
+        nodes = _without_stated_totals(tree)
         for index, leaf, (reached, weights) in self.descent.leaves(tree, (rows, self.weights[rows])):
             nodes[index] = self._leaf(leaf, reached, weights)
             self.emptied += not len(reached) and any(leaf.counts or ()) and not leaf.override
@@ -137,3 +153,9 @@ class Recount:
                 isinstance(a, Leaf) and isinstance(b, Leaf) and a.answer != b.answer for a, b in pairs
             )
         return result
+
+
+def _without_stated_totals(tree: Tree) -> list[Node]:
+    return [
+        replace(node, counts=None) if isinstance(node, Split) and node.counts else node for node in tree.nodes
+    ]

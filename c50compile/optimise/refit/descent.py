@@ -7,8 +7,9 @@ import numpy as np
 
 from c50compile.data.table import Floats, Table
 from c50compile.ir.floats import significant
-from c50compile.ir.model import Definition
+from c50compile.ir.model import Committee, Definition
 from c50compile.ir.schema import Input
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Split, Tree
 from c50compile.ir.values import branch_values
 from c50compile.scoring.lookup import Positions
@@ -20,10 +21,11 @@ Rows = tuple[Positions, Floats]  # With their weights.
 
 class Descent:
     def __init__(self, model: Definition, table: Table) -> None:
-        self.schema, self.table, self.blends = model.schema, table, model.missing == "blend"
+        self.schema, self.table, self._model = model.schema, table, model
         self._lookups: dict[Hashable, tuple[Floats, Positions]] = {}
 
     def leaves(self, tree: Tree, rows: Rows) -> Iterator[tuple[int, Leaf, Rows]]:
+        blends = self._blends(tree)
         # To spare memory, a node's share of the missing values joins its rows only when its turn comes.
         pending: list[tuple[int, Rows, Rows, float]] = [(0, rows, rows, 0.0)]
         while pending:
@@ -35,7 +37,7 @@ class Descent:
                 continue
             progress.report("counting", index / len(tree.nodes))
             (*groups, missing), known = self._groups(node, rows)
-            shares = self._shares_of_missing(tree, node, known) if len(missing[0]) else [0.0] * len(groups)
+            shares = _shares_of_missing(tree, node, known, blends) if len(missing[0]) else [0.0] * len(groups)
             for at in reversed(range(len(groups))):
                 pending.append((node.branches[at].child, groups[at], missing, shares[at]))
 
@@ -50,17 +52,28 @@ class Descent:
         groups = [(numbers[start:end], weights[start:end]) for start, end in pairwise(starts.tolist())]
         return groups, totals.tolist()[:-1]
 
-    def _shares_of_missing(self, tree: Tree, split: Split, known: list[float]) -> list[float]:
-        weights = known if any(known) else [tree.weights[branch.child] for branch in split.branches]
-        most = max(weights)
-        if not self.blends or not most:
-            heaviest = weights.index(most)
-            return [float(position == heaviest) for position in range(len(weights))]
-        if not any(known):
-            # The old proportions, so coarsely that the rounding of the new counts cannot move them again.
-            weights = [significant(weight / most, 3) for weight in weights]
-        total = sum(weights)
-        return [weight / total for weight in weights]
+    def _blends(self, tree: Tree) -> bool:
+        """C5.0 and C4.5 share missing values out in training, however they score, and leave fractions.
+
+        Counting such a tree in the same way gives it back unchanged from its own training rows.
+        """
+        last = self._model.last
+        if isinstance(last, Sum) or (isinstance(last, Committee) and last.mode == "average"):
+            return False
+        return self._model.missing == "blend" or any(n % 1 for node in tree.nodes for n in node.counts or ())
+
+
+def _shares_of_missing(tree: Tree, split: Split, known: list[float], blends: bool) -> list[float]:
+    weights = known if any(known) else [tree.weights[branch.child] for branch in split.branches]
+    most = max(weights)
+    if not blends or not most:
+        heaviest = weights.index(most)
+        return [float(position == heaviest) for position in range(len(weights))]
+    if not any(known):
+        # The old proportions, so coarsely that the rounding of the new counts cannot move them again.
+        weights = [significant(weight / most, 3) for weight in weights]
+    total = sum(weights)
+    return [weight / total for weight in weights]
 
 
 def _lookup(split: Split, input: Input) -> tuple[Floats, Positions]:

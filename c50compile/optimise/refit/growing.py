@@ -11,6 +11,7 @@ from c50compile.ir.model import Body, Committee, Definition
 from c50compile.ir.schema import Kind
 from c50compile.ir.size import tests_by_input
 from c50compile.ir.source import Source
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Node, Tree, in_reading_order
 from c50compile.language.overrides import with_overrides_marked
 from c50compile.learn.options import LearnOptions
@@ -23,7 +24,7 @@ from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import counted, option
 
 # The model file settles these, or they would not give one tree.
-_NOT_FOR_GROWING = ("rules", "trials", "costs", "class_weights", "missing")
+_NOT_FOR_GROWING = ("rules", "trials", "costs", "class_weights", "missing", "event", "threshold")
 
 
 def grow(model: Definition, dataset: Dataset, **choices: Any) -> Definition:
@@ -88,7 +89,7 @@ def _options(model: Definition, choices: dict[str, Any]) -> LearnOptions:
 
 def _tree_to_grow(model: Definition) -> Tree:
     last = model.last
-    if isinstance(last, Committee) or (isinstance(last, Leaf) and model.stages[-1].mode == "vote"):
+    if isinstance(last, Committee | Sum) or (isinstance(last, Leaf) and model.stages[-1].mode == "vote"):
         raise C50Error(
             f"{option('grow', True)} needs a model that ends in a tree or in first-match rules; leave it out"
         )

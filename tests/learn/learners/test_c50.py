@@ -210,3 +210,17 @@ def test_training_reports_progress_and_can_be_interrupted_there():
     with progress.listening(interrupt), pytest.raises(KeyboardInterrupt):
         fit(every_kind(0, rows=20_000), "c50", threads=2)
     assert 0 < shares[0] < shares[1] < shares[2] < 1
+
+
+@pytest.mark.parametrize("rules", [False, True])
+def test_boosted_probabilities_beat_a_constant_and_change_no_class(rules):
+    def noisy(seed):
+        random = np.random.default_rng(seed)
+        x, z = random.random((2, 1500))
+        return dataset_of({number("x"): x, number("z"): z}, random.random(1500) < 0.05 + 0.8 * x * (z > 0.3))
+
+    model, fresh = fit(noisy(0), "c50", trials=10, rules=rules), noisy(1)
+    bare = replace(model, body=replace(model.body, prior=None))
+    measured, unmixed = evaluate(model, fresh), evaluate(bare, fresh)
+    assert measured.log_loss < evaluate(fit(noisy(0), "c50", max_leaves=1), fresh).log_loss < unmixed.log_loss
+    assert measured.confusion == unmixed.confusion

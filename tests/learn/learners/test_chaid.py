@@ -4,10 +4,23 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from scipy.stats import chi2_contingency
+from scipy.stats import chi2_contingency, f_oneway
 
+from c50compile.analysis.evaluation import evaluate
 from c50compile.ir.schema import Kind
-from tests.learn.samples import fit, from_counts, root_table, root_tests
+from c50compile.ir.size import size_of
+from c50compile.language.parser import parse
+from c50compile.language.printer import to_text
+from tests.learn.samples import (
+    category,
+    dataset_of,
+    every_kind,
+    fit,
+    from_counts,
+    number,
+    root_table,
+    root_tests,
+)
 
 
 def test_chaid_merges_any_nominal_levels_but_only_neighbouring_ordered_ones():
@@ -54,3 +67,41 @@ def test_chaid_merges_as_the_plain_algorithm_does(seed):
 def test_chaid_groups_hundreds_of_levels():
     table = [[[10, 0, 0], [0, 10, 0], [0, 0, 10]][level % 3] for level in range(900)]
     assert root_table(fit(from_counts(table), "chaid")) == [(3000, 0, 0), (0, 3000, 0), (0, 0, 3000)]
+
+
+def by_level(means, rows=30, kind=Kind.CATEGORY):
+    levels = np.arange(len(means)).repeat(rows)
+    answers = np.array(means)[levels] + np.tile(np.linspace(-1, 1, rows), len(means))
+    return dataset_of({category("x", len(means), kind): levels}, answers, ())
+
+
+def test_for_a_number_levels_merge_where_their_means_are_alike():
+    model = fit(by_level([10, 20, 10.05, 20.05]), "chaid")
+    assert root_tests(model) == ["x in {v0000, v0002}", "x in {v0001, v0003}"]
+    assert [leaf.answer for leaf in model.body.nodes[1:]] == pytest.approx([10.025, 20.025])
+    assert len(root_tests(fit(by_level([10, 20, 10.05, 20.05], kind=Kind.ORDERED), "chaid"))) == 4
+
+
+def test_for_a_number_the_level_is_that_of_the_analysis_of_variance():
+    dataset = by_level([0, 0.4])
+    chance = f_oneway(*dataset.answers.reshape(2, -1)).pvalue
+    assert root_tests(fit(dataset, "chaid", significance=chance * 1.001))
+    assert not root_tests(fit(dataset, "chaid", significance=chance * 0.999))
+
+
+def test_for_a_number_constants_noise_and_hundreds_of_levels():
+    x, random = np.arange(400) % 2, np.random.default_rng(0)
+    assert len(root_tests(fit(dataset_of({number("x"): x}, 1e9 + x, ()), "chaid"))) == 2
+    assert not root_tests(fit(dataset_of({number("x"): x}, [0.1] * 400, ()), "chaid"))
+    for input, codes in ((number("x"), random.random(400)), (category("id", 400), range(400))):
+        assert not root_tests(fit(dataset_of({input: codes}, random.normal(size=400), ()), "chaid"))
+    assert len(root_tests(fit(by_level([0, 5, 9] * 200, rows=6), "chaid"))) == 3
+
+
+def test_for_a_number_every_type_trains_within_any_size():
+    dataset = every_kind(3, rows=1500, classes="")
+    models = [fit(dataset, "chaid", max_leaves=limit) for limit in (1, 2, 3, 7, None)]
+    assert [size_of(model).leaves for model in models[:-1]] == [1, 2, 3, 7]
+    errors = [evaluate(model, dataset).error for model in models]
+    assert errors == sorted(set(errors), reverse=True)
+    assert all(parse(to_text(model)) == model for model in (*models, fit(dataset, "chaid", rules=True)))

@@ -137,3 +137,11 @@ def test_models_by_size_grow_to_the_whole_model(classes, choices):
     assert all(parse(to_text(model)) == model for model in models)
     assert evaluate(models[0], dataset).error > evaluate(models[-1], dataset).error
     assert options.rules or all(smaller < larger for smaller, larger in pairwise(sizes))
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "chaid"])
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (1, 2, 0)])
+def test_a_limit_keeps_a_test_that_changes_only_the_probability(algorithm, order):
+    segments = [[990, 10], [900, 100], [600, 400]]
+    model = fit(from_counts([segments[at] for at in order]), algorithm, prune="none", max_leaves=2)
+    assert sorted(model.body.counts[1:]) == [(600, 400), (1890, 110)]

@@ -12,6 +12,7 @@ from c50compile.ir.trees import Tree
 from c50compile.learn.arrays import Weights
 from c50compile.learn.counting.ranking import Ranked, rank
 from c50compile.learn.learners.c50.boosting import Booster
+from c50compile.learn.learners.c50.probabilities import VoteTotals
 from c50compile.learn.learners.c50.softening import soft_bounds
 from c50compile.learn.learners.c50.trees import TreeLearner
 from c50compile.learn.learners.c50.winnowing import winnow
@@ -44,39 +45,40 @@ def learn_c50(dataset: Dataset, options: LearnOptions) -> Definition:
             importances = winnow(data, settings, weights, workers)
             _report_winnowing(data, importances)
             settings = replace(settings, usable=np.isin(np.arange(len(data.styles)), list(importances)))
-        members = _run_trials(data, settings, weights, workers)
-    body: Body = members[0]
-    if len(members) > 1:
-        body = Committee(tuple(members), "vote", members[0].tie_class)
+        body = _run_trials(data, settings, weights, workers)
     return Definition(dataset.schema, body, options.missing, options.costs)
 
 
-def _run_trials(data: Ranked, settings: Settings, weights: Weights, workers: Workers) -> list[Tree | Ruleset]:
+def _run_trials(data: Ranked, settings: Settings, weights: Weights, workers: Workers) -> Body:
     options = settings.options
     learner, finish = TreeLearner(data, settings, workers), _finisher(data, settings, workers)
     tree = learner.learn(weights, task="growing the tree")
     trial = finish(tree, weights)
     members = [trial.member]
     if options.trials == 1:
-        return members
+        return trial.member
 
     leaves_per_weight = float(np.float32(_ROOM_TO_GROW * learner.size_of(tree) / data.row_count))
     booster = Booster(
         data.samples.labels, weights, data.class_count, options.trials, settings.multipliers.min()
     )
+    labels = data.samples.labels
+    votes = VoteTotals(labels, weights / settings.multipliers[labels], data.class_count)
     reason = "a committee needs at least three"
     while len(members) < options.trials:
         progress.report("boosting", len(members) / options.trials)
-        booster.record(*trial.predictions())
+        booster.record(*(predictions := trial.predictions()))
+        is_useless = booster.is_useless or (len(members) > 1 and trial.is_trivial)
+        if options.early_stopping and is_useless and booster.active_count and not booster.is_perfect:
+            reason = f"trial {len(members)} did little better than chance"
+            members = members[:-1] or members
+            break
+        votes.add(predictions)
         if not booster.active_count:
             reason = "further trials could put no row right"
             break
         if options.early_stopping and booster.is_perfect:
             reason = f"trial {len(members)} left nothing to put right"
-            break
-        if options.early_stopping and (booster.is_useless or (len(members) > 1 and trial.is_trivial)):
-            reason = f"trial {len(members)} did little better than chance"
-            members = members[:-1] or members
             break
         booster.reweight()
         tree = learner.learn(
@@ -84,12 +86,16 @@ def _run_trials(data: Ranked, settings: Settings, weights: Weights, workers: Wor
         )
         trial = finish(tree, booster.weights)
         members.append(trial.member)
+    else:
+        votes.add(trial.predictions())
     progress.report("boosting", 1)
     if options.early_stopping and len(members) < _SMALLEST_COMMITTEE:
         members = members[:1]
     if len(members) < options.trials:
         progress.log.info(f"Boosting kept {len(members)} of {options.trials} trials: {reason}.")
-    return members
+    if len(members) == 1:
+        return members[0]
+    return Committee(tuple(members), "vote", members[0].tie_class, prior=votes.prior())
 
 
 def _finisher(data: Ranked, settings: Settings, workers: Workers) -> Callable[[ArrayTree, Weights], _Trial]:

@@ -68,7 +68,7 @@ class TreeLearner:
             tree = tree.compacted()
         merge_multiway = is_first and not self.settings.options.rules
         tree = self.tidy(tree, merge_multiway=merge_multiway)
-        cut = cut_back(tree, self.data.samples.sizes, self.settings.options)
+        cut = cut_back(tree, self.data, self.settings.options)
         return tree if cut is tree else self.tidy(cut, merge_multiway=merge_multiway)
 
     def grow(self, weights: Weights, criteria: Criteria, task: str | None = None) -> ArrayTree:
