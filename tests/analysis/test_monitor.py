@@ -1,7 +1,6 @@
 import functools
 import json
 import math
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -23,7 +22,7 @@ LEARNERS = {
     "unpruned": {"prune": "none"},
     "blending": {"missing": "blend"},
     "cart": {"algorithm": "cart", "prune": "none", "max_leaves": 12},
-    "weighted": {"class_weights": "bad:4", "max_leaves": 20},
+    "weighted": {"class_weights": "balanced", "max_leaves": 20},
     "rules": {"rules": True},
     "weighted rules": {"rules": True, "class_weights": "bad:4"},
     "prism": {"algorithm": "prism"},
@@ -51,8 +50,7 @@ sum logistic {
 
 @functools.cache
 def learned(name):
-    model = c50compile.train(EARLIER, "default", **LEARNERS[name])
-    return c50compile.Model(replace(model.definition, class_weights=(4, 1))) if "weighted" in name else model
+    return c50compile.train(EARLIER, "default", **LEARNERS[name])
 
 
 def at_leaves(*counts):
