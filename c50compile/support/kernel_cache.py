@@ -71,8 +71,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)  # Numba's own cache loads all that compiling needs, SciPy included.
         for path in self.paths(signature, context):
-            # A file that is absent or damaged is compiled again.
-            with suppress(OSError, EOFError, pickle.UnpicklingError):
+            # A file that is absent or damaged, or names a class that has since moved, is compiled again.
+            with suppress(OSError, EOFError, pickle.UnpicklingError, AttributeError, ImportError):
                 return CompileResult._rebuild(context, *pickle.loads(path.read_bytes()))
         announce_compiling()
         return None
