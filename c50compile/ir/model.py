@@ -144,7 +144,9 @@ class Definition:
         first = last.members[0] if isinstance(last, Committee) else last
         if isinstance(first, Tree):
             totals = list(first.counts[0] or totals)
-        elif not isinstance(first, Sum):
+        elif isinstance(first, Sum):
+            totals = [*[0.0] * (2 - len(first.start)), *first.usual_margins()]  # Their logarithms, in effect.
+        else:
             ruleset = first if isinstance(first, Ruleset) else self.stages[-1]
             if isinstance(ruleset.otherwise, Leaf):
                 totals = list(ruleset.otherwise.counts or totals)

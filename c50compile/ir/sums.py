@@ -56,6 +56,17 @@ class Sum:
         room = [digits - 1 - int(f"{size:.16e}".partition("e")[2]) for digits, size in bounds if size]
         return min([_MOST_PLACES, *room])
 
+    def usual_margins(self) -> list[float]:
+        """Each margin's mean over the training rows, as far as the leaves' counts tell."""
+        margins = list(self.start)
+        for tree, margin in zip(self.members, self.margins, strict=True):
+            leaves = [
+                (node.answer, sum(node.counts or (1.0,))) for node in tree.nodes if isinstance(node, Leaf)
+            ]
+            if total := sum(weight for _, weight in leaves):
+                margins[margin] += sum(number * weight for number, weight in leaves) / total
+        return margins
+
     def whole(self, number: float) -> int:
         """A number in units of the last place."""
         return round(number * 10.0**self.places if self.places >= 0 else number / 10.0**-self.places)

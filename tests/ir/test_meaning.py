@@ -110,3 +110,10 @@ def test_members_give_their_confidence_to_one_class():
     committee = f"committee vote {{{TREE}\n{RULES}\n}}"
     assert decided(committee, 1.5, "p")[:2] == ("a", near(0.9 / 1.75, 0.85 / 1.75))
     assert decided(committee, 0.0)[:2] == ("a", near(0.8 / 1.3, 0.5 / 1.3))
+
+
+@pytest.mark.parametrize(("start", "event"), [(3.0, "bad"), (-3.0, "good")])
+def test_a_sums_event_is_its_rarer_class(start, event):
+    text = f"c50 2\ntarget y: bad, good\nsum logistic {{\nstart {start}\ntree {{ always -> 0.5 }}\n}}"
+    model = parse(text)
+    assert model.schema.target.classes[model.event_class] == event
