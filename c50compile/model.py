@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
-from c50compile.api.arguments import Data, PathLike, path_of, reading_of
+from c50compile.api.arguments import Data, PathLike, file_name, path_of, reading_of
 from c50compile.api.emitting import Emitter
 from c50compile.api.options import DiffOptions, MonitorOptions, OutputOptions
 from c50compile.api.signatures import takes_options
@@ -60,7 +60,7 @@ def load(path: PathLike) -> Model:
     """Read a .c50 file."""
     from c50compile.language.files import read_model
 
-    return Model(read_model(path_of(path)))
+    return Model(read_model(path_of(path)), file_name(path))
 
 
 def loads(text: str) -> Model:
@@ -165,8 +165,9 @@ def _object_or_path(model: Any) -> Any:
 class Model:
     """A tree, ruleset, committee or sum. It never changes; `str(model)` is its file's text."""
 
-    def __init__(self, definition: Definition) -> None:
+    def __init__(self, definition: Definition, name: str | None = None) -> None:
         self.definition = definition
+        self._name = name  # Of the file that it was read from.
         self._predictors: dict[Outputs, Predictor] = {}
 
     def __reduce__(self) -> tuple[Any, tuple[str]]:
@@ -358,9 +359,10 @@ class Model:
         self, data: Data = None, *, path: PathLike | None = None, **options: Unpack[keywords.Reading]
     ) -> str:
         """One HTML page, also written to `path` if given. With `data`, it shows how the model does."""
-        from c50compile.analysis.report.page import report_html
+        from c50compile.analysis.report.page import Origin, report_html
 
-        return _written(report_html(self.definition, self._labelled(data, options, "report")), path)
+        dataset, origin = self._labelled(data, options, "report"), Origin(self._name, file_name(data))
+        return _written(report_html(self.definition, dataset, origin), path)
 
     @takes_options
     def to_svg(self, path: PathLike | None = None, **options: Unpack[keywords.Picture]) -> str:

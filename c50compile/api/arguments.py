@@ -22,6 +22,13 @@ def path_of(path: PathLike) -> Path:
     return Path(os.path.expanduser(path))
 
 
+def file_name(data: Data) -> str | None:
+    """Without its folders, for a page that is passed on. None unless `data` is a file or folder."""
+    return (
+        path_of(data).name if isinstance(data, str | os.PathLike) and os.path.exists(path_of(data)) else None
+    )
+
+
 def reading_of(data: Data, options: Mapping[str, Any], command: str) -> ReadOptions:
     """Those of a command's options that say how to read `data`."""
     given = given_for(ReadOptions, options, command)

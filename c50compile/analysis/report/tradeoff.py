@@ -26,19 +26,18 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True)
 class Tradeoff:
-    label: int  # The class that the model's threshold names, or else the rarer one.
+    label: int  # The class that the model's threshold names, or else the event.
     base_rate: float
     points: list[Point]  # By rising threshold.
 
 
 def tradeoff(model: Definition, dataset: Dataset) -> Tradeoff | None:
     """None unless there are two classes, and rows of the one in question."""
-    if len(model.schema.target.classes) != 2:
+    if model.event_class is None:
         return None
     weights = np.ones(len(dataset.answers)) if dataset.weights is None else dataset.weights
-    totals = np.bincount(dataset.answers.astype(np.intp), weights, 2)
-    label = int(np.argmin(totals[:2])) if model.threshold is None else model.threshold.label
-    if not totals[label]:
+    label = model.event_class if model.threshold is None else model.threshold.label
+    if not (dataset.answers == label).any():
         return None
     chances, groups = np.unique(_chances(model, dataset, label), return_inverse=True)
     flagged, found = (
@@ -60,16 +59,17 @@ def tradeoff(model: Definition, dataset: Dataset) -> Tradeoff | None:
 
 
 def _chances(model: Definition, dataset: Dataset, label: int) -> Floats:
-    """Each row's probability of the class; 0 or 1 at a leaf set by hand, which no threshold moves."""
+    """Each row's probability of the class; 0 or 1 where no threshold moves the answer, as by a policy."""
 
     def scored(threshold: float) -> tuple[Floats, Floats]:
-        plan = lower(replace(model, threshold=Threshold(label, threshold)), Outputs(probabilities=True))
+        moved = replace(model, threshold=Threshold(label, threshold))
+        plan = lower(moved, Outputs(probabilities=True, decision=False))
         answers, probabilities, *_ = Scorer(plan).score(dataset.table)
         assert probabilities is not None
         return answers, probabilities[:, label]
 
     at_lowest, chances = scored(1 / _STEPS)
-    if not isinstance(model.last, Tree):
+    if not model.stages and not isinstance(model.last, Tree):
         return chances
     return np.where(scored(1)[0] == label, 1, np.where(at_lowest == label, chances, 0))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from c50compile.analysis.scores.groups import Groups
 from c50compile.analysis.scores.intervals import Interval, Z, effective_rows
@@ -18,11 +19,19 @@ class ScoreCounts:
 
     @classmethod
     def of(cls, groups: Groups, event: int) -> "ScoreCounts":
-        scores, places = np.unique(groups.probabilities[:, event], return_inverse=True)
-        cells = places + len(scores) * (groups.truths == event)
+        return cls.of_rows(
+            groups.probabilities[:, event], groups.truths == event, groups.weights, groups.squares
+        )
+
+    @classmethod
+    def of_rows(
+        cls, chances: Floats, is_event: NDArray[np.bool_], weights: Floats, squares: Floats
+    ) -> "ScoreCounts":
+        scores, places = np.unique(chances, return_inverse=True)
+        cells = places + len(scores) * is_event
         weights, squares = (
             np.bincount(cells, own, 2 * len(scores)).astype(np.float64).reshape(2, -1)
-            for own in (groups.weights, groups.squares)
+            for own in (weights, squares)
         )
         return cls(scores, weights, squares)
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from c50compile.api.arguments import file_name
 from c50compile.api.emitting import Emitter
 from c50compile.api.signatures import SIGNATURES
 from c50compile.cli import console
@@ -40,7 +41,7 @@ def command(data: str | None, target: str | None, folder: Path, options: dict[st
 
     They are model.c50, model.py, model.sql, model.c, model.h, model.onnx and report.html.
     """
-    from c50compile.analysis.report.page import report_html
+    from c50compile.analysis.report.page import Origin, report_html
     from c50compile.api.training import fit_and_report, training_data
     from c50compile.verify.run import verify
     from c50compile.verify.subjects import Subject
@@ -58,7 +59,9 @@ def command(data: str | None, target: str | None, folder: Path, options: dict[st
 
     with hushed(but_for_warnings=True):
         files = {"model.c50": str(model), **compiled(model)}
-    files["report.html"] = report_html(model.definition, dataset)
+    files["report.html"] = report_html(
+        model.definition, dataset, Origin("model.c50", file_name(data), is_training_data=True)
+    )
     write_into(folder, files)
     log.info("wrote %s to %s\n", ", ".join(files), folder)
 
