@@ -1,1 +1,1 @@
-"""Lowering a model to tests, constants and sums, and scoring tables with them."""
+"""Lowering a model to tests, constants and sums."""

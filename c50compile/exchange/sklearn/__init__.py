@@ -1,4 +1,4 @@
-"""Fitted scikit-learn trees, forests and pipelines, as models of ours."""
+"""Fitted scikit-learn trees, forests, boosters and pipelines, as models of ours."""
 
 from c50compile.exchange.sklearn.estimators import from_sklearn_estimator
 

@@ -1,1 +1,1 @@
-"""Scoring a row that meets a gap, and so goes down several branches of a tree."""
+"""Scoring a row that meets a missing value, and so goes down several branches of a tree."""
