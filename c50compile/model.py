@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
 from c50compile.api.arguments import Data, PathLike, file_name, path_of, reading_of
-from c50compile.api.emitting import Emitter
+from c50compile.api.emitting import emitter_for
 from c50compile.api.options import DiffOptions, MonitorOptions, OutputOptions
 from c50compile.api.signatures import takes_options
 from c50compile.ir.model import Definition
@@ -419,7 +419,7 @@ class Model:
         return graph
 
     def _emit(self, target: str, path: PathLike | None, options: Mapping[str, Any]) -> Files:
-        emitter = Emitter(target, options)
+        emitter = emitter_for(target, options)
         if path is None:
             return emitter.files(self.definition, self.fingerprint)
         return emitter.write(self.definition, self.fingerprint, path_of(path))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from c50compile.api.options import OutputOptions
+from c50compile.exchange.exporting import FORMATS, exported
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import level_text
 from c50compile.plan.lower import lower
@@ -13,7 +14,7 @@ from c50compile.plan.plan import Outputs, Plan, refuse_collisions
 from c50compile.support.errors import C50Error
 from c50compile.support.files import is_stream, one_command, write_files, write_into
 from c50compile.support.options import options_of, taken_from
-from c50compile.support.phrasing import option
+from c50compile.support.phrasing import named, option
 from c50compile.targets.base import Files
 from c50compile.targets.registry import backends
 from c50compile.targets.sql.backend import SqlBackend
@@ -36,6 +37,7 @@ class Emitter:
                 "choose that instead"
             )
         (self.backend,) = backends([target], **own)
+        self.suffix = self.backend.suffix
         if isinstance(self.backend, SqlBackend) and (gives := self.backend.gives):
             self._outputs = replace(
                 self._outputs,
@@ -84,6 +86,29 @@ class Emitter:
             files = self.files(model, fingerprint, path.name)
             write_into(path.parent, files, named=path.name)
         return files
+
+
+class Exporter:
+    """Another tool's format. It has no options."""
+
+    def __init__(self, format: str, options: Mapping[str, Any]) -> None:
+        for name, value in options.items():
+            raise C50Error(f"{named(name, value)} does not apply to {FORMATS[format].title}; leave it out")
+        self._format, self.suffix = format, FORMATS[format].suffixes[0]
+
+    def files(self, model: Definition, fingerprint: str, file_name: str | None = None) -> Files:
+        name = file_name or f"model{self.suffix}"
+        return {name: exported(model, self._format, name)}
+
+    @one_command()
+    def write(self, model: Definition, fingerprint: str, path: Path) -> Files:
+        files = self.files(model, fingerprint, None if is_stream(path) else path.name)
+        write_files({path: only_file(files)})
+        return files
+
+
+def emitter_for(target: str, options: Mapping[str, Any]) -> Emitter | Exporter:
+    return Exporter(target, options) if target in FORMATS else Emitter(target, options)
 
 
 def only_file(files: Files) -> str | bytes:

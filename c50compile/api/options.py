@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from c50compile.exchange.exporting import FORMATS
 from c50compile.ir.schema import Level
 from c50compile.learn.options import Binning
 from c50compile.support.options import NOT_NEGATIVE, Allowed, Options, declare, one_of, whole
 from c50compile.targets.c.options import Cpu
 from c50compile.targets.registry import TARGETS
+
+_CHECKED = (*TARGETS, *(name for name, format in FORMATS.items() if format.runner))
 
 
 def _measures(*names: str) -> Allowed:
@@ -125,7 +128,7 @@ class OutputOptions(Options):
 
 @dataclass(frozen=True)
 class VerifyOptions(Options):
-    to: Sequence[str] = declare((), f"Check only this target: {', '.join(TARGETS)}.", "TARGET")
+    to: Sequence[str] = declare((), f"Check only this target: {', '.join(_CHECKED)}.", "TARGET")
     file: Any = declare(
         (), "Check this file, emitted earlier.", "FILE", accepts="PathLike | Sequence[PathLike]"
     )

@@ -15,6 +15,7 @@ import numpy as np
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_row_batches
 from c50compile.data.table import Table
+from c50compile.exchange.exporting import exported
 from c50compile.ir.factors import has_factors
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Row, Schema
@@ -30,6 +31,7 @@ from c50compile.support.phrasing import counted, listed, shown
 from c50compile.targets.base import Answers, Backend, Score
 from c50compile.verify.answer_key import AnswerKey, outputs_in
 from c50compile.verify.batches import TrialRows, trial_rows
+from c50compile.verify.formats.base import FormatRunner
 from c50compile.verify.probes import make_probes
 from c50compile.verify.results import Status, TargetResult, Verification
 from c50compile.verify.sql.in_place import given_inputs
@@ -110,6 +112,9 @@ def verify(
             )
         for subject in subjects:
             backend, file, sample = subject if isinstance(subject, Subject) else Subject(subject)
+            if isinstance(backend, FormatRunner):
+                results.append(_check_format(backend, file, key, tried))
+                continue
             backend = runnable(backend, model.schema)
             source = file or plans()
             if sample and isinstance(backend, SqlRunner):
@@ -129,6 +134,20 @@ def _check(backend: Backend, source: Sequence[Plan] | Path, key: AnswerKey, trie
         starts = [partial(backend.started, path, key.model.schema) for path in paths]
         wanted = () if isinstance(source, Path) else outputs_in(source[-1].outputs)
         return try_target(backend.title, starts, key, tried, backend, wanted)
+
+
+def _check_format(runner: FormatRunner, file: Path | None, key: AnswerKey, tried: TrialRows) -> TargetResult:
+    with tempfile.TemporaryDirectory(prefix="c50compile-") as folder:
+        path = file or Path(folder) / f"model.{runner.format}"
+        if file is None:
+            try:
+                write_files({path: exported(key.model, runner.format)})
+            except C50Error as refusal:
+                return TargetResult(runner.title, Status.NOT_CHECKED, note=str(refusal))
+        wanted = () if file else runner.wanted(key.model)
+        return try_target(
+            runner.title, [partial(runner.started, path, key.model)], key, tried, runner, wanted
+        )
 
 
 def _check_for_table(

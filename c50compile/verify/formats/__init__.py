@@ -1,0 +1,1 @@
+"""Running other tools' formats in their own engines, each as a separate program."""
