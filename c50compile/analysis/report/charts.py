@@ -119,7 +119,7 @@ def calibration_chart(bands: Sequence[CalibrationBand], event: str) -> Chart:
     )
 
 
-def tradeoff_chart(curve: Tradeoff, now: Spot | None) -> Chart:
+def tradeoff_chart(curve: Tradeoff, label: str, now: Spot | None) -> Chart:
     """Its dots run from left to right, as the slider does."""
     dots = [
         Dot(
@@ -130,11 +130,11 @@ def tradeoff_chart(curve: Tradeoff, now: Spot | None) -> Chart:
         for point in reversed(curve.points)
     ]
     stands = (
-        "The ring marks the model as it stands" if now else "As it stands, the model gives no row this class"
+        "The ring marks the model as it stands" if now else "As it stands, the model never gives this class"
     )
     return Chart(
         "tradeoff",
-        "Precision and recall, by threshold",
+        f"Precision and recall of {label}",
         f"{stands}. To move it, put a threshold line in the model file.",
         Axis("recall"),
         Axis("precision"),

@@ -76,7 +76,8 @@ def results(model: Definition, dataset: Dataset) -> Results:
     if (curve := tradeoff(model, dataset)) is not None:
         now = evaluation.classes[curve.label]
         recall = now.recall or 0.0
-        drawn.append(charts.tradeoff_chart(curve, None if now.precision is None else (recall, now.precision)))
+        ring = None if now.precision is None else (recall, now.precision)
+        drawn.append(charts.tradeoff_chart(curve, labels[curve.label], ring))
         distances = [abs(point.recall - recall) for point in reversed(curve.points)]
         label = value_text(model.schema.target.classes[curve.label])
         slider = {"label": label, "start": distances.index(min(distances))}

@@ -97,6 +97,39 @@ def test_it_says_that_a_policy_comes_first_and_that_rules_vote():
     assert "Policy rules come first ( big )" in rules and "The rules vote ( rule_2 to rule_3 )" in rules
 
 
+def test_a_scorecard_lists_its_points_and_all_its_text_stays_text():
+    model = c50compile.loads("""c50 2
+        target "<q>y": "<q>bad", good
+        event "<q>bad"
+        input "<q>x": number
+        derive "<q>twice" = 2 * "<q>x"
+        factor "<q>x" (code "<q>R1", wording "<q>Too low")
+        decide "<q>no", yes {
+          "<q>low": score < 540 and "<q>twice" < 9 -> "<q>no"
+          probability "<q>bad" > 0.9 -> "<q>no"
+          otherwise yes
+        }
+        sum points (base 600, odds 50, double 20) {
+          start 560
+          tree {
+            "<q>x" <= 3 -> -30 (cover 5)
+            "<q>x" > 3 -> 35 (cover 6)
+          }
+        }""")
+    page = model.report({"<q>x": [1, 5], "<q>y": ["<q>bad", "good"]})
+    assert "<q>" not in page
+    assert "<q>x <q>R1 <q>Too low" in text_of(page, "factors")
+    assert '1 leaf_1 "<q>x" <= 3 -30 5' in text_of(page, "rule-table")
+    assert "under 540 1 50.0% 1 100.00% <q>no 1" in text_of(page, "decisions")
+
+
+def test_build_says_that_its_page_is_of_the_training_rows(tmp_path):
+    run("build", PENGUINS, "--target", "species", "-o", tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "model.c50" in text_of(page, "origin") and "penguins.csv" in text_of(page, "origin")
+    assert "The model was trained on these rows" in page
+
+
 def test_a_long_sum_has_a_short_page():
     tree = "tree {\n x <= 1 -> -0.01 (cover 5)\n x > 1 -> 0.01 (cover 5)\n}\n"
     model = c50compile.loads(f"c50 2\ntarget y: a, b\ninput x: number\nsum logistic {{\n{tree * 500}}}\n")
