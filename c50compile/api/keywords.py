@@ -41,6 +41,7 @@ class Learner(TypedDict, total=False):
     class_weights: WeightsLike | None
     event: str | int | None
     threshold: float | None
+    monotone: Mapping[str, str] | None
     missing: Literal["blend", "heaviest"]
     min_cases: float | None
     min_split: float | None
@@ -134,6 +135,7 @@ class Compare(Reading, total=False):
     max_rules: int | None
     costs: CostsLike | None
     class_weights: WeightsLike | None
+    monotone: Mapping[str, str] | None
     missing: Literal["blend", "heaviest"]
     min_cases: float | None
     min_split: float | None

@@ -15,6 +15,7 @@ from c50compile.ir.trees import Leaf, Tree
 FULL_VOTE = 1000  # The vote of a rule with confidence 1.
 
 Costs = tuple[tuple[float, ...], ...]  # costs[predicted][true], with a zero diagonal.
+Direction = Literal["up", "down"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,6 +132,9 @@ class Definition:
     event: int | None = None  # Of two classes, the one of interest, if it is stated. See `event_class`.
     decide: Decide | None = None
     class_weights: tuple[float, ...] | None = None  # What training multiplied each class's rows by.
+    # Which way the event's probability, or the number, may move as an input rises; in the inputs' order.
+    # It is a claim for `check` to prove, and changes no answer.
+    monotone: tuple[tuple[str, Direction], ...] = ()
 
     @cached_property
     def event_class(self) -> int | None:

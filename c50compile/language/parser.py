@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal, NamedTuple, TypeVar
 
-from c50compile.ir.model import Costs, Definition
+from c50compile.ir.model import Costs, Definition, Direction
 from c50compile.ir.schema import Input, Schema, Target
 from c50compile.ir.source import Source
 from c50compile.ir.sums import Sum
@@ -19,7 +19,7 @@ from c50compile.language.mistakes import Mistake, Mistakes, refuse
 from c50compile.language.overrides import leaves_against_costs, relabelled
 from c50compile.language.parts import PartReader
 from c50compile.language.places import Word
-from c50compile.language.printer import cost_key, factor_key
+from c50compile.language.printer import cost_key, factor_key, monotone_key
 from c50compile.language.shapes import Section, Statement
 from c50compile.language.syntax import statements_in
 from c50compile.language.vocabulary import Vocabulary
@@ -31,6 +31,7 @@ from c50compile.support.phrasing import shown
 from c50compile.support.progress import log
 
 _MISSING: tuple[Literal["blend", "heaviest"], ...] = ("blend", "heaviest")
+_DIRECTIONS: tuple[Direction, ...] = ("up", "down")
 _ONLY_ONE = {
     "costs": "this file has costs already; put them all in one block",
     "decide": "this file has a `decide` already; put all its rules in one",
@@ -97,6 +98,7 @@ class _FileReader:
         )
         self.derivations: dict[str, tuple[Statement, Source]] = {}
         self.factors: list[tuple[Statement, Source]] = []
+        self.directions: list[tuple[Statement, Source]] = []
         self.lines: dict[str, Statement] = {}
         self.sections: dict[str, Section] = {}
         self.sources: dict[str, Source] = {}
@@ -112,6 +114,8 @@ class _FileReader:
         vocabulary = Vocabulary(self._target(), self.inputs, self.mistakes)
         for statement, source in self.factors:
             attempt(self._factor, statement, source, vocabulary)
+        stated = dict(filter(None, (attempt(self._monotone, *line, vocabulary) for line in self.directions)))
+        monotone = tuple((name, stated[name]) for name in self.inputs if name in stated)
         missing = attempt(self._missing) or "blend"
         threshold = self._stated("threshold", header.read_threshold, vocabulary)
         event = self._stated("event", header.read_event, vocabulary)
@@ -128,7 +132,15 @@ class _FileReader:
         body = reader.read(section, section.keyword.offset)
         schema = Schema(vocabulary.target, tuple(parts.sound_inputs.values()))
         model = Definition(
-            schema, body, missing, costs, threshold, self.sources, event, class_weights=weights
+            schema,
+            body,
+            missing,
+            costs,
+            threshold,
+            self.sources,
+            event,
+            class_weights=weights,
+            monotone=monotone,
         )
         if isinstance(last := model.last, Sum):
             attempt(refuse, last.source or 0, requirements.of_sum(model, last, parts.names))
@@ -156,6 +168,8 @@ class _FileReader:
             self.derivations[self._declare(statement.words[0])] = statement, source
         elif keyword == "factor":
             self.factors.append((statement, source))
+        elif keyword == "monotone":
+            self.directions.append((statement, source))
         elif (earlier := self.lines.setdefault(str(keyword), statement)) is not statement:
             line = self.mistakes.place(earlier.keyword).line
             raise Mistake(keyword, f"line {line} states `{keyword}` too; remove one")
@@ -193,6 +207,16 @@ class _FileReader:
         if (earlier := self.sources.setdefault(factor_key(input.name), source)) is not source:
             raise Mistake(source, f"line {earlier.line} is about this factor too; remove one")
         self.inputs[input.name] = as_factor(input, statement)
+
+    def _monotone(
+        self, statement: Statement, source: Source, vocabulary: Vocabulary
+    ) -> tuple[str, Direction]:
+        name, direction = statement.words
+        input = vocabulary.input(name)
+        refuse(name, requirements.of_monotone(vocabulary.target, input))
+        if (earlier := self.sources.setdefault(monotone_key(input.name), source)) is not source:
+            raise Mistake(source, f"line {earlier.line} gives this input a direction too; remove one")
+        return input.name, choice_of(direction, _DIRECTIONS, "a direction")
 
     def _costs(self, vocabulary: Vocabulary) -> Costs | None:
         if (section := self.sections.get("costs")) is None:

@@ -107,6 +107,10 @@ def factor_key(name: str) -> str:
     return f"factor {name}"
 
 
+def monotone_key(name: str) -> str:
+    return f"monotone {name}"
+
+
 def _part_text(part: Condition, name: Naming) -> str:
     text = condition_text(part, name)
     return f"({text})" if isinstance(part, And | Or) and len(part.parts) > 1 else text
@@ -195,6 +199,8 @@ class _Printer:
         if model.event is not None:
             self.line(f"event {self.labels[model.event]}", sources.get("event"))
         self.inputs()
+        for name, direction in () if self.version == versions.FIRST else model.monotone:
+            self.line(f"monotone {name_text(name)} {direction}", sources.get(monotone_key(name)))
         has_tree = not isinstance(model.last, Sum) and any(isinstance(part, Tree) for part in model.parts())
         if has_tree or model.missing != "blend" or self.kept(sources.get("missing")).comments:
             self.line(f"missing {model.missing}", sources.get("missing"))

@@ -56,6 +56,16 @@ def of_reason(name: str) -> str | None:
     return None
 
 
+def of_monotone(target: Target, input: Input) -> str | None:
+    if len(target.classes) not in (0, 2):
+        return (
+            f"a direction needs two classes or a number, and {shown(target.name)} has {len(target.classes)}"
+        )
+    if input.kind is Kind.CATEGORY:
+        return f"the levels of {shown(input.name)} have no order to be monotone in; declare it ordered"
+    return None
+
+
 def of_operator(operator: str, input: Input) -> str | None:
     if operator[0] in "<>" and input.kind in (Kind.CATEGORY, Kind.BOOLEAN):
         advice = "use = or `in`, or declare it as ordered" if input.kind is Kind.CATEGORY else "use ="

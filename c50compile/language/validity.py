@@ -174,6 +174,11 @@ class _Judge:
                 yield f"in {shown(name)}, {fault}"
         if model.event is not None:
             yield requirements.of_event(target)
+        for name, _ in model.monotone:
+            if name in model.schema.positions:
+                yield requirements.of_monotone(target, model.schema[name])
+            else:
+                yield f"it is monotone in {shown(name)}, which is not an input"
         if model.class_weights is not None:
             yield requirements.of_classes(target, "its weights") or self._counts(model.class_weights)
         if model.threshold is not None:

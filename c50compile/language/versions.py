@@ -108,6 +108,7 @@ def _addition(model: Definition) -> str | None:
         "`event`": model.event is not None,
         "`decide`": model.decide is not None,
         "class weights": model.class_weights is not None,
+        "`monotone`": bool(model.monotone),
         "`sum`": isinstance(model.last, Sum),
         "`prior`": isinstance(model.last, Committee) and model.last.prior is not None,
         "probabilities at a leaf": any(isinstance(node, Leaf) and node.probabilities for node in nodes),

@@ -1,6 +1,7 @@
 """The options of training. None leaves the choice to the learner."""
 
 # ruff: noqa: RUF009
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, get_args
@@ -92,6 +93,13 @@ class LearnOptions(Options):
         "P",
         number("above 0 and at most 1, such as 0.2", lambda value: 0 < value <= 1),
         commands=_KEEP_THE_MODEL,
+    )
+    monotone: Mapping[str, str] | None = declare(
+        None,
+        "The event's probability, or the number, may only go up, or only down, as this column rises.",
+        "COLUMN=up|down",
+        learners=_CART,
+        commands=TRAINING_COMMANDS,
     )
     missing: Literal["blend", "heaviest"] = declare(
         "heaviest",

@@ -10,6 +10,7 @@ from c50compile.ir.model import Definition, Threshold
 from c50compile.ir.schema import Target, level_text
 from c50compile.ir.untested import without_untested_levels
 from c50compile.learn.class_options import class_position, class_weights_from, costs_from
+from c50compile.learn.monotone import directions_for, made_monotone
 from c50compile.learn.options import REGRESSORS, LearnOptions
 from c50compile.learn.validation import check_names, check_options, check_value
 from c50compile.learn.weights import class_totals, class_weights_of, weighted_by_class
@@ -45,6 +46,7 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
     check_options(options, regression=dataset.target.is_regression)
     _check_data(dataset)
     event, class_weights = _event(dataset, options), class_weights_of(dataset, options)
+    monotone = directions_for(dataset.schema, options)
     # Imported here, since they bring Numba with them.
     from c50compile.learn.binning.binned import binned, unbinned
     from c50compile.learn.learners.registry import LEARNERS
@@ -54,11 +56,12 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
     dataset, options = weighted_by_class(dataset, class_weights), replace(options, class_weights=None)
     if options.binning is not None:
         dataset = binned(dataset, options.binning, options.significance, options.max_bins)
-    model = without_untested_levels(unbinned(LEARNERS[options.algorithm](dataset, options)))
+    model = unbinned(LEARNERS[options.algorithm](dataset, options))
+    model = without_untested_levels(made_monotone(replace(model, event=event, monotone=monotone)))
     threshold = (
         None if event is None or options.threshold is None else Threshold(event, float(options.threshold))
     )
-    return replace(model, event=event, threshold=threshold, class_weights=class_weights)
+    return replace(model, threshold=threshold, class_weights=class_weights)
 
 
 def _event(dataset: Dataset, options: LearnOptions) -> int | None:

@@ -60,7 +60,11 @@ def objection_to(name: str, options: LearnOptions, *, regression: bool) -> str |
             return f"applies only to chaid, and to {option('bins', 'chimerge')}"
         case "max_bins" if options.binning is None:
             return f"applies only with {option('bins')}"
-        case "missing" | "soft_thresholds" if options.rules:
+        case "monotone" if options.monotone and options.missing == "blend":
+            return (
+                f"does not apply with {option('missing', 'blend')}, which could break it for missing values"
+            )
+        case "missing" | "soft_thresholds" | "monotone" if options.rules:
             return f"applies to trees, and not with {option('rules', True)}"
         case "soft_thresholds" if options.bins is not None:
             return f"does not apply with {option('bins')}, which leaves no values near a cut"

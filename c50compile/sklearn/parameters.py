@@ -42,6 +42,7 @@ class OfCARTRegressor:
     max_depth: int | None = None
     max_leaves: int | None = None
     max_rules: int | None = None
+    monotone: Mapping[str, str] | None = None
     missing: Literal["blend", "heaviest"] = "heaviest"
     min_split: float | None = None
     min_leaf: float | None = None
@@ -82,6 +83,7 @@ class OfCHAIDClassifier(OfID3Classifier):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class OfCARTClassifier(OfID3Classifier):
+    monotone: Mapping[str, str] | None = None
     alpha: float | None = None
     prune_folds: int | None = None
     prune_seed: int | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from c50compile.analysis.check.decisions import DecisionChecker
+from c50compile.analysis.check.monotone import MonotoneChecker
 from c50compile.analysis.check.results import Finding, Findings, warning
 from c50compile.analysis.check.rules import RuleChecker
 from c50compile.analysis.check.trees import Partitions, TreeChecker
@@ -46,7 +47,9 @@ def check(text: str, file: str = "<text>") -> Findings:
         warnings += checkers[-1].findings(is_sound=is_sound)
     notes = list(_cautions(whole))
     if is_sound:
-        warnings += _unused_inputs(whole)
+        directions = MonotoneChecker(whole, rules.example)
+        warnings += [*_unused_inputs(whole), *directions.findings()]
+        notes += [f"Proved monotone: {', '.join(directions.proved)}."] if directions.proved else []
     else:
         notes.append("Unused inputs and rules without effect are looked for once there are no errors.")
     if unsettled := sorted({line for checker in checkers for line in checker.unsettled}):

@@ -18,27 +18,33 @@ Kind = Literal[
     "unused",
     "override",
     "soft-cut",
+    "not-monotone",
+    "unproved",
 ]
 
 
 @dataclass(frozen=True)
 class Finding:
-    """Every kind but "error" is a warning: the model loads all the same."""
+    """Only an "error" keeps a model from loading. A broken `monotone` line is as severe."""
 
     line: int
     column: int
     kind: Kind
     message: str
     example: Example | None = None
+    second_example: Example | None = None  # Where it takes two rows to show.
 
     @property
     def severity(self) -> str:
-        return "error" if self.kind == "error" else "warning"
+        return "error" if self.kind in ("error", "not-monotone") else "warning"
 
     def as_dict(self) -> dict[str, Any]:
         example = None if self.example is None else example_json(self.example)
         is_real = None if self.example is None else not isinstance(self.example, Sketch)
-        return vars(self) | {"severity": self.severity, "example": example, "example_is_real": is_real}
+        found = vars(self) | {"severity": self.severity, "example": example, "example_is_real": is_real}
+        del found["second_example"]
+        second = self.second_example
+        return found if second is None else found | {"second_example": example_json(second)}
 
 
 def warning(source: Source | None, kind: Kind, message: str, example: Example | None = None) -> Finding:
@@ -50,7 +56,7 @@ def warning(source: Source | None, kind: Kind, message: str, example: Example | 
 class Findings:
     file: str
     findings: tuple[Finding, ...]  # In the order of the file.
-    notes: tuple[str, ...] = ()  # What was not checked, and why.
+    notes: tuple[str, ...] = ()  # What was proved, and what was not checked and why.
 
     @property
     def errors(self) -> list[Finding]:
@@ -66,9 +72,10 @@ class Findings:
             lines.append(
                 f"{self.file}:{finding.line}:{finding.column}: {finding.severity}: {finding.message}"
             )
-            if finding.example is not None:
-                mark = " (not a real row)" if isinstance(finding.example, Sketch) else ""
-                lines.append(f"  example{mark}: {example_text(finding.example)}")
+            for example in (finding.example, finding.second_example):
+                if example is not None:
+                    mark = " (not a real row)" if isinstance(example, Sketch) else ""
+                    lines.append(f"  example{mark}: {example_text(example)}")
         total = f"{counted(len(self.errors), 'error')}, {counted(len(self.warnings), 'warning')}"
         return "\n".join([*lines, *self.notes, f"{self.file}: {total}"])
 

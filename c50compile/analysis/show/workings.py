@@ -28,6 +28,11 @@ def workings(model: Definition) -> dict[str, str]:
         blends = model.missing == "blend" and not isinstance(last, Sum)
         way = "are blended" if blends else "take the heaviest branch"
         facts["missing values"] = f"{way}, unless a branch takes them"
+    if model.monotone:
+        event = model.event_class
+        what = "the answer" if event is None else f"the probability of {answer_text(model, event)}"
+        ways = ", ".join(f"{direction} with {name_text(name)}" for name, direction in model.monotone)
+        facts["monotone"] = f"{what} is declared to go {ways}"
     if model.class_weights is not None:
         weights = (f"{answer_text(model, at)} {weight:.4g}" for at, weight in enumerate(model.class_weights))
         facts["class weights"] = f"{', '.join(weights)}; counts and probabilities include them, rates do not"
