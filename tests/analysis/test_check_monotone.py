@@ -68,7 +68,10 @@ def test_an_edit_that_breaks_it_is_shown_by_two_rows(body):
         (TREE.replace("heaviest", "blend"), "not blended"),
         ("rules first {\ndebt > 99 -> good\notherwise good\n}", "a rule tests it"),
         ("derive share = 1 / debt\n" + CARD.replace("age", "share"), "share is derived from it"),
-        (CARD.replace("age", "debt").replace("30 -> 15", "10.5 -> 5").replace("< 30", "< 10.5"), "breaks"),
+        (
+            CARD.replace("age", "debt").replace(">= 30 -> 15", "> 10 -> 5").replace("< 30", "<= 10"),
+            "the wrong way",
+        ),
     ],
 )
 def test_nothing_is_called_proved_that_is_not(body, why):

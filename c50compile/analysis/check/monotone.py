@@ -9,10 +9,10 @@ from c50compile.analysis.check.results import Finding
 from c50compile.analysis.examples import Example, Sketch
 from c50compile.analysis.outline import answer_text
 from c50compile.ir.conditions import inputs_in
-from c50compile.ir.factors import has_factors, tested_inputs
+from c50compile.ir.factors import tested_inputs
 from c50compile.ir.model import Committee, Definition, Direction
 from c50compile.ir.reference import Reference
-from c50compile.ir.size import tests_by_input
+from c50compile.ir.size import tests_by_input, used_inputs
 from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Split, Tree
 from c50compile.language.printer import monotone_key
@@ -102,8 +102,9 @@ class MonotoneChecker:
             f"this breaks `monotone {name_text(name)} {direction}`: as {name_text(name)} rises, "
             f"{what} {'falls' if sign > 0 else 'rises'} from {before:.6g} to {after:.6g}"
         )
-        if len(self.trees) > 1 and not has_factors(self.model):  # Other trees may look at any input.
-            lower, higher = ({i.name: v for i, v in zip(inputs, row, strict=True)} for row in rows)
+        if len(self.trees) > 1:  # The other trees bear on the figures too.
+            others = {inputs[at].name: rows[0][at] for at in used_inputs(self.model)}
+            lower, higher = type(lower)(others | lower), type(higher)(others | higher)
         return Finding(source.line, source.column, "not-monotone", message, lower, higher)
 
     def _feeds(self, name: str) -> list[str]:
