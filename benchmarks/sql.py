@@ -2,7 +2,7 @@
 
     python -m benchmarks.sql DATA_FOLDER [--orbital-python PYTHON] [--only PART]...
 
-The parts `by-hand` and `booster` run by default. `peers`, `agreement` and `spark` take minutes each, and run
+The part `by-hand` runs by default. `booster`, `peers`, `agreement` and `spark` take minutes each, and run
 only when named. Times are those of the whole query, planning included, with the rows counted by their class
 inside the engine. They are CPU times where the engine runs in this process, and otherwise elapsed.
 """
@@ -333,7 +333,7 @@ def main() -> None:
         "agreement": partial(agreement, folder, dialects),
     }
     for name, part in parts.items():
-        if name in (arguments.only or ("by-hand", "booster")):
+        if name in (arguments.only or ("by-hand",)):
             part()
 
 

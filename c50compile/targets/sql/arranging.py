@@ -114,7 +114,7 @@ class Arranger:
     def _name(self, column: Column, names: _Names, *, is_private: bool) -> str:
         """A private name cannot be mistaken for one of the table's."""
         if is_private:
-            return self._private.fresh("c50_" + ("" if self._spelling.is_terse else column.name))
+            return self._private.fresh("c50" if self._spelling.is_terse else f"c50_{column.name}")
         return names.own(column.name) if column.is_users else names.fresh(column.name)
 
     def _columns(

@@ -56,6 +56,7 @@ class Reading:
     microseconds: str  # Since 1970, from a timestamp.
     timestamp: str
     number: str | None = None  # From any type, if `double` and `not_nan` will not do.
+    compared_number: str | None = None  # Quicker, but it leaves an integer as it is.
     date: str = "CAST({timestamp} AS DATE)"
     utc: str | None = None  # From the type of a time with a zone.
     boolean: str = "CAST({x} AS BOOLEAN)"  # Of the same type as the literal booleans.
@@ -102,6 +103,7 @@ class Tables:
     between: str = ","
     field: str = "{name} {type}"  # It has a {number} too, from 1.
     types: tuple[str, str, str, str] = ("", "", "", "")  # Of text, whole numbers, doubles and booleans.
+    short_table: str | None = None  # For one of few rows.
     most_rows: int | None = None  # In one VALUES.
 
 

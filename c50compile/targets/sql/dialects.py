@@ -39,8 +39,13 @@ SQLITE = Dialect(
         timestamp="'{x}'",
     ),
     Operators(greatest="max", least="min", wide="{x}", floor="CAST({x} AS INTEGER)"),
-    # 3.40 counts the rows of a VALUES in 16 bits. Past that it scans them, where it should make an index.
-    Tables(most_rows=20_000),
+    Tables(
+        # It would scan a short table, and run the tree's CASE again for each of its lines.
+        short_table="{name} ({names}) AS MATERIALIZED (SELECT v.* FROM (VALUES\n{rows}\n"
+        ") AS v, json_each('[0]'), json_each('[0]')"
+        "  -- These add nothing, but make SQLite expect enough lines to index them.\n)",
+        most_rows=20_000,  # 3.40 counts the rows of a VALUES in 16 bits. Past that it scans them too.
+    ),
     # Before 3.46 its parser has a stack of 100, of which a CASE takes up to six.
     Limits(nesting=8, blend_nesting=5, columns=2000),
 )

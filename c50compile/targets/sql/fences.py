@@ -30,9 +30,12 @@ def fenced_steps(program: Program) -> set[int]:
                 copies[used] += count * times
         return total
 
-    # A row meets few of one tree's tests, so its inputs are best converted at those.
-    is_one_tree = all(step.lookup or step.topic in INPUT_TOPICS for step in program.steps)
-    candidates = set() if is_one_tree else {at for at, step in enumerate(program.steps) if step.is_reused}
+    # A row meets few of a tree's tests, so its inputs are best converted at those. But the JIT compiles every
+    # copy, unless it is in a join's condition, which the planner takes to be cheap.
+    is_looked_up = all(step.lookup or step.topic in INPUT_TOPICS for step in program.steps) and len(
+        ends
+    ) > len(program.outputs)
+    candidates = set() if is_looked_up else {at for at, step in enumerate(program.steps) if step.is_reused}
     fenced: set[int] = set()
     while candidates:
         shortest, place = min((length(fenced | {at}), at) for at in candidates)

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from c50compile.data.conventions import TRUTHS, is_missing_word
 from c50compile.data.parsing.numerals import plain_numeral
+from c50compile.ir.formulas import operands as operands_of
 from c50compile.ir.schema import Input, Kind
 from c50compile.plan.plan import Plan
 from c50compile.targets.sql.column_types import ColumnType
@@ -35,15 +36,19 @@ def read_inputs(
         for position, values in plan.value_sets()
         if inputs[position].is_text and values.has_missing != values.has(len(inputs[position].levels))
     }
+    operands = {name for at in plan.derived for name in operands_of(inputs[at].formula or 0.0)}
     values = {}
     for position in plan.given:
         input = inputs[position]
         column = "t." * qualified + spelling.name(columns[position], qualified=qualified)
         type = types.get(columns[position]) if spelling.dialect.reading.keeps_types else None
         conversion = _Conversion(spelling, input, column, type)
-        values[position] = (
-            conversion.text(position in telling_unseen) if input.is_text else conversion.value()
-        )
+        if input.is_text:
+            values[position] = conversion.text(position in telling_unseen)
+        else:
+            # Up to 2^53, an integer compares as its double does.
+            is_compared = input.name not in operands and all(abs(x) < 2**53 for x in plan.edges[position])
+            values[position] = conversion.value(is_compared)
         if input.kind is Kind.INTEGER and type is not ColumnType.INTEGER:
             number = steps.add(_NUMBERS, f"read_{input.name}", values[position], Holds.DOUBLE)
             values[position] = conversion.whole(number)
@@ -77,8 +82,10 @@ class _Conversion:
             **more,
         )
 
-    def value(self) -> str:
+    def value(self, is_only_compared: bool) -> str:
         reading, kind, column = self._reading, self._input.kind, self._column
+        if kind not in _WANTED and is_only_compared and reading.compared_number is not None:
+            return self._filled(reading.compared_number, column, "a number")
         if kind not in _WANTED:
             return self._number(column, self._type)
         if self._type is not None and self._type == kind.value:
@@ -121,6 +128,10 @@ class _Conversion:
         """A level such as 007 or yes may have been loaded as a number or a boolean."""
         reading, type, column = self._reading, self._type, self._column
         text, is_known = column if type is ColumnType.TEXT else self._text, type is not None
+        if not reading.keeps_types and not any(
+            c.isdigit() for level in self._input.levels for c in str(level)
+        ):
+            text = column  # Whatever else it holds is no level, with or without a cast.
         whens = []
         if (type is ColumnType.BOOLEAN or not is_known) and (levels := self._of_booleans()):
             if is_known or reading.is_boolean is None:

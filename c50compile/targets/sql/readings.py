@@ -38,6 +38,8 @@ SQLITE = Reading(
     # The cast alone would make 0 of any text that is no number.
     number="CASE\n  WHEN +{x} < '' OR CAST({x} AS NUMERIC) = {x} THEN CAST({x} AS REAL)\n"
     + _SQLITE_OTHERWISE,
+    compared_number="CASE\n  WHEN +{x} < '' THEN {x}\n"
+    "  WHEN CAST({x} AS NUMERIC) = {x} THEN CAST({x} AS REAL)\n" + _SQLITE_OTHERWISE,
     text="CAST({x} AS TEXT)",
     exact="{x} COLLATE BINARY",
     is_number="typeof({x}) IN ('integer', 'real')",

@@ -185,7 +185,7 @@ class Steps:
             else []
         )
         names = [reason for reason in reasons if isinstance(reason, str) and _PLAIN_KEY.fullmatch(reason)]
-        if len({name.lower() for name in names}) == len(choice.rows):
+        if len({name.lower() for name in names}) == len(choice.rows) and not self.spelling.is_terse:
             return Lookup(
                 choice, choice.case(self.spelling.constants(names), True), names, wanted, choice.reason
             )

@@ -7,6 +7,7 @@ from c50compile.targets.sql.spelling import Constant, Spelling
 from c50compile.targets.sql.steps import Lookup
 
 _KINDS = (str, int, float, bool)
+_SHORT_TABLE = 100
 _WIDEST_ALIGNED = 24
 
 
@@ -34,7 +35,7 @@ def table_of(lookup: Lookup, name: str, names: Sequence[str], spelling: Spelling
         for number, (own, kind) in enumerate(zip(names, kinds, strict=True), 1)
     )
     return filled(
-        tables.table,
+        (len(rows) < _SHORT_TABLE and tables.short_table) or tables.table,
         name=name,
         names=", ".join(names),
         fields=", ".join(fields),

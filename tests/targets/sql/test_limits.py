@@ -91,14 +91,17 @@ def test_an_old_sqlite_has_room_to_nest_the_query_in_another(make, proba):
         assert database.query(query).rows == [(3,)]
 
 
-def test_sqlite_indexes_a_table_of_leaves_that_comes_in_parts(monkeypatch):
+@pytest.mark.parametrize("leaves", [2, 15, 100, 256])
+def test_sqlite_indexes_a_table_of_leaves_that_is_short_or_comes_in_parts(leaves, monkeypatch):
     sqlite = DIALECTS["sqlite"]
     monkeypatch.setitem(DIALECTS, "sqlite", replace(sqlite, tables=replace(sqlite.tables, most_rows=100)))
-    model = models.balanced(256)
+    model = models.balanced(leaves)
     check(model, "sqlite")
     with engine("sqlite") as database:
         database.load("data", input_columns(model.schema, models.rows_with_missing_values(model)))
-        assert "INDEX" in str(database.query(f"EXPLAIN QUERY PLAN {sql(model, 'sqlite', proba=True)}").rows)
+        query = sql(model, "sqlite", proba=True)
+        for asked in (query, f"SELECT max(p_class0) FROM (\n{query}) GROUP BY prediction"):
+            assert "leaves USING AUTOMATIC" in str(database.query(f"EXPLAIN QUERY PLAN {asked}").rows)
 
 
 def test_text_that_is_too_long_for_its_engine_is_squeezed_first():

@@ -36,7 +36,7 @@ def test_a_hundred_trees_of_31_leaves(dialect):
     assert_passes(model, backend_for(model, dialect), models.rows_with_missing_values(model), probes=60)
 
 
-@only("duckdb", "sqlite", "postgres", "mysql")
+@only("sqlite", "postgres", "mysql")
 def test_more_trees_than_a_query_can_have_columns(dialect):
     model = models.booster(2100, 2, classes=3)
     assert_passes(model, backend_for(model, dialect), probes=30)

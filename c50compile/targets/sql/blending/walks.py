@@ -56,16 +56,17 @@ def walk(blending: Blending, codes: Codes, count: int, numbers: LeafNumbers) -> 
         count=count,
         is_soft=any(cut.slope for cut in tables.nodes),
         column={
-            name: _numerals(column)
+            name: _numerals(column, is_exact=name == "cut")
             for name, column in zip(_Cut._fields, zip(*tables.nodes, strict=True), strict=True)
         },
         scores=_numerals(chain.from_iterable(tables.leaves)),
     ).rstrip()
 
 
-def _numerals(numbers: Iterable[float]) -> str:
-    text = ",".join([repr(number) if number else "0" for number in numbers]) + ","
-    return text.replace(".0,", ",").replace("inf", "Infinity").removesuffix(",")
+def _numerals(numbers: Iterable[float], *, is_exact: bool = False) -> str:
+    """Only a cut must be exact. For the rest, thirteen digits are far finer than a tie."""
+    texts = (repr(x).removesuffix(".0") if is_exact else f"{x:.13g}" for x in numbers)
+    return ",".join(text[1:] if text.startswith("0.") else text for text in texts).replace("inf", "Infinity")
 
 
 class _Tables:
