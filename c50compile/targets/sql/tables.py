@@ -47,11 +47,14 @@ def _spelled(column: Sequence[Constant | None], spelling: Spelling, *, is_rounde
     """The first line gives a column its type, so the rest can be plain numerals."""
     if not is_rounded:
         return spelling.constants(column)
-    numerals = {
-        x: "NULL" if x is None else f"{x:.9f}" if float(x) >= 1e-6 else spelling.numeral(float(x))
-        for x in set(column)
-    }
+    numerals = {x: "NULL" if x is None else _probability(float(x), spelling) for x in set(column)}
     return [*spelling.constants(column[:1]), *(numerals[x] for x in column[1:])]
+
+
+def _probability(share: float, spelling: Spelling) -> str:
+    if share < 1e-6:
+        return spelling.numeral(share)
+    return f"{share:.7f}".removeprefix("0") if spelling.is_terse else f"{share:.9f}"
 
 
 def _aligned(cells: Sequence[str], *, is_last: bool) -> Sequence[str]:

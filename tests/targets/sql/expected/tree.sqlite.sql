@@ -10,7 +10,7 @@ unscored AS (SELECT t.*
   JOIN (SELECT 1 AS `prediction`, 1 AS `p_Adelie`, 1 AS `p_Chinstrap`, 1 AS `p_Gentoo`, 1 AS `reason`) ON `prediction` + `p_Adelie` + `p_Chinstrap`
       + `p_Gentoo` + `reason` > 0  -- An error, if the table already has a column of an output's name.
 ),
-leaves (leaf, "prediction", "p_Adelie", "p_Chinstrap", "p_Gentoo") AS (VALUES
+leaves (leaf, "prediction", "p_Adelie", "p_Chinstrap", "p_Gentoo") AS MATERIALIZED (SELECT v.* FROM (VALUES
   ('leaf_1', 'Adelie',    0.986048299, 0.008505462, 0.005446239),  -- 139.8 rows
   ('leaf_2', 'Chinstrap', 0.090288780, 0.835625598, 0.074085622),  -- 4 rows
   ('leaf_3', 'Adelie',    0.928042251, 0.024583548, 0.047374202),  -- 7 rows
@@ -19,6 +19,7 @@ leaves (leaf, "prediction", "p_Adelie", "p_Chinstrap", "p_Gentoo") AS (VALUES
   ('leaf_6', 'Gentoo',    0.003581381, 0.001602201, 0.994816418),  -- 122.4 rows
   ('leaf_7', 'Adelie',    0.820404990, 0.063606630, 0.115988380),  -- 2.1 rows
   ('leaf_8', 'Chinstrap', 0.113452849, 0.829051405, 0.057495746)  -- 5.3 rows
+) AS v, json_each('[0]'), json_each('[0]')  -- These add nothing, but make SQLite expect enough lines to index them.
 )
 SELECT t.*,
   leaves."prediction",
@@ -29,16 +30,18 @@ SELECT t.*,
 FROM unscored AS t
 LEFT JOIN leaves ON leaves.leaf = (
   WITH inputs AS (SELECT  -- The inputs as the model takes them: NaN is missing, and text is compared exactly.
-    CAST(t."island" AS TEXT) COLLATE BINARY AS "island",
+    t."island" COLLATE BINARY AS "island",
     CASE
-      WHEN +t."bill_length_mm" < '' OR CAST(t."bill_length_mm" AS NUMERIC) = t."bill_length_mm" THEN CAST(t."bill_length_mm" AS REAL)
+      WHEN +t."bill_length_mm" < '' THEN t."bill_length_mm"
+      WHEN CAST(t."bill_length_mm" AS NUMERIC) = t."bill_length_mm" THEN CAST(t."bill_length_mm" AS REAL)
       WHEN lower(trim(t."bill_length_mm")) NOT IN missing_words THEN json_extract('0', 'bill_length_mm is not a number')
     END AS "bill_length_mm",
     CASE
-      WHEN +t."flipper_length_mm" < '' OR CAST(t."flipper_length_mm" AS NUMERIC) = t."flipper_length_mm" THEN CAST(t."flipper_length_mm" AS REAL)
+      WHEN +t."flipper_length_mm" < '' THEN t."flipper_length_mm"
+      WHEN CAST(t."flipper_length_mm" AS NUMERIC) = t."flipper_length_mm" THEN CAST(t."flipper_length_mm" AS REAL)
       WHEN lower(trim(t."flipper_length_mm")) NOT IN missing_words THEN json_extract('0', 'flipper_length_mm is not a number')
     END AS "flipper_length_mm",
-    CAST(t."sex" AS TEXT) COLLATE BINARY AS "sex"
+    t."sex" COLLATE BINARY AS "sex"
     FROM (SELECT 1)  -- Lets each be converted only where it is tested.
   )
   SELECT CASE  -- A missing value fails every comparison.
