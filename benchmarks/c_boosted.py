@@ -30,7 +30,7 @@ from c50compile.targets.c.toolchains import execute
 ROWS = 20_480
 CPU = "cortex-m4"
 PEERS = ("tl2cgen", "tl2cgen, quantised", "lleaves")
-# Otherwise its one function has branches too long to assemble. It also comes out a little smaller.
+# This keeps the branches of its one long function shorter, and the code a little smaller.
 M2CGEN_FLAGS = ["-lm", "-fno-reorder-blocks"]
 SOURCE_FILES = 20  # gcc takes far longer over one large function.
 
@@ -72,6 +72,20 @@ def m2cgen_code(model: Boosted) -> Code:
     return Code(text + "void label_of(double *row, double *scores) { score(row, scores); }", np.float64)
 
 
+def m2cgen_flash(model: Boosted, bench: Bench, cache: Path) -> int | None:
+    """None if its function is too long for the core's branches. Finding that out is slow, so it is kept."""
+    failure = cache / f"{model.file.stem}-m2cgen-{CPU}.failed"
+    if failure.exists():
+        return None
+    try:
+        return bench.flash(m2cgen_code(model), CPU, M2CGEN_FLAGS)
+    except c50compile.C50Error as error:
+        if "branch out of range" not in str(error):
+            raise
+        failure.write_text(str(error))
+        return None
+
+
 def classes_of(margins: np.ndarray) -> np.ndarray:
     margins = margins.reshape(len(margins), -1)
     return margins.argmax(axis=1) if margins.shape[1] > 1 else (margins[:, 0] > 0).astype(int)
@@ -103,16 +117,19 @@ def main() -> None:
         wrong, absent = int((labels != truth).sum()), [None] * (len(PEERS) - len(runs))
         times.append([name, nanoseconds, *theirs, *absent, wrong, min(theirs) / nanoseconds])
         flash, _, labels = bench.on_arm(codes["size"], CPU, rows[:10])
-        peer_flash = bench.flash(m2cgen_code(boosted), CPU, M2CGEN_FLAGS)
-        sizes.append([name, flash, peer_flash, int((labels != truth[:10]).sum()), peer_flash / flash])
+        peer_flash = m2cgen_flash(boosted, bench, options.cache)
+        sizes.append(
+            [name, flash, peer_flash, int((labels != truth[:10]).sum()), peer_flash and peer_flash / flash]
+        )
     for lines in (times, sizes):
+        ratios = [line[-1] for line in lines if line[-1]]
         lines.append(
-            ["geometric mean", *[""] * (len(lines[0]) - 2), geometric_mean(line[-1] for line in lines)]
+            ["geometric mean", *[""] * (len(lines[0]) - 2), geometric_mean(ratios) if ratios else None]
         )
     header = ["model", "--optimize speed", *PEERS, "our rows wrong", "best peer / ours"]
     print_table(header, times, "Nanoseconds a row in batches")
     header = ["model", "--optimize size", "m2cgen", "our rows wrong", "m2cgen / ours"]
-    print_table(header, sizes, f"Bytes of flash, {CPU}")
+    print_table(header, sizes, f"Bytes of flash, {CPU}; a dash is code that does not assemble")
     print_table(["model", "default", "--optimize size", "--optimize speed"], emitting, "Seconds to emit")
 
 
