@@ -21,8 +21,9 @@ def wrapped(text: str, dialect: Dialect) -> str:
 
 def squeezed(text: str, dialect: Dialect) -> str:
     """With no comments, and no space that an operator or a comma makes needless."""
-    pattern = re.compile(rf"({_quoted(dialect).pattern})|--.*| +(?=[ <>=*+\n])|(?<=[,\n<>=*+]) +(?![ -])")
-    return pattern.sub(lambda found: found[1] or "", text).replace(",\n", ",")
+    for needless in (r"--.*", r"(?<=[,\n<>=*+])\s+| +(?=[\n<>=*+])"):
+        text = re.sub(rf"({_quoted(dialect).pattern})|{needless}", lambda found: found[1] or "", text)
+    return text
 
 
 @cache

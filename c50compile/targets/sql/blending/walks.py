@@ -64,8 +64,8 @@ def walk(blending: Blending, codes: Codes, count: int, numbers: LeafNumbers) -> 
 
 
 def _numerals(numbers: Iterable[float], *, is_exact: bool = False) -> str:
-    """Only a cut must be exact. For the rest, thirteen digits are far finer than a tie."""
-    texts = (repr(x).removesuffix(".0") if is_exact else f"{x:.13g}" for x in numbers)
+    """Only a cut must be exact. For the rest, twelve digits are far finer than a tie."""
+    texts = (repr(x).removesuffix(".0") if is_exact else f"{x:.12g}" for x in numbers)
     return ",".join(text[1:] if text.startswith("0.") else text for text in texts).replace("inf", "Infinity")
 
 
