@@ -31,7 +31,7 @@ class Monitor(Reading, total=False):
 
 
 class Learner(TypedDict, total=False):
-    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism"]
+    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "scorecard"]
     rules: bool
     trials: int
     max_depth: int | None
@@ -64,6 +64,10 @@ class Learner(TypedDict, total=False):
     significance: float | None
     bonferroni: bool | None
     threads: int | None
+    max_inputs: int | None
+    base_score: int
+    base_odds: float
+    points_to_double: float
 
 
 class Train(Learner, Reading, total=False):
@@ -127,7 +131,7 @@ class Compare(Reading, total=False):
     cv: int
     seed: int
     by: Literal["error", "cost", "auc", "log-loss"] | None
-    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism"]
+    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "scorecard"]
     rules: bool
     trials: int
     max_depth: int | None
@@ -157,6 +161,8 @@ class Compare(Reading, total=False):
     significance: float | None
     bonferroni: bool | None
     threads: int | None
+    max_inputs: int | None
+    points_to_double: float
     query: str | None
     connect: str | None
     ignore: str | Iterable[str]
@@ -182,7 +188,7 @@ class Rank(Reading, total=False):
 
 class Refit(Reading, total=False):
     grow: bool
-    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism"]
+    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "scorecard"]
     max_depth: int | None
     max_leaves: int | None
     min_cases: float | None

@@ -19,7 +19,7 @@ from c50compile.support.options import (
     whole,
 )
 
-Algorithm = Literal["c50", "c45", "id3", "cart", "chaid", "prism"]
+Algorithm = Literal["c50", "c45", "id3", "cart", "chaid", "prism", "scorecard"]
 Pruning = Literal["pessimistic", "reduce-error", "reduce-loss", "cost-complexity", "none"]
 Binning = Literal["mdlp", "chimerge"]
 
@@ -27,6 +27,7 @@ ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
 REGRESSORS: tuple[Algorithm, ...] = ("cart", "chaid")
 DEFAULT_CONFIDENCE = 0.25
 DEFAULT_SIGNIFICANCE = 0.05
+SCORECARD_BINS = 8
 
 _DEFAULT_PRUNING: dict[Algorithm, Pruning] = {
     "c50": "pessimistic",
@@ -37,12 +38,15 @@ _DEFAULT_BINNING: dict[Algorithm, Binning] = {"id3": "mdlp", "prism": "mdlp", "c
 
 _TREES = ("c50", "c45", "id3", "cart", "chaid")
 _C50, _CART, _QUINLAN = ("c50",), ("cart",), ("c50", "c45")
+_TREES_AND_CARDS = (*_TREES, "scorecard")
 _KEEP_THE_MODEL = ("train", "build")
 
 # Options without a section are the common ones, and `--help` lists them first.
 _stopping = partial(declare, section="Stopping")
 _pruning = partial(declare, section="Pruning")
 _tuning = partial(declare, section="Tuning a learner")
+_card = partial(declare, section="Scorecards", learners=("scorecard",), commands=TRAINING_COMMANDS)
+_scale = partial(_card, commands=_KEEP_THE_MODEL)
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ class LearnOptions(Options):
         None,
         'What mistakes cost: "PREDICTED,TRUE:COST;...", a CSV matrix, or a C5.0 .costs file.',
         "FILE|PAIRS",
-        learners=_TREES,
+        learners=_TREES_AND_CARDS,
         commands=TRAINING_COMMANDS,
         accepts="CostsLike",
     )
@@ -96,9 +100,10 @@ class LearnOptions(Options):
     )
     monotone: Mapping[str, str] | None = declare(
         None,
-        "The event's probability, or the number, may only go up, or only down, as this column rises.",
-        "COLUMN=up|down",
-        learners=_CART,
+        "The event's probability, or the number, may only go up, or only down, as this column rises. "
+        "A scorecard chooses one of the two for every column, unless it is given `any`.",
+        "COLUMN=up|down|any",
+        learners=("cart", "scorecard"),
         commands=TRAINING_COMMANDS,
     )
     missing: Literal["blend", "heaviest"] = declare(
@@ -119,7 +124,7 @@ class LearnOptions(Options):
         None, "Rows that a node needs to be split.", "N", POSITIVE, learners=_TREES
     )
     min_leaf: float | None = _stopping(
-        None, "Rows that every leaf with any must have.", "N", POSITIVE, learners=_TREES
+        None, "Rows that every leaf with any must have.", "N", POSITIVE, learners=_TREES_AND_CARDS
     )
     min_gain: float | None = _stopping(
         None, "The least gain for which a node is split.", "GAIN", NOT_NEGATIVE, learners=_TREES
@@ -165,9 +170,14 @@ class LearnOptions(Options):
     utility_order: bool = _tuning(
         False, "List the most useful rules first.", learners=_C50, commands=TRAINING_COMMANDS
     )
-    bins: Binning | None = _tuning(None, "Cut numbers only at the edges of supervised bins.")
+    bins: Binning | None = _tuning(
+        None, "Cut numbers only at the edges of supervised bins.", learners=(*_TREES, "prism")
+    )
     max_bins: int | None = _tuning(
-        None, "The most bins of a column, by default 16 for chimerge and 10 in regression.", "N", whole(2)
+        None,
+        "The most bins of a column, by default 16 for chimerge, 10 in regression and 8 in a scorecard.",
+        "N",
+        whole(2),
     )
     significance: float | None = _tuning(
         None,
@@ -179,6 +189,18 @@ class LearnOptions(Options):
         None, "Allow for the ways of merging levels, on by default.", learners=("chaid",)
     )
     threads: int | None = _tuning(None, "By default every core, on data large enough to gain.", "N", whole(1))
+
+    max_inputs: int | None = _card(None, "Keep at most this many inputs.", "N", whole(1))
+    base_score: int = _scale(
+        600, "The points at which the odds are the base odds.", "POINTS", whole(0, 10**6)
+    )
+    base_odds: float = _scale(50, "The odds against the event at the base score, to 1.", "ODDS", POSITIVE)
+    points_to_double: float = _card(
+        20,
+        "The points that double those odds.",
+        "POINTS",
+        number("from 1 to 10,000", lambda value: 1 <= value <= 1e4),
+    )
 
     @property
     def pruning(self) -> Pruning:

@@ -54,9 +54,13 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
 
     prepare(*_jobs(options))
     dataset, options = weighted_by_class(dataset, class_weights), replace(options, class_weights=None)
+    if event is not None:
+        options = replace(options, event=dataset.target.classes[event])
     if options.binning is not None:
         dataset = binned(dataset, options.binning, options.significance, options.max_bins)
     model = unbinned(LEARNERS[options.algorithm](dataset, options))
+    ways = dict(model.monotone + monotone)  # A scorecard finds directions of its own.
+    monotone = tuple((name, ways[name]) for name in model.schema.positions if name in ways)
     model = without_untested_levels(made_monotone(replace(model, event=event, monotone=monotone)))
     threshold = (
         None if event is None or options.threshold is None else Threshold(event, float(options.threshold))
@@ -96,6 +100,11 @@ def _check_task(target: Target, algorithm: str) -> None:
             f'the target "{target.name}" is read as numbers, and {algorithm} learns classes; '
             f"use {option('algorithm', 'cart')} or chaid for regression, "
             f"or {option('regression', False)} if its values are classes"
+        )
+    if algorithm == "scorecard" and len(target.classes) > 2:
+        raise C50Error(
+            f'a scorecard needs two classes, and "{target.name}" has {len(target.classes)}; '
+            "merge them into an event and the rest"
         )
 
 

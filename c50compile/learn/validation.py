@@ -39,6 +39,8 @@ def objection_to(name: str, options: LearnOptions, *, regression: bool) -> str |
     match name:
         case "costs" | "class_weights" | "bins" | "event" | "threshold" if regression:
             return "needs classes, and does not apply to regression"
+        case "rules" | "max_rules" if algorithm == "scorecard":
+            return "does not apply to scorecard, which is a table of points"
         case "prune" if pruning == "cost-complexity" and algorithm != "cart":
             return f"cost-complexity does not apply to {algorithm}; it is how cart prunes"
         case "prune" if regression and pruning not in ("cost-complexity", "none"):
@@ -58,7 +60,7 @@ def objection_to(name: str, options: LearnOptions, *, regression: bool) -> str |
             return f"does not apply with {option('alpha')}, which takes the place of cross-validation"
         case "significance" if algorithm != "chaid" and options.bins != "chimerge":
             return f"applies only to chaid, and to {option('bins', 'chimerge')}"
-        case "max_bins" if options.binning is None:
+        case "max_bins" if options.binning is None and algorithm != "scorecard":
             return f"applies only with {option('bins')}"
         case "monotone" if options.monotone and options.missing == "blend":
             return (

@@ -10,6 +10,7 @@ try:
         CHAIDClassifier,
         ID3Classifier,
         PRISMClassifier,
+        ScorecardClassifier,
     )
 except ModuleNotFoundError as error:
     error.add_note("c50compile.sklearn needs scikit-learn: pip install scikit-learn")
@@ -25,4 +26,5 @@ __all__ = [
     "ID3Classifier",
     "MDLPDiscretizer",
     "PRISMClassifier",
+    "ScorecardClassifier",
 ]

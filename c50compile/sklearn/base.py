@@ -114,6 +114,8 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
         weights = checked_weights(sample_weight, frame.row_count)
         if np.count_nonzero(np.bincount(answers, weights)) < 2:
             raise C50Error("y has only one class among the rows that count; it needs two or more")
+        if len(classes) > 2 and not self.__sklearn_tags__().classifier_tags.multi_class:
+            raise C50Error(f"Only binary classification is supported. There are {len(classes)} classes in y.")
         balancing: Any = (
             "balanced" if isinstance(self.class_weight, str) and self.class_weight == "balanced" else None
         )

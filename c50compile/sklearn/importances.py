@@ -14,6 +14,10 @@ def importances(model: Definition) -> dict[str, float]:
     """Shares that sum to 1, in which every member of a committee counts alike."""
     shares: dict[str, float] = defaultdict(float)
     for part in model.parts():
+        if model.is_scorecard and isinstance(part, Tree):  # By how much its points vary.
+            for name, credit in _gains(part, _squares(part)):
+                shares[name] += credit
+            continue
         if isinstance(part, Ruleset):
             credits = list(_covers(part))
         else:

@@ -1,5 +1,7 @@
 """The estimators. Pickles name this module."""
 
+from typing import Any
+
 from c50compile.sklearn import parameters
 from c50compile.sklearn.base import Classifier, Regressor
 from c50compile.sklearn.signatures import explained
@@ -45,6 +47,18 @@ class CHAIDClassifier(parameters.OfCHAIDClassifier, Classifier):
     """CHAID: levels are merged, and splits chosen, by chi-square tests."""
 
     _algorithm = "chaid"
+
+
+@explained
+class ScorecardClassifier(parameters.OfScorecardClassifier, Classifier):
+    """A scorecard for two classes: monotone bins, a logistic fit, and whole points."""
+
+    _algorithm = "scorecard"
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
 
 
 @explained

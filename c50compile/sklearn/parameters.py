@@ -35,6 +35,23 @@ class OfPRISMClassifier:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
+class OfScorecardClassifier:
+    types: Mapping[str, str] | None = None
+    numbers: Literal["double", "float32", "integer"] | None = None
+    costs: CostsLike | None = None
+    monotone: Mapping[str, str] | None = None
+    min_leaf: float | None = None
+    max_bins: int | None = None
+    threads: int | None = None
+    max_inputs: int | None = None
+    base_score: int = 600
+    base_odds: float = 50
+    points_to_double: float = 20
+    event: str | int | None = None
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class OfCARTRegressor:
     types: Mapping[str, str] | None = None
     numbers: Literal["double", "float32", "integer"] | None = None
@@ -87,6 +104,7 @@ class OfCARTClassifier(OfID3Classifier):
     alpha: float | None = None
     prune_folds: int | None = None
     prune_seed: int | None = None
+    event: str | int | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

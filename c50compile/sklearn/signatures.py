@@ -23,6 +23,7 @@ class _ClassifierOptions:
 _LEARNER, _TRAIN = SIGNATURES["Learner"], SIGNATURES["Train"]
 # A parameter's default must not be mutable.
 _COLUMNS = {"types": replace(_TRAIN["types"], default=None), "numbers": _TRAIN["numbers"]}
+_EVENT = {"event": _TRAIN["event"]}  # Points and directions are about it.
 _NEED_CLASSES = ("costs", "confidence", "bins", "max_bins", "significance")
 
 
@@ -36,7 +37,8 @@ def _learner(algorithm: str, *without: str) -> dict[str, Option]:
 
 
 def _classifier(algorithm: str, *without: str) -> dict[str, Option]:
-    return {**_learner(algorithm, *without), **options_of(_ClassifierOptions)}
+    own = _learner(algorithm, *without)
+    return {**own, **(_EVENT if "monotone" in own else {}), **options_of(_ClassifierOptions)}
 
 
 # Each has a dataclass in parameters.py.
@@ -44,6 +46,7 @@ PARAMETERS: dict[str, Mapping[str, Option]] = {
     "MDLPDiscretizer": {"max_bins": _LEARNER["max_bins"]},
     "ChiMergeDiscretizer": {name: _LEARNER[name] for name in ("max_bins", "significance")},
     "PRISMClassifier": _classifier("prism", "rules"),
+    "ScorecardClassifier": _classifier("scorecard", "rules", "max_rules", "significance"),
     "CARTRegressor": _learner("cart", *_NEED_CLASSES),
     **{f"{name}Classifier": _classifier(name.lower()) for name in ("ID3", "CHAID", "CART", "C45", "C50")},
 }

@@ -57,8 +57,8 @@ def test_the_compiled_model_agrees(algorithm, classes, rules):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_threads_and_the_scale_of_weights_change_nothing(algorithm):
-    dataset = every_kind(8, rows=12_000)
-    choices = {"min_cover": 50} if algorithm == "prism" else {"max_depth": 3}
+    dataset = every_kind(8, rows=12_000, classes="ab" if algorithm == "scorecard" else "abc")
+    choices = {"prism": {"min_cover": 50}, "scorecard": {}}.get(algorithm, {"max_depth": 3})
     model = fit(dataset, algorithm, threads=1, **choices)
     assert fit(replace(dataset, weights=np.full(12_000, 1e-5)), algorithm, threads=3, **choices) == model
 
@@ -71,7 +71,9 @@ def test_tiny_and_useless_tables_give_valid_models(algorithm):
         dataset_of({number("x"): [np.nan] * 9, category("c", 1): [0] * 9}, [0, 1, 1] * 3),
         dataset_of({category("id", 40): range(40)}, [0, 1] * 20),
         dataset_of({category("c", 0): [np.nan] * 4}, [0, 1] * 2),
-        dataset_of({number("x"): [-np.inf, np.inf] * 20}, [0, 2] * 20, "abc"),
+        dataset_of({number("x"): [-np.inf, np.inf] * 20}, [0, 2] * 20, "abc")
+        if algorithm != "scorecard"
+        else dataset_of({number("x"): [-np.inf, np.inf] * 20}, [0, 1] * 20),
     ):
         model = fit(dataset, algorithm)
         assert parse(to_text(model)) == model
@@ -154,7 +156,7 @@ def test_leaf_rules_decide_the_training_rows_as_their_tree_does(algorithm):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_class_weights_are_weights_of_rows(algorithm):
     dataset = every_kind(11, classes="ab")
-    weighted = fit(replace(dataset, weights=1 + 3 * dataset.answers), algorithm)
+    weighted = fit(replace(dataset, weights=1 + 3 * dataset.answers), algorithm, event="b")
     assert (
         fit(dataset, algorithm, class_weights={"b": 4}).body == weighted.body != fit(dataset, algorithm).body
     )

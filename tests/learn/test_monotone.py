@@ -37,14 +37,17 @@ def wrong_ways(model, dataset):
         ("cart", "ab", {"prune": "none"}),
         ("cart", "ab", {"event": "a", "costs": "a,b:2"}),
         ("cart", "", {"alpha": 0.002}),
+        ("scorecard", "ab", {}),
+        ("scorecard", "ab", {"event": "a"}),
     ],
 )
 def test_the_model_obeys_and_check_proves_it(algorithm, classes, choices):
     dataset = every_kind(3, classes=classes)
     free, model = (fit(dataset, algorithm, monotone=ways, **choices) for ways in (None, WAYS))
     assert wrong_ways(free, dataset) and not wrong_ways(model, dataset)
-    assert parse(to_text(model)) == model and dict(model.monotone) == WAYS
-    assert 'Proved monotone: "number" up, whole down, grade up, flag down.' in check(to_text(model)).notes
+    assert parse(to_text(model)) == model and dict(model.monotone).items() >= WAYS.items()
+    assert not {each.kind for each in check(to_text(model)).findings} - {"unused"}
+    assert 'Proved monotone: "number" up, ' in check(to_text(model)).notes[0]
     broken = check(to_text(replace(free, monotone=model.monotone))).errors
     assert {name for name in WAYS for error in broken if name in error.message} >= wrong_ways(free, dataset)
 

@@ -64,7 +64,8 @@ def test_trees_route_missing_values_unless_told_to_blend_and_are_otherwise_the_s
 @pytest.mark.parametrize(
     "options",
     [
-        *({"algorithm": name} for name in ALGORITHMS),
+        *({"algorithm": name} for name in ALGORITHMS if name != "scorecard"),
+        {"algorithm": "scorecard", "target": "sex"},
         {"trials": 5, "winnow": True},
         {"rules": True, "class_weights": "balanced", "weight": "body_mass_g"},
         {"algorithm": "cart", "target": "bill_depth_mm"},

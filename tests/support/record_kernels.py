@@ -61,6 +61,7 @@ RULES = HEAD + "rules first {\nx <= 1 -> a\notherwise b\n}"
 
 JOBS = {
     **{name: lambda name=name: train(algorithm=name) for name in ALGORITHMS},
+    "scorecard": lambda: train(target="sex", algorithm="scorecard"),
     "rules": lambda: train(rules=True),
     "boosting": lambda: train(trials=3),
     "scoring": scoring,

@@ -1,5 +1,6 @@
 """What a model is, at a glance."""
 
+import textwrap
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from c50compile.data.table import Table
 
 _DEEPEST_INDENT = 40
+_WIDEST_BIN = 72
 _MOST_TERMS_LISTED = 10
 
 
@@ -119,7 +121,11 @@ def _scorecard_text(card: Sum, parts: list[Part]) -> str:
         for place, (index, condition) in enumerate(leaf_conditions(part.model, part.body)):
             line = part.lines[index]
             cover = "-" if line.cover is None else weight_text(line.cover)
-            rows.append(("" if place else part.member, condition, number_text(line.answer or 0), cover))
+            first, *rest = textwrap.wrap(
+                condition, _WIDEST_BIN, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+            )
+            rows.append(("" if place else part.member, first, number_text(line.answer or 0), cover))
+            rows += [("", more, "", "") for more in rest]
     return aligned(("member", "scorecard", "points", "cover"), rows, left=2)
 
 

@@ -10,6 +10,7 @@ from c50compile.learn.learners.cart import learn_cart
 from c50compile.learn.learners.chaid import learn_chaid
 from c50compile.learn.learners.id3 import learn_id3
 from c50compile.learn.learners.prism.learner import learn_prism
+from c50compile.learn.learners.scorecard.learner import learn_scorecard
 from c50compile.learn.options import Algorithm, LearnOptions
 
 Learner = Callable[[Dataset, LearnOptions], Definition]
@@ -21,4 +22,5 @@ LEARNERS: dict[Algorithm, Learner] = {
     "cart": learn_cart,
     "chaid": learn_chaid,
     "prism": learn_prism,
+    "scorecard": learn_scorecard,
 }

@@ -16,8 +16,9 @@ from c50compile.ir.values import values_of
 from c50compile.learn.binning import bins as binning
 from c50compile.learn.binning.binned import binned
 from c50compile.learn.binning.bins import find_bins
-from c50compile.learn.options import ALGORITHMS
+from c50compile.learn.options import LearnOptions
 from c50compile.support.errors import C50Error
+from c50compile.support.options import options_of
 from tests.learn.samples import EXAMPLES, dataset_of, every_kind, fit
 
 IRIS = pd.read_csv(EXAMPLES / "iris.csv")
@@ -91,7 +92,7 @@ def test_rows_without_a_class_are_left_out_and_bad_input_is_refused():
             mdlp(values, "ab")
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", options_of(LearnOptions)["bins"].learners)
 @pytest.mark.parametrize("method", ["mdlp", "chimerge"])
 def test_any_learner_cuts_raw_columns_only_at_the_edges_of_bins(algorithm, method):
     dataset = every_kind(1)
