@@ -30,7 +30,7 @@ from c50compile.data.reading import read_dataset
 from c50compile.exchange.sklearn import from_sklearn_estimator
 from c50compile.ir.model import Definition
 from c50compile.ir.size import size_of
-from c50compile.learn.train import learn, options_for
+from c50compile.optimise.train import learn, options_for
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.scoring.scorer import Scorer

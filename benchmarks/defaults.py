@@ -18,7 +18,7 @@ from c50compile.data.reading import read_dataset
 from c50compile.data.table import Dataset
 from c50compile.ir.model import Committee
 from c50compile.learn.options import LearnOptions
-from c50compile.learn.train import learn
+from c50compile.optimise.train import learn
 from c50compile.support.progress import hushed
 
 _BLANKED = 0.1

@@ -16,7 +16,7 @@ from c50compile.ir.schema import Target
 from c50compile.ir.size import Size, size_of
 from c50compile.learn.folds import Folds
 from c50compile.learn.options import ALGORITHMS, REGRESSORS, LearnOptions
-from c50compile.learn.train import learn, options_for
+from c50compile.optimise.train import learn, options_for
 from c50compile.support import progress
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option

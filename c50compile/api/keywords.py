@@ -31,7 +31,7 @@ class Monitor(Reading, total=False):
 
 
 class Learner(TypedDict, total=False):
-    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "scorecard"]
+    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "scorecard"]
     rules: bool
     trials: int
     max_depth: int | None
@@ -51,6 +51,7 @@ class Learner(TypedDict, total=False):
     early_stopping: bool
     prune: Literal["pessimistic", "reduce-error", "reduce-loss", "cost-complexity", "none"] | None
     confidence: float | None
+    parsimony: float | None
     global_pruning: bool | None
     alpha: float | None
     prune_folds: int | None
@@ -131,7 +132,7 @@ class Compare(Reading, total=False):
     cv: int
     seed: int
     by: Literal["error", "cost", "auc", "log-loss"] | None
-    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "scorecard"]
+    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "scorecard"]
     rules: bool
     trials: int
     max_depth: int | None
@@ -149,6 +150,7 @@ class Compare(Reading, total=False):
     early_stopping: bool
     prune: Literal["pessimistic", "reduce-error", "reduce-loss", "cost-complexity", "none"] | None
     confidence: float | None
+    parsimony: float | None
     global_pruning: bool | None
     alpha: float | None
     prune_folds: int | None
@@ -188,7 +190,8 @@ class Rank(Reading, total=False):
 
 class Refit(Reading, total=False):
     grow: bool
-    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "scorecard"]
+    improve: bool
+    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "scorecard"]
     max_depth: int | None
     max_leaves: int | None
     min_cases: float | None
@@ -197,6 +200,7 @@ class Refit(Reading, total=False):
     min_gain: float | None
     prune: Literal["pessimistic", "reduce-error", "reduce-loss", "cost-complexity", "none"] | None
     confidence: float | None
+    parsimony: float | None
     global_pruning: bool | None
     alpha: float | None
     prune_folds: int | None

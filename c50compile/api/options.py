@@ -95,6 +95,9 @@ class MonitorOptions(Options):
 @dataclass(frozen=True)
 class RefitOptions(Options):
     grow: bool = declare(False, "Also learn subtrees under the leaves. The learner's options need this.")
+    improve: bool = declare(
+        False, "Also search for better tests, but not above a name, an override or a comment."
+    )
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from c50compile.ir.model import Definition
 from c50compile.ir.size import headline, tests_by_input
 from c50compile.learn.constant import why_constant
 from c50compile.learn.options import LearnOptions
-from c50compile.learn.train import learn, options_for
+from c50compile.optimise.train import learn, options_for
 from c50compile.support.errors import C50Error
 from c50compile.support.options import given_for, taken_from
 from c50compile.support.phrasing import counted, named, option
@@ -78,17 +78,25 @@ def _validation_data(dataset: Dataset, options: Mapping[str, Any]) -> Dataset | 
 
 
 def refit(model: Definition, data: Data, options: Mapping[str, Any]) -> Definition:
-    from c50compile.optimise.refit import changes, counting, growing
+    from c50compile.optimise.refit import changes, counting, growing, improving
 
-    grows, learning = taken_from(RefitOptions, options).grow, given_for(LearnOptions, options)
-    if learning and not grows:
+    steps, learning = taken_from(RefitOptions, options), given_for(LearnOptions, options)
+    if learning and not steps.grow:
         name = named(*next(iter(learning.items())))
         raise C50Error(f"{name} is for learning; add {option('grow', True)}, or leave it out")
     reading = reading_of(data, options, "refit")
     dataset = read_labelled(
-        data, model.schema, reading, tested=tests_by_input(model), find_levels=bool(grows)
+        data,
+        model.schema,
+        reading,
+        tested=tests_by_input(model),
+        find_levels=bool(steps.grow or steps.improve),
     )
-    result = growing.grow(model, dataset, **learning) if grows else counting.refit(model, dataset)
+    result = growing.grow(model, dataset, **learning) if steps.grow else model
+    if steps.improve:
+        result = improving.improve(result, dataset)
+    elif not steps.grow:
+        result = counting.refit(model, dataset)
     for line in changes.changes(model, result, dataset):
         log.info(line)
     return result

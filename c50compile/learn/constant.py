@@ -24,7 +24,7 @@ def why_constant(model: Definition, dataset: Dataset, options: LearnOptions) -> 
         return f"{head}: {counted(dataset.table.row_count, 'row')} are too few to support a test"
     if options.algorithm == "chaid":
         return f"{head}: no column's groups differ significantly; a higher {option('significance')} asks less"
-    if not dataset.target.is_regression and options.pruning != "none":
+    if not dataset.target.is_regression and (options.pruning != "none" or options.algorithm == "compact"):
         totals = class_totals(weighted_by_class(dataset, model.class_weights))
         if (share := totals.max() / totals.sum()) >= _UNEVEN:
             label = shown(level_text(dataset.target.classes[totals.argmax()]))

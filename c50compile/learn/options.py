@@ -19,14 +19,15 @@ from c50compile.support.options import (
     whole,
 )
 
-Algorithm = Literal["c50", "c45", "id3", "cart", "chaid", "prism", "scorecard"]
+Algorithm = Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "scorecard"]
 Pruning = Literal["pessimistic", "reduce-error", "reduce-loss", "cost-complexity", "none"]
 Binning = Literal["mdlp", "chimerge"]
 
 ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
-REGRESSORS: tuple[Algorithm, ...] = ("cart", "chaid")
+REGRESSORS: tuple[Algorithm, ...] = ("cart", "chaid", "compact")
 DEFAULT_CONFIDENCE = 0.25
 DEFAULT_SIGNIFICANCE = 0.05
+DEFAULT_PARSIMONY = 0.5
 SCORECARD_BINS = 8
 
 _DEFAULT_PRUNING: dict[Algorithm, Pruning] = {
@@ -36,7 +37,8 @@ _DEFAULT_PRUNING: dict[Algorithm, Pruning] = {
 }
 _DEFAULT_BINNING: dict[Algorithm, Binning] = {"id3": "mdlp", "prism": "mdlp", "chaid": "chimerge"}
 
-_TREES = ("c50", "c45", "id3", "cart", "chaid")
+_GREEDY = ("c50", "c45", "id3", "cart", "chaid")
+_TREES = (*_GREEDY, "compact")
 _C50, _CART, _QUINLAN = ("c50",), ("cart",), ("c50", "c45")
 _TREES_AND_CARDS = (*_TREES, "scorecard")
 _KEEP_THE_MODEL = ("train", "build")
@@ -103,7 +105,7 @@ class LearnOptions(Options):
         "The event's probability, or the number, may only go up, or only down, as this column rises. "
         "A scorecard chooses one of the two for every column, unless it is given `any`.",
         "COLUMN=up|down|any",
-        learners=("cart", "scorecard"),
+        learners=("cart", "compact", "scorecard"),
         commands=TRAINING_COMMANDS,
     )
     missing: Literal["blend", "heaviest"] = declare(
@@ -127,7 +129,7 @@ class LearnOptions(Options):
         None, "Rows that every leaf with any must have.", "N", POSITIVE, learners=_TREES_AND_CARDS
     )
     min_gain: float | None = _stopping(
-        None, "The least gain for which a node is split.", "GAIN", NOT_NEGATIVE, learners=_TREES
+        None, "The least gain for which a node is split.", "GAIN", NOT_NEGATIVE, learners=_GREEDY
     )
     min_cover: float | None = _stopping(
         None, "Rows that a rule must cover.", "N", POSITIVE, learners=("prism",), commands=TRAINING_COMMANDS
@@ -140,14 +142,21 @@ class LearnOptions(Options):
         None,
         "By default pessimistic for c50 and c45, cost-complexity for cart, and otherwise none.",
         "METHOD",
-        learners=_TREES,
+        learners=_GREEDY,
     )
     confidence: float | None = _pruning(
         None,
         f"Lower values prune harder; by default {DEFAULT_CONFIDENCE}.",
         "P",
         number("a number from 0 to 1, such as 0.25", lambda value: 0 <= value <= 1),
-        learners=_TREES,
+        learners=_GREEDY,
+    )
+    parsimony: float | None = _pruning(
+        None,
+        f"Standard errors of accuracy to give up for a smaller tree, by default {DEFAULT_PARSIMONY}.",
+        "Z",
+        NOT_NEGATIVE,
+        learners=("compact",),
     )
     global_pruning: bool | None = _pruning(None, "The second pass of pruning, on by default.", learners=_C50)
     alpha: float | None = _pruning(

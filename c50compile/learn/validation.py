@@ -58,6 +58,9 @@ def objection_to(name: str, options: LearnOptions, *, regression: bool) -> str |
             return f"applies only with {option('prune', 'cost-complexity')}"
         case "prune_folds" | "prune_seed" if options.alpha is not None:
             return f"does not apply with {option('alpha')}, which takes the place of cross-validation"
+        case "parsimony" if options.max_leaves or options.max_rules:
+            limit = option("max_leaves" if options.max_leaves else "max_rules")
+            return f"does not apply with {limit}, which takes the place of cross-validation"
         case "significance" if algorithm != "chaid" and options.bins != "chimerge":
             return f"applies only to chaid, and to {option('bins', 'chimerge')}"
         case "max_bins" if options.binning is None and algorithm != "scorecard":

@@ -11,8 +11,8 @@ from c50compile.ir.model import Committee, Definition
 from c50compile.ir.trees import Tree
 from c50compile.learn.folds import stratified_folds, train_and_test
 from c50compile.learn.options import LearnOptions
-from c50compile.learn.pruning.sizes import models_by_size
 from c50compile.learn.weights import weighted_by_class
+from c50compile.optimise.sizes import models_by_size
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.scoring.scorer import Scorer

@@ -66,3 +66,17 @@ class PRISMClassifier(parameters.OfPRISMClassifier, Classifier):
     """PRISM: rules that cover each class in turn."""
 
     _algorithm = "prism"
+
+
+@explained
+class CompactClassifier(parameters.OfCompactClassifier, Classifier):
+    """A small binary tree, sized by cross-validation and improved by local search."""
+
+    _algorithm = "compact"
+
+
+@explained
+class CompactRegressor(parameters.OfCompactRegressor, Regressor):
+    """A small binary tree for numbers, sized by cross-validation and improved by local search."""
+
+    _algorithm = "compact"

@@ -72,6 +72,32 @@ class OfCARTRegressor:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
+class OfCompactRegressor:
+    types: Mapping[str, str] | None = None
+    numbers: Literal["double", "float32", "integer"] | None = None
+    rules: bool = False
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    max_rules: int | None = None
+    monotone: Mapping[str, str] | None = None
+    missing: Literal["blend", "heaviest"] = "heaviest"
+    min_split: float | None = None
+    min_leaf: float | None = None
+    parsimony: float | None = None
+    threads: int | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OfCompactClassifier(OfCompactRegressor):
+    costs: CostsLike | None = None
+    bins: Literal["mdlp", "chimerge"] | None = None
+    max_bins: int | None = None
+    significance: float | None = None
+    event: str | int | None = None
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class OfID3Classifier:
     types: Mapping[str, str] | None = None
     numbers: Literal["double", "float32", "integer"] | None = None

@@ -48,6 +48,8 @@ PARAMETERS: dict[str, Mapping[str, Option]] = {
     "PRISMClassifier": _classifier("prism", "rules"),
     "ScorecardClassifier": _classifier("scorecard", "rules", "max_rules", "significance"),
     "CARTRegressor": _learner("cart", *_NEED_CLASSES),
+    "CompactRegressor": _learner("compact", *_NEED_CLASSES),
+    "CompactClassifier": _classifier("compact"),
     **{f"{name}Classifier": _classifier(name.lower()) for name in ("ID3", "CHAID", "CART", "C45", "C50")},
 }
 

@@ -7,6 +7,7 @@ from c50compile import measures
 from c50compile.analysis.comparison import named_learners
 from c50compile.analysis.relevance import rank_columns
 from c50compile.learn.binning.bins import find_bins
+from c50compile.learn.options import ALGORITHMS
 from c50compile.support.errors import C50Error
 from tests.helpers.cli import PENGUINS, run
 from tests.learn.samples import EXAMPLES, dataset_of, number
@@ -67,7 +68,7 @@ def test_bin():
 def test_compare_runs_every_learner_and_puts_the_best_first():
     standings = json.loads(run("compare", *IRIS, "--cv", 3, "--json").stdout)
     errors = [standing["error"] for standing in standings]
-    assert {s["learner"].split()[0] for s in standings} == {"c50", "c45", "id3", "cart", "chaid", "prism"}
+    assert {s["learner"].split()[0] for s in standings} == set(ALGORITHMS)
     assert errors == sorted(errors) and errors[0] > 0 and errors[-1] < 0.15
     assert all(s["leaves"] + s["rules"] >= 3 and s["seconds"] > 0 for s in standings)
 

@@ -8,7 +8,7 @@ from c50compile.data.table import Dataset, Table
 from c50compile.ir.schema import Input, Kind, Target
 from c50compile.ir.trees import Split
 from c50compile.language.printer import condition_text
-from c50compile.learn.train import learn, options_for
+from c50compile.optimise.train import learn, options_for
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.scoring.scorer import Scorer

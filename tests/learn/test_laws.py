@@ -22,6 +22,7 @@ from tests.helpers.agreement import assert_agrees
 from tests.learn.samples import TREE_LEARNERS, category, dataset_of, every_kind, fit, number
 
 ROUTING_LEARNERS = ("id3", "cart", "chaid")  # They learn where missing values and absent levels go.
+ALL_TREES = (*TREE_LEARNERS, "compact")
 VARIANTS = (
     {},
     {"rules": True},
@@ -32,7 +33,7 @@ VARIANTS = (
 
 
 @pytest.mark.parametrize(
-    ("algorithm", "choices"), [("prism", {}), *((a, choices) for a in TREE_LEARNERS for choices in VARIANTS)]
+    ("algorithm", "choices"), [("prism", {}), *((a, choices) for a in ALL_TREES for choices in VARIANTS)]
 )
 def test_every_type_trains_and_the_model_is_a_valid_file(algorithm, choices):
     for seed in range(3):
@@ -48,7 +49,13 @@ def test_every_type_trains_and_the_model_is_a_valid_file(algorithm, choices):
 
 @pytest.mark.parametrize(
     ("algorithm", "classes", "rules"),
-    [*((a, "ab", False) for a in ALGORITHMS), ("cart", "", False), ("cart", "", True)],
+    [
+        *((a, "ab", False) for a in ALGORITHMS),
+        ("cart", "", False),
+        ("cart", "", True),
+        ("compact", "", False),
+        ("compact", "abc", True),
+    ],
 )
 def test_the_compiled_model_agrees(algorithm, classes, rules):
     dataset = every_kind(7, rows=150, classes=classes)
@@ -96,6 +103,8 @@ def many_levels(classes):
         *((a, "abc", choices) for a in ROUTING_LEARNERS for choices in ({}, {"max_leaves": 20})),
         ("id3", "abc", {"prune": "pessimistic"}),
         ("cart", "", {}),
+        ("compact", "abc", {}),
+        ("compact", "", {"max_leaves": 20}),
     ],
 )
 def test_levels_that_a_node_lacks_go_unlisted_if_they_are_very_many(algorithm, classes, choices):
@@ -108,7 +117,7 @@ def test_levels_that_a_node_lacks_go_unlisted_if_they_are_very_many(algorithm, c
     assert sorted(np.unique(reasons, return_counts=True)[1]) == sorted(leaves)
 
 
-@pytest.mark.parametrize("algorithm", ROUTING_LEARNERS)
+@pytest.mark.parametrize("algorithm", [*ROUTING_LEARNERS, "compact"])
 def test_an_unseen_category_goes_as_a_missing_value_however_many_levels_there_are(algorithm):
     dataset = many_levels("abc")
     model = fit(dataset, algorithm)
@@ -126,7 +135,7 @@ def test_leaf_rules_take_unlisted_levels_as_their_tree_does():
     assert evaluate(rules, dataset).confusion == evaluate(tree, dataset).confusion
 
 
-@pytest.mark.parametrize("algorithm", TREE_LEARNERS)
+@pytest.mark.parametrize("algorithm", ALL_TREES)
 def test_stopping_rules(algorithm):
     dataset = every_kind(9, rows=1500, missing=0)
 
@@ -142,7 +151,8 @@ def test_stopping_rules(algorithm):
     assert {shallow.parents[parent] for parent in shallow.parents} == {0} and set(shallow.parents) != {0}
     assert lightest(tree(), Leaf) < 60 <= lightest(tree(min_leaf=60), Leaf)
     assert lightest(tree(), Split) < 200 <= lightest(tree(min_split=200), Split)
-    assert len(tree(min_gain=0.9).nodes) == 1 < len(tree(min_gain=0.01).nodes)
+    if algorithm != "compact":
+        assert len(tree(min_gain=0.9).nodes) == 1 < len(tree(min_gain=0.01).nodes)
 
 
 @pytest.mark.parametrize("algorithm", ROUTING_LEARNERS)

@@ -5,7 +5,7 @@ import pytest
 
 from c50compile.ir.schema import Target
 from c50compile.learn.options import LearnOptions
-from c50compile.learn.train import learn, options_for
+from c50compile.optimise.train import learn, options_for
 from c50compile.support.errors import C50Error
 from tests.learn.samples import dataset_of, number
 

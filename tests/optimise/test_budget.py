@@ -4,8 +4,8 @@ import pytest
 from c50compile.analysis.evaluation import evaluate
 from c50compile.data.table import Dataset, Table
 from c50compile.ir.schema import Input, Kind, Target
-from c50compile.learn.train import learn, options_for
 from c50compile.optimise.budget import fit_flash_budget
+from c50compile.optimise.train import learn, options_for
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.support.errors import C50Error

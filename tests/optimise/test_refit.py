@@ -10,9 +10,9 @@ from c50compile.ir.trees import Leaf
 from c50compile.language.parser import parse
 from c50compile.language.printer import to_text
 from c50compile.learn.options import LearnOptions
-from c50compile.learn.train import learn
 from c50compile.optimise.refit.counting import refit
 from c50compile.optimise.refit.growing import grow
+from c50compile.optimise.train import learn
 from c50compile.support.errors import C50Error
 from tests.helpers.cli import PENGUINS, run
 from tests.helpers.small_models import ROWS, SHARP_KINDS, decider, small_model

@@ -1,5 +1,6 @@
 """One rule for each leaf of a tree."""
 
+from collections.abc import Container, Iterator
 from functools import cache
 
 from c50compile.ir.arithmetic import choose_class
@@ -13,24 +14,35 @@ from c50compile.ir.wording import condition_for
 
 
 def rules_of_leaves(tree: Tree, schema: Schema) -> tuple[Rule, ...]:
-    """The tests on a leaf's path become one condition for each input. No row fires two rules."""
+    """No row fires two of them."""
+    leaves = {
+        index: (node.answer, node.counts)
+        for index, node in enumerate(tree.nodes)
+        if index and isinstance(node, Leaf) and node.counts and tree.weights[index] >= EMPTY_WEIGHT
+    }
+    rules = []
+    for index, condition in path_conditions(tree, schema, leaves):
+        answer, counts = leaves[index]
+        correct = None if schema.target.is_regression else counts[int(answer)]
+        rules.append(Rule(condition, answer, significant(tree.weights[index]), correct))
+    return tuple(rules)
+
+
+def path_conditions(tree: Tree, schema: Schema, wanted: Container[int]) -> Iterator[tuple[int, Condition]]:
+    """For the wanted nodes in reading order, the tests on the way there, as one condition for each input."""
 
     @cache
     def worded(name: str, values: ValueSet) -> Condition:
         return condition_for(values, schema[name])
 
-    rules = []
     paths: dict[int, dict[str, ValueSet]] = {0: {}}
     for index, node in enumerate(tree.nodes):
         path = paths.pop(index)
         if isinstance(node, Split):
             for branch, values in zip(node.branches, branch_values(node, schema[node.input]), strict=True):
                 paths[branch.child] = path | {node.input: path.get(node.input, ANYTHING) & values}
-        elif path and node.counts is not None and tree.weights[index] >= EMPTY_WEIGHT:
-            condition = all_of([worded(name, values) for name, values in path.items()])
-            correct = None if schema.target.is_regression else node.counts[int(node.answer)]
-            rules.append(Rule(condition, node.answer, significant(tree.weights[index]), correct))
-    return tuple(rules)
+        if index in wanted:
+            yield index, all_of([worded(name, values) for name, values in path.items()])
 
 
 def root_as_leaf(tree: Tree, schema: Schema, costs: Costs | None) -> Leaf:

@@ -22,7 +22,7 @@ CANDIDATE_SPLIT = np.dtype(
     align=True,
 )
 
-_MOST_LEVELS_LISTED = 256  # Listing more at every test would take nodes times levels, in memory and on disk.
+MOST_LEVELS_LISTED = 256  # Listing more at every test would take nodes times levels, in memory and on disk.
 
 
 class CandidateSplits(NamedTuple):
@@ -63,7 +63,7 @@ def propose_route(
     size = route_starts[column + 1] - start
     known = present - (levels[present - 1] == size)
     split.cut, split.missing = NONE, branches[known] if known < present else NONE
-    if size > _MOST_LEVELS_LISTED and 2 * known < size:
+    if size > MOST_LEVELS_LISTED and 2 * known < size:
         for row in range(known):
             routes[node, start + row], routes[node, start + known + row] = levels[row], branches[row]
         routes[node, start + 2 * known], split.short_length = others, 2 * known + 1

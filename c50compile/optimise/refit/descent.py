@@ -45,7 +45,7 @@ class Descent:
         """The rows of each branch, and last those of none; and the weight that each branch takes."""
         position = self.schema.positions[split.input]
         if (lookup := self._lookups.get(tests := split.tests)) is None:
-            lookup = self._lookups[tests] = _lookup(split, self.schema.inputs[position])
+            lookup = self._lookups[tests] = branch_lookup(split, self.schema.inputs[position])
         numbers, weights, starts, totals = _grouped(
             self.table.columns[position], *rows, *lookup, len(split.branches) + 1
         )
@@ -76,7 +76,7 @@ def _shares_of_missing(tree: Tree, split: Split, known: list[float], blends: boo
     return [weight / total for weight in weights]
 
 
-def _lookup(split: Split, input: Input) -> tuple[Floats, Positions]:
+def branch_lookup(split: Split, input: Input) -> tuple[Floats, Positions]:
     """The upper ends of the branches' stretches, the branch of each, and last that of missing values."""
     sets = branch_values(split, input)
     for_missing = next((branch for branch, values in enumerate(sets) if values.has_missing), len(sets))

@@ -1,6 +1,8 @@
 """Learning subtrees under the leaves of a model."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -15,9 +17,9 @@ from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Node, Tree, in_reading_order
 from c50compile.language.overrides import with_overrides_marked
 from c50compile.learn.options import LearnOptions
-from c50compile.learn.train import learn, options_for
 from c50compile.learn.validation import objection_to
 from c50compile.optimise.refit.counting import Recount
+from c50compile.optimise.train import learn, options_for
 from c50compile.scoring.lookup import Positions
 from c50compile.support import progress
 from c50compile.support.errors import C50Error
@@ -28,30 +30,27 @@ _NOT_FOR_GROWING = ("rules", "trials", "costs", "class_weights", "missing", "eve
 
 
 def grow(model: Definition, dataset: Dataset, **choices: Any) -> Definition:
-    """Learn a subtree under every leaf that is not an override, and refit. `choices` are the learner's.
+    """Learn a subtree under every leaf that is not an override, and refit. `choices` are the learner's."""
+    return with_new_tree(model, dataset, partial(_grown, _options(model, choices)))
+
+
+def with_new_tree(
+    model: Definition, dataset: Dataset, change: Callable[[Recount, Tree, Positions], dict[int, Node]]
+) -> Definition:
+    """Refit with the nodes that `change` makes of the model's tree and the rows that reach it.
 
     An input for which the model lists no levels has those of the dataset, if a new test uses it.
     """
     declared = model.schema.inputs
     model, dataset = _with_found_levels(model, dataset)
-    options, counter = _options(model, choices), Recount(with_overrides_marked(model), dataset)
+    counter = Recount(with_overrides_marked(model), dataset)
     tree, rows = _tree_to_grow(counter.model), np.arange(dataset.table.row_count)
     for stage in model.stages:
         *_, rows = counter.covers(stage, rows)
-    taken = {*tree.reasons, *(reason for stage in model.rule_reasons for reason in stage)}
-    nodes, grown = dict(enumerate(tree.nodes)), 0
-    for index, leaf, (reached, weights) in counter.descent.leaves(tree, (rows, counter.weights[rows])):
-        if leaf.override or not len(reached):
-            continue
-        subtree = _learned(dataset, reached, weights, options)
-        if len(subtree) > 1:
-            grown += 1
-            _graft(_named_after(leaf, subtree, taken), index, nodes)
-        else:  # With counts, its label is no longer taken for one set by hand.
-            nodes[index] = replace(leaf, counts=leaf.counts or (0.0,) * (counter.class_count or 1))
-    progress.log.info("learned subtrees under %s", counted(grown, "leaf", "leaves"))
-    root = tree.nodes[0]
-    source = _joined(tree.source, root.source) if grown and isinstance(root, Leaf) else tree.source
+    nodes, root = change(counter, tree, rows), tree.nodes[0]
+    source = tree.source
+    if isinstance(root, Leaf) and not isinstance(nodes[0], Leaf):
+        source = _joined(source, root.source)
     body: Body = replace(tree, nodes=in_reading_order(nodes), source=source)
     for stage in reversed(model.stages):
         body = replace(stage, otherwise=body)
@@ -60,6 +59,22 @@ def grow(model: Definition, dataset: Dataset, **choices: Any) -> Definition:
     pairs = zip(result.schema.inputs, declared, strict=True)
     inputs = tuple(found if found.name in tested else own for found, own in pairs)
     return replace(result, schema=replace(result.schema, inputs=inputs))
+
+
+def _grown(options: LearnOptions, counter: Recount, tree: Tree, rows: Positions) -> dict[int, Node]:
+    taken = {*tree.reasons, *(reason for stage in counter.model.rule_reasons for reason in stage)}
+    nodes, grown = dict(enumerate(tree.nodes)), 0
+    for index, leaf, (reached, weights) in counter.descent.leaves(tree, (rows, counter.weights[rows])):
+        if leaf.override or not len(reached):
+            continue
+        subtree = _learned(learnable_part(counter.dataset, reached, weights), options)
+        if len(subtree) > 1:
+            grown += 1
+            graft(_named_after(leaf, subtree, taken), index, nodes)
+        else:  # With counts, its label is no longer taken for one set by hand.
+            nodes[index] = replace(leaf, counts=leaf.counts or (0.0,) * (counter.class_count or 1))
+    progress.log.info("learned subtrees under %s", counted(grown, "leaf", "leaves"))
+    return nodes
 
 
 def _with_found_levels(model: Definition, dataset: Dataset) -> tuple[Definition, Dataset]:
@@ -99,18 +114,21 @@ def _tree_to_grow(model: Definition) -> Tree:
     return Tree((replace(last, source=None),), source=last.source)
 
 
-def _learned(dataset: Dataset, rows: Positions, weights: Floats, options: LearnOptions) -> tuple[Node, ...]:
+def learnable_part(dataset: Dataset, rows: Positions, weights: Floats) -> Dataset:
     part = dataset.take(rows)
-    if part.answers.min() == part.answers.max():
-        return ()
     # Learners know no unseen category, and their trees treat one as a missing value.
     columns = tuple(
         np.where(codes < len(input.levels), codes, np.nan) if input.kind.has_levels else codes
         for input, codes in zip(part.table.inputs, part.table.columns, strict=True)
     )
-    part = replace(
+    return replace(
         part, table=replace(part.table, columns=columns), weights=weights if np.ptp(weights) else None
     )
+
+
+def _learned(part: Dataset, options: LearnOptions) -> tuple[Node, ...]:
+    if part.answers.min() == part.answers.max():
+        return ()
     with progress.hushed():
         tree = learn(part, options).body
     assert isinstance(tree, Tree)
@@ -125,7 +143,7 @@ def _named_after(leaf: Leaf, nodes: tuple[Node, ...], taken: set[str]) -> list[N
     return [replace(node, name=next(names)) if isinstance(node, Leaf) else node for node in nodes]
 
 
-def _graft(subtree: list[Node], index: int, nodes: dict[int, Node]) -> None:
+def graft(subtree: list[Node], index: int, nodes: dict[int, Node]) -> None:
     """The subtree's root takes the place of the node at `index`."""
     shift = len(nodes) - 1
     for position, node in enumerate(subtree):

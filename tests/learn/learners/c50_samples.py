@@ -15,7 +15,7 @@ from c50compile.data.reading import read_dataset
 from c50compile.ir.trees import Leaf
 from c50compile.ir.values import branch_values
 from c50compile.learn.options import LearnOptions
-from c50compile.learn.train import learn
+from c50compile.optimise.train import learn
 
 FROM_R = Path(__file__).with_name("c50_from_r.json")
 

@@ -10,8 +10,8 @@ from c50compile.language.parser import parse
 from c50compile.language.printer import to_text
 from c50compile.learn.pruning.leaf_limit import best_within
 from c50compile.learn.pruning.methods import bounded_losses, collapse_prices, leaf_losses
-from c50compile.learn.pruning.sizes import models_by_size
-from c50compile.learn.train import learn, options_for
+from c50compile.optimise.sizes import models_by_size
+from c50compile.optimise.train import learn, options_for
 from tests.learn.samples import TREE_LEARNERS, every_kind, fit, from_counts, training_error
 
 

@@ -21,8 +21,8 @@ from c50compile.learn.learners.settings import Settings
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.rules import candidates, covers, selection, voting
 from c50compile.learn.rules.learner import RuleLearner
-from c50compile.learn.train import learn
 from c50compile.learn.workers import Workers
+from c50compile.optimise.train import learn
 from tests.helpers.cli import PENGUINS, ROOT, run
 
 MODELS = ROOT / "tests" / "exchange" / "c50" / "models"

@@ -12,6 +12,7 @@ from c50compile.learn.learners.id3 import learn_id3
 from c50compile.learn.learners.prism.learner import learn_prism
 from c50compile.learn.learners.scorecard.learner import learn_scorecard
 from c50compile.learn.options import Algorithm, LearnOptions
+from c50compile.optimise.compact import learn_compact
 
 Learner = Callable[[Dataset, LearnOptions], Definition]
 
@@ -23,4 +24,5 @@ LEARNERS: dict[Algorithm, Learner] = {
     "chaid": learn_chaid,
     "prism": learn_prism,
     "scorecard": learn_scorecard,
+    "compact": learn_compact,
 }

@@ -15,7 +15,7 @@ from c50compile.ir.trees import Leaf, Split, Tree, in_reading_order
 from c50compile.ir.untested import without_untested_levels
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.pruning.methods import collapse_prices, leaf_losses, squared_losses
-from c50compile.learn.train import learn
+from c50compile.optimise.train import learn
 from c50compile.support import progress
 
 _Maker = Callable[[], Definition]

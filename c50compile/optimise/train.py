@@ -49,13 +49,11 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
     monotone = directions_for(dataset.schema, options)
     # Imported here, since they bring Numba with them.
     from c50compile.learn.binning.binned import binned, unbinned
-    from c50compile.learn.learners.registry import LEARNERS
+    from c50compile.optimise.registry import LEARNERS
     from c50compile.support.precompile import prepare
 
     prepare(*_jobs(options))
     dataset, options = weighted_by_class(dataset, class_weights), replace(options, class_weights=None)
-    if event is not None:
-        options = replace(options, event=dataset.target.classes[event])
     if options.binning is not None:
         dataset = binned(dataset, options.binning, options.significance, options.max_bins)
     model = unbinned(LEARNERS[options.algorithm](dataset, options))
@@ -98,7 +96,7 @@ def _check_task(target: Target, algorithm: str) -> None:
     if target.is_regression and algorithm not in REGRESSORS:
         raise C50Error(
             f'the target "{target.name}" is read as numbers, and {algorithm} learns classes; '
-            f"use {option('algorithm', 'cart')} or chaid for regression, "
+            f"use {option('algorithm', 'cart')}, compact or chaid for regression, "
             f"or {option('regression', False)} if its values are classes"
         )
     if algorithm == "scorecard" and len(target.classes) > 2:

@@ -1,0 +1,86 @@
+"""What a best-first tree is fitted to: the bins, the rows, and the limits on its tests."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from c50compile.data.table import Floats
+from c50compile.learn.arrays import Ints, Records
+from c50compile.learn.best_first.quantiles import QuantileBins
+from c50compile.learn.counting.ranking import NOMINAL, Ranked
+from c50compile.learn.options import LearnOptions
+from c50compile.support.limits import MAX_DEPTH
+
+COLUMN = np.dtype(
+    [
+        ("first", np.uint32),  # Where its bins start among those of all columns.
+        ("size", np.int32),  # Its bins, without that of missing values.
+        ("direction", np.int8),  # 1 if a node's value may only rise with it, -1 if only fall, or else 0.
+        ("is_nominal", np.bool_),
+        ("is_barred", np.bool_),  # Set for a moment, to find the best test on another column.
+    ],
+    align=True,
+)
+
+ROW = np.dtype(
+    [
+        ("position", np.uint32),  # In the data.
+        ("label", np.uint32),  # 0 in regression.
+        ("weight", np.float32),
+        ("answer", np.float32),  # In regression, on the scale of `standard_scale`.
+        ("amount", np.float64),  # What the splitter sums by bin, unless it counts classes.
+        ("loss", np.float64),  # For the search.
+    ]
+)
+
+
+class Problem(NamedTuple):
+    bins: NDArray[np.uint16]  # [row, column]
+    columns: Records  # Of COLUMN.
+    costs: Floats  # [predicted, true]. Empty for regression.
+    min_leaf: float
+    min_split: float
+    max_depth: int
+    min_score: float  # In nats: what a test must gain, after its penalty.
+    balance: float  # A gain is divided by the split's own entropy to this power. 1 is the gain ratio.
+    has_whole_weights: bool
+
+
+def problem_of(
+    data: Ranked, bins: QuantileBins, weights: Floats, options: LearnOptions, *, min_leaf: float,
+    min_score: float = 1.0, balance: float = 0.0, directions: Ints | None = None,
+) -> Problem:  # fmt: skip
+    """`min_leaf` is the learner's default. `directions` are about the second class, or the answer."""
+    columns = np.zeros(len(bins.sizes), COLUMN)
+    columns["first"] = (bins.sizes + 1).cumsum() - (bins.sizes + 1)
+    columns["size"], columns["is_nominal"] = bins.sizes, data.styles == NOMINAL
+    columns["direction"] = 0 if directions is None else directions
+    least = (options.min_leaf or min_leaf) * (1 - 1e-6)
+    return Problem(
+        bins.codes,
+        columns,
+        costs=1 - np.eye(data.class_count),
+        min_leaf=least,
+        min_split=max((options.min_split or 0) * (1 - 1e-6), 2 * least),
+        max_depth=int(options.max_depth or MAX_DEPTH),
+        min_score=float(min_score),
+        balance=float(balance),
+        has_whole_weights=bool((weights == np.rint(weights)).all()),
+    )
+
+
+def rows_of(data: Ranked, weights: Floats) -> Records:
+    rows = np.zeros(data.row_count, ROW)
+    rows["position"], rows["weight"] = np.arange(data.row_count), weights
+    if data.class_count:
+        rows["label"] = data.samples.labels
+    else:
+        centre, spread = standard_scale(data)
+        rows["answer"] = (data.samples.numbers - centre) / spread
+    return rows
+
+
+def standard_scale(data: Ranked) -> tuple[float, float]:
+    """The centre and spread of a numeric target. About the median, an outlier costs the rest no digits."""
+    return float(np.median(data.samples.numbers)), float(data.samples.numbers.std()) or 1.0

@@ -1,0 +1,46 @@
+"""Choosing a number of leaves by cross-validation. The folds' trees are only grown and pruned."""
+
+import numpy as np
+
+from c50compile.data.table import Dataset
+from c50compile.learn.folds import stratified_folds
+from c50compile.optimise.search.pruning import add_held_out_losses, weigh
+from c50compile.optimise.search.schedule import Search
+from c50compile.support import progress
+
+_FOLDS = 5
+_ENOUGH_HELD_OUT = 20_000
+_LOWEST_PRICE = 0.7  # In errors.
+_FINER_STEPS = 32  # A target's squared error can be a tiny share of its variance.
+
+
+def cross_validated_size(dataset: Dataset, search: Search, most: int, parsimony: float) -> int:
+    """The size at the highest price for a leaf whose held-out loss is within `parsimony` standard errors of
+    the least. It leaves the search with a grown tree of all the rows."""
+    problem, tree, rows = search.problem, search.tree, search.tree.rows.copy()
+    if len(rows) < _FOLDS:
+        return most
+    weight = float(tree.nodes["weight"][0])
+    steps = np.arange(0 if len(problem.costs) else -_FINER_STEPS, 2 * np.log2(weight) + 2)
+    prices = _LOWEST_PRICE * 2 ** (steps / 2)
+    folds, sums, held_out = stratified_folds(dataset, _FOLDS), np.zeros((len(prices), 2)), 0.0
+    for fold in range(min(_FOLDS, -(-_ENOUGH_HELD_OUT * _FOLDS // len(rows)))):
+        progress.report("choosing the size of the tree", fold / _FOLDS)
+        is_held_out = folds == fold
+        rows.take(is_held_out.argsort(kind="stable"), out=tree.rows, mode="wrap")
+        tree.reset(problem, len(rows) - int(is_held_out.sum()))
+        search.grow(most)
+        add_held_out_losses(problem, tree, prices, np.zeros((len(tree.nodes), 4)), sums)
+        held_out += weight - tree.nodes["weight"][0]
+    progress.report("choosing the size of the tree", 1)
+
+    losses, squares = sums.T
+    best = losses.argmin()
+    # The standard error is that of all the folds, however many were run.
+    variance = max(0, squares[best] - losses[best] ** 2 / max(held_out, 1e-30)) * held_out / weight
+    price = prices[np.flatnonzero(losses <= losses[best] + parsimony * np.sqrt(max(0, variance)))[-1]]
+    tree.rows[:] = rows
+    tree.reset(problem, len(rows))
+    search.grow(most)
+    listed = tree.listed()
+    return max(2, weigh(tree.nodes, listed, len(listed), price))
