@@ -277,13 +277,14 @@ def _answers(parser: ColumnParser, position: int, target: Target) -> tuple[Targe
     if target.is_regression:
         return target, parser.codes(position, Input(target.name, Kind.NUMBER, decimal=None))
     column = parser.spelled(position)
+    expected = f"the model's classes ({_some_labels(target.classes)})"
     labels: list[Level | None]
     if isinstance(target.classes[0], bool):
-        truths = parser.strictly(position, Input(target.name, Kind.BOOLEAN), column).tolist()
+        truths = parser.strictly(position, Input(target.name, Kind.BOOLEAN), column, expected).tolist()
         labels = [None if math.isnan(truth) else bool(truth) for truth in truths]
     else:
         labels = parser.levels(
-            position, Input(target.name, Kind.CATEGORY, target.classes, decimal=None), column
+            position, Input(target.name, Kind.CATEGORY, target.classes, decimal=None), column, expected
         )
     found = (label for label, rows in zip(labels, column.counts(), strict=True) if rows and label is not None)
     classes = tuple(dict.fromkeys((*target.classes, *found)))
@@ -291,14 +292,15 @@ def _answers(parser: ColumnParser, position: int, target: Target) -> tuple[Targe
     return replace(target, classes=classes), column.spread(codes)
 
 
+def _some_labels(labels: Sequence[Level]) -> str:
+    return listed([shown(level_text(label)) for label in labels], 3)
+
+
 def _refuse_other_classes(source: RowSource, known: Target, found: Target, answers: NDArray[Any]) -> None:
     """If no label is the model's, they are spelled otherwise, and every row would count as an error."""
     count = len(known.classes)
     if count and answers.min() >= count:
-        theirs, ours = (
-            listed([shown(level_text(label)) for label in labels], 3)
-            for labels in (found.classes[count:], known.classes)
-        )
+        theirs, ours = _some_labels(found.classes[count:]), _some_labels(known.classes)
         raise C50Error(
             f"{source.label}: no label in {shown(known.name)} is one of the model's classes; "
             f"it has {theirs}, and the model has {ours}; spell them as the model does"

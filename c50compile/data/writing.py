@@ -93,8 +93,8 @@ def table_writer(path: Path | None) -> Callable[[Batches], None]:
     suffix = Path(path.stem if compressed else path.name).suffix.lower()
     if _OTHER_FORMAT.fullmatch(suffix) or (compressed and suffix in {*_TYPED_FORMATS, *_COMPRESSIONS}):
         raise C50Error(
-            f"cannot write {path} in the format that its name says; end the name in .parquet, .arrow, .csv, "
-            ".tsv or .jsonl, and after the last three add .gz, .bz2, .xz, .zst or .zip if you like"
+            f"cannot write {path}: that format is not supported; end the name in .csv, .tsv, .jsonl, "
+            ".parquet or .arrow (to compress one of the first three, add .gz, .bz2, .xz, .zst or .zip)"
         )
     write = (_TEXT_FORMATS | _TYPED_FORMATS).get(suffix, _TEXT_FORMATS[".csv"])
 

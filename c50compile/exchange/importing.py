@@ -11,10 +11,12 @@ from c50compile.exchange.boosters.xgboost import read_xgboost
 from c50compile.exchange.c50.model import read_c50_model, refuse_r_object
 from c50compile.exchange.pickles import read_fitted, unpickled
 from c50compile.ir.model import Definition
+from c50compile.ir.schema import Target
 from c50compile.language.files import opened
 from c50compile.support.errors import C50Error
 from c50compile.support.file_kinds import START_BYTES, FileKind, kind_of
-from c50compile.support.phrasing import option
+from c50compile.support.phrasing import listed, option
+from c50compile.support.progress import log
 
 _BOOSTERS = {
     FileKind.LIGHTGBM: read_lightgbm,
@@ -55,7 +57,9 @@ def read_foreign(
     _refuse(f"{path} is no pickle", trust_pickle=trust_pickle or None)
     if kind in _BOOSTERS:
         _refuse(f"{path} is {kind}, which is always in UTF-8", encoding=encoding)
-        return Imported(_BOOSTERS[kind](path, hints), path)
+        model = _BOOSTERS[kind](path, hints)
+        _mention_stand_in_names(model.schema.target, hints)
+        return Imported(model, path)
     if kind is FileKind.SEE5_MODEL:
         _refuse(
             f"{path} is {kind}, whose .names file gives the names",
@@ -63,6 +67,14 @@ def read_foreign(
             classes=classes,
         )
     return Imported(read_c50_model(path, encoding or "utf-8", target), None)
+
+
+def _mention_stand_in_names(target: Target, hints: Hints) -> None:
+    if hints.target is None:
+        log.info(f"the file has no name for the target; name yours with {option('target')}")
+    if hints.classes is None and target.classes and target.classes == tuple(range(len(target.classes))):
+        numbers = listed([str(label) for label in target.classes])
+        log.info(f"the classes are {numbers}; if yours have names, give them with {option('classes')}")
 
 
 def _refuse(reason: str, **options: object) -> None:

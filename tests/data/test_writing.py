@@ -102,7 +102,7 @@ def test_tabs(scored):
 @pytest.mark.parametrize("name", ["out.xlsx", "out.json", "out.db", "out.parquet.gz", "out.tar.gz"])
 def test_a_format_that_is_not_written_is_refused(name, model, saved, tmp_path):
     result = run("predict", model, saved(TABLE), "-o", tmp_path / name, status=2)
-    assert "in the format that its name says" in result.stderr
+    assert "that format is not supported; end the name in .csv" in result.stderr
     assert not (tmp_path / name).exists()
 
 

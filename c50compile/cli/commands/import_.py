@@ -6,9 +6,11 @@ import click
 from c50compile.cli import console
 from c50compile.data.c50.items import beside
 from c50compile.exchange.importing import read_foreign
+from c50compile.ir.size import headline
 from c50compile.language.printer import to_text
 from c50compile.language.words import WHOLE
 from c50compile.support.files import note_read
+from c50compile.support.progress import log
 
 
 @click.command("import")
@@ -45,6 +47,7 @@ def command(
         from c50compile.verify.original.checking import check_import
 
         check_import(model, Origin(original))
+    log.info("imported %s", headline(model))
     console.deliver(to_text(model), output)
 
 

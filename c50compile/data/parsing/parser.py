@@ -97,7 +97,7 @@ class ColumnParser:
         spelled = column if isinstance(column, Spelled) and is_numerals else column.spelled()
         return spelled.spread(self.strictly(position, input, spelled))
 
-    def levels(self, position: int, input: Input, column: Spelled) -> list[Level | None]:
+    def levels(self, position: int, input: Input, column: Spelled, expected: str = "") -> list[Level | None]:
         """What each spelling stands for: one of the input's levels, an unseen one, or None if missing."""
         if input.is_text:
             try:
@@ -105,7 +105,7 @@ class ColumnParser:
             except Unreadable as fault:
                 where = f"{self.source.label}: {self.name(position)}"
                 raise C50Error(f"{where} holds {fault}; give those words instead") from None
-        numbers = self.strictly(position, input, column).tolist()
+        numbers = self.strictly(position, input, column, expected).tolist()
         return [
             None
             if math.isnan(n)
@@ -128,8 +128,8 @@ class ColumnParser:
                 )
         return column.spelled()
 
-    def strictly(self, position: int, input: Input, column: Spelled) -> Floats:
-        """Each spelling's code, where all have to be of the input's kind."""
+    def strictly(self, position: int, input: Input, column: Spelled, expected: str = "") -> Floats:
+        """Each spelling's code, where all have to be of the input's kind. An error calls that `expected`."""
         kind = input.kind
         if kind is Kind.BOOLEAN:
             codes, strays = truths(column)
@@ -147,7 +147,9 @@ class ColumnParser:
                 strays[at] = not _is_exact(column, at, codes[at])
         if strays.any():
             advice = f"correct that, or make it a missing value with {option('na')}"
-            raise self.stray_error(position, column, column.spread(strays), _EXPECTED[kind], advice)
+            raise self.stray_error(
+                position, column, column.spread(strays), expected or _EXPECTED[kind], advice
+            )
         return codes
 
     def stray_error(

@@ -105,3 +105,21 @@ def test_a_file_or_an_option_that_does_not_fit(saved, tmp_path):
     assert "leave out --encoding" in run("import", path, "--encoding", "cp1252", status=2).stderr
     test_xgboost.classifier().get_booster().dump_model(dump := tmp_path / "dump.txt")
     assert "save_model" in run("import", dump, status=2).stderr
+
+
+def test_import_says_what_it_read_and_which_names_the_file_lacks(saved):
+    path, _ = saved["lightgbm.txt"]
+    notices = run("import", path).stderr
+    assert "imported a sum of 3 trees" in notices
+    assert "name yours with --target" in notices and "the classes are 0, 1;" in notices
+    assert "--" not in run("import", path, "--target", "churn", "--classes", "stay,leave").stderr
+
+
+@pytest.mark.parametrize("classes", ["0, 1", "false, true"])
+def test_labels_that_are_not_the_models_kind_are_shown_beside_its_classes(classes, tmp_path):
+    model = tmp_path / "m.c50"
+    model.write_text(
+        f"c50 2\ntarget churn: {classes}\ninput x: number\ntree {{ always -> {classes.split()[1]} }}\n"
+    )
+    message = run("evaluate", model, "-", input="x,churn\n1,stay\n2,leave\n", status=2).stderr
+    assert f"the model's classes ({classes}), but has " in message.replace('"', "")
