@@ -54,6 +54,8 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
 
     prepare(*_jobs(options))
     dataset, options = weighted_by_class(dataset, class_weights), replace(options, class_weights=None)
+    if event is not None:
+        options = replace(options, event=dataset.target.classes[event])
     if options.binning is not None:
         dataset = binned(dataset, options.binning, options.significance, options.max_bins)
     model = unbinned(LEARNERS[options.algorithm](dataset, options))
