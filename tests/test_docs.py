@@ -6,19 +6,25 @@ Each page runs from top to bottom in a fresh folder that holds a copy of example
   lines under it must appear in its output, in order. `...` stands for any text.
 - `python` blocks run in one namespace.
 - A block with `title="name"` is written to that file.
+- A page that names `DATABASE_URL` gets an empty PostgreSQL server there.
 """
 
 import re
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from c50compile.engines.servers import throwaway_server
+from c50compile.support.errors import Unavailable
 from tests.helpers.cli import ROOT
+from tests.helpers.engines import do_without
+from tests.targets.c.tools import need_arm
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
 BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
@@ -49,6 +55,27 @@ def run_console(block):
             rest = rest.split(piece, 1)[1]
 
 
+@pytest.fixture
+def optional_engines(page, monkeypatch):
+    """Skips a page whose examples need an engine that is not installed."""
+    examples = "".join(
+        block
+        for language, _, block in BLOCK.findall(page.read_text(encoding="utf-8"))
+        if language in ("console", "python")
+    )
+    if "--cpu cortex" in examples:
+        need_arm()
+    with ExitStack() as running:
+        if "DATABASE_URL" in examples:
+            pytest.importorskip("psycopg")
+            try:
+                monkeypatch.setenv("DATABASE_URL", running.enter_context(throwaway_server("postgres")))
+            except Unavailable as absence:
+                do_without(f"postgres: {absence}")
+        yield
+
+
+@pytest.mark.usefixtures("optional_engines")
 @pytest.mark.parametrize("page", PAGES, ids=page_name)
 def test_examples_run(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("node_modules"))

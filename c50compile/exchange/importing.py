@@ -74,7 +74,7 @@ def _mention_stand_in_names(target: Target, hints: Hints) -> None:
         log.info(f"the file has no name for the target; name yours with {option('target')}")
     if hints.classes is None and target.classes and target.classes == tuple(range(len(target.classes))):
         numbers = listed([str(label) for label in target.classes])
-        log.info(f"the classes are {numbers}; if yours have names, give them with {option('classes')}")
+        log.info(f"the classes are {numbers}; to name them, in that order, use {option('classes')}")
 
 
 def _refuse(reason: str, **options: object) -> None:
