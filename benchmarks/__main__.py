@@ -22,7 +22,7 @@ TIMINGS = (
     "serving",
     "scaling",
 )
-COMPARISONS = ("fidelity", "defaults", "ranking", "agreement", "boosted_imports", "differential")
+COMPARISONS = ("fidelity", "defaults", "budgets", "ranking", "agreement", "boosted_imports", "differential")
 NEED_NO_DATA = ("first_run", "reading", "scaling", "differential")
 
 

@@ -213,6 +213,22 @@ class Refit(Reading, total=False):
     significance: float | None
     bonferroni: bool | None
     threads: int | None
+    flash_budget: int | None
+    cpu: (
+        Literal[
+            "cortex-m0",
+            "cortex-m0plus",
+            "cortex-m3",
+            "cortex-m4",
+            "cortex-m7",
+            "cortex-m33",
+            "rv32imc",
+            "rv32imac",
+            "rv32imafc",
+            "atmega328p",
+        ]
+        | None
+    )
     weight: str | None
     frequency: str | None
 

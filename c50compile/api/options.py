@@ -41,7 +41,7 @@ class ValidationOptions(Options):
 class BudgetOptions(Options):
     flash_budget: int | None = declare(
         None,
-        "Learn the best model whose C fits in this much flash.",
+        "Give the best model whose C fits in this much flash.",
         "BYTES",
         whole(1),
         section="For a device",

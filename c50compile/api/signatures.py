@@ -58,6 +58,7 @@ SIGNATURES: dict[str, Mapping[str, Option]] = {
     "Refit": {
         **options_of(own.RefitOptions),
         **options_of(LearnOptions, "refit"),
+        **options_of(own.BudgetOptions),
         **reading_options("refit"),
     },
     "Diff": {**options_of(own.DiffOptions), **reading_options("diff")},

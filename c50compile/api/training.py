@@ -9,7 +9,7 @@ from c50compile.api.options import BudgetOptions, RefitOptions
 from c50compile.data.reading import read_dataset, read_labelled
 from c50compile.data.table import Dataset
 from c50compile.engines.queries import data_or_query
-from c50compile.ir.model import Definition
+from c50compile.ir.model import Definition, FlashBudget
 from c50compile.ir.size import headline, tests_by_input
 from c50compile.learn.constant import why_constant
 from c50compile.learn.options import LearnOptions
@@ -34,19 +34,21 @@ def training_data(
 
 def fit(dataset: Dataset, options: Mapping[str, Any]) -> Definition:
     learning = options_for(dataset.target, **given_for(LearnOptions, options))
-    budget = taken_from(BudgetOptions, options)
-    if budget.flash_budget is None:
-        if budget.cpu is not None:
-            raise C50Error(
-                f"{option('cpu')} names the core that {option('flash_budget')} is measured for; "
-                "give a budget too"
-            )
+    if (budget := _budget(options)) is None:
         return learn(dataset, learning)
     from c50compile.optimise.budget import fit_flash_budget
-    from c50compile.targets.c.backend import CBackend
 
-    backend = CBackend(optimize="size", cpu=budget.cpu)
-    return fit_flash_budget(dataset, learning, budget.flash_budget, backend)
+    any_kind = options.keys().isdisjoint(("algorithm", "rules", "trials"))
+    return fit_flash_budget(dataset, learning, budget, any_kind=any_kind)
+
+
+def _budget(options: Mapping[str, Any]) -> FlashBudget | None:
+    given = taken_from(BudgetOptions, options)
+    if given.flash_budget is None and given.cpu is not None:
+        raise C50Error(
+            f"{option('cpu')} names the core that {option('flash_budget')} is measured for; give a budget too"
+        )
+    return None if given.flash_budget is None else FlashBudget(given.flash_budget, given.cpu)
 
 
 def fit_and_report(dataset: Dataset, options: Mapping[str, Any]) -> Definition:
@@ -84,6 +86,7 @@ def refit(model: Definition, data: Data, options: Mapping[str, Any]) -> Definiti
     if learning and not steps.grow:
         name = named(*next(iter(learning.items())))
         raise C50Error(f"{name} is for learning; add {option('grow', True)}, or leave it out")
+    budget = _budget(options)
     reading = reading_of(data, options, "refit")
     dataset = read_labelled(
         data,
@@ -99,4 +102,10 @@ def refit(model: Definition, data: Data, options: Mapping[str, Any]) -> Definiti
         result = counting.refit(model, dataset)
     for line in changes.changes(model, result, dataset):
         log.info(line)
+    if budget is None:
+        return result
+    from c50compile.optimise.budget import shrink
+
+    result = shrink(result, dataset, budget)
+    log.info("kept %s", headline(result))
     return result

@@ -99,6 +99,14 @@ class Threshold:
 
 
 @dataclass(frozen=True)
+class FlashBudget:
+    """What a model was sized for. It changes no answer; C is then written for size, and for this core."""
+
+    flash: int
+    cpu: str | None = None
+
+
+@dataclass(frozen=True)
 class Decide:
     """First-match rules, without figures, that end in a plain leaf. Their answers are positions in
     `outcomes`. They may compare the `score_inputs` with constants, by `<`, `<=`, `>` and `>=`."""
@@ -135,6 +143,7 @@ class Definition:
     # Which way the event's probability, or the number, may move as an input rises; in the inputs' order.
     # It is a claim for `check` to prove, and changes no answer.
     monotone: tuple[tuple[str, Direction], ...] = ()
+    budget: FlashBudget | None = None
 
     @cached_property
     def event_class(self) -> int | None:
@@ -213,6 +222,13 @@ class Definition:
             reasons.append(tuple(rule.name or f"rule_{number}" for number, rule in numbered))
             before += len(stage.rules)
         return tuple(reasons)
+
+    def ending_in(self, last: "Tree | Committee | Sum") -> "Definition":
+        """The same stages, in front of another model."""
+        body: Body = last
+        for stage in reversed(self.stages):
+            body = replace(stage, otherwise=body)
+        return replace(self, body=body)
 
     def parts(self) -> Iterator[Tree | Ruleset]:
         """Every ruleset and tree of the score, members included. A sum's are regression trees."""

@@ -93,7 +93,7 @@ class _Shapes(Transformer[Token, Any]):
     """It holds no state, since all threads share it."""
 
     WORD = OPERATOR = DETAILS = SCORE = OPERAND = staticmethod(_word)
-    version = event = monotone = missing = weights = threshold = cost = staticmethod(_statement)
+    version = event = monotone = missing = weights = budget = threshold = cost = staticmethod(_statement)
     counts = soft = prior = start = staticmethod(_statement)
     rules = committee = sum = staticmethod(_section)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, get_args
 
-from c50compile.ir.model import Costs, Threshold
+from c50compile.ir.model import Costs, FlashBudget, Threshold
 from c50compile.ir.schema import Input, IntegerType, Kind, Level, Target
 from c50compile.ir.source import Source
 from c50compile.language import requirements
@@ -112,6 +112,13 @@ def read_event(statement: Statement, vocabulary: Vocabulary) -> int:
 def read_class_weights(statement: Statement, vocabulary: Vocabulary) -> tuple[float, ...]:
     refuse(statement.keyword, requirements.of_classes(vocabulary.target, "these weights"))
     return vocabulary.by_class(statement.words[0], lambda word: amount_of(word, "a weight"), absent=1.0)
+
+
+def read_budget(statement: Statement, vocabulary: Vocabulary) -> FlashBudget:
+    size, *core = statement.words
+    if (flash := integer_of(size, "a budget")) < 1:
+        raise Mistake(size, "a budget is a number of bytes above 0")
+    return FlashBudget(flash, text_of(core[0]) if core else None)
 
 
 def read_threshold(statement: Statement, vocabulary: Vocabulary) -> Threshold:

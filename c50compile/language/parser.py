@@ -142,6 +142,7 @@ class _FileReader:
             class_weights=weights,
             monotone=monotone,
         )
+        model = replace(model, budget=self._stated("budget", header.read_budget, vocabulary))
         if isinstance(last := model.last, Sum):
             attempt(refuse, last.source or 0, requirements.of_sum(model, last, parts.names))
         if "decide" in self.sections:

@@ -206,6 +206,9 @@ class _Printer:
             self.line(f"missing {model.missing}", sources.get("missing"))
         if model.class_weights is not None:
             self.line(f"class weights{self.by_class(model.class_weights)}", sources.get("class"))
+        if (budget := model.budget) is not None:
+            core = f" on {name_text(budget.cpu)}" if budget.cpu else ""
+            self.line(f"budget {budget.flash} bytes{core}", sources.get("budget"))
         if (threshold := model.threshold) is not None:
             text = f"threshold {self.labels[threshold.label]} >= {number_text(threshold.probability)}"
             self.line(text, sources.get("threshold"))

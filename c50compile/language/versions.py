@@ -109,6 +109,7 @@ def _addition(model: Definition) -> str | None:
         "`decide`": model.decide is not None,
         "class weights": model.class_weights is not None,
         "`monotone`": bool(model.monotone),
+        "`budget`": model.budget is not None,
         "`sum`": isinstance(model.last, Sum),
         "`prior`": isinstance(model.last, Committee) and model.last.prior is not None,
         "probabilities at a leaf": any(isinstance(node, Leaf) and node.probabilities for node in nodes),

@@ -57,22 +57,25 @@ def models_by_size(dataset: Dataset, options: LearnOptions) -> Models:
 
     def of_members(count: int) -> Definition:
         assert isinstance(whole.body, Committee)
-        prior = tuple(significant(votes * count / len(members), 3) for votes in whole.body.prior or ())
-        return replace(
-            whole, body=replace(whole.body, members=whole.body.members[:count], prior=prior or None)
-        )
+        return replace(whole, body=first_members(whole.body, count))
 
     if isinstance(first.body, Ruleset):
         makers: list[_Maker] = [partial(within, count) for count in range(1, len(first.body.rules))]
     else:
-        makers = _subtrees(first)
+        makers = subtrees(first)
     if len(members) > 1:
         makers.append(lambda: first)
         makers += [partial(of_members, count) for count in range(_SMALLEST_COMMITTEE, len(members))]
     return Models([*makers, lambda: whole])
 
 
-def _subtrees(model: Definition) -> list[_Maker]:
+def first_members(committee: Committee, count: int) -> Committee:
+    share = count / len(committee.members)
+    prior = tuple(significant(votes * share, 3) for votes in committee.prior or ())
+    return replace(committee, members=committee.members[:count], prior=prior or None)
+
+
+def subtrees(model: Definition) -> list[_Maker]:
     """All but the whole tree."""
     tree = model.body
     assert isinstance(tree, Tree)

@@ -82,7 +82,9 @@ def lower(model: Definition, outputs: Outputs, fingerprint: str = "") -> Plan:
     last = lowering.last()
     reasons = tuple(dict.fromkeys(reason for reason in _reasons(stages, last) if reason is not None))
     threshold = lowering.cut if _is_cut_by_row(stages, last) else None
-    return Plan(model.schema, outputs, stages, last, threshold, reasons, fingerprint, decision, bands)
+    return Plan(
+        model.schema, outputs, stages, last, threshold, reasons, fingerprint, decision, bands, model.budget
+    )
 
 
 def _is_cut_by_row(stages: Sequence[FirstMatch | Vote], last: Last) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from c50compile.ir.arithmetic import VOTE_UNIT
-from c50compile.ir.model import Costs
+from c50compile.ir.model import Costs, FlashBudget
 from c50compile.ir.schema import Schema, level_text
 from c50compile.ir.sums import Link
 from c50compile.ir.values import ValueSet
@@ -194,6 +194,7 @@ class Plan:
     fingerprint: str
     decision: "Plan | None" = None
     bands: tuple[Bands, ...] = ()
+    budget: FlashBudget | None = None
 
     @property
     def needs_probabilities(self) -> bool:

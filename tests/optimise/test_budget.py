@@ -1,9 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
+import c50compile
 from c50compile.analysis.evaluation import evaluate
 from c50compile.data.table import Dataset, Table
+from c50compile.ir.model import Committee, FlashBudget
 from c50compile.ir.schema import Input, Kind, Target
+from c50compile.language.printer import to_text
 from c50compile.optimise.budget import fit_flash_budget
 from c50compile.optimise.train import learn, options_for
 from c50compile.plan.lower import lower
@@ -11,8 +17,6 @@ from c50compile.plan.plan import Outputs
 from c50compile.support.errors import C50Error
 from c50compile.targets.c.backend import CBackend
 from tests.targets.c.tools import need, need_arm
-
-ESTIMATED = CBackend("size")
 
 
 def rings(seed, regression=False):
@@ -25,13 +29,15 @@ def rings(seed, regression=False):
     )
 
 
-def fitted(budget, backend=ESTIMATED, regression=False, **choices):
+def fitted(budget, cpu=None, regression=False, any_kind=False, **choices):
     dataset = rings(0, regression)
-    return fit_flash_budget(dataset, options_for(dataset.target, **choices), budget, backend)
+    options = options_for(dataset.target, **choices)
+    return fit_flash_budget(dataset, options, FlashBudget(budget, cpu), any_kind=any_kind)
 
 
-def flash(model, backend=ESTIMATED):
-    return backend.footprint(lower(model, Outputs())).flash
+def flash(model):
+    """As a plain `emit` writes it."""
+    return CBackend().footprint(lower(model, Outputs())).flash
 
 
 def test_more_flash_buys_accuracy():
@@ -41,7 +47,7 @@ def test_more_flash_buys_accuracy():
 
 
 def test_a_model_that_fits_is_left_alone():
-    assert fitted(10**6) == learn(rings(0), options_for(rings(0).target))
+    assert fitted(10**6) == replace(learn(rings(0), options_for(rings(0).target)), budget=FlashBudget(10**6))
 
 
 def test_missing_values_are_routed_unless_blending_is_asked_for():
@@ -51,8 +57,11 @@ def test_missing_values_are_routed_unless_blending_is_asked_for():
 
 def test_the_budget_is_measured_for_a_named_core():
     need_arm()
-    backend = CBackend("size", cpu="cortex-m0plus")
-    assert 700 < flash(fitted(800, backend), backend) <= 800
+    model = c50compile.loads(to_text(fitted(800, "cortex-m0plus")))
+    assert "budget 800 bytes on \"cortex-m0plus\"" in str(model)
+    assert 700 < flash(model.definition) <= 800
+    assert "--optimize size" in model.to_c()["model.h"]
+    assert model.verify(to=["c"])
 
 
 @pytest.mark.parametrize("choices", [{"rules": True}, {"trials": 5}])
@@ -62,8 +71,9 @@ def test_rules_and_committees(choices):
 
 def test_regression_on_avr_needs_no_double():
     need("avr-gcc")
-    model = fitted(1500, CBackend("size", cpu="atmega328p"), regression=True, algorithm="cart", max_leaves=8)
-    assert flash(model, CBackend("size", "float32", cpu="atmega328p")) <= 1500
+    model = fitted(1500, "atmega328p", regression=True, algorithm="cart", max_leaves=8)
+    assert flash(model) <= 1500
+    assert {input.kind for input in model.schema.inputs} == {Kind.FLOAT32}
 
 
 def test_a_budget_that_nothing_fits():
@@ -74,3 +84,35 @@ def test_a_budget_that_nothing_fits():
 @pytest.mark.parametrize("weights", ["balanced", "in:1.1"])
 def test_class_weights(weights):
     assert 400 < flash(fitted(2000, class_weights=weights)) <= 2000
+
+
+def test_spare_room_goes_to_a_committee():
+    tree, best = fitted(6000), fitted(6000, any_kind=True)
+    assert isinstance(best.body, Committee) and flash(tree) < flash(best) <= 6000
+    assert evaluate(best, rings(1)).error < evaluate(tree, rings(1)).error
+
+
+@pytest.mark.parametrize(
+    "estimator", [RandomForestClassifier(8), HistGradientBoostingClassifier(max_iter=30)]
+)
+def test_an_imported_model_is_cut_back(estimator):
+    dataset = rings(0)
+    rows = np.column_stack(dataset.table.columns)
+    model = c50compile.from_sklearn(
+        estimator.set_params(random_state=0).fit(rows, dataset.answers.astype(int))
+    )
+    table = {"x0": rows[:, 0], "x1": rows[:, 1], "target": dataset.answers.astype(int)}
+    small = c50compile.loads(str(model.refit(table, flash_budget=2000)))
+    assert 1500 < flash(small.definition) <= 2000 < flash(model.definition)
+    assert small.evaluate(table).error < 0.2
+
+
+def test_a_model_that_outgrows_its_budget_is_pointed_out(caplog):
+    c50compile.loads(to_text(replace(fitted(1200), budget=FlashBudget(600)))).to_c()
+    assert "more than the model's budget of 600 bytes" in caplog.text
+
+
+@pytest.mark.parametrize(("line", "message"), [("0 bytes", "above 0"), ("9 bytes on z80", "the cores are")])
+def test_a_wrong_budget_is_refused(line, message):
+    with pytest.raises(C50Error, match=message):
+        c50compile.loads(f"c50 2\ntarget y: a, b\nbudget {line}\ntree {{ always -> a }}").to_c()

@@ -5,13 +5,14 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath
+from typing import Any
 
 from c50compile.ir.floats import to_float32
 from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.plan.plan import Plan
 from c50compile.support import progress
 from c50compile.support.errors import C50Error, Unavailable
-from c50compile.support.phrasing import option
+from c50compile.support.phrasing import option, shown
 from c50compile.targets.base import Backend, Files, Narrowing, Score
 from c50compile.targets.c.emission import Emission
 from c50compile.targets.c.footprint import Footprint
@@ -55,12 +56,27 @@ class CBackend(COptions, Backend):
         if PurePath(file_name).name in ("", ".."):
             raise C50Error("name what to write, such as -o model.c, as the names in the C are made from that")
         self._refuse_idle_options(plan)
-        emission = Emission(self, plan, PurePath(file_name))
+        emission = Emission(self._as_budgeted(plan), plan, PurePath(file_name))
         is_header = file_name.lower().endswith((".h", ".hpp"))
         files = emission.files(self.form or ("header" if is_header else "source"))
         self._refuse_too_large(emission.footprint)
         progress.log.info("The model takes %s.", emission.footprint)
+        if plan.budget and self.max_flash is None and emission.footprint.flash > plan.budget.flash:
+            progress.log.warning(f"that is more than the model's budget of {plan.budget.flash:,} bytes")
         return files
+
+    def _as_budgeted(self, plan: Plan) -> "CBackend":
+        """A model that was sized for a device is written as it was measured, unless told otherwise."""
+        if plan.budget is None:
+            return self
+        cpu: Any = self.cpu or plan.budget.cpu
+        if cpu not in (None, *CORES):
+            raise C50Error(f"the model's budget names {shown(cpu)}; the cores are {', '.join(CORES)}")
+        has_doubles = not plan.schema.target.classes or any(
+            input.kind is Kind.NUMBER and not holds_integers(input) for input in plan.schema.given
+        )
+        numbers = "float32" if cpu and CORES[cpu].is_avr and has_doubles else self.numbers
+        return replace(self, optimize=self.optimize or "size", cpu=cpu, numbers=numbers, cc=None)
 
     def _refuse_idle_options(self, plan: Plan) -> None:
         """Options that describe the device are judged by all the inputs, and so outlive a retraining."""
@@ -89,7 +105,7 @@ class CBackend(COptions, Backend):
 
     def footprint(self, plan: Plan) -> Footprint:
         """The flash and stack of the predicting functions, with the library routines that they need."""
-        return Emission(self, plan, PurePath("model.c")).footprint
+        return Emission(self._as_budgeted(plan), plan, PurePath("model.c")).footprint
 
     def for_file(self, path: Path) -> "CBackend":
         return replace(self, **read_header(path).input_options)
