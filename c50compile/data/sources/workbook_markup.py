@@ -60,7 +60,7 @@ def markup_reader(content: IO[bytes], label: str) -> Callable[[str], Markup]:
 
 
 _CELL = rb'<(?:\w+:)?c (?=[^>]*?\br="([A-Z]+)([0-9]+)")'
-_FILLED = re.compile(_CELL + rb"[^>]*+(?<!/)>")
+_FILLED = re.compile(_CELL + rb"[^>]*+(?<!/)>(?!\s*</)")  # One with only a format is <c/> or <c></c>.
 _FORMULA = rb"\s*<(?:\w+:)?f\b[^>]*+>(?:(?<!/>)[^<]*+<[^>]*+>)?+\s*"
 _NO_VALUE = rb"(?:<(?:\w+:)?v\s*(?:/>|></(?:\w+:)?v>)\s*)?</(?:\w+:)?c>"
 # A formula whose result is the empty text has an empty value too, but says that it is text.
