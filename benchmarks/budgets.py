@@ -2,8 +2,8 @@
 
 python -m benchmarks.budgets DATA_FOLDER [--set NAME]...
 
-Errors are on fold 0, in percent. emlearn is given 16-bit columns, which make its code smallest, and its forest is
-the best on the test rows among those that fit, which favours it.
+Errors are on fold 0, in percent. emlearn is given 16-bit columns, which make its code smallest, and its
+forest is the best on the test rows among those that fit, which favours it.
 """
 
 import argparse

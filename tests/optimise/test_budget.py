@@ -58,7 +58,7 @@ def test_missing_values_are_routed_unless_blending_is_asked_for():
 def test_the_budget_is_measured_for_a_named_core():
     need_arm()
     model = c50compile.loads(to_text(fitted(800, "cortex-m0plus")))
-    assert "budget 800 bytes on \"cortex-m0plus\"" in str(model)
+    assert 'budget 800 bytes on "cortex-m0plus"' in str(model)
     assert 700 < flash(model.definition) <= 800
     assert "--optimize size" in model.to_c()["model.h"]
     assert model.verify(to=["c"])
@@ -86,10 +86,14 @@ def test_class_weights(weights):
     assert 400 < flash(fitted(2000, class_weights=weights)) <= 2000
 
 
-def test_spare_room_goes_to_a_committee():
-    tree, best = fitted(6000), fitted(6000, any_kind=True)
-    assert isinstance(best.body, Committee) and flash(tree) < flash(best) <= 6000
-    assert evaluate(best, rings(1)).error < evaluate(tree, rings(1)).error
+def test_a_committee_is_chosen_where_it_does_best():
+    rows = np.random.default_rng(0).normal(size=(2000, 6))
+    table = {f"x{at}": column for at, column in enumerate(rows.T)} | {"y": rows.sum(axis=1) > 0}
+    train, test = ({name: column[part] for name, column in table.items()} for part in np.s_[:600, 600:])
+    best = c50compile.train(train, "y", flash_budget=3000)
+    tree = c50compile.train(train, "y", flash_budget=3000, algorithm="c50")
+    assert isinstance(best.definition.body, Committee) and flash(best.definition) <= 3000
+    assert best.evaluate(test).error < tree.evaluate(test).error - 0.03
 
 
 @pytest.mark.parametrize(

@@ -132,4 +132,7 @@ class CatBoostOriginal(Original):
         loss = str(fitted.get_all_params().get("loss_function"))
         kind = "Exponent" if loss.startswith(("Poisson", "Tweedie")) else "RawFormulaVal"
         pool = installed("catboost").Pool(cells, cat_features=categorical)
-        return self._by_class(fitted.predict(pool, "Probability" if self._schema.target.classes else kind))
+        scores = self._by_class(fitted.predict(pool, "Probability" if self._schema.target.classes else kind))
+        if fitted.get_params().get("classes_count") or fitted.get_all_params().get("classes_count"):
+            return scores[:, scores.any(axis=0)]  # A class that training never saw has a column of zeros.
+        return scores
