@@ -37,6 +37,7 @@ class Learner(TypedDict, total=False):
     max_depth: int | None
     max_leaves: int | None
     max_rules: int | None
+    max_conditions: int | None
     costs: CostsLike | None
     class_weights: WeightsLike | None
     event: str | int | None
@@ -138,6 +139,7 @@ class Compare(Reading, total=False):
     max_depth: int | None
     max_leaves: int | None
     max_rules: int | None
+    max_conditions: int | None
     costs: CostsLike | None
     class_weights: WeightsLike | None
     monotone: Mapping[str, str] | None

@@ -74,6 +74,9 @@ class LearnOptions(Options):
     max_rules: int | None = declare(
         None, "Keep the best ruleset with at most this many rules.", "N", whole(1), commands=TRAINING_COMMANDS
     )
+    max_conditions: int | None = declare(
+        None, "The most conditions in any rule.", "N", whole(1, limits.MAX_DEPTH), commands=TRAINING_COMMANDS
+    )
     costs: Costs | None = declare(
         None,
         'What mistakes cost: "PREDICTED,TRUE:COST;...", a CSV matrix, or a C5.0 .costs file.',

@@ -39,7 +39,7 @@ def objection_to(name: str, options: LearnOptions, *, regression: bool) -> str |
     match name:
         case "costs" | "class_weights" | "bins" | "event" | "threshold" if regression:
             return "needs classes, and does not apply to regression"
-        case "rules" | "max_rules" if algorithm == "scorecard":
+        case "rules" | "max_rules" | "max_conditions" if algorithm == "scorecard":
             return "does not apply to scorecard, which is a table of points"
         case "prune" if pruning == "cost-complexity" and algorithm != "cart":
             return f"cost-complexity does not apply to {algorithm}; it is how cart prunes"
@@ -73,7 +73,7 @@ def objection_to(name: str, options: LearnOptions, *, regression: bool) -> str |
             return f"applies to trees, and not with {option('rules', True)}"
         case "soft_thresholds" if options.bins is not None:
             return f"does not apply with {option('bins')}, which leaves no values near a cut"
-        case "max_rules" | "utility_order" if not options.rules and algorithm != "prism":
+        case "max_rules" | "max_conditions" | "utility_order" if not options.rules and algorithm != "prism":
             return f"applies only with {option('rules', True)}"
         case "early_stopping" if options.trials == 1:
             return f"applies only with {option('trials')} above 1"

@@ -17,6 +17,7 @@ from c50compile.learn.weights import class_totals, class_weights_of, weighted_by
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option
 
+_SHORTEN_RULES = ("c50", "c45", "prism")
 _LARGEST_TARGET = 1e60  # Cross-validation sums its fourth powers.
 
 
@@ -56,6 +57,11 @@ def learn(dataset: Dataset, options: LearnOptions) -> Definition:
     dataset, options = weighted_by_class(dataset, class_weights), replace(options, class_weights=None)
     if event is not None:
         options = replace(options, event=dataset.target.classes[event])
+    if options.max_conditions is not None and options.algorithm not in _SHORTEN_RULES:
+        # Their rules are the paths of a tree.
+        options = replace(
+            options, max_depth=min(options.max_conditions, options.max_depth or options.max_conditions)
+        )
     if options.binning is not None:
         dataset = binned(dataset, options.binning, options.significance, options.max_bins)
     model = unbinned(LEARNERS[options.algorithm](dataset, options))

@@ -26,6 +26,7 @@ class OfPRISMClassifier:
     types: Mapping[str, str] | None = None
     numbers: Literal["double", "float32", "integer"] | None = None
     max_rules: int | None = None
+    max_conditions: int | None = None
     min_cover: float | None = None
     bins: Literal["mdlp", "chimerge"] | None = None
     max_bins: int | None = None
@@ -59,6 +60,7 @@ class OfCARTRegressor:
     max_depth: int | None = None
     max_leaves: int | None = None
     max_rules: int | None = None
+    max_conditions: int | None = None
     monotone: Mapping[str, str] | None = None
     missing: Literal["blend", "heaviest"] = "heaviest"
     min_split: float | None = None
@@ -105,6 +107,7 @@ class OfID3Classifier:
     max_depth: int | None = None
     max_leaves: int | None = None
     max_rules: int | None = None
+    max_conditions: int | None = None
     costs: CostsLike | None = None
     missing: Literal["blend", "heaviest"] = "heaviest"
     min_split: float | None = None

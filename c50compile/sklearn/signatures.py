@@ -46,7 +46,7 @@ PARAMETERS: dict[str, Mapping[str, Option]] = {
     "MDLPDiscretizer": {"max_bins": _LEARNER["max_bins"]},
     "ChiMergeDiscretizer": {name: _LEARNER[name] for name in ("max_bins", "significance")},
     "PRISMClassifier": _classifier("prism", "rules"),
-    "ScorecardClassifier": _classifier("scorecard", "rules", "max_rules", "significance"),
+    "ScorecardClassifier": _classifier("scorecard", "rules", "max_rules", "max_conditions", "significance"),
     "CARTRegressor": _learner("cart", *_NEED_CLASSES),
     "CompactRegressor": _learner("compact", *_NEED_CLASSES),
     "CompactClassifier": _classifier("compact"),

@@ -7,6 +7,7 @@ import pytest
 
 from c50compile.analysis.evaluation import evaluate
 from c50compile.ir.arithmetic import labelled_by_counts
+from c50compile.ir.conditions import And
 from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.size import size_of
@@ -186,3 +187,15 @@ def test_an_input_keeps_its_spelling_and_lists_levels_only_if_it_is_tested(algor
     }
     price, day, email = fit(dataset_of(columns, [0, 1] * 20), algorithm).schema.inputs
     assert (price.decimal, day.date_order, email.levels) == (",", "dmy", ())
+
+
+@pytest.mark.parametrize("algorithm", [*TREE_LEARNERS, "prism"])
+def test_no_rule_is_longer_than_the_limit(algorithm):
+    dataset = every_kind(12, rows=1500)
+    free, short = (fit(dataset, algorithm, rules=True, max_conditions=most) for most in (None, 2))
+    longest = [
+        max(len(rule.condition.parts) if isinstance(rule.condition, And) else 1 for rule in model.body.rules)
+        for model in (free, short)
+    ]
+    assert longest[0] > longest[1] == 2
+    assert evaluate(short, dataset).error < 0.5

@@ -48,6 +48,7 @@ class TrialRows(NamedTuple):
     multipliers: Floats  # By class: what two-class costs have multiplied the weights by.
     class_rows: Words  # [class, word]
     is_plain: bool  # Every weight and every loss is 1, so counting bits is enough.
+    max_conditions: int
 
 
 class Work(NamedTuple):
@@ -325,7 +326,7 @@ def _drop_conditions(trial: TrialRows, work: Work, depth: int, label: int) -> in
             estimate = _error_rate(totals[at], errors[at])
             if estimate <= least:
                 weakest, least = place, estimate
-        if pays and least > _error_rate(totals[0], errors[0]):
+        if pays and size <= trial.max_conditions and least > _error_rate(totals[0], errors[0]):
             break
 
         bits += math.log2(size) - work.path[kept[weakest]].bits

@@ -25,6 +25,7 @@ from c50compile.learn.trees.cuts import cut_value, level_values
 from c50compile.learn.trees.nodes import ArrayTree
 from c50compile.learn.workers import Workers
 from c50compile.support import progress
+from c50compile.support.limits import MAX_DEPTH
 
 _TASKS = "making rules", "choosing among the rules"
 
@@ -101,7 +102,10 @@ class RuleLearner:
         multipliers = self._settings.multipliers
         is_plain = self._costs is None and bool((weights == 1).all() and (multipliers == 1).all())
         class_rows = np.array([packed(labels == label) for label in range(data.class_count)])
-        return TrialRows(layout, labels, weights, losses, class_weights, multipliers, class_rows, is_plain)
+        most = int(self._settings.options.max_conditions or MAX_DEPTH)
+        return TrialRows(
+            layout, labels, weights, losses, class_weights, multipliers, class_rows, is_plain, most
+        )
 
     def _expected_error_rate(self, tree: ArrayTree) -> float:
         """The tree's own, which sets the price of a mistake. Under costs C5.0 takes the root's."""

@@ -40,7 +40,7 @@ class _State(NamedTuple):
     weights: Weights
     is_left: Mask  # By row: no rule for this class covers it yet.
     left: Floats  # [term, 0 or 1]: the weight of those rows that are of other classes, and of this one.
-    chosen: Ints  # The terms of the latest rule,
+    chosen: Ints  # The terms of the latest rule, with room for as many as one may have,
     rows: Codes  # and its rows.
     sums: Floats  # As `left`, for the rule's rows. 0 between counts.
     marks: Ints  # A bit for each term that has any.
@@ -52,7 +52,7 @@ class Covering(NamedTuple):
 
 
 def cover_class(
-    data: Ranked, terms: Terms, weights: Weights, label: int, min_cover: float
+    data: Ranked, terms: Terms, weights: Weights, label: int, min_cover: float, max_conditions: int | None
 ) -> Iterator[Covering]:
     samples = data.samples._replace(labels=(data.samples.labels == label).astype(np.uint32))
     count = len(terms.columns)
@@ -60,7 +60,7 @@ def cover_class(
         weights,
         np.ones(data.row_count, np.bool_),
         np.zeros((count, 2)),
-        np.empty(len(data.styles), np.int64),
+        np.empty(min(len(data.styles), max_conditions or len(data.styles)), np.int64),
         np.arange(data.row_count, dtype=np.uint32),
         np.zeros((count, 2)),
         np.zeros(count // 64 + 1, np.int64),
@@ -89,7 +89,9 @@ def _next_rule(samples: Samples, terms: Terms, state: _State, min_cover: float) 
         state.chosen[size], size = term, size + 1
         rarest = term if terms.row_counts[term] < terms.row_counts[rarest] else rarest
         count = _keep(samples, terms, term, rows, count)
-        term = _next_term(samples, terms.starts, state, count, min_cover)
+        term = (
+            _next_term(samples, terms.starts, state, count, min_cover) if size < len(state.chosen) else NONE
+        )
 
     _add_rows(samples, terms.starts, state, count, -1.0, state.left)
     for at in range(count):

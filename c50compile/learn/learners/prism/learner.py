@@ -39,7 +39,7 @@ def learn_prism(dataset: Dataset, options: LearnOptions) -> Definition:
     rules, coverings, done = [], [], 0.0
     for label in np.flatnonzero(class_weights).tolist():
         ceiling = class_weights[: label + 1].sum()
-        for covering in cover_class(data, terms, weights, label, min_cover):
+        for covering in cover_class(data, terms, weights, label, min_cover, options.max_conditions):
             own = weights[covering.rows].astype(np.float64)
             cover, correct = float(own.sum()), float(own[labels[covering.rows] == label].sum())
             tests = all_of([*map(condition, covering.terms)])
