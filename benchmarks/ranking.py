@@ -6,6 +6,7 @@ Times are CPU seconds of one fit from a pandas frame, on one thread.
 """
 
 import argparse
+import logging
 import os
 import resource
 import subprocess
@@ -128,6 +129,7 @@ def main() -> None:
     parser.add_argument("--only", choices=("segments", "scorecard", "large"))
     parser.add_argument("--optbinning", metavar="PYTHON", help="an interpreter that has optbinning")
     arguments = parser.parse_args()
+    logging.disable()
     parts = {
         "segments": lambda: segments(arguments.folder),
         "scorecard": lambda: scorecard(arguments.folder, arguments.optbinning),

@@ -31,7 +31,7 @@ class Monitor(Reading, total=False):
 
 
 class Learner(TypedDict, total=False):
-    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "scorecard"]
+    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "segments", "scorecard"]
     rules: bool
     trials: int
     max_depth: int | None
@@ -133,7 +133,7 @@ class Compare(Reading, total=False):
     cv: int
     seed: int
     by: Literal["error", "cost", "auc", "log-loss"] | None
-    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "scorecard"]
+    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "segments", "scorecard"]
     rules: bool
     trials: int
     max_depth: int | None
@@ -193,7 +193,7 @@ class Rank(Reading, total=False):
 class Refit(Reading, total=False):
     grow: bool
     improve: bool
-    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "scorecard"]
+    algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "segments", "scorecard"]
     max_depth: int | None
     max_leaves: int | None
     min_cases: float | None

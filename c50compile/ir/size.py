@@ -1,7 +1,7 @@
 """How large a model is."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from c50compile.ir.conditions import atoms, inputs_in
 from c50compile.ir.model import Committee, Definition, Ruleset
@@ -66,6 +66,9 @@ def headline(model: Definition) -> str:
         contents.append(counted(size.rules - in_front, "rule"))
     shape = "a tree" if isinstance(last, Tree) else f"a committee of {size.members:,}"
     if isinstance(last, Sum):
-        shape = f"a {'scorecard' if last.points else 'sum'} of {counted(size.members, 'tree')}"
+        if last.points:
+            inputs = len(tests_by_input(replace(model, decide=None)))
+            return f"a scorecard of {counted(inputs, 'input')} with {counted(size.leaves, 'bin')}"
+        shape = f"a sum of {counted(size.members, 'tree')}"
     behind = f"{shape} with {' and '.join(contents)}" if contents else shape
     return f"{counted(in_front, 'rule')} in front of {behind}" if in_front else behind

@@ -28,9 +28,10 @@ def why_constant(model: Definition, dataset: Dataset, options: LearnOptions) -> 
         totals = class_totals(weighted_by_class(dataset, model.class_weights))
         if (share := totals.max() / totals.sum()) >= _UNEVEN:
             label = shown(level_text(dataset.target.classes[totals.argmax()]))
+            others = ", scorecard or chaid" if len(totals) == 2 else " or chaid"
             return (
                 f"{head}: {share:.1%} of the rows are {label}, and {options.algorithm} keeps only tests that "
-                f"save errors. For a rare event use {option('algorithm', 'chaid')}, which keeps groups that "
-                f"differ in rate, or give {option('class_weights', 'balanced')} or {option('costs')}"
+                f"save errors. For a rare event use {option('algorithm', 'segments')}{others}, "
+                f"which find rates, or give {option('class_weights', 'balanced')} or {option('costs')}"
             )
     return f"{head}: no test on these columns tells enough about {shown(dataset.target.name)} to be kept"

@@ -47,6 +47,13 @@ def directions_for(schema: Schema, options: LearnOptions) -> tuple[tuple[str, Di
     return tuple((name, cast(Direction, given[name])) for name in names)
 
 
+def signs_by_column(schema: Schema, options: LearnOptions) -> Ints:
+    """1 where the second class, or the number, may only rise with a column; -1 where only fall; or else 0."""
+    ways, classes = options.monotone or {}, schema.target.classes
+    up = -1 if classes and options.event == classes[0] else 1
+    return np.array([{"up": up, "down": -up}.get(ways.get(own.name, ""), 0) for own in schema.inputs])
+
+
 def made_monotone(model: Definition) -> Definition:
     """Leaves that are in the wrong order share their mean score, and tests that then decide nothing go."""
     tree = model.body

@@ -19,7 +19,7 @@ from c50compile.support.options import (
     whole,
 )
 
-Algorithm = Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "scorecard"]
+Algorithm = Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "segments", "scorecard"]
 Pruning = Literal["pessimistic", "reduce-error", "reduce-loss", "cost-complexity", "none"]
 Binning = Literal["mdlp", "chimerge"]
 
@@ -38,7 +38,7 @@ _DEFAULT_PRUNING: dict[Algorithm, Pruning] = {
 _DEFAULT_BINNING: dict[Algorithm, Binning] = {"id3": "mdlp", "prism": "mdlp", "chaid": "chimerge"}
 
 _GREEDY = ("c50", "c45", "id3", "cart", "chaid")
-_TREES = (*_GREEDY, "compact")
+_TREES = (*_GREEDY, "compact", "segments")
 _C50, _CART, _QUINLAN = ("c50",), ("cart",), ("c50", "c45")
 _TREES_AND_CARDS = (*_TREES, "scorecard")
 _KEEP_THE_MODEL = ("train", "build")
@@ -108,7 +108,7 @@ class LearnOptions(Options):
         "The event's probability, or the number, may only go up, or only down, as this column rises. "
         "A scorecard chooses one of the two for every column, unless it is given `any`.",
         "COLUMN=up|down|any",
-        learners=("cart", "compact", "scorecard"),
+        learners=("cart", "compact", "segments", "scorecard"),
         commands=TRAINING_COMMANDS,
     )
     missing: Literal["blend", "heaviest"] = declare(

@@ -41,6 +41,8 @@ def objection_to(name: str, options: LearnOptions, *, regression: bool) -> str |
             return "needs classes, and does not apply to regression"
         case "rules" | "max_rules" | "max_conditions" if algorithm == "scorecard":
             return "does not apply to scorecard, which is a table of points"
+        case "rules" | "max_rules" | "max_conditions" if algorithm == "segments":
+            return "does not apply to segments, since rules cannot hold its probabilities"
         case "prune" if pruning == "cost-complexity" and algorithm != "cart":
             return f"cost-complexity does not apply to {algorithm}; it is how cart prunes"
         case "prune" if regression and pruning not in ("cost-complexity", "none"):

@@ -7,13 +7,13 @@ import numpy as np
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.model import Costs, Definition
 from c50compile.ir.trees import Tree
-from c50compile.learn.arrays import Ints
 from c50compile.learn.best_first.conversion import to_array_tree
 from c50compile.learn.best_first.problem import Problem, problem_of, rows_of
 from c50compile.learn.best_first.quantiles import QuantileBins, quantile_bins
 from c50compile.learn.best_first.tree import BinaryTree
 from c50compile.learn.counting.ranking import Ranked, rank
 from c50compile.learn.learners.finishing import finished
+from c50compile.learn.monotone import signs_by_column
 from c50compile.learn.options import DEFAULT_PARSIMONY, LearnOptions
 from c50compile.learn.pruning.cutting_back import cut_off
 from c50compile.learn.pruning.methods import cheapest_classes
@@ -63,7 +63,7 @@ def search_problem(
 ) -> tuple[Problem, Floats]:
     """With the weights to search by. Costs go into those as far as they can, so that growth sees them."""
     problem, searched = problem_of(data, bins, weights, options, min_leaf=_MIN_LEAF), weights
-    problem.columns["direction"] = _directions(data, options)
+    problem.columns["direction"] = signs_by_column(data.schema, options)
     if options.costs is not None:
         costs, totals = np.array(options.costs), np.bincount(data.samples.labels, weights, data.class_count)
         missed = costs.sum(axis=0) / (data.class_count - 1)
@@ -73,13 +73,6 @@ def search_problem(
         searched = weights * (missed * totals.sum() / (missed @ totals))[data.samples.labels]
         problem = problem._replace(costs=costs / missed, has_whole_weights=False)
     return problem._replace(balance=_BALANCE if data.class_count else 0.0), searched
-
-
-def _directions(data: Ranked, options: LearnOptions) -> Ints:
-    """The options' are about the event, and the search's about the second class."""
-    ways, classes = options.monotone or {}, data.schema.target.classes
-    up = -1 if classes and options.event == classes[0] else 1
-    return np.array([{"up": up, "down": -up}.get(ways.get(own.name, ""), 0) for own in data.schema.inputs])
 
 
 def _without_idle_tests(tree: ArrayTree, costs: Costs | None) -> ArrayTree:

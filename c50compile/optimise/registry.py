@@ -11,6 +11,7 @@ from c50compile.learn.learners.chaid import learn_chaid
 from c50compile.learn.learners.id3 import learn_id3
 from c50compile.learn.learners.prism.learner import learn_prism
 from c50compile.learn.learners.scorecard.learner import learn_scorecard
+from c50compile.learn.learners.segments import learn_segments
 from c50compile.learn.options import Algorithm, LearnOptions
 from c50compile.optimise.compact import learn_compact
 
@@ -23,6 +24,7 @@ LEARNERS: dict[Algorithm, Learner] = {
     "cart": learn_cart,
     "chaid": learn_chaid,
     "prism": learn_prism,
+    "segments": learn_segments,
     "scorecard": learn_scorecard,
     "compact": learn_compact,
 }

@@ -13,6 +13,7 @@ try:
         ID3Classifier,
         PRISMClassifier,
         ScorecardClassifier,
+        SegmentsClassifier,
     )
 except ModuleNotFoundError as error:
     error.add_note("c50compile.sklearn needs scikit-learn: pip install scikit-learn")
@@ -31,4 +32,5 @@ __all__ = [
     "MDLPDiscretizer",
     "PRISMClassifier",
     "ScorecardClassifier",
+    "SegmentsClassifier",
 ]

@@ -50,6 +50,13 @@ class CHAIDClassifier(parameters.OfCHAIDClassifier, Classifier):
 
 
 @explained
+class SegmentsClassifier(parameters.OfSegmentsClassifier, Classifier):
+    """Segments: a tree that ranks rows by shrunk probabilities, sized by held-out log loss."""
+
+    _algorithm = "segments"
+
+
+@explained
 class ScorecardClassifier(parameters.OfScorecardClassifier, Classifier):
     """A scorecard for two classes: monotone bins, a logistic fit, and whole points."""
 

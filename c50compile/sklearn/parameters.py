@@ -53,6 +53,25 @@ class OfScorecardClassifier:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
+class OfSegmentsClassifier:
+    types: Mapping[str, str] | None = None
+    numbers: Literal["double", "float32", "integer"] | None = None
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    costs: CostsLike | None = None
+    monotone: Mapping[str, str] | None = None
+    missing: Literal["blend", "heaviest"] = "heaviest"
+    min_split: float | None = None
+    min_leaf: float | None = None
+    bins: Literal["mdlp", "chimerge"] | None = None
+    max_bins: int | None = None
+    significance: float | None = None
+    threads: int | None = None
+    event: str | int | None = None
+    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
 class OfCARTRegressor:
     types: Mapping[str, str] | None = None
     numbers: Literal["double", "float32", "integer"] | None = None
@@ -81,6 +100,7 @@ class OfCompactRegressor:
     max_depth: int | None = None
     max_leaves: int | None = None
     max_rules: int | None = None
+    max_conditions: int | None = None
     monotone: Mapping[str, str] | None = None
     missing: Literal["blend", "heaviest"] = "heaviest"
     min_split: float | None = None
@@ -90,13 +110,11 @@ class OfCompactRegressor:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class OfCompactClassifier(OfCompactRegressor):
-    costs: CostsLike | None = None
-    bins: Literal["mdlp", "chimerge"] | None = None
-    max_bins: int | None = None
-    significance: float | None = None
-    event: str | int | None = None
-    class_weight: Mapping[Any, float] | Literal["balanced"] | None = None
+class OfCompactClassifier(OfSegmentsClassifier):
+    rules: bool = False
+    max_rules: int | None = None
+    max_conditions: int | None = None
+    parsimony: float | None = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -47,6 +47,7 @@ PARAMETERS: dict[str, Mapping[str, Option]] = {
     "ChiMergeDiscretizer": {name: _LEARNER[name] for name in ("max_bins", "significance")},
     "PRISMClassifier": _classifier("prism", "rules"),
     "ScorecardClassifier": _classifier("scorecard", "rules", "max_rules", "max_conditions", "significance"),
+    "SegmentsClassifier": _classifier("segments", "rules", "max_rules", "max_conditions"),
     "CARTRegressor": _learner("cart", *_NEED_CLASSES),
     "CompactRegressor": _learner("compact", *_NEED_CLASSES),
     "CompactClassifier": _classifier("compact"),

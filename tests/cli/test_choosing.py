@@ -68,7 +68,7 @@ def test_bin():
 def test_compare_runs_every_learner_and_puts_the_best_first():
     standings = json.loads(run("compare", *IRIS, "--cv", 3, "--json").stdout)
     errors = [standing["error"] for standing in standings]
-    assert {s["learner"].split()[0] for s in standings} == set(ALGORITHMS)
+    assert {s["learner"].split()[0] for s in standings} == set(ALGORITHMS) - {"scorecard"}
     assert errors == sorted(errors) and errors[0] > 0 and errors[-1] < 0.15
     assert all(s["leaves"] + s["rules"] >= 3 and s["seconds"] > 0 for s in standings)
 

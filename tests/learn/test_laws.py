@@ -52,6 +52,7 @@ def test_every_type_trains_and_the_model_is_a_valid_file(algorithm, choices):
     ("algorithm", "classes", "rules"),
     [
         *((a, "ab", False) for a in ALGORITHMS),
+        ("segments", "abc", False),
         ("cart", "", False),
         ("cart", "", True),
         ("compact", "", False),
@@ -105,6 +106,7 @@ def many_levels(classes):
         ("id3", "abc", {"prune": "pessimistic"}),
         ("cart", "", {}),
         ("compact", "abc", {}),
+        ("segments", "abc", {}),
         ("compact", "", {"max_leaves": 20}),
     ],
 )
@@ -118,7 +120,7 @@ def test_levels_that_a_node_lacks_go_unlisted_if_they_are_very_many(algorithm, c
     assert sorted(np.unique(reasons, return_counts=True)[1]) == sorted(leaves)
 
 
-@pytest.mark.parametrize("algorithm", [*ROUTING_LEARNERS, "compact"])
+@pytest.mark.parametrize("algorithm", [*ROUTING_LEARNERS, "compact", "segments"])
 def test_an_unseen_category_goes_as_a_missing_value_however_many_levels_there_are(algorithm):
     dataset = many_levels("abc")
     model = fit(dataset, algorithm)
@@ -189,7 +191,7 @@ def test_an_input_keeps_its_spelling_and_lists_levels_only_if_it_is_tested(algor
     assert (price.decimal, day.date_order, email.levels) == (",", "dmy", ())
 
 
-@pytest.mark.parametrize("algorithm", [*TREE_LEARNERS, "prism"])
+@pytest.mark.parametrize("algorithm", [*ALL_TREES, "prism"])
 def test_no_rule_is_longer_than_the_limit(algorithm):
     dataset = every_kind(12, rows=1500)
     free, short = (fit(dataset, algorithm, rules=True, max_conditions=most) for most in (None, 2))

@@ -37,6 +37,8 @@ def wrong_ways(model, dataset):
         ("cart", "ab", {"prune": "none"}),
         ("cart", "ab", {"event": "a", "costs": "a,b:2"}),
         ("cart", "", {"alpha": 0.002}),
+        ("segments", "ab", {}),
+        ("segments", "ab", {"event": "a"}),
         ("scorecard", "ab", {}),
         ("scorecard", "ab", {"event": "a"}),
     ],

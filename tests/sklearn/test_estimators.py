@@ -41,7 +41,7 @@ def test_scikit_learns_own_checks(name):
     check_dataframe_column_names_consistency(name, estimator)
 
 
-@pytest.mark.parametrize("algorithm", ["C50", "C45", "ID3", "CART", "CHAID", "PRISM", "Compact"])
+@pytest.mark.parametrize("algorithm", ["C50", "C45", "ID3", "CART", "CHAID", "PRISM", "Compact", "Segments"])
 def test_an_estimator_learns_what_train_does(algorithm):
     estimator = getattr(ours, f"{algorithm}Classifier")().fit(X, Y)
     assert estimator.model_ == c50compile.train(PENGUINS, "species", algorithm=algorithm.lower())

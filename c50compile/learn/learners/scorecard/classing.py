@@ -20,7 +20,8 @@ from c50compile.learn.learners.scorecard.merging import Run, deviance, in_order,
 from c50compile.learn.trees.cuts import cut_value
 
 _FINE_BINS = 64
-_FEW_ROWS = 10  # Rarer levels are classed as one, and fewer missing values count as no evidence.
+_FEW_ROWS = 10  # Rarer levels are classed as one.
+_FEW_MISSING = 30  # Fewer missing values count as no evidence, unless a bin may be that small.
 _PRIOR_ROWS = 1.0  # Of the rarer class. Each bin is given so many, and the other class's in proportion.
 _CLEAR_BEND = 30.0  # Of deviance, beyond what chance gives.
 _LARGE_BEND = 0.25  # Of what the monotone bins explain.
@@ -65,7 +66,7 @@ def classing(data: Ranked, rows: Rows, way: str | None, least: float, most: int)
     bin_of = np.append(np.searchsorted([run.first for run in runs[1:]], fine_of, "right"), len(runs))
     every = [*runs, Run(0, float(events[size]), float(weights[size]))]
     whole = Run(0, float(events.sum()), float(weights.sum()))
-    has_missing = weights[size] >= _FEW_ROWS
+    has_missing = weights[size] >= min(least, _FEW_MISSING)
     evidence = _evidence(every, whole)
     evidence[-1] *= has_missing
     if sign:  # The prior moves small bins furthest, and might reverse two.

@@ -83,7 +83,7 @@ def _tell_of_bends(classed: list[Classing], options: LearnOptions) -> None:
     ways = options.monotone or {}
     if names := [own.input.name for own in classed if own.bends and own.input.name not in ways]:
         progress.log.info(
-            "the rate both rises and falls with %s, but the points go one way; %s lets them bend",
+            "the event rate is not monotone in %s, but the points are; to let them follow it, give %s",
             listed(list(map(shown, names))),
             option("monotone", f"{names[0]}=any"),
         )
