@@ -36,7 +36,10 @@ def totals_of(columns: Columns, body: SumPlan) -> Tensor:
         ]
         parts = graph.cast(leaf_sums(columns, routes, pairs, count * len(body.start)), DOUBLE)
         weights = np.kron(by_total, float(base) ** np.arange(count))
-    return graph.op("Add", graph.op("MatMul", weights, graph.transpose(parts)), column(body.start, DOUBLE))
+    # Transposed last, since onnxruntime 1.20 would fuse that with the product, into a kernel that it lacks.
+    return graph.transpose(
+        graph.op("Add", graph.op("MatMul", parts, weights.T), np.array(body.start, DOUBLE))
+    )
 
 
 def total_near_cut(columns: Columns, body: SumPlan, least: int) -> Tensor:

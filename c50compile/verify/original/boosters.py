@@ -133,6 +133,6 @@ class CatBoostOriginal(Original):
         kind = "Exponent" if loss.startswith(("Poisson", "Tweedie")) else "RawFormulaVal"
         pool = installed("catboost").Pool(cells, cat_features=categorical)
         scores = self._by_class(fitted.predict(pool, "Probability" if self._schema.target.classes else kind))
-        if fitted.get_params().get("classes_count") or fitted.get_all_params().get("classes_count"):
-            return scores[:, scores.any(axis=0)]  # A class that training never saw has a column of zeros.
+        if fitted.get_all_params().get("classes_count"):  # Then it has columns for classes that it never saw.
+            return scores[:, json.loads(fitted.get_metadata()["class_params"])["class_to_label"]]
         return scores

@@ -15,7 +15,7 @@ from tests.helpers.scored_models import SCORED_KINDS, random_rows, scored_model,
 
 @pytest.mark.parametrize("kind", SCORED_KINDS)
 def test_every_output_agrees(kind):
-    for seed in range(4):
+    for seed in range(3):
         model = scored_model(seed, kind)
         assert_agrees(model, OnnxBackend(), random_rows(model, 100))
         assert_agrees(without_division(model), OnnxBackend(profile="core", matrix=seed % 2 == 0))

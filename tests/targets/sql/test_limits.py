@@ -20,9 +20,9 @@ from c50compile.verify.sql.scoring import input_columns
 from tests.targets.sql import models
 from tests.targets.sql.helpers import assert_passes, engine, label, sql
 
-# Spark takes most of a minute over each of the largest models, so benchmarks/sql.py runs those.
+# Spark and ZetaSQL take up to minutes over each of the largest models, so benchmarks/sql.py runs those.
 quick_engines = pytest.mark.parametrize(
-    "dialect", [name for name in RUNNABLE if name != "spark"], indirect=True
+    "dialect", [name for name in RUNNABLE if name not in ("spark", "bigquery")], indirect=True
 )
 
 
@@ -40,10 +40,12 @@ def test_720_rules_in_26_classes(dialect):
     check(models.many_rules(720, 26), dialect)
 
 
+@quick_engines
 def test_ten_trials(dialect):
     check(models.boosted(10, 60), dialect)
 
 
+@quick_engines
 def test_a_routed_tree_1500_deep(dialect):
     check(models.deep(1500), dialect)
 
