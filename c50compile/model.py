@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
@@ -12,6 +13,7 @@ from c50compile.api.arguments import Data, PathLike, file_name, path_of, reading
 from c50compile.api.emitting import emitter_for
 from c50compile.api.options import DiffOptions, MonitorOptions, OutputOptions
 from c50compile.api.signatures import takes_options
+from c50compile.api.stored import has_table, labelled, monitored, stored, without_table
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Level
 from c50compile.ir.size import headline, tests_by_input
@@ -267,41 +269,38 @@ class Model:
         return predictor
 
     @takes_options
-    def evaluate(self, data: Data, **options: Unpack[keywords.Evaluate]) -> Evaluation:
+    def evaluate(self, data: Data = None, **options: Unpack[keywords.Evaluate]) -> Evaluation:
         """Measure its errors and scores on a table that holds the target column."""
         from c50compile.analysis.evaluation import evaluate
-        from c50compile.data.reading import read_labelled
         from c50compile.learn.class_options import class_position
 
-        model, reading = self.definition, reading_of(data, options, "evaluate")
+        model = self.definition
         event = class_position(model.schema.target, "event", options.get("event"))
-        return evaluate(
-            model, read_labelled(data, model.schema, reading, tested=tests_by_input(model)), event
-        )
+        return evaluate(model, labelled(model, data, options, "evaluate"), event)
 
     @takes_options
-    def monitor(self, data: Data, baseline: Data = None, **options: Unpack[keywords.Monitor]) -> Monitoring:
+    def monitor(
+        self, data: Data = None, baseline: Data = None, **options: Unpack[keywords.Monitor]
+    ) -> Monitoring:
         """Whether these rows are like those that the model counted, or like those of a `baseline` table.
 
         The result's `drift` is true if they are not. The target column is used if it is there.
         """
         from c50compile.analysis.monitor.run import monitor
-        from c50compile.data.reading import read_partly_labelled
-
-        def read(table: Data) -> Dataset:
-            reading = reading_of(table, options, "monitor")
-            return read_partly_labelled(table, model.schema, reading, tested=tests_by_input(model))
 
         model, max_psi = self.definition, taken_from(MonitorOptions, options).max_psi
-        return monitor(model, read(data), None if baseline is None else read(baseline), max_psi)
+        rows, earlier = monitored(model, data, options), None
+        if isinstance(baseline, str) and "table" in options and not os.path.exists(path_of(baseline)):
+            earlier = monitored(model, data, {**options, "table": baseline})
+        elif baseline is not None:
+            earlier = monitored(model, baseline, without_table(options))
+        return monitor(model, rows, earlier, max_psi)
 
     def _labelled(self, data: Data, options: Mapping[str, Any], command: str) -> Dataset | None:
-        reading = reading_of(data, options, command)
-        if data is None:
-            return None
-        from c50compile.data.reading import read_labelled
-
-        return read_labelled(data, self.definition.schema, reading, tested=tests_by_input(self.definition))
+        if has_table(data, options):
+            return labelled(self.definition, data, options, command)
+        reading_of(data, options, command)
+        return None
 
     @takes_options
     def summary(self, data: Data = None, **options: Unpack[keywords.Reading]) -> Summary:
@@ -343,11 +342,13 @@ class Model:
         """Where `new` differs in decision, class or probability; with `data`, also how its rows change."""
         from c50compile.analysis.diff.compare import diff
 
-        reading, own = reading_of(data, options, "diff"), taken_from(DiffOptions, options)
-        return diff(self.definition, new.definition, data, reading, own.limit, decisions=own.decisions)
+        source, own = stored(data, options), taken_from(DiffOptions, options)
+        reading = None if source else reading_of(data, options, "diff")
+        with source or nullcontext(data) as rows:
+            return diff(self.definition, new.definition, rows, reading, own.limit, decisions=own.decisions)
 
     @takes_options
-    def refit(self, data: Data, **options: Unpack[keywords.Refit]) -> Model:
+    def refit(self, data: Data = None, **options: Unpack[keywords.Refit]) -> Model:
         """A model with the same tests, counted on new data."""
         from c50compile.api.training import refit
 
@@ -356,7 +357,7 @@ class Model:
     @takes_options
     @one_command()
     def report(
-        self, data: Data = None, *, path: PathLike | None = None, **options: Unpack[keywords.Reading]
+        self, data: Data = None, *, path: PathLike | None = None, **options: Unpack[keywords.Report]
     ) -> str:
         """One HTML page, also written to `path` if given. With `data`, it shows how the model does."""
         from c50compile.analysis.report.page import Origin, report_html

@@ -157,7 +157,7 @@ def evaluate(model: Definition, dataset: Dataset, event: int | None = None) -> E
     `event` is a class's position, to stand in place of the model's own event."""
     if not dataset.target.is_regression:
         groups = scored_groups(model, dataset)
-        return from_groups(model, groups, dataset.target.classes, dataset.table.row_count, event)
+        return from_groups(model, groups, dataset.target.classes, dataset.row_count, event)
     evaluation = _of_numbers(dataset, _numbers(model, dataset))
     if model.decide is None:
         return evaluation
@@ -198,9 +198,10 @@ def _of_numbers(dataset: Dataset, answers: Floats) -> Evaluation:
     unit = math.ldexp(0.5, math.frexp(max(abs(dataset.answers).max(), abs(answers).max()))[1])
     truth = dataset.answers / unit
     misses = answers / unit - truth
-    squared, spread = mean(misses**2), mean((truth - mean(truth)) ** 2)
+    within = mean(dataset.spreads) / unit / unit
+    squared, spread = mean(misses**2) + within, mean((truth - mean(truth)) ** 2) + within
     return Evaluation(
-        dataset.table.row_count,
+        dataset.row_count,
         unit * squared**0.5,
         mean_absolute_error=unit * mean(abs(misses)),
         r_squared=1 - squared / spread if spread else None,

@@ -24,10 +24,22 @@ class Evaluate(Reading, total=False):
     event: str | int | None
     weight: str | None
     frequency: str | None
+    connect: str | None
+    table: str | None
+    dialect: str | None
 
 
 class Monitor(Reading, total=False):
     max_psi: float
+    connect: str | None
+    table: str | None
+    dialect: str | None
+
+
+class Report(Reading, total=False):
+    connect: str | None
+    table: str | None
+    dialect: str | None
 
 
 class Learner(TypedDict, total=False):
@@ -190,7 +202,7 @@ class Rank(Reading, total=False):
     regression: bool | None
 
 
-class Refit(Reading, total=False):
+class Refit(Report, total=False):
     grow: bool
     improve: bool
     algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "segments", "scorecard"]
@@ -235,7 +247,7 @@ class Refit(Reading, total=False):
     frequency: str | None
 
 
-class Diff(Reading, total=False):
+class Diff(Report, total=False):
     limit: int
     decisions: bool
 

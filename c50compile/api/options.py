@@ -3,6 +3,7 @@
 # ruff: noqa: RUF009
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from c50compile.exchange.exporting import FORMATS
@@ -25,6 +26,22 @@ def _measures(*names: str) -> Allowed:
 class FoldOptions(Options):
     cv: int = declare(5, "The number of stratified folds.", "K", whole(2))
     seed: int = declare(0, "The seed that deals the rows into those folds.", "N")
+
+
+_in_engine = partial(declare, section="A table that stays in its database")
+
+
+@dataclass(frozen=True)
+class TableOptions(Options):
+    connect: str | None = _in_engine(
+        None, "The database, such as postgresql://user@host/db.", "URL", secret=True
+    )
+    table: str | None = _in_engine(
+        None, "The table there, or a subquery in brackets, in place of a file.", "NAME"
+    )
+    dialect: str | None = _in_engine(
+        None, "The dialect of a DB-API connection, which Python can give as the data.", "NAME"
+    )
 
 
 @dataclass(frozen=True)

@@ -44,12 +44,14 @@ _COMPARING = {
     if name != "utility_order"  # No error changes.
 }
 _TRAINING = {**_LEARNING, **reading_options("train"), **options_of(own.BudgetOptions)}
+_TABLE = options_of(own.TableOptions)
 
 # Each has a TypedDict of the same name in keywords.py.
 SIGNATURES: dict[str, Mapping[str, Option]] = {
     "Reading": reading_options("predict"),
-    "Evaluate": {**options_of(own.EventOptions), **reading_options("evaluate")},
-    "Monitor": {**options_of(own.MonitorOptions), **reading_options("monitor")},
+    "Evaluate": {**options_of(own.EventOptions), **reading_options("evaluate"), **_TABLE},
+    "Monitor": {**options_of(own.MonitorOptions), **reading_options("monitor"), **_TABLE},
+    "Report": {**reading_options("predict"), **_TABLE},
     "Learner": _LEARNING,
     "Train": {**_TRAINING, **options_of(own.ValidationOptions)},
     "CrossValidate": {**_FOLDS, **_TRAINING},
@@ -60,8 +62,9 @@ SIGNATURES: dict[str, Mapping[str, Option]] = {
         **options_of(LearnOptions, "refit"),
         **options_of(own.BudgetOptions),
         **reading_options("refit"),
+        **_TABLE,
     },
-    "Diff": {**options_of(own.DiffOptions), **reading_options("diff")},
+    "Diff": {**options_of(own.DiffOptions), **reading_options("diff"), **_TABLE},
     "Rules": {**options_of(own.MemberOptions), **reading_options("show")},
     "Picture": options_of(own.PictureOptions),
     "Outputs": _OUTPUTS,

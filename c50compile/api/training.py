@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from c50compile.api.arguments import Data, reading_of
-from c50compile.api.options import BudgetOptions, RefitOptions
+from c50compile.api.options import BudgetOptions, RefitOptions, TableOptions
+from c50compile.api.stored import labelled
 from c50compile.data.reading import read_dataset, read_labelled
 from c50compile.data.table import Dataset
 from c50compile.engines.queries import data_or_query
 from c50compile.ir.model import Definition, FlashBudget
-from c50compile.ir.size import headline, tests_by_input
+from c50compile.ir.size import headline
 from c50compile.learn.constant import why_constant
 from c50compile.learn.options import LearnOptions
 from c50compile.optimise.train import learn, options_for
@@ -87,14 +88,11 @@ def refit(model: Definition, data: Data, options: Mapping[str, Any]) -> Definiti
         name = named(*next(iter(learning.items())))
         raise C50Error(f"{name} is for learning; add {option('grow', True)}, or leave it out")
     budget = _budget(options)
-    reading = reading_of(data, options, "refit")
-    dataset = read_labelled(
-        data,
-        model.schema,
-        reading,
-        tested=tests_by_input(model),
-        find_levels=bool(steps.grow or steps.improve),
-    )
+    learns = bool(steps.grow or steps.improve)
+    if learns and given_for(TableOptions, options):
+        step = option("grow" if steps.grow else "improve", True)
+        raise C50Error(f"{step} needs the rows themselves; give them as a file or a frame")
+    dataset = labelled(model, data, options, "refit", find_levels=learns)
     result = growing.grow(model, dataset, **learning) if steps.grow else model
     if steps.improve:
         result = improving.improve(result, dataset)

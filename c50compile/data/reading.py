@@ -79,7 +79,7 @@ def read_labelled(
         weights = training.keep_labelled_rows(reader, answers, roles, options)
         if reader.batch is not batch:
             target, answers = _answers(reader, roles[0], schema.target)
-        _refuse_other_classes(source, schema.target, target, answers)
+        refuse_other_classes(source.label, schema.target, target, answers)
         training.refuse_too_many_classes(target)
         if find_levels:
             reader.inputs = tuple(
@@ -113,12 +113,24 @@ def read_partly_labelled(
             answers.append(codes)
         if not sum(map(len, answers)):
             raise C50Error(f"{source.label} has a header but no rows")
-    if strangers:
+    warn_of_strangers(target, replace(target, classes=(*target.classes, *strangers)))
+    return Dataset(tables.joined(parts), target, np.concatenate(answers))
+
+
+def warn_of_strangers(known: Target, found: Target) -> None:
+    if strangers := found.classes[len(known.classes) :]:
         others = listed([shown(level_text(label)) for label in strangers], 3)
         log.warning(
-            f"{shown(target.name)} has {others}, which the model lacks; those rows count as unlabelled"
+            f"{shown(known.name)} has {others}, which the model lacks; those rows count as unlabelled"
         )
-    return Dataset(tables.joined(parts), target, np.concatenate(answers))
+
+
+def read_answers(source: RowSource, target: Target) -> tuple[Target, Floats]:
+    """From a frame of one column. Classes that the model does not know are added after its own."""
+    parser = ColumnParser(source, [0], _DEFAULTS)
+    parser.batch = all_rows(source, [0])
+    found, codes = _answers(parser, 0, target)
+    return found, np.array(codes, np.float64)
 
 
 def read_rows(
@@ -296,12 +308,12 @@ def _some_labels(labels: Sequence[Level]) -> str:
     return listed([shown(level_text(label)) for label in labels], 3)
 
 
-def _refuse_other_classes(source: RowSource, known: Target, found: Target, answers: NDArray[Any]) -> None:
+def refuse_other_classes(table: str, known: Target, found: Target, answers: NDArray[Any]) -> None:
     """If no label is the model's, they are spelled otherwise, and every row would count as an error."""
     count = len(known.classes)
     if count and answers.min() >= count:
         theirs, ours = _some_labels(found.classes[count:]), _some_labels(known.classes)
         raise C50Error(
-            f"{source.label}: no label in {shown(known.name)} is one of the model's classes; "
+            f"{table}: no label in {shown(known.name)} is one of the model's classes; "
             f"it has {theirs}, and the model has {ours}; spell them as the model does"
         )

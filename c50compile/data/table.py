@@ -1,6 +1,6 @@
 """Typed columns: what learners, the scorer and the analyses work on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -46,6 +46,23 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False)
+class Tally:
+    """Where an engine has done the counting, a dataset's row stands for many that a model treats alike.
+    Its weight is their total, and in regression its answer is their mean."""
+
+    rows: Floats
+    squares: Floats  # The sum of their squared weights.
+    spreads: Floats | None  # In regression, the variance of their answers.
+    # By input, over the whole table, if they were asked for: the rows with no value, or an unseen one.
+    missing: Mapping[int, float]
+    unseen: Mapping[int, float]
+
+    def take(self, rows: Selection) -> "Tally":
+        spreads = None if self.spreads is None else self.spreads[rows]
+        return replace(self, rows=self.rows[rows], squares=self.squares[rows], spreads=spreads)
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """A table with the right answers. Rows with no answer or no weight are already left out."""
 
@@ -53,6 +70,19 @@ class Dataset:
     target: Target
     answers: Floats  # A class's position, or for regression the number.
     weights: Floats | None = None  # Positive and finite; None when all rows count alike.
+    tally: Tally | None = None
+
+    @property
+    def row_count(self) -> int:
+        """Of the user's table."""
+        return self.table.row_count if self.tally is None else int(self.tally.rows.sum())
+
+    @property
+    def spreads(self) -> Floats:
+        """The part of each row's squared error that its answer does not show."""
+        if self.tally is None or self.tally.spreads is None:
+            return np.broadcast_to(0.0, self.table.row_count)
+        return self.tally.spreads
 
     @property
     def schema(self) -> Schema:
@@ -60,4 +90,5 @@ class Dataset:
 
     def take(self, rows: Selection) -> "Dataset":
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, table=self.table.take(rows), answers=self.answers[rows], weights=weights)
+        table, tally = self.table.take(rows), self.tally and self.tally.take(rows)
+        return replace(self, table=table, answers=self.answers[rows], weights=weights, tally=tally)

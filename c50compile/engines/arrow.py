@@ -1,6 +1,6 @@
 """From a driver's rows to Arrow."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
@@ -8,6 +8,16 @@ from uuid import UUID
 import pyarrow
 
 from c50compile.data.spelling import Unreadable, text_of
+
+_BATCH_ROWS = 2**15
+
+
+def batches_of(cursor: Any, singles: Sequence[bool]) -> Iterator[Any]:
+    """A DB-API cursor's rows, in at least one batch."""
+    names = [column[0] for column in cursor.description]
+    yield record_batch(names, cursor.fetchmany(_BATCH_ROWS), singles)
+    while rows := cursor.fetchmany(_BATCH_ROWS):
+        yield record_batch(names, rows, singles)
 
 
 def record_batch(names: Sequence[str], rows: Sequence[Sequence[Any]], singles: Sequence[bool]) -> Any:

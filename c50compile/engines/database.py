@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from c50compile.engines.columns import TableColumn
@@ -10,7 +11,6 @@ from c50compile.support.errors import C50Error, Unavailable
 from c50compile.support.secrets import HIDDEN
 
 CONNECT_SECONDS = 10
-_BATCH_ROWS = 2**15
 NO_TABLE = "the query gives no table; write one SELECT"
 
 
@@ -36,16 +36,20 @@ class Database(Engine):
 
     def batches(self, sql: str) -> Iterator[Any]:
         """A query's rows as Arrow record batches, of which there is at least one. No digit is lost."""
-        from c50compile.engines.arrow import record_batch
+        from c50compile.engines.arrow import batches_of
 
         with self.explaining():
             cursor, singles = self._execute_exactly(sql)
             if cursor.description is None:
                 raise C50Error(NO_TABLE)
-            names = [column[0] for column in cursor.description]
-            yield record_batch(names, cursor.fetchmany(_BATCH_ROWS), singles)
-            while rows := cursor.fetchmany(_BATCH_ROWS):
-                yield record_batch(names, rows, singles)
+            yield from batches_of(cursor, singles)
+
+    def hold_snapshot(self) -> None:
+        """From here on every query sees the same rows. Call it before the first."""
+
+    def scanning_in_order(self) -> AbstractContextManager[None]:
+        """Meanwhile, a table's rows come in the order in which they are stored."""
+        return nullcontext()
 
     def _execute_exactly(self, sql: str) -> tuple[Any, list[bool]]:
         """A cursor whose numbers have all their digits, and which of its columns hold 4-byte floats.

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import duckdb
@@ -11,6 +12,17 @@ from c50compile.engines.database import NO_TABLE, Database
 from c50compile.engines.engine import Result, brief
 from c50compile.engines.urls import database_file
 from c50compile.support.errors import C50Error, Unavailable
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """DuckDB stops a query at Ctrl-C, and reports that as an error of its own."""
+    try:
+        yield
+    except RuntimeError as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise
 
 
 class DuckDb(Database):
@@ -37,7 +49,7 @@ class DuckDb(Database):
     def batches(self, sql: str) -> Iterator[Any]:
         import pyarrow
 
-        with self.explaining():
+        with self.explaining(), interruptible():
             # Even on a read-only database, a COPY can write a file.
             kinds = [statement.type for statement in self._connection.extract_statements(sql)]
             if kinds != [duckdb.StatementType.SELECT]:

@@ -1,7 +1,8 @@
 """PostgreSQL, through psycopg."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -40,6 +41,17 @@ class Postgres(Database):
 
     def forbid_writes(self) -> None:
         self.query("SET TRANSACTION READ ONLY")
+
+    def hold_snapshot(self) -> None:
+        self.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        self.query("SET LOCAL jit = off")  # A large CASE is slow to compile.
+
+    @contextmanager
+    def scanning_in_order(self) -> Iterator[None]:
+        self.query("SET LOCAL synchronize_seqscans = off")
+        self.query("SET LOCAL max_parallel_workers_per_gather = 0")
+        yield
+        self.query("SET LOCAL max_parallel_workers_per_gather = DEFAULT")
 
     def _execute_exactly(self, sql: str) -> tuple[Any, list[bool]]:
         self.query("SET extra_float_digits = 3")  # A server can be set to round what it sends.

@@ -50,6 +50,13 @@ FAMILIES = {
     "SCORERS": SCORERS,
     "TRAINERS": TRAINERS,
     "GROWERS": (*TRAINERS, "refit stump.c50 {} --grow"),
+    "COUNTERS": (
+        "evaluate hand.c50 {}",
+        "report hand.c50 {}",
+        "refit hand.c50 {}",
+        "monitor counted.c50 {}",
+        "diff hand.c50 idle.c50 {}",
+    ),
     "COMPILERS": ("emit {}", "verify {} --probes 9"),
 }
 
@@ -66,6 +73,8 @@ MEASURERS totals.csv [--totals keep]
 
 TYPERS '' [--query 'SELECT * FROM t'] --connect sqlite:///t.db
 TYPERS '' --query 'SELECT * FROM t' [--connect sqlite:///t.db]
+COUNTERS '' [--table t] --connect sqlite:///t.db
+COUNTERS '' --table t [--connect sqlite:///t.db]
 TYPERS t.csv [--ignore x]
 TYPERS t.csv [--types n=category]
 TYPERS close.csv [--numbers float32]

@@ -40,8 +40,8 @@ def diff(
     *,
     decisions: bool = False,
 ) -> Difference:
-    """`data` is a file or a frame. `limit` is how many regions to describe, or 0 for all. With `decisions`,
-    only the last step is compared: the outcome of `decide`, or else the prediction."""
+    """`data` is a file, a frame or a stored table. `limit` is how many regions to describe, or 0 for all.
+    With `decisions`, only the last step is compared: the outcome of `decide`, or else the prediction."""
     meeting = Meeting(*sides_of(old, new))
     proofs = [Proof(meeting, aspect, lists_all=not limit) for aspect in _aspects(old, new, decisions)]
     contrast = None if data is None else _on_data(meeting, data, reading or ReadOptions())
@@ -91,8 +91,14 @@ def _used(meeting: Meeting) -> set[int]:
 def _on_data(meeting: Meeting, data: Any, reading: ReadOptions) -> "Contrast":
     from c50compile.analysis.diff.scoring import Rivals
     from c50compile.data.reading import read_partly_labelled, read_table
+    from c50compile.engines.stored import StoredTable
+    from c50compile.engines.tallying import joint_tally
 
     joint, rivals, side = meeting.old.joint, Rivals(meeting.old, meeting.new), _with_event(meeting)
+    if isinstance(data, StoredTable):
+        models = [(own.model, own.positions) for own in (meeting.old, meeting.new)]
+        cells = joint_tally(data, joint, models, side.model.schema.target if side else None)
+        return rivals.on(cells.table, side, cells.answers, cells.weights)
     tested = [joint.inputs[at].name for at in _used(meeting)]
     if side is None:
         return rivals.on(read_table(data, joint, reading, tested=tested))

@@ -26,10 +26,17 @@ class Rivals:
         self.old, self.new = old, new
         self._scorers = Scorer(old.plan), Scorer(new.plan)
 
-    def on(self, table: Table, judge: Side | None = None, truth: Floats | None = None) -> "Contrast":
-        """`truth` holds the rows' classes as the `judge` numbers them, or -1. Its event is the one meant."""
+    def on(
+        self,
+        table: Table,
+        judge: Side | None = None,
+        truth: Floats | None = None,
+        sizes: Floats | None = None,
+    ) -> "Contrast":
+        """`truth` holds the rows' classes as the `judge` numbers them, or -1. Its event is the one meant.
+        `sizes` are how many rows each stands for."""
         before, after = map(_Scored, (self.old, self.new), self._scorers, (table, table))
-        return Contrast(table, before, after, judge, truth)
+        return Contrast(table, before, after, judge, truth, sizes)
 
 
 class _Scored:
@@ -63,9 +70,16 @@ class _Scored:
 
 class Contrast:
     def __init__(
-        self, table: Table, old: _Scored, new: _Scored, judge: Side | None, truth: Floats | None
+        self,
+        table: Table,
+        old: _Scored,
+        new: _Scored,
+        judge: Side | None,
+        truth: Floats | None,
+        sizes: Floats | None,
     ) -> None:
         self.table, self._old, self._new, self._judge, self._truth = table, old, new, judge, truth
+        self._sizes = np.ones(table.row_count, np.int64) if sizes is None else sizes.astype(np.int64)
 
     def _changed(self, aspect: Aspect) -> tuple[Codes, Floats | None]:
         """The rows that do; and by how much, where that is a number."""
@@ -109,28 +123,41 @@ class Contrast:
         moves, rates = {}, {}
 
         def event_rate(among: Codes | slice) -> float | None:
-            if judge is None or truth is None or not (labelled := np.count_nonzero(truth[among] >= 0)):
+            if judge is None or truth is None or not (labelled := self._sizes[among] @ (truth[among] >= 0)):
                 return None
-            return int(np.count_nonzero(truth[among] == judge.model.event_class)) / int(labelled)
+            return int(self._sizes[among] @ (truth[among] == judge.model.event_class)) / int(labelled)
 
         if ends := self._moves(aspect, rows):
             (before, old_names), (after, new_names) = ends
             ways = before * len(new_names) + after
-            found, counts = np.unique(ways, return_counts=True)
+            found, places = np.unique(ways, return_inverse=True)
+            counts = self._totals(rows, places)
             for count, way in sorted(zip(counts.tolist(), found.tolist(), strict=True), key=lambda p: -p[0]):
                 move = old_names[way // len(new_names)], new_names[way % len(new_names)]
                 moves[move] = count
                 if judge is not None and (rate := event_rate(rows[ways == way])) is not None:
                     rates[move] = rate
         event = None if judge is None else judge.event
-        return Changes(self.table.row_count, len(rows), moves, largest, event, rates, event_rate(slice(None)))
+        return Changes(
+            int(self._sizes.sum()),
+            int(self._sizes[rows].sum()),
+            moves,
+            largest,
+            event,
+            rates,
+            event_rate(slice(None)),
+        )
+
+    def _totals(self, rows: Codes, places: Codes) -> Codes:
+        return np.bincount(places, self._sizes[rows]).astype(np.int64)
 
     def kinds(self, aspect: Aspect, most: int) -> Iterator[tuple[Row, int]]:
         """A row for each way of changing, with how many change so; the commonest first."""
         rows, _ = self._changed(aspect)
         parts = [rows * 0, *(codes for codes, _ in self._moves(aspect, rows))]
         parts += [codes[rows] for scored in (self._old, self._new) for codes in scored.reasons(aspect)]
-        _, firsts, counts = np.unique(np.stack(parts, axis=1), axis=0, return_index=True, return_counts=True)
+        _, firsts, places = np.unique(np.stack(parts, axis=1), axis=0, return_index=True, return_inverse=True)
+        counts = self._totals(rows, places.reshape(-1))
         order = np.argsort(-counts, kind="stable")[:most]
         return zip(self.table.take(rows[firsts[order]]).rows(), counts[order].tolist(), strict=True)
 

@@ -5,7 +5,7 @@ import numpy as np
 from c50compile.analysis.monitor.results import InputRates
 from c50compile.analysis.monitor.stability import shift
 from c50compile.analysis.scores.intervals import STRICT_Z, rate_interval
-from c50compile.data.table import Table
+from c50compile.data.table import Dataset
 from c50compile.ir.model import Definition
 from c50compile.ir.size import used_inputs
 from c50compile.support.phrasing import shown
@@ -15,13 +15,13 @@ _FEWEST_FOR_EMPTY = 200  # In fewer rows, a sparse input could be missing throug
 
 
 def input_rates(
-    model: Definition, table: Table, baseline: Table | None, rows_before: float, max_psi: float
+    model: Definition, dataset: Dataset, baseline: Dataset | None, rows_before: float, max_psi: float
 ) -> tuple[tuple[InputRates, ...], list[str]]:
     """The rates of the inputs that the model needs, and any drift in them."""
-    rates, findings, rows = [], [], table.row_count
+    rates, findings, rows = [], [], dataset.row_count
     for at in (at for at in used_inputs(model) if at < len(model.schema.given)):
         input = model.schema.inputs[at]
-        missing, unseen = _rates(table, at)
+        missing, unseen = _rates(dataset, at)
         was_missing, was_unseen = (None, 0.0) if baseline is None else _rates(baseline, at)
         rates.append(InputRates(input.name, missing, unseen if input.kind.has_levels else None, was_missing))
         # New levels turn up in any sample: at most as often as a level stood only once before (Good, 1953).
@@ -42,7 +42,10 @@ def input_rates(
     return tuple(rates), findings
 
 
-def _rates(table: Table, at: int) -> tuple[float, float]:
+def _rates(dataset: Dataset, at: int) -> tuple[float, float]:
+    table, tally = dataset.table, dataset.tally
+    if tally is not None:
+        return tally.missing[at] / dataset.row_count, tally.unseen.get(at, 0) / dataset.row_count
     input, codes = table.inputs[at], table.columns[at]
     unseen = np.count_nonzero(codes == len(input.levels)) if input.kind.has_levels else 0
     return int(np.count_nonzero(np.isnan(codes))) / table.row_count, int(unseen) / table.row_count

@@ -120,7 +120,8 @@ def counts_on(model: Definition, watched: Sequence[Watched], dataset: Dataset) -
     # One line more, for the rows that a ruleset passes on.
     sums = {each.place: np.zeros(3 * (len(each.part.lines) + 1)) for each in watched}
     for place, rows, lines, shares in arrivals(model, dataset.table, sums):
-        sums[place] += np.bincount(3 * lines + kinds[rows], shares, len(sums[place]))
+        weights = shares if dataset.weights is None else shares * dataset.weights[rows]
+        sums[place] += np.bincount(3 * lines + kinds[rows], weights, len(sums[place]))
     return [sums[each.place].reshape(-1, 3)[each.indices] for each in watched]
 
 
@@ -137,7 +138,9 @@ def counts_as_trained(model: Definition, watched: Sequence[Watched], dataset: Da
     # That leaves fractions in the counts; but so do weights. The better fit tells which it was.
     trees = (each for each in watched if isinstance(each.part.body, Tree))
     if model.missing == "heaviest" and any((line.cover or 0) % 1 for tree in trees for line in tree.lines):
-        sample = dataset.take(slice(None, None, dataset.table.row_count // _SAMPLE_ROWS | 1))
+        sample = dataset.take(
+            slice(None, None, 1 if dataset.tally else dataset.row_count // _SAMPLE_ROWS | 1)
+        )
         way = min(way, replace(way, missing="blend"), key=misfit)
     return counts_on(way, watched, dataset)
 

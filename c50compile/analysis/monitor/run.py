@@ -41,7 +41,7 @@ def monitor(model: Definition, dataset: Dataset, baseline: Dataset | None, max_p
         before, now = (leaves.counts_on(model, watched, rows) for rows in (baseline, dataset))
     # These parts share the rows between them. Each later member has them all again.
     first = sum(each.part.member in (None, 1) for each in watched) or 1
-    rows = dataset.table.row_count
+    rows = dataset.row_count
     per_row = max(1.0, sum(counts.sum() for counts in now[:first]) / rows)
     rows_before = sum(counts.sum() for counts in before[:first]) / per_row
     spans = [slice(first), *(slice(at, at + 1) for at in range(first, len(watched)))]
@@ -59,7 +59,7 @@ def monitor(model: Definition, dataset: Dataset, baseline: Dataset | None, max_p
             leaves.trained_event_rate(watched[:first], before[:first]),
         )
     else:
-        earlier, rows_before = scored_groups(model, baseline), baseline.table.row_count
+        earlier, rows_before = scored_groups(model, baseline), baseline.row_count
         score, bands = _score_shift(model, _sample(model, earlier), _sample(model, groups), 1.0)
         basis, usual_rate = f"the {rows_before:,} rows of the baseline", _event_rate(model, earlier)
 
@@ -68,8 +68,7 @@ def monitor(model: Definition, dataset: Dataset, baseline: Dataset | None, max_p
         for name, moved in (("score", score), ("leaves", worst))
         if moved.excess > max_psi
     ]
-    earlier_table = None if baseline is None else baseline.table
-    inputs, of_inputs = input_rates(model, dataset.table, earlier_table, rows_before, max_psi)
+    inputs, of_inputs = input_rates(model, dataset, baseline, rows_before, max_psi)
     result = Monitoring(
         rows,
         (*findings, *of_inputs),

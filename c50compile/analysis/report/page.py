@@ -42,7 +42,9 @@ class Origin:
 @in_bulk()
 def report_html(model: Definition, dataset: "Dataset | None" = None, origin: Origin | None = None) -> str:
     """With a dataset, the page also says how the model and each of its rules do on it."""
-    summary, measured = summarise(model, None if dataset is None else dataset.table), None
+    # Usage and importance need the rows themselves.
+    rows = None if dataset is None or dataset.tally else dataset
+    summary, measured = summarise(model, None if rows is None else rows.table), None
     if dataset is not None:
         from c50compile.analysis.report.results import results
 
@@ -61,7 +63,7 @@ def report_html(model: Definition, dataset: "Dataset | None" = None, origin: Ori
         costs=_costs(model),
         results=measured,
         decisions=decisions(model, dataset),
-        inputs=inputs(summary, dataset),
+        inputs=inputs(summary, rows),
         structure=structure(model, dataset),
         rules_shown=_RULES_SHOWN,
         style=render("report/report.css"),

@@ -66,7 +66,7 @@ def results(model: Definition, dataset: Dataset) -> Results:
         fit = charts.fit_chart(dataset, answers)
         return Results(evaluation, _tiles(evaluation), [fit] if fit else [], _outcomes(evaluation))
     groups = scored_groups(model, dataset)
-    evaluation = from_groups(model, groups, dataset.target.classes, dataset.table.row_count)
+    evaluation = from_groups(model, groups, dataset.target.classes, dataset.row_count)
     labels = [plain(level_text(figures.label)) for figures in evaluation.classes]
     drawn, slider = [], {}
     if (event := model.event_class) is not None:

@@ -58,7 +58,11 @@ class Groups(NamedTuple):
 
 
 def scored_groups(model: Definition, dataset: Dataset) -> Groups:
-    if dataset.weights is not None and not 1 / _GREATEST_WEIGHT < dataset.weights.max() < _GREATEST_WEIGHT:
+    if (
+        dataset.tally is None
+        and dataset.weights is not None
+        and not 1 / _GREATEST_WEIGHT < dataset.weights.max() < _GREATEST_WEIGHT
+    ):
         dataset = replace(dataset, weights=dataset.weights / dataset.weights.max())
     return merged(_batches(model, dataset))
 
@@ -77,7 +81,8 @@ def _batches(model: Definition, dataset: Dataset) -> Iterator[Groups]:
         if scores.probabilities is not None:
             keys[:, _PROBABILITIES:] = scores.probabilities
         weights = None if dataset.weights is None else dataset.weights[rows]
-        yield _grouped(keys, weights, None if weights is None else weights**2)
+        squares = None if weights is None else weights**2
+        yield _grouped(keys, weights, squares if dataset.tally is None else dataset.tally.squares[rows])
 
 
 def merged(parts: Iterable[Groups]) -> Groups:

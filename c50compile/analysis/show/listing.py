@@ -199,7 +199,11 @@ class _Measures:
         for at, rows, lines, shares in arrivals(model, dataset.table, parts):
             own, misses = weights[rows] * shares, truth[rows] - answers[at][lines]
             np.add.at(self._sums[at][0], lines, own)
-            np.add.at(self._sums[at][1], lines, own * (misses == 0 if class_count else misses**2))
+            np.add.at(
+                self._sums[at][1],
+                lines,
+                own * (misses == 0 if class_count else misses**2 + dataset.spreads[rows]),
+            )
             np.add.at(self._sums[at][2], lines, own * is_event[rows])
 
     def of(self, at: int, index: int) -> dict[str, float | None]:

@@ -15,7 +15,7 @@ from c50compile.model import load
 @click.argument("data", required=False)
 @console.output_option
 @console.json_option
-@flags(SIGNATURES["Diff"])
+@flags(SIGNATURES["Diff"], without="dialect")
 def command(
     old_file: Path,
     new_file: Path,

@@ -11,11 +11,13 @@ from c50compile.model import load
 
 @click.command("evaluate", cls=Sectioned)
 @console.model_argument
-@click.argument("data")
+@click.argument("data", required=False)
 @console.output_option
 @console.json_option
-@flags(SIGNATURES["Evaluate"])
-def command(model_file: Path, data: str, output: Path | None, as_json: bool, options: dict[str, Any]) -> None:
+@flags(SIGNATURES["Evaluate"], without="dialect")
+def command(
+    model_file: Path, data: str | None, output: Path | None, as_json: bool, options: dict[str, Any]
+) -> None:
     """Measure MODEL's errors and scores on DATA, which must hold the target column."""
     evaluation = load(model_file).evaluate(data, **options)
     console.deliver(console.json_text(evaluation.as_dict()) if as_json else f"{evaluation}\n", output)

@@ -12,16 +12,16 @@ from c50compile.model import load
 
 @click.command("monitor", cls=Sectioned)
 @console.model_argument
-@click.argument("data")
+@click.argument("data", required=False)
 @console.output_option
 @console.json_option
 @click.option(
     "--baseline", metavar="DATA", help="Compare with these earlier rows, not with the model's counts."
 )
-@flags(SIGNATURES["Monitor"])
+@flags(SIGNATURES["Monitor"], without="dialect")
 def command(
     model_file: Path,
-    data: str,
+    data: str | None,
     output: Path | None,
     as_json: bool,
     baseline: str | None,

@@ -13,11 +13,13 @@ from c50compile.support.files import rewrite
 
 @click.command("refit", cls=Sectioned)
 @console.model_argument
-@click.argument("data")
+@click.argument("data", required=False)
 @console.output_option
 @click.option("-w", "--write", is_flag=True, help="Rewrite MODEL itself.")
-@flags(SIGNATURES["Refit"])
-def command(model_file: Path, data: str, output: Path | None, write: bool, options: dict[str, Any]) -> None:
+@flags(SIGNATURES["Refit"], without="dialect")
+def command(
+    model_file: Path, data: str | None, output: Path | None, write: bool, options: dict[str, Any]
+) -> None:
     """Count MODEL's leaves and rules again on DATA, keeping its tests, names, comments and overrides."""
     if write and output is not None:
         raise C50Error("give -o or --write, not both")

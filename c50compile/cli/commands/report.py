@@ -13,7 +13,7 @@ from c50compile.model import load
 @console.model_argument
 @click.argument("data", required=False)
 @console.output_option
-@flags(SIGNATURES["Reading"])
+@flags(SIGNATURES["Report"], without="dialect")
 def command(model_file: Path, data: str | None, output: Path | None, options: dict[str, Any]) -> None:
     """Write MODEL as one HTML page that works offline.
 
