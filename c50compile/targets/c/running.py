@@ -79,7 +79,7 @@ class Harness:
             instructions, stack = emulator.measure("c50compile_harness_predict", calls)
             # Rows that are blended take far longer than the usual one, and would swamp a mean.
             note += f", {median_low(instructions):,} instructions a row (at most {max(instructions):,})"
-            note += f", {stack:,} bytes of stack"
+            note += f", {stack:,} bytes of stack with its caller's frame"
         return self._answers(replies[:-1], note)
 
     def _compiled(self, command: Sequence[str], folder: Path, *, hosted: bool) -> Path:

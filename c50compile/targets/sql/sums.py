@@ -54,7 +54,8 @@ class Adding:
         whens = [
             (f"{self._totals[0]} < {least}", value) for least, value in zip(cuts.least, values, strict=False)
         ]
-        remarks = [f"The total at which {score} changes." for _ in whens[:1]]
+        unit = f", in units of 1e{-self._plan.places}" if self._plan.places else ""
+        remarks = [f"The total at which {score} changes{unit}." for _ in whens[:1]]
         return case(whens, values[-1], remarks=remarks)
 
     def margin(self) -> str:

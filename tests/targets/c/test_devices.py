@@ -48,7 +48,8 @@ def test_agrees_in_the_emulator_within_the_stated_stack(kind, optimize):
     model, backend = random_model(11, kind), CBackend(optimize, cpu=cpu, cflags=STRICT)
     verification = verify(model, [backend], library=False)
     assert verification.passed, str(verification)
-    used = re.search(r"[1-9][\d,]* instructions a row .*, (\d+) bytes of stack", verification.results[0].note)
+    note = verification.results[0].note
+    used = re.search(r"[1-9][\d,]* instructions a row .*, (\d+) bytes of stack with its caller", note)
     header = backend.emit(lower(model, Outputs()), "model.c")["model.h"]
     stated = int(re.search(rf"MODEL_STACK_BYTES (\d+) .*measured for {cpu}", header)[1])
     assert int(used[1]) - CALLER_BYTES <= stated

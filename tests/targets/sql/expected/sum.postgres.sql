@@ -4,7 +4,7 @@
 -- Reads: debt (number), income (number)
 SELECT t.*,
   CASE
-    WHEN sums.sum_total < 1 THEN 'good'  -- The total at which the class changes.
+    WHEN sums.sum_total < 1 THEN 'good'  -- The total at which the class changes, in units of 1e-4.
     ELSE 'bad'
   END AS prediction,
   1 - logistic.linked_sum AS p_good,
