@@ -12,6 +12,7 @@ from c50compile.data.table import Dataset
 from c50compile.engines.queries import data_or_query
 from c50compile.ir.model import Definition, FlashBudget
 from c50compile.ir.size import headline
+from c50compile.language.printer import to_text
 from c50compile.learn.constant import why_constant
 from c50compile.learn.options import LearnOptions
 from c50compile.optimise.train import learn, options_for
@@ -100,10 +101,14 @@ def refit(model: Definition, data: Data, options: Mapping[str, Any]) -> Definiti
         result = counting.refit(model, dataset)
     for line in changes.changes(model, result, dataset):
         log.info(line)
-    if budget is None:
-        return result
-    from c50compile.optimise.budget import shrink
+    if budget is not None:
+        from c50compile.optimise.budget import shrink
 
-    result = shrink(result, dataset, budget)
-    log.info("kept %s", headline(result))
+        result = shrink(result, dataset, budget)
+        log.info("kept %s", headline(result))
+    if result.monotone:
+        from c50compile.analysis.check.findings import check
+
+        for error in check(to_text(result)).errors:
+            log.warning("%s; `check` shows where. To have it obeyed, train again", error.message)
     return result

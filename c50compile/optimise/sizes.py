@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from c50compile.data.table import Dataset, Floats
 from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.floats import significant
 from c50compile.ir.model import Committee, Definition, Ruleset
+from c50compile.ir.size import size_of
 from c50compile.ir.trees import Leaf, Split, Tree, in_reading_order
 from c50compile.ir.untested import without_untested_levels
 from c50compile.learn.options import LearnOptions
@@ -46,14 +47,27 @@ def models_by_size(dataset: Dataset, options: LearnOptions) -> Models:
 
     Trees are nested, and gain one test at a time along the minimal cost-complexity path. Rulesets are the
     best within 1, 2, 3... rules. A committee starts with the sizes of its first member, then gains members.
+    A scorecard gains inputs.
     """
     whole = learn(dataset, options)
+
+    def under(**limits: Any) -> Definition:
+        with progress.hushed():
+            return learn(dataset, replace(options, **limits))
+
+    if whole.is_scorecard:
+        return Models(
+            [*(partial(under, max_inputs=n) for n in range(1, size_of(whole).members)), lambda: whole]
+        )
+    if options.algorithm == "segments" or whole.monotone:  # Cutting back would undo their scores.
+        return Models(
+            [*(partial(under, max_leaves=n) for n in range(1, size_of(whole).leaves)), lambda: whole]
+        )
     members = whole.body.members if isinstance(whole.body, Committee) else (whole.body,)
     first = replace(whole, body=members[0])
 
     def within(rule_count: int) -> Definition:
-        with progress.hushed():
-            return learn(dataset, replace(options, max_rules=rule_count, trials=1, early_stopping=True))
+        return under(max_rules=rule_count, trials=1, early_stopping=True)
 
     def of_members(count: int) -> Definition:
         assert isinstance(whole.body, Committee)

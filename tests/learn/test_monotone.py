@@ -1,16 +1,21 @@
 """Learned trees obey --monotone, as judged by scoring rows."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import c50compile
 from c50compile.analysis.check.findings import check
 from c50compile.ir.reference import Reference
+from c50compile.ir.size import size_of
 from c50compile.language.parser import parse
 from c50compile.language.printer import fingerprint, to_text
+from c50compile.optimise.sizes import models_by_size
+from c50compile.optimise.train import options_for
 from c50compile.support.errors import C50Error
-from tests.learn.samples import dataset_of, every_kind, fit, number
+from tests.learn.samples import dataset_of, every_kind, fit, from_counts, number
 
 WAYS = {"number": "up", "whole": "down", "grade": "up", "flag": "down"}
 
@@ -75,3 +80,25 @@ def test_leaves_in_the_wrong_order_share_their_mean_and_keep_their_counts():
 def test_what_cannot_be_obeyed_is_refused(classes, choices, message):
     with pytest.raises(C50Error, match=message):
         fit(every_kind(0, rows=30, classes=classes), "cart", **choices)
+
+
+def test_a_refit_that_breaks_a_direction_says_so(caplog):
+    rows = {"x": [0] * 20 + [1] * 20, "y": [0.5] * 20 + [2.5] * 20}
+    model = c50compile.train(rows, "y", algorithm="cart", monotone={"x": "up"})
+    with caplog.at_level(logging.WARNING, "c50compile"):
+        model.refit(rows)
+        assert not caplog.text
+        model.refit(rows | {"y": rows["y"][::-1]})
+    assert "this breaks `monotone x up`: as x rises, the answer falls from 2.5 to 0.5" in caplog.text
+    with pytest.raises(C50Error, match="cannot grow"):
+        c50compile.loads(to_text(fit(from_counts([[9, 1]]), "c50"))).refit(
+            {"x": ["v"], "y": ["a"]}, grow=True, algorithm="scorecard"
+        )
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "segments", "scorecard"])
+def test_every_size_that_a_budget_chooses_from_obeys(algorithm):
+    dataset = every_kind(4, rows=600, classes="ab")
+    models = models_by_size(dataset, options_for(dataset.target, algorithm=algorithm, monotone=WAYS))
+    assert size_of(models[0]).leaves < size_of(models[-1]).leaves
+    assert not any(check(to_text(model)).errors for model in models)

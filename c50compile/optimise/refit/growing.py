@@ -97,6 +97,8 @@ def _options(model: Definition, choices: dict[str, Any]) -> LearnOptions:
     options = options_for(target, **({"algorithm": "cart"} if target.is_regression else {}) | choices)
     if options.algorithm == "prism":
         raise C50Error("prism learns rules, which cannot grow under a leaf; choose a learner of trees")
+    if options.algorithm == "scorecard":
+        raise C50Error("a scorecard cannot grow under a leaf; choose a learner of trees")
     if model.costs and objection_to("costs", options, regression=False) is None:
         options = replace(options, costs=model.costs)
     return options
