@@ -27,7 +27,7 @@ from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.plan.routes import Route, RouteBranch, RouteNode, Votes
 from c50compile.plan.rules import Check, Vote, VotingRule
-from c50compile.targets.onnx.columns import Columns
+from c50compile.targets.onnx.columns import InputTensors
 from c50compile.targets.onnx.graph import ML_DOMAIN, Graph, declared
 from c50compile.targets.onnx.rules import winners
 from c50compile.targets.onnx.signature import Signature
@@ -141,7 +141,7 @@ def tree_per_rule(definition: Definition, like: bytes) -> bytes:
     model, classes = onnx.load_model_from_string(like), definition.schema.target.classes
     graph = Graph(definition.schema.positions)
     signature = Signature.from_metadata({entry.key: entry.value for entry in model.metadata_props})
-    columns = Columns(graph, signature)
+    columns = InputTensors(graph, signature)
     weights = [[(), ((rule.label, rule.vote),)] for rule in vote.rules]
     totals = leaf_sums(columns, [rule_as_tree(rule) for rule in vote.rules], weights, len(classes))
     chosen = winners(graph, graph.transpose(totals), vote.tie_class, len(classes))
@@ -158,7 +158,7 @@ def no_model(like: bytes, label: str) -> bytes:
     model = onnx.load_model_from_string(like)
     signature = Signature.from_metadata({entry.key: entry.value for entry in model.metadata_props})
     graph = Graph(signature.schema.positions)
-    labels = declared(Columns(graph, signature).repeated(np.array(label, object)), ["N"])
+    labels = declared(InputTensors(graph, signature).repeated(np.array(label, object)), ["N"])
     model.graph.CopyFrom(
         helper.make_graph(graph.nodes, "none", model.graph.input, [labels], graph.initializers)
     )

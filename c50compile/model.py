@@ -360,9 +360,9 @@ class Model:
         self, data: Data = None, *, path: PathLike | None = None, **options: Unpack[keywords.Report]
     ) -> str:
         """One HTML page, also written to `path` if given. With `data`, it shows how the model does."""
-        from c50compile.analysis.report.page import Origin, report_html
+        from c50compile.analysis.report.page import FileNames, report_html
 
-        dataset, origin = self._labelled(data, options, "report"), Origin(self._name, file_name(data))
+        dataset, origin = self._labelled(data, options, "report"), FileNames(self._name, file_name(data))
         return _written(report_html(self.definition, dataset, origin), path)
 
     @takes_options

@@ -23,7 +23,7 @@ from c50compile.support.phrasing import option
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class OutlineLine:
     id: str  # As `predict --reason` gives it.
     test: str  # The rule's condition, or that of the branch which leads to the node.
     answer: float | None  # None at a split.
@@ -94,7 +94,7 @@ class Part:
         return kind if self.member is None else f"member {self.member}: {kind}"
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[OutlineLine]:
         """A tree's are in the order of its nodes. A ruleset's end with its default, if it has one."""
         if isinstance(self.body, Tree):
             return _tree_lines(self, self.body)
@@ -154,7 +154,7 @@ def _confidence(outcome: Outcome) -> float | None:
     return outcome.probabilities[int(outcome.answer)] if outcome.probabilities else None
 
 
-def _with_rates(part: Part, line: Line, counts: Counts | None) -> Line:
+def _with_rates(part: Part, line: OutlineLine, counts: Counts | None) -> OutlineLine:
     if part.model.event_class is None:
         return line
     rate = part.event_rate(counts)
@@ -163,7 +163,7 @@ def _with_rates(part: Part, line: Line, counts: Counts | None) -> Line:
 
 
 @in_bulk()
-def _tree_lines(part: Part, tree: Tree) -> list[Line]:
+def _tree_lines(part: Part, tree: Tree) -> list[OutlineLine]:
     model, finish = part.model, _lowering(part).outcome
     lowering, prior = TreeLowering(model, tree), tree.scoring_counts(0)
     tests, depths = {0: "rows that the rules leave" if part.whole.stages else "all rows"}, {0: 0}
@@ -185,19 +185,19 @@ def _tree_lines(part: Part, tree: Tree) -> list[Line]:
                 lift = confidence * sum(prior) / prior[answer]
         cover = None if counts is None else tree.weights[index]
         figures = (tests.pop(index), answer, cover, confidence, lift, counts, depths.pop(index))
-        line = Line(tree.reasons[index], *figures, hand_set and counts is not None)
+        line = OutlineLine(tree.reasons[index], *figures, hand_set and counts is not None)
         lines.append(_with_rates(part, line, counts))
     return lines
 
 
-def _rule_lines(part: Part, ruleset: Ruleset) -> list[Line]:
+def _rule_lines(part: Part, ruleset: Ruleset) -> list[OutlineLine]:
     lowering, lines = _lowering(part), []
     for id, rule in zip(part.rule_ids, ruleset.rules, strict=True):
         answer, confidence = rule.answer, rule.vote / FULL_VOTE if lowering.labels else None
         if ruleset.mode == "first" and (outcome := lowering.matched(ruleset, rule, id)).answer != answer:
             answer, confidence = outcome.answer, _confidence(outcome)
         figures = (rule.cover, confidence, rule.lift if answer == rule.answer else None)
-        line = Line(id, condition_text(rule.condition), answer, *figures, hand_set=rule.override)
+        line = OutlineLine(id, condition_text(rule.condition), answer, *figures, hand_set=rule.override)
         lines.append(_with_rates(part, line, _two_counts(rule)))
     if isinstance(default := ruleset.otherwise, Leaf):
         outcome = lowering.default(ruleset, default)
@@ -205,17 +205,17 @@ def _rule_lines(part: Part, ruleset: Ruleset) -> list[Line]:
         if part.member is not None:
             confidence = Reference(part.model).member_prediction(replace(ruleset, rules=()), {}).confidence
         figures = (None if counts is None else sum(counts), confidence, None)
-        line = Line(default.name or DEFAULT_REASON, "otherwise", outcome.answer, *figures, counts)
+        line = OutlineLine(default.name or DEFAULT_REASON, "otherwise", outcome.answer, *figures, counts)
         lines.append(_with_rates(part, replace(line, hand_set=default.override), counts))
     return lines
 
 
-def _decision_lines(part: Part, ruleset: Ruleset) -> list[Line]:
+def _decision_lines(part: Part, ruleset: Ruleset) -> list[OutlineLine]:
     naming, default = decision_naming(part.whole), ruleset.otherwise
     assert isinstance(default, Leaf)
     rules = zip(part.rule_ids, ruleset.rules, strict=True)
-    lines = [Line(id, condition_text(rule.condition, naming), rule.answer) for id, rule in rules]
-    return [*lines, Line(default.name or DEFAULT_REASON, "otherwise", default.answer)]
+    lines = [OutlineLine(id, condition_text(rule.condition, naming), rule.answer) for id, rule in rules]
+    return [*lines, OutlineLine(default.name or DEFAULT_REASON, "otherwise", default.answer)]
 
 
 def _two_counts(rule: Rule) -> Counts | None:
@@ -253,7 +253,7 @@ def leaves_below(tree: Tree) -> list[int]:
     return leaves
 
 
-def depth_within(lines: list[Line], most: int) -> int:
+def depth_within(lines: list[OutlineLine], most: int) -> int:
     """The greatest depth down to which there are at most so many lines; but at least 1."""
     widths = [0] * (max(line.depth for line in lines) + 1)
     for line in lines:

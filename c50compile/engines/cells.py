@@ -18,8 +18,8 @@ from c50compile.plan.plan import Outputs, Plan
 from c50compile.plan.predicates import predicate_of
 from c50compile.plan.routes import Outcome, Route, RouteBranch, RouteNode
 from c50compile.plan.rules import AllOf, Check, FirstMatch, MatchRule, checks
-from c50compile.targets.sql.arranging import Arranger, Frame
-from c50compile.targets.sql.conditions import Reader, Readers
+from c50compile.targets.sql.arranging import Arranger, Surroundings
+from c50compile.targets.sql.conditions import InputValue, Readers
 from c50compile.targets.sql.derived import with_derived
 from c50compile.targets.sql.inputs import read_inputs
 from c50compile.targets.sql.layout import any_of, case, release_breaks, with_parts
@@ -42,7 +42,7 @@ class Select:
     def __init__(self, table: StoredTable) -> None:
         self.table, self.spelling, self.steps = table, table.spelling, Steps(table.spelling)
 
-    def read(self, schema: Schema, positions: Collection[int]) -> dict[int, Reader]:
+    def read(self, schema: Schema, positions: Collection[int]) -> dict[int, InputValue]:
         """These inputs, and those that they are derived from."""
         rule = MatchRule(AllOf(tuple(Check(at, MISSING) for at in positions)), Outcome(0), "")
         plan = Plan(schema, Outputs(), (FirstMatch((rule,)),), Outcome(0), None, (), "")
@@ -62,7 +62,9 @@ class Select:
         spelling, dialect = self.spelling, self.spelling.dialect
         program = self.steps.finished(list(values.values()), with_tables=True)
         arranger = Arranger(program, spelling, [*self.table.names, *keep, *values], self._words())
-        frame = Frame(f"{_ROWS_MARK} {dialect.table_alias}", list(map(spelling.name, keep)), list(values), "")
+        frame = Surroundings(
+            f"{_ROWS_MARK} {dialect.table_alias}", list(map(spelling.name, keep)), list(values), ""
+        )
         body = with_parts(arranger.select(frame), lambda part: dialect.operators.long_part.format(x=part))
         return release_breaks(body).replace(_ROWS_MARK, rows or self.table.rows)
 
@@ -118,7 +120,7 @@ class Select:
         return [*_packed(keys), *(case([(f"{is_blended} = 1", stretch)]) for stretch in stretches)]
 
 
-def stored_value(reader: Reader) -> str:
+def stored_value(reader: InputValue) -> str:
     """An input in a form that every engine can group by and take the least of."""
     return reader.value if reader.input.kind.has_levels else reader.code()
 

@@ -25,7 +25,7 @@ from c50compile.plan.plan import Outputs
 from c50compile.support import progress
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import counted, listed, shown
-from c50compile.targets.sql.conditions import Reader, Readers
+from c50compile.targets.sql.conditions import InputValue, Readers
 from c50compile.targets.sql.layout import case
 from c50compile.targets.sql.outputs import outputs
 from c50compile.targets.sql.scores import Context
@@ -258,7 +258,7 @@ def _as_read_by(model: Definition, positions: Mapping[int, int], joint: Readers)
         own, reader = model.schema.inputs[at], joint[positions[at]]
         if own.is_text != reader.input.is_text:
             own = replace(own, levels=tuple(map(level_text, own.levels)))
-        readers[at] = Reader(reader.spelling, own, reader.value)
+        readers[at] = InputValue(reader.spelling, own, reader.value)
     return readers
 
 

@@ -14,7 +14,7 @@ from c50compile.language.shapes import (
     Answer,
     Arithmetic,
     Block,
-    Comparison,
+    ComparisonTest,
     Junction,
     Line,
     Membership,
@@ -200,15 +200,15 @@ class _Shapes(Transformer[Token, Any]):
     def all_of(self, parts: Parts) -> Junction:
         return _joined(parts, needs_all=True)
 
-    def comparison(self, parts: Parts) -> Comparison:
-        return Comparison(*parts)
+    def comparison(self, parts: Parts) -> ComparisonTest:
+        return ComparisonTest(*parts)
 
-    def whole_comparison(self, parts: Parts) -> Comparison:
+    def whole_comparison(self, parts: Parts) -> ComparisonTest:
         (token,) = parts
         input = first_word(token.value, token.start_pos)
         _, operator, value = token[len(input) :].split(" ", 2)
         at = input.offset + len(input) + 1
-        return Comparison(input, word_at(at, operator), word_at(at + len(operator) + 1, value))
+        return ComparisonTest(input, word_at(at, operator), word_at(at + len(operator) + 1, value))
 
     def range(self, parts: Parts) -> Range:
         return Range(*parts)

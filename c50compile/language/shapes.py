@@ -8,7 +8,7 @@ from c50compile.language.places import Word
 T = TypeVar("T")
 
 
-class Comparison(NamedTuple):
+class ComparisonTest(NamedTuple):
     first: Word
     operator: Word
     value: Word
@@ -43,7 +43,7 @@ class Junction(NamedTuple):
     depth: int
 
 
-Test = Comparison | Range | Membership | MissingTest | Junction
+Test = ComparisonTest | Range | Membership | MissingTest | Junction
 
 
 class Remainder(NamedTuple):

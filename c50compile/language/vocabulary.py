@@ -11,7 +11,7 @@ from c50compile.language import requirements, words
 from c50compile.language.ambiguity import dotted_thousands, split_number
 from c50compile.language.mistakes import AlreadyReported, Mistake, Mistakes, refuse
 from c50compile.language.places import Word
-from c50compile.language.shapes import Comparison, Junction, Membership, MissingTest, Range, Test
+from c50compile.language.shapes import ComparisonTest, Junction, Membership, MissingTest, Range, Test
 from c50compile.language.spelling import value_text
 from c50compile.language.words import shown_word, text_of
 from c50compile.support.phrasing import shown
@@ -178,7 +178,7 @@ class Vocabulary:
 
     def _condition(self, test: Test) -> Condition:
         match test:
-            case Comparison():
+            case ComparisonTest():
                 return self._comparison(test)
             case Range():
                 return self._range(test)
@@ -198,7 +198,7 @@ class Vocabulary:
             raise AlreadyReported
         return And(parts) if test.needs_all else Or(parts)
 
-    def _comparison(self, test: Comparison) -> Compare:
+    def _comparison(self, test: ComparisonTest) -> Compare:
         input = self.input(test.first)
         return Compare(input.name, _operator(test.operator, input), self.value(test.value, input))
 

@@ -38,7 +38,7 @@ class BinaryNode(NamedTuple):
 
 
 @dataclass(frozen=True)
-class BinaryTree:
+class QuestionTree:
     """Children come before their parents, and a node can have several parents. Leaves are the route's."""
 
     root: Step
@@ -74,7 +74,7 @@ def _membership(position: int, input: Input, values: ValueSet) -> Literal:
     return Literal(Among(position, tuple(listed.codes(input)), listed.has_missing), negated)
 
 
-def binary_tree(route: Route, inputs: Sequence[Input]) -> BinaryTree:
+def binary_tree(route: Route, inputs: Sequence[Input]) -> QuestionTree:
     nodes: list[BinaryNode] = []
     starts: dict[Step, Step] = {}
 
@@ -101,7 +101,7 @@ def binary_tree(route: Route, inputs: Sequence[Input]) -> BinaryTree:
             missing_at = 0 if node.missing_child is None else children.index(node.missing_child)
             steps = [starts.get(child, child) for child in children]
             starts[index] = _search(node.input, edges, steps, missing_at, ask)
-    return BinaryTree(starts.get(route.root, route.root), nodes)
+    return QuestionTree(starts.get(route.root, route.root), nodes)
 
 
 class CutNode(NamedTuple):

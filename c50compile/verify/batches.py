@@ -30,7 +30,7 @@ class KeyedRows:
         return len(self.rows) - len(self.probed)
 
 
-class TrialRows:
+class CheckedRows:
     """The first batch has the probes too, which help to tell why a row of the user's went wrong.
     The others wait on the disk, so that a table of any size can be checked, and is read only once."""
 
@@ -60,8 +60,8 @@ class TrialRows:
 @contextmanager
 def trial_rows(
     key: AnswerKey, rows: Iterable[Row], probes: Probes, batch_rows: int | None = None
-) -> Iterator[TrialRows]:
+) -> Iterator[CheckedRows]:
     width = len(key.model.schema.inputs) + len(key.model.schema.target.classes) + 1
     size = batch_rows or _BATCH_CELLS // width
     with tempfile.TemporaryFile(prefix="c50compile-") as spool:
-        yield TrialRows(key, rows, probes, size, spool)
+        yield CheckedRows(key, rows, probes, size, spool)

@@ -30,7 +30,7 @@ from c50compile.support.files import write_files
 from c50compile.support.phrasing import counted, listed, shown
 from c50compile.targets.base import Answers, Backend, Score
 from c50compile.verify.answer_key import AnswerKey, outputs_in
-from c50compile.verify.batches import TrialRows, trial_rows
+from c50compile.verify.batches import CheckedRows, trial_rows
 from c50compile.verify.formats.base import FormatRunner
 from c50compile.verify.probes import make_probes
 from c50compile.verify.results import Status, TargetResult, Verification
@@ -125,7 +125,9 @@ def verify(
     return Verification(tuple(results), tried.data_count, tried.probe_count, probes.possible)
 
 
-def _check(backend: Backend, source: Sequence[Plan] | Path, key: AnswerKey, tried: TrialRows) -> TargetResult:
+def _check(
+    backend: Backend, source: Sequence[Plan] | Path, key: AnswerKey, tried: CheckedRows
+) -> TargetResult:
     with tempfile.TemporaryDirectory(prefix="c50compile-") as folder:
         try:
             paths = [source] if isinstance(source, Path) else list(_emit(backend, source, Path(folder)))
@@ -136,7 +138,9 @@ def _check(backend: Backend, source: Sequence[Plan] | Path, key: AnswerKey, trie
         return try_target(backend.title, starts, key, tried, backend, wanted)
 
 
-def _check_format(runner: FormatRunner, file: Path | None, key: AnswerKey, tried: TrialRows) -> TargetResult:
+def _check_format(
+    runner: FormatRunner, file: Path | None, key: AnswerKey, tried: CheckedRows
+) -> TargetResult:
     with tempfile.TemporaryDirectory(prefix="c50compile-") as folder:
         path = file or Path(folder) / f"model.{runner.format}"
         if file is None:
@@ -155,7 +159,7 @@ def _check_for_table(
     source: Sequence[Plan] | Path,
     plan: Plan,
     key: AnswerKey,
-    tried: TrialRows,
+    tried: CheckedRows,
     sample: int,
 ) -> Iterator[TargetResult]:
     """On probes, and then on the table's own rows: a file, or else both the plain SQL and the fitted."""

@@ -13,7 +13,7 @@ from c50compile.support import progress
 from c50compile.support.errors import C50Error, Unavailable
 from c50compile.targets.base import Answers, Narrowing, Score
 from c50compile.verify.answer_key import OUTPUTS, AnswerKey, OneOutput
-from c50compile.verify.batches import KeyedRows, TrialRows
+from c50compile.verify.batches import CheckedRows, KeyedRows
 from c50compile.verify.results import DifferingRow, Status, TargetResult
 
 Start = Callable[[], AbstractContextManager[Score]]
@@ -31,7 +31,7 @@ def try_target(
     title: str,
     starts: Sequence[Start],
     key: AnswerKey,
-    tried: TrialRows,
+    tried: CheckedRows,
     backend: Limited | None = None,
     wanted: Sequence[str] = (),
 ) -> TargetResult:
@@ -58,7 +58,7 @@ def try_target(
 
 
 class _TargetTrial:
-    def __init__(self, key: AnswerKey, tried: TrialRows, backend: Limited | None) -> None:
+    def __init__(self, key: AnswerKey, tried: CheckedRows, backend: Limited | None) -> None:
         self._key, self._tried = key, tried
         inputs = key.model.schema.given
         self._narrowings = [backend.narrowing(input) for input in inputs] if backend else []

@@ -17,7 +17,7 @@ def is_same(old: Answer, new: Answer) -> bool:
     return math.isclose(old, new, rel_tol=ROUNDING)
 
 
-class Result(NamedTuple):
+class RowResult(NamedTuple):
     prediction: Answer
     reason: str
     probabilities: tuple[float, ...]  # For the classes of both models.
@@ -33,7 +33,7 @@ class Aspect(Enum):
     PREDICTION = auto()
     PROBABILITY = auto()  # A scorecard's points go with it.
 
-    def differs(self, old: Result, new: Result) -> bool:
+    def differs(self, old: RowResult, new: RowResult) -> bool:
         if self is not Aspect.PROBABILITY:
             return not is_same(self.answer(old)[0], self.answer(new)[0])
         if old.points is not None and new.points is not None and not is_same(old.points, new.points):
@@ -42,17 +42,17 @@ class Aspect(Enum):
             abs(a - b) > LEAST_CHANGE for a, b in zip(old.probabilities, new.probabilities, strict=True)
         )
 
-    def answer(self, result: Result) -> tuple[Answer, str]:
+    def answer(self, result: RowResult) -> tuple[Answer, str]:
         """With its reason."""
         if self is Aspect.DECISION:
             return result.decision, result.decision_reason
         return result.prediction, result.reason
 
-    def basis(self, result: Result) -> Hashable:
+    def basis(self, result: RowResult) -> Hashable:
         """All of a score that bears on it."""
         return result.prediction if self is Aspect.PREDICTION else (result.prediction, result.probabilities)
 
-    def kind(self, old: Result, new: Result) -> Hashable:
+    def kind(self, old: RowResult, new: RowResult) -> Hashable:
         """Equal for rows that change in the same way, for the same reasons. Numbers just rise or fall."""
         before, after = self.answer(old), self.answer(new)
         way: Hashable

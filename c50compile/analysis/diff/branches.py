@@ -8,7 +8,7 @@ from c50compile.ir.values import ValueSet
 _FEW = 8
 
 
-class Branches:
+class BranchSets:
     """Sets that do not overlap. There can be thousands, which are then found by bisection."""
 
     __slots__ = ("_highs", "_missing_takers", "_owners", "sets")

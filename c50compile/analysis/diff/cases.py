@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import takewhile
 from typing import NamedTuple
 
-from c50compile.analysis.diff.aspects import Result
-from c50compile.analysis.diff.branches import Branches
+from c50compile.analysis.diff.aspects import RowResult
+from c50compile.analysis.diff.branches import BranchSets
 from c50compile.analysis.diff.deciders import Deciders
 from c50compile.analysis.diff.sides import Side
 from c50compile.analysis.diff.sum_pieces import TermNodes
@@ -22,11 +22,11 @@ from c50compile.regions.derived import unreal_boxes
 from c50compile.regions.solver import Budget, Solver, bits
 from c50compile.support import progress
 
-Basis = Callable[[Result], Hashable]  # All of a score that matters.
+Basis = Callable[[RowResult], Hashable]  # All of a score that matters.
 
 
 class Case(NamedTuple):
-    result: Result | None  # None where it depends on sums: a blend, a vote or a sum of trees.
+    result: RowResult | None  # None where it depends on sums: a blend, a vote or a sum of trees.
     reason: str | None  # None where that varies too.
 
 
@@ -56,7 +56,7 @@ class _Cases:
                 self.route = Route(~0, (), (plan.last,))
         self.leaves = list(map(self.case, self.route.leaves))
         self.branches = [
-            Branches(tuple([side.lifted(node.input, branch.values) for branch in node.branches]))
+            BranchSets(tuple([side.lifted(node.input, branch.values) for branch in node.branches]))
             for node in self.route.nodes
         ]
 

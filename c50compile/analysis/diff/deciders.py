@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from c50compile.analysis.diff.aspects import Answer, Result, is_same
+from c50compile.analysis.diff.aspects import Answer, RowResult, is_same
 from c50compile.analysis.diff.sides import Side
 from c50compile.plan.routes import Outcome
 from c50compile.plan.rules import FirstMatch
@@ -58,10 +58,10 @@ class _Decider:
                     return
                 earlier |= 1 << position
 
-    def rulings_for(self, result: Result) -> list[Ruling]:
+    def rulings_for(self, result: RowResult) -> list[Ruling]:
         return list(self.rulings(result.levels)) if self._plan else [Ruling({}, 0, *result[:2])]
 
-    def key(self, result: Result) -> Hashable:
+    def key(self, result: RowResult) -> Hashable:
         return result.levels if self._plan else result[:2]
 
 
@@ -73,7 +73,7 @@ class Deciders:
         self._both_decide = old.model.decide is not None and new.model.decide is not None
         self._known: dict[Hashable, list[Parting]] = {}
 
-    def partings(self, old: Result, new: Result) -> list[Parting]:
+    def partings(self, old: RowResult, new: RowResult) -> list[Parting]:
         """Where rows with these scores would get different outcomes."""
         if (key := (self._old.key(old), self._new.key(new))) not in self._known:
             self._known[key] = _partings(self._old.rulings_for(old), self._new.rulings_for(new))

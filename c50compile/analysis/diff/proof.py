@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import dropwhile
 
-from c50compile.analysis.diff.aspects import Aspect, Result
+from c50compile.analysis.diff.aspects import Aspect, RowResult
 from c50compile.analysis.diff.cases import Meeting, Overlap
 from c50compile.analysis.diff.halving import Halving, Rest
 from c50compile.analysis.diff.rule_pieces import RuleNodes
@@ -38,8 +38,8 @@ _MOST_WITHOUT_A_REAL_ROW = 300  # After so many, the search is the better way to
 
 @dataclass(frozen=True, slots=True)
 class Found:
-    old: Result
-    new: Result
+    old: RowResult
+    new: RowResult
     box: Box
     earlier: int  # The solver's boxes that come first.
     is_whole: bool  # Whether every row of the box changes, if it is in none of the earlier ones.
@@ -67,7 +67,7 @@ class Proof:
         self.found.append(found)
         self.kinds.add(self.aspect.kind(found.old, found.new))
 
-    def results(self, row: Row) -> tuple[Result, Result]:
+    def results(self, row: Row) -> tuple[RowResult, RowResult]:
         return self.old.result(row), self.new.result(row)
 
     @cached_property
@@ -97,7 +97,9 @@ class Proof:
             return []
         return unfixed
 
-    def _changes(self, box: Box, earlier: int, old: Result, new: Result, budget: Budget) -> Iterator[Found]:
+    def _changes(
+        self, box: Box, earlier: int, old: RowResult, new: RowResult, budget: Budget
+    ) -> Iterator[Found]:
         """Those among the rows of a box, which all have these scores."""
         if self.aspect is not Aspect.DECISION:
             if self.aspect.differs(old, new):

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 
-from c50compile.analysis.diff.aspects import Answer, Result
+from c50compile.analysis.diff.aspects import Answer, RowResult
 from c50compile.ir.conditions import In
 from c50compile.ir.formulas import operands
 from c50compile.ir.model import Definition
@@ -112,10 +112,10 @@ class Side:
             b.level(score if b.label is None else prediction.probabilities[b.label]) for b in self.bands
         )
 
-    def fixed(self, outcome: Outcome) -> Result:
+    def fixed(self, outcome: Outcome) -> RowResult:
         """Its decision is still to be made."""
         said = self.answer(outcome.answer), outcome.reason or ""
-        return Result(*said, self._in_joint_order(outcome.probabilities or ()), None, outcome.bands, *said)
+        return RowResult(*said, self._in_joint_order(outcome.probabilities or ()), None, outcome.bands, *said)
 
     def _in_joint_order(self, probabilities: Sequence[float]) -> tuple[float, ...]:
         joint = [0.0] * len(self.joint.target.classes)
@@ -123,7 +123,7 @@ class Side:
             joint[position] = probability
         return tuple(joint)
 
-    def result(self, row: Row, *, as_given: bool = False) -> Result:
+    def result(self, row: Row, *, as_given: bool = False) -> RowResult:
         """With `as_given`, the row's derived inputs are taken on trust."""
         values = [row[position] for position in self.positions]
         for at, codes in self.recoded.items():
@@ -138,7 +138,7 @@ class Side:
         )
         outcome, why = (decision.outcome, decision.reason) if decision else said
         probabilities, levels = self._in_joint_order(prediction.probabilities), self.levels(prediction)
-        return Result(*said, probabilities, prediction.points, levels, outcome, why)
+        return RowResult(*said, probabilities, prediction.points, levels, outcome, why)
 
     def lifted(self, at: int, values: ValueSet) -> ValueSet:
         """A set of the model's input at this position, in joint codes."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 
-from c50compile.analysis.diff.branches import Branches
+from c50compile.analysis.diff.branches import BranchSets
 from c50compile.analysis.diff.sides import Side
 from c50compile.ir.sums import Sum
 from c50compile.ir.values import ANYTHING
@@ -22,7 +22,7 @@ class TermNode:
     total: int  # The one that its tree adds to.
     amount: int = 0
     input: int = -1
-    branches: Branches | None = None
+    branches: BranchSets | None = None
     children: tuple["TermNode", ...] = ()
 
 
@@ -93,6 +93,6 @@ class TermNodes:
             sets = tuple([side.lifted(node.input, branch.values) for branch in node.branches])
             children, input = tuple([by_step[b.child] for b in node.branches]), side.positions[node.input]
             if (key := (input, sets, children)) not in made:
-                made[key] = TermNode(len(made), total, 0, input, Branches(sets), children)
+                made[key] = TermNode(len(made), total, 0, input, BranchSets(sets), children)
             by_step[at] = made[key]
         return by_step[route.root]

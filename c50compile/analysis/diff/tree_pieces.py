@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple
 
-from c50compile.analysis.diff.branches import Branches
+from c50compile.analysis.diff.branches import BranchSets
 from c50compile.analysis.diff.sides import Side
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.ir.values import ANYTHING, union
@@ -25,7 +25,7 @@ class TreeNode:
     least: Scores  # Bounds on the scores of any row that comes here.
     most: Scores
     input: int = -1
-    branches: Branches | None = None
+    branches: BranchSets | None = None
     children: tuple["TreeNode", ...] = ()
     shares: tuple[float, ...] = ()  # Of a missing value.
     is_soft: bool = False
@@ -148,7 +148,7 @@ class TreeNodes:
         )
         if (made := self._made.get(key)) is None:
             least, most = _bounds(children, shares)
-            made = TreeNode(least, most, input, Branches(sets), children, shares, bool(node.soft))
+            made = TreeNode(least, most, input, BranchSets(sets), children, shares, bool(node.soft))
             self._made[key] = made
         return made
 

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any, cast
 from c50compile.analysis.examples import example_json
 from c50compile.analysis.explain.phrases import because, condition_phrase, fact, value_phrase
 from c50compile.analysis.explain.totals import Total
-from c50compile.analysis.outline import Line, Part, answer_text, decision_part, parts_of, plain, rate_text
+from c50compile.analysis.outline import (
+    OutlineLine,
+    Part,
+    answer_text,
+    decision_part,
+    parts_of,
+    plain,
+    rate_text,
+)
 from c50compile.ir.arithmetic import TIE, VOTE_UNIT, score_cut, whole_vote
 from c50compile.ir.conditions import Between, Compare, Condition, atoms
 from c50compile.ir.factors import Factors, has_factors
@@ -297,7 +305,7 @@ class _Teller:
         where = "" if condition is None or branch.is_else else f", where {condition_phrase(condition)}"
         return f"{self._doubt(tree, parent)}, so the row takes {way}{where}"
 
-    def _leaf(self, part: Part, line: Line) -> str:
+    def _leaf(self, part: Part, line: OutlineLine) -> str:
         assert line.answer is not None
         verdict = f"{plain(line.id)} says {self._said(line.answer)}"
         if line.hand_set or line.counts is None or line.cover is None:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from c50compile.analysis.monitor.stability import psi_terms
-from c50compile.analysis.outline import Line, Part, parts_of
+from c50compile.analysis.outline import OutlineLine, Part, parts_of
 from c50compile.analysis.show.listing import deciding_lines
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.conditions import Or
@@ -32,7 +32,7 @@ class Watched:
     conditions: list[str]
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[OutlineLine]:
         return [self.part.lines[index] for index in self.indices]
 
     @property

@@ -20,7 +20,7 @@ _MOST_STEPS = 5
 Spot = tuple[float, float]
 
 
-class Axis(NamedTuple):
+class ChartAxis(NamedTuple):
     title: str
     ticks: Sequence[float] = (0, 0.25, 0.5, 0.75, 1)
     style: str = ".0%"
@@ -40,8 +40,8 @@ class Chart:
     id: str
     title: str
     caption: str
-    x: Axis
-    y: Axis
+    x: ChartAxis
+    y: ChartAxis
     guide: Sequence[Spot] = ((0, 0), (1, 1))  # The dashed line.
     line: Sequence[Spot] = ()
     dots: Sequence[Dot] = ()
@@ -67,8 +67,8 @@ def roc_chart(counts: ScoreCounts) -> Chart:
         "ROC curve",
         f"The area under the curve is the AUC, {counts.auc:.3f}. The upright line is KS, {counts.ks:.3f}: "
         "the greatest distance from the dashed line of chance.",
-        Axis("other rows flagged"),
-        Axis("events flagged"),
+        ChartAxis("other rows flagged"),
+        ChartAxis("events flagged"),
         line=_thinned(others, events, widest),
         spans=[((others[widest], others[widest]), (others[widest], events[widest]))],
     )
@@ -89,8 +89,8 @@ def gains_chart(counts: ScoreCounts, gains: Sequence[GainsBand], event: str) -> 
         "gains",
         "Gains",
         f"The highest-scoring {example.tip}.",
-        Axis("rows, highest score first"),
-        Axis("events found"),
+        ChartAxis("rows, highest score first"),
+        ChartAxis("events found"),
         line=_thinned(rows / rows[-1], events / events[-1]),
         dots=dots,
     )
@@ -105,8 +105,8 @@ def calibration_chart(bands: Sequence[CalibrationBand], event: str) -> Chart:
         "Calibration",
         f"On the dashed line, {event} is as common as predicted. "
         f"The prediction is outside the 95% interval in {outside} of {len(bands)} bands.",
-        Axis("predicted", ticks, style),
-        Axis("observed", ticks, style),
+        ChartAxis("predicted", ticks, style),
+        ChartAxis("observed", ticks, style),
         guide=((0, 0), (ticks[-1], ticks[-1])),
         dots=[
             Dot(
@@ -136,8 +136,8 @@ def tradeoff_chart(curve: Tradeoff, label: str, now: Spot | None) -> Chart:
         "tradeoff",
         f"Precision and recall of {label}",
         f"{stands}. To move it, put a threshold line in the model file.",
-        Axis("recall"),
-        Axis("precision"),
+        ChartAxis("recall"),
+        ChartAxis("precision"),
         guide=((0, curve.base_rate), (1, curve.base_rate)),
         line=[dot.spot for dot in dots],
         dots=dots,
@@ -162,8 +162,8 @@ def fit_chart(dataset: Dataset, answers: Floats) -> Chart | None:
         "calibration",
         "Calibration",
         "Each dot is a band of rows with like answers. On the dashed line, their mean is as predicted.",
-        Axis("mean predicted", ticks, style),
-        Axis("mean observed", ticks, style),
+        ChartAxis("mean predicted", ticks, style),
+        ChartAxis("mean observed", ticks, style),
         guide=((ticks[0], ticks[0]), (ticks[-1], ticks[-1])),
         dots=[Dot(spot, "predicted {:,.6g}, observed {:,.6g}".format(*spot)) for spot in spots],
     )

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 from c50compile.analysis.outline import answer_text, decision_part, plain
-from c50compile.analysis.report.tables import Cell, Column, Grid, gradient, grid, known
+from c50compile.analysis.report.tables import Grid, Heading, TableCell, gradient, grid, known
 from c50compile.analysis.show.colours import Segment
 from c50compile.ir.model import Definition
 from c50compile.support.phrasing import weight_text
@@ -25,15 +25,15 @@ class Decisions:
     bands: dict[str, Grid] = field(default_factory=dict)  # By the score that they cut.
 
 
-def outcome_cell(outcomes: Sequence[str], outcome: int) -> Cell:
-    return Cell(plain(outcomes[outcome]), _COLOURS[outcome % len(_COLOURS)])
+def outcome_cell(outcomes: Sequence[str], outcome: int) -> TableCell:
+    return TableCell(plain(outcomes[outcome]), _COLOURS[outcome % len(_COLOURS)])
 
 
 def decisions(model: Definition, dataset: "Dataset | None") -> Decisions | None:
     if model.decide is None or (part := decision_part(model)) is None:
         return None
     outcomes = model.decide.outcomes
-    columns = [Column("id", "name"), Column("condition", "condition"), Column("decision", "answer")]
+    columns = [Heading("id", "name"), Heading("condition", "condition"), Heading("decision", "answer")]
     rules = [
         (plain(line.id), line.test, outcome_cell(outcomes, int(line.answer or 0))) for line in part.lines
     ]
@@ -86,7 +86,7 @@ class _Tally:
             title = (
                 "score" if bands.label is None else f"probability of {answer_text(self._model, bands.label)}"
             )
-            grids[title] = grid([Column("band", "name"), *self.columns, Column("decisions", "bar")], rows)
+            grids[title] = grid([Heading("band", "name"), *self.columns, Heading("decisions", "bar")], rows)
         return grids
 
     def _figures(self, groups: "Positions", count: int) -> list[list[str | None]]:
@@ -112,7 +112,7 @@ class _Tally:
         ]
 
 
-def _mix(outcomes: Sequence[str], rows: Sequence[float], widest: float) -> Cell:
+def _mix(outcomes: Sequence[str], rows: Sequence[float], widest: float) -> TableCell:
     """A bar as long as the band's rows, parted by outcome."""
     cells = [outcome_cell(outcomes, outcome) for outcome in range(len(outcomes))]
     ends = [total / widest for total in accumulate(rows, initial=0.0)]
@@ -120,4 +120,4 @@ def _mix(outcomes: Sequence[str], rows: Sequence[float], widest: float) -> Cell:
     text = ", ".join(
         f"{cell.text} {weight_text(count)}" for cell, count in zip(cells, rows, strict=True) if count
     )
-    return Cell(text, bar=gradient([*segments, Segment("transparent", ends[-1], 1)]))
+    return TableCell(text, bar=gradient([*segments, Segment("transparent", ends[-1], 1)]))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from c50compile.analysis.outline import plain
-from c50compile.analysis.report.tables import Cell, Column, Grid, grid, known, meter
+from c50compile.analysis.report.tables import Grid, Heading, TableCell, grid, known, meter
 from c50compile.analysis.show.summary import Summary
 from c50compile.ir.factors import expected_scores
 from c50compile.ir.model import Definition
@@ -45,11 +45,11 @@ def inputs(summary: Summary, dataset: "Dataset | None") -> Inputs:
     used = [usage for usage in summary.usage if usage.input in names]
     used.sort(key=lambda usage: -figures.get(usage.input, 0))
     greatest = max(0.0, *figures.values(), 0.0) or 1.0
-    columns = [Column("input", "prose"), Column(label), Column("", "bar")]
-    columns += map(Column, ("decisions changed" if model.decide else "answers changed", "usage", "tests"))
+    columns = [Heading("input", "prose"), Heading(label), Heading("", "bar")]
+    columns += map(Heading, ("decisions changed" if model.decide else "answers changed", "usage", "tests"))
     rows = (
         (
-            Cell(plain(usage.input), note=_definition(model, usage.input) or usage.type),
+            TableCell(plain(usage.input), note=_definition(model, usage.input) or usage.type),
             known(figures.get(usage.input), style),
             meter(figures.get(usage.input, 0) / greatest if figures else usage.usage),
             known(changed.get(usage.input), ".1%"),
@@ -89,4 +89,4 @@ def _factors(model: Definition) -> Grid:
         for input in model.schema.inputs
         if input.factor_code or input.factor_wording
     ]
-    return grid([Column("input", "name"), Column("code", "name"), Column("wording", "prose")], rows)
+    return grid([Heading("input", "name"), Heading("code", "name"), Heading("wording", "prose")], rows)

@@ -10,7 +10,7 @@ from c50compile.analysis.outline import answer_text, depth_within, parts_of, pla
 from c50compile.analysis.report.decisions import decisions
 from c50compile.analysis.report.inputs import inputs
 from c50compile.analysis.report.structure import answer_cell, structure
-from c50compile.analysis.report.tables import Column, Grid, grid
+from c50compile.analysis.report.tables import Grid, Heading, grid
 from c50compile.analysis.show.listing import cell_text
 from c50compile.analysis.show.pictures import to_svg
 from c50compile.analysis.show.summary import summarise
@@ -31,7 +31,7 @@ _NOTEBOOK_RULES = 25
 
 
 @dataclass(frozen=True)
-class Origin:
+class FileNames:
     """What the page calls its model and its data: files' names, without their folders."""
 
     model: str | None = None
@@ -40,7 +40,7 @@ class Origin:
 
 
 @in_bulk()
-def report_html(model: Definition, dataset: "Dataset | None" = None, origin: Origin | None = None) -> str:
+def report_html(model: Definition, dataset: "Dataset | None" = None, origin: FileNames | None = None) -> str:
     """With a dataset, the page also says how the model and each of its rules do on it."""
     # Usage and importance need the rows themselves.
     rows = None if dataset is None or dataset.tally else dataset
@@ -52,7 +52,7 @@ def report_html(model: Definition, dataset: "Dataset | None" = None, origin: Ori
     script, event = render("report/report.js"), model.event_class
     return render(
         "report/report.html.j2",
-        origin=origin or Origin(),
+        origin=origin or FileNames(),
         version=__version__,
         model=model,
         target=plain(model.schema.target.name),
@@ -82,7 +82,7 @@ def _costs(model: Definition) -> Grid:
         for true, cost in enumerate(row)
         if predicted != true and cost != 1
     )
-    return grid([Column("predicted", "name"), Column("true", "name"), "cost"], rows)
+    return grid([Heading("predicted", "name"), Heading("true", "name"), "cost"], rows)
 
 
 def notebook_html(model: Definition) -> str:

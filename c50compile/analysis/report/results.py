@@ -7,7 +7,7 @@ from c50compile.analysis.evaluation import Evaluation, evaluate, from_groups
 from c50compile.analysis.outline import plain
 from c50compile.analysis.report import charts
 from c50compile.analysis.report.decisions import outcome_cell
-from c50compile.analysis.report.tables import Cell, Column, Grid, grid, known
+from c50compile.analysis.report.tables import Grid, Heading, TableCell, grid, known
 from c50compile.analysis.report.tradeoff import tradeoff
 from c50compile.analysis.scores.bands import band_text
 from c50compile.analysis.scores.counts import ScoreCounts
@@ -137,7 +137,7 @@ def _outcomes(evaluation: Evaluation) -> Grid:
         )
         for at, line in enumerate(evaluation.decisions)
     )
-    return grid([Column("decision", "answer"), *columns], rows)
+    return grid([Heading("decision", "answer"), *columns], rows)
 
 
 def _bands(evaluation: Evaluation) -> Grid:
@@ -157,7 +157,7 @@ def _bands(evaluation: Evaluation) -> Grid:
             band_text(band.lowest, band.highest),
             weight_text(band.rows),
             weight_text(band.events),
-            Cell(f"{fit.predicted:.2%}", note=_verdict(fit.predicted, fit.interval)),
+            TableCell(f"{fit.predicted:.2%}", note=_verdict(fit.predicted, fit.interval)),
             f"{fit.observed:.2%}",
             interval_text(fit.interval, ".2%"),
             known(band.lift, ".2f"),
@@ -166,7 +166,7 @@ def _bands(evaluation: Evaluation) -> Grid:
         )
         for band, fit in zip(evaluation.gains, evaluation.calibration, strict=True)
     )
-    return grid([Column("probability", "answer"), *columns], rows)
+    return grid([Heading("probability", "answer"), *columns], rows)
 
 
 def _verdict(predicted: float, interval: Interval) -> str | None:
@@ -205,7 +205,7 @@ def _mistakes(evaluation: Evaluation, labels: list[str], worst: list[tuple[int, 
         (labels[true], labels[given], weight_text(count), f"{count / evaluation.classes[true].rows:.1%}")
         for true, given, count in worst
     )
-    return grid([Column("true", "name"), Column("predicted", "name"), "rows", "of the class"], rows)
+    return grid([Heading("true", "name"), Heading("predicted", "name"), "rows", "of the class"], rows)
 
 
 def _classes(evaluation: Evaluation, labels: list[str]) -> Grid:
@@ -223,4 +223,4 @@ def _classes(evaluation: Evaluation, labels: list[str]) -> Grid:
         )
         for label, figures in pairs
     )
-    return grid([Column("class", "name"), "rows", "precision", "recall", "AUC"], rows)
+    return grid([Heading("class", "name"), "rows", "precision", "recall", "AUC"], rows)

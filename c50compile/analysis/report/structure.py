@@ -4,8 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from c50compile.analysis.outline import Line, Part, answer_text, depth_within, leaves_below, parts_of, plain
-from c50compile.analysis.report.tables import Cell, Column, Grid, Style, gradient, grid, known
+from c50compile.analysis.outline import (
+    OutlineLine,
+    Part,
+    answer_text,
+    depth_within,
+    leaves_below,
+    parts_of,
+    plain,
+)
+from c50compile.analysis.report.tables import Grid, Heading, Style, TableCell, gradient, grid, known
 from c50compile.analysis.show.colours import class_bar, class_colour
 from c50compile.analysis.show.listing import cell_text, list_rules
 from c50compile.ir.model import Committee, Definition
@@ -26,11 +34,11 @@ _TEXT_STYLES: dict[str, Style] = {"id": "name", "condition": "condition", "class
 
 
 class Node(NamedTuple):
-    line: Line
+    line: OutlineLine
     id: str
     is_shown: bool
     is_open: bool | None  # None if there is nothing under it to open.
-    answer: Cell | None
+    answer: TableCell | None
     leaves: str
     cover: str | None
     event_rate: str | None
@@ -76,9 +84,9 @@ def structure(model: Definition, dataset: "Dataset | None") -> Structure:
     )
 
 
-def answer_cell(model: Definition, answer: float) -> Cell:
+def answer_cell(model: Definition, answer: float) -> TableCell:
     colour = None if model.schema.target.is_regression else class_colour(int(answer))
-    return Cell(answer_text(model, answer), colour)
+    return TableCell(answer_text(model, answer), colour)
 
 
 def _tree_views(parts: list[Part]) -> Iterator[TreeView]:
@@ -136,18 +144,18 @@ def _rule_count(part: Part) -> int:
 def _rule_grid(model: Definition, records: list[dict[str, Any]]) -> Grid:
     colours = {label: class_colour(at) for at, label in enumerate(model.schema.target.classes)}
 
-    def cell(column: str, value: Any) -> Cell | None:
+    def cell(column: str, value: Any) -> TableCell | None:
         if value is None:
             return None
         if column in _TEXT_STYLES:
-            return Cell(plain(cell_text(column, value)), colours[value] if column == "class" else None)
-        return Cell(cell_text(column, value), key=f"{value:.6g}")
+            return TableCell(plain(cell_text(column, value)), colours[value] if column == "class" else None)
+        return TableCell(cell_text(column, value), key=f"{value:.6g}")
 
     names = list(records[0]) if records else []
     columns = [
-        Column(name.replace("_", " "), "answer" if name in ("value", "points") else "figure")
+        Heading(name.replace("_", " "), "answer" if name in ("value", "points") else "figure")
         if name not in _TEXT_STYLES
-        else Column(name, _TEXT_STYLES[name])
+        else Heading(name, _TEXT_STYLES[name])
         for name in names
     ]
     return grid(columns, (map(cell, names, record.values()) for record in records))

@@ -9,12 +9,12 @@ from c50compile.analysis.show.colours import Segment
 Style = Literal["figure", "name", "answer", "condition", "prose", "bar"]
 
 
-class Column(NamedTuple):
+class Heading(NamedTuple):
     label: str  # Never users' text: it also goes into the style sheet.
     style: Style = "figure"
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     text: str
     colour: str | None = None  # Of a swatch before the text.
     key: str | None = None  # The number that it sorts by.
@@ -23,19 +23,19 @@ class Cell(NamedTuple):
 
 
 class Grid(NamedTuple):
-    columns: Sequence[Column]
-    rows: Sequence[Sequence[Cell]]
+    columns: Sequence[Heading]
+    rows: Sequence[Sequence[TableCell]]
 
 
-def grid(columns: Sequence[Column | str], rows: Iterable[Iterable[Cell | str | None]]) -> Grid:
+def grid(columns: Sequence[Heading | str], rows: Iterable[Iterable[TableCell | str | None]]) -> Grid:
     """A figure that is not known is None. A column with nothing else is left out."""
     cells = [list(row) for row in rows]
     kept = [at for at in range(len(columns)) if any(row[at] is not None for row in cells)]
 
-    def whole(cell: Cell | str | None) -> Cell:
-        return cell if isinstance(cell, Cell) else Cell("-" if cell is None else cell)
+    def whole(cell: TableCell | str | None) -> TableCell:
+        return cell if isinstance(cell, TableCell) else TableCell("-" if cell is None else cell)
 
-    headings = [Column(column) if isinstance(column, str) else column for column in columns]
+    headings = [Heading(column) if isinstance(column, str) else column for column in columns]
     return Grid([headings[at] for at in kept], [[whole(row[at]) for at in kept] for row in cells])
 
 
@@ -47,9 +47,9 @@ def gradient(segments: Iterable[Segment]) -> str:
     return ",".join(f"{each.colour} {each.start:.1%} {each.end:.1%}" for each in segments)
 
 
-def meter(share: float | None) -> Cell | None:
+def meter(share: float | None) -> TableCell | None:
     """A bar that fills so much of its cell."""
     if share is None:
         return None
     end = min(1.0, max(0.0, share))
-    return Cell("", bar=gradient([Segment("var(--accent)", 0, end), Segment("transparent", end, 1)]))
+    return TableCell("", bar=gradient([Segment("var(--accent)", 0, end), Segment("transparent", end, 1)]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
-from c50compile.analysis.outline import Line, Part, parts_of
+from c50compile.analysis.outline import OutlineLine, Part, parts_of
 from c50compile.ir.conditions import Condition, Or, all_of
 from c50compile.ir.floats import significant
 from c50compile.ir.model import Definition
@@ -132,7 +132,7 @@ def _columns(model: Definition, parts: list[Part], has_data: bool) -> tuple[str,
     return tuple(name for name, is_wanted in wanted.items() if is_wanted)
 
 
-def _answer_cells(part: Part, line: Line) -> dict[str, Any]:
+def _answer_cells(part: Part, line: OutlineLine) -> dict[str, Any]:
     assert line.answer is not None
     classes = part.whole.schema.target.classes
     if classes and not part.is_term:
@@ -145,7 +145,7 @@ def _tidy(figure: float | None) -> float | None:
     return None if figure is None else significant(figure, 10)
 
 
-def deciding_lines(part: Part) -> Iterator[tuple[int, Line, str]]:
+def deciding_lines(part: Part) -> Iterator[tuple[int, OutlineLine, str]]:
     if isinstance(part.body, Tree):
         for index, condition in leaf_conditions(part.model, part.body):
             yield index, part.lines[index], condition

@@ -4,7 +4,15 @@ import textwrap
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from c50compile.analysis.outline import Line, Part, answer_text, decision_part, parts_of, plain, rate_text
+from c50compile.analysis.outline import (
+    OutlineLine,
+    Part,
+    answer_text,
+    decision_part,
+    parts_of,
+    plain,
+    rate_text,
+)
 from c50compile.analysis.show.listing import leaf_conditions
 from c50compile.analysis.show.usage import Usage, input_usage
 from c50compile.analysis.show.workings import workings
@@ -139,7 +147,7 @@ def _part_text(part: Part, depth: int | None) -> str:
     return aligned(("id", part.title), [*rows, ("", "otherwise, as below")] if is_open else rows, left=2)
 
 
-def _outcome(part: Part, line: Line) -> str:
+def _outcome(part: Part, line: OutlineLine) -> str:
     figures = ["set by hand"] if line.hand_set else []
     if line.cover is not None:
         figures.append(f"{'cover' if part.counts_rows else 'weight'} {weight_text(line.cover)}")

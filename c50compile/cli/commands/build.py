@@ -41,7 +41,7 @@ def command(data: str | None, target: str | None, folder: Path, options: dict[st
 
     They are model.c50, model.py, model.sql, model.c, model.h, model.onnx and report.html.
     """
-    from c50compile.analysis.report.page import Origin, report_html
+    from c50compile.analysis.report.page import FileNames, report_html
     from c50compile.api.training import fit_and_report, training_data
     from c50compile.verify.run import verify
     from c50compile.verify.subjects import Subject
@@ -60,7 +60,7 @@ def command(data: str | None, target: str | None, folder: Path, options: dict[st
     with hushed(but_for_warnings=True):
         files = {"model.c50": str(model), **compiled(model)}
     files["report.html"] = report_html(
-        model.definition, dataset, Origin("model.c50", file_name(data), is_training_data=True)
+        model.definition, dataset, FileNames("model.c50", file_name(data), is_training_data=True)
     )
     write_into(folder, files)
     log.info("wrote %s to %s\n", ", ".join(files), folder)

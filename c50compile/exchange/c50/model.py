@@ -11,7 +11,7 @@ from c50compile.data.c50.names import NamesFile, read_names_beside
 from c50compile.exchange.c50.records import Record, Records
 from c50compile.exchange.c50.rules import read_rulesets
 from c50compile.exchange.c50.trees import read_trees
-from c50compile.exchange.c50.vocabulary import Vocabulary
+from c50compile.exchange.c50.vocabulary import Declarations
 from c50compile.ir.model import Committee, Costs, Definition, Ruleset
 from c50compile.ir.trees import Tree
 from c50compile.ir.untested import without_untested_levels
@@ -37,7 +37,7 @@ def read_c50_model(path: Path | str, encoding: str = "utf-8", target: str | None
     count = header[-1].whole("entries")
     if not 1 <= count <= limits.MAX_MEMBERS:
         raise header[-1].error(f"entries must be from 1 to {limits.MAX_MEMBERS:,}")
-    vocabulary = Vocabulary(names, header)
+    vocabulary = Declarations(names, header)
 
     first = records.next("a tree or ruleset")
     members: Sequence[Tree | Ruleset]

@@ -2,7 +2,7 @@
 
 from c50compile.data.c50.items import NOT_APPLICABLE
 from c50compile.exchange.c50.records import Record, Records
-from c50compile.exchange.c50.vocabulary import Vocabulary
+from c50compile.exchange.c50.vocabulary import Declarations
 from c50compile.ir.conditions import Condition, all_of, one_of
 from c50compile.ir.model import Rule, Ruleset
 from c50compile.ir.trees import Leaf
@@ -13,7 +13,7 @@ _ONE_VALUE, _CUT, _SET = 1, 2, 3
 _ROUNDING = 1e-4  # Weights are written to six digits.
 
 
-def read_rulesets(first: Record, records: Records, count: int, vocabulary: Vocabulary) -> list[Ruleset]:
+def read_rulesets(first: Record, records: Records, count: int, vocabulary: Declarations) -> list[Ruleset]:
     rulesets, total = [], 0
     for number in range(count):
         heading = records.next(f"ruleset {number + 1} of {count}") if number else first
@@ -28,7 +28,7 @@ def read_rulesets(first: Record, records: Records, count: int, vocabulary: Vocab
     return rulesets
 
 
-def _rule(record: Record, records: Records, vocabulary: Vocabulary) -> Rule:
+def _rule(record: Record, records: Records, vocabulary: Declarations) -> Rule:
     size, label = record.whole("conds"), vocabulary.label(record, "class")
     cover, correct = record.weight("cover"), record.weight("ok")
     if correct > cover * (1 + _ROUNDING):
@@ -39,7 +39,7 @@ def _rule(record: Record, records: Records, vocabulary: Vocabulary) -> Rule:
     return Rule(all_of(conditions), label, cover, min(correct, cover), lift=lift)
 
 
-def _condition(record: Record, vocabulary: Vocabulary) -> Condition:
+def _condition(record: Record, vocabulary: Declarations) -> Condition:
     kind = record.whole("type")
     if kind not in (_ONE_VALUE, _CUT, _SET):
         raise record.error(f'type="{kind}" is no kind of condition that C5.0 2.07 writes')

@@ -8,7 +8,7 @@ from functools import partial, reduce
 from c50compile.data.c50.items import NOT_APPLICABLE
 from c50compile.data.c50.names import Attribute
 from c50compile.exchange.c50.records import Record, Records
-from c50compile.exchange.c50.vocabulary import Vocabulary
+from c50compile.exchange.c50.vocabulary import Declarations
 from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.conditions import one_of
 from c50compile.ir.model import Costs
@@ -39,7 +39,7 @@ class _Written:
 
 
 def read_trees(
-    first: Record, records: Records, count: int, vocabulary: Vocabulary, costs: Costs | None
+    first: Record, records: Records, count: int, vocabulary: Declarations, costs: Costs | None
 ) -> list[Tree]:
     reader = _Reader(records, vocabulary)
     # All are read before any is converted: a later one can show that N/A is among an input's values.
@@ -49,7 +49,7 @@ def read_trees(
     return [labelled_by_counts(reader.converted(nodes), costs) for nodes in written]
 
 
-def _check_class_order(nodes: list[_Written], vocabulary: Vocabulary) -> None:
+def _check_class_order(nodes: list[_Written], vocabulary: Declarations) -> None:
     """Counts go by position, so a .names file with two classes swapped would silently swap the answers."""
     leaves = defaultdict(list)
     for node in nodes:
@@ -61,7 +61,7 @@ def _check_class_order(nodes: list[_Written], vocabulary: Vocabulary) -> None:
 
 
 class _Reader:
-    def __init__(self, records: Records, vocabulary: Vocabulary) -> None:
+    def __init__(self, records: Records, vocabulary: Declarations) -> None:
         self._records, self._vocabulary = records, vocabulary
         self._no_counts = (0.0,) * len(vocabulary.names.classes)
         self._nodes = self._size = 0

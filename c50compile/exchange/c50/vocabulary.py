@@ -34,7 +34,7 @@ _YEARS_BEFORE_TRAINING = 15  # It counts minutes from 1 June of that year.
 _TRAINING_YEAR = re.compile(r"([0-9]{4})-[0-9]{2}-[0-9]{2}$")
 
 
-class Vocabulary:
+class Declarations:
     """What the .names file and the model's header declare. Anything else means that they do not match."""
 
     def __init__(self, names: NamesFile, header: list[Record]) -> None:

@@ -14,7 +14,7 @@ from c50compile.exchange.boosters.lightgbm import read_lightgbm
 from c50compile.exchange.boosters.sources import is_a
 from c50compile.exchange.boosters.xgboost import read_xgboost
 from c50compile.exchange.sklearn import boosting, trees
-from c50compile.exchange.sklearn.features import Feature, Preprocessing
+from c50compile.exchange.sklearn.features import PipelineFeature, Preprocessing
 from c50compile.exchange.sklearn.folding import folded
 from c50compile.ir.model import Body, Definition
 from c50compile.ir.schema import Input, Kind, Schema, Target
@@ -61,7 +61,7 @@ def from_sklearn_estimator(
     names, are_named = _column_names(first, feature_names)
 
     preprocessing = Preprocessing(names)
-    features = raw = [Feature(column) for column in range(len(names))]
+    features = raw = [PipelineFeature(column) for column in range(len(names))]
     for step in steps:
         features = preprocessing.through(step, features)
     if len(features) != last.n_features_in_:

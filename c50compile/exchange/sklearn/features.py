@@ -47,7 +47,7 @@ class Special(Enum):
 
 
 @dataclass(frozen=True)
-class Feature:
+class PipelineFeature:
     """A raw value gives `exceptions[value]` if it is listed there, `missing` if it is so, or else `rest`.
     Where that is the value itself, it goes through the `scaling`, which keeps values in their order."""
 
@@ -64,10 +64,10 @@ class Feature:
             number = operation(number, operand)
         return number
 
-    def mapped(self, change: Callable[[Any], Any], rest: Any = None) -> "Feature":
+    def mapped(self, change: Callable[[Any], Any], rest: Any = None) -> "PipelineFeature":
         exceptions = {raw: change(value) for raw, value in self.exceptions.items()}
         rest = rest if self.rest is Special.ITSELF else change(self.rest)
-        return Feature(self.column, exceptions, change(self.missing), rest, self.scaling)
+        return PipelineFeature(self.column, exceptions, change(self.missing), rest, self.scaling)
 
 
 def _plain(value: Any) -> Any:
@@ -82,7 +82,7 @@ class Preprocessing:
         self.values: dict[int, dict[Any, None]] = defaultdict(dict)
         self.is_sparse = False  # Whether the last step gave a sparse matrix.
 
-    def through(self, step: Any, features: list[Feature]) -> list[Feature]:
+    def through(self, step: Any, features: list[PipelineFeature]) -> list[PipelineFeature]:
         kind = type(step)
         if step is None or step == "passthrough" or (kind is FunctionTransformer and step.func is None):
             return features
@@ -113,7 +113,7 @@ class Preprocessing:
             self.is_sparse = step.sparse_output_ if kind is ColumnTransformer else step.sparse_output
         return given
 
-    def without_zeros(self, feature: Feature) -> Feature:
+    def without_zeros(self, feature: PipelineFeature) -> PipelineFeature:
         """A sparse matrix stores no zeros, and XGBoost takes what is not stored for missing."""
         if feature.rest is Special.ITSELF and feature.scaling:
             raise C50Error(
@@ -123,18 +123,18 @@ class Preprocessing:
         listed = self._singling_out(feature, [0.0])
         return listed.mapped(lambda value: Special.MISSING if value == 0 else value, Special.ITSELF)
 
-    def _selection(self, step: Any, features: list[Feature]) -> list[Feature]:
+    def _selection(self, step: Any, features: list[PipelineFeature]) -> list[PipelineFeature]:
         return [features[at] for at in step.get_support(indices=True)]
 
-    def _scaled(self, step: Any, features: list[Feature]) -> list[Feature]:
+    def _scaled(self, step: Any, features: list[PipelineFeature]) -> list[PipelineFeature]:
         operations = [
             (operation, np.broadcast_to(operands, len(features)).tolist())
             for operation, operands in _SCALINGS[type(step)](step)
             if operands is not None
         ]
 
-        def scaled(position: int, feature: Feature) -> Feature:
-            own = Feature(
+        def scaled(position: int, feature: PipelineFeature) -> PipelineFeature:
+            own = PipelineFeature(
                 0, scaling=tuple((operation, operands[position]) for operation, operands in operations)
             )
             changed = feature.mapped(
@@ -144,7 +144,7 @@ class Preprocessing:
 
         return [scaled(position, feature) for position, feature in enumerate(features)]
 
-    def _columns(self, step: Any, features: list[Feature]) -> list[Feature]:
+    def _columns(self, step: Any, features: list[PipelineFeature]) -> list[PipelineFeature]:
         if step.transformer_weights:
             raise C50Error("cannot import a ColumnTransformer with transformer_weights; a tree needs none")
         names = list(getattr(step, "feature_names_in_", ()))
@@ -156,7 +156,7 @@ class Preprocessing:
             )
         ]
 
-    def _singling_out(self, feature: Feature, values: list[Any]) -> Feature:
+    def _singling_out(self, feature: PipelineFeature, values: list[Any]) -> PipelineFeature:
         """The same function, with these values listed among its exceptions."""
         if feature.rest is not Special.ITSELF:
             return feature
@@ -169,7 +169,7 @@ class Preprocessing:
         self.values[feature.column].update(dict.fromkeys(raw))
         return replace(feature, exceptions={value: value for value in raw} | feature.exceptions)
 
-    def _imputed(self, step: Any, features: list[Feature]) -> list[Feature]:
+    def _imputed(self, step: Any, features: list[PipelineFeature]) -> list[PipelineFeature]:
         # On float32 columns it compares and fills in float32, and only this attribute tells of them.
         narrows = getattr(step, "_fit_dtype", None) == np.float32
 
@@ -180,7 +180,7 @@ class Preprocessing:
         missing = [marker, held(marker)]
         features = [self._singling_out(feature, missing) for feature in features]
 
-        def filled(feature: Feature, fill: Any) -> Feature:
+        def filled(feature: PipelineFeature, fill: Any) -> PipelineFeature:
             return feature.mapped(lambda value: held(fill) if value in missing else value, Special.ITSELF)
 
         # A column that was empty in training has no fill, and is dropped.
@@ -189,7 +189,7 @@ class Preprocessing:
         flagged = step.indicator_.features_ if step.add_indicator else ()
         return kept + [features[at].mapped(lambda value: float(value in missing), 0.0) for at in flagged]
 
-    def _slots(self, step: Any, position: int, feature: Feature) -> tuple[dict[Any, int], int | None]:
+    def _slots(self, step: Any, position: int, feature: PipelineFeature) -> tuple[dict[Any, int], int | None]:
         """An encoder's number for each category; and the last number, if the infrequent ones share it."""
         categories = step.categories_[position].tolist()
         plain = list(map(_plain, categories))
@@ -208,10 +208,10 @@ class Preprocessing:
         shared = len(slots)
         return slots | dict.fromkeys((v for v in plain if v in rare), shared), shared if rare else None
 
-    def _ordinal(self, step: Any, features: list[Feature]) -> list[Feature]:
+    def _ordinal(self, step: Any, features: list[PipelineFeature]) -> list[PipelineFeature]:
         unknown = _plain(step.unknown_value)  # Where scikit-learn would refuse the row, it is missing.
 
-        def encoded(position: int, feature: Feature) -> Feature:
+        def encoded(position: int, feature: PipelineFeature) -> PipelineFeature:
             codes: dict[Any, Any] = dict(self._slots(step, position, feature)[0])
             if _plain(step.categories_[position][-1]) is Special.MISSING:
                 codes.setdefault(Special.MISSING, _plain(step.encoded_missing_value))
@@ -220,7 +220,7 @@ class Preprocessing:
 
         return [encoded(position, feature) for position, feature in enumerate(features)]
 
-    def _one_hot(self, step: Any, features: list[Feature]) -> list[Feature]:
+    def _one_hot(self, step: Any, features: list[PipelineFeature]) -> list[PipelineFeature]:
         flags = []
         for position, feature in enumerate(features):
             categories = list(map(_plain, step.categories_[position]))
@@ -236,7 +236,7 @@ class Preprocessing:
         return flags
 
 
-def _flags(numbered: Feature, slots: list[int]) -> list[Feature]:
+def _flags(numbered: PipelineFeature, slots: list[int]) -> list[PipelineFeature]:
     """For each slot, whether the feature has that value. Each lists only what differs from its `rest`."""
     by_slot = defaultdict(list)
     for raw, slot in numbered.exceptions.items():
@@ -244,7 +244,9 @@ def _flags(numbered: Feature, slots: list[int]) -> list[Feature]:
     return [
         numbered.mapped(lambda value: float(value == numbered.rest))
         if slot == numbered.rest
-        else Feature(numbered.column, dict.fromkeys(by_slot[slot], 1.0), float(numbered.missing == slot), 0.0)
+        else PipelineFeature(
+            numbered.column, dict.fromkeys(by_slot[slot], 1.0), float(numbered.missing == slot), 0.0
+        )
         for slot in slots
     ]
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from c50compile.exchange.sklearn.features import Feature, Preprocessing, Special
+from c50compile.exchange.sklearn.features import PipelineFeature, Preprocessing, Special
 from c50compile.ir.conditions import Condition, In
 from c50compile.ir.model import Committee, Definition
 from c50compile.ir.schema import Input, Kind
@@ -23,10 +23,13 @@ _INFINITY_BITS = 0x7FF0_0000_0000_0000
 
 
 def folded(
-    model: Definition, features: Sequence[Feature], columns: Iterable[int], preprocessing: Preprocessing
+    model: Definition,
+    features: Sequence[PipelineFeature],
+    columns: Iterable[int],
+    preprocessing: Preprocessing,
 ) -> Definition:
     """The model's inputs are the features, in order."""
-    uses: dict[int, list[tuple[Feature, Input]]] = {column: [] for column in columns}
+    uses: dict[int, list[tuple[PipelineFeature, Input]]] = {column: [] for column in columns}
     for feature, inner in zip(features, model.schema.inputs, strict=True):
         uses[feature.column].append((feature, inner))
     inputs = {at: _raw_input(preprocessing.names[at], preprocessing.values[at], uses[at]) for at in uses}
@@ -64,11 +67,11 @@ def _taken(split: Split, input: Input) -> list[ValueSet]:
     return [values | ~union(sets) if values.has_missing else values for values in sets]
 
 
-def _raw_input(name: str, values: Collection[Any], uses: Sequence[tuple[Feature, Input]]) -> Input:
+def _raw_input(name: str, values: Collection[Any], uses: Sequence[tuple[PipelineFeature, Input]]) -> Input:
     passed = [(feature, inner) for feature, inner in uses if feature.rest is Special.ITSELF]
     for feature, inner in passed:
         if inner.kind.has_levels:
-            if len(uses) > 1 or feature != Feature(feature.column):
+            if len(uses) > 1 or feature != PipelineFeature(feature.column):
                 raise C50Error(
                     f"the booster takes {shown(name)} as categories after a step has changed it; "
                     "put an OrdinalEncoder before it"
@@ -106,7 +109,7 @@ def _input_of(name: str, values: Collection[Any], is_quantity: bool) -> Input:
     return Input(name, Kind.CATEGORY, tuple(sorted(values)))
 
 
-def _raw_values(values: ValueSet, inner: Input, feature: Feature, raw: Input) -> ValueSet:
+def _raw_values(values: ValueSet, inner: Input, feature: PipelineFeature, raw: Input) -> ValueSet:
     """The raw values that give the feature one of these."""
 
     def is_taken(value: Any) -> bool:
@@ -129,7 +132,7 @@ def _raw_values(values: ValueSet, inner: Input, feature: Feature, raw: Input) ->
     return ((taken | gained) - lost).with_missing(is_taken(feature.missing))
 
 
-def _greatest_raw(feature: Feature, edge: float) -> float | None:
+def _greatest_raw(feature: PipelineFeature, edge: float) -> float | None:
     """The greatest double that is scaled to at most the edge. Scaling rounds, so it is searched for."""
     if not feature.scaling or edge == math.inf:
         return edge

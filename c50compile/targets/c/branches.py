@@ -7,7 +7,7 @@ from c50compile.ir.values import NOTHING, ValueSet
 from c50compile.plan.routes import Route, RouteBranch, RouteLeaf, RouteNode, Step
 from c50compile.plan.rules import AllOf, AnyOf, Check
 from c50compile.targets.c.code import Action
-from c50compile.targets.c.conditions import Conditions, all_of, any_of, bracketed, keys_of
+from c50compile.targets.c.conditions import CConditions, all_of, any_of, bracketed, keys_of
 from c50compile.targets.c.interface import Field
 from c50compile.targets.c.spelling import wrapped
 from c50compile.targets.c.storage import Storage
@@ -31,8 +31,8 @@ def in_parts(rules: Sequence[_Rule]) -> list[Sequence[_Rule]]:
     return [rules[at : at + size] for at in range(0, len(rules), size)]
 
 
-class Branches:
-    def __init__(self, conditions: Conditions, readable_depth: int = 0) -> None:
+class BranchPrinter:
+    def __init__(self, conditions: CConditions, readable_depth: int = 0) -> None:
         """Down to `readable_depth`, a missing value fails every test and takes the last branch."""
         self._conditions, self._fields = conditions, conditions.interface.fields
         self._readable_indent = len(_INDENT) * readable_depth

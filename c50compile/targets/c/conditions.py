@@ -31,7 +31,7 @@ class Compared(StrEnum):
     EITHER = "either"  # The preprocessor chooses.
 
 
-class Conditions:
+class CConditions:
     def __init__(self, interface: Interface, code: Code, compared: Mapping[Storage, Compared]) -> None:
         self.interface, self.code, self.compared = interface, code, compared
         self.tests = Counter[Storage]()  # How many comparisons it has written.

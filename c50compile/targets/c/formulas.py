@@ -12,12 +12,12 @@ from c50compile.targets.c.storage import Storage
 _FUNCTIONS = {"*": "product", "/": "quotient"}
 
 
-class Spelled(NamedTuple):
+class FormulaText(NamedTuple):
     expression: str
     text: str  # As in the model.
 
 
-def formulas_of(interface: Interface, code: Code) -> dict[int, Spelled]:
+def formulas_of(interface: Interface, code: Code) -> dict[int, FormulaText]:
     """By the position of the derived input."""
     fields = {field.input.name: field for field in (*interface.given, *interface.derived)}
 
@@ -33,7 +33,7 @@ def formulas_of(interface: Interface, code: Code) -> dict[int, Spelled]:
         return f"({whole})" if is_on_the_right else whole
 
     return {
-        field.position: Spelled(expression(formula), infix(formula, str, repr))
+        field.position: FormulaText(expression(formula), infix(formula, str, repr))
         for field in interface.derived
         if (formula := field.input.formula) is not None
     }

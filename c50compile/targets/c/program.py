@@ -9,9 +9,9 @@ from c50compile.ir.model import FULL_VOTE, Costs
 from c50compile.plan.plan import CommitteePlan, Plan, SumPlan
 from c50compile.plan.routes import Outcome, Route, RouteLeaf, Term
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote, VotingRule
-from c50compile.targets.c.branches import Branches, in_parts
+from c50compile.targets.c.branches import BranchPrinter, in_parts
 from c50compile.targets.c.code import Action
-from c50compile.targets.c.conditions import Conditions
+from c50compile.targets.c.conditions import CConditions
 from c50compile.targets.c.formulas import formulas_of
 from c50compile.targets.c.links import Link
 from c50compile.targets.c.spelling import comment, unsigned, wrapped
@@ -35,7 +35,9 @@ class Program(ABC):
     table_bytes = 0
     statements = 0  # Those beside the comparisons that take flash of their own.
 
-    def __init__(self, plan: Plan, conditions: Conditions, branches: Branches, in_doubles: bool) -> None:
+    def __init__(
+        self, plan: Plan, conditions: CConditions, branches: BranchPrinter, in_doubles: bool
+    ) -> None:
         self.plan, self.conditions, self.branches = plan, conditions, branches
         self.interface, self.code = conditions.interface, conditions.code
         self.prefix = self.interface.prefix

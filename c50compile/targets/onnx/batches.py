@@ -4,18 +4,18 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from c50compile.targets.onnx.columns import Columns, SomeRows
+from c50compile.targets.onnx.columns import InputTensors, SomeRows
 from c50compile.targets.onnx.graph import BOOL, INT, Graph, Tensor, declared
 
 _BYTES_AT_ONCE = 2**22  # For the largest tensor.
 _FEWEST_ROWS = 32
 
 # It gives tensors of shape [rows] or [rows, n]. Their "widths" are 0 or n.
-Work = Callable[[Columns], Sequence[Tensor]]
+Work = Callable[[InputTensors], Sequence[Tensor]]
 
 
 def in_pieces(
-    graph: Graph, columns: Columns, rows: Tensor, row_bytes: int, widths: Sequence[int], work: Work
+    graph: Graph, columns: InputTensors, rows: Tensor, row_bytes: int, widths: Sequence[int], work: Work
 ) -> list[Tensor]:
     """Do the work on these rows, in pieces of equal size. The last row fills out the last piece."""
     most = max(_FEWEST_ROWS, _BYTES_AT_ONCE // row_bytes)
@@ -43,7 +43,7 @@ def _unstacked(graph: Graph, stacked: Sequence[Tensor], widths: Sequence[int], c
     ]
 
 
-def scanned(columns: Columns, widths: Sequence[int], work: Work) -> list[Tensor]:
+def scanned(columns: InputTensors, widths: Sequence[int], work: Work) -> list[Tensor]:
     """Do the work on all rows, in pieces of a fixed size, as runtimes without Loop can."""
     graph, count = columns.graph, columns.row_count
     # There is always some filling, since a Scan must have a piece even for an empty batch.
@@ -59,7 +59,7 @@ def scanned(columns: Columns, widths: Sequence[int], work: Work) -> list[Tensor]
     piece = body.fresh(whole.dtype)
     # This copy keeps tract from moving the work back out of the Scan.
     places = body.op("Expand", np.arange(shape[1], dtype=INT), np.array(shape, INT))
-    results = work(Columns(body, columns.signature, body.op("GatherElements", piece, places, axis=1)))
+    results = work(InputTensors(body, columns.signature, body.op("GatherElements", piece, places, axis=1)))
     shapes = [[_FEWEST_ROWS, width] if width else [_FEWEST_ROWS] for width in widths]
     proto = body.as_body([declared(piece, shape)], results, shapes)
     stacked = graph.several("Scan", [cut_up], [r.dtype for r in results], body=proto, num_scan_inputs=1)
@@ -67,7 +67,7 @@ def scanned(columns: Columns, widths: Sequence[int], work: Work) -> list[Tensor]
 
 
 def redone(
-    columns: Columns,
+    columns: InputTensors,
     marked: Tensor,
     results: Sequence[Tensor],
     widths: Sequence[int],

@@ -10,7 +10,7 @@ from c50compile.ir.schema import Kind
 from c50compile.ir.values import KNOWN, NOTHING
 from c50compile.plan.blending import Blending, BlendLeaf, BlendNode
 from c50compile.plan.rules import Check
-from c50compile.targets.onnx.columns import Columns
+from c50compile.targets.onnx.columns import InputTensors
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor, column
 from c50compile.targets.onnx.sparse_traversal import sum_count, traversed_sums
 from c50compile.targets.onnx.truths import Truths
@@ -23,7 +23,7 @@ _SPARSE_COST = 16  # A stored score takes about as long as this many in a whole 
 _Place = tuple[int, int]  # A tree, and a node of it.
 
 
-def _follows_paths(columns: Columns, trees: Sequence[Blending]) -> bool:
+def _follows_paths(columns: InputTensors, trees: Sequence[Blending]) -> bool:
     """Whether to go only where each row goes, which takes a Loop, or to work out every node for every row."""
     nodes = [node for tree in trees for node in tree.nodes]
     is_small = len(nodes) <= max(_MOST_LEVELLED_NODES, _MOST_LEVELLED_NODES_EACH * len(trees))
@@ -32,21 +32,21 @@ def _follows_paths(columns: Columns, trees: Sequence[Blending]) -> bool:
     return not any(isinstance(node, BlendNode) and node.soft for node in nodes)
 
 
-def row_bytes(columns: Columns, trees: Sequence[Blending]) -> int:
+def row_bytes(columns: InputTensors, trees: Sequence[Blending]) -> int:
     node_count = sum(len(tree.nodes) for tree in trees)
     if _follows_paths(columns, trees):
         return node_count // _NODES_PER_BYTE + DOUBLE.itemsize * len(trees) * sum_count(trees)
     return DOUBLE.itemsize * node_count
 
 
-def blended_sums(columns: Columns, trees: Sequence[Blending]) -> tuple[Tensor, Tensor]:
+def blended_sums(columns: InputTensors, trees: Sequence[Blending]) -> tuple[Tensor, Tensor]:
     """The leaves' scores, of shape [trees, classes, N], and their support, of shape [trees, 1, N]."""
     sums = traversed_sums(columns, trees) if _follows_paths(columns, trees) else _level_sums(columns, trees)
     scores, support = columns.graph.split(sums, [sum_count(trees) - 1, 1], axis=1)
     return scores, support
 
 
-def _level_sums(columns: Columns, trees: Sequence[Blending]) -> Tensor:
+def _level_sums(columns: InputTensors, trees: Sequence[Blending]) -> Tensor:
     graph = columns.graph
     weights, places = _weights(columns, trees)
     sums = []
@@ -78,7 +78,7 @@ def _product(graph: Graph, table: np.ndarray, weights: Tensor, rows: np.ndarray)
     return graph.op("MatMul", np.repeat(np.eye(class_count), runs, axis=1), graph.squeeze(run_sums, 1))
 
 
-def _weights(columns: Columns, trees: Sequence[Blending]) -> tuple[Tensor, dict[_Place, int]]:
+def _weights(columns: InputTensors, trees: Sequence[Blending]) -> tuple[Tensor, dict[_Place, int]]:
     """The weight that reaches each node but the roots, and the row of the result that holds it."""
     graph = columns.graph
     places: dict[_Place, int] = {}
@@ -104,7 +104,7 @@ def _weights(columns: Columns, trees: Sequence[Blending]) -> tuple[Tensor, dict[
     return graph.concat(weights), places
 
 
-def _shares(columns: Columns, nodes: Sequence[BlendNode]) -> Tensor:
+def _shares(columns: InputTensors, nodes: Sequence[BlendNode]) -> Tensor:
     """For each branch of each node, the part of the node's weight that it gets."""
     graph = columns.graph
     numbers: dict[Check, int] = {}
@@ -137,7 +137,7 @@ def _shares(columns: Columns, nodes: Sequence[BlendNode]) -> Tensor:
     return graph.op("Add", shares, graph.gather(graph.concat([none, first, second]), rows))
 
 
-def _first_shares(columns: Columns, nodes: Sequence[BlendNode]) -> Tensor:
+def _first_shares(columns: InputTensors, nodes: Sequence[BlendNode]) -> Tensor:
     """What the first branch of each soft cut gets, for values between its bounds."""
     graph = columns.graph
     rows = {input: row for row, input in enumerate(dict.fromkeys(node.input for node in nodes))}

@@ -19,7 +19,7 @@ from c50compile.targets.onnx.signature import Signature
 _OPERATORS = {"+": "Add", "-": "Sub", "*": "Mul", "/": "Div"}
 
 
-class Columns:
+class InputTensors:
     """Each tensor is added to the graph when it is first asked for."""
 
     def __init__(self, graph: Graph, signature: Signature, matrix: Tensor | None = None) -> None:
@@ -156,10 +156,10 @@ class Columns:
         return (KNOWN - points if has_unseen else points).with_missing(values.has_missing)
 
 
-class SomeRows(Columns):
+class SomeRows(InputTensors):
     """Chosen rows of the columns, inside the body of an If or Loop."""
 
-    def __init__(self, graph: Graph, outer: Columns, rows: Tensor) -> None:
+    def __init__(self, graph: Graph, outer: InputTensors, rows: Tensor) -> None:
         super().__init__(graph, outer.signature)
         self._outer, self._rows = outer, rows
 
@@ -182,10 +182,10 @@ class SomeRows(Columns):
         return self.take(self._outer.codes(at))
 
 
-class WithBands(Columns):
+class WithBands(InputTensors):
     """What a decision's rules test: the columns, and after them each band's levels."""
 
-    def __init__(self, outer: Columns, inputs: tuple[Input, ...], levels: Sequence[Tensor]) -> None:
+    def __init__(self, outer: InputTensors, inputs: tuple[Input, ...], levels: Sequence[Tensor]) -> None:
         super().__init__(outer.graph, outer.signature)
         self.inputs, self._outer, self._levels = inputs, outer, levels
 

@@ -11,7 +11,7 @@ from c50compile.plan.routes import Blend, Route, RouteLeaf, Votes
 from c50compile.plan.rules import RulesMember
 from c50compile.targets.onnx import blending
 from c50compile.targets.onnx.batches import redone
-from c50compile.targets.onnx.columns import Columns
+from c50compile.targets.onnx.columns import InputTensors
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Tensor, column
 from c50compile.targets.onnx.rules import RuleVotes, firing
 from c50compile.targets.onnx.tree_operators import EXACT_IN_FLOAT32, leaf_sums
@@ -24,7 +24,7 @@ def votes_of(leaf: RouteLeaf) -> tuple[tuple[int, int], ...]:
     return leaf.votes if isinstance(leaf, Votes) else ()
 
 
-def leaves_reached(columns: Columns, routes: Sequence[Route]) -> Tensor:
+def leaves_reached(columns: InputTensors, routes: Sequence[Route]) -> Tensor:
     """Of shape [N, routes]: the leaf that each row ends at, counted through all the routes."""
     firsts = np.cumsum([0] + [len(route.leaves) for route in routes[:-1]]).tolist()
     if not any(route.nodes for route in routes):
@@ -35,7 +35,7 @@ def leaves_reached(columns: Columns, routes: Sequence[Route]) -> Tensor:
     return columns.graph.cast(leaf_sums(columns, routes, weights, len(routes)), INT)
 
 
-def total_votes(columns: Columns, committee: CommitteePlan, class_count: int) -> Tensor:
+def total_votes(columns: InputTensors, committee: CommitteePlan, class_count: int) -> Tensor:
     """Of shape [classes, N], in doubles."""
     graph = columns.graph
     trees = [member for member in committee.members if isinstance(member, TreePlan)]
@@ -49,7 +49,7 @@ def total_votes(columns: Columns, committee: CommitteePlan, class_count: int) ->
     return reduce(lambda total, part: graph.op("Add", total, part), parts)
 
 
-def _tree_votes(columns: Columns, trees: Sequence[TreePlan], class_count: int, most: int) -> Tensor:
+def _tree_votes(columns: InputTensors, trees: Sequence[TreePlan], class_count: int, most: int) -> Tensor:
     """Of shape [N, classes]."""
     graph = columns.graph
     by_operator = columns.signature.profile != "core" and any(tree.route.nodes for tree in trees)
@@ -60,7 +60,7 @@ def _tree_votes(columns: Columns, trees: Sequence[TreePlan], class_count: int, m
         return totals
     blendings = [tree.blending for tree in trees if tree.blending]
 
-    def with_blended_votes(rows: Columns) -> list[Tensor]:
+    def with_blended_votes(rows: InputTensors) -> list[Tensor]:
         inner = rows.graph
         scores, support = blending.blended_sums(rows, blendings)
         labels = blending.blended_classes(inner, blendings, scores, class_count)
@@ -84,7 +84,7 @@ def _tree_votes(columns: Columns, trees: Sequence[TreePlan], class_count: int, m
 
 
 def _summed(
-    columns: Columns, trees: Sequence[TreePlan], class_count: int, most: int
+    columns: InputTensors, trees: Sequence[TreePlan], class_count: int, most: int
 ) -> tuple[Tensor, Tensor | None]:
     """The routes' votes, and a 1 for each blending tree that has to blend the row."""
     graph, in_digits = columns.graph, most > EXACT_IN_FLOAT32
@@ -113,7 +113,9 @@ def _summed(
     return totals, parts[-1] if mark_count else None
 
 
-def _looked_up(columns: Columns, trees: Sequence[TreePlan], class_count: int) -> tuple[Tensor, Tensor | None]:
+def _looked_up(
+    columns: InputTensors, trees: Sequence[TreePlan], class_count: int
+) -> tuple[Tensor, Tensor | None]:
     """As `_summed`, with standard operators."""
     graph = columns.graph
     leaves = [leaf for tree in trees for leaf in tree.route.leaves]

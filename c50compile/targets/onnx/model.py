@@ -8,7 +8,7 @@ from c50compile import __version__
 from c50compile.ir.schema import Level
 from c50compile.plan.plan import CommitteePlan, Plan
 from c50compile.plan.routes import RouteLeaf
-from c50compile.targets.onnx.columns import Columns
+from c50compile.targets.onnx.columns import InputTensors
 from c50compile.targets.onnx.committees import votes_of
 from c50compile.targets.onnx.graph import BOOL, INT, ML_DOMAIN, TEXT, Graph, Tensor, declared
 from c50compile.targets.onnx.results import results_of
@@ -22,7 +22,7 @@ _IR_VERSION, _OPSET, _ML_OPSET = 8, 16, 3
 def onnx_model(plan: Plan, signature: Signature) -> onnx.ModelProto:
     schema, classes = plan.schema, plan.schema.target.classes
     graph = Graph([*schema.positions, signature.matrix or "", *signature.outputs.values()])
-    columns = Columns(graph, signature)
+    columns = InputTensors(graph, signature)
     outputs = []
     if (label := _label_in_one_operator(plan, columns)) is not None:
         outputs.append(declared(graph.name_as(label, signature.outputs["label"]), ["N"]))
@@ -68,7 +68,7 @@ def _spelled(graph: Graph, positions: Tensor, choices: tuple[Level, ...], signat
     return graph.gather(np.array(choices, dtype), positions)
 
 
-def _label_in_one_operator(plan: Plan, columns: Columns) -> Tensor | None:
+def _label_in_one_operator(plan: Plan, columns: InputTensors) -> Tensor | None:
     """A forest's labels, where nothing else is wanted. For single rows, each operator saved counts."""
     committee, classes, signature = plan.last, plan.schema.target.classes, columns.signature
     routes = [tree.route for tree in plan.trees if tree.blending is None]

@@ -13,7 +13,7 @@ from c50compile.plan.routes import Blend, Outcome, RouteLeaf
 from c50compile.plan.rules import FirstMatch, Vote
 from c50compile.targets.onnx import blending
 from c50compile.targets.onnx.batches import in_pieces, redone, scanned
-from c50compile.targets.onnx.columns import Columns, WithBands
+from c50compile.targets.onnx.columns import InputTensors, WithBands
 from c50compile.targets.onnx.committees import leaves_reached, total_votes
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor, column
 from c50compile.targets.onnx.rules import RuleVotes, firing, first_from_end, winners
@@ -37,7 +37,7 @@ Results = dict[str, Tensor]
 _MOST_ROW_BYTES = 1024  # Of working tensors. A model that needs more takes a batch in pieces.
 
 
-def results_of(plan: Plan, columns: Columns) -> Results:
+def results_of(plan: Plan, columns: InputTensors) -> Results:
     graph, is_core, keys = columns.graph, columns.signature.profile == "core", list(columns.signature.outputs)
     row_bytes = 4 * sum(len(ruleset.rules) for ruleset in plan.rulesets)
     if is_core or not isinstance(plan.last, SumPlan):  # The tree operator adds a sum up as it goes.
@@ -45,7 +45,7 @@ def results_of(plan: Plan, columns: Columns) -> Results:
     if is_core:  # Otherwise blending has pieces of its own.
         row_bytes += blending.row_bytes(columns, [tree.blending for tree in plan.trees if tree.blending])
 
-    def work(some: Columns) -> list[Tensor]:
+    def work(some: InputTensors) -> list[Tensor]:
         results = _Scorer(plan, some).results()
         return [results[key] for key in keys]
 
@@ -65,7 +65,7 @@ def _width(plan: Plan, key: str) -> int:
 
 
 class _Scorer:
-    def __init__(self, plan: Plan, columns: Columns) -> None:
+    def __init__(self, plan: Plan, columns: InputTensors) -> None:
         self._plan, self._columns, self._graph = plan, columns, columns.graph
         self._class_count = len(plan.schema.target.classes)
         self._needs_scores = plan.needs_probabilities
@@ -221,7 +221,7 @@ class _Scorer:
             return results
         trees, keys = [tree.blending], [key for key in results if not key.startswith(("reason", "factor"))]
 
-        def blended(rows: Columns) -> list[Tensor]:
+        def blended(rows: InputTensors) -> list[Tensor]:
             inner = rows.graph
             scores, support = blending.blended_sums(rows, trees)
             if not self._class_count:

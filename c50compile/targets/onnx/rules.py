@@ -9,7 +9,7 @@ import numpy as np
 from c50compile.ir.arithmetic import VOTE_UNIT
 from c50compile.ir.model import FULL_VOTE
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote
-from c50compile.targets.onnx.columns import Columns
+from c50compile.targets.onnx.columns import InputTensors
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor, column
 from c50compile.targets.onnx.tree_operators import EXACT_IN_FLOAT32
 from c50compile.targets.onnx.truths import Truths
@@ -17,7 +17,7 @@ from c50compile.targets.onnx.truths import Truths
 _MOST_WEIGHTS = 4096  # In one product of votes and fired rules.
 
 
-def firing(columns: Columns, rulesets: Sequence[FirstMatch | Vote]) -> list[Tensor]:
+def firing(columns: InputTensors, rulesets: Sequence[FirstMatch | Vote]) -> list[Tensor]:
     """For each ruleset, booleans of shape [rules, N]. The rulesets share their comparisons."""
     truths = Truths(columns).matrix([rule.predicate for ruleset in rulesets for rule in ruleset.rules])
     return columns.graph.split(truths, [len(ruleset.rules) for ruleset in rulesets])

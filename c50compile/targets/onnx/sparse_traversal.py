@@ -15,7 +15,7 @@ import onnx
 from c50compile.ir.values import MISSING
 from c50compile.plan.blending import Blending, BlendLeaf, BlendNode
 from c50compile.plan.routes import RouteNode
-from c50compile.targets.onnx.columns import Columns
+from c50compile.targets.onnx.columns import InputTensors
 from c50compile.targets.onnx.graph import BOOL, DOUBLE, INT, Graph, Tensor, declared
 from c50compile.targets.onnx.two_way import two_way
 
@@ -38,7 +38,7 @@ _UNUSED = _Node(_MISSING, 0.0, 0, 0, 0.0, 0.0)
 class _Network:
     """The sinks come first, then each tree's nodes in their own order, then the nodes that those need."""
 
-    def __init__(self, trees: Sequence[Blending], columns: Columns) -> None:
+    def __init__(self, trees: Sequence[Blending], columns: InputTensors) -> None:
         self.width = sum_count(trees)
         self.sink_count = self.width * len(trees)
         *self.roots, count = accumulate((len(tree.nodes) for tree in trees), initial=self.sink_count)
@@ -81,7 +81,7 @@ class _Network:
         shared = self._added(self._sharing(shares)) if node.blended else 0
         return node.as_route_node(lambda child: ~(root + child), ~shared)
 
-    def _add_searches(self, searches: dict[int, RouteNode], columns: Columns) -> None:
+    def _add_searches(self, searches: dict[int, RouteNode], columns: InputTensors) -> None:
         cuts = two_way(list(searches.values()), columns)
         places = [*searches, *(self._added(_UNUSED) for _ in cuts[len(searches) :])]
         for place, cut in zip(places, cuts, strict=True):
@@ -100,7 +100,7 @@ def sum_count(trees: Sequence[Blending]) -> int:
     return next(len(node.scores) for node in trees[0].nodes if isinstance(node, BlendLeaf)) + 1
 
 
-def traversed_sums(columns: Columns, trees: Sequence[Blending]) -> Tensor:
+def traversed_sums(columns: InputTensors, trees: Sequence[Blending]) -> Tensor:
     """Of shape [trees, classes + 1, N]: the scores, and then the support."""
     graph, network = columns.graph, _Network(trees, columns)
     matrix, slots = columns.side_by_side({node.input for node in network.nodes} - {_MISSING})

@@ -7,17 +7,17 @@ import numpy as np
 from c50compile.ir.sums import GREATEST_EXPONENT
 from c50compile.plan.plan import SumPlan, TotalCuts
 from c50compile.plan.routes import Term
-from c50compile.targets.onnx.columns import Columns
+from c50compile.targets.onnx.columns import InputTensors
 from c50compile.targets.onnx.committees import leaves_reached
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor, column
 from c50compile.targets.onnx.tree_operators import EXACT_IN_FLOAT32, leaf_sums
 
 
-def uses_tree_operator(columns: Columns, body: SumPlan) -> bool:
+def uses_tree_operator(columns: InputTensors, body: SumPlan) -> bool:
     return columns.signature.profile != "core" and any(member.route.nodes for member in body.members)
 
 
-def totals_of(columns: Columns, body: SumPlan) -> Tensor:
+def totals_of(columns: InputTensors, body: SumPlan) -> Tensor:
     """Of shape [totals, N], in doubles."""
     graph, routes = columns.graph, [member.route for member in body.members]
     amounts = [[leaf.amount for leaf in route.leaves if isinstance(leaf, Term)] for route in routes]
@@ -42,7 +42,7 @@ def totals_of(columns: Columns, body: SumPlan) -> Tensor:
     )
 
 
-def total_near_cut(columns: Columns, body: SumPlan, least: int) -> Tensor:
+def total_near_cut(columns: InputTensors, body: SumPlan, least: int) -> Tensor:
     """The one total to seven digits of its distance from `least`, so exactly on the right side of that.
     It takes a tenth less time than `totals_of`."""
     graph, routes = columns.graph, [member.route for member in body.members]
@@ -64,7 +64,7 @@ def _digits(amount: int, base: int) -> list[int]:
     return digits
 
 
-def factors_of(columns: Columns, body: SumPlan, places: Mapping[str, int], count: int) -> list[Tensor]:
+def factors_of(columns: InputTensors, body: SumPlan, places: Mapping[str, int], count: int) -> list[Tensor]:
     """Each of shape [N]: a factor's place, or the one after the last. Leaves are ranked in advance."""
     graph, routes = columns.graph, [member.route for member in body.members]
     leaves = [

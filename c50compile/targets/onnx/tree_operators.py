@@ -9,7 +9,7 @@ from onnx import numpy_helper
 
 from c50compile.ir.schema import Level
 from c50compile.plan.routes import Route, Step
-from c50compile.targets.onnx.columns import Columns, cuts
+from c50compile.targets.onnx.columns import InputTensors, cuts
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, ML_DOMAIN, TEXT, Tensor
 from c50compile.targets.onnx.two_way import TwoWay, two_way
 
@@ -20,7 +20,7 @@ Weights = Sequence[Sequence[Sequence[tuple[int, int]]]]
 
 
 def leaf_sums(
-    columns: Columns, routes: Sequence[Route], weights: Weights, width: int, wide: bool = False
+    columns: InputTensors, routes: Sequence[Route], weights: Weights, width: int, wide: bool = False
 ) -> Tensor:
     """Of shape [N, width], in float32. If `wide`, they are added in doubles, and rounded once."""
     matrix, attributes = _ensemble(columns, routes, weights, "target", wide)
@@ -28,7 +28,7 @@ def leaf_sums(
 
 
 def winning_label(
-    columns: Columns, routes: Sequence[Route], weights: Weights, labels: Sequence[Level], most: int
+    columns: InputTensors, routes: Sequence[Route], weights: Weights, labels: Sequence[Level], most: int
 ) -> Tensor:
     """The first label with the greatest sum, in one operator. Sums that outgrow float32 are in doubles."""
     matrix, attributes = _ensemble(columns, routes, weights, "class", wide=most > EXACT_IN_FLOAT32)
@@ -41,7 +41,7 @@ def winning_label(
 
 
 def _ensemble(
-    columns: Columns, routes: Sequence[Route], weights: Weights, word: str, wide: bool
+    columns: InputTensors, routes: Sequence[Route], weights: Weights, word: str, wide: bool
 ) -> tuple[Tensor, dict[str, Any]]:
     matrix, slots = columns.side_by_side(node.input for route in routes for node in route.nodes)
     nodes, leaves = [], []
@@ -71,7 +71,7 @@ def _numbers(name: str, values: np.ndarray[Any, Any]) -> dict[str, Any]:
     return {name: values.tolist()}
 
 
-def _laid_out(route: Route, columns: Columns) -> list[TwoWay | Step | None]:
+def _laid_out(route: Route, columns: InputTensors) -> list[TwoWay | Step | None]:
     """Cuts that lead to places in this list, leaves, and None for leaves that no row reaches.
 
     onnxruntime lets nodes share their true child. A false child must follow its parent, so there

@@ -9,7 +9,7 @@ import numpy as np
 
 from c50compile.ir.values import ValueSet
 from c50compile.plan.rules import AllOf, AnyOf, Check
-from c50compile.targets.onnx.columns import Columns, cuts
+from c50compile.targets.onnx.columns import InputTensors, cuts
 from c50compile.targets.onnx.graph import BOOL, INT, Tensor
 
 _MOST_OPERANDS = 32
@@ -27,7 +27,7 @@ class _Term(NamedTuple):
 
 
 class Truths:
-    def __init__(self, columns: Columns) -> None:
+    def __init__(self, columns: InputTensors) -> None:
         self._columns, self._graph = columns, columns.graph
         self._terms: list[_Term] = []
         self._numbers: dict[_Term, int] = {}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from c50compile.plan.binary import binary_cuts
 from c50compile.plan.routes import RouteBranch, RouteNode, Step
-from c50compile.targets.onnx.columns import Columns
+from c50compile.targets.onnx.columns import InputTensors
 
 
 class TwoWay(NamedTuple):
@@ -21,7 +21,7 @@ class TwoWay(NamedTuple):
     missing_is_low: bool
 
 
-def two_way(nodes: Sequence[RouteNode], columns: Columns) -> list[TwoWay]:
+def two_way(nodes: Sequence[RouteNode], columns: InputTensors) -> list[TwoWay]:
     """Numbered as `binary_cuts` numbers them."""
 
     def translated(node: RouteNode) -> RouteNode:

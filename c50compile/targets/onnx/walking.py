@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from c50compile.plan.routes import Route
-from c50compile.targets.onnx.columns import Columns, cuts
+from c50compile.targets.onnx.columns import InputTensors, cuts
 from c50compile.targets.onnx.graph import Tensor
 from c50compile.targets.onnx.two_way import two_way
 
 _PLACE = np.dtype(np.int32)
 
 
-def walked_leaves(columns: Columns, routes: Sequence[Route]) -> Tensor:
+def walked_leaves(columns: InputTensors, routes: Sequence[Route]) -> Tensor:
     """Of shape [N, routes]: the leaf that each row ends at, counted through all the routes."""
     graph = columns.graph
     matrix, slots = columns.side_by_side(node.input for route in routes for node in route.nodes)

@@ -26,7 +26,7 @@ def levels_of(input: Input) -> Sequence[Level]:
     return (False, True) if input.kind is Kind.BOOLEAN else input.levels
 
 
-class Conditions:
+class PythonConditions:
     """Writes tests, and collects the module's constants that they name."""
 
     def __init__(self, inputs: Sequence[Input], names: Mapping[int, str], unchecked: Collection[int]) -> None:

@@ -3,14 +3,14 @@
 from c50compile.plan.plan import Plan
 from c50compile.plan.routes import Outcome
 from c50compile.plan.rules import FirstMatch
-from c50compile.targets.python.conditions import Conditions
-from c50compile.targets.python.reading import Reading
+from c50compile.targets.python.conditions import PythonConditions
+from c50compile.targets.python.reading import RowReading
 from c50compile.targets.python.syntax import INDENT, literal, statement
 
 FIRST_BAND = 3  # In a result, after the answer, the probabilities and the reason.
 
 
-def decision_lines(plan: Plan, reading: Reading, conditions: Conditions) -> list[str]:
+def decision_lines(plan: Plan, reading: RowReading, conditions: PythonConditions) -> list[str]:
     if (decision := plan.decision) is None:
         return []
     count = len(plan.schema.inputs)

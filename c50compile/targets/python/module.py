@@ -18,10 +18,10 @@ from c50compile.plan.rules import FirstMatch, RulesMember, Vote
 from c50compile.support.templates import render
 from c50compile.targets.probabilities import MOST_LISTED_CLASSES, prior_of, sparse_row
 from c50compile.targets.python.blending import code_lines, table_lines
-from c50compile.targets.python.conditions import Conditions
+from c50compile.targets.python.conditions import PythonConditions
 from c50compile.targets.python.decision import FIRST_BAND, band_lines, decision_lines
 from c50compile.targets.python.imports import import_lines
-from c50compile.targets.python.reading import Reading
+from c50compile.targets.python.reading import RowReading
 from c50compile.targets.python.script import script_constants
 from c50compile.targets.python.sums import (
     ending_lines,
@@ -51,8 +51,8 @@ class _Module:
         self.detailed = any(
             (outputs.probabilities, outputs.reason, outputs.factors, outputs.decision, outputs.points)
         )
-        self.reading = Reading(plan)
-        self.conditions = Conditions(
+        self.reading = RowReading(plan)
+        self.conditions = PythonConditions(
             (plan.decision or plan).schema.inputs, self.reading.names, self.reading.unchecked
         )
         self.blendings = [tree.blending for tree in plan.trees if tree.blending]

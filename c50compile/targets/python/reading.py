@@ -17,7 +17,7 @@ _MOST_UNPACKED = 24  # Of a longer row, a lone tree fetches only what its path t
 _NUMERAL = re.compile(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
 
 
-class Reader(NamedTuple):
+class ValueReader(NamedTuple):
     """A generated function that checks one value."""
 
     name: str
@@ -25,18 +25,18 @@ class Reader(NamedTuple):
     to_number: str | None = None  # The generated function that its result goes through.
 
 
-def reader_of(input: Input) -> Reader:
+def reader_of(input: Input) -> ValueReader:
     if input.kind.has_levels:
-        return Reader("_text", "str") if input.is_text else Reader("_whole_level", "int")
+        return ValueReader("_text", "str") if input.is_text else ValueReader("_whole_level", "int")
     return {
-        Kind.INTEGER: Reader("_integer", None),  # Even an int can be too large.
-        Kind.BOOLEAN: Reader("_boolean", "bool"),
-        Kind.DATE: Reader("_date", "date", "_days"),
-        Kind.TIMESTAMP: Reader("_timestamp", "datetime", "_microseconds"),
-    }.get(input.kind, Reader("_number", "float"))
+        Kind.INTEGER: ValueReader("_integer", None),  # Even an int can be too large.
+        Kind.BOOLEAN: ValueReader("_boolean", "bool"),
+        Kind.DATE: ValueReader("_date", "date", "_days"),
+        Kind.TIMESTAMP: ValueReader("_timestamp", "datetime", "_microseconds"),
+    }.get(input.kind, ValueReader("_number", "float"))
 
 
-class Reading:
+class RowReading:
     """The module asks only for the inputs that it tests. `at` is a position in the plan's schema."""
 
     def __init__(self, plan: Plan) -> None:

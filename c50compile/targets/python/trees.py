@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from c50compile.ir.values import union
 from c50compile.plan.routes import Route, RouteBranch, RouteLeaf, Step
-from c50compile.targets.python.conditions import Conditions
+from c50compile.targets.python.conditions import PythonConditions
 from c50compile.targets.python.syntax import INDENT
 
 _MOST_BRANCHES = 8  # More are halved, and not tried one by one.
@@ -18,7 +18,7 @@ _Part = Step | tuple[int, Group]  # A whole step, or an input and some branches 
 
 def route_lines(
     route: Route,
-    conditions: Conditions,
+    conditions: PythonConditions,
     write_leaf: Callable[[RouteLeaf, int], list[str]],
     depth: int,
     fetch: Callable[[int], str | None],

@@ -19,7 +19,7 @@ from c50compile.targets.sql.inputs import INPUT_TOPICS, WORDS_MARK
 from c50compile.targets.sql.layout import comment, filled, indented, listed, remarked
 from c50compile.targets.sql.naming import folded
 from c50compile.targets.sql.spelling import Spelling
-from c50compile.targets.sql.steps import Column, Holds, Lookup, Program, Step, references_in, resolved
+from c50compile.targets.sql.steps import Holds, Lookup, Step, StepColumn, StepList, references_in, resolved
 from c50compile.targets.sql.tables import table_of
 
 _WHY_FENCED = "Works these out once for a row, and not at each use."
@@ -30,7 +30,7 @@ _LONGEST_NAME = 48
 
 
 @dataclass(frozen=True)
-class Frame:
+class Surroundings:
     """What a SELECT has around the model."""
 
     rows: str  # What stands after FROM, with the alias `t`.
@@ -71,7 +71,7 @@ class _Names:
 
 class Arranger:
     def __init__(
-        self, program: Program, spelling: Spelling, columns: Sequence[str], tables: Sequence[str]
+        self, program: StepList, spelling: Spelling, columns: Sequence[str], tables: Sequence[str]
     ) -> None:
         """It keeps clear of the names of these columns and tables, which are the user's."""
         self._program, self._spelling, self._staging = program, spelling, spelling.dialect.staging
@@ -82,7 +82,7 @@ class Arranger:
         self._fenced = {id(program.steps[at]) for at in (fenced_steps(program) if is_fencing else ())}
         self.widest = max((len(step.columns) for step in program.steps), default=0)
 
-    def select(self, frame: Frame) -> str:
+    def select(self, frame: Surroundings) -> str:
         match self._staging.layout:
             case "lateral":
                 joins = [self._joined(step, is_private=False) for step in self._program.steps]
@@ -95,7 +95,7 @@ class Arranger:
                 assert_never(self._staging.layout)
 
     def _statement(
-        self, frame: Frame, outputs: Sequence[str], clauses: Sequence[str], without: str = ""
+        self, frame: Surroundings, outputs: Sequence[str], clauses: Sequence[str], without: str = ""
     ) -> str:
         values = map(self._sql, outputs)
         named = [
@@ -111,7 +111,7 @@ class Arranger:
     def _sql(self, text: str) -> str:
         return resolved(text, self._spelled.__getitem__)
 
-    def _name(self, column: Column, names: _Names, *, is_private: bool) -> str:
+    def _name(self, column: StepColumn, names: _Names, *, is_private: bool) -> str:
         """A private name cannot be mistaken for one of the table's."""
         if is_private:
             return self._private.fresh("c50" if self._spelling.is_terse else f"c50_{column.name}")
@@ -132,7 +132,7 @@ class Arranger:
             self._spelled[number] = qualifier + own[-1]
         return own, listed(items, remarks)
 
-    def _type(self, column: Column) -> str:
+    def _type(self, column: StepColumn) -> str:
         return self._staging.types.get(column.holds.name.lower(), "")
 
     def _joined(self, step: Step, *, is_private: bool) -> str:
@@ -185,7 +185,7 @@ class Arranger:
                 key, topic = lookup.choice.key, step.topic._replace(name=f"at_{lookup.choice.key}")
                 step = Step(topic)
                 for number, at in lookup.columns.items():
-                    step.columns[number] = Column(
+                    step.columns[number] = StepColumn(
                         topic, f"{key}_{lookup.choice.names[at]}", self._spelled[number], Holds.WHOLE
                     )
             name = self._aliases.fresh("inputs" if step.topic.name == "x" else step.topic.name)
@@ -203,7 +203,7 @@ class Arranger:
         self.widest = len(added)
         return queries, source, added
 
-    def _chained(self, frame: Frame) -> str:
+    def _chained(self, frame: Surroundings) -> str:
         steps = self._program.steps
         end = max((at + 1 for at, step in enumerate(steps) if step.lookup is None), default=0)
         queries, source, added = self._chain(steps[:end], frame.rows + frame.guard, "t", is_private=True)
@@ -232,7 +232,7 @@ class Arranger:
         assert self._staging.subquery is not None
         return filled(self._staging.subquery, x=indented(text))
 
-    def _nested(self, frame: Frame) -> str:
+    def _nested(self, frame: Surroundings) -> str:
         steps, outputs, rows = self._program.steps, self._program.outputs, frame.rows
         words = self._aliases.fresh("missing_words")
         if any(WORDS_MARK in column.value for step in steps for column in step.columns.values()):
@@ -280,7 +280,7 @@ class Arranger:
             )
         return text.replace(WORDS_MARK, f"({', '.join(self._missing_words())})")
 
-    def _copied(self, output: str, columns: dict[int, Column], let: str | None) -> str:
+    def _copied(self, output: str, columns: dict[int, StepColumn], let: str | None) -> str:
         named: list[tuple[str, str]] = []
         for number, column in columns.items():
             value = self._sql(column.value)
@@ -296,7 +296,7 @@ class Arranger:
         return text
 
 
-def _extent_of_copy(output: str, columns: dict[int, Column]) -> tuple[int, int]:
+def _extent_of_copy(output: str, columns: dict[int, StepColumn]) -> tuple[int, int]:
     """Its length, and how deep its CASEs nest, if every value is copied into its uses."""
     extents: dict[int, tuple[int, int]] = {}
 

@@ -7,7 +7,7 @@ from c50compile.ir.schema import level_text
 from c50compile.plan.plan import CommitteePlan, TreePlan
 from c50compile.plan.routes import Outcome, Votes
 from c50compile.plan.rules import RulesMember
-from c50compile.targets.sql.blending.blend import Blends
+from c50compile.targets.sql.blending.blend import SharedBlending
 from c50compile.targets.sql.layout import case, coalesce, remarked, summed, total
 from c50compile.targets.sql.scores import Context
 from c50compile.targets.sql.spelling import INT32_MAX
@@ -36,7 +36,7 @@ def named_trees(
 
 class Polling:
     def __init__(
-        self, committee: CommitteePlan, context: Context, blends: Blends, *, names_rules: bool
+        self, committee: CommitteePlan, context: Context, blends: SharedBlending, *, names_rules: bool
     ) -> None:
         self._committee, self._context, self._blends, self._names_rules = (
             committee,

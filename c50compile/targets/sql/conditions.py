@@ -20,7 +20,7 @@ _SHALLOW = 2
 
 
 @dataclass(frozen=True)
-class Reader:
+class InputValue:
     """An input as some SQL sees it. The value is NULL where it is missing."""
 
     spelling: Spelling
@@ -118,7 +118,7 @@ class Reader:
         return self.value
 
 
-Readers = Mapping[int, Reader]  # By the input's position.
+Readers = Mapping[int, InputValue]  # By the input's position.
 
 
 def condition(predicate: AllOf, readers: Readers) -> str:

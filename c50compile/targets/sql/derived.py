@@ -5,9 +5,9 @@ from functools import cache
 from c50compile.ir.formulas import infix
 from c50compile.ir.schema import Kind
 from c50compile.plan.plan import Plan
-from c50compile.targets.sql.conditions import Reader
+from c50compile.targets.sql.conditions import InputValue
 from c50compile.targets.sql.layout import case, filled
-from c50compile.targets.sql.steps import Column, Holds, Steps, Topic
+from c50compile.targets.sql.steps import Holds, StepColumn, Steps, Topic
 
 _DERIVED = Topic(
     "derived", "Inputs made from others. A missing operand or a zero divisor gives a missing value."
@@ -19,21 +19,21 @@ _ROUNDED = Topic(
 _PAST_FLOAT32 = 2.0**128 - 2.0**103  # From here, a number rounds to infinity.
 
 
-def with_derived(plan: Plan, steps: Steps, given: dict[int, Reader]) -> dict[int, Reader]:
+def with_derived(plan: Plan, steps: Steps, given: dict[int, InputValue]) -> dict[int, InputValue]:
     readers, spelling, schema = dict(given), steps.spelling, plan.schema
     operand = cache(lambda name: rounded(readers[schema.positions[name]], steps))
     for position in plan.derived:
         input = schema.inputs[position]
         assert input.formula is not None
         value = infix(input.formula, operand, spelling.double, lambda divisor: f"NULLIF({divisor}, 0)")
-        column = Column(
+        column = StepColumn(
             _DERIVED, input.name, filled(steps.dialect.reading.not_nan, x=value), Holds.DOUBLE, is_users=True
         )
-        readers[position] = Reader(spelling, input, steps.add_column(column))
+        readers[position] = InputValue(spelling, input, steps.add_column(column))
     return readers
 
 
-def rounded(reader: Reader, steps: Steps, *, can_overflow: bool = True) -> str:
+def rounded(reader: InputValue, steps: Steps, *, can_overflow: bool = True) -> str:
     """An input as arithmetic takes it. Not every engine can cast to float32. Ties go to even."""
     x, double = reader.value, steps.spelling.double
     if reader.input.kind is not Kind.FLOAT32:

@@ -9,7 +9,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Names:
+class NameRules:
     quotes: str = '""'
     unqualified_quotes: str | None = None  # Where they must differ from `quotes`.
     keywords_pass: bool = False  # Whether any word can be a name after a dot or AS, and so needs no quotes.
@@ -44,7 +44,7 @@ class Literals:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ColumnReading:
     """How a column of any type becomes a value that compares as the model means, or NULL if it is missing.
 
     In these, {text} is the column as `text` gives it, and {failure} is `failure` with a message about it.
@@ -92,7 +92,7 @@ class Operators:
 
 
 @dataclass(frozen=True)
-class Tables:
+class TableSyntax:
     """A table of constants, as an item of WITH.
 
     It has {rows} and {names}. {fields} are the names again, each written as `field`.
@@ -146,12 +146,12 @@ class Limits:
 class Dialect:
     name: str
     product: str
-    reading: Reading
+    reading: ColumnReading
     staging: Staging
-    names: Names = Names()
+    names: NameRules = NameRules()
     literals: Literals = Literals()
     operators: Operators = Operators()
-    tables: Tables = Tables()
+    tables: TableSyntax = TableSyntax()
     limits: Limits = Limits()
     # How to take an array's element, by its {key} from 1 or its {index} from 0. A dialect that says so has a
     # loop in templates/sql/walks.

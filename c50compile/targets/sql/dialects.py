@@ -2,7 +2,15 @@
 
 from c50compile.support.errors import C50Error, suggestion
 from c50compile.targets.sql import readings
-from c50compile.targets.sql.dialect import Dialect, Limits, Literals, Names, Operators, Staging, Tables
+from c50compile.targets.sql.dialect import (
+    Dialect,
+    Limits,
+    Literals,
+    NameRules,
+    Operators,
+    Staging,
+    TableSyntax,
+)
 
 _SELECTED_VALUES = "{name} AS (SELECT * FROM (VALUES\n{rows}\n) AS v ({names}))"
 _UNIONS = "{name} ({names}) AS (\n{rows}\n)"
@@ -12,7 +20,7 @@ DUCKDB = Dialect(
     "DuckDB",
     readings.DUCKDB,
     Staging("chained", without="EXCLUDE"),  # In 1.4, LATERAL is several times slower.
-    Names(keywords_pass=True, allows_twins=True),
+    NameRules(keywords_pass=True, allows_twins=True),
     Literals(decimal_digits=15),
     Operators(
         quotient="{x} // {y}",
@@ -28,7 +36,7 @@ SQLITE = Dialect(
     readings.SQLITE,
     Staging("nested", fenced="LIMIT -1 OFFSET 0"),
     # A lone "x" is read as a string if there is no such column.
-    Names(unqualified_quotes="``", allows_twins=True),
+    NameRules(unqualified_quotes="``", allows_twins=True),
     Literals(
         character="char({x})",
         infinity="9e999",
@@ -39,7 +47,7 @@ SQLITE = Dialect(
         timestamp="'{x}'",
     ),
     Operators(greatest="max", least="min", wide="{x}", floor="CAST({x} AS INTEGER)"),
-    Tables(
+    TableSyntax(
         # It would scan a short table, and run the tree's CASE again for each of its lines.
         short_table="{name} ({names}) AS MATERIALIZED (SELECT v.* FROM (VALUES\n{rows}\n"
         ") AS v, json_each('[0]'), json_each('[0]')"
@@ -70,7 +78,7 @@ POSTGRES = Dialect(
             "timestamp": "timestamp",
         },
     ),
-    Names(keywords_pass=True, case_blind=False, longest=63, in_bytes=True, truncates=True),
+    NameRules(keywords_pass=True, case_blind=False, longest=63, in_bytes=True, truncates=True),
     # With standard_conforming_strings off, a backslash escapes in plain strings too. 0.1e0 is a decimal.
     Literals(
         escaping="backslash",
@@ -112,7 +120,7 @@ MYSQL = Dialect(
         "  -- Turns off MariaDB's cache, which would take 'A' for 'a'.\n)",
     ),
     # "x" is a string, unless ANSI_QUOTES is set.
-    Names(quotes="``", longest=64, forbidden=r" \Z|[\U00010000-\U0010ffff]"),
+    NameRules(quotes="``", longest=64, forbidden=r" \Z|[\U00010000-\U0010ffff]"),
     # What a backslash means depends on sql_mode, and what an accent means on the client's character set.
     Literals(
         escaping="utf-8",
@@ -122,7 +130,7 @@ MYSQL = Dialect(
         booleans=("0", "1"),
     ),
     Operators(quotient="{x} DIV {y}", wide="{x}", floor="CAST(FLOOR({x}) AS SIGNED)"),
-    Tables(_UNIONS, "SELECT {x}", " UNION ALL"),  # The two spell VALUES differently.
+    TableSyntax(_UNIONS, "SELECT {x}", " UNION ALL"),  # The two spell VALUES differently.
     # Each column of a JSON_TABLE is looked for from the start.
     # The text's limit is MariaDB's max_allowed_packet.
     Limits(named=100, text_bytes=16 * 2**20, columns=4096),
@@ -133,7 +141,7 @@ CLICKHOUSE = Dialect(
     "ClickHouse",
     readings.CLICKHOUSE,
     Staging("chained", subquery=None, let="arrayMap({name} -> {body}, [{x}])[1]"),
-    Names(quotes="``", backslashes=True, case_blind=False),
+    NameRules(quotes="``", backslashes=True, case_blind=False),
     Literals(
         escaping="utf-8",
         encoded="unhex('{x}')",
@@ -151,7 +159,7 @@ CLICKHOUSE = Dialect(
         not_in="({x} NOT IN ({items}) AND {x} IS NOT NULL)",  # Under transform_null_in, NULL is in no list.
         pick="[{items}][{key}]",
     ),
-    Tables("{name} AS (SELECT {fields} FROM VALUES(\n{rows}\n))", field="c{number} AS {name}"),
+    TableSyntax("{name} AS (SELECT {fields} FROM VALUES(\n{rows}\n))", field="c{number} AS {name}"),
     Limits(text_bytes=256 * 2**10),  # This is max_query_size, which a query cannot raise for itself.
     element="{x}[{key}]",
     large_query_suffix="SETTINGS max_ast_elements = 500000",
@@ -168,7 +176,7 @@ SPARK = Dialect(
         subquery=None,
         let="transform(array({x}), {name} -> {body})[0]",
     ),
-    Names(quotes="``", forbidden=r"\$\{"),  # ${x} is replaced before the query is parsed.
+    NameRules(quotes="``", forbidden=r"\$\{"),  # ${x} is replaced before the query is parsed.
     Literals(escaping="backslash", timestamp="TIMESTAMP_NTZ '{x}'", decimal_digits=15),
     # Its parser reads ahead to the end of every CASE, CAST and bracket, and keeps what it saw, which for a
     # large model takes gigabytes. It need not do that for a function.
@@ -191,7 +199,7 @@ SQLSERVER = Dialect(
         # Copied into each use, a model could pass the limit of 65,535 names and constants in one expression.
         fenced="CROSS APPLY (SELECT TOP 1{comment}\n{columns}\n) AS {alias}",
     ),
-    Names(quotes="[]", longest=128),  # "x" is a string if QUOTED_IDENTIFIER is off.
+    NameRules(quotes="[]", longest=128),  # "x" is a string if QUOTED_IDENTIFIER is off.
     Literals(
         text="N'{x}'",
         character="NCHAR({x})",
@@ -201,7 +209,7 @@ SQLSERVER = Dialect(
         date="CAST('{x}' AS DATE)",
         timestamp="CAST('{x}' AS DATETIME2)",
     ),
-    tables=Tables(_SELECTED_VALUES),
+    tables=TableSyntax(_SELECTED_VALUES),
     limits=Limits(nesting=7, blend_nesting=4, columns=4096),  # CASE nests 10 deep, and COALESCE is a CASE.
 )
 
@@ -210,7 +218,7 @@ BIGQUERY = Dialect(
     "BigQuery",
     readings.BIGQUERY,
     Staging("chained"),
-    Names(quotes="``", backslashes=True, longest=300, forbidden=r'[!"$()*,./;?@\[\\\]^`{}~]'),
+    NameRules(quotes="``", backslashes=True, longest=300, forbidden=r'[!"$()*,./;?@\[\\\]^`{}~]'),
     Literals(
         escaping="backslash",
         point_will_do=True,
@@ -224,7 +232,7 @@ BIGQUERY = Dialect(
         floor="CAST(FLOOR({x}) AS INT64)",
         pick="[{items}][ORDINAL({key})]",
     ),
-    Tables(
+    TableSyntax(
         "{name} AS (SELECT * FROM UNNEST(ARRAY<STRUCT<{fields}>>[\n{rows}\n]))",
         types=("STRING", "INT64", "FLOAT64", "BOOL"),
     ),
@@ -237,7 +245,7 @@ SNOWFLAKE = Dialect(
     readings.SNOWFLAKE,
     # It takes few kinds of correlated subquery, so one is the last resort.
     Staging("chained", without="EXCLUDE", longest_copy=250_000),
-    Names(case_blind=False, folds_up=True, longest=255),
+    NameRules(case_blind=False, folds_up=True, longest=255),
     # Every numeral is a decimal of up to 38 digits, so a double is read from text.
     Literals(
         escaping="backslash",
@@ -248,7 +256,7 @@ SNOWFLAKE = Dialect(
     ),
     # Dividing whole numbers rounds the result, unless it is whole.
     Operators(quotient="CAST(({x} - {x} % {y}) / {y} AS BIGINT)", wide="{x}", longest_list=16_384),
-    Tables(_SELECTED_VALUES),
+    TableSyntax(_SELECTED_VALUES),
 )
 
 ORACLE = Dialect(
@@ -256,7 +264,7 @@ ORACLE = Dialect(
     "Oracle",
     readings.ORACLE,
     Staging("lateral", step="CROSS APPLY (SELECT{comment}\n{columns}\nFROM dual) {alias}", one_row="dual"),
-    Names(case_blind=False, folds_up=True, longest=128, in_bytes=True, forbidden='"'),
+    NameRules(case_blind=False, folds_up=True, longest=128, in_bytes=True, forbidden='"'),
     # A bare numeral is a decimal NUMBER, which ends at 1e126. SQL*Plus would take & for a variable.
     Literals(
         escaping="utf-16",
@@ -273,7 +281,7 @@ ORACLE = Dialect(
         floor="CAST(FLOOR({x}) AS NUMBER)",
         longest_list=1000,
     ),
-    Tables(_UNIONS, "SELECT {x} FROM dual", " UNION ALL"),
+    TableSyntax(_UNIONS, "SELECT {x} FROM dual", " UNION ALL"),
     Limits(columns=1000),
     table_alias="t",
 )

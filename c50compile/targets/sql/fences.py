@@ -6,12 +6,12 @@ A fence costs a little time for every row, and a line that a reader must skip, s
 from collections import Counter
 
 from c50compile.targets.sql.inputs import INPUT_TOPICS
-from c50compile.targets.sql.steps import Program, references_in
+from c50compile.targets.sql.steps import StepList, references_in
 
 WORTH_A_FENCE = 5_000  # Characters of copies that it must save.
 
 
-def fenced_steps(program: Program) -> set[int]:
+def fenced_steps(program: StepList) -> set[int]:
     """Their positions. The one that saves the most is taken, until none saves enough."""
     values = [
         (place, number, len(column.value), Counter(references_in(column.value)))

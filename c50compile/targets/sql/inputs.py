@@ -9,10 +9,10 @@ from c50compile.ir.formulas import operands as operands_of
 from c50compile.ir.schema import Input, Kind
 from c50compile.plan.plan import Plan
 from c50compile.targets.sql.column_types import ColumnType
-from c50compile.targets.sql.conditions import Reader
+from c50compile.targets.sql.conditions import InputValue
 from c50compile.targets.sql.layout import case, filled
 from c50compile.targets.sql.spelling import Spelling
-from c50compile.targets.sql.steps import Column, Holds, Steps, Topic
+from c50compile.targets.sql.steps import Holds, StepColumn, Steps, Topic
 
 _INPUTS = Topic("x", "The inputs as the model takes them: NaN is missing, and text is compared exactly.")
 _NUMBERS = Topic("numbers", "The inputs that must be whole numbers, before they are checked.")
@@ -27,7 +27,7 @@ _WANTED = {Kind.BOOLEAN: "a boolean", Kind.DATE: "an ISO date", Kind.TIMESTAMP: 
 
 def read_inputs(
     plan: Plan, steps: Steps, columns: Sequence[str], types: Mapping[str, ColumnType], *, qualified: bool
-) -> dict[int, Reader]:
+) -> dict[int, InputValue]:
     """By position, for the inputs that the plan reads from `columns`. `types` are those that are known."""
     spelling, inputs = steps.spelling, plan.schema.inputs
     # Text needs no test for the empty string if that would go the way of a missing value anyway.
@@ -56,8 +56,8 @@ def read_inputs(
     for position, value in values.items():
         input = inputs[position]
         holds = Holds.TEXT if input.is_text else _HOLDS.get(input.kind, Holds.DOUBLE)
-        reference = steps.add_column(Column(_INPUTS, input.name, value, holds, is_users=True))
-        readers[position] = Reader(spelling, input, reference)
+        reference = steps.add_column(StepColumn(_INPUTS, input.name, value, holds, is_users=True))
+        readers[position] = InputValue(spelling, input, reference)
     return readers
 
 

@@ -10,13 +10,13 @@ from c50compile.plan.bands import Bands
 from c50compile.plan.plan import Combine, CommitteePlan, Last, Plan, SumPlan, TreePlan
 from c50compile.plan.routes import Blend, Outcome
 from c50compile.plan.rules import FirstMatch, Vote
-from c50compile.targets.sql.blending.blend import Blends
+from c50compile.targets.sql.blending.blend import SharedBlending
 from c50compile.targets.sql.committees import Polling
-from c50compile.targets.sql.conditions import Reader, condition
+from c50compile.targets.sql.conditions import InputValue, condition
 from c50compile.targets.sql.layout import case, coalesce, remarked
 from c50compile.targets.sql.scores import Context, of_greatest
 from c50compile.targets.sql.spelling import Constant
-from c50compile.targets.sql.steps import Choice, Column, Holds, Topic
+from c50compile.targets.sql.steps import Holds, RowChoice, StepColumn, Topic
 from c50compile.targets.sql.sums import Adding
 from c50compile.targets.sql.trees import rows_by_leaf, tree_case
 from c50compile.targets.sql.votes import Voting
@@ -60,8 +60,8 @@ def _decision(
     for position, (bands, level) in enumerate(
         zip(plan.bands, result.bands, strict=True), len(plan.schema.inputs)
     ):
-        named = context.steps.named(Column(_BANDS, bands.input.name, level, Holds.LABEL, is_users=True))
-        readers[position] = Reader(context.spelling, bands.input, named)
+        named = context.steps.named(StepColumn(_BANDS, bands.input.name, level, Holds.LABEL, is_users=True))
+        readers[position] = InputValue(context.spelling, bands.input, named)
     context = replace(context, readers=readers, labels=decision.schema.target.classes)
     decided = _Writer(decision, context, names, (), _DECISIONS).result()
     return [decided.answer, *decided.reason]
@@ -79,7 +79,7 @@ class _Writer:
         self.plan, self.context, self.rules_topic = plan, context, rules
         self.names = [*names, *(bands.input.name for bands in plan.bands), *factors]
         self.steps, self.spelling, self.labels = context.steps, context.spelling, context.labels
-        self.rounded, self.blends = cache(_rounded), Blends(plan, context)
+        self.rounded, self.blends = cache(_rounded), SharedBlending(plan, context)
         votes = sum(len(ruleset.rules) for ruleset in plan.rulesets if isinstance(ruleset, Vote))
         self.names_rules = votes <= self.steps.dialect.limits.named
         self.share_count = len(self.labels) * plan.outputs.probabilities
@@ -195,7 +195,7 @@ class _Writer:
         rows = list(map(self.constants, ends))
         reason_at = 1 + self.share_count if self.plan.outputs.reason else None
         values = self.steps.choose(
-            Choice(topic, key, self.names, rows, remarks, write, range(1, 1 + self.share_count), reason_at)
+            RowChoice(topic, key, self.names, rows, remarks, write, range(1, 1 + self.share_count), reason_at)
         )
         return self.split(
             [x if any(row[at] is not None for row in rows) else _NO_FACTOR for at, x in enumerate(values)]

@@ -1,13 +1,13 @@
 """How each dialect reads a column whose type it has not been told."""
 
 from c50compile.data.conventions import TRUTHS
-from c50compile.targets.sql.dialect import Reading
+from c50compile.targets.sql.dialect import ColumnReading
 
 _FALSE, _TRUE = (str(tuple(word for word in TRUTHS if TRUTHS[word] == truth)) for truth in (0, 1))
 _ZONE = "':.*[-+Z]'"  # Text that matches has a zone after its time of day.
 _ISO_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 
-DUCKDB = Reading(
+DUCKDB = ColumnReading(
     double="{x}::DOUBLE",  # A FLOAT or DECIMAL column would otherwise pull the constant down to its own type.
     not_nan="NULLIF({x}, 'NaN')",
     number="NULLIF(IF(typeof({x}) = 'VARCHAR', NULLIF({x}::TEXT, '')::DOUBLE, {x}::DOUBLE), 'NaN')",
@@ -32,7 +32,7 @@ END""",
 _SQLITE_OTHERWISE = "  WHEN lower(trim({x})) NOT IN {missing_words} THEN {failure}\nEND"
 _SQLITE_IS_DATE = "{x} GLOB '[0-9][0-9][0-9][0-9]-*' AND date({x}) IS NOT NULL"
 
-SQLITE = Reading(
+SQLITE = ColumnReading(
     double="CAST({x} AS REAL)",
     not_nan="{x}",
     # The cast alone would make 0 of any text that is no number.
@@ -60,7 +60,7 @@ SQLITE = Reading(
     "json_extract serves to stop the query with a message.",
 )
 
-POSTGRES = Reading(
+POSTGRES = ColumnReading(
     double="{x}::float8",
     not_nan="NULLIF({x}, 'NaN')",  # NaN is greater than every number.
     text="{x}::text",
@@ -85,7 +85,7 @@ END""",
 _MYSQL_OTHERWISE = "  WHEN LENGTH({x}) > 0 THEN {failure}\nEND"
 _MYSQL_TIME = f"'^{_ISO_DATE}([T ][0-9:.]+)?"
 
-MYSQL = Reading(
+MYSQL = ColumnReading(
     double="{x} + 0e0",
     not_nan="{x}",
     # The sum alone would make a number of any text. Every type but text has the character set `binary`.
@@ -112,7 +112,7 @@ END, IF(LENGTH({{x}}) > 0, {{failure}}, NULL)) AS DATETIME(6))""",
 
 _CLICKHOUSE_TIME = "parseDateTime64BestEffortOrNull({text}, 6, 'UTC')"
 
-CLICKHOUSE = Reading(
+CLICKHOUSE = ColumnReading(
     double="toFloat64({x})",
     not_nan="if(isNaN({x}), NULL, {x})",  # NaN fails both <= and >.
     # It makes NULL of Nullable text that it cannot convert.
@@ -141,7 +141,7 @@ END""",
     refusing="if(throwIf(ifNull({test}, 0), {message}), NULL, {x})",
 )
 
-SPARK = Reading(
+SPARK = ColumnReading(
     double="double({x})",
     not_nan="nanvl({x}, NULL)",  # NaN is greater than every number.
     number="nanvl(double(IF(typeof({x}) LIKE 'string%' AND {text} = '', NULL, {x})), NULL)",
@@ -161,7 +161,7 @@ END""",
     failure="raise_error({message})",
 )
 
-SQLSERVER = Reading(
+SQLSERVER = ColumnReading(
     double="CAST({x} AS DOUBLE PRECISION)",
     not_nan="{x}",
     # A cast makes 0, false or 1900-01-01 of an empty string.
@@ -182,7 +182,7 @@ SQLSERVER = Reading(
     "and ends in | so that other trailing spaces count.",
 )
 
-BIGQUERY = Reading(
+BIGQUERY = ColumnReading(
     double="CAST({x} AS FLOAT64)",
     not_nan="IF(IS_NAN({x}), NULL, {x})",
     number="CASE WHEN {text} = '' THEN NULL "
@@ -202,7 +202,7 @@ BIGQUERY = Reading(
     failure="ERROR({message})",
 )
 
-SNOWFLAKE = Reading(
+SNOWFLAKE = ColumnReading(
     double="CAST({x} AS DOUBLE)",
     not_nan="NULLIF({x}, 'NaN'::DOUBLE)",  # NaN equals itself, and is greatest.
     exact="COLLATE({x}, 'utf8')",
@@ -214,7 +214,7 @@ SNOWFLAKE = Reading(
     failure="CAST({message} || ': ' || {x} AS DOUBLE)",
 )
 
-ORACLE = Reading(
+ORACLE = ColumnReading(
     double="CAST({x} AS BINARY_DOUBLE)",
     not_nan="CASE WHEN {x} IS NOT NAN THEN {x} END",  # NaN is greater than every number.
     text="({x} || '')",  # Concatenation gives a VARCHAR2, which is not compared with padding as a CHAR is.
@@ -229,7 +229,7 @@ ORACLE = Reading(
     failure="CAST({message} || ': ' || {x} AS BINARY_DOUBLE)",
 )
 
-TRINO = Reading(
+TRINO = ColumnReading(
     double="CAST({x} AS DOUBLE)",
     not_nan="IF(is_nan({x}), NULL, {x})",
     is_boolean="typeof({x}) = 'boolean'",

@@ -13,7 +13,7 @@ from c50compile.support.errors import C50Error, suggestion
 from c50compile.support.phrasing import option
 from c50compile.support.progress import log
 from c50compile.support.templates import render
-from c50compile.targets.sql.arranging import Arranger, Frame
+from c50compile.targets.sql.arranging import Arranger, Surroundings
 from c50compile.targets.sql.column_types import ColumnType
 from c50compile.targets.sql.derived import with_derived
 from c50compile.targets.sql.dialect import Dialect
@@ -176,7 +176,7 @@ class _Writer:
             )
         return [note for note in (*notes, self.dialect.large_query_advice * is_large) if note]
 
-    def _frame(self, spelling: Spelling) -> Frame:
+    def _frame(self, spelling: Spelling) -> Surroundings:
         schema, keep, known = self.plan.schema, self.keep, self.request.types
         columns = [*self.columns, schema.target.name] if known is None else list(known)
         # An output would hide a column from the model even if that column is not kept.
@@ -188,7 +188,7 @@ class _Writer:
             guard = f"JOIN (SELECT {ones}) ON {test} > 0"
             guard = "\n" + remarked(guard, "An error, if the table already has a column of an output's name.")
         rows = f"{_ROWS_MARK} {self.dialect.table_alias}"
-        return Frame(rows, list(map(spelling.name, keep)), list(map(spelling.name, self.names)), guard)
+        return Surroundings(rows, list(map(spelling.name, keep)), list(map(spelling.name, self.names)), guard)
 
 
 def _oversize(plan: Plan, dialect: Dialect, excess: str) -> C50Error:

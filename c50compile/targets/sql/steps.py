@@ -45,7 +45,7 @@ _PARTS = Topic("parts", "Long parts of what follows, set apart so that each can 
 
 
 @dataclass
-class Column:
+class StepColumn:
     topic: Topic
     name: str
     value: str
@@ -55,7 +55,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Choice:
+class RowChoice:
     """A CASE that chooses a row of constants. If several of them are needed, they are put in a table."""
 
     topic: Topic  # Its name is the table's.
@@ -72,7 +72,7 @@ class Choice:
 class Lookup:
     """A table of constants, and the CASE that gives the key of a row's line in it."""
 
-    choice: Choice
+    choice: RowChoice
     case: str
     keys: Sequence[Constant]
     columns: dict[int, int]  # By reference, a position in the choice's rows.
@@ -82,12 +82,12 @@ class Lookup:
 @dataclass
 class Step:
     topic: Topic
-    columns: dict[int, Column] = field(default_factory=dict)  # By reference.
+    columns: dict[int, StepColumn] = field(default_factory=dict)  # By reference.
     lookup: Lookup | None = None
     is_reused: bool = False  # Whether copying its values into their uses would repeat work.
 
 
-class Program(NamedTuple):
+class StepList(NamedTuple):
     steps: list[Step]
     outputs: list[str]
     uses: Counter[int]
@@ -109,27 +109,27 @@ def holds_of(constants: Sequence[Constant | None]) -> Holds:
 class Steps:
     def __init__(self, spelling: Spelling) -> None:
         self.spelling, self.dialect = spelling, spelling.dialect
-        self._made: list[Column | tuple[Choice, int]] = []
+        self._made: list[StepColumn | tuple[RowChoice, int]] = []
 
     def add(self, topic: Topic, name: str, value: str, holds: Holds = Holds.WHOLE, remark: str = "") -> str:
-        return self.add_column(Column(topic, name, value, holds, remark))
+        return self.add_column(StepColumn(topic, name, value, holds, remark))
 
-    def add_column(self, column: Column) -> str:
+    def add_column(self, column: StepColumn) -> str:
         return self._reference(column)
 
-    def named(self, column: Column) -> str:
+    def named(self, column: StepColumn) -> str:
         """A value that has a name already keeps it."""
         return column.value if _REFERENCE.fullmatch(column.value) else self._reference(column)
 
-    def choose(self, choice: Choice) -> list[str]:
+    def choose(self, choice: RowChoice) -> list[str]:
         """A reference for each of its columns."""
         return [self._reference((choice, at)) for at in range(len(choice.names))]
 
-    def _reference(self, made: Column | tuple[Choice, int]) -> str:
+    def _reference(self, made: StepColumn | tuple[RowChoice, int]) -> str:
         self._made.append(made)
         return f"{OPEN_REFERENCE}{len(self._made) - 1}{CLOSE_REFERENCE}"
 
-    def finished(self, outputs: Sequence[str], *, with_tables: bool) -> Program:
+    def finished(self, outputs: Sequence[str], *, with_tables: bool) -> StepList:
         needed, uses = self._needed(outputs, with_tables)
         outputs = list(outputs)
         for at, output in enumerate(outputs):
@@ -137,7 +137,7 @@ class Steps:
             if found is None or uses[number := int(found[1])] > 1:
                 continue
             # A CASE that gives an output needs no name but the output's.
-            if isinstance(column := needed.get(number), Column) and self._made[number] is not column:
+            if isinstance(column := needed.get(number), StepColumn) and self._made[number] is not column:
                 outputs[at] = column.value
                 del needed[number]
         order = _Order(self.dialect.limits.named, uses)
@@ -148,17 +148,17 @@ class Steps:
             else:
                 item.value = self._hoisted(item.value, order)
                 order.add(number, item)
-        return Program(order.steps, [self._hoisted(output, order) for output in outputs], uses)
+        return StepList(order.steps, [self._hoisted(output, order) for output in outputs], uses)
 
     def _needed(
         self, outputs: Sequence[str], with_tables: bool
-    ) -> tuple[dict[int, Column | Lookup], Counter[int]]:
+    ) -> tuple[dict[int, StepColumn | Lookup], Counter[int]]:
         """A value is made after all that it uses, so one pass backward finds them."""
         uses = Counter(number for output in outputs for number in references_in(output))
-        needed: dict[int, Column | Lookup] = {}
+        needed: dict[int, StepColumn | Lookup] = {}
         for number, made in reversed(list(enumerate(self._made))):
-            found: dict[int, Column | Lookup] = {}
-            if isinstance(made, Column):
+            found: dict[int, StepColumn | Lookup] = {}
+            if isinstance(made, StepColumn):
                 found = {number: made} if uses[number] else {}
             elif made[1] == 0:
                 choice = made[0]
@@ -168,16 +168,16 @@ class Steps:
                 else:
                     found = {own: self._alone(choice, at) for own, at in reversed(wanted.items())}
             for item in found.values():
-                uses.update(references_in(item.value if isinstance(item, Column) else item.case))
+                uses.update(references_in(item.value if isinstance(item, StepColumn) else item.case))
             needed |= found
         return dict(reversed(needed.items())), uses
 
-    def _alone(self, choice: Choice, at: int) -> Column:
+    def _alone(self, choice: RowChoice, at: int) -> StepColumn:
         constants = [row[at] for row in choice.rows]
         value = choice.case(self.spelling.constants(constants), False)
-        return Column(choice.topic, f"{choice.key}_{choice.names[at]}", value, holds_of(constants))
+        return StepColumn(choice.topic, f"{choice.key}_{choice.names[at]}", value, holds_of(constants))
 
-    def _lookup(self, choice: Choice, wanted: dict[int, int]) -> Lookup:
+    def _lookup(self, choice: RowChoice, wanted: dict[int, int]) -> Lookup:
         """Rows go by number, or by their reasons if those are wanted and no collation could confuse them."""
         reasons = (
             [row[choice.reason] for row in choice.rows]
@@ -201,7 +201,7 @@ class Steps:
         def hoisted(part: str) -> str:
             if len(part) <= _SHORT_PART:
                 return f"({part})"
-            column = Column(_PARTS, "part_1", f"({part})", Holds.WHOLE)
+            column = StepColumn(_PARTS, "part_1", f"({part})", Holds.WHOLE)
             reference = self._reference(column)
             order.add(len(self._made) - 1, column)
             return pattern.format(x=reference)
@@ -217,7 +217,7 @@ class _Order:
         self._widest, self._uses = widest, uses
         self._places: dict[int, int] = {}
 
-    def add(self, number: int, column: Column) -> None:
+    def add(self, number: int, column: StepColumn) -> None:
         earliest = 1 + max((self._places[used] for used in references_in(column.value)), default=-1)
         for place in range(earliest, len(self.steps)):
             step = self.steps[place]

@@ -7,7 +7,7 @@ from c50compile.ir.schema import Level, level_text
 from c50compile.ir.values import KNOWN, NOTHING
 from c50compile.plan.routes import Route, RouteBranch, RouteNode
 from c50compile.support.phrasing import counted, listed, weight_text
-from c50compile.targets.sql.conditions import Reader, Readers
+from c50compile.targets.sql.conditions import InputValue, Readers
 from c50compile.targets.sql.dialect import Limits
 from c50compile.targets.sql.layout import CLOSE_PART, OPEN_PART, all_of, remarked
 
@@ -98,7 +98,7 @@ def _ordered(route: Route, node: RouteNode, room: int) -> list[RouteBranch]:
     return route.chain_order(node)
 
 
-def _tests(branches: Sequence[RouteBranch], reader: Reader) -> Iterator[str]:
+def _tests(branches: Sequence[RouteBranch], reader: InputValue) -> Iterator[str]:
     """For each branch but the last. A range leaves out a bound that the test before it has settled."""
     taken = NOTHING
     for branch in branches[:-1]:

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import c50compile
-from c50compile.analysis.report.page import Origin, report_html
+from c50compile.analysis.report.page import FileNames, report_html
 from tests.helpers.engines import require
 from tests.helpers.loans import POLICY, loans
 from tests.helpers.reported_models import CLASSES, COLUMN, LEAVES, large_model
@@ -38,7 +38,7 @@ def pages(tmp_path_factory):
     committee = c50compile.train(data, "default", trials=3, prune="none", min_leaf=4)
     assert len(committee.rules()) > 50
     texts = {
-        "large": report_html(*large_model(), Origin(CLASSES[0], COLUMN)),
+        "large": report_html(*large_model(), FileNames(CLASSES[0], COLUMN)),
         "letters": letters()[0].report(letters()[1]),
         "policy": POLICY.report(loans(2000)),
         "committee": committee.report(data),

@@ -27,7 +27,7 @@ _LENGTH_BITS = 5
 _ZERO, _REST, _STATED = ((kind, 2) for kind in range(3))
 
 
-class Blends:
+class BlendTables:
     def __init__(self, blendings: Sequence[Blending], schema: Schema, interface: Interface) -> None:
         self._blendings, self._schema, self._fields = blendings, schema, interface.fields
         nodes = [node for blending in blendings for node in blending.nodes]

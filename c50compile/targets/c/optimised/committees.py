@@ -27,17 +27,17 @@ _ROUNDING_PARTS = 10_000
 EarlyEnds = list[list[tuple[str, str]]]  # For each tree, the tests after it that settle the class, and that.
 
 
-def accumulator(committee: CommitteePlan, interface: Interface, packed: bool) -> "Sum | Totals":
+def accumulator(committee: CommitteePlan, interface: Interface, packed: bool) -> "TermTotal | Totals":
     match committee.combine:
         case Combine.MARGIN | Combine.MEAN:
-            return Sum(committee, interface)
+            return TermTotal(committee, interface)
         case Combine.TOTALS:
             return Totals(committee, interface, packed)
         case _:
             assert_never(committee.combine)
 
 
-class Sum:
+class TermTotal:
     """Each leaf adds one term: its margin, or its share of the mean.
 
     Terms are whole numbers, lifted so that none is negative; a mean's are in fixed point. Only leaves of

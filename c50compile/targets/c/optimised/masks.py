@@ -17,7 +17,7 @@ _WORDS_AT_ONCE = 4  # A vector register's worth.
 
 
 @dataclass(frozen=True)
-class Search:
+class EdgeSearch:
     """One input's stretches: the first holds the missing value alone, and each ends at a key."""
 
     field: Field
@@ -29,7 +29,7 @@ class Search:
 @dataclass(frozen=True)
 class MaskedRules:
     words: int
-    searches: list[Search]
+    searches: list[EdgeSearch]
 
     @property
     def words_at_once(self) -> int:
@@ -84,13 +84,13 @@ class Masks:
             self._words += [mask >> 32 * word & 0xFFFFFFFF for mask in masks for word in range(words)]
         return MaskedRules(words, searches)
 
-    def search(self, input: int, edges: Sequence[float], first_word: int) -> Search:
+    def search(self, input: int, edges: Sequence[float], first_word: int) -> EdgeSearch:
         field = self._fields[input]
         keys = self._edges.setdefault(field.storage, [])
         first_edge = len(keys)
         keys += [0, *map(field.storage.key, edges)]
         self.search_count += 1
-        return Search(field, first_edge, len(edges) + 2, first_word)
+        return EdgeSearch(field, first_edge, len(edges) + 2, first_word)
 
     @property
     def array(self) -> Array:

@@ -11,7 +11,7 @@ from c50compile.plan.routes import Blend, Outcome, RouteLeaf
 from c50compile.plan.rules import FirstMatch
 from c50compile.targets.c.code import Action
 from c50compile.targets.c.interface import Interface
-from c50compile.targets.c.optimised.tables import Array, Lookup, Tables
+from c50compile.targets.c.optimised.tables import Array, LookupFunction, Tables
 from c50compile.targets.c.program import has_details
 from c50compile.targets.c.spelling import comment, float_literal, probability_literal
 from c50compile.targets.probabilities import MOST_LISTED_CLASSES, SparseRow, prior_of, sparse_row
@@ -124,7 +124,7 @@ def _add_probabilities(tables: Tables, note: str, shares: Sequence[float]) -> No
         patterns = struct.unpack(f"<{len(shares)}I", struct.pack(f"<{len(shares)}f", *shares))
         tables.numbers("probability_bits", "The bits of the next lookup's floats.", patterns)
         call = f"{tables.code.use('from_bits', 'float')}({tables.prefix}_probability_bits(at))"
-        tables.define(Lookup("probability", note, "float", call))
+        tables.define(LookupFunction("probability", note, "float", call))
     else:
         texts = {share: probability_literal(share) for share in set(shares)}
         tables.array(note, Array("probability", "float", [texts[share] for share in shares]))

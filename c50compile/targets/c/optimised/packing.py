@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
-from c50compile.plan.binary import Among, BinaryTree, Clauses, Cut, Question
+from c50compile.plan.binary import Among, Clauses, Cut, Question, QuestionTree
 from c50compile.plan.routes import Step
 from c50compile.targets.c.interface import Interface
 from c50compile.targets.c.optimised.tables import Array, Bits, Scale, Tables, width_of
@@ -122,7 +122,7 @@ class Forest:
 
     def __init__(
         self,
-        trees: Sequence[BinaryTree],
+        trees: Sequence[QuestionTree],
         leaf: Callable[[int, int], Sequence[Bits]],
         questions: Questions,
         tables: Tables,
@@ -143,7 +143,7 @@ class Forest:
         self.skip_widths = sum(width << 8 * at for at, width in enumerate(self._widths))
         self.roots = [tables.append(self._laid_out(*pair)) for pair in zip(trees, self._leaves, strict=True)]
 
-    def _laid_out(self, tree: BinaryTree, leaves: dict[Step, list[Bits]]) -> list[Bits]:
+    def _laid_out(self, tree: QuestionTree, leaves: dict[Step, list[Bits]]) -> list[Bits]:
         """Written from the end, so that each skip is known by the time that it is needed."""
         sizes: dict[Step, int] = dict.fromkeys(leaves, 0)
         for index, node in enumerate(tree.nodes):

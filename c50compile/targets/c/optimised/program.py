@@ -9,13 +9,13 @@ from c50compile.plan.binary import binary_tree
 from c50compile.plan.plan import CommitteePlan, Plan, SumPlan, TreePlan
 from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf, Term
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote
-from c50compile.targets.c.branches import Branches, in_parts
+from c50compile.targets.c.branches import BranchPrinter, in_parts
 from c50compile.targets.c.code import Code
 from c50compile.targets.c.conditions import Compared
 from c50compile.targets.c.interface import Interface
 from c50compile.targets.c.optimised import batches
-from c50compile.targets.c.optimised.blends import Blends
-from c50compile.targets.c.optimised.committees import Sum, Totals, accumulator
+from c50compile.targets.c.optimised.blends import BlendTables
+from c50compile.targets.c.optimised.committees import TermTotal, Totals, accumulator
 from c50compile.targets.c.optimised.leaf_masks import LeafMasks, masked_trees
 from c50compile.targets.c.optimised.masks import Masks
 from c50compile.targets.c.optimised.outcomes import Outcomes
@@ -51,13 +51,13 @@ class OptimisedProgram(Program):
         packed = goal == "size" and _test_count(plan) >= reader_tests
         plan = _without_route(plan) if goal == "size" else plan
         conditions = BitConditions(interface, Code(interface.prefix), compared)
-        super().__init__(plan, conditions, Branches(conditions), in_doubles=False)
+        super().__init__(plan, conditions, BranchPrinter(conditions), in_doubles=False)
         self.goal, self.inlines = goal, goal == "speed"
         self.tables, self.masks = Tables(self.code, packed), Masks(interface)
         self.outcomes = Outcomes(plan, interface)
         self.accumulator = accumulator(self.committee, interface, packed) if self.committee else None
         blendings = [tree.blending for tree in plan.trees if tree.blending]
-        self.blends = Blends(blendings, plan.schema, interface) if blendings else None
+        self.blends = BlendTables(blendings, plan.schema, interface) if blendings else None
         self.rulesets = Rulesets(plan, self.masks if goal == "speed" else None, packed)
         self.questions: Questions | None = None
         self.forest: Forest | None = None
@@ -83,7 +83,7 @@ class OptimisedProgram(Program):
 
     @property
     def mixes_in_doubles(self) -> bool:
-        sums_doubles = isinstance(self.accumulator, Sum) and self.accumulator.in_doubles
+        sums_doubles = isinstance(self.accumulator, TermTotal) and self.accumulator.in_doubles
         return sums_doubles or (self.blends is not None and not self.blends.is_fixed)
 
     def _build_tables(self) -> None:
@@ -264,7 +264,7 @@ class OptimisedProgram(Program):
         members = (member for member in committee.members if isinstance(member, RulesMember))
         names = (shaped.name for shaped in self.rulesets.shaped[len(self.plan.stages) :])
         self.code.add(
-            "optimised/sum" if isinstance(self.accumulator, Sum) else "optimised/totals",
+            "optimised/sum" if isinstance(self.accumulator, TermTotal) else "optimised/totals",
             trees=list(zip(calls, early_ends, strict=True)),
             stops_early=any(early_ends),
             polls=[line for pair in zip(names, members, strict=True) for line in self.polling(*pair)],

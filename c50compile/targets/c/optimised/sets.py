@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from c50compile.targets.c.code import Code
-from c50compile.targets.c.conditions import MOST_LISTED, Compared, Conditions
+from c50compile.targets.c.conditions import MOST_LISTED, CConditions, Compared
 from c50compile.targets.c.interface import Field, Interface
 from c50compile.targets.c.optimised.tables import Array, byte_array
 from c50compile.targets.c.spelling import unsigned
@@ -13,7 +13,7 @@ _MOST_LISTED_IF_FAR_APART = 16  # Their bits would be nearly all 0.
 _BITS_PER_TEST = 128
 
 
-class BitConditions(Conditions):
+class BitConditions(CConditions):
     def __init__(self, interface: Interface, code: Code, compared: Mapping[Storage, Compared]) -> None:
         super().__init__(interface, code, compared)
         self._bytes = bytearray()

@@ -92,7 +92,7 @@ def whole_array(name: str, values: Sequence[int]) -> Array:
 
 
 @dataclass(frozen=True)
-class Lookup:
+class LookupFunction:
     """A C function from `at`, a position, to the number there."""
 
     name: str
@@ -105,7 +105,7 @@ class Lookup:
 class Tables:
     def __init__(self, code: Code, packed: bool) -> None:
         self.code, self.prefix, self.packed = code, code.prefix, packed
-        self.lookups: list[Lookup] = []
+        self.lookups: list[LookupFunction] = []
         self.bit_count = 0
         self.reads_32_bits = False  # A mask of that width takes code of its own.
         self._bits: list[str] = []
@@ -135,7 +135,7 @@ class Tables:
         reader = self.code.use("optimised/wide_field" if width > 32 else "optimised/field")
         return f"{reader}({position}, {width})"
 
-    def define(self, lookup: Lookup) -> None:
+    def define(self, lookup: LookupFunction) -> None:
         self.lookups.append(lookup)
         self.code.add("optimised/lookup", lookup=lookup)
 
@@ -144,9 +144,9 @@ class Tables:
         values = values or [0]
         c_type = unsigned_type(max(values), 32)
         if min(values) == max(values):
-            self.define(Lookup(name, note, c_type, unsigned(values[0])))
+            self.define(LookupFunction(name, note, c_type, unsigned(values[0])))
         elif all(value == at for at, value in enumerate(values)):
-            self.define(Lookup(name, note, c_type, "at"))
+            self.define(LookupFunction(name, note, c_type, "at"))
         elif self.packed:
             self._pack(name, note, values)
         else:
@@ -155,7 +155,7 @@ class Tables:
     def array(self, note: str, array: Array, c_type: str | None = None) -> None:
         name = array.name
         read = f"{self.prefix.upper()}_READ({array.c_type}, {self.prefix}_{name}_table[at])"
-        self.define(Lookup(name, note, c_type or array.c_type, read, array))
+        self.define(LookupFunction(name, note, c_type or array.c_type, read, array))
 
     def _pack(self, name: str, note: str, values: Sequence[int]) -> None:
         scale, distinct = Scale.of(values), sorted(set(values))
@@ -165,8 +165,10 @@ class Tables:
             self._pack(f"{name}_pool", "The distinct numbers of the next lookup.", distinct)
             self._pack(f"{name}_place", "Their places in the pool.", [positions[value] for value in values])
             call = f"{self.prefix}_{name}_pool({self.prefix}_{name}_place(at))"
-            self.define(Lookup(name, note, scale.c_type, call))
+            self.define(LookupFunction(name, note, scale.c_type, call))
             return
         start = self.append((scale.stored(value), scale.width) for value in values)
         place = f"at * {scale.width}u" + (f" + {unsigned(start)}" if start else "")
-        self.define(Lookup(name, note, scale.c_type, scale.restoring(self.reading(place, scale.width))))
+        self.define(
+            LookupFunction(name, note, scale.c_type, scale.restoring(self.reading(place, scale.width)))
+        )

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 from c50compile.ir.values import MISSING, NOTHING, ValueSet
 from c50compile.plan.blending import Blending, BlendLeaf, BlendNode
-from c50compile.targets.c.conditions import Conditions, bracketed
+from c50compile.targets.c.conditions import CConditions, bracketed
 from c50compile.targets.c.storage import Storage
 
 
-class Steps(NamedTuple):
+class BlendSteps(NamedTuple):
     weights: list[str]  # Each node's is named as in the model's reasons.
     additions: list[str]
 
 
-def steps_of(blending: Blending, conditions: Conditions) -> Steps:
+def steps_of(blending: Blending, conditions: CConditions) -> BlendSteps:
     names, counts = [], {"leaf": 0, "split": 0}
     for node in blending.nodes:
         kind = "leaf" if isinstance(node, BlendLeaf) else "split"
@@ -36,10 +36,10 @@ def steps_of(blending: Blending, conditions: Conditions) -> Steps:
             if blending.prior is not None:
                 terms.append(f"rows += {name} * {node.support!r};")
             additions += terms
-    return Steps(weights, additions)
+    return BlendSteps(weights, additions)
 
 
-def _unsure(node: BlendNode, conditions: Conditions) -> ValueSet:
+def _unsure(node: BlendNode, conditions: CConditions) -> ValueSet:
     """The values that go down every branch, in the shares of the training rows."""
     if node.soft is None:
         return node.blended
@@ -47,7 +47,7 @@ def _unsure(node: BlendNode, conditions: Conditions) -> ValueSet:
     return node.blended & MISSING if takes_missing else NOTHING
 
 
-def _share(node: BlendNode, at: int, is_unsure: str, conditions: Conditions) -> str:
+def _share(node: BlendNode, at: int, is_unsure: str, conditions: CConditions) -> str:
     """The part of what reaches a node that goes down one of its branches."""
 
     def case(values: ValueSet, share: int) -> str:

@@ -11,9 +11,9 @@ from c50compile.plan.plan import Combine, CommitteePlan, Plan, SumPlan, TreePlan
 from c50compile.plan.routes import Blend, Outcome, RouteLeaf, Votes
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote
 from c50compile.support.phrasing import counted
-from c50compile.targets.c.branches import Branches, in_parts
+from c50compile.targets.c.branches import BranchPrinter, in_parts
 from c50compile.targets.c.code import Action, Code
-from c50compile.targets.c.conditions import Compared, Conditions
+from c50compile.targets.c.conditions import CConditions, Compared
 from c50compile.targets.c.interface import Interface
 from c50compile.targets.c.plain.blending import steps_of
 from c50compile.targets.c.program import Program
@@ -56,8 +56,8 @@ class PlainProgram(Program):
     def __init__(
         self, plan: Plan, interface: Interface, compared: Mapping[Storage, Compared], in_doubles: bool
     ) -> None:
-        conditions = Conditions(interface, Code(interface.prefix), compared)
-        super().__init__(plan, conditions, Branches(conditions, _READABLE_DEPTH), in_doubles)
+        conditions = CConditions(interface, Code(interface.prefix), compared)
+        super().__init__(plan, conditions, BranchPrinter(conditions, _READABLE_DEPTH), in_doubles)
         # If every result is known in advance, deciding is only finding its line in the table of outcomes.
         self.finds_line = self.has_details and not is_scored_by_row(plan)
         self._returns = f"const {self.prefix}_outcome *" if self.finds_line else interface.result_type

@@ -35,7 +35,7 @@ _SMOOTHED = Topic(
 )
 
 
-class Blends:
+class SharedBlending:
     """What the blending trees of one plan share."""
 
     def __init__(self, plan: Plan, context: Context) -> None:
@@ -43,13 +43,13 @@ class Blends:
         sizes = [len(tree.blending.nodes) for tree in plan.trees if tree.blending]
         self.is_small = sum(sizes) <= SMALL_MODEL and max(sizes, default=0) <= SMALL_TREE
 
-    def of(self, blending: Blending, routed: str, stem: str = "") -> "Blend":
+    def of(self, blending: Blending, routed: str, stem: str = "") -> "TreeBlend":
         """`routed` is NULL for the rows that must be blended. The blend may be NULL for the others."""
-        return Blend(self, blending, routed, stem)
+        return TreeBlend(self, blending, routed, stem)
 
 
-class Blend:
-    def __init__(self, shared: Blends, blending: Blending, routed: str, stem: str) -> None:
+class TreeBlend:
+    def __init__(self, shared: SharedBlending, blending: Blending, routed: str, stem: str) -> None:
         self._shared, self._blending, self._routed, self._stem = shared, blending, routed, stem
         self._context, self._steps, self._spelling = (
             shared.context,

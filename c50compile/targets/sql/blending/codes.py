@@ -4,7 +4,7 @@ from functools import cache
 
 from c50compile.plan.blending import BlendNode, SoftCut
 from c50compile.plan.plan import Plan
-from c50compile.targets.sql.conditions import Reader
+from c50compile.targets.sql.conditions import InputValue
 from c50compile.targets.sql.derived import rounded
 from c50compile.targets.sql.layout import case
 from c50compile.targets.sql.scores import Context
@@ -26,14 +26,14 @@ class Codes:
         )
         self._one_if_known = cache(self._add_one_if_known)
 
-    def _reader(self, position: int) -> Reader:
+    def _reader(self, position: int) -> InputValue:
         """Where an unseen category does not matter, it becomes a missing value."""
         plain = self._context.readers[position]
         code = plain.code(unseen_as_missing=position not in self.telling_unseen)
         if code != plain.value:
             holds = Holds.WHOLE if plain.input.kind.is_discrete else Holds.DOUBLE
             code = self._context.steps.add(_CODES, f"code_{plain.input.name}", code, holds)
-        return Reader(self.spelling, plain.input, code, is_coded=True)
+        return InputValue(self.spelling, plain.input, code, is_coded=True)
 
     def for_node(self, node: BlendNode) -> str:
         """The code that a node tests, which is NULL for all that it treats as missing."""
