@@ -9,6 +9,7 @@ if TYPE_CHECKING:
         Model,
         from_c50,
         from_catboost,
+        from_dmn,
         from_lightgbm,
         from_sklearn,
         from_xgboost,
@@ -26,6 +27,7 @@ __all__ = [
     "cross_validate",
     "from_c50",
     "from_catboost",
+    "from_dmn",
     "from_lightgbm",
     "from_sklearn",
     "from_xgboost",
@@ -42,6 +44,7 @@ _HOMES = {
     **dict.fromkeys(("compare", "cross_validate", "rank"), "api.choosing"),
     **dict.fromkeys(("Model", "from_c50", "from_sklearn", "load", "loads", "train"), "model"),
     **dict.fromkeys(("from_catboost", "from_lightgbm", "from_xgboost"), "model"),
+    "from_dmn": "model",
     "onnx_inputs": "targets.onnx.feeds",
 }
 

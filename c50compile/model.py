@@ -79,6 +79,13 @@ def from_c50(path: PathLike, encoding: str = "utf-8", target: str | None = None)
     return Model(read_c50_model(path_of(path), encoding, target))
 
 
+def from_dmn(path: PathLike, target: str | None = None) -> Model:
+    """Import a DMN decision table. `target` names the output, if the file has several."""
+    from c50compile.exchange.tables.dmn_reading import read_dmn
+
+    return Model(read_dmn(path_of(path), target))
+
+
 def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, target: str = "target") -> Model:
     """Import a fitted tree, forest, or pipeline that ends in one."""
     from c50compile.exchange.sklearn import from_sklearn_estimator
@@ -418,6 +425,10 @@ class Model:
         (graph,) = self._emit("onnx", path, options).values()
         assert isinstance(graph, bytes)
         return graph
+
+    def to_dmn(self, path: PathLike | None = None) -> str:
+        """A decision table in DMN 1.3, also written to `path` if given."""
+        return str(next(iter(self._emit("dmn", path, {}).values())))
 
     def _emit(self, target: str, path: PathLike | None, options: Mapping[str, Any]) -> Files:
         emitter = emitter_for(target, options)

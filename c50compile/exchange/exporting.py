@@ -16,7 +16,10 @@ class Format(NamedTuple):
     runner: str | None = None  # A module in `verify.formats` with a class `Runner`, if an engine can run it.
 
 
-FORMATS: dict[str, Format] = {}
+FORMATS: dict[str, Format] = {
+    "dmn": Format("DMN", (".dmn",), "tables.dmn_writing", "pydmnrules"),
+    "table": Format("a decision table", (".csv", ".xlsx"), "tables.sheet_writing"),
+}
 
 
 def format_of(file: Path) -> str | None:

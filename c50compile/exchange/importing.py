@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from c50compile.data.options import ReadOptions
 from c50compile.exchange.boosters.assembly import Hints
 from c50compile.exchange.boosters.catboost import read_catboost
 from c50compile.exchange.boosters.lightgbm import read_lightgbm
@@ -24,6 +25,8 @@ _BOOSTERS = {
     FileKind.CATBOOST: read_catboost,
 }
 _PICKLES = (FileKind.PICKLE, FileKind.GZIP, FileKind.BZIP2, FileKind.XZ)  # joblib can compress.
+_SHEETS = (None, FileKind.ZIP, FileKind.OLD_OFFICE)
+_C50_SUFFIXES = (".tree", ".rules", ".names", ".costs")
 
 
 class Imported(NamedTuple):
@@ -39,11 +42,20 @@ def read_foreign(
     feature_names: Sequence[str] | None = None,
     classes: Sequence[str | int] | None = None,
     trust_pickle: bool = False,
+    **sheet_options: Any,
 ) -> Imported:
+    """`sheet_options` are those of ReadOptions that say how to read a decision table."""
     refuse_r_object(path)
     with opened(path) as file:
         kind = kind_of(file.read(START_BYTES))
     hints = Hints(feature_names, target, classes)
+    if kind in _SHEETS and path.suffix.lower() not in _C50_SUFFIXES:
+        from c50compile.exchange.tables.sheet_reading import read_sheet
+
+        reason = f"{path} is read as a decision table"
+        _refuse(reason, feature_names=feature_names, classes=classes, trust_pickle=trust_pickle or None)
+        return Imported(read_sheet(path, target, ReadOptions(encoding=encoding, **sheet_options)), None)
+    _refuse(f"{path} is no sheet", **{name: value or None for name, value in sheet_options.items()})
     if kind in _PICKLES and trust_pickle:
         _refuse(f"{path} is a pickle", encoding=encoding)
         fitted = unpickled(path)
@@ -60,6 +72,11 @@ def read_foreign(
         model = _BOOSTERS[kind](path, hints)
         _mention_stand_in_names(model.schema.target, hints)
         return Imported(model, path)
+    if kind is FileKind.DMN:
+        from c50compile.exchange.tables.dmn_reading import read_dmn
+
+        _refuse(f"{path} is {kind}", encoding=encoding, feature_names=feature_names, classes=classes)
+        return Imported(read_dmn(path, target), None)
     if kind is FileKind.SEE5_MODEL:
         _refuse(
             f"{path} is {kind}, whose .names file gives the names",

@@ -33,6 +33,7 @@ class FileKind(StrEnum):
     XGBOOST = "an XGBoost model"
     CATBOOST = "a CatBoost model"
     PMML = "a PMML model"
+    DMN = "a DMN model"
     ONNX = "an ONNX graph"
     PICKLE = "a pickle or joblib file"
 
@@ -87,6 +88,7 @@ _SIGNATURES = {
     FileKind.XGBOOST: rb'\{\s*"learner":\s*\{|\{[iUL][\x00-\x07]+learner|booster\[0\]:|binf' + _BINARY,
     FileKind.CATBOOST: rb'\{\s*"(?:ctr_data|features_info)":\s*\{|CBM1' + _BINARY,
     FileKind.PMML: _TEXT + rb"(?:<[?!].*)?<(?:\w+:)?PMML\b",
+    FileKind.DMN: _TEXT + rb"(?:<[?!].*)?<(?:\w+:)?definitions\s[^>]*/DMN/",
     FileKind.ONNX: rb"\x08[\x03-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]",
     # joblib compresses with zlib unless it is told otherwise.
     FileKind.PICKLE: rb"\x80[\x02-\x05]|\x78[\x01\x5e\x9c\xda]" + _BINARY,

@@ -16,6 +16,7 @@ MAX_OPERATIONS = 100  # In one formula.
 MAX_INTEGER = 2**53
 # One count or cost in a model file. Sums of them stay finite, even as float32.
 MAX_WEIGHT = 1e30
+MAX_TABLE_ROWS = 50_000  # Rules in a decision table.
 MAX_CELL_CHARACTERS = 2**24
 # Rows with frequencies are repeated in memory.
 MAX_REPEATED_ROWS = 30_000_000

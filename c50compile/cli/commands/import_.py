@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -19,8 +20,15 @@ from c50compile.support.progress import log
 @click.option("--target", metavar="COL", help="Your name for the target, which most tools do not record.")
 @click.option("--classes", metavar="A,B", help="Names for a booster's classes 0, 1 and so on.")
 @click.option("--feature-names", metavar="A,B", help="Names for all of a booster's columns, in order.")
-@click.option("--encoding", help="Of the names and values in C5.0's files.  [default: utf-8]")
+@click.option("--encoding", help="Of the names and values in C5.0's files, or of CSV.  [default: utf-8]")
 @click.option("--trust-pickle", is_flag=True, help="Read a pickle or joblib file, which runs any code in it.")
+@click.option("--sheet", metavar="NAME", help="The sheet of a workbook that holds the decision table.")
+@click.option(
+    "--header-row", type=click.IntRange(1), metavar="N", help="The row of a decision table's names."
+)
+@click.option("--separator", metavar="CHAR", help="Between a decision table's cells, in CSV.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark in a decision table.")
+@click.option("--ignore", metavar="COL", multiple=True, help="Leave out this column of a decision table.")
 def command(
     file: Path,
     output: Path | None,
@@ -29,18 +37,27 @@ def command(
     feature_names: str | None,
     encoding: str | None,
     trust_pickle: bool,
+    **sheet_options: Any,
 ) -> None:
     """Read a model made by LightGBM, XGBoost, CatBoost, scikit-learn, C5.0, See5 or R's C50.
 
     FILE is what the library's save_model wrote, a pickle or joblib file of a fitted estimator or pipeline,
     or C5.0's .tree or .rules file. The .names file, and the .costs file if it was trained with costs, must be
     beside that, under the same stem.
+
+    FILE can also be a decision table, in DMN, CSV or a workbook. --target then chooses the outcome.
     """
     note_read(file, beside(file, ".names"), beside(file, ".costs"))
     names = None if feature_names is None else _listed(feature_names)
     labels = None if classes is None else _labels(_listed(classes))
     model, original = read_foreign(
-        file, trust_pickle=trust_pickle, target=target, encoding=encoding, feature_names=names, classes=labels
+        file,
+        trust_pickle=trust_pickle,
+        target=target,
+        encoding=encoding,
+        feature_names=names,
+        classes=labels,
+        **sheet_options,
     )
     if original is not None:
         from c50compile.verify.original.base import Origin

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -49,15 +50,18 @@ def runner_of(format: str) -> FormatRunner:
 
 
 @contextmanager
-def separate_program(script: str, module: str, package: str) -> Iterator[Ask]:
+def separate_program(script: str, module: str, package: str, python: str | None = None) -> Iterator[Ask]:
     """Run a Python script that imports `module`, whose licence keeps it out of this process.
+    `python` is the interpreter that has it, if that is not this one.
 
     The script reads a request from each line of its input, as JSON, and prints one line of JSON in reply.
     A reply of {"error": text} is raised as a C50Error, and {"unavailable": text} as Unavailable.
     """
-    if find_spec(module) is None:
+    if python and not shutil.which(python):
+        raise Unavailable(f"there is no program {python} to run {package} with")
+    if not python and find_spec(module) is None:
         raise Unavailable(f"this needs {package}, which is not part of c50compile: pip install {package}")
-    command, pipe = [sys.executable, "-P", "-c", script], subprocess.PIPE
+    command, pipe = [python or sys.executable, "-P", "-c", script], subprocess.PIPE
     with tempfile.TemporaryFile() as errors:
         process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors)
         requests, replies = process.stdin, process.stdout

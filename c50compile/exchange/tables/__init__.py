@@ -1,0 +1,1 @@
+"""Decision tables, as sheets and as DMN."""
