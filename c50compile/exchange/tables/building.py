@@ -1,4 +1,4 @@
-"""From a decision table to first-match rules."""
+"""From a decision table to first-match rules, or to the tree that it holds."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,12 +14,13 @@ from c50compile.exchange.tables.columns import (
     warn_of_spellings,
 )
 from c50compile.exchange.tables.coverage import Coverage
+from c50compile.exchange.tables.nesting import tree_of
 from c50compile.exchange.tables.table import DecisionTable, Entry, TableRule, reading
 from c50compile.ir.conditions import And, Condition, Or, all_of
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Level, Schema, Target, level_text
 from c50compile.ir.source import Source
-from c50compile.ir.trees import Leaf
+from c50compile.ir.trees import Leaf, Tree
 from c50compile.ir.values import ANYTHING, MISSING, ValueSet, values_of
 from c50compile.ir.wording import condition_for
 from c50compile.language import requirements
@@ -51,19 +52,24 @@ def model_of(table: DecisionTable) -> Definition:
     answers = list(map(outcomes.answer, deciding))
     _report_overlaps(table, coverage, answers)
 
-    rules = _merged(table.rules, conditions, answers)
-    if unmatched:
-        default = Leaf(outcomes.no_match)
-    elif rules[-1].condition == _ALWAYS:
-        last = rules.pop()
-        default = Leaf(last.answer, name=last.name, source=last.source)
-    else:
-        default = Leaf(answers[-1])
-    for at, values in reversed(tests.allowed.items()):
-        outside = condition_for(~values, tests.inputs[at])
-        rules.insert(0, Rule(outside, outcomes.no_match, source=_commented("not among the allowed values")))
+    body: Tree | Ruleset | None = None
+    if table.hit_policy == "unique" and None not in boxes and not tests.allowed and coverage.is_partition({}):
+        body = tree_of(tests.inputs, boxes, _leaves(table.rules, answers))
+    if body is None:
+        rules = _merged(table.rules, conditions, answers)
+        if unmatched:
+            default = Leaf(outcomes.no_match)
+        elif rules[-1].condition == _ALWAYS:
+            last = rules.pop()
+            default = Leaf(last.answer, name=last.name, source=last.source)
+        else:
+            default = Leaf(answers[-1])
+        note = _commented("not among the allowed values")
+        outside = (condition_for(~values, tests.inputs[at]) for at, values in tests.allowed.items())
+        guards = [Rule(condition, outcomes.no_match, source=note) for condition in outside]
+        body = Ruleset((*guards, *rules), default, "first")
     schema = Schema(Target(table.outcome.name, outcomes.classes), tests.inputs)
-    model = validated(Definition(schema, Ruleset(tuple(rules), default, "first")), table.place)
+    model = validated(Definition(schema, body), table.place)
     if unmatched:
         outcomes.announce(unmatched, "; to choose their outcome, add a last rule with - in every input")
     elif tests.allowed or gives_null:
@@ -194,17 +200,31 @@ def _report_overlaps(table: DecisionTable, coverage: Coverage, answers: Sequence
 def _merged(
     rules: Sequence[TableRule], conditions: Sequence[Condition], answers: Sequence[float]
 ) -> list[Rule]:
-    """Neighbours with one name and outcome are the alternatives of one rule. Names have to be distinct."""
+    """Neighbours with one name and outcome are the alternatives of one rule."""
     merged, names = [], set[str]()
     for _, group in groupby(range(len(rules)), lambda at: (rules[at].name or at, answers[at])):
         first, *others = group
-        name, note = rules[first].name, rules[first].note
-        if name is not None and (name in names or requirements.of_reason(name)):
-            name, note = None, note or name
-        names.add(name or "")
+        name, source = _naming(rules[first], names)
         condition = Or(tuple(conditions[at] for at in (first, *others))) if others else conditions[first]
-        merged.append(Rule(condition, answers[first], name=name, source=_commented(note)))
+        merged.append(Rule(condition, answers[first], name=name, source=source))
     return merged
+
+
+def _leaves(rules: Sequence[TableRule], answers: Sequence[float]) -> list[Leaf]:
+    names = set[str]()
+    namings = (_naming(rule, names) for rule in rules)
+    return [
+        Leaf(answer, name=name, source=source)
+        for (name, source), answer in zip(namings, answers, strict=False)
+    ]
+
+
+def _naming(rule: TableRule, taken: set[str]) -> tuple[str | None, Source | None]:
+    """A name that is taken, or looks like an automatic one, is kept as a comment."""
+    if rule.name is None or rule.name in taken or requirements.of_reason(rule.name):
+        return None, _commented(rule.note or rule.name)
+    taken.add(rule.name)
+    return rule.name, _commented(rule.note)
 
 
 def _commented(note: str | None) -> Source | None:

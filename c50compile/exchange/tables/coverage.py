@@ -31,11 +31,14 @@ class Coverage:
                 if (both := overlap(box, solver.boxes[other])) is not None:
                     yield solver.owners[other], rule, self._example(both)
 
+    def is_partition(self, allowed: Box) -> bool:
+        """Whether each allowed row matches just one rule. It needs no search, since the sizes tell."""
+        return sum(map(self._size, self._solver.boxes)) == self._size(allowed) and not any(self.overlaps())
+
     def unmatched(self, allowed: Box) -> str | None:
         """What to say of the allowed rows that no rule matches; None if there are none."""
         solver = self._solver
-        # Rules that never meet, such as a tree's leaves, need no search: their sizes tell.
-        if sum(map(self._size, solver.boxes)) == self._size(allowed) and not any(self.overlaps()):
+        if self.is_partition(allowed):
             return None
         try:
             found = solver.avoiding(allowed, solver.everything, Budget(_MOST_STEPS))
