@@ -14,6 +14,7 @@ from c50compile.exchange.pickles import read_fitted, unpickled
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Target
 from c50compile.language.files import opened
+from c50compile.language.other_files import is_table
 from c50compile.support.errors import C50Error
 from c50compile.support.file_kinds import START_BYTES, FileKind, kind_of
 from c50compile.support.phrasing import listed, option
@@ -25,8 +26,6 @@ _BOOSTERS = {
     FileKind.CATBOOST: read_catboost,
 }
 _PICKLES = (FileKind.PICKLE, FileKind.GZIP, FileKind.BZIP2, FileKind.XZ)  # joblib can compress.
-_SHEETS = (None, FileKind.ZIP, FileKind.OLD_OFFICE)
-_C50_SUFFIXES = (".tree", ".rules", ".names", ".costs")
 
 
 class Imported(NamedTuple):
@@ -47,9 +46,9 @@ def read_foreign(
     """`sheet_options` are those of ReadOptions that say how to read a decision table."""
     refuse_r_object(path)
     with opened(path) as file:
-        kind = kind_of(file.read(START_BYTES))
+        kind = kind_of(start := file.read(START_BYTES))
     hints = Hints(feature_names, target, classes)
-    if kind in _SHEETS and path.suffix.lower() not in _C50_SUFFIXES:
+    if _is_sheet(path, kind, start):
         from c50compile.exchange.tables.sheet_reading import read_sheet
 
         reason = f"{path} is read as a decision table"
@@ -84,6 +83,14 @@ def read_foreign(
             classes=classes,
         )
     return Imported(read_c50_model(path, encoding or "utf-8", target), None)
+
+
+def _is_sheet(path: Path, kind: FileKind | None, start: bytes) -> bool:
+    """CSV has no signature, and a title can hide its first separator, so its name counts too."""
+    if kind is not None:
+        return kind in (FileKind.ZIP, FileKind.OLD_OFFICE)
+    suffix = path.suffix.lower()
+    return suffix in (".csv", ".tsv") or (is_table(start) and suffix not in (".tree", ".rules"))
 
 
 def _mention_stand_in_names(target: Target, hints: Hints) -> None:

@@ -11,6 +11,7 @@ _STATEMENT = re.compile(
 _COMMENTS = re.compile(rb"#.*")
 _NAMES_ENTRY = re.compile(rb":\s*continuous\.")
 _HEADER = re.compile(rb"\s*[^\n]*[,;\t|]")
+_TABLE = "a table"
 
 _ADVICE = {
     **dict.fromkeys(
@@ -33,6 +34,11 @@ def other_file(start: bytes, wanted: str = "a .c50 model file") -> str | None:
     return f"this is {what}, not {wanted}" + (f"; {_ADVICE[kind]}" if kind in _ADVICE else "")
 
 
+def is_table(start: bytes) -> bool:
+    """Of text that is of no particular kind."""
+    return _kind_of_text(start) == _TABLE
+
+
 def _kind_of_text(start: bytes) -> str | None:
     start = start.replace(b"\0", b"")  # Of UTF-16.
     if _STATEMENT.search(start) or not _COMMENTS.sub(b"", start).strip():
@@ -41,4 +47,4 @@ def _kind_of_text(start: bytes) -> str | None:
         return "code that was compiled from a model"
     if _NAMES_ENTRY.search(start):
         return "a .names file of C5.0"
-    return "a table" if _HEADER.match(start) else "plain text"
+    return _TABLE if _HEADER.match(start) else "plain text"

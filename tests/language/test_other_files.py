@@ -33,6 +33,9 @@ def test_it_is_named_and_never_told_to_add_a_version(content, what, tmp_path):
     (path := tmp_path / "model").write_bytes(content)
     for command in (["predict", path, PENGUINS], ["check", path], ["import", path]):
         message = run(*command, status=2).stderr
+        if command[0] == "import" and what == "a table":  # It could have been a decision table.
+            assert "this is a table of data" in message or "--encoding" in message
+            continue
         is_cut_off = command[0] == "import" and re.search("GBM|Boost", what)
         assert ("cut off" if is_cut_off else f"this is {what}") in message
         assert "c50 2" not in message and "UTF-8" not in message

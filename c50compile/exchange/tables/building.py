@@ -21,7 +21,7 @@ from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Level, Schema, Target, level_text
 from c50compile.ir.source import Source
 from c50compile.ir.trees import Leaf, Tree
-from c50compile.ir.values import ANYTHING, MISSING, ValueSet, values_of
+from c50compile.ir.values import ANYTHING, ValueSet, values_of
 from c50compile.ir.wording import condition_for
 from c50compile.language import requirements
 from c50compile.language.derivations import parse_formula
@@ -64,9 +64,11 @@ def model_of(table: DecisionTable) -> Definition:
             default = Leaf(last.answer, name=last.name, source=last.source)
         else:
             default = Leaf(answers[-1])
-        note = _commented("not among the allowed values")
-        outside = (condition_for(~values, tests.inputs[at]) for at, values in tests.allowed.items())
-        guards = [Rule(condition, outcomes.no_match, source=note) for condition in outside]
+        limited = ((tests.inputs[at], values) for at, values in tests.allowed.items())
+        guards = [
+            Rule(condition_for(~values, input), outcomes.no_match, name=f"{input.name}_not_allowed")
+            for input, values in limited
+        ]
         body = Ruleset((*guards, *rules), default, "first")
     schema = Schema(Target(table.outcome.name, outcomes.classes), tests.inputs)
     model = validated(Definition(schema, body), table.place)
@@ -105,7 +107,7 @@ class _Tests:
         self._known: dict[tuple[int, Cell], tuple[Condition, ValueSet]] = {}
         self.allowed: Box = {}
         for at, column in enumerate(table.columns):
-            values = self._of_entry(at, Entry(column.allowed, column.place))[1] | MISSING
+            values = self._of_entry(at, Entry(column.allowed, column.place))[1]
             if values != ANYTHING:
                 self.allowed[self._positions[at]] = values
 
@@ -222,10 +224,10 @@ def _leaves(rules: Sequence[TableRule], answers: Sequence[float]) -> list[Leaf]:
 def _naming(rule: TableRule, taken: set[str]) -> tuple[str | None, Source | None]:
     """A name that is taken, or looks like an automatic one, is kept as a comment."""
     if rule.name is None or rule.name in taken or requirements.of_reason(rule.name):
-        return None, _commented(rule.note or rule.name)
+        return None, _commented(rule.line, rule.note or rule.name)
     taken.add(rule.name)
-    return rule.name, _commented(rule.note)
+    return rule.name, _commented(rule.line, rule.note)
 
 
-def _commented(note: str | None) -> Source | None:
-    return Source(0, 0, beside=f"# {printable(' '.join(note.split()))}") if note else None
+def _commented(line: int, note: str | None) -> Source | None:
+    return Source(line, 1, beside=f"# {printable(' '.join(note.split()))}") if note else None

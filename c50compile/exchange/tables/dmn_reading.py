@@ -168,7 +168,7 @@ class _Reader:
         rules = tuple(self._rule(number, element, outputs.index(clause)) for number, element in numbered)
         default = None
         if (entry := clause.child("defaultOutputEntry")) is not None and _text(entry):
-            default = TableRule("the default", (), self._constant(entry), _place(entry))
+            default = TableRule("the default", entry.line, (), self._constant(entry), _place(entry))
         return DecisionTable(_place(table), policy, columns, self._outcome(), rules, default)
 
     def _outcome(self) -> Column:
@@ -233,7 +233,13 @@ class _Reader:
         remarks = [element.findtext("description"), *map(_text, element.children("annotationEntry"))]
         title, note = f"rule {number} (line {element.line})", "; ".join(filter(None, remarks))
         return TableRule(
-            title, entries, self._constant(outcome), _place(outcome), element.get("label") or None, note
+            title,
+            element.line,
+            entries,
+            self._constant(outcome),
+            _place(outcome),
+            element.get("label") or None,
+            note,
         )
 
     def _tests(self, element: Element | None) -> Cell:

@@ -109,7 +109,7 @@ def _write_clauses(
             xml.element("inputExpression", typeRef=_input_type(input)),
         ):
             xml.leaf("text", variable)
-    xml.leaf("output", id="output", name=name, **ours(target.name, name, outcome_declaration(target)))
+    xml.leaf("output", id="output", label=name, **ours(target.name, name, outcome_declaration(target)))
 
 
 def _write_rules(xml: XmlWriter, table: FlatTable) -> None:

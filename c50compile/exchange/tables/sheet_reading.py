@@ -1,5 +1,6 @@
 """A decision table in a CSV file or a workbook."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -30,6 +31,8 @@ from c50compile.support.errors import C50Error
 from c50compile.support.limits import MAX_TABLE_ROWS
 from c50compile.support.phrasing import counted, listed, option, shown
 from c50compile.support.progress import log
+
+_SIGN_OF_A_TEST = re.compile(r'^(?:[-–—*]|any|else|otherwise)$|^[<>=≤≥≠"“„]|^not ?\(|\.\.|, ', re.IGNORECASE)
 
 
 class _Row(NamedTuple):
@@ -79,7 +82,8 @@ class _Sheet:
 
     def _states_types(self, row: _Row) -> bool:
         first, *others = filter(None, row.texts)
-        if folded(first) == layout.TYPE_ROW and self._roles[row.texts.index(first)]:
+        at = row.texts.index(first)
+        if folded(first) == layout.TYPE_ROW and (self._roles[at] or layout.policy_named(self._headers[at])):
             return True
         return row is self._rows[0] and bool(others) and all(map(is_declaration, (first, *others)))
 
@@ -103,6 +107,7 @@ class _Sheet:
                 f"{self._label} is no model that can be imported, and no decision table either, "
                 "which has a column for each input and then one for the outcome"
             )
+        self._refuse_data()
         outcome, rules = self._column(outcome_at), []
         for row in self._rows:
             if any(row.texts[at] for at in (*inputs, outcome_at)):
@@ -131,6 +136,15 @@ class _Sheet:
                     )
                 return policy
         return "first"
+
+    def _refuse_data(self) -> None:
+        texts = (text for row in self._rows for text in row.texts)
+        is_labelled = self._types or {"number", "name"}.intersection(self._roles)
+        if self._rows and not is_labelled and not any(map(_SIGN_OF_A_TEST.search, texts)):
+            raise C50Error(
+                f"{self._label}: this is a table of data, with no test in any cell; learn from it with "
+                "`c50compile train`, or if its rows are rules, add a last one with - in every input"
+            )
 
     def _is_used(self, at: int) -> bool:
         if self._headers[at]:
@@ -162,7 +176,13 @@ class _Sheet:
         name, note = self._remark(row, "name"), self._remark(row, "note")
         is_numbered = name is not None and name.isdecimal() and name in row.texts
         return TableRule(
-            f"row {row.number}", tuple(entries), outcome, place, None if is_numbered else name, note
+            f"row {row.number}",
+            row.number,
+            tuple(entries),
+            outcome,
+            place,
+            None if is_numbered else name,
+            note,
         )
 
     def _outcome(self, text: str, notation: Notation) -> Constant:

@@ -37,12 +37,13 @@ class Column:
     levels: tuple[Constant, ...] = ()
     is_closed: bool = False  # A value that is not among its levels is a mistake.
     formula: str | None = None
-    allowed: Cell = ANY  # DMN gives no answer for any other value.
+    allowed: Cell = ANY  # DMN gives no answer for any other value, or for null unless it is listed.
 
 
 @dataclass(frozen=True)
 class TableRule:
     title: str  # What messages call it: `row 5`.
+    line: int
     entries: tuple[Entry, ...]
     outcome: Constant
     outcome_place: str

@@ -24,8 +24,6 @@ import datetime, importlib.metadata, json, sys
 replies, sys.stdout = sys.stdout, sys.stderr
 import pyDMNrules
 
-engine = pyDMNrules.DMN()
-
 def value(given):
     return getattr(datetime, given[0]).fromisoformat(given[1]) if isinstance(given, list) else given
 
@@ -33,11 +31,13 @@ def outcome(row, output):
     status, found = engine.decide({name: value(given) for name, given in row.items()})
     if status:
         return {"errors": status["errors"]}
-    return (found[-1] if isinstance(found, list) else found)["Result"].get(output)
+    result = (found[-1] if isinstance(found, list) else found)["Result"]
+    return next((result[name] for name in output if name in result), None)
 
 for line in sys.stdin:
     request = json.loads(line)
     if "file" in request:
+        engine = pyDMNrules.DMN()
         status = engine.loadXML(request["file"])
         reply = {"errors": status.get("errors"), "version": importlib.metadata.version("pyDMNrules")}
     else:
@@ -62,6 +62,7 @@ class Runner(FormatRunner):
         for entry in (*output.table.iter("inputEntry"), *output.table.iter("outputEntry")):
             if "\\" in (text := entry.findtext("text") or ""):
                 raise Unavailable(f"pyDMNrules misreads text with an escape, as in {shown(text)}")
+        result_names = [f"{output.decision.get('name')}.{output.clause.get('name')}", output.variable]
         python = os.environ.get("C50COMPILE_DMN_PYTHON")
         with separate_program(_SCRIPT, "pyDMNrules", "pyDMNrules", python) as ask:
             loaded = ask({"file": str(path)})
@@ -73,7 +74,7 @@ class Runner(FormatRunner):
                 keys = [tuple(_sent(row[positions[name]]) for name in variables) for row in rows]
                 distinct = list(dict.fromkeys(keys))
                 named = [dict(zip(variables.values(), key, strict=True)) for key in distinct]
-                found = dict(zip(distinct, ask({"rows": named, "output": output.variable}), strict=True))
+                found = dict(zip(distinct, ask({"rows": named, "output": result_names}), strict=True))
                 return Answers(
                     [_answer(found[key], target) for key in keys], note=f"pyDMNrules {loaded['version']}"
                 )

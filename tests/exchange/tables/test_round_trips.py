@@ -95,7 +95,8 @@ def test_an_edit_in_a_workbook_shows_in_diff_and_half_an_edit_is_caught(tmp_path
 def test_users_text_is_never_a_formula(tmp_path):
     model = parse(
         'c50 2\ntarget "=A1": "=1+1", "@x"\ninput "+cmd": category "-2+3", b\ninput note: integer\n'
-        'rules first {\n "=B2": "+cmd" = "-2+3" and note in {-5, -3} -> "=1+1"  # =SUM(A1)\n otherwise "@x"\n}'
+        "rules first {\n"
+        ' "=B2": "+cmd" = "-2+3" and note in {-5, -3} -> "=1+1"  # =SUM(A1)\n otherwise "@x"\n}'
     )
     for name in FILES:
         returned = back(model, tmp_path / name)
@@ -112,7 +113,8 @@ def test_users_text_is_never_a_formula(tmp_path):
 def test_infinities_and_alternatives_come_back(name, tmp_path):
     model = parse(
         "c50 2\ntarget y: a, b, c\ninput x: number\ninput z: float32\nrules first {\n"
-        " either: x = inf or z = -inf -> a\n -inf < x < 1e-9 and z != 0.1 -> b\n x < inf -> a\n otherwise c\n}"
+        " either: x = inf or z = -inf -> a\n"
+        " -inf < x < 1e-9 and z != 0.1 -> b\n x < inf -> a\n otherwise c\n}"
     )
     returned = back(model, tmp_path / name)
     assert_alike(model, returned)
