@@ -1,5 +1,6 @@
 """From a model and the user's options to a target's files."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -39,10 +40,12 @@ class Emitter:
         (self.backend,) = backends([target], **own)
         self.suffix = self.backend.suffix
         if isinstance(self.backend, SqlBackend) and (gives := self.backend.gives):
+            rank = re.fullmatch(r"factor_([0-9]{1,2})", gives)
             self._outputs = replace(
                 self._outputs,
                 probabilities=self._outputs.probabilities or gives.startswith("p_"),
                 reason=self._outputs.reason or gives.endswith("reason"),
+                factors=self._outputs.factors or int(rank[1] if rank else 0),
             )
 
     def plan(self, model: Definition, fingerprint: str) -> Plan:

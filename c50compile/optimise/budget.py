@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -30,11 +31,15 @@ from c50compile.targets.c.backend import CBackend
 from c50compile.targets.c.footprint import Footprint
 from c50compile.targets.c.toolchains import CORES
 
+_TASK = "fitting the flash budget"
 _FOLDS = 5
 _ENOUGH_TEST_ROWS = 5000  # Further folds are left out once this many rows have been tried.
 _SMALLEST_MEMBER = 4  # Leaves.
 _MEMBER_STEP = 2  # Each committee that is tried has trees this many times smaller than the last.
-_MOST_TRIALS = 100
+_USUAL_TRIALS, _MOST_TRIALS = 10, 100
+_NO_WORSE = (
+    1.03  # Within so many times the least loss, the smallest model is taken, which is also the fastest.
+)
 _LEAST_LEAF_BYTES = 3  # Even packed, a test and its leaf take more.
 
 
@@ -49,7 +54,7 @@ def fit_flash_budget(
     if budget.cpu is not None and CORES[budget.cpu].is_avr:
         dataset = _in_float32(dataset)
     models = models_by_size(dataset, options)
-    with progress.hushed():
+    with progress.hushed(), progress.only(_TASK):
         ways = [options, *_other_ways(models[-1], options, budget, any_kind)]
         fitting: dict[LearnOptions, Definition] = {}
         for way in ways:
@@ -61,7 +66,8 @@ def fit_flash_budget(
                 fitting[_sized(way, found)] = found
         if not fitting:
             raise _nothing_fits(models[0], budget)
-        model = fitting[_most_accurate(dataset, list(fitting))]
+        good = (fitting[way] for way in _most_accurate(dataset, list(fitting)))
+        model = min(good, key=_bulk)
     return _reported(model, budget)
 
 
@@ -83,12 +89,14 @@ def _footprint(model: Definition, budget: FlashBudget) -> Footprint:
     return CBackend().footprint(lower(replace(model, budget=budget), Outputs()))
 
 
-def _fits(model: Definition, budget: FlashBudget) -> bool:
+def _bulk(model: Definition) -> int:
     size = size_of(model)
+    return size.leaves + size.conditions
+
+
+def _fits(model: Definition, budget: FlashBudget) -> bool:
     # Compiling a model that is far too large takes long. Leaves that end alike merge, so this bound is loose.
-    return (
-        size.leaves + size.conditions <= 4 * budget.flash and _footprint(model, budget).flash <= budget.flash
-    )
+    return _bulk(model) <= 4 * budget.flash and _footprint(model, budget).flash <= budget.flash
 
 
 def _reported(model: Definition, budget: FlashBudget) -> Definition:
@@ -134,8 +142,8 @@ def _compact_within(dataset: Dataset, options: LearnOptions, budget: FlashBudget
 def _other_ways(
     whole: Definition, options: LearnOptions, budget: FlashBudget, any_kind: bool
 ) -> list[LearnOptions]:
-    """The simpler come first, and so win a tie."""
-    ways = [replace(options, algorithm="compact"), replace(options, rules=True)] if any_kind else []
+    kinds: list[dict[str, Any]] = [{"algorithm": "compact"}, {"rules": True}, {"trials": _USUAL_TRIALS}]
+    ways = [replace(options, **kind) for kind in kinds if any_kind]
     if trees := [part for part in whole.parts() if isinstance(part, Tree)]:
         largest = max(size_of(replace(whole, body=tree)).leaves for tree in trees)
         for leaves in _halvings(min(largest, budget.flash // _LEAST_LEAF_BYTES // _MEMBER_STEP)):
@@ -169,9 +177,9 @@ def _sized(way: LearnOptions, found: Definition) -> LearnOptions:
     )
 
 
-def _most_accurate(dataset: Dataset, ways: Sequence[LearnOptions]) -> LearnOptions:
+def _most_accurate(dataset: Dataset, ways: Sequence[LearnOptions]) -> Sequence[LearnOptions]:
     if len(ways) == 1 or dataset.table.row_count < _FOLDS:
-        return ways[0]
+        return ways[:1]
     losses, tried = dict.fromkeys(ways, 0.0), 0
     enough = min(_ENOUGH_TEST_ROWS, dataset.table.row_count)
     for train, test in train_and_test(dataset, stratified_folds(dataset, _FOLDS)):
@@ -179,12 +187,12 @@ def _most_accurate(dataset: Dataset, ways: Sequence[LearnOptions]) -> LearnOptio
             share = (tried + test.table.row_count * done / len(ways)) / max(
                 enough, tried + test.table.row_count
             )
-            progress.report("fitting the flash budget", share)
+            progress.report(_TASK, share)
             losses[way] += _loss(learn(train, way), test)
         if (tried := tried + test.table.row_count) >= enough:
             break
-    progress.report("fitting the flash budget", 1)
-    return min(ways, key=losses.__getitem__)
+    progress.report(_TASK, 1)
+    return [way for way in ways if losses[way] <= _NO_WORSE * min(losses.values())]
 
 
 def _subtrees_of(model: Definition, tree: Tree) -> Models:

@@ -17,12 +17,24 @@ log.addFilter(lambda record: record.levelno >= _least_level.get())
 Listener = Callable[[str, float], None]
 
 _listeners: list[Listener] = []
+_outermost: list[str] = []
 
 
 def report(task: str, done: float) -> None:
     """Say what share of a long task, from 0 to 1, is done. Cheap, and safe from any thread."""
-    for listener in _listeners:
-        listener(task, done)
+    if _outermost[:1] in ([], [task]):
+        for listener in _listeners:
+            listener(task, done)
+
+
+@contextmanager
+def only(task: str) -> Iterator[None]:
+    """Hold back the progress of the steps that this task is made of."""
+    _outermost.append(task)
+    try:
+        yield
+    finally:
+        _outermost.remove(task)
 
 
 @contextmanager

@@ -43,29 +43,29 @@ class _Names:
     """Hands out names that differ whatever their case."""
 
     def __init__(self, spelling: Spelling, taken: Iterable[str] = ()) -> None:
-        self._spelling, self._taken = spelling, {name.lower() for name in taken}
+        self._spelling, self.taken = spelling, {name.lower() for name in taken}
         self._counts: dict[str, itertools.count[int]] = {}
 
     def fresh(self, wanted: str) -> str:
         """A plain word."""
         name = stem = re.sub(r"[^A-Za-z0-9_]+", "_", wanted)[:_LONGEST_NAME]
         numbers = self._counts.setdefault(stem.lower(), itertools.count(2))
-        while name.lower() in self._taken:
+        while name.lower() in self.taken:
             name = f"{stem}_{next(numbers)}"
-        self._taken.add(name.lower())
+        self.taken.add(name.lower())
         return name
 
     def own(self, name: str) -> str:
         """One of the user's, quoted if need be, unless some engine might refuse it."""
         name = folded(self._spelling.dialect, name)
         if (
-            name.lower() in self._taken
+            name.lower() in self.taken
             or not re.fullmatch(r"[\w ]*\w", name)
             or len(name.encode()) > _LONGEST_NAME
             or max(name) > "\uffff"
         ):
             return self.fresh(f"own_{name}")
-        self._taken.add(name.lower())
+        self.taken.add(name.lower())
         return self._spelling.name(name)
 
 
@@ -138,13 +138,13 @@ class Arranger:
     def _joined(self, step: Step, *, is_private: bool) -> str:
         if step.lookup is not None:
             return self._join_of(step.lookup, self._sql(step.lookup.case))
+        # In Spark, a column that has the name of an earlier step would hide that step from its neighbours.
+        own = _Names(self._spelling, self._aliases.taken)
         alias, staging = self._aliases.fresh(step.topic.name), self._staging
         pattern, column = staging.step, staging.column
         if staging.fenced is not None and id(step) in self._fenced:
             pattern, column = staging.fenced, staging.fenced_column
-        names, columns = self._columns(
-            step, _Names(self._spelling), f"{alias}.", column, is_private=is_private
-        )
+        names, columns = self._columns(step, own, f"{alias}.", column, is_private=is_private)
         # A keyword can be a name after AS, but not in a declaration.
         quoted = self._spelling.quoted_name
         fields = [

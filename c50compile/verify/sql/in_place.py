@@ -88,7 +88,7 @@ class _Sample:
         if len(scored) != len(self._stored):
             raise C50Error(f"{len(scored):,} answers for {len(self._stored):,} rows")
         outputs = scored.column_names[scored.column_names.index(ROW_NUMBER) + 1 :]
-        self._refuse_twins(outputs if all_outputs else outputs[:1])
+        self._refuse_twins(outputs if all_outputs else ["prediction"])
         cells = list(zip(*(column.to_pylist() for column in scored.columns), strict=True))
         answers = answers_in(
             Result(scored.column_names, cells),

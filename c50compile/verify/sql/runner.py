@@ -92,7 +92,9 @@ class SqlRunner(Backend):
             if isinstance(source, Path):
                 emitted = self.read(source)
             else:
-                emitted = Emitted("the query", self.backend.text(source))
+                # The table may have columns named as outputs that the user will never ask for.
+                outputs = replace(source.outputs, prefix="c50_output_")
+                emitted = Emitted("the query", self.backend.text(replace(source, outputs=outputs)))
         except C50Error as refusal:
             return TargetResult(title, Status.NOT_CHECKED, note=str(refusal))
         return check_in_place(title, self.backend, emitted, key, count, all_outputs=isinstance(source, Path))
