@@ -37,9 +37,7 @@ _ENOUGH_TEST_ROWS = 5000  # Further folds are left out once this many rows have 
 _SMALLEST_MEMBER = 4  # Leaves.
 _MEMBER_STEP = 2  # Each committee that is tried has trees this many times smaller than the last.
 _USUAL_TRIALS, _MOST_TRIALS = 10, 100
-_NO_WORSE = (
-    1.03  # Within so many times the least loss, the smallest model is taken, which is also the fastest.
-)
+_NO_WORSE = 1.03  # Within so many times the least loss, the smallest model is taken.
 _LEAST_LEAF_BYTES = 3  # Even packed, a test and its leaf take more.
 
 
