@@ -101,7 +101,8 @@ def test_for_the_other_engines_it_is_one_query_with_no_nested_with(name):
     assert isinstance(query, sqlglot.exp.Select)
     assert len(list(query.find_all(sqlglot.exp.With))) == 1
     # Every name resolves, by that engine's rules for case.
-    without_constants = re.sub(r"BINARY_DOUBLE_[A-Z]+", "0", text)  # sqlglot takes Oracle's for columns.
+    # sqlglot takes Oracle's named constants for columns.
+    without_constants = re.sub(r"BINARY_DOUBLE_[A-Z]+|\bNAN\b", "NULL", text)
     qualify(sqlglot.parse_one(without_constants, read=read), dialect=read, schema={"dual": {"dummy": "text"}})
     own = {step.alias.lower() for step in query.ctes}
     assert {table.name.lower() for table in query.find_all(sqlglot.exp.Table)} <= {*own, "dual"}
