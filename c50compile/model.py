@@ -86,6 +86,13 @@ def from_dmn(path: PathLike, target: str | None = None) -> Model:
     return Model(read_dmn(path_of(path), target))
 
 
+def from_pmml(path: PathLike, target: str | None = None) -> Model:
+    """Import a tree, ruleset, scorecard, forest or boosted sum from PMML 3.2 to 4.4."""
+    from c50compile.exchange.pmml.reading import read_pmml
+
+    return Model(read_pmml(path_of(path), target))
+
+
 def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, target: str = "target") -> Model:
     """Import a fitted tree, forest, or pipeline that ends in one."""
     from c50compile.exchange.sklearn import from_sklearn_estimator
@@ -429,6 +436,10 @@ class Model:
     def to_dmn(self, path: PathLike | None = None) -> str:
         """A decision table in DMN 1.3, also written to `path` if given."""
         return str(next(iter(self._emit("dmn", path, {}).values())))
+
+    def to_pmml(self, path: PathLike | None = None) -> str:
+        """The model as PMML 4.4, also written to `path` if given."""
+        return str(next(iter(self._emit("pmml", path, {}).values())))
 
     def _emit(self, target: str, path: PathLike | None, options: Mapping[str, Any]) -> Files:
         emitter = emitter_for(target, options)

@@ -19,6 +19,7 @@ class Format(NamedTuple):
 FORMATS: dict[str, Format] = {
     "dmn": Format("DMN", (".dmn",), "tables.dmn_writing", "pydmnrules"),
     "table": Format("a decision table", (".csv", ".xlsx"), "tables.sheet_writing"),
+    "pmml": Format("PMML", (".pmml",), "pmml.writing", "jpmml"),
 }
 
 

@@ -11,6 +11,7 @@ from c50compile.exchange.boosters.lightgbm import read_lightgbm
 from c50compile.exchange.boosters.xgboost import read_xgboost
 from c50compile.exchange.c50.model import read_c50_model, refuse_r_object
 from c50compile.exchange.pickles import read_fitted, unpickled
+from c50compile.exchange.pmml.reading import read_pmml
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Target
 from c50compile.language.files import opened
@@ -76,6 +77,14 @@ def read_foreign(
 
         _refuse(f"{path} is {kind}", encoding=encoding, feature_names=feature_names, classes=classes)
         return Imported(read_dmn(path, target), None)
+    if kind is FileKind.PMML:
+        _refuse(
+            f"{path} is {kind}, which gives its own names and encoding",
+            encoding=encoding,
+            feature_names=feature_names,
+            classes=classes,
+        )
+        return Imported(read_pmml(path, target), None)
     if kind is FileKind.SEE5_MODEL:
         _refuse(
             f"{path} is {kind}, whose .names file gives the names",

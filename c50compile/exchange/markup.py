@@ -113,6 +113,10 @@ class XmlWriter:
         self._lines = ['<?xml version="1.0" encoding="UTF-8"?>']
         self._open: list[str] = []
 
+    @property
+    def depth(self) -> int:
+        return len(self._open)
+
     def start(self, tag: str, /, **attributes: str | None) -> None:
         self._add(f"<{_opening(tag, attributes)}>")
         self._open.append(tag)

@@ -73,7 +73,13 @@ class Reference:
         self._leaf_predictions: dict[tuple[int, int], Prediction] = {}
 
     def predict(self, row: Row) -> Prediction:
-        prediction = self._predict(self.named(row))
+        return self._at_threshold(self._predict(self.named(row)))
+
+    def at_leaf(self, tree: Tree, index: int) -> Prediction:
+        """For a row that ends wholly there."""
+        return self._at_threshold(self._by_leaves(tree, {index: 1.0}, None))
+
+    def _at_threshold(self, prediction: Prediction) -> Prediction:
         threshold = self.model.threshold
         if threshold is None or prediction.hand_set:
             return prediction

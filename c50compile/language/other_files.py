@@ -15,13 +15,13 @@ _TABLE = "a table"
 
 _ADVICE = {
     **dict.fromkeys(
-        (FileKind.SEE5_MODEL, FileKind.LIGHTGBM, FileKind.XGBOOST, FileKind.CATBOOST),
+        (FileKind.SEE5_MODEL, FileKind.LIGHTGBM, FileKind.XGBOOST, FileKind.CATBOOST, FileKind.PMML),
         "convert it with `c50compile import`",
     ),
     FileKind.DMN: "convert it with `c50compile import`",
     FileKind.PICKLE: "if you trust it, convert it with `c50compile import --trust-pickle`",
     FileKind.LFS_POINTER: "run `git lfs pull` to fetch the file itself",
-    **dict.fromkeys((FileKind.PMML, FileKind.ONNX), "import the model that it was made from"),
+    FileKind.ONNX: "import the model that it was made from",
 }
 
 

@@ -148,6 +148,7 @@ def _check_format(
                 write_files({path: exported(key.model, runner.format)})
             except C50Error as refusal:
                 return TargetResult(runner.title, Status.NOT_CHECKED, note=str(refusal))
+        runner = runner.for_file(file) if file else runner
         wanted = () if file else runner.wanted(key.model)
         return try_target(
             runner.title, [partial(runner.started, path, key.model)], key, tried, runner, wanted

@@ -36,7 +36,7 @@ def test_it_is_named_and_never_told_to_add_a_version(content, what, tmp_path):
         if command[0] == "import" and what == "a table":  # It could have been a decision table.
             assert "this is a table of data" in message or "--encoding" in message
             continue
-        is_cut_off = command[0] == "import" and re.search("GBM|Boost", what)
+        is_cut_off = command[0] == "import" and re.search("GBM|Boost|PMML", what)
         assert ("cut off" if is_cut_off else f"this is {what}") in message
         assert "c50 2" not in message and "UTF-8" not in message
     with pytest.raises(C50Error, match=f"this is {what}"):

@@ -39,7 +39,7 @@ def command(
     trust_pickle: bool,
     **sheet_options: Any,
 ) -> None:
-    """Read a model made by LightGBM, XGBoost, CatBoost, scikit-learn, C5.0, See5 or R's C50.
+    """Read a model made by LightGBM, XGBoost, CatBoost, scikit-learn, C5.0, See5 or R's C50, or PMML.
 
     FILE is what the library's save_model wrote, a pickle or joblib file of a fitted estimator or pipeline,
     or C5.0's .tree or .rules file. The .names file, and the .costs file if it was trained with costs, must be

@@ -34,6 +34,10 @@ class FormatRunner(ABC):
         """The outputs that a file of ours must give, by the names of `answer_key.OUTPUTS`."""
         return ("prediction",)
 
+    def for_file(self, path: Path) -> "FormatRunner":
+        """The runner for a file that was written earlier, perhaps by another tool."""
+        return self
+
     def narrowing(self, input: Input) -> Narrowing | None:
         """As a `Backend` tells."""
         return None

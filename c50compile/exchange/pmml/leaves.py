@@ -1,0 +1,160 @@
+"""Reading what a tree's nodes answer."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from c50compile.exchange.markup import Element
+from c50compile.exchange.pmml.scope import Gathered, Scope
+from c50compile.exchange.pmml.trees import NodeReader
+from c50compile.exchange.pmml.vocabulary import hints, number_of
+from c50compile.ir.arithmetic import TIE, best_class, labelled_by_counts
+from c50compile.ir.model import Definition, Threshold
+from c50compile.ir.reference import Reference
+from c50compile.ir.schema import Schema
+from c50compile.ir.trees import Counts, Leaf, Split, Tree
+
+_ROUNDING = 1e-8  # Probabilities this close are the same.
+_NUDGE = 1e-9  # Just past a tie.
+
+
+def number_tree(model: Element, scope: Scope, factor: float = 1.0, constant: float = 0.0) -> Tree:
+    """Of a TreeModel or a Characteristic."""
+    attribute = "score" if model.tag == "TreeModel" else "partialScore"
+
+    def leaf_of(node: Element) -> Leaf | None:
+        if node.get(attribute) is None:
+            return None
+        cover = None if node.get("recordCount") is None else (number_of(node, "recordCount"),)
+        return Leaf(number_of(node, attribute) * factor + constant, cover)
+
+    root = model.required_child("Node") if model.tag == "TreeModel" else model
+    return NodeReader(model, scope, leaf_of).read(root)
+
+
+def class_leaf(node: Element, draft: Gathered, share: str = "probability") -> Leaf | None:
+    """Its answer is the file's, even where its scores give another."""
+    counts, stated = distribution(node, draft, "recordCount"), distribution(node, draft, share)
+    shares = _normalised(counts or ())
+    if stated and shares and _are_close(stated, shares):
+        stated = None
+    scores = stated or shares
+    if node.get("score") is None and not scores:
+        return None
+    answer = best_class(scores, 0) if scores and node.get("score") is None else draft.position(node, "score")
+    return Leaf(answer, counts if shares else None, probabilities=stated if any(stated or ()) else None)
+
+
+def distribution(node: Element, draft: Gathered, attribute: str) -> Counts | None:
+    if not (parts := node.children("ScoreDistribution")) or parts[0].get(attribute) is None:
+        return None
+    figures = [0.0] * len(draft.target.classes)
+    for part in parts:
+        figures[draft.position(part, "value")] += number_of(part, attribute)
+    return tuple(figures)
+
+
+def member_tree(model: Element, scope: Scope, *, votes: bool) -> Tree:
+    """Of a forest, where only its probabilities count, or if it `votes` only its class."""
+
+    def leaf_of(node: Element) -> Leaf | None:
+        if (leaf := class_leaf(node, scope.draft)) is None:
+            return None
+        if votes:
+            return Leaf(leaf.answer, leaf.counts, override=leaf.counts is not None)
+        scores = leaf.probabilities or _normalised(leaf.counts or ())
+        if not scores:
+            raise node.error("has no <ScoreDistribution> for the forest to average")
+        label = best_class(scores, 0)
+        return leaf if label == leaf.answer else replace(leaf, answer=label)
+
+    return NodeReader(model, scope, leaf_of).read(model.required_child("Node"))
+
+
+def class_tree(model: Element, scope: Scope) -> Tree:
+    """A leaf without a prediction has the answer after the last class."""
+    draft, root = scope.draft, model.required_child("Node")
+    blends = model.get("missingValueStrategy") == "weightedConfidence"
+    share = "confidence" if blends else "probability"
+    reader = NodeReader(model, scope, lambda node: class_leaf(node, draft, share), len(draft.target.classes))
+    tree = reader.read(root)
+    with suppress(ValueError, TypeError, LookupError, ArithmeticError):  # The hints may have been mangled.
+        if hints(model) and (stated := _as_stated(tree, model, reader.origins, draft)):
+            return stated
+    nodes = list(tree.nodes)
+    scored = {at: leaf for at in reader.origins if isinstance(leaf := nodes[at], Leaf) and _scores(leaf)}
+    against = [at for at, leaf in scored.items() if _lead(leaf) < -_ROUNDING]
+    if against:
+        draft.threshold = None if blends else _threshold(list(scored.values()))
+        if draft.threshold is None:
+            raise reader.origins[against[0]].error(
+                "has a score that is not its most probable class, and no threshold explains it; "
+                "to import the classes alone, take out the <ScoreDistribution> elements"
+            )
+    for at, leaf in scored.items():
+        if (label := best_class(_scores(leaf), 0)) != leaf.answer:
+            nodes[at] = replace(leaf, answer=label) if against else _winning_its_tie(leaf)
+    return Tree(tuple(nodes))
+
+
+def _as_stated(tree: Tree, model: Element, origins: dict[int, Element], draft: Gathered) -> Tree | None:
+    """The tree with the settings that it was written from, if they still give every leaf's answers."""
+    stated, nodes = hints(model), list(tree.nodes)
+    costs = (
+        tuple(tuple(map(float, row)) for row in json.loads(stated["costs"])) if "costs" in stated else None
+    )
+    threshold = Threshold(*json.loads(stated["threshold"])) if "threshold" in stated else None
+    for at, node in origins.items():
+        leaf, marks = nodes[at], hints(node)
+        assert isinstance(leaf, Leaf)
+        counts = None if node.get("recordCount") is None else distribution(node, draft, "recordCount")
+        scores = tuple(map(float, json.loads(marks["scores"]))) if "scores" in marks else None
+        nodes[at] = Leaf(leaf.answer, counts, "override" in marks, leaf.name, probabilities=scores)
+    whole = distribution(model.required_child("Node"), draft, "recordCount")
+    if isinstance(nodes[0], Split) and whole and whole != Tree(tuple(nodes)).counts[0]:
+        nodes[0] = replace(nodes[0], counts=whole)
+    is_smoothed = stated.get("smoothing") == "prior"
+    candidate = Tree(tuple(nodes), "prior" if is_smoothed else "none", int(stated.get("ties", "0")))
+    candidate = labelled_by_counts(candidate, costs)
+    reference = Reference(Definition(Schema(draft.target, ()), candidate, costs=costs, threshold=threshold))
+    for at in origins:
+        given, leaf = reference.at_leaf(candidate, at), tree.nodes[at]
+        assert isinstance(leaf, Leaf)
+        if given.answer != leaf.answer or not _are_close(given.probabilities, _scores(leaf)):
+            return None
+    draft.costs, draft.threshold = costs, threshold
+    return candidate
+
+
+def _threshold(leaves: list[Leaf]) -> Threshold | None:
+    """The roundest that gives these leaves their answers."""
+    if len(_scores(leaves[0])) != 2:
+        return None
+    below = max((_scores(leaf)[1] for leaf in leaves if leaf.answer == 0), default=0.0)
+    above = min((_scores(leaf)[1] for leaf in leaves if leaf.answer == 1), default=1.0)
+    cuts = (round((below + above) / 2, digits) for digits in range(1, 10))
+    return next((Threshold(1, cut) for cut in cuts if below + TIE < cut <= above), None)
+
+
+def _winning_its_tie(leaf: Leaf) -> Leaf:
+    scores, answer = list(_scores(leaf)), int(leaf.answer)
+    scores[answer] = max(scores) + _NUDGE
+    return replace(leaf, probabilities=tuple(round(score, 12) for score in scores))
+
+
+def _scores(leaf: Leaf) -> tuple[float, ...]:
+    return leaf.probabilities or _normalised(leaf.counts or ())
+
+
+def _lead(leaf: Leaf) -> float:
+    return _scores(leaf)[int(leaf.answer)] - max(_scores(leaf))
+
+
+def _normalised(counts: Counts) -> tuple[float, ...]:
+    total = sum(counts)
+    return tuple([count / total for count in counts]) if total else ()
+
+
+def _are_close(some: Sequence[float], others: Sequence[float]) -> bool:
+    return all(abs(one - other) <= _ROUNDING for one, other in zip(some, others, strict=True))

@@ -1,0 +1,172 @@
+"""Reading a PMML file."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from c50compile.exchange.markup import Element, read_xml
+from c50compile.exchange.pmml.fields import Mentions, TestedField, input_of, prepared, with_wording
+from c50compile.exchange.pmml.models import body_of, chained, method_of, model_in, outputs_of, segments_of
+from c50compile.exchange.pmml.rules import ruleset_of
+from c50compile.exchange.pmml.scope import Classes, Gathered, Scope
+from c50compile.exchange.pmml.unanswered import with_named_outcome
+from c50compile.exchange.pmml.vocabulary import hints, refuse_other, unused_name
+from c50compile.ir.arithmetic import TIE
+from c50compile.ir.conditions import And, Between, Compare, Condition, Or, inputs_in
+from c50compile.ir.floats import significant
+from c50compile.ir.model import Decide, Definition, Ruleset, Threshold, score_inputs
+from c50compile.ir.schema import Schema, Target, level_text
+from c50compile.ir.trees import Leaf
+from c50compile.language.validity import validated
+from c50compile.support.bulk import in_bulk
+from c50compile.support.phrasing import shown
+
+_VERSIONS = re.compile(r"(?:3\.2|4\.[0-4])(?:\.[0-9]+)?")
+_TARGET_USES = ("target", "predicted")
+
+
+@in_bulk()
+def read_pmml(path: Path, target: str | None = None) -> Definition:
+    model = _definition(read_xml(path))
+    if target is not None:
+        schema = model.schema
+        model = replace(model, schema=replace(schema, target=replace(schema.target, name=target)))
+    return validated(model, str(path))
+
+
+def _definition(root: Element) -> Definition:
+    if root.tag != "PMML":
+        raise root.error("is the root of this file, which is therefore no PMML")
+    if not _VERSIONS.fullmatch(version := root.required("version")):
+        raise root.error(f"has the version {shown(version)}, and only 3.2 to 4.4 can be imported")
+    model = model_in(root)
+    declared = {
+        one.required("name"): one for one in root.required_child("DataDictionary").children("DataField")
+    }
+    scorer, steps = model, []
+    if method_of(model) == "modelChain":
+        first, *steps = (
+            model_in(one) for one in model.required_child("Segmentation").children("Segment") or [model]
+        )
+        scorer, steps = (
+            (first, steps) if steps and all(one.tag == "RuleSetModel" for one in steps) else (model, [])
+        )
+    draft = _draft(scorer, declared)
+    scope = _scope(root, model, declared, draft)
+    body = chained(model, segments_of(model, scope)[:1], scope) if steps else body_of(model, scope)
+    schema = Schema(draft.target, tuple(draft.inputs.values()))
+    decide = None
+    for step in steps:
+        if decide is not None:
+            raise step.error("follows the rules that decide, and cannot be imported")
+        decide = _step(step, scorer, declared, scope, schema)
+    schema = Schema(draft.target, tuple(draft.inputs.values()))
+    if draft.event is None and (event := hints(model).get("event")) in ("0", "1"):
+        draft.event = int(event)
+    missing: Literal["blend", "heaviest"] = "blend" if draft.blends else "heaviest"
+    definition = Definition(
+        schema, body, missing, draft.costs, draft.threshold, event=draft.event, decide=decide
+    )
+    return with_named_outcome(definition, draft, model)
+
+
+def _draft(model: Element, declared: dict[str, Element]) -> Gathered:
+    uses = model.required_child("MiningSchema").children("MiningField")
+    targets = [use for use in uses if use.get("usageType") in _TARGET_USES]
+    if len(targets) > 1:
+        raise targets[1].error("is a second target, and a model has one")
+    name = targets[0].required("name") if targets else unused_name("target", declared)
+    model.required("functionName")
+    if refuse_other(model, "functionName", "classification", "regression") == "regression":
+        return Gathered(Target(name), None)
+    classes = Classes(declared.get(name), model)
+    if not classes.labels:
+        raise model.error("names no classes")
+    return Gathered(Target(name, classes.labels), classes)
+
+
+def _scope(root: Element, model: Element, declared: dict[str, Element], draft: Gathered) -> Scope:
+    scope, mentions = Scope(draft, {}), Mentions(root)
+    for use in model.required_child("MiningSchema").children("MiningField"):
+        if use.get("usageType", "active") != "active":
+            continue
+        if (name := use.required("name")) not in declared:
+            raise use.error(f"names {shown(name)}, which is not in the <DataDictionary>")
+        input = input_of(declared[name], mentions)
+        if input.kind.has_levels and not input.levels:
+            input = replace(input, levels=(input.unseen_level,))  # A category must list one.
+        draft.inputs[name] = with_wording(input, declared[name])
+        scope.fields[name], refused = prepared(declared[name], use, input)
+        if refused:
+            draft.invalid.append((name, draft.condition(name, refused)))
+    scope.declare(root.child("TransformationDictionary"))
+    scope.declare(model.child("LocalTransformations"))
+    return scope
+
+
+def _step(
+    step: Element, scorer: Element, declared: dict[str, Element], outer: Scope, schema: Schema
+) -> Decide | None:
+    """Rules that follow the score: a threshold, if they give the model's own classes, or else a decision."""
+    draft, own = outer.draft, _draft(step, declared)
+    *probabilities, score = score_inputs(schema)
+    scope = Scope(own, {}, outer.inside(step))
+    own.inputs = draft.inputs
+    scores = {
+        name: probabilities[draft.position(output, "value")]
+        for name, output in outputs_of(scorer, "probability").items()
+    }
+    numeric = next((one for one in scorer.iter("Scorecard") if isinstance(one, Element)), scorer)
+    if numeric.get("functionName") == "regression":
+        scores |= dict.fromkeys(outputs_of(numeric, "predictedValue"), score)
+    for name, output in outputs_of(scorer, "transformedValue").items():
+        if (repeated := output.child("FieldRef")) is not None and repeated.get("field") in scores:
+            scores[name] = scores[repeated.required("field")]
+    scope.fields |= {name: TestedField(input, input) for name, input in scores.items()}
+    own.inputs |= {input.name: input for input in scores.values()}
+    ruleset = ruleset_of(step, scope)
+    for input in set(scores.values()):
+        del own.inputs[input.name]
+    default = ruleset.otherwise
+    if ruleset.mode != "first" or not isinstance(default, Leaf) or default.answer == len(own.target.classes):
+        raise step.error("follows a score, and so must take the first rule that fires, and have a default")
+    names = {input.name for input in scores.values()}
+    rules = [
+        replace(rule, condition=_untolerant(rule.condition, names), cover=None, correct=None)
+        for rule in ruleset.rules
+    ]
+    if own.target.name != draft.target.name:
+        outcomes = tuple(map(level_text, own.target.classes))
+        return Decide(outcomes, Ruleset(tuple(rules), replace(default, counts=None), "first"))
+    if len(rules) == 1 and len(probabilities) == 2 and default.answer != rules[0].answer:
+        test, label = rules[0].condition, int(rules[0].answer)
+        if (
+            isinstance(test, Compare)
+            and test.operator == ">="
+            and inputs_in(test) == {probabilities[label].name}
+        ):
+            assert isinstance(test.value, float)
+            draft.threshold = Threshold(label, test.value)
+            return None
+    raise step.error("chooses the class anew, and only a threshold on a probability can be imported")
+
+
+def _untolerant(condition: Condition, scores: set[str]) -> Condition:
+    """A cut that allows for rounding, as ours are written, becomes the round number that it stands for."""
+    match condition:
+        case And(parts) | Or(parts):
+            return replace(condition, parts=tuple(_untolerant(part, scores) for part in parts))
+        case Between(name, low, high, includes_low, includes_high) if name in scores:
+            above = Compare(name, ">=" if includes_low else ">", low)
+            return _untolerant(And((above, Compare(name, "<=" if includes_high else "<", high))), scores)
+        case Compare(name, "<" | "<=" | ">" | ">=" as sign, float(cut)) if name in scores:
+            tolerance = TIE * max(1.0, abs(cut))
+            lower, higher = (round(significant(cut + side * tolerance, 14), 15) + 0.0 for side in (-1, 1))
+            rounder = min((cut, lower, higher), key=lambda number: len(repr(number)))
+            if not 0 <= rounder <= 1 and name.startswith("probability"):
+                rounder = lower if rounder > 1 else higher
+            if rounder != cut:
+                signs = ("<=", ">") if rounder == lower else ("<", ">=")
+                return Compare(name, signs[sign[0] == ">"], rounder)  # type: ignore[arg-type]
+    return condition

@@ -1,0 +1,18 @@
+from importlib.util import find_spec
+
+import pytest
+
+from c50compile.verify.formats.jpmml import Runner, jpmml
+from c50compile.verify.run import verify
+from c50compile.verify.subjects import Subject
+from tests.helpers.engines import require
+
+
+@pytest.fixture(scope="package")
+def in_jpmml():
+    """Verifies a model, or a file against it. All share one Java machine."""
+    require(find_spec("jpmml_evaluator"), "jpmml-evaluator")
+    with jpmml() as running:
+        yield lambda model, file=None: verify(
+            model, [Subject(Runner(running), file)], library=False, most_probes=150
+        )

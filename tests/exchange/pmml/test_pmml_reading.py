@@ -1,0 +1,239 @@
+import pytest
+
+import c50compile
+from c50compile import C50Error
+from c50compile.ir.reference import Reference
+
+FIELDS = """
+<DataField name="x" optype="continuous" dataType="double"/>
+<DataField name="z" optype="continuous" dataType="float"><Interval closure="closedOpen" leftMargin="0"
+  rightMargin="9"/></DataField>
+<DataField name="c" optype="categorical" dataType="string"><Value value="p"/><Value value="q r"/>
+  <Value value="s"/><Value value="?" property="missing"/></DataField>
+<DataField name="y" optype="categorical" dataType="integer"><Value value="0"/><Value value="1"/></DataField>
+<DataField name="n" optype="continuous" dataType="double"/>"""
+AS_IS = 'invalidValueTreatment="asIs"'
+PROBABILITIES = """<Output><OutputField name="p0" feature="probability" value="0" dataType="double"/>
+<OutputField name="p1" feature="probability" value="1" dataType="double"/></Output>"""
+
+
+def schema(target="y", x="", z=AS_IS, c=AS_IS):
+    named = f'<MiningField name="{target}" usageType="predicted"/>' if target else ""
+    uses = f'<MiningField name="x" {x}/><MiningField name="z" {z}/><MiningField name="c" {c}/>'
+    return f"<MiningSchema>{named}{uses}</MiningSchema>"
+
+
+def compare(field, operator, value):
+    return f'<SimplePredicate field="{field}" operator="{operator}" value="{value}"/>'
+
+
+def compound(operator, *parts):
+    return f'<CompoundPredicate booleanOperator="{operator}">{"".join(parts)}</CompoundPredicate>'
+
+
+def node(id, predicate, counts, *children, more="", score=None):
+    shares = "".join(f'<ScoreDistribution value="{y}" recordCount="{counts[y]}"/>' for y in (0, 1))
+    score = int(counts[1] > counts[0]) if score is None else score
+    start = f'<Node id="{id}" score="{score}" recordCount="{sum(counts)}" {more}>'
+    return f"{start}{predicate}{shares}{''.join(children)}</Node>\n"
+
+
+LOW, HIGH = compare("x", "lessThan", 1), compare("x", "greaterOrEqual", 1)
+SMALL, LARGE = compare("z", "lessOrEqual", 0.1), compare("z", "greaterThan", 0.1)
+LISTED = '<SimpleSetPredicate field="c" booleanOperator="isIn"><Array type="string">p "q r"</Array></SimpleSetPredicate>'  # noqa: E501
+
+
+def tree(attributes="", low=LOW, high=HIGH, uses=None, before=""):
+    below = node(4, LISTED, (1, 5)), node(5, compare("c", "equal", "s"), (2, 2), score=1)
+    children = node(2, low, (9, 1)), node(3, high, (3, 7), *below, more='defaultChild="5"')
+    root = node(1, "<True/>", (12, 8), *children, more='defaultChild="2"')
+    start = f'<TreeModel functionName="classification" {attributes}>'
+    return f"{start}{uses or schema()}{PROBABILITIES}{before}{root}</TreeModel>"
+
+
+def number_tree(test, more='noTrueChildStrategy="returnLastPrediction"'):
+    nodes = f'<Node score="-0.5"><True/><Node score="0.75">{test}</Node></Node>'
+    return f'<TreeModel functionName="regression" {more}>{schema(None)}{nodes}</TreeModel>'
+
+
+def segments(function, method, models, target="y", before=""):
+    inner = "".join(f'<Segment weight="{at + 1}"><True/>{model}</Segment>' for at, model in enumerate(models))
+    segmentation = f'<Segmentation multipleModelMethod="{method}" missingPredictionTreatment="returnMissing">'
+    start = f'<MiningModel functionName="{function}">{schema(target)}{before}'
+    return f"{start}{segmentation}{inner}</Segmentation></MiningModel>"
+
+
+def rules(criterion, default='defaultScore="1" defaultConfidence="0"', weight=0.6):
+    either = compound("xor", SMALL, compound("surrogate", HIGH, LISTED))
+    return f"""<RuleSetModel functionName="classification">{schema()}<RuleSet {default}>
+    <RuleSelectionMethod criterion="{criterion}"/>
+    <SimpleRule score="0" weight="{weight}" confidence="{weight}">{either}</SimpleRule>
+    <CompoundRule>{LISTED}<SimpleRule score="1" weight="0.7" confidence="0.7">{LOW}</SimpleRule>
+    <SimpleRule score="0" weight="0.2" confidence="0.2">{LARGE}</SimpleRule>
+    </CompoundRule></RuleSet></RuleSetModel>"""
+
+
+def derived(expression, data_type="double"):
+    field = f'<DerivedField name="d" optype="continuous" dataType="{data_type}">{expression}</DerivedField>'
+    tests = {"low": compare("d", "lessOrEqual", 0.1), "high": compare("d", "greaterThan", 0.1)}
+    return tree(before=f"<LocalTransformations>{field}</LocalTransformations>", **tests)
+
+
+TERMS = [number_tree(LOW), number_tree(LISTED), number_tree(SMALL)]
+MARGIN = """<Output><OutputField name="m" dataType="double" optype="continuous"
+isFinalResult="false"/></Output>
+<Targets><Target rescaleFactor="0.5" rescaleConstant="0.1"/></Targets>"""
+LOGIT = f"""<RegressionModel functionName="classification" normalizationMethod="logit"><MiningSchema>
+<MiningField name="y" usageType="predicted"/><MiningField name="m"/></MiningSchema>{PROBABILITIES}
+<RegressionTable intercept="0" targetCategory="0"><NumericPredictor name="m" coefficient="2"/>
+</RegressionTable>
+<RegressionTable intercept="0" targetCategory="1"/></RegressionModel>"""
+SCORECARD = f"""<Scorecard functionName="regression" initialScore="5" useReasonCodes="false">{schema("n")}
+<Characteristics><Characteristic reasonCode="R1"><Attribute partialScore="3">{LOW}</Attribute>
+<Attribute partialScore="8">{HIGH}</Attribute></Characteristic></Characteristics></Scorecard>"""
+SURROGATES = {"low": compound("surrogate", LOW, SMALL), "high": compound("surrogate", HIGH, LARGE)}
+PLAIN = tree().replace(PROBABILITIES, "")
+MODELS = {
+    **{way: tree(f'missingValueStrategy="{way}"') for way in ("none", "lastPrediction", "nullPrediction")},
+    "default child": tree('missingValueStrategy="defaultChild" noTrueChildStrategy="returnLastPrediction"'),
+    "surrogates": tree('missingValueStrategy="defaultChild"', **SURROGATES),
+    "several inputs": tree(low=compound("and", LOW, LARGE), high=compound("or", HIGH, LISTED)),
+    "invalid values": tree(low=SMALL, high=LARGE, uses=schema(z="", c="")),
+    "replaced values": tree(
+        uses=schema(
+            x='missingValueReplacement="2" outliers="asExtremeValues" lowValue="-3" highValue="5"',
+            c='invalidValueTreatment="asMissing" missingValueReplacement="s"',
+        )
+    ),
+    "cast to float": derived('<FieldRef field="x"/>', "float"),
+    "cast to double": derived('<FieldRef field="z"/>'),
+    "one-hot": derived('<NormDiscrete field="c" value="p"/>'),
+    "arithmetic": derived('<Apply function="-"><FieldRef field="x"/><Constant>2</Constant></Apply>'),
+    "scores by a threshold": tree('noTrueChildStrategy="returnLastPrediction"').replace(
+        '"1" score="0"', '"1" score="1"'
+    ),
+    **{criterion: rules(criterion) for criterion in ("firstHit", "weightedMax", "weightedSum")},
+    "no default": rules("firstHit", ""),
+    "forest": segments("classification", "average", [PLAIN, PLAIN.replace(LOW, SMALL)], before=PROBABILITIES),
+    "votes": segments("classification", "majorityVote", [PLAIN, PLAIN.replace(LOW, SMALL), PLAIN]),
+    **{way: segments("regression", way, TERMS, "n") for way in ("sum", "average", "weightedAverage")},
+    "sum with holes": segments("regression", "sum", [number_tree(LOW, ""), number_tree(LISTED)], "n"),
+    "boosted": segments(
+        "classification", "modelChain", [segments("regression", "sum", TERMS, None, MARGIN), LOGIT]
+    ),
+    "scorecard": SCORECARD,
+}
+
+
+@pytest.fixture
+def file_of(tmp_path):
+    def write(model, version="4.3"):
+        start = f'<PMML xmlns="http://www.dmg.org/PMML-{version.replace(".", "_")}" version="{version}">'
+        path = tmp_path / "m.pmml"
+        path.write_text(f"{start}<Header/><DataDictionary>{FIELDS}</DataDictionary>\n{model}</PMML>")
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_an_import_gives_the_answers_of_jpmml(name, file_of, in_jpmml):
+    path = file_of(MODELS[name])
+    verification = in_jpmml(c50compile.loads(str(c50compile.from_pmml(path))).definition, path)
+    assert verification.passed, str(verification)
+    assert ("probabilities" in verification.results[0].outputs) == (PROBABILITIES in MODELS[name])
+
+
+def test_weighted_confidence_blends_after_the_surrogates(file_of):
+    path = file_of(tree('missingValueStrategy="weightedConfidence"', **SURROGATES), "3.2")
+    path.write_text(path.read_text().replace('<Value value="?" property="missing"/>', ""))
+    predict = Reference(c50compile.from_pmml(path).definition).predict
+    assert predict((None, 0.0, "p")).probabilities[0] == pytest.approx(0.9)
+    assert predict((None, None, "p")).probabilities[0] == pytest.approx(0.5 * 0.9 + 0.5 / 6)
+    assert predict((2.0, None, None)).probabilities[0] == pytest.approx(0.3)
+
+
+def test_copies_under_surrogates_count_no_rows(file_of):
+    model = c50compile.from_pmml(file_of(MODELS["surrogates"]))
+    assert model.definition.last.counts[0][:2] == (12, 8)
+
+
+def test_rows_without_a_prediction_are_named(file_of, caplog):
+    model = c50compile.from_pmml(file_of(MODELS["invalid values"]))
+    rows = {"x": [0.0] * 3, "z": [0.0, None, 9.0], "c": ["p"] * 3}
+    assert model.predict(rows).tolist()[:2] == ["0", "no prediction"]
+    assert model.decide(rows).tolist() == ["predicted", "no prediction", "no prediction"]
+    assert "calls invalid" in caplog.text and "no branch" in caplog.text
+
+
+def test_a_reason_code_is_kept(file_of):
+    assert "factor x (code R1)" in str(c50compile.from_pmml(file_of(SCORECARD)))
+
+
+def nested(depth):
+    predicate = LOW
+    for _ in range(depth):
+        predicate = compound("xor", predicate, SMALL)
+    return predicate
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (tree('missingValueStrategy="aggregateNodes"'), r"m\.pmml:9: <TreeModel> has missingValueStrategy"),
+        (
+            f'<NeuralNetwork functionName="regression">{schema("n")}</NeuralNetwork>',
+            "<NeuralNetwork> is no tree",
+        ),
+        (derived('<Discretize field="x"/>'), "<Discretize> cannot be imported"),
+        (derived('<FieldRef field="d"/>'), "from itself"),
+        (
+            derived('<Apply function="*"><FieldRef field="z"/><FieldRef field="z"/></Apply>'),
+            "works in floats",
+        ),
+        (tree(low=compare("w", "equal", 1)), 'uses "w", which is no input'),
+        (tree(low=compare("x", "equal", "one")), "where a number must be"),
+        (tree(low=compare("c", "lessThan", "p")), "in order"),
+        (tree(low=""), "<Node> has no predicate"),
+        (tree().replace('id="2" score="0"', 'id="2" score="7"'), "does not list"),
+        (
+            tree().replace('id="2" score="0"', 'id="2" score="1"').replace('"5" score="1"', '"5" score="0"'),
+            "threshold",
+        ),
+        (tree(low=nested(40)), "nested more than 32"),
+        (rules("firstHit").replace(LOW, nested(30)), "more than 100,000 tests"),
+        (rules("weightedSum", weight=0.12345), "<SimpleRule> has a weight"),
+        (segments("classification", "weightedAverage", [PLAIN, PLAIN]), "a weight of its own"),
+        (segments("regression", "median", TERMS, "n"), "multipleModelMethod"),
+        ("<a>" * 20_000, "nested more than 10,100"),
+    ],
+    ids=lambda value: value if len(value) < 50 else "",
+)
+def test_what_cannot_be_kept_is_refused(model, message, file_of):
+    with pytest.raises(C50Error, match=message):
+        c50compile.from_pmml(file_of(model))
+
+
+def test_a_file_that_is_cut_off_is_refused(file_of):
+    path = file_of(tree())
+    path.write_text(path.read_text()[:-200])
+    with pytest.raises(C50Error, match="cut off"):
+        c50compile.from_pmml(path)
+
+
+def test_entities_are_refused(file_of):
+    path = file_of(tree().replace('id="2"', 'id="&e9;"'))
+    laughs = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+    path.write_text(f'<!DOCTYPE PMML [<!ENTITY e0 "ha">{laughs}]>{path.read_text()}')
+    with pytest.raises(C50Error, match=r"m\.pmml:1: <!DOCTYPE> is refused"):
+        c50compile.from_pmml(path)
+
+
+def test_a_deep_tree_needs_no_recursion(file_of):
+    opened = "".join(f'<Node score="{n}">{compare("x", "greaterThan", n)}' for n in range(2000))
+    start = f'<TreeModel functionName="regression" noTrueChildStrategy="returnLastPrediction">{schema("n")}'
+    model = c50compile.from_pmml(
+        file_of(f'{start}<Node score="-1"><True/>{opened}{"</Node>" * 2001}</TreeModel>')
+    )
+    assert Reference(model.definition).predict((1500.5, None, None)).answer == 1500
+    assert model.to_pmml().count("<Node") == 4001
