@@ -13,6 +13,7 @@ TIMINGS = (
     "first_run",
     "rules",
     "family",
+    "compact",
     "prediction",
     "editing",
     "sql",

@@ -27,6 +27,7 @@ from c50compile.support import progress
 
 _MIN_LEAF = 2
 _BALANCE = 0.7
+_LEVEL_PENALTY = 0.6  # More than chance gains, since the search tries a category again and again.
 _MOST_LEAVES = 3000  # Unless more are asked for.
 _LEAST_MULTIPLIER = 1e-3
 
@@ -72,7 +73,9 @@ def search_problem(
             missed[:] = missed @ totals / totals.sum()
         searched = weights * (missed * totals.sum() / (missed @ totals))[data.samples.labels]
         problem = problem._replace(costs=costs / missed, has_whole_weights=False)
-    return problem._replace(balance=_BALANCE if data.class_count else 0.0), searched
+    return problem._replace(
+        balance=_BALANCE if data.class_count else 0.0, level_penalty=_LEVEL_PENALTY
+    ), searched
 
 
 def _without_idle_tests(tree: ArrayTree, costs: Costs | None) -> ArrayTree:

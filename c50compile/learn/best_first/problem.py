@@ -12,6 +12,8 @@ from c50compile.learn.counting.ranking import NOMINAL, Ranked
 from c50compile.learn.options import LearnOptions
 from c50compile.support.limits import MAX_DEPTH
 
+_CHANCE_GAIN = 0.35  # In nats: about what a level gains if it has no bearing on two classes.
+
 COLUMN = np.dtype(
     [
         ("first", np.uint32),  # Where its bins start among those of all columns.
@@ -44,6 +46,7 @@ class Problem(NamedTuple):
     max_depth: int
     min_score: float  # In nats: what a test must gain, after its penalty.
     balance: float  # A gain is divided by the split's own entropy to this power. 1 is the gain ratio.
+    level_penalty: float  # In nats, for each level of a category. A level of one row pays twice.
     has_whole_weights: bool
 
 
@@ -66,6 +69,7 @@ def problem_of(
         max_depth=int(options.max_depth or MAX_DEPTH),
         min_score=float(min_score),
         balance=float(balance),
+        level_penalty=_CHANCE_GAIN,
         has_whole_weights=bool((weights == np.rint(weights)).all()),
     )
 

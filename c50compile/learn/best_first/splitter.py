@@ -20,9 +20,8 @@ from c50compile.support.kernels import large_subkernel, prefetch, signed, subker
 # SQUARES parts the amounts' means, and ROUTING sends the least sum of them to the left.
 ENTROPY, SQUARES, ROUTING = range(3)
 
-_LEVEL_PENALTY = 0.35  # In nats: about what a level gains by chance. A level of one row gains twice that.
 # What ROUTING must save to move to another column; more for each level; and more for a level of one row.
-_COLUMN_CHANGE, _LEVEL_CHANGE, _THIN_CHANGE = 0.5, 0.15, 0.5
+_COLUMN_CHANGE, _LEVEL_CHANGE, _THIN_CHANGE = 0.5, 0.35, 0.8
 _PRIOR_ROWS = 2.0  # They pull a rare level to the middle of the order.
 _MOST_ORDERS = 8
 _ROWS_AHEAD = 8
@@ -98,7 +97,9 @@ def choose_test(
                 score = gain - (position != held) * change * node.unit
             else:
                 penalty = (
-                    _LEVEL_PENALTY * (used - 2 + thin) if column.is_nominal else LN_2 / 2 * lg(float(cuts))
+                    problem.level_penalty * (used - 2 + thin)
+                    if column.is_nominal
+                    else LN_2 / 2 * lg(float(cuts))
                 )
                 score = gain / node.unit - penalty
                 if score > 0 and problem.balance:

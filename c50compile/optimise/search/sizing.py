@@ -1,5 +1,8 @@
 """Choosing a number of leaves by cross-validation. The folds' trees are only grown and pruned."""
 
+import math
+from itertools import product
+
 import numpy as np
 
 from c50compile.data.table import Dataset
@@ -9,6 +12,7 @@ from c50compile.optimise.search.schedule import Search
 from c50compile.support import progress
 
 _FOLDS = 5
+_FEW_ROWS = 2000  # So few are dealt into folds twice.
 _ENOUGH_HELD_OUT = 20_000
 _LOWEST_PRICE = 0.7  # In errors.
 _FINER_STEPS = 32  # A target's squared error can be a tiny share of its variance.
@@ -23,9 +27,11 @@ def cross_validated_size(dataset: Dataset, search: Search, most: int, parsimony:
     weight = float(tree.nodes["weight"][0])
     steps = np.arange(0 if len(problem.costs) else -_FINER_STEPS, 2 * np.log2(weight) + 2)
     prices = _LOWEST_PRICE * 2 ** (steps / 2)
-    folds, sums, held_out = stratified_folds(dataset, _FOLDS), np.zeros((len(prices), 2)), 0.0
-    for fold in range(min(_FOLDS, -(-_ENOUGH_HELD_OUT * _FOLDS // len(rows)))):
-        progress.report("choosing the size of the tree", fold / _FOLDS)
+    sums, held_out = np.zeros((len(prices), 2)), 0.0
+    dealings = [stratified_folds(dataset, _FOLDS, seed) for seed in range(2 if len(rows) <= _FEW_ROWS else 1)]
+    runs = list(product(dealings, range(_FOLDS)))[: math.ceil(_ENOUGH_HELD_OUT * _FOLDS / len(rows))]
+    for run, (folds, fold) in enumerate(runs):
+        progress.report("choosing the size of the tree", run / len(runs))
         is_held_out = folds == fold
         rows.take(is_held_out.argsort(kind="stable"), out=tree.rows, mode="wrap")
         tree.reset(problem, len(rows) - int(is_held_out.sum()))
@@ -35,8 +41,10 @@ def cross_validated_size(dataset: Dataset, search: Search, most: int, parsimony:
     progress.report("choosing the size of the tree", 1)
 
     losses, squares = sums.T
+    # Neighbouring prices give much the same trees, so a dip at one alone is chance.
+    losses = np.convolve([losses[0], *losses, losses[-1]], [0.25, 0.5, 0.25], "valid")
     best = losses.argmin()
-    # The standard error is that of all the folds, however many were run.
+    # The standard error is that of one run of each fold, however many there were.
     variance = max(0, squares[best] - losses[best] ** 2 / max(held_out, 1e-30)) * held_out / weight
     price = prices[np.flatnonzero(losses <= losses[best] + parsimony * np.sqrt(max(0, variance)))[-1]]
     tree.rows[:] = rows
