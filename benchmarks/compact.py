@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from functools import partial
 from pathlib import Path
 from statistics import mean, median
@@ -144,5 +145,6 @@ PARTS = {"large": large, "c50": beside_c50, "regression": regression, "optimal":
 
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
+    warnings.simplefilter("ignore")  # ConTree warns whenever its time runs out.
     for part in sys.argv[2:] or PARTS:
         PARTS[part](sys.argv[1])
