@@ -1,6 +1,7 @@
 """Files of every released format open, and mean what they meant. The fixtures are never edited.
 
 Beside each model, a line holds a row's values, then its prediction, probabilities and reason.
+From format 2 on, it ends with the points, the decision and the factors, where the model has them.
 """
 
 import json
@@ -31,17 +32,22 @@ def typed(input, value):
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_a_released_file_gives_its_answers(path):
     model = c50compile.load(path)
-    reference, inputs = Reference(model.definition), model.definition.schema.inputs
+    reference, inputs = Reference(model.definition), model.definition.schema.given
     lines = path.with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
     assert lines
-    for values, prediction, probabilities, reason in map(json.loads, lines):
-        decision = reference.predict(tuple(map(typed, inputs, values)))
+    for values, prediction, probabilities, reason, *more in map(json.loads, lines):
+        decision = reference.predict(row := tuple(map(typed, inputs, values)))
         if model.classes:
             assert model.classes[decision.answer] == prediction
         else:
             assert decision.answer == pytest.approx(prediction, rel=1e-9)
         assert list(decision.probabilities) == pytest.approx(probabilities, abs=1e-8)
         assert decision.reason == reason
+        for further in more:
+            decided = reference.decision(row, decision)
+            assert (decided and [decided.outcome, decided.reason]) == further.get("decision")
+            assert decision.points == further.get("points")
+            assert "factors" not in further or list(reference.factors(row)) == further["factors"]
     assert c50compile.loads(str(model)) == model
 
 
