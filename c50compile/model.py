@@ -51,11 +51,12 @@ _DECISION_REASONS = replace(_DECISIONS, reason=True)
 def train(data: Data = None, target: str | None = None, **options: Unpack[keywords.Train]) -> Model:
     """Learn a model that predicts the column `target`.
 
-    `data` is a path, a pandas, Polars or Arrow table, a NumPy array or a dict of columns.
+    `data` is a path, a pandas, Polars or Arrow table, a NumPy array or a dict of columns; or else a table
+    that stays in its engine: a DuckDB relation, a Spark frame or a DB-API connection.
     """
-    from c50compile.api.training import fit_and_report, training_data
+    from c50compile.api import large
 
-    return Model(fit_and_report(training_data(data, target, options), options))
+    return Model(large.train(data, target, options))
 
 
 def load(path: PathLike) -> Model:

@@ -84,9 +84,8 @@ class Learner(TypedDict, total=False):
     points_to_double: float
 
 
-class Train(Learner, Reading, total=False):
+class Train(Learner, Report, total=False):
     query: str | None
-    connect: str | None
     ignore: str | Iterable[str]
     types: Mapping[str, str]
     numbers: Literal["double", "float32", "integer"] | None
@@ -110,6 +109,8 @@ class Train(Learner, Reading, total=False):
         | None
     )
     validation: Data | None
+    memory: int | None
+    seed: int
 
 
 class CrossValidate(Learner, Reading, total=False):

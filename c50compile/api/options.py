@@ -45,6 +45,18 @@ class TableOptions(Options):
 
 
 @dataclass(frozen=True)
+class MemoryOptions(Options):
+    memory: int | None = _in_engine(
+        None,
+        "Learn on samples if the rows would take more megabytes than this, by default 1,000. "
+        "Without it, Parquet is read whole if it fits in half the machine's memory.",
+        "MB",
+        whole(1),
+    )
+    seed: int = _in_engine(0, "The seed that draws those samples.", "N")
+
+
+@dataclass(frozen=True)
 class ValidationOptions(Options):
     validation: Any = declare(
         None,

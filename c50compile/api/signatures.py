@@ -53,7 +53,7 @@ SIGNATURES: dict[str, Mapping[str, Option]] = {
     "Monitor": {**options_of(own.MonitorOptions), **reading_options("monitor"), **_TABLE},
     "Report": {**reading_options("predict"), **_TABLE},
     "Learner": _LEARNING,
-    "Train": {**_TRAINING, **options_of(own.ValidationOptions)},
+    "Train": {**_TRAINING, **options_of(own.ValidationOptions), **_TABLE, **options_of(own.MemoryOptions)},
     "CrossValidate": {**_FOLDS, **_TRAINING},
     "Compare": {**_FOLDS, **options_of(own.CompareOptions), **_COMPARING, **reading_options("compare")},
     "Rank": {**options_of(own.RankOptions), **reading_options("rank")},

@@ -30,10 +30,14 @@ def stored(data: Data, options: Mapping[str, Any]) -> "AbstractContextManager[St
 
     where = taken_from(TableOptions, options)
     found = stored_table(data, where.connect, where.table, where.dialect)
-    idle = [name for name in given_for(ReadOptions, options) if name not in _ABOUT_COLUMNS]
-    if found is not None and idle:
-        raise C50Error(f"{option(idle[0])} has no effect on a table that stays in its engine; leave it out")
+    if found is not None:
+        refuse_idle_reading(options)
     return found
+
+
+def refuse_idle_reading(options: Mapping[str, Any]) -> None:
+    if idle := [name for name in given_for(ReadOptions, options) if name not in _ABOUT_COLUMNS]:
+        raise C50Error(f"{option(idle[0])} has no effect on a table that stays in its engine; leave it out")
 
 
 def stored_reading(options: Mapping[str, Any]) -> ReadOptions:
@@ -54,11 +58,17 @@ def refuse_no_table(data: Data, options: Mapping[str, Any]) -> None:
 
 
 def labelled(
-    model: Definition, data: Data, options: Mapping[str, Any], command: str, *, find_levels: bool = False
+    model: Definition,
+    data: Data,
+    options: Mapping[str, Any],
+    command: str,
+    *,
+    find_levels: bool = False,
+    needs_rows: bool = False,
 ) -> "Dataset":
-    """The rows with their right answers. To `find_levels` is to learn more, which takes the rows."""
+    """The rows with their right answers. A relation or frame is fetched whole if the work `needs_rows`."""
     refuse_no_table(data, options)
-    if find_levels or (source := stored(data, options)) is None:
+    if needs_rows or (source := stored(data, options)) is None:
         from c50compile.data.reading import read_labelled
 
         reading, tested = reading_of(data, options, command), tests_by_input(model)

@@ -54,9 +54,17 @@ def _budget(options: Mapping[str, Any]) -> FlashBudget | None:
 
 
 def fit_and_report(dataset: Dataset, options: Mapping[str, Any]) -> Definition:
-    held_out = _validation_data(dataset, options)  # First, so that a fault in it costs no training.
+    held_out = validation_data(dataset, options)  # First, so that a fault in it costs no training.
     model = fit(dataset, options)
-    log.info("learned %s from %s", headline(model), counted(dataset.table.row_count, "row"))
+    report(model, dataset, dataset.row_count, options, held_out)
+    return model
+
+
+def report(
+    model: Definition, dataset: Dataset, rows: int, options: Mapping[str, Any], held_out: Dataset | None
+) -> None:
+    """`dataset` holds the `rows` that were learned from, or a sample of them."""
+    log.info("learned %s from %s", headline(model), counted(rows, "row"))
     with hushed():
         learning = options_for(dataset.target, **given_for(LearnOptions, options))
     if reason := why_constant(model, dataset, learning):
@@ -65,10 +73,9 @@ def fit_and_report(dataset: Dataset, options: Mapping[str, Any]) -> Definition:
         from c50compile.analysis.evaluation import evaluate
 
         log.info("\nOn the validation data\n%s", evaluate(model, held_out))
-    return model
 
 
-def _validation_data(dataset: Dataset, options: Mapping[str, Any]) -> Dataset | None:
+def validation_data(dataset: Dataset, options: Mapping[str, Any]) -> Dataset | None:
     """It is read as the training data was."""
     data = options.get("validation")
     if isinstance(data, tuple):  # As the command line gives it.
@@ -90,10 +97,10 @@ def refit(model: Definition, data: Data, options: Mapping[str, Any]) -> Definiti
         raise C50Error(f"{name} is for learning; add {option('grow', True)}, or leave it out")
     budget = _budget(options)
     learns = bool(steps.grow or steps.improve)
-    if learns and given_for(TableOptions, options):
-        step = option("grow" if steps.grow else "improve", True)
+    if (learns or budget) and given_for(TableOptions, options):
+        step = option("grow" if steps.grow else "improve", True) if learns else option("flash_budget")
         raise C50Error(f"{step} needs the rows themselves; give them as a file or a frame")
-    dataset = labelled(model, data, options, "refit", find_levels=learns)
+    dataset = labelled(model, data, options, "refit", find_levels=learns, needs_rows=bool(learns or budget))
     result = growing.grow(model, dataset, **learning) if steps.grow else model
     if steps.improve:
         result = improving.improve(result, dataset)

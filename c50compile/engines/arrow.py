@@ -24,7 +24,7 @@ def record_batch(names: Sequence[str], rows: Sequence[Sequence[Any]], singles: S
     """`singles` tells which columns hold 4-byte floats."""
     columns = zip(*rows, strict=True) if rows else [()] * len(names)
     arrays = [
-        pyarrow.array(values, pyarrow.float32()) if is_single else _array(values)
+        pyarrow.array(values, pyarrow.float32()) if is_single else array_of(values)
         for values, is_single in zip(columns, singles, strict=True)
     ]
     return pyarrow.record_batch(arrays, names=list(names))
@@ -39,12 +39,12 @@ def table_of(batches: Iterable[Any]) -> Any:
         columns.append(
             pyarrow.chunked_array(chunks)
             if is_uniform
-            else _array([value for chunk in chunks for value in chunk.to_pylist()])
+            else array_of([value for chunk in chunks for value in chunk.to_pylist()])
         )
     return pyarrow.table(columns, names=parts[0].schema.names)
 
 
-def _array(values: Sequence[Any]) -> Any:
+def array_of(values: Sequence[Any]) -> Any:
     """What has no one type in Arrow becomes text: numbers among words in SQLite, a decimal that is NaN."""
     types = set(map(type, values)) - {type(None)}
     # Arrow would make 1.0 of a True beside a float, and bytes of a UUID.

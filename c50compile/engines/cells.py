@@ -71,6 +71,10 @@ class Select:
     def _words(self) -> list[str]:
         return "".join(each if each.isalnum() or each == "_" else " " for each in self.table.rows).split()
 
+    def named(self, way: str) -> str:
+        """So that the engine works it out only once."""
+        return self.steps.add(_WAYS, "way", way)
+
     def leaf(self, model: Definition, tree: Tree, readers: Readers) -> str:
         """The position of the node that scoring takes a row to, or 0 if it blends the row."""
         lowering = TreeLowering(model.for_terms if isinstance(model.last, Sum) else model, tree)
@@ -108,7 +112,7 @@ class Select:
             elif len(part.nodes) > 1:
                 ways = [self.leaf(model, part, readers)]
                 ways += [self._sharp_leaf(model, part, readers)] if for_counting else []
-                named = [self.steps.add(_WAYS, "way", way) for way in ways]
+                named = list(map(self.named, ways))
                 keys += [Key(way, len(part.nodes)) for way in named]
                 if for_counting or model.missing == "blend" or any(s.soft for _, s in _splits(part)):
                     blended += [f"{way} = 0" for way in named]

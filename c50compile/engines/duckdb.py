@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
 import duckdb
@@ -14,15 +14,17 @@ from c50compile.engines.urls import database_file
 from c50compile.support.errors import C50Error, Unavailable
 
 
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """DuckDB stops a query at Ctrl-C, and reports that as an error of its own."""
-    try:
-        yield
-    except RuntimeError as error:
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
-            raise KeyboardInterrupt from None
-        raise
+def interruptibly(work: Callable[[], Any], connection: Any) -> Any:
+    """DuckDB notices Ctrl-C only between its tasks, which can be long. So it works in another thread."""
+    with ThreadPoolExecutor(1) as pool:
+        future = pool.submit(work)
+        try:
+            return future.result()
+        except KeyboardInterrupt:
+            while not future.done():  # The query may not have begun yet.
+                connection.interrupt()
+                wait([future], 0.05)
+            raise
 
 
 class DuckDb(Database):
@@ -49,14 +51,13 @@ class DuckDb(Database):
     def batches(self, sql: str) -> Iterator[Any]:
         import pyarrow
 
-        with self.explaining(), interruptible():
+        with self.explaining():
             # Even on a read-only database, a COPY can write a file.
             kinds = [statement.type for statement in self._connection.extract_statements(sql)]
             if kinds != [duckdb.StatementType.SELECT]:
                 raise C50Error(NO_TABLE)
-            reader = pyarrow.RecordBatchReader.from_stream(self._connection.sql(sql))
-            yield next(reader, None) or pyarrow.RecordBatch.from_pylist([], reader.schema)
-            yield from reader
+            table = interruptibly(lambda: self._connection.sql(sql).to_arrow_table(), self._connection)
+            yield from table.to_batches() or [pyarrow.RecordBatch.from_pylist([], table.schema)]
 
     def describe(self, table: str) -> dict[str, str]:
         return {row[0]: row[1] for row in self.query(f"DESCRIBE SELECT * FROM {table} AS t").rows}

@@ -4,6 +4,7 @@ import configparser
 import os
 import ssl
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -12,7 +13,7 @@ from c50compile.engines.columns import TableColumn
 from c50compile.engines.database import CONNECT_SECONDS, Database, failure_to_connect, rows_of
 from c50compile.engines.engine import driver
 from c50compile.engines.urls import UNREADABLE, refuse_stray_password, unambiguous
-from c50compile.support.errors import Unavailable
+from c50compile.support.errors import C50Error, Unavailable
 from c50compile.support.files import note_read
 from c50compile.support.phrasing import shown
 
@@ -62,7 +63,13 @@ class MySql(Database):
 
     def _execute(self, sql: str) -> Any:
         cursor = self._connection.cursor()
-        cursor.execute(sql)
+        thread = self._connection.thread_id()
+        try:
+            cursor.execute(sql)
+        except KeyboardInterrupt:  # The server would carry on with it.
+            with suppress(C50Error), self._reconnect() as other:
+                other.query(f"KILL QUERY {thread}")
+            raise
         return cursor
 
     def forbid_writes(self) -> None:

@@ -1,6 +1,7 @@
 """PostgreSQL, through psycopg."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -52,6 +53,16 @@ class Postgres(Database):
         self.query("SET LOCAL max_parallel_workers_per_gather = 0")
         yield
         self.query("SET LOCAL max_parallel_workers_per_gather = DEFAULT")
+
+    def batches(self, sql: str) -> Iterator[Any]:
+        if not re.match(r"[\s(]*(select|with)\b", sql, re.IGNORECASE):  # COPY takes nothing else.
+            yield from super().batches(sql)
+            return
+        from c50compile.engines.postgres_copy import copied_batches
+
+        self.query("SET extra_float_digits = 3")
+        with self.explaining():
+            yield from copied_batches(self._connection, sql)
 
     def _execute_exactly(self, sql: str) -> tuple[Any, list[bool]]:
         self.query("SET extra_float_digits = 3")  # A server can be set to round what it sends.

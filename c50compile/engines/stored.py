@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from c50compile.data.names import find_columns
@@ -79,17 +80,18 @@ def in_database(url: str, table: str) -> Iterator[StoredTable]:
 
 
 @contextmanager
-def of_relation(relation: Any, label: str = "the relation") -> Iterator[StoredTable]:
+def of_relation(relation: Any, label: str = "the relation", connection: Any = None) -> Iterator[StoredTable]:
+    """A relation does not tell its `connection`, which is what can stop a query."""
     import duckdb
-    import pyarrow
 
-    from c50compile.engines.duckdb import interruptible
+    from c50compile.engines.duckdb import interruptibly
 
     view = _view_name()
 
     def fetch(sql: str) -> Any:
-        with _explaining("DuckDB", duckdb.Error, OSError), interruptible():
-            return pyarrow.table(relation.query(view, sql))
+        with _explaining("DuckDB", duckdb.Error, OSError):
+            work = relation.query(view, sql).to_arrow_table
+            return work() if connection is None else interruptibly(work, connection)
 
     pairs = zip(relation.columns, relation.types, strict=True)
     types = {name: column_type("duckdb", str(type)) for name, type in pairs}
@@ -117,8 +119,10 @@ def of_parquet(files: list[str], label: str, megabytes: int) -> Iterator[StoredT
         with duckdb.connect(config=settings) as connection:
             connection.execute("SET enable_progress_bar = false")
             with _explaining("DuckDB", duckdb.Error):
-                relation = connection.read_parquet(files, union_by_name=True)
-            with of_relation(relation, label) as table:
+                relation = connection.read_parquet(
+                    files, union_by_name=True, hive_partitioning=Path(label).expanduser().is_dir()
+                )
+            with of_relation(relation, label, connection) as table:
                 yield table
 
 

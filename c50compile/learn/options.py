@@ -37,8 +37,8 @@ _DEFAULT_PRUNING: dict[Algorithm, Pruning] = {
 }
 _DEFAULT_BINNING: dict[Algorithm, Binning] = {"id3": "mdlp", "prism": "mdlp", "chaid": "chimerge"}
 
-_GREEDY = ("c50", "c45", "id3", "cart", "chaid")
-_TREES = (*_GREEDY, "compact", "segments")
+GREEDY = ("c50", "c45", "id3", "cart", "chaid")
+_TREES = (*GREEDY, "compact", "segments")
 _C50, _CART, _QUINLAN = ("c50",), ("cart",), ("c50", "c45")
 _TREES_AND_CARDS = (*_TREES, "scorecard")
 _KEEP_THE_MODEL = ("train", "build")
@@ -132,7 +132,7 @@ class LearnOptions(Options):
         None, "Rows that every leaf with any must have.", "N", POSITIVE, learners=_TREES_AND_CARDS
     )
     min_gain: float | None = _stopping(
-        None, "The least gain for which a node is split.", "GAIN", NOT_NEGATIVE, learners=_GREEDY
+        None, "The least gain for which a node is split.", "GAIN", NOT_NEGATIVE, learners=GREEDY
     )
     min_cover: float | None = _stopping(
         None, "Rows that a rule must cover.", "N", POSITIVE, learners=("prism",), commands=TRAINING_COMMANDS
@@ -145,14 +145,14 @@ class LearnOptions(Options):
         None,
         "By default pessimistic for c50 and c45, cost-complexity for cart, and otherwise none.",
         "METHOD",
-        learners=_GREEDY,
+        learners=GREEDY,
     )
     confidence: float | None = _pruning(
         None,
         f"Lower values prune harder; by default {DEFAULT_CONFIDENCE}.",
         "P",
         number("a number from 0 to 1, such as 0.25", lambda value: 0 <= value <= 1),
-        learners=_GREEDY,
+        learners=GREEDY,
     )
     parsimony: float | None = _pruning(
         None,

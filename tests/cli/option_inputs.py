@@ -83,6 +83,8 @@ def write_inputs(folder):
     with pd.ExcelWriter(folder / "t.xlsx") as book:
         few.head(20).to_excel(book, sheet_name="One", index=False)
         few.tail(19).to_excel(book, sheet_name="Two", index=False)
+    x = np.random.default_rng(0).random(20_000)
+    pd.DataFrame({"x": x, "y": x > x[::-1]}).to_parquet(folder / "large.parquet")
     with closing(sqlite3.connect(folder / "t.db")) as database:
         few.assign(day=few.day.dt.date).to_sql("t", database, index=False)
     for name, text in TEXTS.items():

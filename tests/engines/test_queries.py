@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import c50compile
-from c50compile.engines import database
 from c50compile.engines.queries import read_query
 from c50compile.engines.registry import connected
 from c50compile.support.errors import C50Error
@@ -79,7 +78,8 @@ def test_decimals_lose_no_digit(stock):
     indirect=["dialect"],
 )
 def test_columns_that_have_no_one_type_in_arrow(stock, type, rows, expected, monkeypatch):
-    monkeypatch.setattr(database, "_BATCH_ROWS", 2)
+    monkeypatch.setattr("c50compile.engines.arrow._BATCH_ROWS", 2)
+    monkeypatch.setattr("c50compile.engines.postgres_copy._BATCH_ROWS", 2)
     assert cells(stock(f"x {type}", rows)) == expected
 
 

@@ -14,6 +14,7 @@ import pytest
 
 import c50compile
 from c50compile.engines import stored
+from c50compile.engines.queries import read_query
 from c50compile.support.errors import C50Error
 from tests.helpers.cli import run
 from tests.helpers.engines import connectable, only
@@ -119,6 +120,12 @@ def test_unseen_categories_are_warned_of(caplog):
     assert f'"region" has an unseen category in {NEW.region.isin(["West", "moon"]).sum()} rows' in caplog.text
 
 
+@pytest.mark.parametrize("step", [{"grow": True}, {"improve": True}, {"flash_budget": 900}], ids=str)
+def test_a_refit_that_needs_the_rows_refuses_a_table(step):
+    with pytest.raises(C50Error, match="needs the rows themselves"):
+        model_of("tree").refit(connect="sqlite:///absent.db", table="new", **step)
+
+
 def test_a_connection_serves_with_a_dialect():
     with closing(sqlite3.connect(":memory:")) as connection:
         NEW.to_sql("new", connection, index=False)
@@ -160,6 +167,13 @@ def test_only_a_row_for_each_leaf_and_class_leaves_the_engine_and_no_view_stays(
 def test_bad_input_gets_one_clear_error(rows, options, message):
     with pytest.raises(C50Error, match=message):
         model_of("tree").evaluate(relation(rows), **options)
+
+
+@only("postgres")
+@pytest.mark.parametrize("last", [3, 100_000])
+def test_an_error_after_some_rows_is_not_taken_for_the_end(dialect, stock, last):
+    with pytest.raises(C50Error, match="division by zero"):
+        read_query(stock("x int", ""), f"SELECT 1 / ({last} - n) FROM generate_series(1, {last}) n")
 
 
 @only("postgres")

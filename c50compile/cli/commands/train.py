@@ -1,6 +1,6 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -8,15 +8,19 @@ from c50compile.api.options import FoldOptions
 from c50compile.api.signatures import SIGNATURES
 from c50compile.cli import console
 from c50compile.cli.flags import Sectioned, flags, target_option
-from c50compile.support.errors import C50Error
 from c50compile.support.options import options_of
 from c50compile.support.progress import log
+
+if TYPE_CHECKING:
+    from c50compile.data.table import Dataset
 
 _FOLDS = options_of(FoldOptions)
 _OPTIONS = {
     **SIGNATURES["Train"],
     "cv": replace(_FOLDS["cv"], default=None, help="Also estimate the error on this many folds."),
-    "seed": _FOLDS["seed"],
+    "seed": replace(
+        _FOLDS["seed"], help="The seed that deals those folds, or draws a large table's samples."
+    ),
 }
 
 
@@ -24,18 +28,16 @@ _OPTIONS = {
 @click.argument("data", required=False)
 @target_option
 @console.output_option
-@flags(_OPTIONS)
+@flags(_OPTIONS, without="dialect")
 def command(data: str | None, target: str | None, output: Path | None, options: dict[str, Any]) -> None:
     """Learn a model from the table DATA, or from standard input if it is -."""
-    from c50compile.api.training import fit_and_report, training_data
+    from c50compile.api.large import train
     from c50compile.language.printer import to_text
 
-    if "seed" in options and "cv" not in options:
-        raise C50Error("--seed deals the folds of --cv; give that too, or leave it out")
-    dataset = training_data(data, target, options)
-    model = fit_and_report(dataset, options)
-    if "cv" in options:
+    def cross_validate(dataset: "Dataset") -> None:
         from c50compile.api.choosing import cross_validated
 
         log.info("\n%d-fold cross-validation\n%s", options["cv"], cross_validated(dataset, options))
+
+    model = train(data, target, options, cross_validate if "cv" in options else None)
     console.deliver(to_text(model), output)

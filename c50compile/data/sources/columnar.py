@@ -137,6 +137,18 @@ class ParquetFolder(_Columnar):
             progress.report("reading", (number + 1) / len(self._parts))
 
 
+def parquet_size(path: Path) -> tuple[list[Path], int, int]:
+    """The files of a table, and its numbers of rows and columns. No row is read."""
+    with _reading(str(path), "Parquet"):
+        parts = _parts_in(path) if path.is_dir() else [path]
+        rows = columns = 0
+        for part in parts:
+            with part.open("rb") as content:
+                metadata = _parquet(content, str(part)).metadata
+            rows, columns = rows + metadata.num_rows, max(columns, metadata.num_columns)
+    return parts, rows, columns
+
+
 def _parts_in(folder: Path) -> list[Path]:
     """In the order of their numbers. A name that starts with _ or a dot is a writer's own record."""
     for mark, format in _VERSIONED.items():
