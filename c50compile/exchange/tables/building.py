@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from c50compile.exchange.tables.cells import ANY, Cell, Constant, Unreadable
+from c50compile.exchange.tables.cells import ANY, CellFault, Constant, UnaryTests
 from c50compile.exchange.tables.columns import (
     condition_of,
     input_of,
@@ -104,7 +104,7 @@ class _Tests:
         self.inputs = tuple(inputs.values())
         positions = {name: at for at, name in enumerate(inputs)}
         self._positions = [positions[column.name] for column in table.columns]
-        self._known: dict[tuple[int, Cell], tuple[Condition, ValueSet]] = {}
+        self._known: dict[tuple[int, UnaryTests], tuple[Condition, ValueSet]] = {}
         self.allowed: Box = {}
         for at, column in enumerate(table.columns):
             values = self._of_entry(at, Entry(column.allowed, column.place))[1]
@@ -165,16 +165,16 @@ class _Outcomes:
             if value is None:
                 return self.no_match
             if self._are_numbers and type(value) is not float:
-                raise Unreadable(f"the outcomes are numbers, but {shown(str(value))} is not one")
+                raise CellFault(f"the outcomes are numbers, but {shown(str(value))} is not one")
             if not self.classes:
                 assert isinstance(value, float)
                 if fault := requirements.of_number_answer(value):
-                    raise Unreadable(fault)
+                    raise CellFault(fault)
                 return value
             if self._are_truths and isinstance(value, bool):
                 return int(value)
             if (label := self._label(rule.outcome)) not in self._positions:
-                raise Unreadable(unlisted(label, self.classes, self._column))
+                raise CellFault(unlisted(label, self.classes, self._column))
             return self._positions[label]
 
     def _label(self, outcome: Constant) -> Level:

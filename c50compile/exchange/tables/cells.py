@@ -15,7 +15,7 @@ from c50compile.ir.schema import Value
 from c50compile.support.phrasing import option, shown
 
 
-class Unreadable(Exception):
+class CellFault(Exception):
     """What is wrong with a cell, and what to do. Whoever catches it knows the cell's place."""
 
 
@@ -24,7 +24,7 @@ class Constant(NamedTuple):
     word: str | None = None  # As it was typed, if that was without quotes.
 
 
-class Comparison(NamedTuple):
+class UnaryComparison(NamedTuple):
     operator: Operator
     constant: Constant
 
@@ -36,10 +36,10 @@ class Interval(NamedTuple):
     includes_high: bool
 
 
-class Cell(NamedTuple):
+class UnaryTests(NamedTuple):
     """It holds if one of its tests does, or if negated, none."""
 
-    tests: tuple[Comparison | Interval, ...]
+    tests: tuple[UnaryComparison | Interval, ...]
     negated: bool = False
 
     @property
@@ -51,7 +51,7 @@ class Cell(NamedTuple):
         return any(isinstance(test, Interval) or test.operator[0] in "<>" for test in self.tests)
 
 
-ANY = Cell((), negated=True)
+ANY = UnaryTests((), negated=True)
 
 # "feel" is DMN's own language, where a word without quotes is a variable. The others are a sheet's, and
 # say what is known of its decimal mark.
@@ -72,7 +72,7 @@ _SHEET_ERROR = re.compile(r"#(?:REF!|NAME\?|VALUE!|DIV/0!|NUM!|NULL!|N/A|SPILL!)
 _FORMS = 'write a test such as < 18, [18..65), "a", "b", not("c") or -'
 
 
-def read_cell(text: str, notation: Notation) -> Cell:
+def read_cell(text: str, notation: Notation) -> UnaryTests:
     text = text.strip()
     if text in ("", "-") or (notation != "feel" and text.casefold() in _ANY_WORDS):
         return ANY
@@ -81,9 +81,9 @@ def read_cell(text: str, notation: Notation) -> Cell:
     except lark.UnexpectedInput as error:
         is_cut = isinstance(error, lark.UnexpectedToken) and error.token.type == "$END"
         fault = "ends too soon" if is_cut else "cannot be read"
-        raise Unreadable(f"{shown(text)} {fault}; {_FORMS}") from None
+        raise CellFault(f"{shown(text)} {fault}; {_FORMS}") from None
     listing: Any = tree.children[0]
-    return Cell(tuple(_test(test, notation) for test in listing.children), tree.data == "negated")
+    return UnaryTests(tuple(_test(test, notation) for test in listing.children), tree.data == "negated")
 
 
 def read_constant(text: str, notation: Notation) -> Constant:
@@ -93,9 +93,9 @@ def read_constant(text: str, notation: Notation) -> Constant:
         is_number = _NUMBER.fullmatch(text.replace(",", "").replace(".", ""))
         return _word(_with_plain_numbers(text, notation) if is_number else text, notation)
     match read_cell(text, notation):
-        case Cell([Comparison("=", constant)], False):
+        case UnaryTests([UnaryComparison("=", constant)], False):
             return constant
-    raise Unreadable(f'{shown(text)} is not one value; write one such as "approve" or 12')
+    raise CellFault(f'{shown(text)} is not one value; write one such as "approve" or 12')
 
 
 @cache
@@ -116,7 +116,7 @@ def _with_plain_numbers(text: str, notation: Notation) -> str:
             return figures.replace(".", "").replace(",", ".")
         may_be_one = _WITH_POINT.fullmatch(figures) or _WITH_COMMA.fullmatch(figures)
         if may_be_one and notation != "." and ("," in figures or notation == "unknown"):
-            raise Unreadable(
+            raise CellFault(
                 f"{shown(figures)} can be read in more than one way; name the decimal mark with "
                 f"{option('decimal')}, or for a list put a space after each comma"
             )
@@ -125,7 +125,7 @@ def _with_plain_numbers(text: str, notation: Notation) -> str:
     return text if notation == "feel" else _FIGURES.sub(plain, text)
 
 
-def _test(test: Any, notation: Notation) -> Comparison | Interval:
+def _test(test: Any, notation: Notation) -> UnaryComparison | Interval:
     constants = [_constant(t, notation) for t in test.children if t.type in ("TEXT", "MOMENT", "WORD")]
     signs = [_OPERATORS.get(token, str(token)) for token in test.children if token.type == "OPERATOR"]
     if test.data == "interval":
@@ -135,9 +135,9 @@ def _test(test: Any, notation: Notation) -> Comparison | Interval:
     if test.data == "bounded":
         (below, high), (above, low) = sorted(zip(signs, constants, strict=True), key=lambda pair: pair[0])
         if (below[0], above[0]) != ("<", ">"):
-            raise Unreadable("`and` joins a lower and an upper bound, as in >= 18 and < 65")
+            raise CellFault("`and` joins a lower and an upper bound, as in >= 18 and < 65")
         return Interval(low, high, above == ">=", below == "<=")
-    return Comparison(signs[0] if signs else "=", constants[0])
+    return UnaryComparison(signs[0] if signs else "=", constants[0])
 
 
 def _constant(token: lark.Token, notation: Notation) -> Constant:
@@ -147,7 +147,7 @@ def _constant(token: lark.Token, notation: Notation) -> Constant:
         moment = _moment(token.split('"')[1])
         return Constant(datetime.fromisoformat(moment.isoformat()) if "and" in token else moment)
     if not (text := _unescaped(token[1:-1]) if token[0] == '"' else token[1:-1]):
-        raise Unreadable("empty text is a missing value here; write null")
+        raise CellFault("empty text is a missing value here; write null")
     return Constant(text)
 
 
@@ -157,26 +157,26 @@ def _word(word: str, notation: Notation) -> Constant:
         return Constant(_KEYWORDS[keyword], word)
     number = _NUMBER.fullmatch(word.replace("−", "-"))
     if notation == "feel" and not (number and number[2] != "inf" and not number[3]):
-        raise Unreadable(f"{shown(word)} is a variable or a formula, and only constants can be imported")
+        raise CellFault(f"{shown(word)} is a variable or a formula, and only constants can be imported")
     if number and (notation == "feel" or not _CODE.fullmatch(word)):
         value = (
             float(Decimal(number[1] + number[2]).scaleb(-2)) if number[3] else float(number[1] + number[2])
         )
         if math.isinf(value) and number[2] != "inf":
-            raise Unreadable(f"{shown(word)} is too large for a number")
+            raise CellFault(f"{shown(word)} is too large for a number")
         return Constant(value, word)
     if _SHEET_ERROR.fullmatch(word):
-        raise Unreadable(f"{word} is a spreadsheet's error; mend the formula, or type the value")
+        raise CellFault(f"{word} is a spreadsheet's error; mend the formula, or type the value")
     return Constant(_moment(word) if _MOMENT.fullmatch(word) else word, word)
 
 
 def _moment(text: str) -> date:
     if (found := _MOMENT.fullmatch(text)) is None:
-        raise Unreadable(f"{shown(text)} is no date such as 2024-01-31 or 2024-01-31T17:30:00, with no zone")
+        raise CellFault(f"{shown(text)} is no date such as 2024-01-31 or 2024-01-31T17:30:00, with no zone")
     try:
         return datetime.fromisoformat(text) if found[1] else date.fromisoformat(text)
     except ValueError as error:
-        raise Unreadable(f"{shown(text)} is no date: {error}") from None
+        raise CellFault(f"{shown(text)} is no date: {error}") from None
 
 
 def _unescaped(text: str) -> str:
@@ -188,4 +188,4 @@ def _unescaped(text: str) -> str:
     try:
         return _ESCAPE.sub(character, text).encode("utf-16", "surrogatepass").decode("utf-16")
     except UnicodeError:
-        raise Unreadable(r"this text holds half of a \u pair, which is no character; remove it") from None
+        raise CellFault(r"this text holds half of a \u pair, which is no character; remove it") from None

@@ -6,8 +6,8 @@ from datetime import date, datetime
 
 from c50compile.data.conventions import TRUTHS
 from c50compile.data.names import folded
-from c50compile.exchange.tables.cells import ANY, Cell, Comparison, Constant, Interval, Unreadable
-from c50compile.exchange.tables.table import Column, Entry, reading
+from c50compile.exchange.tables.cells import ANY, CellFault, Constant, Interval, UnaryComparison, UnaryTests
+from c50compile.exchange.tables.table import Entry, TableColumn, reading
 from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Or, one_of, or_missing
 from c50compile.ir.schema import Input, Kind, Level, Value, level_text
 from c50compile.ir.values import KNOWN, values_of
@@ -31,7 +31,7 @@ _EXAMPLES = {
 }
 
 
-def input_of(column: Column, entries: Sequence[Entry]) -> Input:
+def input_of(column: TableColumn, entries: Sequence[Entry]) -> Input:
     entries = list({entry.cell: entry for entry in reversed(entries)}.values())[::-1]
     kind = column.kind or _likeliest_kind([entry.cell for entry in entries])
     if not kind.has_levels:
@@ -61,7 +61,7 @@ def _whole(value: Value | None) -> int | None:
     )
 
 
-def _likeliest_kind(cells: Sequence[Cell]) -> Kind:
+def _likeliest_kind(cells: Sequence[UnaryTests]) -> Kind:
     """Tests of order decide if there are any, so that a stray word among them is a mistake."""
     ordering = [cell for cell in cells if cell.has_order]
     constants = [c for cell in ordering or cells for c in cell.constants if c.value is not None]
@@ -85,7 +85,7 @@ def _question_words(entries: Sequence[Entry]) -> None:
     for (_, word), place in texts:
         if word and (_LIKE_A_TEST.fullmatch(word) or (word[:4].casefold() == "not " and word[4:] in known)):
             with reading(place):
-                raise Unreadable(
+                raise CellFault(
                     f"{shown(word)} could be a test or a category; write a test as [18..25], >= 65, "
                     '"a", "b", not("a"), null or 2024-01-31, and put quotes round a category'
                 )
@@ -96,13 +96,13 @@ def warn_of_spellings(texts: Sequence[tuple[str, str]]) -> None:
     """Each text comes with its place."""
     spellings: dict[str, list[str]] = {}
     for text, place in texts:
-        if text not in (alike := spellings.setdefault(folded(text), [])):
+        if text not in (alike := spellings.setdefault(folded(text).rstrip("."), [])):
             if alike:
                 log.warning(f"{place}: {shown(text)} is not the same as {shown(alike[0])}; is that meant?")
             alike.append(text)
 
 
-def condition_of(cell: Cell, input: Input, column: Column) -> Condition:
+def condition_of(cell: UnaryTests, input: Input, column: TableColumn) -> Condition:
     """As in DMN, a missing value equals `null` and nothing else, and has no order."""
     if cell == ANY:
         return And(())
@@ -122,27 +122,27 @@ def condition_of(cell: Cell, input: Input, column: Column) -> Condition:
     return or_missing(input.name, known) if takes_missing else known
 
 
-def _alternatives(cell: Cell, input: Input, column: Column) -> Iterator[Condition]:
+def _alternatives(cell: UnaryTests, input: Input, column: TableColumn) -> Iterator[Condition]:
     if cell.has_order and input.kind in (Kind.CATEGORY, Kind.BOOLEAN):
-        raise Unreadable(f"only numbers and dates have an order; list the values of {shown(input.name)}")
+        raise CellFault(f"only numbers and dates have an order; list the values of {shown(input.name)}")
     equal: list[Value] = []
     others: list[Condition] = []
     takes_missing = False
     for test in cell.tests:
         match test:
-            case Comparison("=", Constant(None)):
+            case UnaryComparison("=", Constant(None)):
                 takes_missing = True
-            case Comparison("!=", Constant(None)):
+            case UnaryComparison("!=", Constant(None)):
                 others.append(IsMissing(input.name, negated=True))
-            case Comparison("=", constant):
+            case UnaryComparison("=", constant):
                 equal.append(_value(constant, input, column))
-            case Comparison(operator, constant):
+            case UnaryComparison(operator, constant):
                 others.append(Compare(input.name, operator, _value(constant, input, column)))
                 takes_missing |= operator == "!="
             case Interval(low, high, includes_low, includes_high):
                 ends = _value(low, input, column), _value(high, input, column)
                 if input.encode(ends[0]) > input.encode(ends[1]):
-                    raise Unreadable("this range runs backward; put its lower end first")
+                    raise CellFault("this range runs backward; put its lower end first")
                 others.append(Between(input.name, *ends, includes_low, includes_high))
     if equal:
         yield one_of(input.name, tuple(dict.fromkeys(equal)))
@@ -151,13 +151,13 @@ def _alternatives(cell: Cell, input: Input, column: Column) -> Iterator[Conditio
         yield IsMissing(input.name)
 
 
-def _value(constant: Constant, input: Input, column: Column) -> Value:
+def _value(constant: Constant, input: Input, column: TableColumn) -> Value:
     value, kind = constant.value, input.kind
     if value is None:
-        raise Unreadable("null has no order; list it beside the test, as in < 18, null")
+        raise CellFault("null has no order; list it beside the test, as in < 18, null")
     if kind.has_levels:
         if (level := level_of(constant, is_text=input.is_text)) not in input.positions:
-            raise Unreadable(unlisted(level, input.levels, column))
+            raise CellFault(unlisted(level, input.levels, column))
         return level
     word = constant.word or str(value)
     if kind is Kind.BOOLEAN and constant.word and word.casefold() in TRUTHS:
@@ -169,10 +169,10 @@ def _value(constant: Constant, input: Input, column: Column) -> Value:
     if (kind.is_floating and type(value) is float) or (kind is Kind.DATE and type(value) is date):
         return value
     wanted = _EXAMPLES.get(kind, "a number, or a test such as < 18 or [18..65)")
-    raise Unreadable(f"{shown(input.name)} has the type {kind}, which {shown(word)} has not; write {wanted}")
+    raise CellFault(f"{shown(input.name)} has the type {kind}, which {shown(word)} has not; write {wanted}")
 
 
-def unlisted(level: Level, levels: Sequence[Level], column: Column) -> str:
+def unlisted(level: Level, levels: Sequence[Level], column: TableColumn) -> str:
     advice = suggestion(level_text(level), map(level_text, levels)) or "."
     return (
         f"{shown(level_text(level))} is not a value of {shown(column.name)}{advice} "

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from c50compile.exchange.markup import Element, read_xml
 from c50compile.exchange.tables.building import model_of
-from c50compile.exchange.tables.cells import ANY, Cell, Constant, read_cell, read_constant
+from c50compile.exchange.tables.cells import ANY, Constant, UnaryTests, read_cell, read_constant
 from c50compile.exchange.tables.declarations import declared
 from c50compile.exchange.tables.table import (
     HIT_POLICIES,
-    Column,
     DecisionTable,
     Entry,
+    TableColumn,
     TableRule,
     priority,
     reading,
@@ -41,7 +41,7 @@ _PATH = re.compile(r"[^\W\d]\w*+(?:[ .]\w++)*+")
 _OPERATOR_WORD = re.compile(r" (?:and|or|in|between|then|instance) ")
 
 
-class Output(NamedTuple):
+class DmnOutput(NamedTuple):
     """One thing that a file can decide."""
 
     decision: Element
@@ -68,19 +68,19 @@ class Output(NamedTuple):
 def read_dmn(path: Path, target: str | None = None) -> Definition:
     root = read_xml(path)
     output = chosen_output(root, target)
-    table = _Reader(root, output).table()
+    table = _DmnReader(root, output).table()
     if target is not None and target != output.full_name:
         table = replace(table, outcome=replace(table.outcome, name=target))
     return model_of(table)
 
 
-def chosen_output(root: Element, target: str | None) -> Output:
+def chosen_output(root: Element, target: str | None) -> DmnOutput:
     """Where there is only one, `target` can be any name."""
     if root.tag != "definitions":
         raise root.error("is not DMN's <definitions>")
     decisions = root.children("decision")
     outputs = [
-        Output(decision, table, clause)
+        DmnOutput(decision, table, clause)
         for decision in decisions
         for table in decision.children("decisionTable")
         for clause in table.children("output")
@@ -130,8 +130,8 @@ def _refuse_other_languages(element: Element) -> None:
         raise element.error(f"is in the language {shown(language)}, and only FEEL can be imported")
 
 
-class _Reader:
-    def __init__(self, root: Element, output: Output) -> None:
+class _DmnReader:
+    def __init__(self, root: Element, output: DmnOutput) -> None:
         _refuse_other_languages(root)
         self._output, self._table = output, output.table
         self._types = {item.get("name"): item for item in root.children("itemDefinition")}
@@ -171,9 +171,9 @@ class _Reader:
             default = TableRule("the default", entry.line, (), self._constant(entry), _place(entry))
         return DecisionTable(_place(table), policy, columns, self._outcome(), rules, default)
 
-    def _outcome(self) -> Column:
+    def _outcome(self) -> TableColumn:
         clause = self._output.clause
-        column = Column(self._output.name, _place(clause))
+        column = TableColumn(self._output.name, _place(clause))
         levels = self._listed(clause)
         if levels and not all(isinstance(level.value, float) for level in levels):
             return replace(column, kind=Kind.CATEGORY, levels=levels, is_closed=True)
@@ -188,7 +188,7 @@ class _Reader:
             () if cell.has_order or cell.negated else tuple(c for c in cell.constants if c.value is not None)
         )
 
-    def _column(self, clause: Element) -> Column:
+    def _column(self, clause: Element) -> TableColumn:
         expression, variable = clause.required_child("inputExpression"), _variable(clause)
         is_path = _PATH.fullmatch(variable) and not _OPERATOR_WORD.search(variable)
         if not (
@@ -205,16 +205,16 @@ class _Reader:
         kind, allowed = self._type(type_name, expression)
         if (values := clause.child("inputValues")) is not None:
             allowed = self._tests(values)
-        column = Column(_ours(clause, "name") or variable, _place(clause), kind, allowed=allowed)
+        column = TableColumn(_ours(clause, "name") or variable, _place(clause), kind, allowed=allowed)
         return self._as_we_declared(column, clause)
 
-    def _as_we_declared(self, column: Column, clause: Element) -> Column:
+    def _as_we_declared(self, column: TableColumn, clause: Element) -> TableColumn:
         """A modeller does not show our attribute, so a level that is added there is no mistake."""
         with reading(column.place):
             column = declared(column, _ours(clause, "type") or "")
         return replace(column, is_closed=False, formula=None)
 
-    def _type(self, name: str | None, user: Element) -> tuple[Kind | None, Cell]:
+    def _type(self, name: str | None, user: Element) -> tuple[Kind | None, UnaryTests]:
         allowed = ANY
         for _ in range(MAX_NESTING):
             if (item := self._types.get(name)) is None:
@@ -242,7 +242,7 @@ class _Reader:
             note,
         )
 
-    def _tests(self, element: Element | None) -> Cell:
+    def _tests(self, element: Element | None) -> UnaryTests:
         if element is None:
             return ANY
         with reading(_place(element)):

@@ -134,7 +134,7 @@ def _rows(table: FlatTable) -> Iterator[tuple[FlatRule, tuple[str, ...]]]:
         """pyDMNrules misreads ranges and dates in a list, so those get a rule each."""
         input = table.inputs[at]
         parts = cell_parts(values, input, feel_constant)
-        has_range = any(".." in part for part in parts) and len(parts) - values.has_missing > 1
+        has_range = any(".." in part for part in parts)
         is_misread = input.kind in (Kind.DATE, Kind.TIMESTAMP) or (has_range and not input.kind.is_discrete)
         return parts if is_misread else [", ".join(parts)]
 

@@ -15,13 +15,13 @@ from c50compile.data.sources.workbook_markup import cell_name
 from c50compile.data.spelling import text_of
 from c50compile.exchange.tables import layout
 from c50compile.exchange.tables.building import model_of
-from c50compile.exchange.tables.cells import ANY, Constant, Notation, Unreadable, read_cell, read_constant
+from c50compile.exchange.tables.cells import ANY, CellFault, Constant, Notation, read_cell, read_constant
 from c50compile.exchange.tables.declarations import OUTCOME, declared, first_word, is_declaration
 from c50compile.exchange.tables.table import (
-    Column,
     DecisionTable,
     Entry,
     HitPolicy,
+    TableColumn,
     TableRule,
     priority,
     reading,
@@ -123,10 +123,10 @@ class _Sheet:
     def _hit_policy(self) -> HitPolicy:
         """It heads the rules' numbers. As a letter alone, only they tell it from an input."""
         for at, header in enumerate(self._headers):
-            numbers = [row.texts[at] for row in self._rows]
-            is_numbering = at == 0 and numbers == list(map(str, range(1, len(numbers) + 1)))
+            numbers = [row.texts[at] for row in self._rows if row.texts[at]]
+            is_numbering = at == 0 and all(map(str.isdecimal, numbers))
             is_letter = is_numbering and header in ("U", "F", "A", "P", "C", "R", "O")
-            if is_numbering and folded(header) in ("", "no", "nr", "id", "row"):
+            if is_numbering and len(set(numbers)) == len(self._rows) and folded(header) in ("", "no", "nr"):
                 self._roles[at] = "number"
             if word := layout.policy_word(header) or (header if is_letter else None):
                 self._roles[at] = "number"
@@ -159,8 +159,8 @@ class _Sheet:
         with reading(self._heading(at)):
             return layout.name_in(self._headers[at])
 
-    def _column(self, at: int) -> Column:
-        column = Column(self._name(at), self._heading(at))
+    def _column(self, at: int) -> TableColumn:
+        column = TableColumn(self._name(at), self._heading(at))
         if self._types is None:
             return column
         with reading(place := self._place(self._types, at)):
@@ -189,10 +189,10 @@ class _Sheet:
         try:
             cell = self._cell(text, notation)
             is_test = cell.has_order and not any(isinstance(c.value, str) for c in cell.constants)
-        except Unreadable:
+        except CellFault:
             cell, is_test = None, False
         if is_test or (cell == ANY and not text.isalpha()):
-            raise Unreadable(
+            raise CellFault(
                 f"this rule has {shown(text) if text else 'nothing'} for an outcome; write one, or if this "
                 f"column is an input, name the outcome's with {option('target')}"
             )
@@ -204,7 +204,7 @@ class _Sheet:
             if text and self._roles[at] == role:
                 try:
                     texts.append(layout.name_in(text))
-                except Unreadable:
+                except CellFault:
                     texts.append(text)
         return "; ".join(texts) or None
 

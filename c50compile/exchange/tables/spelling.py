@@ -8,13 +8,14 @@ from datetime import date, datetime
 from decimal import Decimal
 
 from c50compile.ir.conditions import Between, Compare, Condition, In, IsMissing, Or
-from c50compile.ir.schema import Input, Value
+from c50compile.ir.schema import Input, Kind, Value
 from c50compile.ir.values import ANYTHING, KNOWN, ValueSet
 from c50compile.ir.wording import condition_for
 from c50compile.language.spelling import quoted, value_text
 
 Spell = Callable[[Value], str]
 
+_NUMBERS = (Kind.NUMBER, Kind.FLOAT32, Kind.INTEGER)
 _NOT_IN_FEEL = {r"\b": r"\u0008", r"\f": r"\u000c"}
 
 
@@ -49,7 +50,7 @@ def cell_parts(values: ValueSet, input: Input, spell: Spell) -> list[str]:
         case [In(_, listed, True)]:
             excluded = list(listed)
         case _:
-            excluded = None if input.kind.is_discrete else _points(KNOWN - values, input)
+            excluded = _points(KNOWN - values, input) if input.kind in _NUMBERS else None
     if excluded is not None:
         return [f"not({', '.join([*map(spell, excluded), *['null'] * (not null)])})"]
     return [_test(part, spell) for part in known] + null

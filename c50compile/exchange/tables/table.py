@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from c50compile.exchange.tables.cells import ANY, Cell, Constant, Unreadable
+from c50compile.exchange.tables.cells import ANY, CellFault, Constant, UnaryTests
 from c50compile.ir.schema import Kind
 from c50compile.support.errors import C50Error
 
@@ -18,17 +18,17 @@ def reading(place: str) -> Iterator[None]:
     """A place reads as the start of a message: `loans.xlsx, cell B3`."""
     try:
         yield
-    except Unreadable as fault:
+    except CellFault as fault:
         raise C50Error(f"{place}: {fault}") from None
 
 
 class Entry(NamedTuple):
-    cell: Cell
+    cell: UnaryTests
     place: str
 
 
 @dataclass(frozen=True)
-class Column:
+class TableColumn:
     """An input or the outcome. What the file does not declare is told from the cells."""
 
     name: str
@@ -37,7 +37,7 @@ class Column:
     levels: tuple[Constant, ...] = ()
     is_closed: bool = False  # A value that is not among its levels is a mistake.
     formula: str | None = None
-    allowed: Cell = ANY  # DMN gives no answer for any other value, or for null unless it is listed.
+    allowed: UnaryTests = ANY  # DMN gives no answer for any other value, or for null unless it is listed.
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ class TableRule:
 class DecisionTable:
     place: str
     hit_policy: HitPolicy
-    columns: tuple[Column, ...]
-    outcome: Column
+    columns: tuple[TableColumn, ...]
+    outcome: TableColumn
     rules: tuple[TableRule, ...]  # For "priority", already in the order of their outcomes.
     default: TableRule | None = None
 

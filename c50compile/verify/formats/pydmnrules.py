@@ -60,8 +60,8 @@ class Runner(FormatRunner):
         if unknown := sorted(variables.keys() - {input.name for input in model.schema.given}):
             raise C50Error(f"the table tests {shown(unknown[0])}, which is no input of the model")
         for entry in (*output.table.iter("inputEntry"), *output.table.iter("outputEntry")):
-            if "\\" in (text := entry.findtext("text") or ""):
-                raise Unavailable(f"pyDMNrules misreads text with an escape, as in {shown(text)}")
+            if _is_misread(cell := entry.findtext("text") or ""):
+                raise Unavailable(f"pyDMNrules misreads the text in the cell {shown(cell)}")
         result_names = [f"{output.decision.get('name')}.{output.clause.get('name')}", output.variable]
         python = os.environ.get("C50COMPILE_DMN_PYTHON")
         with separate_program(_SCRIPT, "pyDMNrules", "pyDMNrules", python) as ask:
@@ -83,6 +83,14 @@ class Runner(FormatRunner):
 
     def narrowing(self, input: Input) -> Narrowing | None:
         return _without_exponent if input.kind.is_floating else None
+
+
+def _is_misread(cell: str) -> bool:
+    """Text with an escape; and in a list, text with a space at one end or an unpaired bracket."""
+    texts = cell.split('"')[1::2]
+    is_list = "," in "".join(cell.split('"')[::2])
+    is_odd = any(t != t.strip() or sum(map(t.count, "([{")) != sum(map(t.count, ")]}")) for t in texts)
+    return "\\" in cell or (is_list and is_odd)
 
 
 def _without_exponent(number: float) -> float:

@@ -9,7 +9,7 @@ import pytest
 
 from c50compile import C50Error
 from c50compile.exchange.importing import read_foreign
-from c50compile.exchange.tables.cells import Unreadable, read_cell
+from c50compile.exchange.tables.cells import CellFault, read_cell
 from c50compile.ir.trees import Tree
 from c50compile.language.printer import condition_text, to_text
 from tests.helpers.cli import PENGUINS, run
@@ -103,7 +103,7 @@ def test_any_text_is_read_or_refused():
         try:
             read_cell("".join(rng.choices(pieces, k=rng.randint(1, 6))), rng.choice(["feel", ",", "unknown"]))
             read += 1
-        except Unreadable:
+        except CellFault:
             pass
     assert 100 < read < 2900
 
@@ -143,7 +143,7 @@ def test_rows_that_no_rule_matches_get_a_name(imported, caplog):
 
 
 def test_hit_policies(imported, caplog):
-    rows = [[1, "<= 18", "a"], [2, ">= 18, null", "b"]]
+    rows = [[1, "<= 18", "a"], [3, ">= 18, null", "b"]]
     assert imported(["F", "x", "y"], *rows).body.rules[0].answer == 0
     for policy in ("U", "Hit policy: any"):
         with pytest.raises(C50Error, match="row 2 and row 3 both match x = 18, and their outcomes differ"):
