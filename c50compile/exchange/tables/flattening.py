@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from c50compile.exchange.tables.table import HitPolicy
+from c50compile.ir.arithmetic import leaf_scores
 from c50compile.ir.conditions import And, Condition, Or, inputs_in
 from c50compile.ir.model import Committee, Definition, Rule, Ruleset
 from c50compile.ir.reference import Reference
@@ -17,9 +18,12 @@ from c50compile.regions.boxes import Box, domain, example_row, is_possible, over
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
 from c50compile.support.limits import MAX_TABLE_ROWS
-from c50compile.support.phrasing import counted, shown
+from c50compile.support.phrasing import counted
 
-_Arms = list[tuple[ValueSet, tuple[int, ...]]]  # Values, and the children that they go to.
+_Shares = tuple[tuple[int, float], ...]  # Nodes, each with the share of a row that goes there.
+_Arms = list[tuple[ValueSet, _Shares]]  # Where a split sends each value.
+
+_SURE_LEAD = 1e-6  # Well past a tie, and past any rounding.
 
 
 class FlatRule(NamedTuple):
@@ -119,40 +123,70 @@ def _boxes(condition: Condition, schema: Schema) -> list[Box]:
 
 
 def _leaves(model: Definition, tree: Tree) -> Iterator[FlatRule]:
-    """A blended row goes on in several branches, so its box is cut by the tests in all of them."""
+    """A blended row goes on in several branches, so its box is cut by their tests until its class is sure."""
     reference, inputs = Reference(model), model.schema.inputs
-    arms: dict[int, _Arms] = {}
-    # A box, the nodes that its rows have still to pass, and the input that was first blended.
-    pending: list[tuple[Box, tuple[int, ...], str | None]] = [({}, (0,), None)]
+    splits = ((index, node) for index, node in enumerate(tree.nodes) if isinstance(node, Split))
+    arms = {index: _arms(reference, tree, index, split) for index, split in splits}
+    bounds = _ScoreBounds(model, tree, arms)
+    # A box, the nodes that its rows have reached, and the input that was first blended.
+    pending: list[tuple[Box, _Shares, str | None]] = [({}, ((0, 1.0),), None)]
     while pending:
-        box, (index, *waiting), blended = pending.pop()
+        box, reached, blended = pending.pop()
+        index, weight = max(reached, key=lambda pair: (pair[0] in arms, pair[1]))
         node = tree.nodes[index]
-        if isinstance(node, Split):
-            at = model.schema.positions[node.input]
-            if index not in arms:
-                arms[index] = _arms(reference, tree, index, node)
-            for values, children in reversed(arms[index]):
+        if isinstance(node, Split) and not (blended and bounds.settle(reached)):
+            at, others = model.schema.positions[node.input], [pair for pair in reached if pair[0] != index]
+            for values, shares in reversed(arms[index]):
                 if (narrowed := box.get(at, ANYTHING) & values) & domain(inputs[at]):
                     inner = box if narrowed == ANYTHING else box | {at: narrowed}
-                    pending.append(
-                        (inner, (*children, *waiting), blended or (node.input if children[1:] else None))
-                    )
-        elif waiting:
-            pending.append((box, tuple(waiting), blended))
+                    onward = (*others, *((child, weight * share) for child, share in shares))
+                    pending.append((inner, onward, blended or (node.input if shares[1:] else None)))
+            continue
+        outcome = _label(model, reference.predict(example_row(box, inputs)).answer)
+        if blended is None and isinstance(node, Leaf):
+            yield FlatRule(box, outcome, node.name, _note(node, tree.weights[index]))
         else:
-            outcome = _label(model, reference.predict(example_row(box, inputs)).answer)
-            if blended is None:
-                yield FlatRule(box, outcome, node.name, _note(node, tree.weights[index]))
-            else:
-                yield FlatRule(box, outcome, None, f"blended over {shown(blended)}")
+            yield FlatRule(box, outcome, None, f"blended over {blended}")
 
 
 def _arms(reference: Reference, tree: Tree, index: int, split: Split) -> _Arms:
     sets = branch_values(split, reference.model.schema[split.input])
-    arms: dict[tuple[int, ...], ValueSet] = {
-        (branch.child,): values for branch, values in zip(split.branches, sets, strict=True)
+    arms: dict[_Shares, ValueSet] = {
+        ((branch.child, 1.0),): values for branch, values in zip(split.branches, sets, strict=True)
     }
     # What no branch takes goes the way of a missing value.
-    children = tuple(reference.branch_shares(tree, index, {split.input: None})[0])
-    arms[children] = arms.get(children, NOTHING) | ~union(sets)
-    return [(values, children) for children, values in arms.items()]
+    shares = tuple(reference.branch_shares(tree, index, {split.input: None})[0].items())
+    arms[shares] = arms.get(shares, NOTHING) | ~union(sets)
+    return [(values, shares) for shares, values in arms.items() if values]
+
+
+class _ScoreBounds:
+    """The least and the most that each class can score under each node."""
+
+    def __init__(self, model: Definition, tree: Tree, arms: dict[int, _Arms]) -> None:
+        self._least: dict[int, list[float]] = {}
+        self._most: dict[int, list[float]] = {}
+        classes = len(model.schema.target.classes)
+        blends = any(shares[1:] for ways in arms.values() for _, shares in ways)
+        if not (blends and classes) or model.costs or model.threshold:
+            return  # Only the highest score is foreseen.
+        for index in reversed(range(len(tree.nodes))):
+            for bounds, extreme in ((self._least, min), (self._most, max)):
+                if index in arms:
+                    ways = (_weighted(bounds, shares) for _, shares in arms[index])
+                    bounds[index] = list(map(extreme, zip(*ways, strict=True)))
+                else:
+                    bounds[index] = leaf_scores(tree, index, None, classes)[0]
+
+    def settle(self, reached: _Shares) -> bool:
+        """Whether one class wins, whatever the tests below these nodes say."""
+        if not self._least:
+            return False
+        least, most = _weighted(self._least, reached), _weighted(self._most, reached)
+        leader = least.index(max(least))
+        return all(score + _SURE_LEAD < least[leader] for label, score in enumerate(most) if label != leader)
+
+
+def _weighted(scores: dict[int, list[float]], shares: _Shares) -> list[float]:
+    parts = ([share * score for score in scores[node]] for node, share in shares)
+    return list(map(sum, zip(*parts, strict=True)))
