@@ -13,7 +13,6 @@ from c50compile.learn.best_first.quantiles import QuantileBins, quantile_bins
 from c50compile.learn.best_first.tree import BinaryTree
 from c50compile.learn.counting.ranking import Ranked, rank
 from c50compile.learn.learners.finishing import finished
-from c50compile.learn.monotone import signs_by_column
 from c50compile.learn.options import DEFAULT_PARSIMONY, LearnOptions
 from c50compile.learn.pruning.cutting_back import cut_off
 from c50compile.learn.pruning.methods import cheapest_classes
@@ -64,7 +63,6 @@ def search_problem(
 ) -> tuple[Problem, Floats]:
     """With the weights to search by. Costs go into those as far as they can, so that growth sees them."""
     problem, searched = problem_of(data, bins, weights, options, min_leaf=_MIN_LEAF), weights
-    problem.columns["direction"] = signs_by_column(data.schema, options)
     if options.costs is not None:
         costs, totals = np.array(options.costs), np.bincount(data.samples.labels, weights, data.class_count)
         missed = costs.sum(axis=0) / (data.class_count - 1)

@@ -6,9 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
-from c50compile.learn.arrays import Ints, Records
+from c50compile.learn.arrays import Records
 from c50compile.learn.best_first.quantiles import QuantileBins
 from c50compile.learn.counting.ranking import NOMINAL, Ranked
+from c50compile.learn.monotone import signs_by_column
 from c50compile.learn.options import LearnOptions
 from c50compile.support.limits import MAX_DEPTH
 
@@ -51,14 +52,13 @@ class Problem(NamedTuple):
 
 
 def problem_of(
-    data: Ranked, bins: QuantileBins, weights: Floats, options: LearnOptions, *, min_leaf: float,
-    min_score: float = 1.0, balance: float = 0.0, directions: Ints | None = None,
-) -> Problem:  # fmt: skip
-    """`min_leaf` is the learner's default. `directions` are about the second class, or the answer."""
+    data: Ranked, bins: QuantileBins, weights: Floats, options: LearnOptions, *, min_leaf: float
+) -> Problem:
+    """`min_leaf` is the learner's default."""
     columns = np.zeros(len(bins.sizes), COLUMN)
     columns["first"] = (bins.sizes + 1).cumsum() - (bins.sizes + 1)
     columns["size"], columns["is_nominal"] = bins.sizes, data.styles == NOMINAL
-    columns["direction"] = 0 if directions is None else directions
+    columns["direction"] = signs_by_column(data.schema, options)
     least = (options.min_leaf or min_leaf) * (1 - 1e-6)
     return Problem(
         bins.codes,
@@ -67,8 +67,8 @@ def problem_of(
         min_leaf=least,
         min_split=max((options.min_split or 0) * (1 - 1e-6), 2 * least),
         max_depth=int(options.max_depth or MAX_DEPTH),
-        min_score=float(min_score),
-        balance=float(balance),
+        min_score=1.0,
+        balance=0.0,
         level_penalty=_CHANCE_GAIN,
         has_whole_weights=bool((weights == np.rint(weights)).all()),
     )

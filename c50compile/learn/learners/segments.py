@@ -19,7 +19,6 @@ from c50compile.learn.best_first.splitter import Histogram
 from c50compile.learn.best_first.tree import BinaryTree, recount
 from c50compile.learn.counting.ranking import rank
 from c50compile.learn.folds import stratified_folds
-from c50compile.learn.monotone import signs_by_column
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.trees.conversion import to_tree
 from c50compile.learn.weights import row_weights
@@ -42,7 +41,6 @@ def learn_segments(dataset: Dataset, options: LearnOptions) -> Definition:
     weights = row_weights(dataset)
     bins, least = quantile_bins(data, weights), max(_LEAST_LEAF, math.isqrt(len(weights)) // 2)
     problem = problem_of(data, bins, weights, options, min_leaf=least)
-    problem.columns["direction"] = signs_by_column(data.schema, options)
     most = min(options.max_leaves or _MOST_LEAVES, data.row_count)
     tree, histogram = BinaryTree.of(problem, rows_of(data, weights), most), Histogram.of(problem)
     if options.max_leaves is None and data.row_count >= _FOLDS:
