@@ -17,7 +17,7 @@ from pathlib import Path
 
 import c50compile
 from c50compile.ir.schema import level_text
-from c50compile.verify.formats.jpmml import Runner, jpmml
+from c50compile.verify.formats.jpmml import JpmmlRunner, jpmml
 from c50compile.verify.run import verify
 from c50compile.verify.subjects import Subject
 
@@ -43,7 +43,7 @@ def check(folder):
             except c50compile.C50Error as refusal:
                 print(f"{file.relative_to(folder)}: refused: {refusal}")
                 continue
-            (result,) = verify(model.definition, [Subject(Runner(running), file)], library=False).results
+            (result,) = verify(model.definition, [Subject(JpmmlRunner(running), file)], library=False).results
             details = result.difference or result.note
             print(
                 f"{file.relative_to(folder)}: {result.status.value} on {result.rows:,} probe rows "

@@ -13,13 +13,13 @@ class Format(NamedTuple):
     # A module in this folder with `write(model, file_name) -> str | bytes`, which raises C50Error,
     # saying what would work, if the format cannot keep the model's meaning.
     writer: str
-    runner: str | None = None  # A module in `verify.formats` with a class `Runner`, if an engine can run it.
+    runner: str | None = None  # A module of `verify.formats` and its class, if an engine can run it.
 
 
 FORMATS: dict[str, Format] = {
-    "dmn": Format("DMN", (".dmn",), "tables.dmn_writing", "pydmnrules"),
+    "dmn": Format("DMN", (".dmn",), "tables.dmn_writing", "pydmnrules.DmnRunner"),
     "table": Format("a decision table", (".csv", ".xlsx"), "tables.sheet_writing"),
-    "pmml": Format("PMML", (".pmml",), "pmml.writing", "jpmml"),
+    "pmml": Format("PMML", (".pmml",), "pmml.writing", "jpmml.JpmmlRunner"),
 }
 
 

@@ -1,6 +1,7 @@
 """Reading what a tree's nodes answer."""
 
 import json
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +9,7 @@ from dataclasses import replace
 from c50compile.exchange.markup import Element
 from c50compile.exchange.pmml.scope import Gathered, Scope
 from c50compile.exchange.pmml.trees import NodeReader
-from c50compile.exchange.pmml.vocabulary import hints, number_of
+from c50compile.exchange.pmml.vocabulary import amount_of, hints, number_of
 from c50compile.ir.arithmetic import TIE, best_class, labelled_by_counts
 from c50compile.ir.model import Definition, Threshold
 from c50compile.ir.reference import Reference
@@ -27,7 +28,9 @@ def number_tree(model: Element, scope: Scope, factor: float = 1.0, constant: flo
         if node.get(attribute) is None:
             return None
         cover = None if node.get("recordCount") is None else (number_of(node, "recordCount"),)
-        return Leaf(number_of(node, attribute) * factor + constant, cover)
+        if not math.isfinite(number := number_of(node, attribute) * factor + constant):
+            raise node.error("has a score that is not finite")
+        return Leaf(number, cover)
 
     root = model.required_child("Node") if model.tag == "TreeModel" else model
     return NodeReader(model, scope, leaf_of).read(root)
@@ -51,7 +54,7 @@ def distribution(node: Element, draft: Gathered, attribute: str) -> Counts | Non
         return None
     figures = [0.0] * len(draft.target.classes)
     for part in parts:
-        figures[draft.position(part, "value")] += number_of(part, attribute)
+        figures[draft.position(part, "value")] += amount_of(part, attribute)
     return tuple(figures)
 
 

@@ -7,7 +7,7 @@ from c50compile.exchange.markup import Element
 from c50compile.exchange.pmml.leaves import distribution
 from c50compile.exchange.pmml.predicates import condition_of, joined, predicate_of
 from c50compile.exchange.pmml.scope import Scope
-from c50compile.exchange.pmml.vocabulary import hints, number_of, reason_of, refuse_other, tie_weights
+from c50compile.exchange.pmml.vocabulary import amount_of, hints, reason_of, refuse_other, tie_weights
 from c50compile.ir.conditions import And, Condition
 from c50compile.ir.model import FULL_VOTE, Rule, Ruleset
 from c50compile.ir.trees import Leaf, Tree
@@ -32,8 +32,8 @@ def ruleset_of(model: Element, scope: Scope) -> Ruleset:
     if criterion == "weightedSum":
         return _voting(owner, pairs, default, len(draft.target.classes))
     if criterion == "weightedMax":
-        pairs.sort(key=lambda pair: -number_of(pair[0], "weight", 1.0))
-    if any(round(number_of(one, "confidence", 1.0) * FULL_VOTE) != rule.vote for one, rule in pairs):
+        pairs.sort(key=lambda pair: -amount_of(pair[0], "weight", 1.0))
+    if any(round(amount_of(one, "confidence", 1.0) * FULL_VOTE) != rule.vote for one, rule in pairs):
         progress.log.info("the rules' probabilities come from their counts, and not from their confidences")
     return Ruleset(tuple(rule for _, rule in pairs), default, "first")
 
@@ -50,7 +50,7 @@ def _rules(owner: Element, above: Condition, scope: Scope, depth: int) -> Iterat
         rule = Rule(condition, draft.position(element, "score"), name=reason_of(element, draft.reasons))
         if element.get("recordCount") is not None and element.get("nbCorrect") is not None:
             rule = replace(
-                rule, cover=number_of(element, "recordCount"), correct=number_of(element, "nbCorrect")
+                rule, cover=amount_of(element, "recordCount"), correct=amount_of(element, "nbCorrect")
             )
         elif counts := distribution(element, draft, "recordCount"):
             rule = replace(rule, cover=sum(counts), correct=counts[int(rule.answer)])
@@ -59,14 +59,14 @@ def _rules(owner: Element, above: Condition, scope: Scope, depth: int) -> Iterat
 
 def _voting(owner: Element, pairs: list[tuple[Element, Rule]], default: Leaf, class_count: int) -> Ruleset:
     last = [
-        (rule.condition, rule.answer, number_of(one, "weight", 1.0)) for one, rule in pairs[-class_count:]
+        (rule.condition, rule.answer, amount_of(one, "weight", 1.0)) for one, rule in pairs[-class_count:]
     ]
     settles_ties = last == [
         (_ALWAYS, *pair) for pair in tie_weights(class_count, int(default.answer)).items()
     ]
     rules = []
     for element, rule in pairs[:-class_count] if settles_ties else pairs:
-        weight = number_of(element, "weight", 1.0) * FULL_VOTE
+        weight = amount_of(element, "weight", 1.0) * FULL_VOTE
         if not 1 <= weight <= FULL_VOTE or abs(weight - round(weight)) > 1e-9:
             raise element.error(
                 "has a weight that is not one of 0.001, 0.002 and so on up to 1, as votes are"

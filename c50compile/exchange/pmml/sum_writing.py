@@ -8,6 +8,7 @@ from c50compile.exchange.pmml.tree_writing import routes, write_tree
 from c50compile.exchange.pmml.vocabulary import TIE_WEIGHT, spelled, tie_weights
 from c50compile.ir.conditions import And, all_of
 from c50compile.ir.factors import best_points, has_factors, tested_inputs
+from c50compile.ir.floats import significant
 from c50compile.ir.model import Committee
 from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Split, Tree
@@ -150,14 +151,17 @@ def _scorecard(document: Document, body: Sum) -> None:
         ),
         document.element("Characteristics"),
     ):
-        for tree in body.members:
+        for position, tree in enumerate(body.members, 1):
+            # Just under the best, so that losing no points is no reason, and ties keep their order.
+            baseline = body.number(best_points(body, tree)) - body.number(1) * position / (
+                len(body.members) + 1
+            )
             input = next((document.schema[one] for one in sorted(tested_inputs(tree))), None)
             with document.element(
                 "Characteristic",
                 name=input.name if input else None,
                 reasonCode=(input.as_factor if input else "none") if explains else None,
-                # Just under the best, or an engine would give a reason where no point was lost.
-                baselineScore=spelled(body.number(2 * best_points(body, tree) - 1) / 2),
+                baselineScore=spelled(significant(baseline, 15)),
             ):
                 _attributes(document, body, tree)
 

@@ -25,6 +25,9 @@ def with_named_outcome(model: Definition, draft: Gathered, element: Element) -> 
     is_taken = model.threshold or model.costs or NO_PREDICTION in classes
     if (has_leaf and is_taken) or (model.decide and (rules or has_leaf)):
         raise element.error("leaves some rows without a prediction, and this model has no way to say so")
+    for value in element.iter("TargetValue") if has_leaf or draft.unanswered else ():
+        if isinstance(value, Element) and value.attrib.keys() & {"defaultValue", "priorProbability"}:
+            raise value.error("stands in where there is no prediction, which cannot be imported")
     if has_leaf:
         progress.log.warning(
             "PMML gives no prediction for rows that no branch or rule takes; they get the class %s",

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from c50compile.exchange.markup import Element
 from c50compile.ir.formulas import Operation
 from c50compile.ir.schema import Value, level_text
-from c50compile.language.requirements import of_reason
+from c50compile.language.requirements import of_amount, of_reason
 from c50compile.support.phrasing import shown
 
 NO_PREDICTION = "no prediction"  # The class or the outcome for rows that the standard leaves unanswered.
@@ -55,6 +55,13 @@ def number_of(element: Element, attribute: str, default: float | None = None) ->
     if default is not None and element.get(attribute) is None:
         return default
     return number_in(element, element.required(attribute))
+
+
+def amount_of(element: Element, attribute: str, default: float | None = None) -> float:
+    """A count, a weight or a confidence."""
+    if fault := of_amount(amount := number_of(element, attribute, default), attribute):
+        raise element.error(f"is not valid: {fault}")
+    return amount
 
 
 def array_items(array: Element) -> list[str]:

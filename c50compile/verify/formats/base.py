@@ -47,9 +47,10 @@ class FormatRunner(ABC):
 
 
 def runner_of(format: str) -> FormatRunner:
-    if (module := FORMATS[format].runner) is None:
+    if (place := FORMATS[format].runner) is None:
         raise C50Error(f"no engine runs {FORMATS[format].title}; import the file, and `diff` the two models")
-    runner: FormatRunner = importlib.import_module(f"c50compile.verify.formats.{module}").Runner()
+    module, name = place.split(".")
+    runner: FormatRunner = getattr(importlib.import_module(f"c50compile.verify.formats.{module}"), name)()
     return runner
 
 

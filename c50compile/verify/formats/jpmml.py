@@ -48,13 +48,13 @@ def jpmml() -> AbstractContextManager[Ask]:
 
 
 @dataclass
-class Runner(FormatRunner):
+class JpmmlRunner(FormatRunner):
     format = "pmml"
     title = "pmml"
     running: Ask | None = None  # For many files in one Java machine.
     has_short_integers: bool = False  # Ours are written as doubles.
 
-    def for_file(self, path: Path) -> "Runner":
+    def for_file(self, path: Path) -> "JpmmlRunner":
         return replace(self, has_short_integers=not _is_ours(read_xml(path)))
 
     def narrowing(self, input: Input) -> Narrowing | None:

@@ -48,7 +48,7 @@ _LEAST, _GREATEST = 1e-4, math.nextafter(1e16, 0)
 _NO_ANSWER = ("No rules matched", "does not match")
 
 
-class Runner(FormatRunner):
+class DmnRunner(FormatRunner):
     format = "dmn"
     title = "dmn"
 

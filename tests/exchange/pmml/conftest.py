@@ -2,7 +2,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from c50compile.verify.formats.jpmml import Runner, jpmml
+from c50compile.verify.formats.jpmml import JpmmlRunner, jpmml
 from c50compile.verify.run import verify
 from c50compile.verify.subjects import Subject
 from tests.helpers.engines import require
@@ -14,5 +14,5 @@ def in_jpmml():
     require(find_spec("jpmml_evaluator"), "jpmml-evaluator")
     with jpmml() as running:
         yield lambda model, file=None: verify(
-            model, [Subject(Runner(running), file)], library=False, most_probes=150
+            model, [Subject(JpmmlRunner(running), file)], library=False, most_probes=150
         )

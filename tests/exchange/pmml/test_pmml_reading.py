@@ -194,6 +194,12 @@ def nested(depth):
         (tree(low=compare("w", "equal", 1)), 'uses "w", which is no input'),
         (tree(low=compare("x", "equal", "one")), "where a number must be"),
         (tree(low=compare("c", "lessThan", "p")), "in order"),
+        (
+            tree(before='<Targets><Target><TargetValue value="0" priorProbability="1"/></Target></Targets>'),
+            "stands in",
+        ),
+        (SCORECARD.replace('"8"', '"INF"'), "not finite"),
+        (rules("firstHit", weight="INF"), "confidence cannot be"),
         (tree(low=""), "<Node> has no predicate"),
         (tree().replace('id="2" score="0"', 'id="2" score="7"'), "does not list"),
         (

@@ -81,6 +81,19 @@ def tree(header="missing heaviest", soft=""):
     return c50compile.loads(TREE.format(header=header, soft=soft))
 
 
+def test_tied_factors_keep_their_order(in_jpmml):
+    points = {"a": (3, 48), "b": (-37, 8), "c": (655, 700), "d": (-45, 0)}
+    trees = "".join(
+        f"tree {{\n{name} <= 1 -> {low} (cover 1)\n{name} > 1 -> {high} (cover 1)\n}}\n"
+        for name, (low, high) in points.items()
+    )
+    inputs = "".join(f"input {name}: number\n" for name in points)
+    header = f"c50 2\ntarget y: bad, good\nevent bad\n{inputs}"
+    card = c50compile.loads(f"{header}sum points (base 600, odds 50, double 20) {{\n{trees}}}\n")
+    verification = in_jpmml(card.definition)
+    assert verification.passed and "factors" in verification.results[0].outputs, str(verification)
+
+
 def test_an_edited_file_is_caught(in_jpmml, tmp_path):
     (path := tmp_path / "m.pmml").write_text(tree().to_pmml().replace('value="1"', 'value="2"'))
     assert in_jpmml(tree().definition, path).results[0].status is Status.DIFFERS
