@@ -24,7 +24,7 @@ SUMMARIES = {
     "show": "Describe a model, list its rules, or draw it.",
     "emit": "Compile a model to Python, SQL, C or ONNX.",
     "verify": "Run the compiled model for real, and compare every answer.",
-    "import": "Read a model made by LightGBM, XGBoost, CatBoost or C5.0.",
+    "import": "Read another tool's model, such as LightGBM's or a PMML file.",
     "check": "Find mistakes in a model file.",
     "fmt": "Lay a model file out in the canonical way.",
     "diff": "Say where two models differ.",

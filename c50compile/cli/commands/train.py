@@ -19,7 +19,7 @@ _OPTIONS = {
     **SIGNATURES["Train"],
     "cv": replace(_FOLDS["cv"], default=None, help="Also estimate the error on this many folds."),
     "seed": replace(
-        _FOLDS["seed"], help="The seed that deals those folds, or draws a large table's samples."
+        _FOLDS["seed"], help="The seed of cross-validation's folds, and of a large table's samples."
     ),
 }
 
