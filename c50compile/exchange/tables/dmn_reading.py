@@ -246,7 +246,10 @@ class _DmnReader:
         if element is None:
             return ANY
         with reading(_place(element)):
-            return self._cell(_text(element), "feel")
+            cell = self._cell(_text(element), "feel")
+        if cell.has_order and any(isinstance(constant.value, str) for constant in cell.constants):
+            raise element.error("compares text by its spelling; list the values instead")
+        return cell
 
     def _constant(self, element: Element) -> Constant:
         with reading(_place(element)):

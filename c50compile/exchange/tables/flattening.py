@@ -19,6 +19,7 @@ from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
 from c50compile.support.limits import MAX_TABLE_ROWS
 from c50compile.support.phrasing import counted
+from c50compile.support.progress import log
 
 _Shares = tuple[tuple[int, float], ...]  # Nodes, each with the share of a row that goes there.
 _Arms = list[tuple[ValueSet, _Shares]]  # Where a split sends each value.
@@ -31,6 +32,7 @@ class FlatRule(NamedTuple):
     outcome: Level | float
     name: str | None
     note: str
+    is_blended: bool = False
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ def flattened(model: Definition) -> FlatTable:
     rules = list(islice(_rules(model.underived), MAX_TABLE_ROWS + 1))
     if len(rules) > MAX_TABLE_ROWS:
         raise too_long(blends=model.missing == "blend" and isinstance(model.last, Tree))
+    if blended := sum(rule.is_blended for rule in rules):
+        log.info(
+            f"{blended:,} of the table's {len(rules):,} rows are for values that the tree blends; "
+            "with `missing heaviest` it would have one for each leaf"
+        )
     if model.stages:
         rules[-1] = rules[-1]._replace(box={})  # It has all that is left.
     tested = model.schema.with_operands({at for rule in rules for at in rule.box})
@@ -146,7 +153,7 @@ def _leaves(model: Definition, tree: Tree) -> Iterator[FlatRule]:
         if blended is None and isinstance(node, Leaf):
             yield FlatRule(box, outcome, node.name, _note(node, tree.weights[index]))
         else:
-            yield FlatRule(box, outcome, None, f"blended over {blended}")
+            yield FlatRule(box, outcome, None, f"blended over {blended}", is_blended=True)
 
 
 def _arms(reference: Reference, tree: Tree, index: int, split: Split) -> _Arms:

@@ -84,7 +84,7 @@ def test_one_of_several_outputs_is_named(dmn):
         ({"inputs": AGE.replace("number", "time") + RISK}, '4: <inputExpression> has the type "time"'),
         ({"inputs": AGE.replace("typeRef", 'expressionLanguage="juel" typeRef') + RISK}, "4: .* only FEEL"),
         ({"rules": [("> limit", "-", '"no"')]}, '5: <inputEntry>: "limit" is a variable'),
-        ({"rules": [("-", '< "m"', '"no"')]}, "5: <inputEntry>: only numbers and dates"),
+        ({"rules": [("-", '< "m"', '"no"')]}, "5: <inputEntry> compares text"),
         ({"rules": [("-", "-", "age * 2")]}, "5: <outputEntry>: .* only constants"),
         ({"rules": [("-", "-", '"maybe"')]}, '5: <outputEntry>: "maybe" is not a value'),
         ({"rules": [("-", "-")]}, "5: <rule> has 0 of <outputEntry>"),
