@@ -41,7 +41,7 @@ class Match(NamedTuple):
     name: str
     choices: dict[str, Any]
     peer: peers.Peer
-    takes_gaps: bool = True
+    takes_missing: bool = True
     cp: float | None = None  # rpart's price of a leaf, as a share of the root's error.
     is_timed: bool = True
 
@@ -61,7 +61,7 @@ MATCHES = (
         "cart at cp 0.001, rpart",
         _CART,
         partial(peers.rpart, f"{_RPART}, cp = 0.001, xval = 0, maxsurrogate = 0"),
-        takes_gaps=False,
+        takes_missing=False,
         cp=0.001,
     ),
     Match(
@@ -79,7 +79,7 @@ MATCHES = (
         "prism, Weka Prism",
         {"algorithm": "prism", "min_cover": 1},
         partial(peers.weka, "rules.Prism", binned=True),
-        takes_gaps=False,
+        takes_missing=False,
     ),
 )
 
@@ -105,7 +105,7 @@ def speed(folder: Path, matches: list[Match], limit: int) -> None:
     for match in matches:
         ratios = []
         for name in SPEED_SETS:
-            train, test = split(peers.coded(load(folder, name), gaps=match.takes_gaps), 0)
+            train, test = split(peers.coded(load(folder, name), missing=match.takes_missing), 0)
             fits = peer_fits(match, [(train, test[:1])], 1.5, limit)
             if fits is None:
                 lines.append((match.name, name, None, f"over {limit}", None))
@@ -183,7 +183,7 @@ def fidelity(folder: Path, match: Match, names: list[str], limit: int, cache: Pa
     for name in names:
         if name in REGRESSION_SETS and match.choices["algorithm"] != "cart":
             continue
-        frame = peers.coded(load(folder, name), gaps=match.takes_gaps)
+        frame = peers.coded(load(folder, name), missing=match.takes_missing)
         pairs = [split(frame, fold) for fold in range(1 if name == "flights" else FOLDS)]
         saved = cache and cache / f"{match.name} {name}.pickle"
         fits = (

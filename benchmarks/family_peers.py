@@ -36,16 +36,16 @@ class Fit(NamedTuple):
 Peer = Callable[[Pairs, float], list[Fit]]
 
 
-def coded(frame: pd.DataFrame, *, gaps: bool) -> pd.DataFrame:
+def coded(frame: pd.DataFrame, *, missing: bool) -> pd.DataFrame:
     """With names and levels that every peer can read, in the same order. The target is `y`.
 
-    Without `gaps`, a category's gap becomes a level, and rows that lack a number are left out.
+    Without `missing`, a missing category becomes a level, and rows that lack a number are left out.
     """
     frame = frame.set_axis([*(f"x{position}" for position in range(frame.shape[1] - 1)), "y"], axis=1)
     for name in frame.select_dtypes(exclude="number"):
-        codes, levels = pd.factorize(frame[name], sort=True, use_na_sentinel=gaps)
+        codes, levels = pd.factorize(frame[name], sort=True, use_na_sentinel=missing)
         frame[name] = pd.Categorical.from_codes(codes, [f"v{code:03}" for code in range(len(levels))])
-    return frame if gaps else frame.dropna().reset_index(drop=True)
+    return frame if missing else frame.dropna().reset_index(drop=True)
 
 
 @contextmanager
@@ -160,8 +160,8 @@ def _chaid_scores(nodes: list[Any], rows: pd.DataFrame, class_count: int) -> np.
         if node.parent is not None:
             values = rows[tested[node.parent]].to_numpy()[reached[node.parent]]
             levels = [choice for choice in node.choices if choice != "<missing>"]
-            takes_gaps = len(levels) < len(node.choices)
-            here = reached[node.parent][np.isin(values, levels) | (np.isnan(values) & takes_gaps)]
+            takes_missing = len(levels) < len(node.choices)
+            here = reached[node.parent][np.isin(values, levels) | (np.isnan(values) & takes_missing)]
         counts = np.array([node.members.get(label, 0) for label in range(class_count)])
         reached[node.node_id], scores[here] = here, counts / counts.sum()
     return scores

@@ -26,7 +26,7 @@ class Shape(NamedTuple):
     columns: int = 10  # One in five is a category.
     classes: int = 3
     levels: int = 12
-    gaps: float = 0.0
+    missing: float = 0.0
     digits: int | None = 2
     options: str = ""  # For every learner.
     model: Mapping[str, object] = MappingProxyType({})  # Options of the model that other commands are given.
@@ -40,7 +40,7 @@ SHAPES = {
     "columns": Shape(rows=5_000, columns=2_000),
     "classes": Shape(classes=200),
     "levels": Shape(levels=10_000),
-    "gaps": Shape(gaps=0.5),
+    "missing": Shape(missing=0.5),
     "weights": Shape(options="--weight w"),
     "distinct": Shape(digits=None),
     "trials": Shape(model={"trials": 100}),
@@ -111,7 +111,7 @@ def write_table(shape: Shape, path: Path) -> None:
             values = random.normal(size=shape.rows)
             values = values if shape.digits is None else values.round(shape.digits)
             effects.append(values)
-        columns[f"x{at}"] = pd.Series(values).mask(random.random(shape.rows) < shape.gaps)
+        columns[f"x{at}"] = pd.Series(values).mask(random.random(shape.rows) < shape.missing)
     a, b, c, d, e = effects[:5]
     score = a + b * c + np.abs(d) + e + random.normal(scale=0.3, size=shape.rows)
     if "--weight" in shape.options:
@@ -243,7 +243,7 @@ def main() -> None:
             print(call_seconds(task, SHAPES[name], table_of(name), Path(path)))
         return
     jobs, costs = arguments.job or list(JOBS), {}
-    for shape in () if arguments.shape else ("300", "gaps"):
+    for shape in () if arguments.shape else ("300", "missing"):
         list(run_shape(shape, jobs, arguments.cap))  # Compiling the kernels is not what is timed.
     print_row("shape", "job", "seconds", "processor seconds", "peak MB", "remark")
     print_row(*["---"] * 6)
