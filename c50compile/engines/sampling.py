@@ -24,8 +24,7 @@ from c50compile.targets.sql.layout import case, filled, release_breaks
 
 _PILOT_ROWS = 1000
 _RARE_SHARE = 0.1  # Of a sample, set aside for its rare classes.
-# Multiples of the golden ratio fall evenly between 0 and 1, also if only every kth is taken (Weyl, 1916).
-_MODULUS, _GOLDEN = 2**31 - 1, 1_327_217_885
+_MODULUS = 2**31 - 1
 _NEED_AN_ORDER = {
     "sqlserver": "ORDER BY (SELECT NULL)",
     "snowflake": "ORDER BY NULL",
@@ -119,8 +118,7 @@ class Sampler:
             draw = f"rand({self._seed % _MODULUS})"
         else:
             number = f"ROW_NUMBER() OVER ({_NEED_AN_ORDER.get(spelling.dialect.name, '')})"
-            start = pow(self._seed + 2, 65537, _MODULUS)
-            draw = f"({spelling.remainder(f'({number} * {_GOLDEN} + {start})', _MODULUS)})"
+            draw = f"({spelling.remainder(f'({number} * {_step(self._seed)})', _MODULUS)})"
             draw += f" / {spelling.double(_MODULUS)}"
         return (
             f"SELECT {self._columns}, t.c50_chance FROM (SELECT {self._columns}, {chances} AS c50_chance, "
@@ -146,6 +144,15 @@ class Sampler:
         frame = frame_of(rows)
         frame.label = label
         return frame
+
+
+def _step(seed: int) -> int:
+    """The multiples of a continued fraction of ones and twos fall evenly between 0 and 1, also if only every
+    kth is taken (Weyl, 1916). The seed chooses the terms, and 0 gives the golden ratio."""
+    fraction, terms = 0.0, seed * 2_654_435_761 % _MODULUS
+    for place in reversed(range(31)):
+        fraction = 1 / (1 + (terms >> place & 1) + fraction)
+    return round(fraction * _MODULUS)
 
 
 def _evened(dataset: Dataset) -> Dataset:

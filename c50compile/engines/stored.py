@@ -128,6 +128,8 @@ def of_parquet(files: list[str], label: str, megabytes: int) -> Iterator[StoredT
 
 @contextmanager
 def of_spark_frame(frame: Any) -> Iterator[StoredTable]:
+    if not hasattr(type(frame), "toArrow"):
+        raise C50Error("a frame can stay in Spark from version 4 on; upgrade, or give `frame.toPandas()`")
     session, view = frame.sparkSession, _view_name()
     errors = [driver("pyspark.errors").PySparkException]
     if ".connect." not in type(frame).__module__:  # Spark Connect has no Java gateway.

@@ -17,4 +17,5 @@ def test_the_example_trains_and_scores_on_a_cluster_and_spark_connect_serves(tmp
     assert done.returncode == 0, done.stderr[-3000:]
     evaluation = c50compile.load(tmp_path / "model.c50").evaluate(customers(500, seed=2))
     assert str(evaluation) in done.stdout
-    assert evaluation.error < 0.2
+    whole = c50compile.train(customers(8000, seed=1), "risk", ignore=["w", "spend"], max_leaves=64)
+    assert evaluation.error < whole.evaluate(customers(500, seed=2)).error + 0.05

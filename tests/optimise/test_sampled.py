@@ -6,14 +6,18 @@ import re
 import signal
 import threading
 import time
+from itertools import combinations
 
 import duckdb
 import numpy as np
 import pytest
 
 import c50compile
+from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_labelled
 from c50compile.engines.queries import read_query
+from c50compile.engines.sampling import Sampler
+from c50compile.engines.stored import of_relation
 from c50compile.ir.model import Committee, Ruleset
 from c50compile.ir.size import size_of
 from c50compile.ir.trees import Leaf, Tree
@@ -84,6 +88,7 @@ def test_a_larger_table_is_sampled_and_a_seed_repeats_it(dialect, stock):  # noq
         {"algorithm": "prism", "max_rules": 40},
         {"algorithm": "compact", "max_leaves": 16},
         {"algorithm": "scorecard"},
+        {"algorithm": "segments"},
         {"rules": True},
         {"trials": 3},
     ],
@@ -107,6 +112,18 @@ def test_regression_takes_the_whole_tables_means():
     assert (
         model.evaluate(FRESH).error < 1.03 * c50compile.train(LARGE, "spend", **options).evaluate(FRESH).error
     )
+
+
+def test_each_seed_draws_its_own_even_sample():
+    with of_relation(
+        duckdb.sql("SELECT n::DOUBLE + 0.5 AS x, n % 2 = 0 AS y FROM range(20000) t(n)")
+    ) as table:
+        samples = [Sampler(table, "y", ReadOptions(), seed).sample(2000) for seed in range(6)]
+    for sample in samples:
+        assert sample.row_count == pytest.approx(2000, abs=20)
+        assert sample.answers.mean() == pytest.approx(0.5, abs=0.01)
+    for one, other in combinations(samples, 2):
+        assert len(np.intersect1d(one.table.columns[0], other.table.columns[0])) < 400
 
 
 def test_a_rare_class_is_kept_whole_and_frequencies_are_counted():

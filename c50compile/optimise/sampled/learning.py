@@ -26,7 +26,7 @@ from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import counted, option
 
 MOST_LEAVES = 2048  # Unless the user sets a limit. An engine takes long to plan the query of a larger tree.
-_ROWS_PER_LEAF = 30_000  # More change a tree of limited size very little.
+_ROWS_PER_LEAF = 20_000  # More change a tree of limited size very little.
 _FIRST_ROWS = 1_000_000  # Enough for the top of a tree.
 _MOST_SAMPLES = 8  # After the first.
 _LEAVES_PER_SAMPLE = 4
