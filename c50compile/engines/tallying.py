@@ -117,9 +117,9 @@ class Tallier:
         summed = number and self._sum(frequency, weight, self._named(number))
         misses = [self._sum(frequency, weight, *[miss] * power) for power in (1, 2)] if miss else []
         met = [self._sum(frequency, weight, self._named(case([(test, "1")], "0"))) for test in conditions]
-        values = {at: self._named(stored_value(own)) for at, own in self.readers.items() if with_inputs}
-        least = {at: self._total(f"MIN({value})") for at, value in values.items()}
-        rated = {} if needs_answers else values
+        values = {at: self._named(stored_value(own)) for at, own in self.readers.items()}
+        least = {at: self._total(f"MIN({value})") for at, value in values.items() if with_inputs}
+        rated = {} if needs_answers and with_inputs else values
         known = {at: self._total(f"COUNT({value})") for at, value in rated.items()}
         strange = {
             at: self._sum(self._named(case([(reader.condition(unseen(reader.input)), "1")], "0")))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from c50compile.data.options import ReadOptions
-from c50compile.data.table import Floats
+from c50compile.data.table import Floats, Tally
 from c50compile.engines.stored import StoredTable
 from c50compile.engines.tallying import Tallier
 from c50compile.ir.model import Committee, Definition, Ruleset
@@ -23,20 +23,21 @@ from c50compile.targets.sql.conditions import condition
 from c50compile.targets.sql.layout import case
 
 
-def counted_exactly(model: Definition, table: StoredTable, options: ReadOptions) -> tuple[Definition, int]:
-    """With the number of rows that count. Boosting's later members keep their counts, which are of
+def counted_exactly(model: Definition, table: StoredTable, options: ReadOptions) -> tuple[Definition, Tally]:
+    """With the tally of the rows. Boosting's later members keep their counts, which are of
     boosting's own weights. A row that meets a missing value is counted down the heaviest branch."""
     body = model.body
     if isinstance(body, Committee):
-        first, rows = counted_exactly(replace(model, body=body.members[0]), table, options)
+        first, tally = counted_exactly(replace(model, body=body.members[0]), table, options)
         assert isinstance(first.body, Tree | Ruleset)
-        return replace(model, body=replace(body, members=(first.body, *body.members[1:]))), rows
+        return replace(model, body=replace(body, members=(first.body, *body.members[1:]))), tally
     if model.monotone and isinstance(body, Tree):  # Its leaves are put in order again, on their new counts.
         nodes = (replace(n, probabilities=None) if isinstance(n, Leaf) else n for n in body.nodes)
         model = replace(model, body=replace(body, nodes=tuple(nodes)))
     with progress.hushed():
         counter = _EngineRecount(model, table, options)
-        return made_monotone(counter.result()), counter.dataset.row_count
+        assert counter.dataset.tally is not None
+        return made_monotone(counter.result()), counter.dataset.tally
 
 
 class _EngineRecount(Recount):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c50compile.data.table import Dataset
+from c50compile.data.table import Dataset, Tally
 from c50compile.engines.sampling import Sampler
 from c50compile.ir.model import Definition
 from c50compile.ir.size import leaf_count
@@ -72,21 +72,25 @@ def learn_in_passes(
     progress.log.info("last pass: counting every row")
     for _ in range(_MOST_COUNTS):
         # New counts can make another branch the heaviest, and so send the missing values another way.
-        before, (model, rows) = _heaviest(model), counted_exactly(model, sampler.table, sampler.options)
-        if model.monotone or before == _heaviest(model):
+        before, (model, tally) = model, counted_exactly(model, sampler.table, sampler.options)
+        if model.monotone or _heaviest(before, tally) == _heaviest(model, tally):
             break
     if in_parts:
         model = pruned(model, options)
         if not is_limited and leaf_count(tree_of(model)) >= MOST_LEAVES - 1:
             progress.log.info(f"kept the best {MOST_LEAVES:,} leaves; {option('max_leaves')} sets that limit")
-    return without_untested_levels(model), rows
+    return without_untested_levels(model), int(tally.rows.sum())
 
 
-def _heaviest(model: Definition) -> list[int]:
+def _heaviest(model: Definition, tally: Tally) -> list[int]:
+    """The branch of each test whose input is missing or unseen in some rows."""
     tree = model.body
     if not isinstance(tree, Tree):
         return []
-    splits = (node for node in tree.nodes if isinstance(node, Split))
+    lacking = {
+        model.schema.inputs[at].name for at, rows in tally.missing.items() if rows or tally.unseen.get(at)
+    }
+    splits = (node for node in tree.nodes if isinstance(node, Split) and node.input in lacking)
     return [int(np.argmax([tree.weights[branch.child] for branch in split.branches])) for split in splits]
 
 
