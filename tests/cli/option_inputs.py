@@ -14,6 +14,10 @@ _HEAD = "c50 1\ntarget y: a, b, c\ninput x: number\ninput n: integer\ninput day:
 _RULES = "rules first {\nx > 1000 -> a\nn > 5 -> b\nday > 2024-01-15 -> c\notherwise b\n}\n"
 
 TEXTS = {
+    "table.csv": "age,income,y\n< 18,-,a\n-,> 5,b\n-,-,c\n",
+    "table_tilde.csv": "age~y\n< 18~a\n-~b\n",
+    "table_comma.csv": "age;y\n< 1,250;a\n-;b\n",
+    "table_title.csv": "rate,kind\nage,y\n< 18,a\n-,b\n",
     # Written in format 1, which records no decimal mark or order of dates.
     "hand.c50": _HEAD + _RULES,
     "stump.c50": _HEAD + "input z: number\ninput g: category p, q, r, s, t, u\ntree {\nalways -> a\n}\n",
@@ -83,6 +87,9 @@ def write_inputs(folder):
     with pd.ExcelWriter(folder / "t.xlsx") as book:
         few.head(20).to_excel(book, sheet_name="One", index=False)
         few.tail(19).to_excel(book, sheet_name="Two", index=False)
+    with pd.ExcelWriter(folder / "tables.xlsx") as book:
+        for sheet, cut in (("One", "< 18"), ("Two", "< 21")):
+            pd.DataFrame({"age": [cut, "-"], "y": ["a", "b"]}).to_excel(book, sheet_name=sheet, index=False)
     x = np.random.default_rng(0).random(20_000)
     pd.DataFrame({"x": x, "y": x > x[::-1]}).to_parquet(folder / "large.parquet")
     with closing(sqlite3.connect(folder / "t.db")) as database:

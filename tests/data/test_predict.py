@@ -73,7 +73,7 @@ def test_unseen_categories_are_counted_over_all_batches(predict, small_batches):
         ("sise,zip\n1,20500\n", (), 'no column "size"; did you mean "sise"?'),
         ("size,zip\nbig,20500\n", (), '"size" should hold numbers, but has "big" (line 2)'),
         ("size,zip,prediction\n1,20500,a\n", ("--keep", "prediction"), "--prefix"),
-        ("size,zip\n1,20500\n", ("-o", "out.xlsx"), "end the name in .parquet"),
+        ("size,zip\n1,20500\n", ("-o", "out.xlsx"), "end the name in .csv"),
     ],
 )
 def test_bad_input_gives_one_error_and_no_output(content, options, message, predict):
