@@ -109,7 +109,7 @@ def test_rows_without_a_label_count_only_in_the_population(caplog):
     found = POLICY.monitor(later)
     assert (found.rows, found.labelled_rows, found.actual_events, found.psi) == (100, 10, 4, approx(0))
     assert [leaf.actual_event_rate for leaf in found.leaves] == [0.4, None, None]
-    assert found.decisions[0].event_rate == 0.4 and '"open"' in caplog.text
+    assert found.decisions[0].event_rate == 0.4 and '"open"' in "\n".join(caplog.messages)
 
 
 def test_missing_and_unseen_values():

@@ -78,7 +78,7 @@ def test_padded_quantities_are_pointed_out(saved, caplog):
     assert c50compile.train(path, "y", types={"n": "number"}).predict({"n": "00130"}).tolist() == ["b"]
     caplog.clear()
     c50compile.train(path, "y")
-    assert "declare a quantity a number with types" in caplog.text
+    assert "declare a quantity a number with types" in "\n".join(caplog.messages)
 
 
 def test_percentages_are_fractions(saved):
@@ -131,7 +131,9 @@ def test_no_method_asks_for_an_untested_input_or_shows_it(rows, untested, caplog
     assert model.predict(frame).tolist() == ["a", "b"]
     assert [generated(model)(row) for row in frame.to_dict("records")] == ["a", "b"]
     results = [getattr(model, method)(frame) for method in ("evaluate", "refit", "summary", "rules")]
-    assert "example.org" not in "".join(map(str, [*results, *model.explain(frame), caplog.text]))
+    assert "example.org" not in "".join(
+        map(str, [*results, *model.explain(frame), "\n".join(caplog.messages)])
+    )
 
 
 def test_growing_can_use_an_untested_input(saved):

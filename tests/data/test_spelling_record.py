@@ -91,7 +91,7 @@ def test_a_record_that_the_separator_belies_is_pointed_out(saved, caplog):
     assert values(saved("n,x\n1,1.250\n"), schema_of()) == [1.25]
     assert not caplog.messages
     assert values(saved("n;x\n1;1.250\n"), schema_of()) == [1.25]
-    assert '"1.250" (line 2) is read as 1.25' in caplog.text
+    assert '"1.250" (line 2) is read as 1.25' in "\n".join(caplog.messages)
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_totals_are_left_out(rows, table, caplog):
     path = table(rows)
     dataset = read_dataset(path, "y")
     assert dataset.table.rows() == read_labelled(path, dataset.schema).table.rows() == [r[:2] for r in DATA]
-    assert "passed over the totals in" in caplog.text
+    assert "passed over the totals in" in "\n".join(caplog.messages)
 
 
 def test_both_interfaces_leave_them_out_unless_told_not_to(table):

@@ -285,8 +285,8 @@ def test_digits_led_by_zeros_are_pointed_out(read, caplog):
 def test_rare_levels_are_not_spelled_out_in_a_notice(read, caplog):
     emails = [f"user{n}@example.org" for n in range(20)] * 2 + ["User3@example.org"]
     read(x=emails, phone=[f"0207946{n % 20:04}" for n in range(41)])
-    assert "kept apart: line 42 and line 5" in caplog.text
-    assert "example.org" not in caplog.text and "0207946" not in caplog.text
+    assert "kept apart: line 42 and line 5" in "\n".join(caplog.messages)
+    assert "example.org" not in "\n".join(caplog.messages) and "0207946" not in "\n".join(caplog.messages)
 
 
 def test_whole_numbers_become_integers_when_asked(read):
@@ -315,4 +315,4 @@ def test_a_declared_category_merges_no_spellings_that_are_more_than_digits(cells
 
 def test_a_level_with_a_stray_period_is_pointed_out(saved, caplog):
     read_dataset(saved("x,y\n1,low\n2,high\n3,high.\n"), "y")
-    assert 'kept apart: "high" and "high."' in caplog.text
+    assert 'kept apart: "high" and "high."' in "\n".join(caplog.messages)

@@ -117,7 +117,9 @@ def test_the_commands_take_a_table(dialect, stock, tmp_path):
 
 def test_unseen_categories_are_warned_of(caplog):
     model_of("tree").monitor(relation())
-    assert f'"region" has an unseen category in {NEW.region.isin(["West", "moon"]).sum()} rows' in caplog.text
+    assert f'"region" has an unseen category in {NEW.region.isin(["West", "moon"]).sum()} rows' in "\n".join(
+        caplog.messages
+    )
 
 
 @pytest.mark.parametrize("step", [{"grow": True}, {"improve": True}, {"flash_budget": 900}], ids=str)

@@ -223,7 +223,7 @@ def test_a_text_that_answers_otherwise_in_format_2_has_another_fingerprint(body)
 
 def test_format_1_warns_of_costs_that_do_nothing(caplog):
     parse(old(TWO) + COSTS + STUMP, "m.c50")
-    assert "m.c50:10:3: by the costs" in caplog.text
+    assert "m.c50:10:3: by the costs" in "\n".join(caplog.messages)
 
 
 @pytest.mark.parametrize(

@@ -87,9 +87,11 @@ def test_a_refit_that_breaks_a_direction_says_so(caplog):
     model = c50compile.train(rows, "y", algorithm="cart", monotone={"x": "up"})
     with caplog.at_level(logging.WARNING, "c50compile"):
         model.refit(rows)
-        assert not caplog.text
+        assert not "\n".join(caplog.messages)
         model.refit(rows | {"y": rows["y"][::-1]})
-    assert "this breaks `monotone x up`: as x rises, the answer falls from 2.5 to 0.5" in caplog.text
+    assert "this breaks `monotone x up`: as x rises, the answer falls from 2.5 to 0.5" in "\n".join(
+        caplog.messages
+    )
     with pytest.raises(C50Error, match="cannot grow"):
         c50compile.loads(to_text(fit(from_counts([[9, 1]]), "c50"))).refit(
             {"x": ["v"], "y": ["a"]}, grow=True, algorithm="scorecard"

@@ -98,9 +98,9 @@ def test_refusals_of_frequencies(counts, options, message):
 def test_whole_weights_get_a_notice(caplog):
     with caplog.at_level(logging.INFO, "c50compile"):
         c50compile.train(SEGMENTS | {"n": [0.5, 1, 2, 3, 4, 5]}, "y", weight="n")
-        assert "frequency" not in caplog.text
+        assert "frequency" not in "\n".join(caplog.messages)
         c50compile.train(SEGMENTS, "y", weight="n")
-    assert "if it counts rows, give it as frequency" in caplog.text
+    assert "if it counts rows, give it as frequency" in "\n".join(caplog.messages)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_whole_weights_get_a_notice(caplog):
 )
 def test_a_model_without_tests_says_why(caplog, options, reason):
     c50compile.train(SEGMENTS, "y", **options)
-    assert reason in caplog.text if reason else "same answer" not in caplog.text
+    assert reason in "\n".join(caplog.messages) if reason else "same answer" not in "\n".join(caplog.messages)
 
 
 def test_a_validation_table_is_reported_on_and_not_learned_from(tmp_path):

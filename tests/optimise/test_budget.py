@@ -113,7 +113,7 @@ def test_an_imported_model_is_cut_back(estimator):
 
 def test_a_model_that_outgrows_its_budget_is_pointed_out(caplog):
     c50compile.loads(to_text(replace(fitted(1200), budget=FlashBudget(600)))).to_c()
-    assert "more than the model's budget of 600 bytes" in caplog.text
+    assert "more than the model's budget of 600 bytes" in "\n".join(caplog.messages)
 
 
 @pytest.mark.parametrize(("line", "message"), [("0 bytes", "above 0"), ("9 bytes on z80", "the cores are")])

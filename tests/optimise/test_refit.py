@@ -230,5 +230,7 @@ def test_it_says_what_moved_in_committees_and_rules(caplog, options):
     with caplog.at_level(logging.INFO, "c50compile"):
         after = model.refit(males := rows[rows.sex == "male"])
     changed = (model.predict(males) != after.predict(males)).sum()
-    assert (f"the class changes on {changed} of" if changed else "no row changes class") in caplog.text
+    assert (f"the class changes on {changed} of" if changed else "no row changes class") in "\n".join(
+        caplog.messages
+    )
     assert 'the mean probability of "female" moved most at:' in caplog.messages

@@ -140,9 +140,9 @@ def test_parquet_goes_through_duckdb_only_if_it_does_not_fit(tmp_path, caplog):
     with caplog.at_level(logging.INFO, "c50compile"):
         whole = c50compile.train(tmp_path / "rows", "risk", **options)
         assert c50compile.train(tmp_path / "rows", "risk", memory=100, **options) == whole
-        assert "samples" not in caplog.text
+        assert "samples" not in "\n".join(caplog.messages)
         assert_counts_are_the_tables(c50compile.train(tmp_path / "rows", "risk", memory=1, **options))
-        assert "samples" in caplog.text
+        assert "samples" in "\n".join(caplog.messages)
     with pytest.raises(C50Error, match="needs all the rows in memory"):
         c50compile.train(tmp_path / "rows", "risk", memory=1, flash_budget=900)
 

@@ -42,7 +42,7 @@ def test_values_that_the_library_refuses_are_not_tried(caplog):
     steps = columns((OneHotEncoder(sparse_output=False), ["city", "same"]), ("passthrough", NUMBERS))
     with caplog.at_level(logging.INFO, "c50compile"):
         c50compile.from_sklearn(make_pipeline(steps, clone(TREE)).fit(rows, LABELS[rows.index]))
-    assert "agrees with scikit-learn" in caplog.text
+    assert "agrees with scikit-learn" in "\n".join(caplog.messages)
 
 
 def test_a_fault_in_an_importer_stops_the_import(monkeypatch):

@@ -85,5 +85,7 @@ def _unused_inputs(model: Definition) -> Iterator[Finding]:
         elif input.name in needed:
             message = f"nothing tests the input {quoted(input.name)}, or what is derived from it"
         else:
-            message = f"nothing tests the input {quoted(input.name)}; without this line, no table needs it"
+            message = (
+                f"nothing tests the input {quoted(input.name)}; the line only keeps its place in an array"
+            )
         yield warning(input.source, "unused", message)

@@ -274,7 +274,8 @@ class Arranger:
         if not fits and staging.subquery is not None:
             text = self._subquery(steps, output, is_private=True)
         else:
-            too_long = length > (self._spelling.dialect.limits.text_bytes or _TOO_LONG)
+            most = staging.longest_copy if staging.lets_in_turn else self._spelling.dialect.limits.text_bytes
+            too_long = length > (_TOO_LONG if most is None else most)
             text = self._copied(
                 output, columns, staging.let if not fits and (may_use_lambdas or too_long) else None
             )
@@ -282,18 +283,46 @@ class Arranger:
 
     def _copied(self, output: str, columns: dict[int, StepColumn], let: str | None) -> str:
         named: list[tuple[str, str]] = []
+        record = f"{self._private.fresh('c50_row')}." if self._staging.lets_in_turn else ""
         for number, column in columns.items():
             value = self._sql(column.value)
             if let is not None and self._program.uses[number] > 1 and len(value) > _WORTH_A_NAME:
                 named.append((self._private.fresh(f"c50_{column.name}"), value))
-                self._spelled[number] = named[-1][0]
+                self._spelled[number] = record + named[-1][0]
             else:
                 is_text = column.holds is Holds.TEXT
                 self._spelled[number] = filled(self._staging.copied_text if is_text else "({x})", x=value)
         text = self._sql(output)
+        if record and named:
+            return _in_turn(named, text, record)
         for name, value in reversed(named):
             text = filled(let or "", name=name, x=value, body=text)
         return text
+
+
+def _in_turn(named: Sequence[tuple[str, str]], body: str, record: str) -> str:
+    """Each lambda hands the next a record of the values that are still needed, so that none is in another."""
+
+    def reads(text: str) -> set[str]:
+        return set(re.findall(rf"{re.escape(record)}(\w+)", text)) & turns.keys()
+
+    turns: dict[str, int] = {}
+    for name, value in named:
+        turns[name] = 1 + max((turns[read] for read in reads(value)), default=0)
+    last = max(turns.values()) + 1
+    needed_until = dict.fromkeys(turns, 0)
+    for turn, text in (*((turns[name], value) for name, value in named), (last, body)):
+        needed_until |= {read: max(turn, needed_until[read]) for read in reads(text)}
+    rows, variable = "", record.removesuffix(".")
+    for turn in range(1, last):
+        fields = [
+            f"'{name}', {value if turns[name] == turn else record + name}"
+            for name, value in named
+            if turns[name] == turn or turns[name] < turn < needed_until[name]
+        ]
+        made = f"named_struct(\n{listed(fields)}\n)"
+        rows = f"transform({rows}, {variable} -> {made})" if rows else f"array({made})"
+    return f"transform({rows}, {variable} -> {body})[0]"
 
 
 def _extent_of_copy(output: str, columns: dict[int, StepColumn]) -> tuple[int, int]:

@@ -129,6 +129,7 @@ class Staging:
     subquery: str | None = "(\n{x}\n)"
     one_row: str = "(SELECT 1 AS one) AS c50_row"
     let: str | None = None  # {body}, in which {name} stands for {x}.
+    lets_in_turn: bool = False  # Spark's time to plan doubles with each lambda that is inside another.
 
 
 @dataclass(frozen=True)

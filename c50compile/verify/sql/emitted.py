@@ -87,7 +87,9 @@ class Emitted:
         """A SELECT over `rows`, in which the outputs are all that follows `last_column`."""
         text = self._body
         if self.is_expression:
-            return f"SELECT {first_columns}{last_column}, (\n{text}\n) AS prediction FROM {rows} AS t"
+            # The expression names its columns bare, and in BigQuery `t` would be the row and not a column.
+            carried = re.sub(r"\bt\.", "c50_rows.", first_columns + last_column)
+            return f"SELECT {carried}, (\n{text}\n) AS prediction FROM {rows} AS c50_rows"
         changes = [(self._table, rows), (self._kept, first_columns + last_column)]
         for (start, end), new in sorted(changes, reverse=True):
             text = text[:start] + new + text[end:]

@@ -160,7 +160,7 @@ DEFINED = "no, yes.\nnet: continuous.\nnet pay: continuous.\nday: date.\n{}\natt
 def test_arithmetic_becomes_a_derived_input(tmp_path, caplog, lines, derived, is_exact):
     model = imported(tmp_path, STUMP, DEFINED.format(lines))
     assert f'input "net pay": float32\ninput day: date\nderive {derived}\nmissing' in to_text(model)
-    assert ("rounds each step" not in caplog.text) == is_exact
+    assert ("rounds each step" not in "\n".join(caplog.messages)) == is_exact
 
 
 def test_a_derived_input_is_cut_where_its_float32_would_be(tmp_path):

@@ -163,7 +163,7 @@ def test_rows_without_a_prediction_are_named(file_of, caplog):
     rows = {"x": [0.0] * 3, "z": [0.0, None, 9.0], "c": ["p"] * 3}
     assert model.predict(rows).tolist()[:2] == ["0", "no prediction"]
     assert model.decide(rows).tolist() == ["predicted", "no prediction", "no prediction"]
-    assert "calls invalid" in caplog.text and "no branch" in caplog.text
+    assert "calls invalid" in "\n".join(caplog.messages) and "no branch" in "\n".join(caplog.messages)
 
 
 def test_a_reason_code_is_kept(file_of):

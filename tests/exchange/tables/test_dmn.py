@@ -50,7 +50,7 @@ def answers(path, target=None):
 def test_first_and_priority(dmn, caplog):
     assert answers(dmn("FIRST")) == ["yes", "yes", "no_match", "no_match", "no"]
     assert answers(dmn("PRIORITY")) == ["yes", "no", "no_match", "no_match", "no"]
-    assert "m.dmn:3: <decisionTable>: no rule matches some rows, such as age = " in caplog.text
+    assert "m.dmn:3: <decisionTable>: no rule matches some rows, such as age = " in "\n".join(caplog.messages)
 
 
 @pytest.mark.parametrize("policy", ["UNIQUE", "ANY"])

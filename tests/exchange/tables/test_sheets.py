@@ -139,7 +139,9 @@ def test_a_workbook_has_typed_and_merged_cells(tmp_path):
 def test_rows_that_no_rule_matches_get_a_name(imported, caplog):
     model = imported(["age", "fee"], ["< 18", 0], ["> 18", 9.5])
     assert model.schema.target.classes == ("0", "9.5", "no_match") and model.last.answer == 2
-    assert "such as age = 18" in caplog.text and "makes the other outcomes text" in caplog.text
+    assert "such as age = 18" in "\n".join(caplog.messages) and "makes the other outcomes text" in "\n".join(
+        caplog.messages
+    )
 
 
 def test_hit_policies(imported, caplog):
@@ -153,7 +155,7 @@ def test_hit_policies(imported, caplog):
     with pytest.raises(C50Error, match="column A: the hit policy must be"):
         imported(["C", "x", "y"], *rows)
     imported(["U", "x", "y"], rows[0], [2, ">= 18, null", "a"])
-    assert "both match x = 18. They have the same outcome" in caplog.text
+    assert "both match x = 18. They have the same outcome" in "\n".join(caplog.messages)
 
 
 def test_a_unique_table_is_a_tree_only_if_it_holds_one(imported):
@@ -168,7 +170,7 @@ def test_a_misspelled_level_is_caught(imported, caplog):
     with pytest.raises(C50Error, match=r'cell A3: .*did you mean "north"\? .* at .*cell A2'):
         imported(["region", "y"], ["category north, south", "outcome"], ["nroth", "a"], ["-", "b"])
     imported(["region", "y"], ["north", "Refer"], ["-", "refer"])
-    assert 'cell B3: "refer" is not the same as "Refer"' in caplog.text
+    assert 'cell B3: "refer" is not the same as "Refer"' in "\n".join(caplog.messages)
 
 
 def test_the_outcome_can_be_any_column(imported):

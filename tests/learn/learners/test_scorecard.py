@@ -61,7 +61,7 @@ def test_it_keeps_the_inputs_that_tell_something_and_proves_their_directions(cap
         model = card(applicants())
     assert list(inputs_tested(model)) == ["debt", "age", "term"] and has_factors(model)
     assert "Proved monotone: debt up, age down, term" in check(to_text(model)).notes[0]
-    assert 'not monotone in "term", but' in caplog.text
+    assert 'not monotone in "term", but' in "\n".join(caplog.messages)
     assert list(inputs_tested(card(applicants(), max_inputs=1))) == ["debt"]
 
 

@@ -78,4 +78,4 @@ def test_every_type_trains_and_the_model_is_a_valid_file(choices):
 def test_a_tree_of_one_leaf_points_to_the_learners_for_rare_events(caplog):
     with caplog.at_level(logging.WARNING, "c50compile"):
         c50compile.train({"x": [0] * 50 + [1] * 50, "y": ["good"] * 90 + ["bad"] * 10}, "y")
-    assert 'algorithm="segments", scorecard or chaid' in caplog.text
+    assert 'algorithm="segments", scorecard or chaid' in "\n".join(caplog.messages)
