@@ -225,9 +225,8 @@ class Arranger:
             first = (
                 remarked("(SELECT 1)", "Lets each be converted only where it is tested.") if is_lazy else ""
             )
-            queries, source, _ = self._chain(
-                steps, first, "c50_row" if is_private else "x", is_private=is_private
-            )
+            alias = self._private.fresh("c50_row") if is_private else "x"
+            queries, source, _ = self._chain(steps, first, alias, is_private=is_private)
             text = f"{self._with(queries)}SELECT {self._sql(value)}\nFROM {source}"
         assert self._staging.subquery is not None
         return filled(self._staging.subquery, x=indented(text))

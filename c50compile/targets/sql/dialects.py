@@ -176,7 +176,6 @@ SPARK = Dialect(
         subquery=None,
         let="transform(array({x}), {name} -> {body})[0]",
         lets_in_turn=True,
-        longest_copy=15_000,  # Its parser takes many seconds over a longer one.
     ),
     NameRules(quotes="``", forbidden=r"\$\{"),  # ${x} is replaced before the query is parsed.
     Literals(escaping="backslash", timestamp="TIMESTAMP_NTZ '{x}'", decimal_digits=15),
