@@ -18,6 +18,11 @@ from tests.targets.c.tools import STRICT, emit
 STORED = Path(__file__).with_name("stored")
 
 
+def without_version(file):
+    """The checksums cover the version, so they change with it."""
+    return re.sub(r"(?<=c50compile )\d[\w.]*|(?<=edits: )[0-9a-f ]+", "", file.read_text())
+
+
 @pytest.mark.parametrize("model", sorted(STORED.glob("*.c50")), ids=lambda path: path.stem)
 def test_the_stored_code_is_what_is_emitted_and_is_right(model, tmp_path):
     run(
@@ -29,8 +34,7 @@ def test_the_stored_code_is_what_is_emitted_and_is_right(model, tmp_path):
         tmp_path / f"{model.stem}.c",
     )
     for file in (model.with_suffix(".c"), model.with_suffix(".h")):
-        emitted = (tmp_path / file.name).read_text().replace(c50compile.__version__, "VERSION")
-        assert emitted == re.sub(r"(?<=c50compile )\d[\w.]*", "VERSION", file.read_text())
+        assert without_version(tmp_path / file.name) == without_version(file)
     assert_agrees(c50compile.load(model).definition, CBackend(cflags=STRICT))
 
 
