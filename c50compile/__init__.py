@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         from_lightgbm,
         from_pmml,
         from_sklearn,
+        from_table,
         from_xgboost,
         load,
         loads,
@@ -32,6 +33,7 @@ __all__ = [
     "from_lightgbm",
     "from_pmml",
     "from_sklearn",
+    "from_table",
     "from_xgboost",
     "load",
     "loads",
@@ -42,11 +44,9 @@ __all__ = [
 __version__ = "0.3.0"
 
 _HOMES = {
-    "C50Error": "support.errors",
+    **dict.fromkeys(__all__, "model"),
     **dict.fromkeys(("compare", "cross_validate", "rank"), "api.choosing"),
-    **dict.fromkeys(("Model", "from_c50", "from_sklearn", "load", "loads", "train"), "model"),
-    **dict.fromkeys(("from_catboost", "from_lightgbm", "from_pmml", "from_xgboost"), "model"),
-    "from_dmn": "model",
+    "C50Error": "support.errors",
     "onnx_inputs": "targets.onnx.feeds",
 }
 

@@ -87,6 +87,15 @@ def from_dmn(path: PathLike, target: str | None = None) -> Model:
     return Model(read_dmn(path_of(path), target))
 
 
+@takes_options
+def from_table(path: PathLike, target: str | None = None, **options: Unpack[keywords.FromTable]) -> Model:
+    """Import a decision table from CSV or a workbook. `target` names the outcome's column."""
+    from c50compile.data.options import ReadOptions
+    from c50compile.exchange.tables.sheet_reading import read_sheet
+
+    return Model(read_sheet(path_of(path), target, taken_from(ReadOptions, options)))
+
+
 def from_pmml(path: PathLike, target: str | None = None) -> Model:
     """Import a tree, ruleset, scorecard, forest or boosted sum from PMML 3.2 to 4.4."""
     from c50compile.exchange.pmml.reading import read_pmml
@@ -95,7 +104,7 @@ def from_pmml(path: PathLike, target: str | None = None) -> Model:
 
 
 def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, target: str = "target") -> Model:
-    """Import a fitted tree, forest, or pipeline that ends in one."""
+    """Import a fitted tree, forest or booster, or a pipeline that ends in one."""
     from c50compile.exchange.sklearn import from_sklearn_estimator
 
     return _imported(from_sklearn_estimator(estimator, feature_names, target), estimator)
@@ -409,7 +418,7 @@ class Model:
     @takes_options
     def to_python(self, path: PathLike | None = None, **options: Unpack[keywords.ToPython]) -> str:
         """A module that needs only the standard library, also written to `path` if given."""
-        return str(next(iter(self._emit("python", path, options).values())))
+        return self._text("python", path, options)
 
     @takes_options
     def to_sql(self, path: PathLike | None = None, **options: Unpack[keywords.ToSql]) -> str:
@@ -420,7 +429,7 @@ class Model:
                 f'the first argument is a file to write, such as "{path}.sql"; '
                 f'otherwise say dialect="{path}" or table="{path}"'
             )
-        return str(next(iter(self._emit("sql", path, options).values())))
+        return self._text("sql", path, options)
 
     @takes_options
     def to_c(self, path: PathLike | None = None, **options: Unpack[keywords.ToC]) -> dict[str, str]:
@@ -436,11 +445,19 @@ class Model:
 
     def to_dmn(self, path: PathLike | None = None) -> str:
         """A decision table in DMN 1.3, also written to `path` if given."""
-        return str(next(iter(self._emit("dmn", path, {}).values())))
+        return self._text("dmn", path, {})
 
     def to_pmml(self, path: PathLike | None = None) -> str:
         """The model as PMML 4.4, also written to `path` if given."""
-        return str(next(iter(self._emit("pmml", path, {}).values())))
+        return self._text("pmml", path, {})
+
+    def to_table(self, path: PathLike | None = None) -> str | bytes:
+        """A decision table in CSV, also written to `path` if given. A path in .xlsx gives a workbook."""
+        (table,) = self._emit("table", path, {}).values()
+        return table
+
+    def _text(self, target: str, path: PathLike | None, options: Mapping[str, Any]) -> str:
+        return str(next(iter(self._emit(target, path, options).values())))
 
     def _emit(self, target: str, path: PathLike | None, options: Mapping[str, Any]) -> Files:
         emitter = emitter_for(target, options)

@@ -257,6 +257,15 @@ class Rules(Reading, total=False):
     member: int | None
 
 
+class FromTable(TypedDict, total=False):
+    encoding: str | None
+    separator: str | None
+    decimal: Literal[".", ","] | None
+    sheet: str | None
+    header_row: int | None
+    ignore: str | Iterable[str]
+
+
 class Picture(TypedDict, total=False):
     member: int | None
     depth: int | None

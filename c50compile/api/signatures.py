@@ -66,6 +66,10 @@ SIGNATURES: dict[str, Mapping[str, Option]] = {
     },
     "Diff": {**options_of(own.DiffOptions), **reading_options("diff"), **_TABLE},
     "Rules": {**options_of(own.MemberOptions), **reading_options("show")},
+    "FromTable": {
+        name: replace(options_of(ReadOptions)[name], section="Reading a decision table")
+        for name in ("encoding", "separator", "decimal", "sheet", "header_row", "ignore")
+    },
     "Picture": options_of(own.PictureOptions),
     "Outputs": _OUTPUTS,
     **{f"To{target.title()}": _emitting(target) for target in OPTIONS},

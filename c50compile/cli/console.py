@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import click
 
@@ -68,6 +68,14 @@ def deliver(result: str | bytes, output: Path | None) -> None:
             click.echo(result.encode() if isinstance(result, str) else result, nl=False)
     else:
         write_files({output: result})
+
+
+class Result(Protocol):
+    def as_dict(self) -> dict[str, Any]: ...
+
+
+def deliver_result(result: Result, as_json: bool, output: Path | None) -> None:
+    deliver(json_text(result.as_dict()) if as_json else f"{result}\n", output)
 
 
 def json_text(value: object) -> str:

@@ -5,7 +5,7 @@ import re
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -131,14 +131,6 @@ def write_into(folder: Path, files: Mapping[str, Content], named: str | None = N
     paths = {folder / name: content for name, content in with_checksums(files).items()}
     _refuse_to_destroy(paths, but=None if named is None else folder / named)
     write_files(paths)
-
-
-def refuse_to_destroy(folder: Path, names: Iterable[str]) -> None:
-    """Say before the work what `write_into` would say after it."""
-    paths = {folder / name: "" for name in names}
-    _refuse_to_destroy(paths, but=None)
-    for path in paths:
-        note_output(path)
 
 
 def _refuse_to_destroy(files: Mapping[Path, Content], but: Path | None) -> None:

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -19,6 +20,6 @@ def command(model_file: Path, output: Path | None, as_json: bool, strict: bool) 
     from c50compile.language.files import read_text
 
     found = check(read_text(model_file), str(model_file))
-    console.deliver(console.json_text(found.as_dict()) if as_json else f"{found}\n", output)
+    console.deliver_result(found, as_json, output)
     if found.errors or (strict and found.warnings):
-        click.get_current_context().exit(console.FOUND_DIFFERENCE)
+        sys.exit(console.FOUND_DIFFERENCE)

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,6 @@ def command(
     The exit status is 1 if they differ on any possible row.
     """
     found = load(old_file).diff(load(new_file), data, **options)
-    console.deliver(console.json_text(found.as_dict()) if as_json else f"{found}\n", output)
+    console.deliver_result(found, as_json, output)
     if not found.alike:
-        click.get_current_context().exit(console.FOUND_DIFFERENCE)
+        sys.exit(console.FOUND_DIFFERENCE)

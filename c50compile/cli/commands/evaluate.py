@@ -20,4 +20,4 @@ def command(
 ) -> None:
     """Measure MODEL's errors and scores on DATA, which must hold the target column."""
     evaluation = load(model_file).evaluate(data, **options)
-    console.deliver(console.json_text(evaluation.as_dict()) if as_json else f"{evaluation}\n", output)
+    console.deliver_result(evaluation, as_json, output)

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -40,4 +41,4 @@ def command(
         console.deliver(canonical, output)
     elif canonical != text.replace("\r\n", "\n"):  # Git may have chosen the line ends.
         log.info("%s is not in the canonical layout; `c50compile fmt --write` mends that", model_file)
-        click.get_current_context().exit(console.FOUND_DIFFERENCE)
+        sys.exit(console.FOUND_DIFFERENCE)

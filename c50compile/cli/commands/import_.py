@@ -1,10 +1,13 @@
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
+from c50compile.api.signatures import SIGNATURES
 from c50compile.cli import console
+from c50compile.cli.flags import Sectioned, flags
 from c50compile.data.c50.items import beside
 from c50compile.exchange.importing import read_foreign
 from c50compile.ir.size import headline
@@ -13,31 +16,28 @@ from c50compile.language.words import WHOLE
 from c50compile.support.files import note_read
 from c50compile.support.progress import log
 
+_SHEET = dict(SIGNATURES["FromTable"])
+_ENCODING = replace(
+    _SHEET.pop("encoding"), section=None, help="Of C5.0's files or of CSV, if it is not UTF-8: cp1252..."
+)
 
-@click.command("import")
+
+@click.command("import", cls=Sectioned)
 @click.argument("file", type=click.Path(path_type=Path, dir_okay=False))
 @console.output_option
 @click.option("--target", metavar="COL", help="Your name for the target, which most tools do not record.")
 @click.option("--classes", metavar="A,B", help="Names for a booster's classes 0, 1 and so on.")
 @click.option("--feature-names", metavar="A,B", help="Names for all of a booster's columns, in order.")
-@click.option("--encoding", help="Of the names and values in C5.0's files, or of CSV.  [default: utf-8]")
 @click.option("--trust-pickle", is_flag=True, help="Read a pickle or joblib file, which runs any code in it.")
-@click.option("--sheet", metavar="NAME", help="The sheet of a workbook that holds the decision table.")
-@click.option(
-    "--header-row", type=click.IntRange(1), metavar="N", help="The row of a decision table's names."
-)
-@click.option("--separator", metavar="CHAR", help="Between a decision table's cells, in CSV.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark in a decision table.")
-@click.option("--ignore", metavar="COL", multiple=True, help="Leave out this column of a decision table.")
+@flags({"encoding": _ENCODING, **_SHEET})
 def command(
     file: Path,
     output: Path | None,
     target: str | None,
     classes: str | None,
     feature_names: str | None,
-    encoding: str | None,
     trust_pickle: bool,
-    **sheet_options: Any,
+    options: dict[str, Any],
 ) -> None:
     """Read a model made by LightGBM, XGBoost, CatBoost, scikit-learn, C5.0, See5 or R's C50, or PMML.
 
@@ -51,13 +51,7 @@ def command(
     names = None if feature_names is None else _listed(feature_names)
     labels = None if classes is None else _labels(_listed(classes))
     model, original = read_foreign(
-        file,
-        trust_pickle=trust_pickle,
-        target=target,
-        encoding=encoding,
-        feature_names=names,
-        classes=labels,
-        **sheet_options,
+        file, trust_pickle=trust_pickle, target=target, feature_names=names, classes=labels, **options
     )
     if original is not None:
         from c50compile.verify.original.base import Origin

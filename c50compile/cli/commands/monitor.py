@@ -32,6 +32,6 @@ def command(
     If DATA holds the target column, the events that the model expects are set against those that happened.
     """
     found = load(model_file).monitor(data, baseline, **options)
-    console.deliver(console.json_text(found.as_dict()) if as_json else f"{found}\n", output)
+    console.deliver_result(found, as_json, output)
     if found.drift:
         sys.exit(console.FOUND_DIFFERENCE)
