@@ -17,7 +17,7 @@ from pathlib import Path
 
 from benchmarks.scaling import SHAPES, TABLES, measured, table_of
 
-READ_SHAPES = [name for name, shape in SHAPES.items() if not shape.model and name != "300"]
+READ_SHAPES = [name for name, shape in SHAPES.items() if shape == shape.table and name != "300"]
 MANY_ROWS = 10_000_000
 
 

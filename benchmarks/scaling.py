@@ -30,6 +30,13 @@ class Shape(NamedTuple):
     digits: int | None = 2
     options: str = ""  # For every learner.
     model: Mapping[str, object] = MappingProxyType({})  # Options of the model that other commands are given.
+    booster: int = 0  # That model is LightGBM's, with this many rounds.
+    policy: bool = False  # That model also has a derived input and a decision.
+
+    @property
+    def table(self) -> "Shape":
+        """What the table depends on."""
+        return self._replace(model=Shape().model, booster=0, policy=False)
 
 
 SHAPES = {
@@ -46,28 +53,55 @@ SHAPES = {
     "trials": Shape(model={"trials": 100}),
     "ruleset": Shape(model={"rules": True}),
     "numbers": Shape(model={"target": "x0", "algorithm": "cart"}),
+    "two": Shape(classes=2),
+    "points": Shape(classes=2, model={"algorithm": "scorecard"}),
+    "policy": Shape(classes=2, policy=True),
+    "sum": Shape(classes=2, booster=500),
+    "two-300k": Shape(rows=300_000, classes=2),
+    "two-3M": Shape(rows=3_000_000, classes=2),
 }
 
+_POLICY = """derive ratio = x0 / x1
+decide approve, refer, decline {
+  ratio > 4 -> refer
+  probability class1 >= 0.8 -> decline
+  probability class1 >= 0.2 -> refer
+  otherwise approve
+}
+
+tree {"""
+
 _LEARN = "{data} --target y {options}"
+_LEARNERS = ("c45", "id3", "cart", "chaid", "prism", "compact", "segments", "scorecard")
 _TARGETS = ("python", "sql", "c", "onnx")
+_FORMATS = {"pmml": "model.pmml", "dmn": "model.dmn", "table": "table.csv"}
 COMMANDS = {
     "train": f"train {_LEARN} {{kind}} -o {{model}}",
     "rules": f"train {_LEARN} --rules",
     "boost": f"train {_LEARN} --trials 10",
     "winnow": f"train {_LEARN} --winnow",
-    **{name: f"train {_LEARN} --algorithm {name}" for name in ("c45", "id3", "cart", "chaid", "prism")},
+    **{name: f"train {_LEARN} --algorithm {name}" for name in _LEARNERS},
+    "compact-rules": f"train {_LEARN} --algorithm compact --rules",
+    "budget": f"train {_LEARN} --flash-budget 8192",
+    "import-booster": "import {booster} --target y --classes class0,class1 -o {model}",
     "regression": "train {data} --target x0 --algorithm cart {options}",
     "predict": "predict {model} {data}",
     "predict-parquet": "predict {model} {data} {outputs} --keep x0 -o {scratch}/scored.parquet",
+    "factors": "predict {model} {data} --factors 3",
     "evaluate": "evaluate {model} {data}",
+    "monitor": "monitor {model} {data}",
     "show": "show {model} {data}",
     "explain": "explain {model} {data}",
     "report": "report {model} {data}",
     "check": "check {model}",
     "fmt": "fmt {model}",
     "refit": "refit {model} {data}",
+    "improve": "refit {model} {data} --improve",
     "diff": "diff {model} {other} {data}",
     **{f"emit-{target}": f"emit {{model}} --to {target} -o {{scratch}}/emitted" for target in _TARGETS},
+    "self-test": "emit {model} --to sql --self-test",
+    **{f"emit-{name}": f"emit {{model}} -o {{scratch}}/{file}" for name, file in _FORMATS.items()},
+    **{f"import-{name}": f"import {{scratch}}/{file}" for name, file in _FORMATS.items()},
     **{f"verify-{target}": f"verify {{model}} --to {target}" for target in _TARGETS},
     "verify-data": "verify {model} {data}",
     "build": f"build {_LEARN} {{kind}} -o {{scratch}}/built",
@@ -75,6 +109,7 @@ COMMANDS = {
     "bin": f"bin {_LEARN}",
     "compare": f"compare {_LEARN}",
 }
+_FINDERS = {"diff", "monitor"}  # Status 1 is one of their answers.
 READS = ("read_dataset()", "pandas.read_csv()")
 CALLS = (*READS, "train()", "load()", "save()", "predict()", "predict_proba()", "evaluate()")
 JOBS = (*COMMANDS, *CALLS)
@@ -89,10 +124,18 @@ class Cost(NamedTuple):
 
 def applies(job: str, shape: Shape) -> bool:
     """A shape that differs only in its model repeats nothing that does without the model."""
-    if job == "predict_proba()" and "algorithm" in shape.model:
-        return False
     template = COMMANDS.get(job, "" if job in READS else "{model}")
-    return not shape.model or "{model}" in template or "{kind}" in template
+    if shape.booster and (job == "train()" or "{kind}" in template):
+        return False
+    needs = {
+        "predict_proba()": "target" not in shape.model,
+        "import-booster": shape.booster > 0,
+        "scorecard": shape.classes == 2,
+        "factors": shape.classes == 2,
+        "improve": shape == shape.table,
+    }
+    uses_model = any(field in template for field in ("{model}", "{kind}", "{scratch}"))
+    return needs.get(job, True) and (shape == shape.table or uses_model)
 
 
 def write_table(shape: Shape, path: Path) -> None:
@@ -120,6 +163,15 @@ def write_table(shape: Shape, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     pd.DataFrame(columns).to_csv(partial := path.with_suffix(".partial"), index=False)
     partial.rename(path)
+
+
+def write_booster(shape: Shape, data: Path, path: Path) -> None:
+    import lightgbm
+    import pandas as pd
+
+    frame = pd.read_csv(data, dtype={f"x{at}": "category" for at in range(4, shape.columns, 5)})
+    booster = lightgbm.LGBMClassifier(n_estimators=shape.booster, verbose=-1, random_state=0)
+    booster.fit(frame.drop(columns="y"), frame["y"]).booster_.save_model(path)
 
 
 def call_seconds(call: str, shape: Shape, data: Path, model_file: Path) -> float:
@@ -167,7 +219,7 @@ def measured(command: list[str], cap: float, *, times_itself: bool = False) -> C
             return Cost(f"over {cap:g}", "-", f"{megabytes:,.0f}")
         output.seek(0)
         messages.seek(0)
-        is_fine = child.returncode == 0 or (child.returncode == 1 and "diff" in command)
+        is_fine = child.returncode == 0 or (child.returncode == 1 and not _FINDERS.isdisjoint(command))
         remark = "" if is_fine else f"exit {child.returncode}: {messages.read().strip()[-120:]}"
         if times_itself and is_fine:
             return Cost(f"{float(output.read()):.2g}", "-", f"{megabytes:,.0f}")
@@ -182,15 +234,10 @@ def run_shape(name: str, jobs: list[str], cap: float) -> Iterator[tuple[str, Cos
     if not data.exists():
         subprocess.run([*itself, "table", str(data)], check=True)
     kind = " ".join(f"--{key}" if value is True else f"--{key} {value}" for key, value in shape.model.items())
-    outputs = (
-        "--reason"
-        if "algorithm" in shape.model
-        else "--proba"
-        if "trials" in shape.model
-        else "--proba --reason"
-    )
+    is_committee = shape.booster or "trials" in shape.model or shape.model.get("algorithm") == "scorecard"
+    outputs = "--proba" * ("target" not in shape.model) + " --reason" * (not is_committee)
     with tempfile.TemporaryDirectory() as scratch:
-        files = {"data": data, "model": Path(scratch, "model.c50"), "other": Path(scratch, "other.c50")}
+        files = {"data": data, **{name: Path(scratch, name) for name in ("model", "other", "booster")}}
 
         def command(template: str) -> list[str]:
             for field, words in (("{options}", shape.options), ("{kind}", kind), ("{outputs}", outputs)):
@@ -198,13 +245,20 @@ def run_shape(name: str, jobs: list[str], cap: float) -> Iterator[tuple[str, Cos
             words = [word.format(scratch=scratch, **files) for word in template.split()]
             return [sys.executable, "-m", "c50compile", *words]
 
+        def make(template: str) -> None:
+            subprocess.run(command(template), check=True, capture_output=True)
+
+        if shape.booster:
+            subprocess.run([*itself, "booster", str(files["booster"])], check=True)
         for job in (job for job in jobs if applies(job, shape)):
             template = COMMANDS.get(job, "{model}")
-            if job != "train" and "{model}" in template and not files["model"].exists():
-                subprocess.run(command(COMMANDS["train"]), check=True, capture_output=True)
+            if "{model}" in template.partition(" -o ")[0]:
+                if not files["model"].exists():
+                    make(COMMANDS["import-booster" if shape.booster else "train"])
+                if shape.policy and "\ndecide " not in (text := files["model"].read_text()):
+                    files["model"].write_text(text.replace("tree {", _POLICY))
             if "{other}" in template:
-                smaller = f"train {_LEARN} {{kind}} --min-leaf 5 -o {{other}}"
-                subprocess.run(command(smaller), check=True, capture_output=True)
+                make(f"train {_LEARN} {{kind}} --min-leaf 5 -o {{other}}")
             if job in CALLS:
                 yield job, measured([*itself, job, str(files["model"])], cap, times_itself=True)
             else:
@@ -212,7 +266,8 @@ def run_shape(name: str, jobs: list[str], cap: float) -> Iterator[tuple[str, Cos
 
 
 def table_of(name: str) -> Path:
-    return TABLES / f"{'30k' if SHAPES[name].model else name}.csv"
+    first = next(other for other, shape in SHAPES.items() if shape == SHAPES[name].table)
+    return TABLES / f"{first}.csv"
 
 
 def print_row(*cells: str) -> None:
@@ -239,12 +294,13 @@ def main() -> None:
         (name,), (task, path) = arguments.shape, arguments.within
         if task == "table":
             write_table(SHAPES[name], Path(path))
+        elif task == "booster":
+            write_booster(SHAPES[name], table_of(name), Path(path))
         else:
             print(call_seconds(task, SHAPES[name], table_of(name), Path(path)))
         return
     jobs, costs = arguments.job or list(JOBS), {}
-    for shape in () if arguments.shape else ("300", "missing"):
-        list(run_shape(shape, jobs, arguments.cap))  # Compiling the kernels is not what is timed.
+    subprocess.run([sys.executable, "-m", "c50compile", "warm"], check=True)  # Compiling is not timed.
     print_row("shape", "job", "seconds", "processor seconds", "peak MB", "remark")
     print_row(*["---"] * 6)
     for name in arguments.shape or SHAPES:
