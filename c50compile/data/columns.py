@@ -10,12 +10,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from c50compile.data import arrow
-from c50compile.data.parsing.numbers import Numerals
+from c50compile.data.parsing.numbers import HEAD, Numerals, are_plain
 from c50compile.data.parsing.shapes import Flags
 from c50compile.data.spelling import number_text, text_of
 from c50compile.ir.schema import Input, Kind
 
 Positions = NDArray[np.integer]
+
+_FEW_SPELLINGS = 64
+_SHORT_NUMERAL = 6  # Numerals of so few bytes repeat, and numbering one costs less than parsing it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +50,7 @@ class Spelled:
     """
 
     spellings: list[str] | pa.Array
-    rows: Positions | None  # Each row's position among them, where -1 is the last. None: row i has the ith.
+    rows: Positions | None  # Each row's position among them. None: row i has the ith.
     stored: Flags | None = None  # The spellings of values that were not text. None if there are none.
     declared: Kind | None = None  # CATEGORY, or ORDERED as the spellings are, if the source says so.
     _numerals: Numerals | None = field(default=None, init=False)
@@ -68,19 +71,22 @@ class Spelled:
 
     def part(self, start: int, stop: int) -> Sequence[str]:
         """Some of `texts`, without making a Python string of every other."""
-        part = self.spellings[start:stop]
+        part = (self.texts if len(self.spellings) <= _FEW_SPELLINGS else self.spellings)[start:stop]
         return part if isinstance(part, list) else arrow.words(part)
+
+    def starts_plainly(self) -> bool:
+        return are_plain(self.part(0, HEAD))
 
     def trimmed(self, spelling: int) -> str:
         return self.part(spelling, spelling + 1)[0].strip()
 
     def spread(self, codes: NDArray[Any]) -> NDArray[Any]:
         """Each row's code, from each spelling's."""
-        return codes if self.rows is None else codes.take(self.rows)
+        return codes if self.rows is None else arrow.taken(codes, self.rows)
 
     def positions(self) -> Positions:
         """Each row's spelling."""
-        return self.spread(np.arange(len(self.spellings)))
+        return np.arange(len(self.spellings)) if self.rows is None else self.rows
 
     def counts(self) -> Positions:
         """How many rows have each spelling."""
@@ -98,7 +104,7 @@ class Spelled:
 
     def spelled(self) -> "Spelled":
         """With its spellings numbered, so that each is looked at once."""
-        return self if self.rows is not None else Spelled(*arrow.numbered(self.array))
+        return self if self.rows is not None else Spelled(*arrow.numbered_texts(self.array))
 
 
 Column = Measured | Spelled
@@ -109,4 +115,8 @@ def prepared(column: Column, kind: Kind | None = None) -> Column:
     if not isinstance(column, Spelled) or column.rows is not None:
         return column
     may_be_numbers = kind is None or kind.is_floating or kind is Kind.INTEGER
-    return column if may_be_numbers and column.numerals().plain is not None else column.spelled()
+    if not may_be_numbers or not column.starts_plainly():
+        return column.spelled()
+    if len(column.spellings) >= arrow.MANY and arrow.longest(column.array) <= _SHORT_NUMERAL:
+        column = column.spelled()
+    return column.spelled() if column.numerals().plain is None else column

@@ -42,14 +42,14 @@ def arrow_of(values: Any) -> pa.Array:
 def from_distinct(values: Sequence[Any], rows: Positions, declared: Kind | None = None) -> Spelled:
     """`rows` are positions in `values`, with -1 for a missing value."""
     is_text = set(map(type, values)) <= {str}
-    texts = [*(values if is_text else map(text_of, values)), ""]
+    texts, rows = ["", *(values if is_text else map(text_of, values))], np.add(rows, 1, dtype=np.int32)
     try:
         "".join(texts).encode()
     except UnicodeEncodeError:
         raise Unreadable("texts that are not valid Unicode") from None
     if is_text:
         return Spelled(texts, rows, declared=declared)
-    pairs = zip([*values, None], texts, strict=True)
+    pairs = zip([None, *values], texts, strict=True)
     stored = np.array([bool(text) and not isinstance(value, str | bytes) for value, text in pairs])
     return Spelled(texts, rows, stored if stored.any() else None, declared)
 

@@ -20,9 +20,12 @@ from c50compile.support import limits
 from c50compile.support.errors import C50Error
 
 
-@pytest.fixture
-def read(saved):
+@pytest.fixture(params=["short", "as if long"])
+def read(saved, request, monkeypatch):
     """Read columns of cells, with classes beside them unless `y` is among them."""
+    if request.param == "as if long":
+        monkeypatch.setattr(arrow, "_SOME", 1)
+        monkeypatch.setattr(arrow, "MANY", 1)
 
     def read(*, separator=",", options=None, **columns):
         columns.setdefault("y", ["ab"[n % 2] for n in range(len(next(iter(columns.values()))))])

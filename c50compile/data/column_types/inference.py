@@ -57,7 +57,11 @@ def inferred_values(parser: ColumnParser, position: int, column: Column) -> Colu
     if isinstance(column, Measured):
         is_codes = column.codes.dtype.kind in "iu" and not fit_doubles(column.codes)
         return column.spelled() if is_codes else column
-    return _measured(parser, position, column) or column.spelled()
+    if column.declared is None and _are_plain_numerals(column):
+        is_codes = _are_codes(parser, column)
+        return (None if is_codes else _checked(parser, position, column, Kind.NUMBER)) or column.spelled()
+    column = column.spelled()
+    return _measured(parser, position, column) or column
 
 
 def inferred_type(parser: ColumnParser, position: int, values: Column) -> Typed:
@@ -87,13 +91,6 @@ def _are_midnights(codes: NDArray[Any]) -> bool:
 def _measured(parser: ColumnParser, position: int, column: Spelled) -> Measured | None:
     if column.declared is not None and column.stored is None:
         return None
-    if column.rows is None:
-        numbers = column.numerals().plain
-        if numbers is None or (np.isnan(numbers[:1]).all() and np.isnan(numbers).all()):
-            return _measured(parser, position, column.spelled())
-        if _are_codes(parser, column):
-            return None
-        return _checked(parser, position, column, Kind.NUMBER)
     sample = list(islice(_filled(column), _SAMPLE))
     if not any(map(_NOT_A_WORD.match, sample)):
         return None
@@ -108,6 +105,11 @@ def _measured(parser: ColumnParser, position: int, column: Spelled) -> Measured 
     if _mostly(Kind.TIMESTAMP, sample, [text for text in sample if not text.isdigit()], column):
         return _checked(parser, position, column, Kind.TIMESTAMP)
     return None
+
+
+def _are_plain_numerals(column: Spelled) -> bool:
+    numbers = column.numerals().plain if column.starts_plainly() else None
+    return numbers is not None and not (np.isnan(numbers[:1]).all() and np.isnan(numbers).all())
 
 
 def _filled(column: Spelled) -> Iterator[str]:

@@ -1,8 +1,9 @@
 """Making inputs of the columns of training data, and leaving out those with nothing to learn from."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, cast, get_args
 
 import numpy as np
@@ -34,15 +35,13 @@ _ID_NAME = re.compile(
 _FEWEST_ID_ROWS, _MANY_IDS = 10, 2_000
 _ID_SHARE = 0.9  # Of rows that have a value of their own.
 _FEWEST_ROWS_FOR_THREADS = 2**12
+_GROUP_CELLS, _FEWEST_GROUPS = 2**18, 4
 
 
 def typed_table(parser: ColumnParser, positions: Sequence[int], declared: Mapping[int, Declaration]) -> Table:
     source, left_out = parser.source, dict[str, list[str]]()
     kept: dict[int, Typed] = {}
-    is_worth_threads = source.is_sheet and len(parser.batch.places) >= _FEWEST_ROWS_FOR_THREADS
-    each = map_ahead if is_worth_threads else map
-    columns: Iterable[Column] = each(lambda position: prepared(parser.column(position)), positions)
-    for position, column in zip(positions, columns, strict=True):
+    for position, column in zip(positions, _prepared_columns(parser, positions), strict=True):
         if not source.names[position]:
             if any(map(str.strip, column.spelled().texts)):
                 left_out.setdefault("without a name", []).append(f"column {position + 1}")
@@ -69,6 +68,18 @@ def typed_table(parser: ColumnParser, positions: Sequence[int], declared: Mappin
         notices.report_near_levels(input, codes, parser.place)
     notices.report_quantities_read_as_text([typed.input for at, typed in kept.items() if at not in declared])
     return Table(inputs, tuple(typed.codes for typed in kept.values()), len(parser.batch.places))
+
+
+def _prepared_columns(parser: ColumnParser, positions: Sequence[int]) -> Iterator[Column]:
+    """Short columns go in groups, since each step is quicker when it is taken many times running."""
+
+    def prepare(group: Sequence[int]) -> list[Column]:
+        return list(map(prepared, list(map(parser.column, group))))
+
+    size = max(1, min(_GROUP_CELLS // max(1, len(parser.batch.places)), len(positions) // _FEWEST_GROUPS))
+    groups = [positions[start : start + size] for start in range(0, len(positions), size)]
+    is_worth_threads = parser.source.is_sheet and len(parser.batch.places) >= _FEWEST_ROWS_FOR_THREADS
+    return chain.from_iterable((map_ahead if is_worth_threads else map)(prepare, groups))
 
 
 def _undeclared(parser: ColumnParser, position: int, column: Column) -> Typed | str:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -20,11 +21,11 @@ from c50compile.data.table import Floats
 from c50compile.support.limits import MAX_INTEGER
 
 MARKS = (".", ",")
+HEAD = 8  # Most questions about a column are settled by its first texts.
 
 _PLAIN = {mark: re.compile(rf"-?[0-9]+(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?") for mark in MARKS}
 _PROVES_POINT = re.compile(rf"(?!{EITHER_WAY}$).*\..*")
 _ADORNMENTS = ".,+-−()%$€£¥₹ '’\u00a0\u202f"
-_HEAD = 8  # Most questions about a column are settled by its first texts.
 _ZERO, _POINT = b"0."
 
 
@@ -40,15 +41,20 @@ def looks_like_number(text: str) -> bool:
     return not is_missing_word(bare) and any(number_in(bare, mark) is not None for mark in MARKS)
 
 
+def are_plain(texts: Iterable[str]) -> bool:
+    """Whether all but the empty ones are numbers as programs write them."""
+    return all(map(_PLAIN["."].fullmatch, filter(None, texts)))
+
+
 class Numerals:
     """`number_in` for a whole array of texts."""
 
     def __init__(self, texts: pa.Array, stored: Flags | None = None) -> None:
         """The `stored` ones spell numbers that were not text in the source, so their mark is the point."""
         self._texts, self._stored = texts, stored
-        self._head = arrow.words(texts[:_HEAD])
+        self._head = arrow.words(texts[:HEAD])
         self.plain: Floats | None = None  # The numbers, if all are written as programs write them.
-        if all(map(_PLAIN["."].fullmatch, filter(None, self._head))):
+        if are_plain(self._head):
             with suppress(pa.ArrowInvalid):
                 self.plain = _doubles(texts)
 
@@ -142,7 +148,8 @@ def _doubles(texts: pa.Array) -> Floats:
 
 def fit_doubles(numbers: NDArray[Any]) -> bool:
     """Whether whole numbers are small enough to be told apart as doubles."""
-    return not ((numbers >= MAX_INTEGER) | (numbers <= -MAX_INTEGER)).any()
+    least, most = np.fmin.reduce(numbers, initial=0), np.fmax.reduce(numbers, initial=0)
+    return float(least) > -MAX_INTEGER and float(most) < MAX_INTEGER
 
 
 def are_whole(numbers: NDArray[Any]) -> bool:

@@ -14,6 +14,8 @@ from c50compile.ir.schema import Kind
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import shown
 
+_LOOKUP_COST = 3  # pandas hands over so many columns in turn in the time that it looks up one.
+
 
 class Frame(RowSource):
     label = "the data"
@@ -25,6 +27,18 @@ class Frame(RowSource):
 
     def batches(self, positions: Sequence[int]) -> Iterator[RowBatch]:
         yield RowBatch(range(1, self.row_count + 1), lambda position: _plain(self.values(position)))
+
+
+class _PandasFrame(Frame):
+    def __init__(self, data: Any) -> None:
+        keys = data.columns.tolist()
+        super().__init__(keys, len(data), lambda position: data.iloc[:, position])
+        self._data, self.unnamed = data, keys == list(range(len(keys)))
+
+    def batches(self, positions: Sequence[int]) -> Iterator[RowBatch]:
+        if _LOOKUP_COST * len(positions) > len(self.names):
+            self.values = [series for _, series in self._data.items()].__getitem__
+        return super().batches(positions)
 
 
 def is_pandas(data: Any, class_name: str) -> bool:
@@ -40,7 +54,7 @@ def frame_of(data: Any) -> Frame:
     if isinstance(data, Frame):
         return data
     if is_pandas(data, "DataFrame"):
-        return _of_pandas(data)
+        return _PandasFrame(data)
     if isinstance(data, pa.Table | pa.RecordBatch):
         return Frame(data.column_names, data.num_rows, data.column)
     if isinstance(data, Mapping) or is_pandas(data, "Series"):
@@ -53,16 +67,6 @@ def frame_of(data: Any) -> Frame:
     if isinstance(data, np.ndarray):
         return _of_array(np.asarray(data) if isinstance(data, np.matrix) else data)
     return _of_other_frame(data)
-
-
-def _of_pandas(data: Any) -> Frame:
-    keys = data.columns.tolist()
-    if data.columns.is_unique:
-        frame = Frame(keys, len(data), lambda position: data[keys[position]])
-    else:
-        frame = Frame(keys, len(data), lambda position: data.iloc[:, position])
-    frame.unnamed = keys == list(range(len(keys)))
-    return frame
 
 
 def _of_mapping(data: dict[Any, Any]) -> Frame:
@@ -109,8 +113,6 @@ def _of_other_frame(data: Any) -> Frame:
 
 def _plain(values: Any) -> Any:
     """A column of any library, in one of the forms that `column_of` takes."""
-    if isinstance(values, np.ndarray | list | pa.Array | pa.ChunkedArray):
-        return values
     if is_pandas(values, "Series") or is_pandas(values, "Index"):
         dtype = values.dtype
         return (
@@ -118,6 +120,8 @@ def _plain(values: Any) -> Any:
             if isinstance(dtype, np.dtype) and dtype.kind != "O"
             else _of_pandas_array(values.array)
         )
+    if isinstance(values, np.ndarray | list | pa.Array | pa.ChunkedArray):
+        return values
     if is_pandas(values, "Categorical"):
         return _of_pandas_array(values)
     return list(values) if isinstance(values, tuple | range) else _of_other_series(values)
@@ -125,7 +129,7 @@ def _plain(values: Any) -> Any:
 
 def _of_pandas_array(array: Any) -> Any:
     dtype = array.dtype
-    if dtype.name == "category":
+    if is_pandas(dtype, "CategoricalDtype"):
         kind = Kind.ORDERED if dtype.ordered else Kind.CATEGORY
         return from_distinct(dtype.categories.tolist(), array.codes, kind).without_unused()
     if dtype.kind == "M":
