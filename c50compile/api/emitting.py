@@ -1,24 +1,20 @@
 """From a model and the user's options to a target's files."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from c50compile.api.options import OutputOptions
 from c50compile.exchange.exporting import FORMATS, exported
 from c50compile.ir.model import Definition
-from c50compile.ir.schema import level_text
 from c50compile.plan.lower import lower
-from c50compile.plan.plan import Outputs, Plan, refuse_collisions
+from c50compile.plan.plan import Outputs, Plan
 from c50compile.support.errors import C50Error
 from c50compile.support.files import is_stream, one_command, write_files, write_into
 from c50compile.support.options import options_of, taken_from
 from c50compile.support.phrasing import named, option
 from c50compile.targets.base import Files
 from c50compile.targets.registry import backends
-from c50compile.targets.sql.backend import SqlBackend
 
 
 def outputs_of(options: Mapping[str, Any]) -> Outputs:
@@ -39,45 +35,15 @@ class Emitter:
             )
         (self.backend,) = backends([target], **own)
         self.suffix = self.backend.suffix
-        if isinstance(self.backend, SqlBackend) and (gives := self.backend.gives):
-            rank = re.fullmatch(r"factor_([0-9]{1,2})", gives)
-            self._outputs = replace(
-                self._outputs,
-                probabilities=self._outputs.probabilities or gives.startswith("p_"),
-                reason=self._outputs.reason or gives.endswith("reason"),
-                factors=self._outputs.factors or int(rank[1] if rank else 0),
-            )
 
     def plan(self, model: Definition, fingerprint: str) -> Plan:
         return lower(model, self._outputs, fingerprint)
 
     def files(self, model: Definition, fingerprint: str, file_name: str | None = None) -> Files:
-        name = f"model{self.backend.suffix}" if file_name is None else file_name
-        plan, backend = self.plan(model, fingerprint), self.backend
-        if (
-            isinstance(backend, SqlBackend)
-            and backend.form == "expression"
-            and plan.outputs.probabilities
-            and backend.gives is None
-            and model.event_class is not None
-        ):
-            backend = replace(
-                backend, gives=f"p_{level_text(model.schema.target.classes[model.event_class])}"
-            )
-        if isinstance(backend, SqlBackend) and backend.self_test:
-            from c50compile.verify.sql.self_test import self_test
+        return self._emit(model, self.plan(model, fingerprint), file_name or f"model{self.suffix}")
 
-            return {name: self_test(model, plan, backend)}
-        if isinstance(backend, SqlBackend) and backend.connect is not None:
-            from c50compile.engines.tables import fitted
-
-            backend = fitted(backend, plan)
-            if backend.form != "expression":
-                assert backend.column_types is not None
-                refuse_collisions(
-                    plan.outputs.column_names(plan.schema), backend.keep or backend.column_types
-                )
-        return backend.emit(plan, name)
+    def _emit(self, model: Definition, plan: Plan, name: str) -> Files:
+        return self.backend.emit(plan, name)
 
     @one_command()
     def write(self, model: Definition, fingerprint: str, path: Path) -> Files:
@@ -111,7 +77,15 @@ class Exporter:
 
 
 def emitter_for(target: str, options: Mapping[str, Any]) -> Emitter | Exporter:
-    return Exporter(target, options) if target in FORMATS else Emitter(target, options)
+    return Exporter(target, options) if target in FORMATS else target_emitter(target, options)
+
+
+def target_emitter(target: str, options: Mapping[str, Any]) -> Emitter:
+    if target != "sql":
+        return Emitter(target, options)
+    from c50compile.api.sql_emitting import SqlEmitter
+
+    return SqlEmitter(options)
 
 
 def only_file(files: Files) -> str | bytes:

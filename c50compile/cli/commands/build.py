@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from c50compile.api.arguments import file_name
-from c50compile.api.emitting import Emitter
+from c50compile.api.emitting import Emitter, target_emitter
 from c50compile.api.signatures import SIGNATURES
 from c50compile.cli import console
 from c50compile.cli.flags import Sectioned, flags, target_option
@@ -77,4 +77,4 @@ def command(data: str | None, target: str | None, folder: Path, options: dict[st
 
 def _emitter(target: str, options: dict[str, Any]) -> Emitter:
     taken = SIGNATURES[f"To{target.title()}"].keys() & (_OUTPUTS.keys() | _SQL.keys())
-    return Emitter(target, {name: options[name] for name in taken & options.keys()})
+    return target_emitter(target, {name: options[name] for name in taken & options.keys()})

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import IO, Any, NamedTuple
 
+import python_calamine as calamine
+
 from c50compile.data.names import folded
 from c50compile.data.options import ReadOptions
 from c50compile.data.sources.base import RowBatch
@@ -13,7 +15,7 @@ from c50compile.data.sources.header import HEAD_ROWS, find_header, is_empty, lik
 from c50compile.data.sources.sheet import Sheet
 from c50compile.data.sources.workbook_markup import Markup, cell_name, markup_reader, refuse_sparse
 from c50compile.data.spelling import text_of
-from c50compile.support.errors import C50Error, Unavailable, suggestion
+from c50compile.support.errors import C50Error, suggestion
 from c50compile.support.phrasing import counted, listed, option, shown
 from c50compile.support.progress import log
 
@@ -102,12 +104,11 @@ class _Grid:
 
 def _plain(cells: list[Any]) -> list[Any]:
     """Errors such as #DIV/0! and durations become the text that a CSV file would have."""
-    from python_calamine import CellError
-
-    if {CellError, timedelta}.isdisjoint(map(type, cells)):
+    if {calamine.CellError, timedelta}.isdisjoint(map(type, cells)):
         return cells
     return [
-        c.value if isinstance(c, CellError) else _clock(c) if isinstance(c, timedelta) else c for c in cells
+        c.value if isinstance(c, calamine.CellError) else _clock(c) if isinstance(c, timedelta) else c
+        for c in cells
     ]
 
 
@@ -118,12 +119,6 @@ def _clock(duration: timedelta) -> str:
 
 class _Book:
     def __init__(self, content: IO[bytes], label: str) -> None:
-        try:
-            import python_calamine as calamine
-        except ImportError:
-            raise Unavailable(
-                f"to read {label}, install the Excel reader: pip install python-calamine"
-            ) from None
         self.label = label
         with self._reading():
             self._markup_of = markup_reader(content, label)
@@ -148,15 +143,13 @@ class _Book:
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        from python_calamine import CalamineError, PasswordError
-
         try:
             yield
-        except PasswordError:
+        except calamine.PasswordError:
             raise C50Error(f"{self.label} is protected by a password; save a copy without one") from None
         except C50Error:
             raise
-        except (CalamineError, SyntaxError, LookupError, ValueError, RuntimeError) as error:
+        except (calamine.CalamineError, SyntaxError, LookupError, ValueError, RuntimeError) as error:
             raise C50Error(
                 f"{self.label} is not a workbook that can be read ({error}); save it again as .xlsx or CSV"
             ) from None

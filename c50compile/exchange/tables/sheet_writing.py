@@ -12,7 +12,7 @@ from c50compile.exchange.tables.layout import LONGEST_EXCEL_CELL, TYPE_ROW, name
 from c50compile.exchange.tables.spelling import cell_parts, sheet_constant
 from c50compile.ir.model import Definition
 from c50compile.ir.values import ANYTHING, ValueSet
-from c50compile.support.errors import C50Error, Unavailable
+from c50compile.support.errors import C50Error
 
 _WIDEST_COLUMN = 40
 _MOST_EXCEL_COLUMNS = 16_384
@@ -39,10 +39,8 @@ def write(model: Definition, file_name: str) -> str | bytes:
 
 
 def _workbook(columns: Sequence[Sequence[str]]) -> bytes:
-    try:
-        import xlsxwriter
-    except ImportError:
-        raise Unavailable("to write a workbook, pip install XlsxWriter; or write a .csv file") from None
+    import xlsxwriter  # The light install, which lacks it, can still write CSV.
+
     if len(columns) > _MOST_EXCEL_COLUMNS or any(
         len(c) > LONGEST_EXCEL_CELL for cells in columns for c in cells
     ):
