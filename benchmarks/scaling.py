@@ -68,8 +68,7 @@ decide approve, refer, decline {
   probability class1 >= 0.2 -> refer
   otherwise approve
 }
-
-tree {"""
+"""
 
 _LEARN = "{data} --target y {options}"
 _LEARNERS = ("c45", "id3", "cart", "chaid", "prism", "compact", "segments", "scorecard")
@@ -133,6 +132,8 @@ def applies(job: str, shape: Shape) -> bool:
         "scorecard": shape.classes == 2,
         "factors": shape.classes == 2,
         "improve": shape == shape.table,
+        **dict.fromkeys(("emit-pmml", "import-pmml"), "trials" not in shape.model),
+        **dict.fromkeys(("emit-dmn", "import-dmn", "emit-table", "import-table"), shape == shape.table),
     }
     uses_model = any(field in template for field in ("{model}", "{kind}", "{scratch}"))
     return needs.get(job, True) and (shape == shape.table or uses_model)
@@ -256,7 +257,7 @@ def run_shape(name: str, jobs: list[str], cap: float) -> Iterator[tuple[str, Cos
                 if not files["model"].exists():
                     make(COMMANDS["import-booster" if shape.booster else "train"])
                 if shape.policy and "\ndecide " not in (text := files["model"].read_text()):
-                    files["model"].write_text(text.replace("tree {", _POLICY))
+                    files["model"].write_text(text + _POLICY)
             if "{other}" in template:
                 make(f"train {_LEARN} {{kind}} --min-leaf 5 -o {{other}}")
             if job in CALLS:
