@@ -1,6 +1,8 @@
 # `make demo` and `make test` set up their own environment in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+# Set it to run the long tests too: the database servers, emulators, largest models and the whole manual.
+LONG ?= $(CI)
 
 .PHONY: demo test lint kernels clean
 
@@ -8,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/c50compile build examples/penguins.csv --target species -o out/
 
 test: .venv/installed-test
-	$(BIN)/python -m pytest --numprocesses auto --dist loadfile
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile $(if $(LONG),,-m "not long")
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .

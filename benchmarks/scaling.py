@@ -130,7 +130,7 @@ def applies(job: str, shape: Shape) -> bool:
         "predict_proba()": "target" not in shape.model,
         "import-booster": shape.booster > 0,
         "scorecard": shape.classes == 2,
-        "factors": shape.classes == 2,
+        "factors": shape.classes == 2 and not shape.booster,
         "improve": shape == shape.table,
         **dict.fromkeys(("emit-pmml", "import-pmml"), "trials" not in shape.model),
         **dict.fromkeys(("emit-dmn", "import-dmn", "emit-table", "import-table"), shape == shape.table),

@@ -427,6 +427,7 @@ def test_every_option_has_a_row():
     assert not untried
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("line", list(lines_of(EFFECTS)))
 def test_an_option_has_an_effect(outcome, line):
     without, whole, _ = parts_of(line)

@@ -3,12 +3,15 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 import c50compile
 from tests.helpers.cli import ROOT
 from tests.helpers.engines import require
 from tests.helpers.warehouse import customers
 
 
+@pytest.mark.long
 def test_the_example_trains_and_scores_on_a_cluster_and_spark_connect_serves(tmp_path):
     require(shutil.which("java") and importlib.util.find_spec("pyspark"), "Spark")
     require(importlib.util.find_spec("grpc_status"), "pyspark[connect]")

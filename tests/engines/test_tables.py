@@ -166,6 +166,7 @@ PAIRS = {
 }
 
 
+@pytest.mark.long
 @connectable
 @pytest.mark.parametrize("name", PAIRS)
 def test_fitted_sql_agrees_on_probes_of_the_columns_type(dialect, stock, name):

@@ -24,7 +24,14 @@ def require(found, what):
         do_without(f"{what} is not installed")
 
 
-@pytest.fixture(params=RUNNABLE)
+def _cases(names):
+    """Only the embedded engines start and answer quickly."""
+    return [
+        pytest.param(name, marks=() if name in ("duckdb", "sqlite") else pytest.mark.long) for name in names
+    ]
+
+
+@pytest.fixture(params=_cases(RUNNABLE))
 def dialect(request):
     """The name of each dialect whose engine can be run. Servers and Spark start once for the whole run."""
     try:
@@ -46,7 +53,7 @@ def _compile_zetasql(engine_class):
 
 def only(*names):
     """Run a test in these engines alone."""
-    return pytest.mark.parametrize("dialect", names, indirect=True)
+    return pytest.mark.parametrize("dialect", _cases(names), indirect=True)
 
 
 connectable = only("duckdb", "sqlite", "postgres", "mysql")

@@ -15,6 +15,8 @@ from tests.helpers.engines import require
 from tests.helpers.loans import POLICY, loans
 from tests.helpers.reported_models import CLASSES, COLUMN, LEAVES, large_model
 
+pytestmark = pytest.mark.long
+
 LETTERS = [chr(ord("A") + at) for at in range(26)]
 RULES = "#rule-table tbody tr"
 

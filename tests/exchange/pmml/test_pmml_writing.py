@@ -42,6 +42,7 @@ def test_random_models_come_back_alike(kind, tmp_path):
         assert difference.alike, str(difference)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", WRITTEN)
 def test_jpmml_gives_the_answers_of_random_models(kind, in_jpmml):
     checked = [model for model, text in writable(kind, 3) if "weightedConfidence" not in text]

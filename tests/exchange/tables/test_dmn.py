@@ -123,6 +123,7 @@ rules first {
 """
 
 
+@pytest.mark.long
 def test_the_engine_agrees(monkeypatch):
     """Only once, since the engine takes ten seconds to start."""
     require(ENGINE.exists(), "pyDMNrules")

@@ -38,6 +38,7 @@ CALLER_BYTES, LIBRARY_BYTES = (
 NEED_DOUBLES = ("soft tree", "regression tree")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("optimize", [None, "size", "speed"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_agrees_in_the_emulator_within_the_stated_stack(kind, optimize):
@@ -177,6 +178,7 @@ def test_the_arduino_library_builds_with_its_sketch(tmp_path):
     )
 
 
+@pytest.mark.long
 def test_the_firmware_example_runs(tmp_path):
     need("make", "avr-gcc", "simavr", "c50compile")
     need_arm()

@@ -77,6 +77,7 @@ def test_compilers_find_nothing_to_warn_of_in_rules_with_costs_or_long_lines(see
     assert shell(f"clang {STRICT} -fsyntax-only model.c", tmp_path) == ""
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", ["decided blend", "rules with costs", "softmax sum", "scorecard"])
 def test_without_an_fpu_within_the_estimate(kind):
     need_arm()
@@ -88,6 +89,7 @@ def test_without_an_fpu_within_the_estimate(kind):
     assert measured.flash <= estimated.flash and measured.stack <= estimated.stack
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("classes", "splits", "optimize", "telltale"),
     [

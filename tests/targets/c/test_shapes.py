@@ -63,6 +63,7 @@ def test_every_kind_of_model(kind, build):
     assert_agrees(model, replace(BUILDS[build], **narrowed(model) if "c++" in build else {}))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", LARGE)
 def test_large_models_under_the_sanitizers(name, tmp_path):
     need("gcc", "clang")

@@ -60,6 +60,7 @@ def test_random_models_in_the_core_profile(kind):
     assert_agrees(random_model(4, kind), CORE)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("backend", [OnnxBackend(), CORE], ids=["ml-agree", "core"])
 @pytest.mark.parametrize("name", LARGE)
 def test_large_models(name, backend, monkeypatch, tmp_path):

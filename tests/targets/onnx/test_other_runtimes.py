@@ -27,6 +27,7 @@ NODE_MODULES = ROOT / ".tools" / "node" / "node_modules"
 EXAMPLES = ROOT / "examples" / "serving"
 
 
+@pytest.mark.long
 def test_the_oldest_onnxruntime_passes_the_tests_of_agreement():
     require(OLD_ONNXRUNTIME.is_dir(), "onnxruntime 1.20")
     script = (

@@ -70,6 +70,7 @@ def test_random_models_in_the_oldest_python(kind, oldest_python):
     assert_agrees(random_model(3, kind), oldest_python)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", LARGE)
 def test_large_models(name, tmp_path):
     large_models.assert_agrees_on_random_rows(LARGE[name](), PythonBackend(), 20, tmp_path)

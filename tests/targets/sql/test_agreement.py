@@ -84,6 +84,7 @@ def test_bare_expressions(dialect, kind, tmp_path, monkeypatch):
         monkeypatch.setitem(DIALECTS, dialect, replace(DIALECTS[dialect], staging=staging))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("dialect", ["sqlite", "postgres", "duckdb", "clickhouse"], indirect=True)
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_shapes_of_large_models_on_awkward_small_ones(dialect, kind, monkeypatch):
@@ -93,6 +94,7 @@ def test_the_shapes_of_large_models_on_awkward_small_ones(dialect, kind, monkeyp
         assert_passes(model, backend_for(model, dialect))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("kind", ["tree", "soft tree", "costs", "regression tree", "boosted trees"])
 def test_the_shape_of_a_large_blend_on_awkward_small_ones(dialect, kind, monkeypatch):
     monkeypatch.setattr(blend, "SMALL_MODEL", 0)

@@ -3,6 +3,7 @@
 import subprocess
 
 import duckdb
+import pytest
 
 from c50compile.ir.schema import level_text
 from tests.helpers.cli import ROOT
@@ -13,6 +14,7 @@ DBT = ROOT / ".tools" / "dbt" / "bin" / "dbt"
 ROWS = [("Dream", 50.0, 190.0), ("Biscoe", 47.0, 220.0), ("Dream", 39.0, 180.0), (None, 39.0, None)]
 
 
+@pytest.mark.long
 def test_dbt_builds_the_model_after_the_one_that_it_reads(tmp_path):
     require(DBT.exists(), "dbt")
     model = with_classes(PENGUINS, ("{{ 1 + 1 }}", "{% if %}", "{# Gentoo"))  # These must stay text.

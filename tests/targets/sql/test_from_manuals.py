@@ -102,6 +102,7 @@ def fits(model, name):
     return forbidden is None or not any(re.search(forbidden, input.name) for input in inputs)
 
 
+@pytest.mark.long
 @by_manual
 @pytest.mark.parametrize("kind", KINDS)
 def test_translated_runs(name, kind):
@@ -155,6 +156,7 @@ def deepest_case(text):
     return max(depths)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "make",
     [

@@ -20,6 +20,8 @@ from c50compile.verify.sql.scoring import input_columns
 from tests.targets.sql import models
 from tests.targets.sql.helpers import assert_passes, engine, label, sql
 
+pytestmark = pytest.mark.long
+
 # Spark and ZetaSQL take up to minutes over each of the largest models, so benchmarks/sql.py runs those.
 quick_engines = pytest.mark.parametrize(
     "dialect", [name for name in RUNNABLE if name not in ("spark", "bigquery")], indirect=True
