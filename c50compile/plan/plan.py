@@ -13,7 +13,7 @@ from c50compile.ir.sums import Link
 from c50compile.ir.values import ValueSet
 from c50compile.plan.bands import Bands
 from c50compile.plan.blending import Blending, BlendNode
-from c50compile.plan.routes import Blend, Outcome, Route, RouteNode, Term, Votes
+from c50compile.plan.routes import Blend, Outcome, Route, RouteNode, Votes
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote, checks
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option
@@ -147,7 +147,7 @@ class SumPlan:
         """No total, nor any part of one, is further from zero."""
         sizes = list(map(abs, self.start))
         for member, total in zip(self.members, self.totals, strict=True):
-            sizes[total] += max(abs(leaf.amount) for leaf in member.route.leaves if isinstance(leaf, Term))
+            sizes[total] += max(map(abs, member.route.amounts))
         return max(sizes)
 
 

@@ -1,5 +1,6 @@
 """A tree as most rows see it: one path, ending at something worked out in advance."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -117,6 +118,29 @@ class Route:
             *_, second, deepest = sorted(_of(nesting, branch.child) for branch in self.nodes[index].branches)
             nesting[index] = max(deepest, second + 1)
         return tuple(nesting)
+
+    @property
+    def path_count(self) -> int:
+        """More than its leaves, where some are shared."""
+        return 1 + sum(len(node.branches) - 1 for node in self.nodes)
+
+    def paths(self) -> Iterator[tuple[dict[int, ValueSet], int]]:
+        """For each path, by input the values that take it, and its leaf's position. A row takes just one."""
+        pending = [(self.root, dict[int, ValueSet]())]
+        while pending:
+            step, path = pending.pop()
+            if step < 0:
+                yield path, ~step
+                continue
+            node = self.nodes[step]
+            for branch in node.branches:
+                values = path[node.input] & branch.values if node.input in path else branch.values
+                pending.append((branch.child, path | {node.input: values}))
+
+    @property
+    def amounts(self) -> list[int]:
+        """By leaf, in a tree of a sum."""
+        return [leaf.amount for leaf in self.leaves if isinstance(leaf, Term)]
 
     def chain_order(self, node: RouteNode) -> list[RouteBranch]:
         """The arms with the one that nests deepest last, to carry on at the same level as an else-if."""

@@ -1,6 +1,7 @@
 """Adding up the trees of a sum on a block of rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import starmap
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from c50compile.data.table import Floats
 from c50compile.ir.schema import Input
 from c50compile.ir.sums import GREATEST_EXPONENT
 from c50compile.plan.plan import SumPlan, TotalCuts
-from c50compile.plan.routes import Route, Term
 from c50compile.plan.rules import AllOf, Check
 from c50compile.scoring.firing import WORD, RuleMasks, Words
 from c50compile.scoring.lookup import Ints, Positions
@@ -33,11 +33,11 @@ class SumScorer:
         path_amounts: list[int] = []
         masked: list[tuple[int, int]] = []  # Each tree's first path, and its total.
         for tree, total in sorted(zip(plan.members, plan.totals, strict=True), key=lambda pair: pair[1]):
-            amounts = [leaf.amount for leaf in tree.route.leaves if isinstance(leaf, Term)]
+            amounts = tree.route.amounts
             if plan.factors or len(tree.route.nodes) > _MOST_MASKED_NODES or len(paths) > _MOST_MASKED_IN_ALL:
                 self._followed.append((TreeScorer(tree, inputs, slots), np.array(amounts, np.int64), total))
                 continue
-            own = list(_paths(tree.route))
+            own = [(AllOf(tuple(starmap(Check, path.items()))), leaf) for path, leaf in tree.route.paths()]
             if len(own) > (room := -len(paths) % WORD):  # So that most trees lie within one word.
                 own = [(AllOf(()), 0)] * room + own
             else:
@@ -88,20 +88,6 @@ class SumScorer:
     def chosen(cuts: TotalCuts, totals: Wholes) -> Positions:
         reached = np.searchsorted(np.array(cuts.least, np.int64), totals[:, 0], side="right")
         return np.array(cuts.values, np.intp).take(reached)
-
-
-def _paths(route: Route) -> Iterator[tuple[AllOf, int]]:
-    """What a row must satisfy to take each path, and the leaf at its end. Exactly one holds."""
-    pending = [(route.root, dict[int, Check]())]
-    while pending:
-        step, checks = pending.pop()
-        if step < 0:
-            yield AllOf(tuple(checks.values())), ~step
-            continue
-        input = route.nodes[step].input
-        for branch in route.nodes[step].branches:
-            values = branch.values & checks[input].values if input in checks else branch.values
-            pending.append((branch.child, {**checks, input: Check(input, values)}))
 
 
 @lean_kernel

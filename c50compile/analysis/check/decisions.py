@@ -17,7 +17,7 @@ from c50compile.plan.blending import BlendLeaf
 from c50compile.plan.lower import lower
 from c50compile.plan.lower_decision import banded
 from c50compile.plan.plan import Outputs, Plan, SumPlan, TreePlan
-from c50compile.plan.routes import Outcome, Term
+from c50compile.plan.routes import Outcome
 from c50compile.plan.rules import FirstMatch
 from c50compile.regions.boxes import Box
 from c50compile.regions.solver import Budget
@@ -129,7 +129,7 @@ def _between(all_bands: Sequence[Bands], least: Sequence[float], most: Sequence[
 
 
 def _of_sum(plan: SumPlan) -> Iterator[Reach]:
-    amounts = [[leaf.amount for leaf in tree.route.leaves if isinstance(leaf, Term)] for tree in plan.members]
+    amounts = [tree.route.amounts for tree in plan.members]
     least, most = (plan.start[0] + sum(map(bound, amounts)) for bound in (min, max))
     changes = (total for cuts in plan.total_cuts for total in cuts.least if least < total <= most)
     for total in (least, *changes):

@@ -20,7 +20,7 @@ def uses_tree_operator(columns: InputTensors, body: SumPlan) -> bool:
 def totals_of(columns: InputTensors, body: SumPlan) -> Tensor:
     """Of shape [totals, N], in doubles."""
     graph, routes = columns.graph, [member.route for member in body.members]
-    amounts = [[leaf.amount for leaf in route.leaves if isinstance(leaf, Term)] for route in routes]
+    amounts = [route.amounts for route in routes]
     by_total = np.eye(len(body.start))
     if not uses_tree_operator(columns, body):
         parts = graph.gather(np.concatenate(amounts, dtype=DOUBLE), leaves_reached(columns, routes))

@@ -6,7 +6,6 @@ from typing import assert_never
 from c50compile.ir.schema import level_text
 from c50compile.ir.sums import GREATEST_EXPONENT
 from c50compile.plan.plan import SumPlan, TotalCuts
-from c50compile.plan.routes import Term
 from c50compile.targets.sql.committees import named_trees
 from c50compile.targets.sql.layout import case, summed
 from c50compile.targets.sql.scores import Context, of_greatest
@@ -29,7 +28,7 @@ class Adding:
         self._steps, self._spelling = context.steps, context.spelling
         cases = []
         for tree in plan.members:
-            amounts = [str(leaf.amount) for leaf in tree.route.leaves if isinstance(leaf, Term)]
+            amounts = list(map(str, tree.route.amounts))
             text = tree_case(tree.route, context.readers, amounts, self._steps.dialect.limits)
             cases.append(self._spelling.wide(text) if plan.greatest_total > INT32_MAX else text)
         comment = "What each tree adds"

@@ -11,9 +11,10 @@ from itertools import accumulate, chain, repeat
 from typing import NamedTuple
 
 from c50compile.ir.values import ValueSet
+from c50compile.plan.masks import allowed_by_stretch, edges_of
 from c50compile.plan.plan import SumPlan
-from c50compile.plan.routes import Route, Step, Term
-from c50compile.targets.c.optimised.masks import Masks, allowed_by_stretch
+from c50compile.plan.routes import Route
+from c50compile.targets.c.optimised.masks import Masks
 from c50compile.targets.c.optimised.tables import Array, whole_array
 
 _MOST_LEAVES = 64
@@ -31,21 +32,23 @@ class _Group(NamedTuple):
 
 def masked_trees(plan: SumPlan) -> list[int]:
     """The positions of the members that get masks. The others are written as `if` statements."""
-    routes = {at: tree.route for at, tree in enumerate(plan.members) if 1 < _ends(tree.route) <= _MOST_LEAVES}
+    routes = {
+        at: tree.route for at, tree in enumerate(plan.members) if 1 < tree.route.path_count <= _MOST_LEAVES
+    }
     edges = {
         (node.input, edge) for route in routes.values() for node in route.nodes for edge in node.segments()[0]
     }
     groups = len(routes) * _MOST_LEAVES // _GROUP_BITS + len(plan.start)
-    size = sum(map(_ends, routes.values())) * _GROUP_BITS // 8 + 2 * groups * len(edges)
+    size = sum(route.path_count for route in routes.values()) * _GROUP_BITS // 8 + 2 * groups * len(edges)
     return list(routes) if len(routes) >= _LEAST_TREES and size <= _MOST_BYTES else []
 
 
 class LeafMasks:
     def __init__(self, plan: SumPlan, trees: Sequence[int], masks: Masks, prefix: str) -> None:
-        self.bits = 32 if max(_ends(plan.members[at].route) for at in trees) <= 32 else 64
+        self.bits = 32 if max(plan.members[at].route.path_count for at in trees) <= 32 else 64
         self.width = _GROUP_BITS // self.bits
         groups = list(self._groups(plan, trees))
-        own_edges = [{input: _edges(tests) for input, tests in group.tests.items()} for group in groups]
+        own_edges = [{input: edges_of(tests) for input, tests in group.tests.items()} for group in groups]
         inputs = sorted({input for group in groups for input in group.tests})
         edges = {input: sorted({*chain(*(own.get(input, ()) for own in own_edges))}) for input in inputs}
         *starts, self.stretch_count = accumulate((len(each) + 2 for each in edges.values()), initial=0)
@@ -91,8 +94,9 @@ class LeafMasks:
         terms, leaves = [0] * _GROUP_BITS, 0
         tests: dict[int, list[tuple[int, ValueSet]]] = {}
         for first, route in zip(range(0, _GROUP_BITS, self.bits), chain(routes, repeat(None)), strict=False):
-            for bit, (term, path) in enumerate(_paths(route) if route else [(0, {})], first):
-                terms[bit] = term
+            amounts = route.amounts if route else [0]
+            for bit, (path, leaf) in enumerate(route.paths() if route else [({}, 0)], first):
+                terms[bit] = amounts[leaf]
                 leaves |= 1 << bit
                 for input, values in path.items():
                     tests.setdefault(input, []).append((bit, values))
@@ -102,28 +106,3 @@ class LeafMasks:
         layout = f"<{self.width}{'I' if self.bits == 32 else 'Q'}"
         words = struct.unpack(layout, mask.to_bytes(_GROUP_BITS // 8, "little"))
         return f"{{{{{','.join(map(hex, words))}}}}}"
-
-
-def _ends(route: Route) -> int:
-    """How many ways lead to a leaf."""
-    return 1 + sum(len(node.branches) - 1 for node in route.nodes)
-
-
-def _edges(tests: Sequence[tuple[int, ValueSet]]) -> list[float]:
-    return sorted({edge for _, values in tests for edge in values.edges})
-
-
-def _paths(route: Route) -> Iterator[tuple[int, dict[int, ValueSet]]]:
-    """Each leaf's term, and by input the values that lead to it."""
-    pending: list[tuple[Step, dict[int, ValueSet]]] = [(route.root, {})]
-    while pending:
-        step, path = pending.pop()
-        if step < 0:
-            leaf = route.leaves[~step]
-            assert isinstance(leaf, Term)
-            yield leaf.amount, path
-            continue
-        node = route.nodes[step]
-        for branch in node.branches:
-            values = path[node.input] & branch.values if node.input in path else branch.values
-            pending.append((branch.child, path | {node.input: values}))

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from operator import xor
 
 from c50compile.ir.values import ValueSet
+from c50compile.plan.masks import allowed_by_stretch, edges_of
 from c50compile.plan.rules import AllOf, Check
 from c50compile.targets.c.interface import Field, Interface
 from c50compile.targets.c.optimised.tables import Array, Tables
@@ -36,20 +35,6 @@ class MaskedRules:
         return min(self.words, _WORDS_AT_ONCE)
 
 
-def allowed_by_stretch(
-    tests: Sequence[tuple[int, ValueSet]], edges: Sequence[float], everything: int
-) -> list[int]:
-    """Each test is a bit and the values that allow it. A bit has at most one, and with none is allowed."""
-    flips, if_missing, lowest = dict.fromkeys(edges, 0), everything, everything
-    for place, values in tests:
-        bit = 1 << place
-        if_missing ^= 0 if values.has_missing else bit
-        lowest ^= 0 if values.starts_inside else bit
-        for edge in values.edges:
-            flips[edge] |= bit
-    return [if_missing, *accumulate(flips.values(), xor, initial=lowest)]
-
-
 class Masks:
     def __init__(self, interface: Interface) -> None:
         self._fields = interface.fields
@@ -68,10 +53,7 @@ class Masks:
         words = -(-len(predicates) // 32)
         if words > 2:
             words += -words % _WORDS_AT_ONCE
-        edges = {
-            input: sorted({edge for _, values in tests for edge in values.edges})
-            for input, tests in sorted(by_input.items())
-        }
+        edges = {input: edges_of(tests) for input, tests in sorted(by_input.items())}
         size = 4 * (len(self._words) + words * sum(len(alike) + 2 for alike in edges.values()))
         steps = sum(len(alike).bit_length() + 2 + words / _WORDS_AT_ONCE for alike in edges.values())
         if len(predicates) < _LEAST_RULES or not 0 < steps < 5 * len(predicates) or size > _MOST_BYTES:
