@@ -63,6 +63,7 @@ class ValidationOptions(Options):
         "Also report how the model does on this table, which it does not learn from.",
         "DATA",
         accepts="Data",
+        repeats=False,
     )
 
 
@@ -170,6 +171,7 @@ class VerifyOptions(Options):
         "LightGBM's, XGBoost's or CatBoost's, or in Python a fitted model.",
         "FILE",
         accepts="Any",
+        repeats=False,
     )
     probes: int | None = declare(None, "The most probe rows to try.", "N", whole(1))
     dialect: Sequence[str] = declare(

@@ -78,10 +78,6 @@ def report(
 def validation_data(dataset: Dataset, options: Mapping[str, Any]) -> Dataset | None:
     """It is read as the training data was."""
     data = options.get("validation")
-    if isinstance(data, tuple):  # As the command line gives it.
-        if len(data) != 1:
-            raise C50Error(f"{option('validation')} takes one table")
-        (data,) = data
     if data is None:
         return None
     reading = {name: value for name, value in options.items() if name not in ("query", "connect", "table")}

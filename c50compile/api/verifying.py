@@ -44,10 +44,7 @@ def _against(
 
     for name in sorted(options.keys() & {"to", "file", "sample", *options_of_targets("verify")}):
         raise C50Error(f"{option('against')} checks no target; leave out {named(name, options[name])}")
-    source, *others = own.against if isinstance(own.against, tuple) else (own.against,)
-    if others:
-        raise C50Error(f"a model has one original; give {option('against')} once")
-    source = path_of(source) if isinstance(source, str | PathLike) else source
+    source = path_of(own.against) if isinstance(own.against, str | PathLike) else own.against
     return verify_against(model, Origin(source), rows_in(data, model, reading), own.probes)
 
 

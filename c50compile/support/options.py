@@ -82,6 +82,7 @@ class Option:
     learners: tuple[str, ...] | None
     commands: tuple[str, ...] | None
     accepts: str | None
+    repeats: bool
     split: Callable[[str], tuple[str, str] | None]
 
     @functools.cached_property
@@ -109,7 +110,7 @@ class Option:
     def kind(self) -> type:
         """bool, int, float, str, or for an option that can be repeated, Sequence or Mapping."""
         if self.accepts:
-            return Sequence
+            return Sequence if self.repeats else str
         kind: type = str if self.choices else get_origin(self._type) or self._type
         return kind
 
@@ -162,6 +163,7 @@ def declare(
     learners: tuple[str, ...] | None = None,
     commands: tuple[str, ...] | None = None,
     accepts: str | None = None,
+    repeats: bool = True,
     split: Callable[[str], tuple[str, str] | None] = _split_pair,
     secret: bool = False,
 ) -> _T:
@@ -174,6 +176,7 @@ def declare(
     commands  Those that take it, if not all that take its class. A Python function counts as its command.
     accepts   The annotation for callers, where their value is converted before it is stored. The
               conversion checks it, and the command line passes a tuple of texts.
+    repeats   False if such an option is given once, and the command line passes one text.
     split     How a Mapping's `KEY=VALUE` is split, if not at the first equals sign.
     secret    It may hold a password, so `repr` leaves it out.
     """
@@ -186,6 +189,7 @@ def declare(
         "learners": learners,
         "commands": commands,
         "accepts": accepts,
+        "repeats": repeats,
         "split": split,
     }
     if isinstance(default, dict):

@@ -21,7 +21,7 @@ _MOST_ROWS_VERIFIED = 20_000
 
 _OUTPUTS = SIGNATURES["Outputs"]
 _SQL = {name: replace(SIGNATURES["ToSql"][name], section="SQL") for name in ("dialect", "table")}
-_ONLY_FOR_TRAIN = ("flash_budget", "cpu", "table", "dialect", "memory", "seed")
+_ONLY_FOR_TRAIN = ("table", "dialect", "memory", "seed")
 _LEARNING = {name: each for name, each in SIGNATURES["Train"].items() if name not in _ONLY_FOR_TRAIN}
 _LEARNING["connect"] = SIGNATURES["CrossValidate"]["connect"]
 
