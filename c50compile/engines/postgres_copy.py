@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 from pyarrow import csv
 
-from c50compile.engines.arrow import array_of, record_batch
+from c50compile.engines.arrow import array_of
 from c50compile.engines.engine import driver
 
 psycopg = driver("psycopg")
 
-_BATCH_ROWS = 2**16
+_BATCH_BYTES = 2**22
 _PARSED_BY_ARROW = {
     psycopg.postgres.types[name].oid: type
     for names, type in (
@@ -31,33 +30,31 @@ def copied_batches(connection: Any, sql: str) -> Iterator[Any]:
     query = re.sub(r";\s*(--[^\n]*\s*)*$", "", sql)
     # A prepared statement is a single one, so it cannot commit and carry on.
     described = connection.execute(f"SELECT * FROM (\n{query}\n) AS c50_query LIMIT 0", prepare=True)
-    columns, is_empty = described.description, True
+    columns = described.description
     with connection.cursor().copy(f"COPY (\n{query}\n) TO STDOUT (FORMAT csv)") as copy:
-        lines = _lines(connection, copy)
-        while text := b"".join(islice(lines, _BATCH_ROWS)):
-            is_empty = False
-            yield _parsed(connection, text, columns)
-    if is_empty:
-        yield record_batch([column.name for column in columns], [], [False] * len(columns))
+        for lines in _in_batches(connection, copy):
+            yield _parsed(connection, lines, columns)
 
 
-def _lines(connection: Any, copy: Any) -> Iterator[Any]:
-    """Lines that have arrived are taken straight from libpq, at a fraction of the cost.
-    The driver waits for the others, and cancels the query at Ctrl-C."""
-    take = connection.pgconn.get_copy_data
+def _in_batches(connection: Any, copy: Any) -> Iterator[bytearray]:
+    """Whole lines, in at least one batch. Those that have arrived are taken straight from libpq, at half
+    the cost. The driver waits for the others, and cancels the query at Ctrl-C."""
+    take, lines = connection.pgconn.get_copy_data, bytearray()
     while True:
         size, line = take(1)
-        if size < 0:
-            for result in list(iter(connection.pgconn.get_result, None)):
-                if result.status != psycopg.pq.ExecStatus.COMMAND_OK:
-                    raise psycopg.errors.error_from_result(result)
-            return
-        if not size and not (line := copy.read()):
-            return
-        yield line
+        if size < 0 or not (size or (line := copy.read())):
+            break
+        if len(lines) > _BATCH_BYTES:
+            yield lines
+            lines = bytearray()
+        lines += line
+    for result in list(iter(connection.pgconn.get_result, None)):
+        if result.status != psycopg.pq.ExecStatus.COMMAND_OK:
+            raise psycopg.errors.error_from_result(result)
+    yield lines
 
 
-def _parsed(connection: Any, text: bytes, columns: Sequence[Any]) -> Any:
+def _parsed(connection: Any, text: bytearray, columns: Sequence[Any]) -> Any:
     types = {str(at): _PARSED_BY_ARROW.get(own.type_code, pa.string()) for at, own in enumerate(columns)}
     # The header keeps Arrow from taking the start of a first cell for a byte order mark.
     lines = pa.py_buffer(f"{','.join(types)}\n".encode() + text)
