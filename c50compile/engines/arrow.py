@@ -1,6 +1,6 @@
 """From a driver's rows to Arrow."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
@@ -20,8 +20,10 @@ def batches_of(cursor: Any, singles: Sequence[bool]) -> Iterator[Any]:
         yield record_batch(names, rows, singles)
 
 
-def record_batch(names: Sequence[str], rows: Sequence[Sequence[Any]], singles: Sequence[bool]) -> Any:
+def record_batch(names: Sequence[str], rows: Sequence[Any], singles: Sequence[bool]) -> Any:
     """`singles` tells which columns hold 4-byte floats."""
+    if rows and isinstance(rows[0], Mapping):  # A user's connection can be set to give these.
+        rows = [list(row.values()) for row in rows]
     columns = zip(*rows, strict=True) if rows else [()] * len(names)
     arrays = [
         pyarrow.array(values, pyarrow.float32()) if is_single else array_of(values)

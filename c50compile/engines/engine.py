@@ -3,7 +3,7 @@
 import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -73,12 +73,21 @@ class Engine(ABC):
             for at, column in enumerate(columns)
         ]
 
-    @contextmanager
-    def explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except self._errors as error:
-            raise C50Error(f"{self.version} says: {brief(error)}") from None
+    def explaining(self) -> AbstractContextManager[None]:
+        return explaining(self.version, *self._errors)
+
+
+@contextmanager
+def explaining(product: str, *errors: type[Exception]) -> Iterator[None]:
+    """A driver's errors become ours, but for those that only say that Ctrl-C stopped the query."""
+    try:
+        yield
+    except errors as error:
+        earlier: BaseException | None = error
+        while earlier is not None:
+            if isinstance(earlier := earlier.__context__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+        raise C50Error(f"{product} says: {brief(error)}") from None
 
 
 def brief(error: Exception | str) -> str:

@@ -17,12 +17,13 @@ from c50compile.engines.stored import StoredTable
 from c50compile.ir.model import Definition
 from c50compile.ir.size import used_inputs
 from c50compile.ir.trees import Tree
-from c50compile.support import limits
+from c50compile.support import limits, progress
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option
 from c50compile.targets.sql.layout import case, filled, release_breaks
 
 _PILOT_ROWS = 1000
+_MOST_DISTINCT = 0.9  # Of the pilot's rows. The most classes that a model may have would give 0.63.
 _RARE_SHARE = 0.1  # Of a sample, set aside for its rare classes.
 _MODULUS = 2**31 - 1
 _NEED_AN_ORDER = {
@@ -52,9 +53,14 @@ class Sampler:
     def row_count(self) -> int:
         return int(self.table.fetch(f"SELECT COUNT(*) AS c50_rows FROM {self.table.rows} t")[0][0].as_py())
 
+    @cached_property
+    def _pilot(self) -> Any:
+        rows = self.table.fetch_in_order(self.table.first_rows(_PILOT_ROWS, self._columns))
+        return rows.rename_columns(self._names)
+
     def rows_within(self, megabytes: float) -> int:
-        pilot = self.table.fetch_in_order(self.table.first_rows(_PILOT_ROWS, self._columns))
-        return int(megabytes * 1e6 / bytes_to_learn(len(self._names), pilot.nbytes / max(1, len(pilot))))
+        stored_bytes = self._pilot.nbytes / max(1, len(self._pilot))
+        return int(megabytes * 1e6 / bytes_to_learn(len(self._names), stored_bytes))
 
     def everything(self) -> Dataset:
         rows = self.table.fetch_in_order(f"SELECT {self._columns} FROM {self.table.rows} t")
@@ -62,7 +68,9 @@ class Sampler:
 
     def sample(self, size: int) -> Dataset:
         """About so many rows. Their weights make up for their chances of being drawn."""
+        progress.report("sampling in the engine", 0)
         rows, reading = self._weighted(self.table.fetch_in_order(self._drawn(size / self.row_count, size)))
+        progress.report("sampling in the engine", 1)
         return _evened(read_dataset(rows, self._target, reading))
 
     def sample_under(self, model: Definition, leaves: Collection[int], chance: float, size: int) -> Dataset:
@@ -88,11 +96,9 @@ class Sampler:
     def _class_sizes(self) -> dict[str, int]:
         """By the label's text. There are none if the target has too many values to be classes."""
         table, label = self.table, self._label
-        if self.options.regression:
-            return {}
         # The pilot spares the engine from grouping a quantity, whose values may all differ.
-        pilot = table.fetch_in_order(table.first_rows(20 * limits.MAX_CLASSES, f"{label} AS c50_label"))
-        if len(pilot[0].unique()) > limits.MAX_CLASSES:
+        distinct = len(set(map(str, self._pilot[self._target].to_pylist())))
+        if self.options.regression or distinct > _MOST_DISTINCT * _PILOT_ROWS:
             return {}
         columns = f"{label} AS c50_label, COUNT(*) AS c50_rows"
         found = table.fetch(table.first_rows(limits.MAX_CLASSES + 2, columns, f"GROUP BY {label}"))

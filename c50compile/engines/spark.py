@@ -4,8 +4,8 @@ import atexit
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -17,8 +17,7 @@ from c50compile.support.errors import Unavailable
 class Spark(Engine):
     def __init__(self) -> None:
         self._session, self._cleanup = spark_session(), ExitStack()
-        errors = driver("pyspark.errors").PySparkException, driver("py4j.protocol").Py4JError
-        super().__init__("spark", f"Spark {self._session.version}", *errors)
+        super().__init__("spark", f"Spark {self._session.version}", *spark_errors(self._session))
 
     def close(self) -> None:
         self._cleanup.close()
@@ -34,6 +33,25 @@ class Spark(Engine):
         rows = self._session.read.schema(structure).json(file.as_uri())
         rows.selectExpr(*self.casts(columns)).createOrReplaceTempView(table)
         self._cleanup.callback(self._session.catalog.dropTempView, table)
+
+
+def spark_errors(owner: Any) -> list[type[Exception]]:
+    """What a session or a frame can raise. Spark Connect has no Java gateway."""
+    errors = [driver("pyspark.errors").PySparkException, OSError, EOFError]
+    return errors if ".connect." in type(owner).__module__ else [*errors, driver("py4j.protocol").Py4JError]
+
+
+@contextmanager
+def compiling_short_methods(session: Any) -> Iterator[None]:
+    """Spark makes one Java method of a tree, and Java only interprets a method of over 8,000 bytes, which
+    takes three times as long. With this setting, Spark divides it."""
+    name = "spark.sql.codegen.hugeMethodLimit"
+    with ExitStack() as undoing:
+        with suppress(driver("pyspark.errors").PySparkException):  # A managed service may not allow it.
+            if session.conf.get(name, None) is None:
+                session.conf.set(name, "8000")
+                undoing.callback(session.conf.unset, name)
+        yield
 
 
 @cache

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from c50compile.data.names import find_columns
-from c50compile.engines.engine import brief, driver
+from c50compile.engines.engine import explaining
 from c50compile.engines.registry import connected
-from c50compile.engines.types import column_type
+from c50compile.engines.types import SPARK_TYPES, column_type
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option
 from c50compile.targets.sql.column_types import ColumnType
@@ -18,15 +18,6 @@ from c50compile.targets.sql.dialects import dialect_named
 from c50compile.targets.sql.layout import release_breaks
 from c50compile.targets.sql.naming import rows_to_score
 from c50compile.targets.sql.spelling import Spelling
-
-_SPARK_TYPES = {
-    **dict.fromkeys(("tinyint", "smallint", "int", "bigint"), ColumnType.INTEGER),
-    "double": ColumnType.DOUBLE,
-    "float": ColumnType.FLOAT,
-    "string": ColumnType.TEXT,
-    "boolean": ColumnType.BOOLEAN,
-    "date": ColumnType.DATE,
-}
 
 
 @dataclass(frozen=True)
@@ -64,7 +55,7 @@ def in_database(url: str, table: str) -> Iterator[StoredTable]:
     with connected(url) as database:
         database.forbid_writes()
         database.hold_snapshot()
-        rows = release_breaks(rows_to_score(database.spelling, table, None))
+        rows = _rows(database.spelling, table)
         types = {
             name: column_type(database.dialect.name, type) for name, type in database.describe(rows).items()
         }
@@ -81,7 +72,7 @@ def in_database(url: str, table: str) -> Iterator[StoredTable]:
 
 @contextmanager
 def of_relation(relation: Any, label: str = "the relation", connection: Any = None) -> Iterator[StoredTable]:
-    """A relation does not tell its `connection`, which is what can stop a query."""
+    """Only its `connection` can stop a query. A relation does not tell it, and most have the default one."""
     import duckdb
 
     from c50compile.engines.duckdb import interruptibly
@@ -89,9 +80,9 @@ def of_relation(relation: Any, label: str = "the relation", connection: Any = No
     view = _view_name()
 
     def fetch(sql: str) -> Any:
-        with _explaining("DuckDB", duckdb.Error, OSError):
-            work = relation.query(view, sql).to_arrow_table
-            return work() if connection is None else interruptibly(work, connection)
+        with explaining("DuckDB", duckdb.Error, OSError):
+            query = relation.query(view, sql)
+            return interruptibly(query.to_arrow_table, connection or duckdb.default_connection())
 
     pairs = zip(relation.columns, relation.types, strict=True)
     types = {name: column_type("duckdb", str(type)) for name, type in pairs}
@@ -118,7 +109,7 @@ def of_parquet(files: list[str], label: str, megabytes: int) -> Iterator[StoredT
         }
         with duckdb.connect(config=settings) as connection:
             connection.execute("SET enable_progress_bar = false")
-            with _explaining("DuckDB", duckdb.Error):
+            with explaining("DuckDB", duckdb.Error):
                 relation = connection.read_parquet(
                     files, union_by_name=True, hive_partitioning=Path(label).expanduser().is_dir()
                 )
@@ -130,23 +121,33 @@ def of_parquet(files: list[str], label: str, megabytes: int) -> Iterator[StoredT
 def of_spark_frame(frame: Any) -> Iterator[StoredTable]:
     if not hasattr(type(frame), "toArrow"):
         raise C50Error("a frame can stay in Spark from version 4 on; upgrade, or give `frame.toPandas()`")
-    session, view = frame.sparkSession, _view_name()
-    errors = [driver("pyspark.errors").PySparkException]
-    if ".connect." not in type(frame).__module__:  # Spark Connect has no Java gateway.
-        errors.append(driver("py4j.protocol").Py4JError)
+    from c50compile.engines.spark import compiling_short_methods, spark_errors
+
+    session, view, errors = frame.sparkSession, _view_name(), spark_errors(frame)
 
     def fetch(sql: str) -> Any:
-        with _explaining("Spark", *errors):
+        with explaining("Spark", *errors), compiling_short_methods(session):
             return session.sql(sql).toArrow()
 
-    with _explaining("Spark", *errors):
-        types = {name: _SPARK_TYPES[type] for name, type in frame.dtypes if type in _SPARK_TYPES}
+    with explaining("Spark", *errors):
+        types = {name: SPARK_TYPES[type] for name, type in frame.dtypes if type in SPARK_TYPES}
         frame.createTempView(view)
     try:
         yield StoredTable(_spelling("spark"), view, frame.columns, types, fetch, fetch, "the frame")
     finally:
-        with suppress(*errors, OSError):
+        with suppress(*errors):
             session.catalog.dropTempView(view)
+
+
+@contextmanager
+def of_duckdb_connection(connection: Any, table: str) -> Iterator[StoredTable]:
+    """Its cursors are other connections, which would not see its temporary tables."""
+    import duckdb
+
+    with explaining("DuckDB", duckdb.Error):
+        relation = connection.sql(f"SELECT * FROM {_rows(_spelling('duckdb'), table)} t")
+    with of_relation(relation, "the table", connection) as found:
+        yield found
 
 
 @contextmanager
@@ -155,11 +156,11 @@ def of_connection(connection: Any, dialect: str, table: str) -> Iterator[StoredT
     from c50compile.engines.arrow import batches_of, table_of
 
     spelling = _spelling(dialect)
-    rows = release_breaks(rows_to_score(spelling, table, None))
+    rows = _rows(spelling, table)
 
     def fetch(sql: str) -> Any:
         errors = getattr(connection, "Error", Exception)
-        with _explaining(spelling.dialect.product, errors), closing(connection.cursor()) as cursor:
+        with explaining(spelling.dialect.product, errors), closing(connection.cursor()) as cursor:
             cursor.execute(sql)
             return table_of(batches_of(cursor, [False] * len(cursor.description)))
 
@@ -177,6 +178,8 @@ def stored_table(
     if is_connection and connect is None:
         if table is None or dialect is None:
             raise C50Error(f"a connection needs both {option('table')} and {option('dialect')}")
+        if library == "duckdb" and dialect_named(dialect).name == "duckdb":
+            return of_duckdb_connection(data, table)
         return of_connection(data, dialect, table)
     if dialect is not None:
         raise C50Error(f"{option('dialect')} is for a connection that is given in Python; leave it out")
@@ -202,9 +205,5 @@ def _view_name() -> str:
     return f"c50_{uuid.uuid4().hex}"
 
 
-@contextmanager
-def _explaining(product: str, *errors: type[Exception]) -> Iterator[None]:
-    try:
-        yield
-    except errors as error:
-        raise C50Error(f"{product} says: {brief(error)}") from None
+def _rows(spelling: Spelling, table: str) -> str:
+    return release_breaks(rows_to_score(spelling, table, None))

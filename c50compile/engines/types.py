@@ -25,6 +25,14 @@ _AFFINITIES = {
     ColumnType.DOUBLE: ".*(real|floa|doub).*",
     ColumnType.ANY: ".*",
 }
+SPARK_TYPES = {
+    **dict.fromkeys(("tinyint", "smallint", "int", "bigint"), ColumnType.INTEGER),
+    "double": ColumnType.DOUBLE,
+    "float": ColumnType.FLOAT,
+    "string": ColumnType.TEXT,
+    "boolean": ColumnType.BOOLEAN,
+    "date": ColumnType.DATE,
+}
 
 
 def column_type(dialect: str, name: str) -> ColumnType:

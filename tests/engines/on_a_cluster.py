@@ -2,12 +2,16 @@
 
 import os
 import runpy
+import signal
 import socket
 import sys
+import threading
+import time
 from pathlib import Path
 
 import pandas as pd
 import pyspark
+import pytest
 from pyspark.sql import SparkSession
 from pyspark.sql.connect.session import SparkSession as ConnectSession
 
@@ -35,6 +39,15 @@ settings = {
     "spark.connect.grpc.binding.port": str(port),
 }
 spark = SparkSession.builder.master("local-cluster[1,2,1024]").config(map=settings).getOrCreate()
+running = spark.sparkContext.statusTracker().getActiveJobsIds
+
+
+def ctrl_c_once_a_job_runs():
+    while not running():
+        time.sleep(0.1)
+    os.kill(os.getpid(), signal.SIGINT)
+
+
 try:
     rows, fresh = (customers(n, seed).drop(columns=["w", "spend"]) for n, seed in ((8000, 1), (500, 2)))
     source, held_out, scored = (str(Path(name).absolute()) for name in ("rows", "fresh", "scored"))
@@ -53,7 +66,18 @@ try:
     frame = remote.read.parquet(held_out)
     assert_close(model.monitor(frame).as_dict(), model.monitor(fresh).as_dict())
     assert c50compile.train(frame, "risk") == c50compile.train(held_out, "risk")
-    assert not remote.catalog.listTables()
+
+    for session in (spark, remote):
+        endless = session.range(10**12).selectExpr(
+            *("double(id) AS income", "1e0 AS debt", "'north' AS region"),
+            *("date'2020-01-01' AS joined", "true AS owns", "'bad' AS risk"),
+        )
+        threading.Thread(target=ctrl_c_once_a_job_runs, daemon=True).start()
+        with pytest.raises(KeyboardInterrupt):
+            model.evaluate(endless)
+        assert any(not running() or time.sleep(0.1) for _ in range(300))
+        assert len(session.catalog.listTables()) == (session is spark)  # Scoring's own view.
+        assert session.conf.get("spark.sql.codegen.hugeMethodLimit", None) is None
     remote.stop()
 finally:
     spark.stop()

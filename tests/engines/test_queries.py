@@ -79,7 +79,7 @@ def test_decimals_lose_no_digit(stock):
 )
 def test_columns_that_have_no_one_type_in_arrow(stock, type, rows, expected, monkeypatch):
     monkeypatch.setattr("c50compile.engines.arrow._BATCH_ROWS", 2)
-    monkeypatch.setattr("c50compile.engines.postgres_copy._BATCH_ROWS", 2)
+    monkeypatch.setattr("c50compile.engines.postgres_copy._BATCH_BYTES", 4)
     assert cells(stock(f"x {type}", rows)) == expected
 
 

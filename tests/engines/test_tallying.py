@@ -18,7 +18,7 @@ from c50compile.engines.queries import read_query
 from c50compile.support.errors import C50Error
 from tests.helpers.cli import run
 from tests.helpers.engines import connectable, only
-from tests.helpers.warehouse import COLUMNS, assert_close, customers, values_of
+from tests.helpers.warehouse import COLUMNS, assert_close, ctrl_c_after, customers, values_of
 
 OLD = customers(600, seed=1)
 NEW = customers(500, seed=2, regions=("north", "south", "east", "West", "west", "moon"))
@@ -137,6 +137,35 @@ def test_a_connection_serves_with_a_dialect():
             model_of("tree").evaluate(connection, table="new")
         with pytest.raises(C50Error, match="SQLite says: no such table"):
             model_of("tree").evaluate(connection, table="old", dialect="sqlite")
+
+
+def test_a_connection_may_give_its_rows_as_dicts():
+    with closing(sqlite3.connect(":memory:")) as connection:
+        NEW.to_sql("new", connection, index=False)
+        connection.row_factory = lambda cursor, row: dict(sqlite3.Row(cursor, row))
+        found = model_of("tree").evaluate(connection, table="new", dialect="sqlite")
+    assert_close(found.as_dict(), model_of("tree").evaluate(NEW).as_dict())
+
+
+def test_a_duckdb_connection_shows_its_temporary_tables():
+    connection = duckdb.connect().register("new", NEW)
+    found = model_of("tree").evaluate(connection, table="new", dialect="duckdb")
+    assert_close(found.as_dict(), model_of("tree").evaluate(NEW).as_dict())
+
+
+@pytest.mark.parametrize("way", ["relation", "connection"])
+def test_ctrl_c_stops_duckdb_and_leaves_it_usable(way):
+    endless = "SELECT n::DOUBLE income, 1.0 debt, 'north' region, 'bad' risk FROM range(10000000000) t(n)"
+    model, connection = (
+        model_of("policy"),
+        duckdb.default_connection() if way == "relation" else duckdb.connect(),
+    )
+    with pytest.raises(KeyboardInterrupt), ctrl_c_after(0.5):
+        if way == "relation":
+            model.evaluate(connection.sql(endless))
+        else:
+            model.evaluate(connection, table=f"({endless})", dialect="duckdb")
+    assert not connection.sql("SELECT * FROM duckdb_views() WHERE view_name LIKE 'c50%'").fetchall()
 
 
 def test_only_a_row_for_each_leaf_and_class_leaves_the_engine_and_no_view_stays(monkeypatch):

@@ -1,5 +1,10 @@
 """Tables for the tests of work in an engine."""
 
+import os
+import signal
+import threading
+from contextlib import contextmanager
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -40,6 +45,16 @@ def values_of(frame):
         return "NULL" if pd.isna(value) else str(value) if isinstance(value, int | float) else f"'{value}'"
 
     return ", ".join(f"({', '.join(map(literal, row))})" for row in frame.itertuples(index=False))
+
+
+@contextmanager
+def ctrl_c_after(seconds):
+    timer = threading.Timer(seconds, os.kill, (os.getpid(), signal.SIGINT))
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def assert_close(found, expected, where="the result"):

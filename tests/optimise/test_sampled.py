@@ -1,10 +1,7 @@
 """Training on a table that stays in its engine."""
 
 import logging
-import os
 import re
-import signal
-import threading
 import time
 from itertools import combinations
 
@@ -17,15 +14,16 @@ from c50compile.data.options import ReadOptions
 from c50compile.data.reading import read_labelled
 from c50compile.engines.queries import read_query
 from c50compile.engines.sampling import Sampler
-from c50compile.engines.stored import of_relation
+from c50compile.engines.stored import in_database, of_relation
 from c50compile.ir.model import Committee, Ruleset
 from c50compile.ir.size import size_of
 from c50compile.ir.trees import Leaf, Tree
+from c50compile.optimise.sampled.counting import counted_exactly
 from c50compile.scoring.flow import arrivals
 from c50compile.support.errors import C50Error
 from tests.helpers.cli import run
 from tests.helpers.engines import connectable, dialect, only, stock  # noqa: F401
-from tests.helpers.warehouse import COLUMNS, customers, values_of
+from tests.helpers.warehouse import COLUMNS, ctrl_c_after, customers, values_of
 
 LARGE, FRESH = customers(20_000, seed=1), customers(5000, seed=2)
 RISK = {"ignore": ["spend", "w"], "memory": 1}
@@ -114,6 +112,36 @@ def test_regression_takes_the_whole_tables_means():
     )
 
 
+def test_a_limit_on_rows_counts_those_of_the_table():
+    model = c50compile.train(
+        relation(), "risk", **RISK, algorithm="cart", alpha=0, min_leaf=1000, max_leaves=16
+    )
+    sizes = [sum(node.counts) for node in model.definition.body.nodes if isinstance(node, Leaf)]
+    assert 1000 <= min(sizes) < 2000
+
+
+def test_small_leaves_stay_where_there_is_no_noise():
+    rows = duckdb.sql("SELECT n + 0.5 AS x, n < 9000 OR n >= 19600 AS y FROM range(20000) t(n)")
+    assert c50compile.train(rows, "y", memory=1, max_leaves=3).evaluate(rows).error < 0.001
+
+
+@only("postgres")
+def test_more_rules_are_counted_than_a_query_has_columns(dialect, stock):  # noqa: F811
+    rules = "\n".join(
+        f"debt > {at / 30} and income > {at % 90} -> bad (cover 9, correct 8)" for at in range(1700)
+    )
+    inputs = "input debt: number\ninput income: number"
+    model = c50compile.loads(
+        f"c50 2\ntarget risk: bad, good\n{inputs}\nrules vote {{\n{rules}\notherwise good\n}}"
+    )
+    rows = LARGE[:200]
+    url = stock(COLUMNS, values_of(rows))
+    with in_database(url, "stock") as table:
+        counted, _ = counted_exactly(model.definition, table, ReadOptions())
+    assert counted == model.refit(rows).definition
+    assert str(model.evaluate(connect=url, table="stock")) == str(model.evaluate(rows))
+
+
 def test_each_seed_draws_its_own_even_sample():
     with of_relation(
         duckdb.sql("SELECT n::DOUBLE + 0.5 AS x, n % 2 = 0 AS y FROM range(20000) t(n)")
@@ -152,12 +180,8 @@ def test_ctrl_c_cancels_the_running_query(dialect, stock):  # noqa: F811
     url = stock(COLUMNS, values_of(LARGE[:300]))
     never = "a.debt * b.debt - c.debt * d.debt + e.debt = 0.12345"
     endless = f"(SELECT a.* FROM stock a, stock b, stock c, stock d, stock e WHERE {never})"
-    timer = threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT))
-    timer.start()
-    try:
+    with ctrl_c_after(1):
         result = run("train", "--connect", url, "--table", endless, "--target", "risk", status=130)
-    finally:
-        timer.cancel()
     assert (result.stdout, result.stderr.strip()) == ("", "interrupted")
     running = {
         "postgres": "SELECT count(*) FROM pg_stat_activity WHERE state = 'active' AND query ~ 'stock [e]'",

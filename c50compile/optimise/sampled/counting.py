@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from c50compile.support import progress
 from c50compile.targets.sql.conditions import condition
 from c50compile.targets.sql.layout import case
 
+_COLUMNS_AT_ONCE = 500  # Oracle allows a query 1,000 columns, and PostgreSQL 1,664.
+
 
 def counted_exactly(model: Definition, table: StoredTable, options: ReadOptions) -> tuple[Definition, Tally]:
     """With the tally of the rows. Boosting's later members keep their counts, which are of
@@ -41,38 +44,36 @@ def counted_exactly(model: Definition, table: StoredTable, options: ReadOptions)
 
 
 class _EngineRecount(Recount):
-    """The dataset's rows are the engine's groups: by class, and by leaf or by the first rule that holds.
-    Where a row can count for several rules or trees, the engine adds up each in a column of its own."""
+    """The dataset's rows are the engine's groups: by class, and by leaf or by the first rule that holds."""
 
     def __init__(self, model: Definition, table: StoredTable, options: ReadOptions) -> None:
+        body, self._table, self._reading = model.body, table, options
         tallier = Tallier(table, model.schema, used_inputs(model), options)
-        select, readers, routing = tallier.select, tallier.readers, unblended(model)
-        body, keys, conditions = routing.body, [], []
-        if isinstance(body, Tree):
-            keys = [select.leaf(routing, body, readers)]
-        elif isinstance(body, Sum):
-            for tree in body.members:
-                way = select.named(select.leaf(routing, tree, readers))
-                conditions += [f"{way} = {at}" for at, _ in _leaves(tree)]
-        else:
-            assert isinstance(body, Ruleset) and isinstance(body.otherwise, Leaf)
-            predicates = (predicate_of(rule.condition, model.schema) for rule in body.rules)
-            tests = ["1 = 0" if each is None else condition(each, readers) for each in predicates]
-            keys = [case([(test, str(at)) for at, test in enumerate(tests)], str(len(tests)))]
-            conditions = tests if body.mode == "vote" else []
-        counted = tallier.count(keys, conditions=conditions, with_inputs=False)
+        counted = tallier.count(_keys(model, tallier), with_inputs=False)
         super().__init__(model, counted.dataset)
-        assert counted.dataset.weights is not None
-        self._sums = iter([own * (self.weights / counted.dataset.weights) for own in counted.sums])
-        self._keys = np.array(counted.keys[0].to_pylist() if keys else [], np.intp)
-        self.descent = _KnownDescent(model, self._arrivals)
+        self._keys = np.array(counted.keys[0].to_pylist() if counted.keys else [], np.intp)
+        self.descent = _KnownDescent(self._arrivals)
+        overlaps = isinstance(body, Sum) or (isinstance(body, Ruleset) and body.mode == "vote")
+        self._overlapping = self._counted_apart() if overlaps else None
 
     def _arrivals(self, line: int) -> Rows:
-        """Sums are asked for in the order in which they were written."""
-        if (weights := next(self._sums, None)) is not None:
-            return np.arange(len(weights)), weights
+        if self._overlapping is not None:
+            return next(self._overlapping)
         rows = np.flatnonzero(self._keys == line)
         return rows, self.weights[rows]
+
+    def _counted_apart(self) -> Iterator[Rows]:
+        """Where a row can count for several rules or trees, the engine adds up each in a column of its own.
+        They come in the model's order, each as one row of each class with the weight of them all."""
+        assert self.dataset.weights is not None
+        labels, rows = np.unique(self.labels, return_index=True)
+        factors = self.weights[rows] / self.dataset.weights[rows]
+        for start in count(0, _COLUMNS_AT_ONCE):
+            tallier = Tallier(self._table, self.model.schema, used_inputs(self.model), self._reading)
+            conditions = _conditions(self.model, tallier)[start : start + _COLUMNS_AT_ONCE]
+            counted = tallier.count([], conditions=conditions, with_inputs=False)
+            is_of_class = labels[:, None] == counted.dataset.answers
+            yield from ((rows, factors * (is_of_class @ sums)) for sums in counted.sums)
 
     def covers(self, ruleset: Ruleset, rows: Positions) -> tuple[Floats, Floats, Positions]:
         covers, sums = np.zeros((2, len(ruleset.rules)))
@@ -85,11 +86,33 @@ class _EngineRecount(Recount):
 
 
 class _KnownDescent(Descent):
-    def __init__(self, model: Definition, arrivals: Callable[[int], Rows]) -> None:
-        self.schema, self._arrivals = model.schema, arrivals
+    def __init__(self, arrivals: Callable[[int], Rows]) -> None:
+        self._arrivals = arrivals
 
     def leaves(self, tree: Tree, rows: Rows) -> Iterator[tuple[int, Leaf, Rows]]:
         return ((at, leaf, self._arrivals(at)) for at, leaf in _leaves(tree))
+
+
+def _keys(model: Definition, tallier: Tallier) -> list[str]:
+    """The leaf, or the first rule that holds."""
+    routing = unblended(model)
+    if isinstance(routing.body, Tree):
+        return [tallier.select.leaf(routing, routing.body, tallier.readers)]
+    if isinstance(routing.body, Sum):
+        return []
+    tests = _conditions(model, tallier)
+    return [case([(test, str(at)) for at, test in enumerate(tests)], str(len(tests)))]
+
+
+def _conditions(model: Definition, tallier: Tallier) -> list[str]:
+    """One for each rule, or for each leaf of a sum's trees."""
+    routing, select, readers = unblended(model), tallier.select, tallier.readers
+    if isinstance(body := routing.body, Sum):
+        ways = [(select.named(select.leaf(routing, tree, readers)), tree) for tree in body.members]
+        return [f"{way} = {at}" for way, tree in ways for at, _ in _leaves(tree)]
+    assert isinstance(body, Ruleset) and isinstance(body.otherwise, Leaf)
+    predicates = (predicate_of(rule.condition, model.schema) for rule in body.rules)
+    return ["1 = 0" if each is None else condition(each, readers) for each in predicates]
 
 
 def _leaves(tree: Tree) -> list[tuple[int, Leaf]]:

@@ -11,6 +11,7 @@ from c50compile.data.table import Dataset, Tally
 from c50compile.engines.sampling import Sampler
 from c50compile.ir.model import Definition
 from c50compile.ir.size import leaf_count
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Node, Split, Tree, in_reading_order
 from c50compile.ir.untested import without_untested_levels
 from c50compile.learn.options import GREEDY, LearnOptions
@@ -18,6 +19,7 @@ from c50compile.learn.weights import row_weights
 from c50compile.optimise.refit.growing import graft, learnable_part
 from c50compile.optimise.sampled.counting import counted_exactly, unblended
 from c50compile.optimise.sampled.pruning import cut_off, pruned, tree_of
+from c50compile.optimise.sampled.stopping import for_sample, least_share, stopped
 from c50compile.optimise.train import learn
 from c50compile.scoring.flow import arrivals
 from c50compile.scoring.lookup import Positions
@@ -64,11 +66,14 @@ def learn_in_passes(
     if options.algorithm in GREEDY and not options.rules and not is_limited:
         options = replace(options, max_leaves=MOST_LEAVES)
     limit = options.max_leaves or MOST_LEAVES
-    model = learn(sample, replace(options, max_leaves=_SPARE * limit) if in_parts else options)
+    own, least = for_sample(options, sample.row_count / sampler.row_count), 0.0
+    if in_parts:
+        least = least_share(sample, options, limit)
+        own = replace(stopped(own, least * sample.row_count), max_leaves=_SPARE * limit)
+    model = learn(sample, own)
     if schedule.samples and len(tree_of(model).nodes) > 1:
         model = replace(_top(model, schedule.samples), schema=sample.schema)
-        shares = _shares(model, sample)
-        model = _grown(model, shares, sampler, options, schedule)
+        model = _grown(model, _shares(model, sample), sampler, options, schedule, least)
     progress.log.info("last pass: counting every row")
     for _ in range(_MOST_COUNTS):
         # New counts can make another branch the heaviest, and so send the missing values another way.
@@ -84,8 +89,8 @@ def learn_in_passes(
 
 def _heaviest(model: Definition, tally: Tally) -> list[int]:
     """The branch of each test whose input is missing or unseen in some rows."""
-    tree = model.body
-    if not isinstance(tree, Tree):
+    tree = next(model.parts())
+    if not isinstance(tree, Tree) or isinstance(model.body, Sum):
         return []
     lacking = {
         model.schema.inputs[at].name for at, rows in tally.missing.items() if rows or tally.unseen.get(at)
@@ -124,14 +129,20 @@ def _bundles(shares: dict[int, float], count: int) -> Iterator[list[int]]:
 
 
 def _grown(
-    top: Definition, shares: dict[int, float], sampler: Sampler, options: LearnOptions, schedule: Schedule
+    top: Definition,
+    shares: dict[int, float],
+    sampler: Sampler,
+    options: LearnOptions,
+    schedule: Schedule,
+    least: float,
 ) -> Definition:
+    """`least` is the share of the table that a node needs to be split."""
     tree, limit = tree_of(top), options.max_leaves or MOST_LEAVES
     nodes, bundles = dict(enumerate(tree.nodes)), list(_bundles(shares, schedule.samples))
     options = replace(options, class_weights=top.class_weights, threshold=None)
     for number, bundle in enumerate(bundles, 2):
         progress.report("sampling under the leaves", (number - 2) / len(bundles))
-        chance = schedule.rows / sampler.row_count / sum(shares[leaf] for leaf in bundle)
+        chance = min(1, schedule.rows / sampler.row_count / sum(shares[leaf] for leaf in bundle))
         with progress.hushed():
             sample = sampler.sample_under(unblended(top), bundle, chance, schedule.rows)
         if len(sample.target.classes) > len(top.schema.target.classes):
@@ -144,7 +155,9 @@ def _grown(
             if not len(rows) or not np.ptp(sample.answers[rows]) or depth == options.max_depth:
                 continue
             own = replace(
-                options,
+                stopped(
+                    for_sample(options, chance), least * len(rows) * tree.weights[0] / tree.weights[leaf]
+                ),
                 max_leaves=min(limit, 2 + math.ceil(2 * _SPARE * limit * shares[leaf])),
                 max_depth=options.max_depth and options.max_depth - depth,
                 # The price of a leaf is a share of the rows that are learned from.
