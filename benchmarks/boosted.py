@@ -23,7 +23,7 @@ from onnxmltools.convert.common.data_types import FloatTensorType
 import c50compile
 from benchmarks.boosted_models import BOOSTED_MODELS, Boosted, boosted_model
 from benchmarks.common import load, print_table
-from benchmarks.serving import ARGMAX, BATCH, executed, nanoseconds, report, session_of
+from benchmarks.serving import ARGMAX, BATCH, nanoseconds, python_job, report, require_same, session_of
 from benchmarks.sklearn_models import CACHE
 
 
@@ -72,14 +72,16 @@ def python(models: Sequence[Boosted]) -> None:
         estimator = lightgbm.LGBMClassifier()
         estimator._Booster, estimator.fitted_ = booster, True
         estimator._n_classes = max(2, booster.num_model_per_iteration())
-        sources = (c50compile.from_lightgbm(booster).to_python(), m2cgen.export_to_python(estimator) + ARGMAX)
-        functions = [executed(source)["predict_values"] for source in sources]
-        jobs = [lambda function=function, rows=rows: list(map(function, rows)) for function in functions]
-        own, peer = nanoseconds(jobs, len(rows))
+        model = c50compile.from_lightgbm(booster)
+        jobs = [python_job(model.to_python(optimize=shape), model.inputs, rows) for shape in ("speed", None)]
+        jobs.append(python_job(m2cgen.export_to_python(estimator) + ARGMAX, model.inputs, rows))
+        require_same([jobs[0]()], jobs[1]())
+        fast, plain, peer = nanoseconds(jobs, len(rows))
         # m2cgen does not keep LightGBM's way with missing values.
-        table.append([boosted.name, sum(np.not_equal(jobs[0](), jobs[1]()).tolist()), own, peer, peer / own])
-    header = ["model", "other classes in 300 rows", "predict_values", "m2cgen and argmax", "times as fast"]
-    report("Python: ns a row", header, table, 1)
+        others = sum(np.not_equal(jobs[0](), jobs[2]()).tolist())
+        table.append([boosted.name, others, plain, fast, peer, peer / plain, peer / fast])
+    header = ["model", "other classes in 300 rows", "default", "--optimize speed", "m2cgen and argmax"]
+    report("Python: ns a row", [*header, "times as fast, default", "times as fast, speed"], table, 2)
 
 
 def onnx(models: Sequence[Boosted]) -> None:

@@ -1,6 +1,6 @@
 """Generated ONNX and Python beside skl2onnx's and m2cgen's, on one thread.
 
-python -m benchmarks.serving DATA_FOLDER [onnx] [columns] [rules] [python]
+python -m benchmarks.serving DATA_FOLDER [onnx] [columns] [rules] [python] [trees] [feeds]
 """
 
 import sys
@@ -21,7 +21,7 @@ from sklearn.preprocessing import OrdinalEncoder
 
 import c50compile
 from benchmarks.common import best_seconds, geometric_mean, load, print_table
-from benchmarks.sklearn_models import Fitted, fitted_models
+from benchmarks.sklearn_models import OTHER_TREES, Fitted, fitted_model, fitted_models
 from c50compile.ir.model import Definition
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
@@ -119,6 +119,17 @@ def column_form(models: Sequence[Fitted]) -> None:
     report("ONNX labels from raw columns: ns a row", header, table, 1)
 
 
+def feeding(folder: str) -> None:
+    table = []
+    for name in ("penguins", "adult"):
+        frame = load(folder, name)
+        session = session_of(c50compile.train(frame, target=frame.columns[-1]).to_onnx())
+        row = frame.head(1)
+        jobs = [partial(c50compile.onnx_inputs, session, one) for one in (row.to_dict("records")[0], row)]
+        table.append([name, *nanoseconds([*jobs, labelling(session, jobs[0]())], 1)])
+    print_table(["data", "from a dict", "from a frame", "inference"], table, "onnx_inputs: ns for one row")
+
+
 def rule_as_tree(rule: VotingRule) -> Route:
     checks = [part for part in rule.predicate.parts if isinstance(part, Check)]
     forks = tuple(
@@ -191,10 +202,13 @@ def rulesets(folder: str) -> None:
     report(title, [*header, "times as fast, text", "times as fast, codes"], table, 2)
 
 
-def executed(source: str) -> dict[str, Any]:
-    module = {"__name__": "generated"}
+def python_job(source: str, columns: Sequence[str], rows: list[list[float]]) -> Job:
+    """A module is given the columns that it asks for."""
+    module: dict[str, Any] = {"__name__": "generated"}
     exec(source, module)
-    return module
+    places = [columns.index(name) for name in module.get("INPUTS", columns)]
+    own = [[row[at] for at in places] for row in rows]
+    return lambda: list(map(module["predict_values"], own))
 
 
 ARGMAX = """
@@ -208,10 +222,9 @@ def python(models: Sequence[Fitted]) -> None:
     table = []
     for fitted in models:
         rows = fitted.rows(2000).tolist()
-        ours = c50compile.from_sklearn(fitted.estimator).to_python()
-        sources = (ours, m2cgen.export_to_python(fitted.estimator) + ARGMAX)
-        functions = [executed(source)["predict_values"] for source in sources]
-        jobs = [lambda function=function, rows=rows: list(map(function, rows)) for function in functions]
+        model = c50compile.from_sklearn(fitted.estimator)
+        sources = (model.to_python(), m2cgen.export_to_python(fitted.estimator) + ARGMAX)
+        jobs = [python_job(source, model.inputs, rows) for source in sources]
         require_same([jobs[0]()], jobs[1]())
         own, peer = nanoseconds(jobs, len(rows))
         table.append([fitted.name, own, peer, peer / own])
@@ -225,6 +238,8 @@ def main(folder: str, *parts: str) -> None:
         "columns": partial(column_form, models),
         "rules": partial(rulesets, folder),
         "python": partial(python, models),
+        "trees": lambda: python([fitted_model(folder, name) for name in OTHER_TREES]),
+        "feeds": partial(feeding, folder),
     }
     for part in parts or runs:
         runs[part]()

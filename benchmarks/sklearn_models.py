@@ -26,6 +26,16 @@ MODELS = {
     "letter-forest": ("letter", 600, 10),
 }
 
+# No shape of generated code was chosen on these.
+OTHER_TREES = {
+    "adult-400": ("adult", 400, 1),
+    "flights-400": ("flights", 400, 1),
+    "churn-100": ("churn", 100, 1),
+    "vehicle-100": ("vehicle", 100, 1),
+    "dna-100": ("dna", 100, 1),
+    "spam-200": ("spam", 200, 1),
+}
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -45,7 +55,7 @@ def fitted_models(folder: Path | str) -> Iterator[Fitted]:
 
 
 def fitted_model(folder: Path | str, name: str) -> Fitted:
-    data_set, leaves, trees = MODELS[name]
+    data_set, leaves, trees = (MODELS | OTHER_TREES)[name]
     file = Path(folder) / f"{data_set}.csv.gz"
     recipe = Path(__file__).read_bytes() + f"{sklearn.__version__} {pd.__version__}".encode()
     cached = CACHE / f"{name}-{hashlib.sha256(recipe + file.read_bytes()).hexdigest()[:12]}.pickle"

@@ -280,6 +280,7 @@ class Outputs(TypedDict, total=False):
 
 class ToPython(Outputs, total=False):
     script: bool
+    optimize: Literal["size", "speed"] | None
 
 
 class ToSql(Outputs, total=False):
@@ -333,12 +334,12 @@ class ToOnnx(Outputs, total=False):
 
 
 class Verify(Reading, total=False):
+    optimize: Literal["size", "speed"] | None
     dialect: str | Iterable[str]
     table: str | None
     column: Mapping[str, str]
     form: Literal["select", "expression", "view", "dbt", "source", "header", "arduino"] | None
     connect: str | None
-    optimize: Literal["size", "speed"] | None
     numbers: Literal["double", "float32"]
     integers: Literal["int64", "int32", "int16", "int8", "uint32", "uint16", "uint8"] | None
     never_missing: bool

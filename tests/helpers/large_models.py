@@ -1,11 +1,13 @@
 """Seeded models that are large in one way each, and rows for them."""
 
 import random
+from dataclasses import replace
 
 from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.conditions import Compare, all_of, one_of
 from c50compile.ir.model import Committee, Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema, Target
+from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Branch, Leaf, Split, Tree, in_reading_order
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs
@@ -64,6 +66,17 @@ def bushy_trees(trials, leaves, classes=3, numbers=8, missing="blend", kind=Kind
             nodes += [_leaf(rng, classes), _leaf(rng, classes)]
         trees.append(_tree(nodes))
     return Definition(schema, Committee(tuple(trees)) if trials > 1 else trees[0], missing)
+
+
+def bushy_sum(trees, leaves, classes=3):
+    rng, model = random.Random(0), bushy_trees(trees, leaves, classes, missing="heaviest")
+
+    def as_term(node):
+        return Leaf(rng.uniform(-0.3, 0.3), (sum(node.counts),)) if isinstance(node, Leaf) else node
+
+    members = tuple(Tree(tuple(map(as_term, tree.nodes))) for tree in model.body.members)
+    width, link = (1, "logistic") if classes == 2 else (classes, "softmax")
+    return replace(model, body=Sum(members, tuple(at % width for at in range(trees)), (0.25,) * width, link))
 
 
 def many_levels(levels, branches):

@@ -29,7 +29,7 @@ class PythonBackend(PythonOptions, Backend):
 
     def emit(self, plan: Plan, file_name: str) -> Files:
         refuse_collisions(plan.outputs.column_names(plan.schema), (input.name for input in plan.schema.given))
-        return {file_name: module_source(plan, self.script)}
+        return {file_name: module_source(plan, self.script, self.optimize)}
 
     @contextmanager
     def started(self, path: Path, schema: Schema) -> Iterator[Score]:

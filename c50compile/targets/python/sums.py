@@ -1,7 +1,8 @@
 """The start and the end of a sum. Its totals are whole numbers held as floats, which Python adds faster."""
 
 from c50compile.ir.sums import GREATEST_EXPONENT
-from c50compile.plan.plan import Plan, SumPlan, TotalCuts
+from c50compile.plan.plan import SumPlan, TotalCuts
+from c50compile.targets.python.parts import ModuleParts
 from c50compile.targets.python.syntax import bracketed, literal, statement
 
 
@@ -37,15 +38,21 @@ def _chosen(cuts: TotalCuts, texts: list[str]) -> str:
     return choice
 
 
-def softmax_lines(body: SumPlan, scored: bool) -> list[str]:
-    """They leave the class's position in `label`, and the scores in `totals`."""
+def _softmax_lines(body: SumPlan, parts: ModuleParts) -> list[str]:
     lines = [*bracketed("totals = [", total_names(body), "]"), "label = totals.index(max(totals))"]
-    margin = _margin("(total - totals[label])", body.places)
-    return lines + [f"totals = [exp({margin}) for total in totals]"] * scored
+    if parts.plan.needs_probabilities or body.costs:
+        parts.conditions.imports.add("exp")
+        lines.append(f"totals = [exp({_margin('(total - totals[label])', body.places)}) for total in totals]")
+    costs = ["_COSTS"] * bool(body.costs)
+    return [*lines, f"return {parts.call('_result', 'label', 'totals', literal(body.reason or ''), *costs)}"]
 
 
-def ending_lines(plan: Plan, body: SumPlan, detailed: bool) -> list[str]:
-    """For a sum with one total."""
+def ending_lines(body: SumPlan, parts: ModuleParts) -> list[str]:
+    if body.link == "softmax":
+        return _softmax_lines(body, parts)
+    plan = parts.plan
+    if body.link != "none" and (body.class_cuts is None or plan.outputs.probabilities):
+        parts.conditions.imports.add("exp")
     margin, lines = _margin("total", body.places), ["total += sum(terms)"] * bool(body.factors)
     if plan.outputs.points:
         lines, margin = [*lines, f"points = {margin}"], "points"
@@ -61,7 +68,7 @@ def ending_lines(plan: Plan, body: SumPlan, detailed: bool) -> list[str]:
         lines.append(f"label = {_chosen(body.class_cuts, ['0', '1'])}")
         lines += [f"second = {linked}  # The probability of the second class."] * plan.outputs.probabilities
     answer = "answer" if body.class_cuts is None else "CLASSES[label]"
-    if not detailed:
+    if not parts.detailed:
         return [*lines, f"return {answer}"]
     pairs = zip(plan.bands, body.total_cuts, strict=True)
     levels = [_chosen(cuts, list(map(literal, bands.input.levels))) for bands, cuts in pairs]

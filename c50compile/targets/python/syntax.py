@@ -19,6 +19,7 @@ _RESERVED = frozenset(
         *(name for name, value in vars(builtins).items() if getattr(value, "__module__", "") == "builtins"),
         *("values", "row", "fired", "totals", "total", "margin", "isnan", "bisect_left", "predict_values"),
         *("nan", "exp", "result", "answer", "label", "second", "points", "terms", "lost"),
+        *("allowed", "leaves", "votes", "vote"),
         *("l", "o", "i"),
     )
 )

@@ -11,7 +11,7 @@ from c50compile.ir.schema import Kind
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs
 from c50compile.support.errors import C50Error
-from c50compile.targets.python import conditions, module, reading, trees
+from c50compile.targets.python import conditions, members, module, reading, trees
 from c50compile.targets.python.backend import PythonBackend
 from c50compile.targets.python.module import module_source
 from tests.helpers import large_models
@@ -50,7 +50,7 @@ def shapes_of_large_models(monkeypatch):
         (conditions, "_LONGEST_SET", 0),
         (trees, "_MOST_BRANCHES", 2),
         (trees, "_SMALL", 1),
-        (module, "_LONGEST_ELIF_CHAIN", 4),
+        (members, "_LONGEST_ELIF_CHAIN", 4),
     ):
         monkeypatch.setattr(owner, name, value)
 

@@ -1,4 +1,7 @@
-"""A tree's blending as a table, in JSON. As a literal it would take far more time and memory to import."""
+"""Trees as tables, in JSON. As literals they would take far more time and memory to import.
+
+The generated `_blend` and `_leaf` give the layouts. Tables hold numbers alone, so nothing needs escaping.
+"""
 
 import json
 import math
@@ -8,19 +11,40 @@ from itertools import compress
 
 from c50compile.ir.schema import Input, Kind
 from c50compile.plan.blending import Blending, BlendLeaf, BlendNode
+from c50compile.plan.plan import CommitteePlan, Plan, SumPlan
+from c50compile.plan.routes import Route
 from c50compile.targets.python.conditions import levels_of, missing_value
 from c50compile.targets.python.syntax import WIDTH, statement
 
 _SHARED = 0  # No branch leads to the root, so its number can stand for "to every branch".
+_LEAST_TABLED_NODES = 1000  # Fewer take no time to import.
 
 
-def table_lines(name: str, blending: Blending, inputs: Sequence[Input], slots: dict[int, int]) -> list[str]:
-    """The generated `_blend` gives the layout. It holds numbers alone, so nothing needs escaping."""
+def has_tabled_routes(plan: Plan) -> bool:
+    """Whether a module that favours size gains by tables in the place of its members' `if` statements."""
+    nodes = sum(len(tree.route.nodes) for tree in plan.trees)
+    return isinstance(plan.last, CommitteePlan | SumPlan) and nodes >= _LEAST_TABLED_NODES
+
+
+def route_table_lines(name: str, route: Route, leaves: Sequence[object], slots: dict[int, int]) -> list[str]:
+    nodes = []
+    for node in route.nodes:
+        edges, children = node.segments()
+        nodes.append((slots[node.input], edges, (*children, node.missing_child)))
+    return _json_lines(name, (nodes, leaves))
+
+
+def blending_lines(
+    name: str, blending: Blending, inputs: Sequence[Input], slots: dict[int, int]
+) -> list[str]:
     nodes = [
         _node(node, inputs[node.input], slots[node.input]) if isinstance(node, BlendNode) else _leaf(node)
         for node in blending.nodes
     ]
-    table = (blending.tie_class, blending.costs, blending.prior, nodes)
+    return _json_lines(name, (blending.tie_class, blending.costs, blending.prior, nodes))
+
+
+def _json_lines(name: str, table: object) -> list[str]:
     text = json.dumps(table, separators=(",", ":"), check_circular=False)
     return [f'{name} = """', *re.findall(rf".{{1,{WIDTH - 1}}}(?:,|$)", text), '"""']
 
