@@ -18,6 +18,7 @@ from c50compile.ir.schema import Kind
 
 _FIRST_DAY, _LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
 _NOT_A_TIME = np.int64(np.iinfo(np.int64).min)
+_INTEGERS, _FLOATS = (int, np.int64, np.int32), (float, np.float64, np.float32)
 _NESTED = "lists or other nested values"
 
 
@@ -58,10 +59,10 @@ def _from_list(values: Sequence[Any]) -> Column:
     types = set(map(type, values))
     if types in ({int}, {bool}) and (array := np.array(values)).dtype.kind in "ib":
         return _from_numpy(array)
-    if types - {type(None)} and types <= {int, float, type(None)}:
+    if types - {type(None)} and types <= {*_INTEGERS, *_FLOATS, type(None)}:
         with suppress(OverflowError):
             numbers = np.array(values, np.float64)
-            if int not in types or fit_doubles(numbers):
+            if types.isdisjoint(_INTEGERS) or fit_doubles(numbers):
                 return Measured(Kind.NUMBER, numbers)
     return _from_objects(values, has_booleans=bool(types & {bool, np.bool_}))
 

@@ -1,4 +1,4 @@
-"""Data whose values are codes already, or nearly: a matrix of floats, or one clean row.
+"""Data whose values are codes already, or nearly: a matrix of floats, or a few clean rows.
 
 Anything that needs judging, or a message, is declined here and goes the general way.
 """
@@ -16,6 +16,7 @@ from c50compile.ir.schema import Input, Kind
 
 _NUMBERS = frozenset({float, int, bool, np.float64, np.float32, np.int64, np.int32})
 _MOMENTS = {Kind.DATE: date, Kind.TIMESTAMP: datetime}
+_FEW_ROWS = 32
 _FEW_CELLS = 2**16  # A matrix of another dtype is converted if it is this small.
 
 
@@ -34,21 +35,19 @@ class Shortcuts:
                 if data.dtype.kind in "fiu" and data.size <= _FEW_CELLS:
                     return data.astype(np.float64)
             return None
-        if type(data) is dict:
-            return self._row(data)
-        if is_pandas(data, "DataFrame"):
-            if len(data) == 1 and data.columns.is_unique:
-                values = data.to_numpy()
-                if values.dtype.kind in "fiuO":
-                    return self._row(dict(zip(data.columns.tolist(), values[0].tolist(), strict=True)))
-        elif type(data).__module__.startswith("polars.dataframe") and len(data) == 1:
-            return self._row(data.row(0, named=True))
-        return None
-
-    def _row(self, row: dict[str, Any]) -> Floats | None:
-        if not self._tested or not row.keys() >= self._names:
+        rows = [data] if type(data) is dict else _few_rows(data)
+        if not rows or not self._tested:
             return None
-        codes: list[Any] = [0.0] * self._width
+        codes = list(map(self._codes, rows))
+        try:
+            return None if None in codes else np.array(codes, np.float64)
+        except OverflowError:
+            return None
+
+    def _codes(self, row: dict[str, Any]) -> list[float] | None:
+        if not row.keys() >= self._names:
+            return None
+        codes = [0.0] * self._width
         for at, name, is_floating, input in self._tested:
             value = row[name]
             if is_floating and type(value) in _NUMBERS:
@@ -57,10 +56,29 @@ class Shortcuts:
                 codes[at] = code
             else:
                 return None
-        try:
-            return np.array([codes], np.float64)
-        except OverflowError:
-            return None
+        return codes
+
+
+def _few_rows(data: Any) -> list[dict[str, Any]] | None:
+    """Where going by rows costs less than going by columns."""
+    if type(data) is list:
+        return data if len(data) <= _FEW_ROWS and all(type(row) is dict for row in data) else None
+    if is_pandas(data, "Series"):
+        names, values = data.index, data.to_numpy()[np.newaxis]
+    elif is_pandas(data, "DataFrame") and _is_tiny(*data.shape):
+        names, values = data.columns, data.to_numpy()
+    elif type(data).__module__.startswith("polars.dataframe") and _is_tiny(*data.shape):
+        return data.rows(named=True)  # type: ignore[no-any-return]
+    else:
+        return None
+    if not names.is_unique or values.dtype.kind not in "fiuO":
+        return None
+    keys = names.tolist()
+    return [dict(zip(keys, row, strict=True)) for row in values.tolist()]
+
+
+def _is_tiny(rows: int, columns: int) -> bool:
+    return rows <= _FEW_ROWS and (rows - 1) * columns <= _FEW_ROWS**2
 
 
 def _plain_code(input: Input, value: Any) -> float | None:

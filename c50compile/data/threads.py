@@ -13,7 +13,9 @@ Result = TypeVar("Result")
 _MOST_THREADS = 4  # The thread that takes the results could not keep more busy.
 
 
-def map_ahead(work: Callable[[Item], Result], items: Iterable[Item], ahead: int = 8) -> Iterator[Result]:
+def map_ahead(
+    work: Callable[[Item], Result], items: Iterable[Item], ahead: int = _MOST_THREADS
+) -> Iterator[Result]:
     """As `map`. An item's fault, or a fault in getting it, is raised in its turn.
 
     `ahead` is how many results may wait in memory.

@@ -24,12 +24,14 @@ from c50compile.support.kernels import lean_kernel
 Stage = Callable[[Floats], tuple[Positions, Scores]]  # The rows of a block that it decides, and how.
 Member = Callable[[Floats, Wholes], None]  # Adds its votes to the totals.
 
+_FEW_CELLS = 2**12  # A matrix so small is one block.
+
 
 class Scorer:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.tested = plan.tested  # The positions of the inputs that a block holds.
-        self._tested_column = np.array(self.tested, np.intp)[:, None]
+        self._tested_positions = np.array(self.tested, np.intp)
         self._slots = {input: slot for slot, input in enumerate(self.tested)}
         self._class_count = len(plan.schema.target.classes)
         most_rules = max((len(ruleset.rules) for ruleset in plan.rulesets), default=0)
@@ -62,8 +64,8 @@ class Scorer:
 
     def score_matrix(self, matrix: Floats) -> Scores:
         """Score an array of codes with a column for every input."""
-        if len(matrix) == 1:
-            return self.score_block(matrix.take(self._tested_column))
+        if len(matrix) == 1 or 0 < matrix.size <= _FEW_CELLS:
+            return self.score_block(matrix.T.take(self._tested_positions, 0))
         return self.score_columns([matrix[:, input] for input in self.tested], len(matrix))
 
     def score_block(self, block: Floats) -> Scores:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from c50compile.data.column_types.declarations import Declaration
 from c50compile.data.column_types.inference import Typed, declared_type, inferred_type, inferred_values
+from c50compile.data.columns import prepared
 from c50compile.data.options import ReadOptions
 from c50compile.data.parsing.numbers import are_whole
 from c50compile.data.parsing.parser import ColumnParser
@@ -23,7 +24,7 @@ def typed_answers(parser: ColumnParser, position: int, declaration: Declaration 
     column = parser.column(position)
     if declaration is not None:
         return declared_type(parser, position, column, declaration)
-    return inferred_type(parser, position, inferred_values(parser, position, column))
+    return inferred_type(parser, position, inferred_values(parser, position, prepared(column)))
 
 
 def target_declaration(declared: Declaration | None, options: ReadOptions) -> Declaration | None:

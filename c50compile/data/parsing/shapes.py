@@ -39,8 +39,10 @@ class Shapes:
         return np.array(list(map(meaning, self.distinct)), dtype).take(self.positions)
 
 
+def may_have_spaces(texts: pa.Array) -> bool:
+    """As signed bytes, those outside ASCII come before the space too."""
+    return bool(arrow.utf8(texts)[0].view(np.int8).min(initial=_SPACE + 1) <= _SPACE)
+
+
 def trimmed(texts: pa.Array) -> pa.Array:
-    data, _ = arrow.utf8(texts)
-    # As signed bytes, those outside ASCII come before the space too.
-    may_have_spaces = len(data) and data.view(np.int8).min() <= _SPACE
-    return pc.utf8_trim_whitespace(texts) if may_have_spaces else texts
+    return pc.utf8_trim_whitespace(texts) if may_have_spaces(texts) else texts

@@ -36,9 +36,11 @@ class RowBatch:
         def taken(position: int) -> Any:
             values = self.values(position)
             if isinstance(values, pa.Array | pa.ChunkedArray):
+                if part:
+                    return values[part]
                 if values.type == pa.string_view():  # As Polars has text. Arrow cannot take from it.
                     values = values.cast(pa.large_string())
-                return values[part] if part else values.take(arrow.from_numpy(rows))
+                return values.take(arrow.from_numpy(rows))
             if isinstance(values, list):
                 return [values[row] for row in rows.tolist()]
             return column_of(values).take(rows)

@@ -45,9 +45,9 @@ class BlockCutter:
             rf'[^"]*+(?:(?:(?<![^{edge}])"[^"\n]*+(?:""[^"\n]*+)*+"|(?<=[^{edge} ])")[^"]*+)*+'.encode()
         )
 
-    def cut(self, start: str, text: TextIO, line: int, size: int) -> Iterator[CsvBlock]:
-        """The blocks of `start` and then of `text`, of about `size` characters. The first is on `line`."""
-        more, rest = start + _whole_lines(text, size), b""
+    def cut(self, start: str, text: TextIO, line: int, sizes: Iterator[int]) -> Iterator[CsvBlock]:
+        """The blocks of `start` and then of `text`, of about `sizes` characters. The first is on `line`."""
+        more, rest = start + _whole_lines(text, next(sizes)), b""
         while more:
             block, rest = self._whole_rows(rest + self._delimited(more, is_in_quotes=bool(rest)), line)
             if block.text:
@@ -55,7 +55,7 @@ class BlockCutter:
             line += block.line_count
             if len(rest) > 4 * MAX_CELL_CHARACTERS:  # A character takes up to four bytes.
                 break
-            more = _whole_lines(text, max(size, len(rest)))
+            more = _whole_lines(text, max(next(sizes), len(rest)))
         if rest:
             raise self._stray_quote(line)
 
@@ -117,4 +117,6 @@ def _row_start(line: int, inner_lines: list[int]) -> int:
 
 def _whole_lines(text: TextIO, size: int) -> str:
     lines = text.read(size)
-    return lines if not lines or lines[-1] == "\n" else lines + text.readline().removesuffix("\n") + "\n"
+    if lines and lines[-1] != "\n":
+        lines += text.readline().removesuffix("\n") + "\n"
+    return lines

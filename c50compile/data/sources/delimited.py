@@ -28,8 +28,9 @@ from c50compile.support.phrasing import option, shown
 _SEPARATORS = (",", ";", "\t", "|")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _HEAD_CHARACTERS, _FEWEST_HEAD_LINES = 2**17, 20
-_BLOCK_CHARACTERS = 2**19  # So much stays in a core's cache while it is split.
-_FEWEST_BLOCK_ROWS, _MOST_BLOCK_CHARACTERS = 2**9, 2**23  # Each column of each block costs a call.
+_FEWEST_BLOCK_ROWS = 2**9  # Each column of each block costs a call.
+_FIRST_BLOCK_CHARACTERS, _MOST_BLOCK_CHARACTERS = 2**19, 2**23
+_FEWEST_BLOCKS = 4
 _MOST_BATCH_BYTES = 2**26
 
 
@@ -70,19 +71,24 @@ class Delimited(Sheet):
 
     def _cells(self) -> Iterator[RowBatch]:
         most_rows = rows_per_batch(len(self.names))
-        size = min(max(_BLOCK_CHARACTERS, _FEWEST_BLOCK_ROWS * self._line_length), _MOST_BLOCK_CHARACTERS)
         start = "".join(line.removesuffix("\n") + "\n" for line in self._under_header)
-        blocks = self._blocks.cut(
-            start, self._text, self._first_line, min(size, most_rows * self._line_length)
-        )
+        blocks = self._blocks.cut(start, self._text, self._first_line, self._block_sizes(most_rows))
         parts, rows, size = [RowBatch(range(0), lambda _: pa.nulls(0, pa.string()))], 0, 0
         for block_size, part in map_ahead(lambda block: (len(block.text), self._split(block)), blocks):
-            if rows >= most_rows or size >= _MOST_BATCH_BYTES:
+            if rows > most_rows // 2 or size >= _MOST_BATCH_BYTES:
                 yield joined(parts)
                 parts, rows, size = [], 0, 0
             parts.append(part)
             rows, size = rows + len(part.places), size + block_size
         yield joined(parts)
+
+    def _block_sizes(self, most_rows: int) -> Iterator[int]:
+        """Small at first, so that a short file is shared among the cores too, and in the end a batch each."""
+        least = max(_FIRST_BLOCK_CHARACTERS, _FEWEST_BLOCK_ROWS * self._line_length)
+        most, done = min(most_rows * self._line_length, _MOST_BLOCK_CHARACTERS), 0
+        while True:
+            yield (size := min(max(least, done // _FEWEST_BLOCKS), most))
+            done += size
 
     def _split(self, block: CsvBlock) -> RowBatch:
         ragged: list[Any] = []
@@ -121,6 +127,8 @@ class Delimited(Sheet):
 
     def _refuse_long_cells(self, table: pa.Table, places: Any) -> None:
         for column in table.columns:
+            if column.nbytes <= MAX_CELL_CHARACTERS:
+                continue
             is_long = arrow.to_numpy(arrow.whole(pc.utf8_length(column)), 0) > MAX_CELL_CHARACTERS
             if is_long.any():
                 problem = f"a cell is past the limit of {MAX_CELL_CHARACTERS:,} characters; shorten it"

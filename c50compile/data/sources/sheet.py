@@ -13,6 +13,7 @@ from c50compile.data import arrow
 from c50compile.data.columns import Positions
 from c50compile.data.conversion import arrow_of
 from c50compile.data.options import ReadOptions
+from c50compile.data.parsing.shapes import Flags, may_have_spaces
 from c50compile.data.sources.base import RowBatch, RowSource
 from c50compile.data.sources.totals import Rows, find_totals, is_total_label, labelled_last_rows
 from c50compile.support.errors import C50Error
@@ -22,6 +23,7 @@ from c50compile.support.progress import log
 _PADDING = " \t\r\n\xa0\u3000\ufeff"
 _END_CELLS, _FEWEST_END_ROWS = 2**10, 8  # How much of each end of a table is searched for signs of totals.
 _PLACES_NAMED = 5
+_COLUMNS_SCREENED = 32
 
 
 class Sheet(RowSource):
@@ -58,23 +60,14 @@ class Sheet(RowSource):
             self._report_on_scoring(empty)
 
     def _without_padding(self, batch: RowBatch, empty: "_Places", repeats: "_Places") -> RowBatch:
-        firsts = _trimmed(batch.values(0))
-        blank = self._rows_like([""] * len(self.names), batch, firsts)
-        if not self.skips_empty_rows:
-            blank = blank[:0]
-        headers = self._rows_like(self.names, batch, firsts) if self.names[1:] else blank[:0]
+        blank = headers = np.empty(0, np.intp)
+        if self.skips_empty_rows:
+            blank = _rows_like([""] * len(self.names), batch)
+        if self.names[1:]:
+            headers = _rows_like(self.names, batch)
         empty.add(batch, blank)
         repeats.add(batch, headers)
         return _without(batch, np.concatenate([blank, headers]))
-
-    def _rows_like(self, cells: Sequence[str], batch: RowBatch, firsts: pa.Array) -> Rows:
-        """Only the rows that match so far are looked at in each further column."""
-        rows = np.flatnonzero(_equal(firsts, cells[0]))
-        for position in range(1, len(cells)):
-            if not len(rows):
-                break
-            rows = rows[_equal(_trimmed(batch.take(rows).values(position)), cells[position])]
-        return rows
 
     def _without_ruling(self, batch: RowBatch) -> RowBatch:
         """Short dashes also stand for missing values, and such a row is scored. It has no class to learn."""
@@ -184,15 +177,38 @@ def _note_count(ends: list[list[str]], places: Positions | range) -> int:
     return lone if is_apart or any(map(is_total_label, rows[lone])) else 0
 
 
+def _rows_like(cells: Sequence[str], batch: RowBatch) -> Rows:
+    """Only the rows that match so far are looked at in each further column."""
+    if batch.table is not None and any(
+        map(_cannot_hold, batch.table.itercolumns(), cells[:_COLUMNS_SCREENED])
+    ):
+        return np.empty(0, np.intp)
+    rows = np.flatnonzero(_equal(_trimmed(batch.values(0)), cells[0]))
+    for position in range(1, len(cells)):
+        if not len(rows):
+            break
+        rows = rows[_equal(_trimmed(batch.take(rows).values(position)), cells[position])]
+    return rows
+
+
+def _cannot_hold(column: pa.ChunkedArray, cell: str) -> bool:
+    """Whether its bytes show at a glance that no row has this cell, padded or not."""
+    if not cell:
+        return not (column.null_count or any(map(may_have_spaces, column.chunks)))
+    highest = max(cell.encode())  # In a name it is a letter, and so above every digit.
+    return all(arrow.utf8(chunk)[0].max(initial=0) < highest for chunk in column.chunks)
+
+
 def _words(values: object) -> list[str]:
-    return [(cell or "").strip() for cell in arrow_of(values).to_pylist()]
+    cells = values if isinstance(values, pa.ChunkedArray) else arrow_of(values)
+    return [cell.strip() if cell else "" for cell in cells.to_pylist()]
 
 
 def _trimmed(values: object) -> pa.Array:
     return pc.utf8_trim(arrow_of(values), _PADDING)
 
 
-def _equal(cells: pa.Array, text: str) -> "np.typing.NDArray[np.bool_]":
+def _equal(cells: pa.Array, text: str) -> Flags:
     return arrow.to_numpy(pc.equal(cells, arrow.text(text)), not text)
 
 

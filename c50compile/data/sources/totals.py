@@ -40,6 +40,7 @@ _STATISTICS: dict[str, Callable[[Floats], Any]] = {
     "min|minimum": np.min,
     "max|maximum": np.max,
 }
+_STATISTIC_LABEL = re.compile(rf"\W*(?:{'|'.join(f'({words})' for words in _STATISTICS)})\W*")
 
 _SPANS = 2**16  # At most about so many stretches of rows are summed.
 _MOST = 2 / 3
@@ -97,8 +98,8 @@ def find_totals(
 
 
 def _statistic(cell: str) -> Callable[[Floats], Any] | None:
-    found = (of for words, of in _STATISTICS.items() if re.fullmatch(rf"\W*(?:{words})\W*", cell.lower()))
-    return next(found, None)
+    label = _STATISTIC_LABEL.fullmatch(cell.lower())
+    return [*_STATISTICS.values()][label.lastindex - 1] if label and label.lastindex else None
 
 
 def _statistics_under(ends: Sequence[Sequence[str]], row_count: int) -> dict[int, Sequence[str]]:
@@ -114,7 +115,7 @@ def _statistics_under(ends: Sequence[Sequence[str]], row_count: int) -> dict[int
 
 
 def _sums(column: Callable[[int], pa.Array], ends: Sequence[Sequence[str]], row_count: int) -> TotalRows:
-    labelled = [at for at, cells in enumerate(ends) if re.search(_LABEL, "\n".join({*cells}).lower())]
+    labelled = [at for at, cells in enumerate(ends) if _has_label(cells)]
     if not (labelled or any(map(_may_end_in_sum, ends[:_COLUMNS_SCREENED]))):
         return TotalRows([], [], [])
     table = _Table(column, len(ends), row_count)
@@ -126,6 +127,12 @@ def _sums(column: Callable[[int], pa.Array], ends: Sequence[Sequence[str]], row_
         certain += [last_row] * (verdict is True)
         doubtful = sorted({*doubtful, *[last_row] * (verdict is None)} - {*certain})
     return TotalRows(certain, doubtful, [row for row, label in labels.items() if is_total_label(label)])
+
+
+def _has_label(cells: Sequence[str]) -> bool:
+    text = "\n".join({*cells}).lower()
+    is_figures = text.isascii() and not text.islower()  # It has no letters, which is quick to see.
+    return not is_figures and re.search(_LABEL, text) is not None
 
 
 def _has_words(cells: Sequence[str], is_label: Callable[[str], object]) -> bool:
