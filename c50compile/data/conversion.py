@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -19,7 +20,7 @@ from c50compile.ir.schema import Kind
 _FIRST_DAY, _LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
 _NOT_A_TIME = np.int64(np.iinfo(np.int64).min)
 _INTEGERS, _FLOATS = (int, np.int64, np.int32), (float, np.float64, np.float32)
-_NESTED = "lists or other nested values"
+NESTED = "lists or other nested values"
 
 
 def column_of(values: Any) -> Column:
@@ -40,7 +41,7 @@ def arrow_of(values: Any) -> pa.Array:
     return column.array.take(arrow.from_numpy(column.positions(), column.spread(is_empty)))
 
 
-def from_distinct(values: Sequence[Any], rows: Positions, declared: Kind | None = None) -> Spelled:
+def from_distinct(values: Sequence[Any], rows: Positions) -> Spelled:
     """`rows` are positions in `values`, with -1 for a missing value."""
     is_text = set(map(type, values)) <= {str}
     texts, rows = ["", *(values if is_text else map(text_of, values))], np.add(rows, 1, dtype=np.int32)
@@ -49,10 +50,16 @@ def from_distinct(values: Sequence[Any], rows: Positions, declared: Kind | None 
     except UnicodeEncodeError:
         raise Unreadable("texts that are not valid Unicode") from None
     if is_text:
-        return Spelled(texts, rows, declared=declared)
+        return Spelled(texts, rows)
     pairs = zip([None, *values], texts, strict=True)
     stored = np.array([bool(text) and not isinstance(value, str | bytes) for value, text in pairs])
-    return Spelled(texts, rows, stored if stored.any() else None, declared)
+    return Spelled(texts, rows, stored if stored.any() else None)
+
+
+def categorical(levels: Sequence[Any], rows: Positions, *, is_ordered: bool = False) -> Spelled:
+    """A column that its source declares to be a category. `rows` are as for `from_distinct`."""
+    declared = Kind.ORDERED if is_ordered else Kind.CATEGORY
+    return replace(from_distinct(levels, rows), declared=declared).without_unused()
 
 
 def _from_list(values: Sequence[Any]) -> Column:
@@ -74,13 +81,13 @@ def _from_objects(values: Iterable[Any], *, has_booleans: bool) -> Spelled:
     try:
         rows = np.fromiter(map(numbers.__getitem__, keys), np.intp)
     except TypeError:
-        raise Unreadable(_NESTED) from None
+        raise Unreadable(NESTED) from None
     return from_distinct([key[0] for key in numbers] if has_booleans else list(numbers), rows)
 
 
 def _from_numpy(array: NDArray[Any]) -> Column:
     if array.ndim != 1:
-        raise Unreadable(_NESTED)
+        raise Unreadable(NESTED)
     if isinstance(array, np.ma.MaskedArray):
         if array.dtype.kind in "fiub":
             return _from_arrow(arrow.from_numpy(array.data, np.ma.getmaskarray(array)))
@@ -109,8 +116,7 @@ def _from_arrow(array: pa.Array) -> Column:
         return _from_arrow_numbers(array)
     if types.is_dictionary(stored):
         rows = arrow.to_numpy(array.indices.cast(pa.int64()), -1)
-        kind = Kind.ORDERED if stored.ordered else Kind.CATEGORY
-        return from_distinct(array.dictionary.to_pylist(), rows, kind).without_unused()
+        return categorical(array.dictionary.to_pylist(), rows, is_ordered=stored.ordered)
     if types.is_timestamp(stored) or types.is_date(stored):  # Arrow holds a moment with a zone in UTC.
         unit = stored.unit if types.is_timestamp(stored) else "D" if types.is_date32(stored) else "ms"
         ticks = array.view(pa.int32() if unit == "D" else pa.int64()).cast(pa.int64())
@@ -121,7 +127,7 @@ def _from_arrow(array: pa.Array) -> Column:
     if types.is_string_view(stored):
         return Spelled(array.cast(pa.large_string()), None)
     if types.is_nested(stored):
-        raise Unreadable(_NESTED)
+        raise Unreadable(NESTED)
     if types.is_duration(stored) or types.is_interval(stored):
         raise Unreadable("durations")
     return _from_list(array.to_pylist())

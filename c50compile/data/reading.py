@@ -4,7 +4,6 @@
 as missing values. None stands for all the inputs. A derived input is worked out, and never looked for.
 """
 
-import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -12,24 +11,22 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from c50compile.data import training
 from c50compile.data.column_types.inference import found_levels
 from c50compile.data.derived import with_derived
+from c50compile.data.known_answers import known_answers, refuse_other_classes, warn_of_strangers
 from c50compile.data.known_inputs import InputReader, input_positions, missing_column
 from c50compile.data.names import find_columns, folded
 from c50compile.data.options import ReadOptions
-from c50compile.data.parsing.levels import level_codes
 from c50compile.data.parsing.parser import ColumnParser
 from c50compile.data.shortcuts import Shortcuts
 from c50compile.data.sources.base import RowBatch, RowSource, all_rows
 from c50compile.data.sources.opening import is_c50_file, opened, path_of
 from c50compile.data.table import Dataset, Floats, Table
-from c50compile.ir.schema import Input, Kind, Level, Row, Schema, Target, level_text
+from c50compile.ir.schema import Input, Level, Row, Schema
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import listed, option, shown
-from c50compile.support.progress import log
 
 InputNames = Collection[str] | None
 
@@ -75,10 +72,10 @@ def read_labelled(
         columns = input_positions(source, schema, needed, with_untested=find_levels)
         reader = InputReader(source, schema.inputs, columns, options, roles)
         reader.batch = batch = all_rows(source, reader.positions)
-        target, answers = _answers(reader, roles[0], schema.target)
+        target, answers = known_answers(reader, roles[0], schema.target)
         weights = training.keep_labelled_rows(reader, answers, roles, options)
         if reader.batch is not batch:
-            target, answers = _answers(reader, roles[0], schema.target)
+            target, answers = known_answers(reader, roles[0], schema.target)
         refuse_other_classes(source.label, schema.target, target, answers)
         training.refuse_too_many_classes(target)
         if find_levels:
@@ -106,7 +103,7 @@ def read_partly_labelled(
         for table, parser.batch in tables.batches(source, roles):
             codes = np.full(table.row_count, -1.0)
             if roles:
-                found, labels = _answers(parser, roles[0], target)
+                found, labels = known_answers(parser, roles[0], target)
                 np.copyto(codes, labels, where=labels < len(target.classes))
                 strangers |= dict.fromkeys(found.classes[len(target.classes) :])
             parts.append(table)
@@ -115,22 +112,6 @@ def read_partly_labelled(
             raise C50Error(f"{source.label} has a header but no rows")
     warn_of_strangers(target, replace(target, classes=(*target.classes, *strangers)))
     return Dataset(tables.joined(parts), target, np.concatenate(answers))
-
-
-def warn_of_strangers(known: Target, found: Target) -> None:
-    if strangers := found.classes[len(known.classes) :]:
-        others = listed([shown(level_text(label)) for label in strangers], 3)
-        log.warning(
-            f"{shown(known.name)} has {others}, which the model lacks; those rows count as unlabelled"
-        )
-
-
-def read_answers(source: RowSource, target: Target) -> tuple[Target, Floats]:
-    """From a frame of one column. Classes that the model does not know are added after its own."""
-    parser = ColumnParser(source, [0], _DEFAULTS)
-    parser.batch = all_rows(source, [0])
-    found, codes = _answers(parser, 0, target)
-    return found, np.array(codes, np.float64)
 
 
 def read_rows(
@@ -283,37 +264,3 @@ def _names_by_position(source: RowSource, schema: Schema) -> list[str]:
             f"in this order: {listed([shown(name) for name in names], 10)}"
         )
     return names
-
-
-def _answers(parser: ColumnParser, position: int, target: Target) -> tuple[Target, NDArray[Any]]:
-    if target.is_regression:
-        return target, parser.codes(position, Input(target.name, Kind.NUMBER, decimal=None))
-    column = parser.spelled(position)
-    expected = f"the model's classes ({_some_labels(target.classes)})"
-    labels: list[Level | None]
-    if isinstance(target.classes[0], bool):
-        truths = parser.strictly(position, Input(target.name, Kind.BOOLEAN), column, expected).tolist()
-        labels = [None if math.isnan(truth) else bool(truth) for truth in truths]
-    else:
-        labels = parser.levels(
-            position, Input(target.name, Kind.CATEGORY, target.classes, decimal=None), column, expected
-        )
-    found = (label for label, rows in zip(labels, column.counts(), strict=True) if rows and label is not None)
-    classes = tuple(dict.fromkeys((*target.classes, *found)))
-    codes = level_codes(labels, Input(target.name, Kind.CATEGORY, classes))
-    return replace(target, classes=classes), column.spread(codes)
-
-
-def _some_labels(labels: Sequence[Level]) -> str:
-    return listed([shown(level_text(label)) for label in labels], 3)
-
-
-def refuse_other_classes(table: str, known: Target, found: Target, answers: NDArray[Any]) -> None:
-    """If no label is the model's, they are spelled otherwise, and every row would count as an error."""
-    count = len(known.classes)
-    if count and answers.min() >= count:
-        theirs, ours = _some_labels(found.classes[count:]), _some_labels(known.classes)
-        raise C50Error(
-            f"{table}: no label in {shown(known.name)} is one of the model's classes; "
-            f"it has {theirs}, and the model has {ours}; spell them as the model does"
-        )

@@ -1,4 +1,4 @@
-"""How single values are spelled in a table. Unlike whole columns, they need no kernel."""
+"""How single values are spelled in a table."""
 
 from collections.abc import Iterable
 from datetime import date, timedelta

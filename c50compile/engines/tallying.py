@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from c50compile.data.known_answers import read_answers, refuse_other_classes, warn_of_strangers
 from c50compile.data.names import folded
 from c50compile.data.options import ReadOptions
-from c50compile.data.reading import read_answers, refuse_other_classes, warn_of_strangers
 from c50compile.data.sources.frames import frame_of
 from c50compile.data.table import Dataset, Floats, Table, Tally
 from c50compile.data.training import refuse_too_many_classes

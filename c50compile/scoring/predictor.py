@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import TableReader
 from c50compile.plan.plan import Plan
-from c50compile.scoring.scorer import Scorer, Scores
+from c50compile.scoring.scorer import Scorer
+from c50compile.scoring.scores import Scores
 
 
 class Predictor:

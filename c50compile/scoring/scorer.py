@@ -15,7 +15,7 @@ from c50compile.plan.rules import FirstMatch, RulesMember, Vote
 from c50compile.scoring.blocks import blocks
 from c50compile.scoring.firing import WORD, RuleMasks
 from c50compile.scoring.lookup import Positions
-from c50compile.scoring.scores import Scores as Scores
+from c50compile.scoring.scores import Scores
 from c50compile.scoring.sums import SumScorer
 from c50compile.scoring.trees import TreeScorer, best_classes, cheapest_classes
 from c50compile.scoring.votes import VoteScorer, Wholes

@@ -17,7 +17,8 @@ from c50compile.data.sources.base import BATCH_CELLS, RowBatch, RowSource
 from c50compile.data.spelling import Unreadable
 from c50compile.plan.plan import Plan, refuse_collisions
 from c50compile.scoring.lookup import Positions
-from c50compile.scoring.scorer import Scorer, Scores
+from c50compile.scoring.scorer import Scorer
+from c50compile.scoring.scores import Scores
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option, shown
 

@@ -11,7 +11,8 @@ from c50compile.ir.model import Definition
 from c50compile.ir.schema import Input, Row, Value
 from c50compile.plan.plan import Plan
 from c50compile.regions.boxes import domain
-from c50compile.scoring.scorer import Scorer, Scores
+from c50compile.scoring.scorer import Scorer
+from c50compile.scoring.scores import Scores
 from c50compile.verify.codes import CodePool
 from c50compile.verify.operands import Derivation
 from c50compile.verify.sites import Place, survey

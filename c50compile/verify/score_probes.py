@@ -8,7 +8,7 @@ from c50compile.data.table import Floats
 from c50compile.ir.conditions import inputs_in
 from c50compile.ir.model import Rule, score_inputs
 from c50compile.plan.plan import SumPlan
-from c50compile.scoring.scorer import Scores
+from c50compile.scoring.scores import Scores
 from c50compile.scoring.trees import TreeScorer
 from c50compile.verify.candidates import Candidates, ProbeGroup
 

@@ -163,6 +163,15 @@ def test_spss_declares_missing_values_and_orders(tmp_path):
     assert (size.kind, size.levels) == (Kind.ORDERED, ("small", "medium", "large"))
 
 
+def test_a_file_that_crashes_pyreadstat_gives_one_error(tmp_path):
+    frame, path = pd.DataFrame({"amount": [1, 2], "y": [*"ab"]}), tmp_path / "table.sav"
+    pyreadstat.write_sav(frame, path, variable_value_labels={"amount": {1: "one"}})
+    content = bytearray(path.read_bytes())
+    content[180] = 255  # The first variable becomes text, but its value labels are still of numbers.
+    path.write_bytes(content)
+    assert "it is damaged" in training_error(path)
+
+
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     pyreadstat.write_sav(pd.DataFrame(COLUMNS), path := tmp_path / "table.sav")
     monkeypatch.setitem(sys.modules, "pyreadstat", None)

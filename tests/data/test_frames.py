@@ -129,6 +129,7 @@ def test_one_row_is_read_as_it_is_among_many(position):
     np.testing.assert_array_equal(reader.matrix(record), expected)
     for row in (
         record,
+        [record],
         FRAMES["pandas"].iloc[[position]],
         FRAMES["pandas"].iloc[position],
         FRAMES["polars"][position],
@@ -204,6 +205,15 @@ def test_classes_that_the_model_lacks_come_last():
 
 def test_unseen_categories_keep_their_spelling_in_rows():
     assert read_rows(COLUMNS | {"city": ["zoë"] * 4}, SCHEMA)[0][0] == "zoë"
+
+
+@pytest.mark.parametrize("form", [list, pd.DataFrame, pl.DataFrame])
+def test_a_few_rows_are_read_as_they_are_by_columns(form):
+    inputs = Input("n", Kind.NUMBER), Input("i", Kind.INTEGER), Input("c", Kind.CATEGORY, ("a", "b"))
+    reader = TableReader(Schema(Target("y"), inputs))
+    rows = [{"c": "b", "i": 3, "n": 0.5}, {"c": None, "i": -1, "n": None}]
+    np.testing.assert_array_equal(reader.matrix(form(rows)), [[0.5, 3, 1], [np.nan, -1, np.nan]])
+    assert reader.matrix(form([*rows, {"c": "unseen", "i": 0, "n": 1.0}])) is None
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)

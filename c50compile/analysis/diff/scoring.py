@@ -12,7 +12,8 @@ from c50compile.analysis.diff.sides import Side
 from c50compile.data.derived import with_derived
 from c50compile.data.table import Floats, Table
 from c50compile.ir.schema import Row
-from c50compile.scoring.scorer import Scorer, Scores
+from c50compile.scoring.scorer import Scorer
+from c50compile.scoring.scores import Scores
 
 _WAYS = ("lower", "higher")
 

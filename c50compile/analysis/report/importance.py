@@ -15,7 +15,8 @@ from c50compile.ir.model import Definition
 from c50compile.ir.size import size_of, used_inputs
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
-from c50compile.scoring.scorer import Scorer, Scores
+from c50compile.scoring.scorer import Scorer
+from c50compile.scoring.scores import Scores
 from c50compile.support import progress
 
 # Each input is given about so many shuffled rows: a small table several times over, a large one in part.

@@ -34,7 +34,7 @@ _ID_NAME = re.compile(
 )
 _FEWEST_ID_ROWS, _MANY_IDS = 10, 2_000
 _ID_SHARE = 0.9  # Of rows that have a value of their own.
-_FEWEST_ROWS_FOR_THREADS = 2**12
+_MANY_SHEET_ROWS, _MANY_TYPED_ROWS = 2**12, 2**16  # For threads. A typed source has no numerals to parse.
 _GROUP_CELLS, _FEWEST_GROUPS = 2**18, 4
 
 
@@ -76,9 +76,10 @@ def _prepared_columns(parser: ColumnParser, positions: Sequence[int]) -> Iterato
     def prepare(group: Sequence[int]) -> list[Column]:
         return list(map(prepared, list(map(parser.column, group))))
 
-    size = max(1, min(_GROUP_CELLS // max(1, len(parser.batch.places)), len(positions) // _FEWEST_GROUPS))
+    row_count = len(parser.batch.places)
+    size = max(1, min(_GROUP_CELLS // max(1, row_count), len(positions) // _FEWEST_GROUPS))
     groups = [positions[start : start + size] for start in range(0, len(positions), size)]
-    is_worth_threads = parser.source.is_sheet and len(parser.batch.places) >= _FEWEST_ROWS_FOR_THREADS
+    is_worth_threads = row_count >= (_MANY_SHEET_ROWS if parser.source.is_sheet else _MANY_TYPED_ROWS)
     return chain.from_iterable((map_ahead if is_worth_threads else map)(prepare, groups))
 
 

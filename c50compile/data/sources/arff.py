@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, TextIO
 
 import numpy as np
-import pyarrow as pa
 
-from c50compile.data import arrow
+from c50compile.data.conversion import categorical
 from c50compile.data.sources.frames import Frame
 from c50compile.support.errors import C50Error, LocatedError
 from c50compile.support.phrasing import shown
@@ -43,8 +42,9 @@ class _Attribute(NamedTuple):
     def column(self, values: list[Any]) -> Any:
         if not self.levels:
             return values
-        codes = np.array([-1 if code is None else code for code in values], np.int32)
-        return pa.DictionaryArray.from_arrays(arrow.from_numpy(codes, codes < 0), arrow.texts([*self.levels]))
+        return categorical(
+            [*self.levels], np.array([-1 if code is None else code for code in values], np.int32)
+        )
 
 
 def read_arff(text: TextIO, label: str) -> Frame:
@@ -53,9 +53,9 @@ def read_arff(text: TextIO, label: str) -> Frame:
         try:
             if is_data:
                 rows.append(list(map(_Attribute.value, attributes, _row(line, len(attributes)))))
-            elif not (is_data := line.lower().startswith("@data")) and not line.lower().startswith(
-                "@relation"
-            ):
+            elif line.lower().startswith("@data"):
+                is_data = True
+            elif not line.lower().startswith("@relation"):
                 attributes.append(_attribute(line))
         except ValueError as error:
             raise LocatedError(str(error), label, place) from None

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from c50compile.data.conversion import from_distinct
+from c50compile.data.columns import Spelled
+from c50compile.data.conversion import NESTED, categorical, from_distinct
 from c50compile.data.sources.base import RowBatch, RowSource
 from c50compile.data.spelling import Unreadable
-from c50compile.ir.schema import Kind
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import shown
 
@@ -120,7 +120,7 @@ def _plain(values: Any) -> Any:
             if isinstance(dtype, np.dtype) and dtype.kind != "O"
             else _of_pandas_array(values.array)
         )
-    if isinstance(values, np.ndarray | list | pa.Array | pa.ChunkedArray):
+    if isinstance(values, np.ndarray | list | pa.Array | pa.ChunkedArray | Spelled):
         return values
     if is_pandas(values, "Categorical"):
         return _of_pandas_array(values)
@@ -130,8 +130,7 @@ def _plain(values: Any) -> Any:
 def _of_pandas_array(array: Any) -> Any:
     dtype = array.dtype
     if is_pandas(dtype, "CategoricalDtype"):
-        kind = Kind.ORDERED if dtype.ordered else Kind.CATEGORY
-        return from_distinct(dtype.categories.tolist(), array.codes, kind).without_unused()
+        return categorical(dtype.categories.tolist(), array.codes, is_ordered=dtype.ordered)
     if dtype.kind == "M":
         return pa.array(array)
     if dtype.kind in "iufb" or getattr(dtype, "storage", None) == "pyarrow":
@@ -139,7 +138,7 @@ def _of_pandas_array(array: Any) -> Any:
     try:
         rows, distinct = array.factorize()
     except TypeError:
-        raise Unreadable("lists or other nested values") from None
+        raise Unreadable(NESTED) from None
     values = distinct.tolist()
     if dtype.kind == "O" and any(not isinstance(value, str) and value in (0, 1) for value in values):
         return array.tolist()  # pandas takes True and 1 for one value.

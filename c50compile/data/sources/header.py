@@ -14,7 +14,7 @@ HEAD_ROWS = 100  # The header is among these.
 _ROWS_COMPARED = 5  # So many rows under a row show whether it heads them.
 _FIGURES = re.compile(r"\W*\d[\d\W]*(?:[eET][\d\W]+Z?)?")  # A number or a date, however it is written.
 
-Rows = Sequence[Sequence[str]]
+Cells = Sequence[Sequence[str]]
 
 
 class HeaderRow(NamedTuple):
@@ -22,13 +22,13 @@ class HeaderRow(NamedTuple):
     matches: int  # How many of the wanted names it holds.
 
 
-def likeliest_header(rows: Rows, wanted: Collection[str]) -> HeaderRow | None:
+def likeliest_header(rows: Cells, wanted: Collection[str]) -> HeaderRow | None:
     """None if all the rows are empty."""
     return next(iter(_Head(rows, wanted).readings()), None)
 
 
 def find_header(
-    rows: Rows, places: Sequence[int], wanted: Collection[str], label: str, header_row: int | None
+    rows: Cells, places: Sequence[int], wanted: Collection[str], label: str, header_row: int | None
 ) -> int:
     """The header's position in `rows`. `places` are their lines, or their numbers in a sheet."""
     if header_row is not None:
@@ -57,7 +57,7 @@ def is_empty(cells: Sequence[str]) -> bool:
 class _Head:
     """The first rows of a table, as evidence of where its header is."""
 
-    def __init__(self, rows: Rows, wanted: Collection[str]) -> None:
+    def __init__(self, rows: Cells, wanted: Collection[str]) -> None:
         self._rows, self._keys = rows, set(map(folded, wanted))
         widths = {at: width for at, row in enumerate(rows) if (width := sum(map(bool, map(str.strip, row))))}
         usual = sorted(widths.values())[len(widths) // 2] if widths else 0

@@ -16,8 +16,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from c50compile.data import arrow
+from c50compile.data.columns import Spelled
 from c50compile.data.conventions import MISSING_WORDS
-from c50compile.data.parsing.numbers import Numerals, number_in
+from c50compile.data.parsing.numbers import MARKS, number_in
 from c50compile.data.table import Floats
 
 Rows = NDArray[np.intp]
@@ -88,7 +89,7 @@ def find_totals(
     ]
     sums = _sums(lambda position: column(position).take(arrow.from_numpy(body)), body_ends, len(body))
     certain, doubtful, labelled = (body[rows].tolist() for rows in sums)
-    table, left_out = _Table(column, len(ends), row_count), np.array([*footer, *certain, *doubtful], np.intp)
+    table, left_out = _Table(column, len(ends), row_count), [*footer, *certain, *doubtful]
     verdicts = {row: table.judge_statistic(cells, row, left_out) for row, cells in footer.items()}
     if all(verdict is False for verdict in verdicts.values()):
         return _sums(column, ends, row_count)
@@ -116,14 +117,14 @@ def _statistics_under(ends: Sequence[Sequence[str]], row_count: int) -> dict[int
 
 def _sums(column: Callable[[int], pa.Array], ends: Sequence[Sequence[str]], row_count: int) -> TotalRows:
     labelled = [at for at, cells in enumerate(ends) if _has_label(cells)]
-    if not (labelled or any(map(_may_end_in_sum, ends[:_COLUMNS_SCREENED]))):
+    table, last_row = _Table(column, len(ends), row_count), row_count - 1
+    suspects = (at for at, cells in enumerate(ends[:_COLUMNS_SCREENED]) if _may_end_in_sum(cells))
+    if not (labelled or any(_addends(*table.row_and_others(at, last_row, [last_row])) for at in suspects)):
         return TotalRows([], [], [])
-    table = _Table(column, len(ends), row_count)
     labels = table.labels(labelled)
     certain, doubtful = table.judge_labelled(labels)
-    last_row = row_count - 1
     if last_row not in certain:
-        verdict = table.judge_last([cells[-1] for cells in ends], np.array([*certain, last_row], np.intp))
+        verdict = table.judge_last([cells[-1] for cells in ends], [*certain, last_row])
         certain += [last_row] * (verdict is True)
         doubtful = sorted({*doubtful, *[last_row] * (verdict is None)} - {*certain})
     return TotalRows(certain, doubtful, [row for row, label in labels.items() if is_total_label(label)])
@@ -142,7 +143,7 @@ def _has_words(cells: Sequence[str], is_label: Callable[[str], object]) -> bool:
 
 
 def _number(cell: str) -> float:
-    numbers = (number_in(cell.strip(), mark) for mark in ".,")
+    numbers = (number_in(cell.strip(), mark) for mark in MARKS)
     return next((number for number in numbers if number is not None), np.nan)
 
 
@@ -168,29 +169,31 @@ class _Evidence(NamedTuple):
 class _Table:
     def __init__(self, column: Callable[[int], pa.Array], width: int, row_count: int) -> None:
         self._width, self._row_count = width, row_count
-        self._column = cache(lambda position: pc.dictionary_encode(column(position), null_encoding="encode"))
+        self._column = cache(lambda position: Spelled(column(position), None).spelled())
         self._numbers = cache(self._parsed)
 
     def _parsed(self, position: int) -> Floats:
         """By the decimal mark that reads more cells; failing that, the one that leaves fewer fractions."""
         cells = self._column(position)
-        numerals = Numerals(cells.dictionary)
-        readings = [numerals.parsed(mark).codes for mark in ".,"]
+        readings = [cells.numerals().parsed(mark).codes for mark in MARKS]
         numbers = max(readings, key=lambda read: (np.isfinite(read).sum(), (np.floor(read) == read).sum()))
-        return np.where(np.isfinite(numbers), numbers, np.nan).take(arrow.to_numpy(cells.indices))
+        return cells.spread(np.where(np.isfinite(numbers), numbers, np.nan))
+
+    def row_and_others(self, position: int, row: int, left_out: list[int]) -> tuple[float, Floats]:
+        """In one column: a row's number, and the numbers of the rows that are not left out."""
+        numbers = self._numbers(position)
+        others = np.delete(numbers, left_out)
+        return numbers[row], others[~np.isnan(others)]
 
     def labels(self, positions: Sequence[int]) -> dict[int, str]:
         """The rows that have a word for totals in one of these columns, each with that cell."""
         labels: dict[int, str] = {}
         for position in positions:
             cells = self._column(position)
-            is_label = arrow.to_numpy(
-                pc.match_substring_regex(cells.dictionary, _LABEL, ignore_case=True), False
-            )
-            rows = np.flatnonzero(is_label[arrow.to_numpy(cells.indices)])
-            labels |= zip(
-                rows.tolist(), cells.take(arrow.from_numpy(rows)).cast(pa.string()).to_pylist(), strict=True
-            )
+            is_label = arrow.to_numpy(pc.match_substring_regex(cells.array, _LABEL, ignore_case=True), False)
+            rows = np.flatnonzero(cells.spread(is_label))
+            found = cells.array.take(arrow.from_numpy(cells.positions()[rows]))
+            labels |= zip(rows.tolist(), arrow.words(found), strict=True)
         return dict(sorted(labels.items()))
 
     def judge_labelled(self, labels: dict[int, str]) -> tuple[list[int], list[int]]:
@@ -228,7 +231,7 @@ class _Table:
                 tally += _compared(numbers, rows, starts)
         return [_Evidence(*tally[:, span, ::direction]) for span in range(len(steps))]
 
-    def judge_last(self, cells: Sequence[str], left_out: Rows) -> bool | None:
+    def judge_last(self, cells: Sequence[str], left_out: list[int]) -> bool | None:
         """Whether the last row sums up all the others, whatever its label. None if that is in doubt."""
         row = self._row_count - 1
         is_labelled = any(map(is_total_label, cells))
@@ -236,19 +239,14 @@ class _Table:
         for position, cell in enumerate(cells):
             if np.isnan(_number(cell)):
                 continue
-            column = self._numbers(position)
-            own, others = column[row], np.delete(column, left_out)
-            others = others[~np.isnan(others)]
+            own, others = self.row_and_others(position, row, left_out)
             numbers += 1
             if len(others) < _FEW_ADDENDS:
                 continue
             largest = np.abs(others).max()
-            is_sum = abs(own) > largest and np.isclose(
-                own, others.sum(), 1e-9, _half_unit(np.array([own]))[0]
-            )
             # A total that is out of date is still far above its parts, or nearer to their sum.
             outliers += abs(own) > min(2 * largest, (largest + max(largest, abs(others.sum()))) / 2)
-            addends = int(np.count_nonzero(others)) if is_sum else 0
+            addends = _addends(own, others)
             sums += addends >= _FEW_ADDENDS
             strong_sums += addends >= _MANY_ADDENDS
         if (is_labelled and strong_sums) or (sums == numbers and (strong_sums or sums > 1)):
@@ -258,27 +256,32 @@ class _Table:
             return True if not numbers or sums == numbers else None if outliers else False
         return None if strong_sums else False
 
-    def judge_statistic(self, cells: Sequence[str], row: int, left_out: Rows) -> bool | None:
+    def judge_statistic(self, cells: Sequence[str], row: int, left_out: list[int]) -> bool | None:
         """Whether a row holds the statistic that its label names. None if that is in doubt."""
         statistic = next(filter(None, map(_statistic, cells)))
         agree = []
         for position, cell in enumerate(cells):
             if not np.isnan(_number(cell)):
-                column = self._numbers(position)
-                own, others = column[row : row + 1], np.delete(column, left_out)
-                others = others[~np.isnan(others)]
-                slack = _half_unit(own) + 1e-9 * np.abs(own)
-                agree.append(len(others) > 1 and (np.abs(statistic(others) - own) <= slack).any())
+                own, others = self.row_and_others(position, row, left_out)
+                agree.append(
+                    len(others) > 1 and (np.abs(np.subtract(statistic(others), own)) <= _slack(own)).any()
+                )
         if not (agree and all(agree) and self._is_only_one_so_labelled(cells, _statistic, row, left_out)):
             return False
         return None if _has_words(cells, _statistic) else True
 
     def _is_only_one_so_labelled(
-        self, cells: Sequence[str], is_label: Callable[[str], object], row: int, left_out: Rows
+        self, cells: Sequence[str], is_label: Callable[[str], object], row: int, left_out: list[int]
     ) -> bool:
         position = next(at for at, cell in enumerate(cells) if is_label(cell))
-        codes = arrow.to_numpy(self._column(position).indices)
+        codes = self._column(position).positions()
         return codes[row] not in np.delete(codes, left_out)
+
+
+def _addends(own: float, others: Floats) -> int:
+    """How many of the others add up to it. 0 if it is not their sum."""
+    is_sum = abs(own) > np.abs(others).max(initial=0) and abs(own - others.sum()) <= _slack(own)
+    return int(np.count_nonzero(others)) if is_sum else 0
 
 
 def _compared(numbers: Floats, rows: Rows, starts: Rows) -> Rows:
@@ -293,7 +296,7 @@ def _compared(numbers: Floats, rows: Rows, starts: Rows) -> Rows:
 
     total, count, addends = over_spans(parts), over_spans(~np.isnan(parts)), over_spans(np.abs(parts) > 0)
     rounding = 2 * np.sqrt(count) * _half_unit(parts).min()
-    slack = _half_unit(own) + 1e-9 * np.abs(own)
+    slack = _slack(own)
     is_equal = (count > 0) & (
         np.abs(own - total) <= np.minimum(slack + rounding, _MOST_ROUNDING * np.abs(total))
     )
@@ -304,7 +307,12 @@ def _compared(numbers: Floats, rows: Rows, starts: Rows) -> Rows:
     return np.array(np.broadcast_arrays(~np.isnan(own), is_sum, is_summary, is_sum * additions), np.intp)
 
 
-def _half_unit(numbers: Floats) -> Floats:
+def _slack(numbers: Floats | float) -> Floats:
+    """How far each may lie from the exact figure that it stands for."""
+    return _half_unit(numbers) + 1e-9 * np.abs(numbers)
+
+
+def _half_unit(numbers: Floats | float) -> Floats:
     """How far each may have been rounded, going by its last decimal."""
     decimals = sum(np.abs(np.round(numbers, digits) - numbers) > 0 for digits in range(_MOST_DECIMALS))
     return np.asarray(0.5 / 10.0**decimals)
