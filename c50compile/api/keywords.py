@@ -92,7 +92,7 @@ class Train(Learner, Report, total=False):
     weight: str | None
     frequency: str | None
     regression: bool | None
-    flash_budget: int | None
+    flash_budget: str | int | None
     cpu: (
         Literal[
             "cortex-m0",
@@ -124,7 +124,7 @@ class CrossValidate(Learner, Reading, total=False):
     weight: str | None
     frequency: str | None
     regression: bool | None
-    flash_budget: int | None
+    flash_budget: str | int | None
     cpu: (
         Literal[
             "cortex-m0",
@@ -228,7 +228,7 @@ class Refit(Report, total=False):
     significance: float | None
     bonferroni: bool | None
     threads: int | None
-    flash_budget: int | None
+    flash_budget: str | int | None
     cpu: (
         Literal[
             "cortex-m0",
@@ -323,7 +323,7 @@ class ToC(TypedDict, total=False):
     fpu: bool | None
     batch: bool
     self_test: bool
-    max_flash: int | None
+    max_flash: str | int | None
 
 
 class ToOnnx(Outputs, total=False):

@@ -9,7 +9,7 @@ from typing import Any
 from c50compile.exchange.exporting import FORMATS
 from c50compile.ir.schema import Level
 from c50compile.learn.options import Binning
-from c50compile.support.options import NOT_NEGATIVE, Allowed, Options, declare, one_of, whole
+from c50compile.support.options import BYTES, NOT_NEGATIVE, Allowed, Options, declare, one_of, whole
 from c50compile.targets.c.options import Cpu
 from c50compile.targets.registry import TARGETS
 
@@ -69,11 +69,11 @@ class ValidationOptions(Options):
 
 @dataclass(frozen=True)
 class BudgetOptions(Options):
-    flash_budget: int | None = declare(
+    flash_budget: str | int | None = declare(
         None,
-        "Give the best model whose C fits in this much flash.",
+        "Give the best model whose C fits in this much flash, such as 8192 or 8kB.",
         "BYTES",
-        whole(1),
+        BYTES,
         section="For a device",
     )
     cpu: Cpu | None = declare(

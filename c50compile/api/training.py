@@ -17,7 +17,7 @@ from c50compile.learn.constant import why_constant
 from c50compile.learn.options import LearnOptions
 from c50compile.optimise.train import learn, options_for
 from c50compile.support.errors import C50Error
-from c50compile.support.options import given_for, taken_from
+from c50compile.support.options import byte_count, given_for, taken_from
 from c50compile.support.phrasing import counted, named, option
 from c50compile.support.progress import hushed, log
 
@@ -50,7 +50,7 @@ def _budget(options: Mapping[str, Any]) -> FlashBudget | None:
         raise C50Error(
             f"{option('cpu')} names the core that {option('flash_budget')} is measured for; give a budget too"
         )
-    return None if given.flash_budget is None else FlashBudget(given.flash_budget, given.cpu)
+    return None if given.flash_budget is None else FlashBudget(byte_count(given.flash_budget), given.cpu)
 
 
 def fit_and_report(dataset: Dataset, options: Mapping[str, Any]) -> Definition:

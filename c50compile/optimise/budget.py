@@ -1,30 +1,27 @@
 """Fitting a device: the most accurate model whose C takes at most so many bytes of flash."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
 from c50compile.data.table import Dataset, Table
 from c50compile.ir.model import Committee, Definition, FlashBudget
 from c50compile.ir.schema import Kind
-from c50compile.ir.size import size_of
+from c50compile.ir.size import leaf_count, size_of
 from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Tree
 from c50compile.learn.folds import stratified_folds, train_and_test
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.validation import check_options
-from c50compile.learn.weights import weighted_by_class
-from c50compile.optimise.sizes import Models, first_members, models_by_size, subtrees
+from c50compile.optimise.coarsening import ShortCuts, with_coarse_votes
+from c50compile.optimise.losses import total_loss
+from c50compile.optimise.sizes import SMALLEST_COMMITTEE, Models, first_members, models_by_size, subtrees
 from c50compile.optimise.train import learn
 from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
-from c50compile.scoring.scorer import Scorer
 from c50compile.support import progress
 from c50compile.support.errors import C50Error
 from c50compile.targets.c.backend import CBackend
@@ -35,38 +32,77 @@ _TASK = "fitting the flash budget"
 _FOLDS = 5
 _ENOUGH_TEST_ROWS = 5000  # Further folds are left out once this many rows have been tried.
 _SMALLEST_MEMBER = 4  # Leaves.
-_MEMBER_STEP = 2  # Each committee that is tried has trees this many times smaller than the last.
 _USUAL_TRIALS, _MOST_TRIALS = 10, 100
 _NO_WORSE = 1.03  # Within so many times the least loss, the smallest model is taken.
-_LEAST_LEAF_BYTES = 3  # Even packed, a test and its leaf take more.
+_LEAST_LEAF_BYTES = 2  # Even packed, a test and its leaf seldom take less.
+_HOPELESS = 4  # Leaves to a byte. Those that end alike merge, so the bound is loose.
+_INTERPOLATIONS = 5
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    """A model that fits, and how it came about."""
+
+    model: Definition
+    dataset: Dataset
+    options: LearnOptions
+    is_coarse: bool
+
+    @cached_property
+    def loss(self) -> float:
+        """By cross-validation of models of its kind and size."""
+        loss, tried, options = 0.0, 0, _sized(self.options, self.model)
+        for train, test in train_and_test(self.dataset, stratified_folds(self.dataset, _FOLDS)):
+            model = learn(train, options)
+            loss += total_loss(with_coarse_votes(model) if self.is_coarse else model, test)
+            if (tried := tried + test.table.row_count) >= _ENOUGH_TEST_ROWS:
+                break
+        return loss
 
 
 def fit_flash_budget(
     dataset: Dataset, options: LearnOptions, budget: FlashBudget, *, any_kind: bool = False
 ) -> Definition:
-    """There are several ways to save flash: fewer leaves, rules or members, and smaller members.
+    """There are several ways to save flash: coarser numbers, fewer leaves, rules or members, and smaller
+    members. Each way gives its largest model that fits, and cross-validation chooses among them.
 
-    Each way gives its largest model that fits, and cross-validation chooses among them. With `any_kind`,
-    compact trees, rules and committees are tried beside what the options ask for.
+    With `any_kind`, compact trees, rules and committees are tried beside what the options ask for.
     """
     if budget.cpu is not None and CORES[budget.cpu].is_avr:
         dataset = _in_float32(dataset)
     models = models_by_size(dataset, options)
+    if not any_kind and _fits(models[-1], budget):
+        return _reported(models[-1], budget)
+    cuts = ShortCuts(dataset.table)
+
+    def candidate(way: LearnOptions) -> _Candidate | None:
+        sizes = models if way == options else models_by_size(dataset, way)
+        if _fits(sizes[-1], budget):
+            return _Candidate(sizes[-1], dataset, way, is_coarse=False)
+        found = _largest_within(sizes.changed(lambda model: with_coarse_votes(cuts.of(model))), budget)
+        return None if found is None else _Candidate(found, dataset, way, is_coarse=True)
+
+    can_compare = dataset.table.row_count >= _FOLDS
     with progress.hushed(), progress.only(_TASK):
-        ways = [options, *_other_ways(models[-1], options, budget, any_kind)]
-        fitting: dict[LearnOptions, Definition] = {}
-        for way in ways:
-            if way.algorithm == "compact" and not way.rules:
-                found = _compact_within(dataset, way, budget)
-            else:
-                found = _largest_within(models if way is options else models_by_size(dataset, way), budget)
-            if found is not None and found not in fitting.values():
-                fitting[_sized(way, found)] = found
+        kinds, committees = _ways(models[-1], options, budget, any_kind)
+        fitting: list[_Candidate] = []
+        least = math.inf  # The loss of the best of the `committees` so far.
+        for done, way in enumerate([*kinds, *committees]):
+            progress.report(_TASK, done / (len(kinds) + len(committees)))
+            if (found := candidate(way)) is None or any(found.model == own.model for own in fitting):
+                continue
+            fitting.append(found)
+            if done >= len(kinds) and can_compare:
+                if found.loss > _NO_WORSE * least:
+                    break  # Still smaller trees would do worse.
+                least = min(least, found.loss)
         if not fitting:
-            raise _nothing_fits(models[0], budget)
-        good = (fitting[way] for way in _most_accurate(dataset, list(fitting)))
-        model = min(good, key=_bulk)
-    return _reported(model, budget)
+            raise _nothing_fits(cuts.of(models_by_size(dataset, _alone(options))[0]), budget)
+        if len(fitting) > 1 and can_compare:
+            bar = _NO_WORSE * min(own.loss for own in fitting)
+            fitting = [own for own in fitting if own.loss <= bar]
+        progress.report(_TASK, 1)
+    return _reported(min((own.model for own in fitting), key=_bulk), budget)
 
 
 def shrink(model: Definition, dataset: Dataset, budget: FlashBudget) -> Definition:
@@ -80,7 +116,7 @@ def shrink(model: Definition, dataset: Dataset, budget: FlashBudget) -> Definiti
         fitting = [found for models in ways if (found := _largest_within(models, budget))]
     if not fitting:
         raise _nothing_fits(ways[-1][0], budget)
-    return _reported(min(fitting, key=lambda found: _loss(found, dataset)), budget)
+    return _reported(min(fitting, key=lambda found: total_loss(found, dataset)), budget)
 
 
 def _footprint(model: Definition, budget: FlashBudget) -> Footprint:
@@ -92,9 +128,14 @@ def _bulk(model: Definition) -> int:
     return size.leaves + size.conditions
 
 
+def _flash(model: Definition, budget: FlashBudget) -> int:
+    """Only a guess for a model that is far too large, since that would take long to compile."""
+    bulk = _bulk(model)
+    return _LEAST_LEAF_BYTES * bulk if bulk > _HOPELESS * budget.flash else _footprint(model, budget).flash
+
+
 def _fits(model: Definition, budget: FlashBudget) -> bool:
-    # Compiling a model that is far too large takes long. Leaves that end alike merge, so this bound is loose.
-    return _bulk(model) <= 4 * budget.flash and _footprint(model, budget).flash <= budget.flash
+    return _flash(model, budget) <= budget.flash
 
 
 def _reported(model: Definition, budget: FlashBudget) -> Definition:
@@ -120,46 +161,61 @@ def _in_float32(dataset: Dataset) -> Dataset:
 
 
 def _largest_within(models: Sequence[Definition], budget: FlashBudget) -> Definition | None:
-    """Whatever a bisection ends just above has been seen to fit."""
-    if _fits(models[-1], budget):
-        return models[-1]
-    count = bisect_left(range(len(models) - 1), True, key=lambda at: not _fits(models[at], budget))
-    return models[count - 1] if count else None
+    """Flash grows about evenly along the models, so interpolation compiles fewer than bisection would."""
+    low, high = 0, len(models) - 1
+    if (above := _flash(models[high], budget)) <= budget.flash:
+        return models[high]
+    if not high or (below := _flash(models[low], budget)) > budget.flash:
+        return None
+    steps = 0
+    while high - low > 1:
+        share = (budget.flash - below) / (above - below) if steps < _INTERPOLATIONS else 0.5
+        middle, steps = low + max(1, int(share * (high - low))), steps + 1
+        if (flash := _flash(models[middle], budget)) <= budget.flash:
+            low, below = middle, flash
+        else:
+            high, above = middle, flash
+    return models[low]
 
 
-def _compact_within(dataset: Dataset, options: LearnOptions, budget: FlashBudget) -> Definition | None:
-    """Its search does more for a given size than cutting back does, so it is asked again for fewer leaves."""
-    model = learn(dataset, options)
-    while (flash := _footprint(model, budget).flash) > budget.flash:
-        if (leaves := size_of(model).leaves * budget.flash // flash) < 2:
-            return None
-        model = learn(dataset, replace(options, max_leaves=leaves))
-    return model
-
-
-def _other_ways(
+def _ways(
     whole: Definition, options: LearnOptions, budget: FlashBudget, any_kind: bool
-) -> list[LearnOptions]:
-    kinds: list[dict[str, Any]] = [{"algorithm": "compact"}, {"rules": True}, {"trials": _USUAL_TRIALS}]
-    ways = [replace(options, **kind) for kind in kinds if any_kind]
-    if trees := [part for part in whole.parts() if isinstance(part, Tree)]:
-        largest = max(size_of(replace(whole, body=tree)).leaves for tree in trees)
-        for leaves in _halvings(min(largest, budget.flash // _LEAST_LEAF_BYTES // _MEMBER_STEP)):
-            trials = min(_MOST_TRIALS, math.ceil(budget.flash / (_LEAST_LEAF_BYTES * leaves)))
-            way = replace(options, max_leaves=leaves if leaves < largest else options.max_leaves)
-            ways += [replace(way, trials=trials)] if any_kind else [way] * (options.trials > 1)
-    allowed = []
-    for way in ways:
-        with suppress(C50Error):  # An option that was given may not suit another learner.
+) -> tuple[list[LearnOptions], list[LearnOptions]]:
+    """The kinds of model to try, and then committees of ever smaller trees."""
+    kinds, committees = [options, *[_alone(options)] * (options.trials > 1)], []
+    if any_kind:
+        kinds += [
+            replace(options, algorithm="compact"),
+            replace(options, rules=True),
+            replace(options, trials=_USUAL_TRIALS),
+        ]
+    largest = max((leaf_count(part) for part in whole.parts() if isinstance(part, Tree)), default=0)
+    room = budget.flash // _LEAST_LEAF_BYTES
+    if largest and (any_kind or options.trials > 1):
+        for leaves in _halvings(min(largest, room // SMALLEST_COMMITTEE)):
+            trials = min(_MOST_TRIALS, math.ceil(max(room, 1) / leaves)) if any_kind else options.trials
+            most = leaves if leaves < largest else options.max_leaves
+            committees.append(replace(options, trials=trials, max_leaves=most))
+
+    def is_allowed(way: LearnOptions) -> bool:  # An option that was given may not suit another learner.
+        try:
             check_options(way, regression=whole.schema.target.is_regression)
-            allowed += [way] * (way != options)
-    return allowed
+        except C50Error:
+            return False
+        return True
+
+    kinds = list(filter(is_allowed, kinds))
+    return kinds, [way for way in committees if way not in kinds and is_allowed(way)]
 
 
 def _halvings(leaves: int) -> Iterator[int]:
     yield max(leaves, 2)
-    while (leaves := leaves // _MEMBER_STEP) >= _SMALLEST_MEMBER:
+    while (leaves := leaves // 2) >= _SMALLEST_MEMBER:
         yield leaves
+
+
+def _alone(options: LearnOptions) -> LearnOptions:
+    return replace(options, trials=1, early_stopping=True)
 
 
 def _sized(way: LearnOptions, found: Definition) -> LearnOptions:
@@ -167,30 +223,9 @@ def _sized(way: LearnOptions, found: Definition) -> LearnOptions:
     size = size_of(found)
     if size.members > 1:
         return replace(way, trials=size.members)
-    alone = replace(way, trials=1, early_stopping=True)
-    return (
-        replace(alone, max_leaves=size.leaves)
-        if size.leaves
-        else replace(alone, max_rules=max(1, size.rules))
-    )
-
-
-def _most_accurate(dataset: Dataset, ways: Sequence[LearnOptions]) -> Sequence[LearnOptions]:
-    if len(ways) == 1 or dataset.table.row_count < _FOLDS:
-        return ways[:1]
-    losses, tried = dict.fromkeys(ways, 0.0), 0
-    enough = min(_ENOUGH_TEST_ROWS, dataset.table.row_count)
-    for train, test in train_and_test(dataset, stratified_folds(dataset, _FOLDS)):
-        for done, way in enumerate(ways):
-            share = (tried + test.table.row_count * done / len(ways)) / max(
-                enough, tried + test.table.row_count
-            )
-            progress.report(_TASK, share)
-            losses[way] += _loss(learn(train, way), test)
-        if (tried := tried + test.table.row_count) >= enough:
-            break
-    progress.report(_TASK, 1)
-    return [way for way in ways if losses[way] <= _NO_WORSE * min(losses.values())]
+    if size.leaves:
+        return replace(_alone(way), max_leaves=size.leaves)
+    return replace(_alone(way), max_rules=max(1, size.rules))
 
 
 def _subtrees_of(model: Definition, tree: Tree) -> Models:
@@ -221,15 +256,3 @@ def _smaller_members(model: Definition, last: Committee | Sum) -> Iterator[Model
                 members[at] = smaller
         body = replace(last, members=tuple(members))  # type: ignore[arg-type]
         yield Models([partial(first, body, count) for count in range(step, len(members) + step, step)])
-
-
-def _loss(model: Definition, test: Dataset) -> float:
-    """What the learner itself tries to keep low: squared error, cost, or the weight of wrong rows."""
-    answers = Scorer(lower(model, Outputs(decision=False))).score(test.table).answers
-    if test.target.is_regression:
-        losses = (answers - test.answers) ** 2
-    else:
-        costs = np.array(model.costs) if model.costs else 1 - np.eye(len(test.target.classes))
-        losses = costs[answers, test.answers.astype(np.intp)]
-    weights = weighted_by_class(test, model.class_weights).weights
-    return float(np.sum(losses if weights is None else losses * weights))

@@ -21,7 +21,7 @@ from c50compile.support import progress
 
 _Maker = Callable[[], Definition]
 
-_SMALLEST_COMMITTEE = 3  # Of two voters, the more confident always wins.
+SMALLEST_COMMITTEE = 3  # Of two voters, the more confident always wins.
 
 
 class Models(Sequence[Definition]):
@@ -41,45 +41,35 @@ class Models(Sequence[Definition]):
     def __getitem__(self, position: int | slice) -> "Definition | Models":
         return Models(self._makers[position]) if isinstance(position, slice) else self._made(position)
 
+    def changed(self, change: Callable[[Definition], Definition]) -> "Models":
+        return Models([partial(lambda at: change(self[at]), at) for at in range(len(self))])
+
 
 def models_by_size(dataset: Dataset, options: LearnOptions) -> Models:
-    """From the smallest model up to the one that `learn` gives.
+    """From the smallest model of its kind up to the one that `learn` gives.
 
-    Trees are nested, and gain one test at a time along the minimal cost-complexity path. Rulesets are the
-    best within 1, 2, 3... rules. A committee starts with the sizes of its first member, then gains members.
-    A scorecard gains inputs.
+    A committee gains members, a ruleset rules, and a scorecard inputs. A tree gains one test at a time along
+    the minimal cost-complexity path, unless its learner does better when it is asked for fewer leaves.
     """
     whole = learn(dataset, options)
+    body, size = whole.body, size_of(whole)
 
     def under(**limits: Any) -> Definition:
         with progress.hushed():
-            return learn(dataset, replace(options, **limits))
+            return learn(dataset, replace(options, trials=1, early_stopping=True, parsimony=None, **limits))
 
-    if whole.is_scorecard:
-        return Models(
-            [*(partial(under, max_inputs=n) for n in range(1, size_of(whole).members)), lambda: whole]
-        )
-    if options.algorithm == "segments" or whole.monotone:  # Cutting back would undo their scores.
-        return Models(
-            [*(partial(under, max_leaves=n) for n in range(1, size_of(whole).leaves)), lambda: whole]
-        )
-    members = whole.body.members if isinstance(whole.body, Committee) else (whole.body,)
-    first = replace(whole, body=members[0])
-
-    def within(rule_count: int) -> Definition:
-        return under(max_rules=rule_count, trials=1, early_stopping=True)
-
-    def of_members(count: int) -> Definition:
-        assert isinstance(whole.body, Committee)
-        return replace(whole, body=first_members(whole.body, count))
-
-    if isinstance(first.body, Ruleset):
-        makers: list[_Maker] = [partial(within, count) for count in range(1, len(first.body.rules))]
+    makers: list[_Maker]
+    if isinstance(body, Committee):
+        counts = range(SMALLEST_COMMITTEE, size.members)
+        makers = [partial(replace, whole, body=first_members(body, count)) for count in counts]
+    elif isinstance(body, Ruleset):
+        makers = [partial(under, max_rules=n) for n in range(1, size.rules)]
+    elif whole.is_scorecard:
+        makers = [partial(under, max_inputs=n) for n in range(1, size.members)]
+    elif options.algorithm in ("compact", "segments") or whole.monotone:
+        makers = [partial(under, max_leaves=n) for n in range(1, size.leaves)]
     else:
-        makers = subtrees(first)
-    if len(members) > 1:
-        makers.append(lambda: first)
-        makers += [partial(of_members, count) for count in range(_SMALLEST_COMMITTEE, len(members))]
+        makers = subtrees(whole)
     return Models([*makers, lambda: whole])
 
 

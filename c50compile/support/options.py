@@ -8,6 +8,7 @@ import functools
 import json
 import math
 import os
+import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
@@ -48,6 +49,13 @@ def _is_a(kind: type, value: object) -> bool:
     return isinstance(value, kind) and not isinstance(value, bool)
 
 
+def byte_count(size: str | int) -> int:
+    """Of a size such as 8192 or "8kB", or 0 if it is none. As chips are sold, a kB is 1,024 bytes."""
+    found = re.fullmatch(r"(\d{1,12}(?:\.\d+(?= ?[km]))?) ?(?:([km])i?)?b?", str(size).lower())
+    return int(float(found[1]) * {None: 1, "k": 2**10, "m": 2**20}[found[2]]) if found else 0
+
+
+BYTES = Allowed("a number of bytes, such as 8192 or 8kB", lambda value: byte_count(value) > 0)
 POSITIVE = number("a number above 0", lambda value: 0 < value < math.inf)
 NOT_NEGATIVE = number("a number of at least 0", lambda value: 0 <= value < math.inf)
 

@@ -81,7 +81,7 @@ def test_no_rows_give_no_answers(model, penguins):
         (lambda model: c50compile.train(PENGUINS, "species", encodng="utf-8"), 'did you mean "encoding"'),
         (lambda model: c50compile.train(PENGUINS, "species", flash_buget=9), 'did you mean "flash_budget"'),
         (lambda model: c50compile.train(PENGUINS, "species", cv=5), "cross_validate"),
-        (lambda model: c50compile.train(PENGUINS, "species", flash_budget="4k"), "a whole number"),
+        (lambda model: c50compile.train(PENGUINS, "species", flash_budget="4 pages"), "a number of bytes"),
         (lambda model: model.verify(probes=0), "probes must be a whole number of at least 1"),
         (lambda model: model.to_svg(depth=-1), "depth must be a whole number of at least 0"),
         (lambda model: model.to_dot(depth=-1), "depth must be a whole number of at least 0"),

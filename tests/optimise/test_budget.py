@@ -41,8 +41,8 @@ def flash(model):
 
 
 def test_more_flash_buys_accuracy():
-    small, large = fitted(600), fitted(1200)
-    assert flash(small) <= 600 < flash(large) <= 1200
+    small, large = fitted(400), fitted(900)
+    assert flash(small) <= 400 < flash(large) <= 900
     assert evaluate(large, rings(1)).error < evaluate(small, rings(1)).error - 0.03
 
 
@@ -57,9 +57,9 @@ def test_missing_values_are_routed_unless_blending_is_asked_for():
 
 def test_the_budget_is_measured_for_a_named_core():
     need_arm()
-    model = c50compile.loads(to_text(fitted(800, "cortex-m0plus")))
-    assert 'budget 800 bytes on "cortex-m0plus"' in str(model)
-    assert 700 < flash(model.definition) <= 800
+    model = c50compile.loads(to_text(fitted(500, "cortex-m0plus")))
+    assert 'budget 500 bytes on "cortex-m0plus"' in str(model)
+    assert 450 < flash(model.definition) <= 500
     assert "--optimize size" in model.to_c()["model.h"]
     assert model.verify(to=["c"])
 
@@ -67,6 +67,24 @@ def test_the_budget_is_measured_for_a_named_core():
 @pytest.mark.parametrize("choices", [{"rules": True}, {"trials": 5}])
 def test_rules_and_committees(choices):
     assert 1000 < flash(fitted(1500, **choices)) <= 1500
+
+
+def test_a_size_may_have_a_unit():
+    table = {"x": np.arange(40.0), "y": np.arange(40) > 9}
+    model = c50compile.train(table, "y", algorithm="c50", flash_budget="1.5 kB")
+    assert model.definition.budget == FlashBudget(1536)
+    with pytest.raises(C50Error, match='more than max_flash="10B"'):
+        model.to_c(max_flash="10B")
+
+
+def test_a_scorecard_fits_without_floating_point():
+    need_arm()
+    rows = np.random.default_rng(0).normal(size=(600, 6))
+    table = {f"x{at}": column for at, column in enumerate(rows.T)} | {"y": rows.sum(axis=1) > 0}
+    for cpu in (None, "cortex-m0plus"):
+        model = c50compile.train(table, "y", algorithm="scorecard", flash_budget=1000, cpu=cpu)
+        assert len(model.definition.body.members) > 1 and flash(model.definition) <= 1000
+    assert "int32_t model_predict_score" in model.to_c()["model.h"] and model.verify(to=["c"])
 
 
 def test_regression_on_avr_needs_no_double():
@@ -112,8 +130,8 @@ def test_an_imported_model_is_cut_back(estimator):
 
 
 def test_a_model_that_outgrows_its_budget_is_pointed_out(caplog):
-    c50compile.loads(to_text(replace(fitted(1200), budget=FlashBudget(600)))).to_c()
-    assert "more than the model's budget of 600 bytes" in "\n".join(caplog.messages)
+    c50compile.loads(to_text(replace(fitted(1200), budget=FlashBudget(500)))).to_c()
+    assert "more than the model's budget of 500 bytes" in "\n".join(caplog.messages)
 
 
 @pytest.mark.parametrize(("line", "message"), [("0 bytes", "above 0"), ("9 bytes on z80", "the cores are")])

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from c50compile.data.table import Dataset, Floats
-from c50compile.ir.model import Body, Committee, Definition
+from c50compile.ir.model import Committee, Definition
 from c50compile.ir.schema import Kind
 from c50compile.ir.size import tests_by_input
 from c50compile.ir.source import Source
@@ -24,9 +24,6 @@ from c50compile.scoring.lookup import Positions
 from c50compile.support import progress
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import counted, option
-
-# The model file settles these, or they would not give one tree.
-_NOT_FOR_GROWING = ("rules", "trials", "costs", "class_weights", "missing", "event", "threshold")
 
 
 def grow(model: Definition, dataset: Dataset, **choices: Any) -> Definition:
@@ -51,10 +48,8 @@ def with_new_tree(
     source = tree.source
     if isinstance(root, Leaf) and not isinstance(nodes[0], Leaf):
         source = _joined(source, root.source)
-    body: Body = replace(tree, nodes=in_reading_order(nodes), source=source)
-    for stage in reversed(model.stages):
-        body = replace(stage, otherwise=body)
-    result = Recount(replace(model, body=body), dataset).result()
+    changed = model.ending_in(replace(tree, nodes=in_reading_order(nodes), source=source))
+    result = Recount(changed, dataset).result()
     tested = tests_by_input(result)
     pairs = zip(result.schema.inputs, declared, strict=True)
     inputs = tuple(found if found.name in tested else own for found, own in pairs)
@@ -90,9 +85,6 @@ def _with_found_levels(model: Definition, dataset: Dataset) -> tuple[Definition,
 
 
 def _options(model: Definition, choices: dict[str, Any]) -> LearnOptions:
-    for name in _NOT_FOR_GROWING:
-        if choices.get(name) is not None:
-            raise C50Error(f"{option(name)} has no bearing on growing a model's tree; leave it out")
     target = model.schema.target
     options = options_for(target, **({"algorithm": "cart"} if target.is_regression else {}) | choices)
     if options.algorithm == "prism":

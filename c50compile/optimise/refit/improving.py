@@ -3,10 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from c50compile.data.table import Dataset
-from c50compile.ir.model import Costs, Definition
+from c50compile.ir.model import Definition
 from c50compile.ir.trees import EMPTY_WEIGHT, Leaf, Node, Split, Tree, in_reading_order
 from c50compile.learn.best_first.conversion import to_array_tree
 from c50compile.learn.best_first.problem import rows_of
@@ -18,14 +16,12 @@ from c50compile.learn.trees.conversion import to_tree
 from c50compile.learn.weights import row_weights
 from c50compile.learn.workers import Workers
 from c50compile.optimise.compact import search_problem
+from c50compile.optimise.losses import costs_in_effect, total_loss
 from c50compile.optimise.refit.counting import Recount
 from c50compile.optimise.refit.growing import graft, learnable_part, with_new_tree
 from c50compile.optimise.refit.loading import KnownCuts, load_tests
 from c50compile.optimise.search.schedule import Search, room_for
-from c50compile.plan.lower import lower
-from c50compile.plan.plan import Outputs
 from c50compile.scoring.lookup import Positions
-from c50compile.scoring.scorer import Scorer
 from c50compile.support import progress
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import counted, option
@@ -52,12 +48,12 @@ def _improved(counter: Recount, tree: Tree, rows: Positions) -> dict[int, Node]:
         if index not in roots or not len(reached):
             continue
         part = learnable_part(counter.dataset, reached, weights)
-        alone = Definition(part.schema, tree, model.missing, _costs(model))
+        alone = Definition(part.schema, tree, model.missing, costs_in_effect(model))
         with progress.hushed():
             counted_alone = partial(_counted, alone, part)
             old = counted_alone(in_reading_order(tree.nodes, index))
             new = counted_alone(_searched(old, part))
-        if _loss(new, part) < _loss(old, part) * (1 - 1e-9):
+        if total_loss(new, part) < total_loss(old, part) * (1 - 1e-9):
             assert isinstance(new.body, Tree)
             replaced += 1
             graft(list(new.body.nodes), index, nodes)
@@ -84,14 +80,6 @@ def _free_subtrees(tree: Tree) -> set[int]:
     }
 
 
-def _costs(model: Definition) -> Costs | None:
-    """A threshold decides as these costs would."""
-    if model.threshold is None:
-        return model.costs
-    false_alarm, miss = model.threshold.probability, 1 - model.threshold.probability
-    return ((0.0, miss), (false_alarm, 0.0)) if model.threshold.label else ((0.0, false_alarm), (miss, 0.0))
-
-
 def _counted(model: Definition, part: Dataset, nodes: tuple[Node, ...]) -> Definition:
     assert isinstance(model.body, Tree)
     return Recount(replace(model, body=replace(model.body, nodes=nodes)), part).result()
@@ -115,13 +103,3 @@ def _searched(model: Definition, part: Dataset) -> tuple[Node, ...]:
     for share in search.improve(leaves):
         progress.report("searching", share)
     return to_tree(data, to_array_tree(data, bins, search.tree, weights), model.costs, wording=cuts).nodes
-
-
-def _loss(model: Definition, part: Dataset) -> float:
-    answers = Scorer(lower(model, Outputs())).score(part.table).answers
-    if part.target.is_regression:
-        losses = (answers - part.answers) ** 2
-    else:
-        costs = 1 - np.eye(len(part.target.classes)) if model.costs is None else np.array(model.costs)
-        losses = costs[answers.astype(np.intp), part.answers.astype(np.intp)]
-    return float(losses @ row_weights(part))

@@ -12,6 +12,7 @@ from c50compile.ir.schema import Input, Kind, Schema
 from c50compile.plan.plan import Plan
 from c50compile.support import progress
 from c50compile.support.errors import C50Error, Unavailable
+from c50compile.support.options import byte_count
 from c50compile.support.phrasing import option, shown
 from c50compile.targets.base import Backend, Files, Narrowing, Score
 from c50compile.targets.c.emission import Emission
@@ -94,7 +95,7 @@ class CBackend(COptions, Backend):
 
     def _refuse_too_large(self, footprint: Footprint) -> None:
         chip = CORES[self.cpu].chip if self.cpu else None
-        if self.max_flash is not None and footprint.flash > self.max_flash:
+        if self.max_flash is not None and footprint.flash > byte_count(self.max_flash):
             limit = f"more than {option('max_flash', self.max_flash)}"
         elif chip is not None and (footprint.flash > chip.flash or footprint.stack > chip.ram):
             limit = f"but {self.cpu} has {chip.flash:,} bytes of flash and {chip.ram:,} of RAM"

@@ -77,11 +77,12 @@ def estimated(program: Program, why: str) -> Footprint:
         flash += _TEST_BYTES[storage] * count
         if conditions.compared.get(storage) is Compared.PLAINLY:
             flash += _SOFT_COMPARISON_BYTES[storage]
-    plan, has_classes = program.plan, bool(program.interface.classes)
-    links_in_doubles = program.link and (("exp", "") in parts or plan.outputs.points or not has_classes)
+    link, has_classes = program.link, bool(program.interface.classes)
+    has_fractions = link and program.plan.outputs.points and link.points_type == "double"
+    links_in_doubles = link and (("exp", "") in parts or has_fractions or not has_classes)
     concludes_in_doubles = program.scores_in_doubles and ("conclude", "") in parts
     if program.computes_in_doubles or links_in_doubles or concludes_in_doubles:
-        divides = bool(has_classes or program.committee or program.link or program.interface.derived)
+        divides = bool(has_classes or program.committee or link or program.interface.derived)
         flash += _SOFT_ARITHMETIC_BYTES + _SOFT_DIVISION_BYTES * divides
     return Footprint(flash, _stack_bound(program), f"an estimate for a Cortex-M0+; {why}")
 

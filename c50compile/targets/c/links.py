@@ -17,6 +17,15 @@ class Link:
         places = self.sum.places
         return f"(double){total}" + (f" {'/' if places > 0 else '*'} 1e{abs(places)}" if places else "")
 
+    def points(self) -> str:
+        """Of the one `total`."""
+        return self.margin("total") if self.sum.places else "total"
+
+    @property
+    def points_type(self) -> str:
+        """Whole points need no floating point."""
+        return "double" if self.sum.places else self.c_type
+
     def linked(self) -> str:
         """Of the one `total`."""
         margin, slope, intercept = self.margin("total"), self.sum.slope, self.sum.intercept

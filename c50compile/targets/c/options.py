@@ -4,7 +4,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from c50compile.support.options import Options, declare, whole
+from c50compile.support.options import BYTES, Options, declare
 
 Cpu = Literal[
     "cortex-m0",
@@ -39,8 +39,8 @@ class COptions(Options):
     self_test: bool = declare(
         False, "Add a function that checks built-in rows on the board.", commands=("emit",)
     )
-    max_flash: int | None = declare(
-        None, "Fail if the model takes more flash than this.", "BYTES", whole(1), commands=("emit",)
+    max_flash: str | int | None = declare(
+        None, "Fail if the model takes more flash than this, such as 8kB.", "BYTES", BYTES, commands=("emit",)
     )
     cc: str | None = declare(None, "The compiler, by default $CC or cc.", "COMMAND", commands=("verify",))
     cflags: str | None = declare(

@@ -123,7 +123,7 @@ def test_a_few_rules_beat_none(algorithm):
     [
         ("abc", {}),
         ("abc", {"costs": "a,b:4"}),
-        ("abc", {"trials": 5}),
+        ("abc", {"trials": 8}),
         ("abc", {"rules": True}),
         ("", {"algorithm": "cart"}),
     ],
@@ -133,9 +133,10 @@ def test_models_by_size_grow_to_the_whole_model(classes, choices):
     options = options_for(dataset.target, **choices)
     models = models_by_size(dataset, options)
     sizes = [size_of(model).leaves + size_of(model).rules for model in models]
-    assert len(models) > 3 and sizes[0] <= 1 and models[-1] == learn(dataset, options)
+    assert len(models) > 3 and models[-1] == learn(dataset, options)
+    assert size_of(models[0]).members == 3 if options.trials > 1 else sizes[0] <= 1
     assert all(parse(to_text(model)) == model for model in models)
-    assert evaluate(models[0], dataset).error > evaluate(models[-1], dataset).error
+    assert options.trials > 1 or evaluate(models[0], dataset).error > evaluate(models[-1], dataset).error
     assert options.rules or all(smaller < larger for smaller, larger in pairwise(sizes))
 
 
