@@ -51,6 +51,15 @@ def _word(token: Token) -> Word:
     return word_at(token.start_pos or 0, token.value)
 
 
+def _extended(words: list[Word], run: str, offset: int) -> list[Word]:
+    """With the words of a coarse token, which stands at this offset."""
+    matches = islice(_word_pattern().finditer(run), MAX_LEVELS + 1)
+    words += [word_at(offset + found.start(), found[0]) for found in matches]
+    if len(words) > MAX_LEVELS:
+        raise Mistake(words[MAX_LEVELS], f"this list is past the limit of {MAX_LEVELS:,} values")
+    return words
+
+
 def _statement(parts: Parts) -> Statement:
     return Statement(_word(parts[0]), parts[1:])
 
@@ -132,12 +141,8 @@ class _Shapes(Transformer[Token, Any]):
         return Section(_word(keyword), None, None, block, tuple(outcomes))
 
     def words(self, parts: Parts) -> list[Word]:
-        words, run = parts[0] or [], parts[-1]
-        matches = islice(_word_pattern().finditer(run), MAX_LEVELS + 1)
-        words += [word_at(run.start_pos + found.start(), found[0]) for found in matches]
-        if len(words) > MAX_LEVELS:
-            raise Mistake(words[MAX_LEVELS], f"this list is past the limit of {MAX_LEVELS:,} values")
-        return words
+        earlier, run = parts
+        return _extended(earlier or [], run, run.start_pos)
 
     def costs(self, parts: Parts) -> Section:
         return _section([parts[0], None, None, parts[1]])
@@ -217,6 +222,13 @@ class _Shapes(Transformer[Token, Any]):
         input, negation, values = parts
         offsets = tuple([word.offset - input.offset for word in values or ()])
         return Membership(input, negation is not None, tuple(values or ()), offsets)
+
+    def whole_membership(self, parts: Parts) -> Membership:
+        (token,) = parts
+        input = first_word(token.value, token.start_pos)
+        opening = token.index("{", len(input))
+        values = _extended([], token[opening:], token.start_pos + opening)
+        return self.membership([input, token.startswith(" not", len(input)) or None, values])
 
     def is_missing(self, parts: Parts) -> MissingTest:
         return MissingTest(parts[0], parts[1] is not None)
