@@ -8,15 +8,14 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 from xml.sax.saxutils import escape
 
-from c50compile.language.files import opened
+from c50compile.language.files import chunks_of, opened
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error, LocatedError
-from c50compile.support.limits import MAX_DEPTH, MAX_MODEL_BYTES
+from c50compile.support.limits import MAX_DEPTH
 from c50compile.support.phrasing import shown
 
 MAX_XML_DEPTH = MAX_DEPTH + 100  # The deepest tree, and what stands around it.
 _MOST_INDENTS = 40  # Or a deep tree's file would be mostly spaces.
-_CHUNK = 2**20
 _CUT_OFF = {
     expat.errors.codes[message]
     for message in (
@@ -88,10 +87,8 @@ def read_xml(path: Path) -> Element:
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = texts.append, refuse_declarations
     with opened(path) as file:
-        if path.stat().st_size > MAX_MODEL_BYTES:
-            raise C50Error(f"{path} is larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB for a model")
         try:
-            while chunk := file.read(_CHUNK):
+            for chunk in chunks_of(file, path):
                 parser.Parse(chunk)
             parser.Parse(b"", True)
         except expat.ExpatError as fault:

@@ -4,19 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from c50compile.exchange.boosters.assembly import Hints
-from c50compile.exchange.boosters.catboost import read_catboost
-from c50compile.exchange.boosters.lightgbm import read_lightgbm
-from c50compile.exchange.boosters.sources import is_a
-from c50compile.exchange.boosters.xgboost import read_xgboost
+from c50compile.exchange.boosters.libraries import reader_of
 from c50compile.ir.model import Definition
 from c50compile.support.errors import C50Error, Unavailable
 from c50compile.support.phrasing import option, shown
-
-_BOOSTERS = (
-    ("lightgbm", ("Booster", "LGBMModel"), read_lightgbm),
-    ("xgboost", ("Booster", "XGBModel"), read_xgboost),
-    ("catboost", ("CatBoost",), read_catboost),
-)
 
 
 def unpickled(path: Path) -> Any:
@@ -33,9 +24,8 @@ def unpickled(path: Path) -> Any:
 
 
 def read_fitted(fitted: Any, hints: Hints) -> Definition:
-    for library, names, read in _BOOSTERS:
-        if any(is_a(fitted, library, name) for name in names):
-            return read(fitted, hints)
+    if read := reader_of(fitted):
+        return read(fitted, hints)
     is_ours = type(fitted).__module__.startswith("c50compile.")
     if is_ours or not hasattr(fitted, "fit"):
         advice = "in Python, `save` its model" if is_ours else "pickle the fitted estimator alone"

@@ -1,5 +1,6 @@
 """Model files on disk."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -21,13 +22,10 @@ def read_model(path: str | PathLike[str]) -> Definition:
 
 def read_text(path: str | PathLike[str]) -> str:
     with opened(path) as file:
-        content = bytearray(file.read(START_BYTES))
-        if not content.startswith(b"c50 ") and (other := other_file(bytes(content))):
+        start = file.read(START_BYTES)
+        if not start.startswith(b"c50 ") and (other := other_file(start)):
             raise C50Error(f"{path}: {other}")
-        while len(content) <= MAX_MODEL_BYTES and (chunk := file.read(2**20)):
-            content += chunk
-    if len(content) > MAX_MODEL_BYTES:
-        raise C50Error(f"{path} is larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB for a model file")
+        content = b"".join([start, *chunks_of(file, path)])
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -35,6 +33,17 @@ def read_text(path: str | PathLike[str]) -> str:
         column = len(before.rpartition(b"\n")[2].decode()) + 1
         message = "this is not UTF-8 text; save it again as UTF-8"
         raise LocatedError(message, str(path), before.count(b"\n") + 1, column) from None
+
+
+def chunks_of(file: BinaryIO, path: str | PathLike[str]) -> Iterator[bytes]:
+    """The rest of a model's file, in any format. A pipe tells its size only as it is read."""
+    size, stated = 0, os.fstat(file.fileno()).st_size
+    while max(size, stated) <= MAX_MODEL_BYTES:
+        if not (chunk := file.read(2**20)):
+            return
+        size += len(chunk)
+        yield chunk
+    raise C50Error(f"{path} is larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB for a model file")
 
 
 @contextmanager

@@ -13,12 +13,11 @@ _NAMES_ENTRY = re.compile(rb":\s*continuous\.")
 _HEADER = re.compile(rb"\s*[^\n]*[,;\t|]")
 _TABLE = "a table"
 
+_BOOSTERS = (FileKind.LIGHTGBM, FileKind.XGBOOST, FileKind.CATBOOST)
 _ADVICE = {
     **dict.fromkeys(
-        (FileKind.SEE5_MODEL, FileKind.LIGHTGBM, FileKind.XGBOOST, FileKind.CATBOOST, FileKind.PMML),
-        "convert it with `c50compile import`",
+        (*_BOOSTERS, FileKind.SEE5_MODEL, FileKind.PMML, FileKind.DMN), "convert it with `c50compile import`"
     ),
-    FileKind.DMN: "convert it with `c50compile import`",
     FileKind.PICKLE: "if you trust it, convert it with `c50compile import --trust-pickle`",
     FileKind.LFS_POINTER: "run `git lfs pull` to fetch the file itself",
     FileKind.ONNX: "import the model that it was made from",

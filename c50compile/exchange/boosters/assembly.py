@@ -9,6 +9,7 @@ import numpy as np
 
 from c50compile.data.spelling import plain_labels
 from c50compile.exchange.boosters.features import Feature, Test
+from c50compile.exchange.naming import with_target_named
 from c50compile.ir.floats import rounded, significant
 from c50compile.ir.model import Definition, Threshold
 from c50compile.ir.schema import Level, Schema, Target
@@ -113,11 +114,6 @@ def model_of(
     threshold: Threshold | None = None,
 ) -> Definition:
     """`classes` are the library's own, and empty for regression."""
-    target = hints.target or "target"
-    if any(feature.input.name == target for feature in features):
-        raise C50Error(
-            f"an input is named {shown(target)}; give the target another name with {option('target')}"
-        )
     labels: tuple[Level, ...] = ()
     if hints.classes is not None and len(hints.classes) != len(classes):
         advice = (
@@ -130,8 +126,13 @@ def model_of(
         labels = plain_labels(
             np.array(list(classes if hints.classes is None else hints.classes), dtype=object)
         )
-    schema = Schema(Target(target, labels), tuple(feature.input for feature in features))
-    return without_untested_levels(validated(Definition(schema, body, "heaviest", threshold=threshold), what))
+    schema = Schema(Target("", labels), tuple(feature.input for feature in features))
+    return finished(Definition(schema, body, "heaviest", threshold=threshold), hints.target or "target", what)
+
+
+def finished(model: Definition, target: str, what: str) -> Definition:
+    """With its target named, and checked."""
+    return without_untested_levels(validated(with_target_named(model, target), what))
 
 
 @contextmanager

@@ -25,7 +25,7 @@ from c50compile.ir.trees import Leaf, Tree
 from c50compile.ir.values import ANYTHING, MISSING, ValueSet, up_to
 from c50compile.language.validity import refuse_oversized
 from c50compile.support.bulk import in_bulk
-from c50compile.support.errors import C50Error
+from c50compile.support.errors import C50Error, Unavailable
 from c50compile.support.file_kinds import FileKind
 from c50compile.support.phrasing import shown
 
@@ -85,9 +85,8 @@ def _loaded(path: str, form: str) -> Any:
     try:
         import catboost
     except ModuleNotFoundError:
-        raise sources.library_needed(
-            path, "catboost", 'save it with save_model("m.json", format="json")'
-        ) from None
+        remedy = 'pip install catboost, or save it with save_model("m.json", format="json")'
+        raise Unavailable(f"only catboost can read {path}; {remedy}") from None
     try:
         return catboost.CatBoost().load_model(path, form)
     except catboost.CatBoostError as error:

@@ -4,11 +4,10 @@ import os
 import sys
 from typing import Any
 
-from c50compile.language.files import opened
+from c50compile.language.files import chunks_of, opened
 from c50compile.language.other_files import other_file
-from c50compile.support.errors import C50Error, Unavailable
+from c50compile.support.errors import C50Error
 from c50compile.support.file_kinds import START_BYTES, FileKind, kind_of
-from c50compile.support.limits import MAX_MODEL_BYTES
 
 
 def is_path(source: Any) -> bool:
@@ -20,10 +19,7 @@ def content_of(path: str | os.PathLike[str], kind: FileKind) -> bytes:
         start = file.read(START_BYTES)
         if kind_of(start) is not kind:
             raise C50Error(f"{path}: {other_file(start, kind) or f'this is not {kind}'}")
-        content = start + file.read(MAX_MODEL_BYTES)
-    if len(content) > MAX_MODEL_BYTES:
-        raise C50Error(f"{path} is larger than the limit of {MAX_MODEL_BYTES // 2**20} MiB for a model file")
-    return content
+        return b"".join([start, *chunks_of(file, path)])
 
 
 def is_a(source: Any, library: str, name: str) -> bool:
@@ -37,7 +33,3 @@ def not_a_model(source: Any, library: str) -> C50Error:
 
 def not_fitted(source: Any) -> C50Error:
     return C50Error(f"this {type(source).__name__} has not been fitted; call fit first")
-
-
-def library_needed(what: str, package: str, remedy: str) -> Unavailable:
-    return Unavailable(f"only {package} can read {what}; pip install {package}, or {remedy}")

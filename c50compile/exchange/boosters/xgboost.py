@@ -7,10 +7,9 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from c50compile.exchange.boosters import sources
+from c50compile.exchange.boosters import sources, ubjson
 from c50compile.exchange.boosters.assembly import (
     Hints,
-    damaged,
     leaf_of,
     model_of,
     no_form,
@@ -54,7 +53,7 @@ def read_xgboost(source: Any, hints: Hints, missing: float | None = None) -> Def
     what, role = "this XGBoost model", None
     if sources.is_path(source):
         what = str(source)
-        content = _as_json(sources.content_of(source, FileKind.XGBOOST), what)
+        content = sources.content_of(source, FileKind.XGBOOST)
     elif sources.is_a(source, "xgboost", "Booster"):
         content = source.save_raw("json")
     elif not sources.is_a(source, "xgboost", "XGBModel"):
@@ -66,7 +65,7 @@ def read_xgboost(source: Any, hints: Hints, missing: float | None = None) -> Def
         role = "classifier" if hasattr(source, "predict_proba") else "regressor"
         missing = source.missing if missing is None else missing
     with read_whole(what):
-        document = json.loads(content)
+        document = _document(content, what)
         learner = document["learner"]
         role = role or json.loads(learner["attributes"].get("scikit_learn", "{}")).get("_estimator_type")
         link = _link(learner, role, what)
@@ -99,25 +98,15 @@ def read_xgboost(source: Any, hints: Hints, missing: float | None = None) -> Def
         return model_of(body, features, range(class_count), hints, what)
 
 
-def _as_json(content: bytes, what: str) -> bytes:
+def _document(content: bytes, what: str) -> Any:
     if content.startswith(b"booster["):
         raise C50Error(
             f'{what} is a dump, which leaves out the start and the objective; use save_model("m.json")'
         )
-    if content[1:].lstrip().startswith(b'"'):
-        return content
-    if content.startswith(b"{") and not content.endswith(b"}"):
-        raise damaged(what)
-    try:
-        import xgboost
-    except ModuleNotFoundError:
-        raise sources.library_needed(
-            what, "xgboost", 'save the model as JSON, with save_model("m.json")'
-        ) from None
-    try:
-        return bytes(xgboost.Booster(model_file=bytearray(content)).save_raw("json"))
-    except ValueError as error:
-        raise damaged(what) from error
+    if content.startswith(b"binf"):
+        remedy = 'load it in XGBoost before 3.1, and save_model("m.json")'
+        raise C50Error(f"{what} is in XGBoost's old binary format; {remedy}")
+    return json.loads(content) if content[1:].lstrip().startswith(b'"') else ubjson.decoded(content)
 
 
 def _link(learner: Document, role: str | None, what: str) -> Link:

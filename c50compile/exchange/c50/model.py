@@ -2,7 +2,6 @@
 
 import codecs
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from c50compile.data.c50.costs import parse_costs
@@ -12,6 +11,7 @@ from c50compile.exchange.c50.records import Record, Records
 from c50compile.exchange.c50.rules import read_rulesets
 from c50compile.exchange.c50.trees import read_trees
 from c50compile.exchange.c50.vocabulary import Declarations
+from c50compile.exchange.naming import with_target_named
 from c50compile.ir.model import Committee, Costs, Definition, Ruleset
 from c50compile.ir.trees import Tree
 from c50compile.ir.untested import without_untested_levels
@@ -22,7 +22,7 @@ from c50compile.support import limits, progress
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error, LocatedError
 from c50compile.support.file_kinds import START_BYTES, FileKind, kind_of
-from c50compile.support.phrasing import option, shown
+from c50compile.support.phrasing import option
 
 
 @in_bulk()
@@ -48,15 +48,13 @@ def read_c50_model(path: Path | str, encoding: str = "utf-8", target: str | None
         members = read_trees(first, records, count, vocabulary, costs)
     records.require_end()
     body = members[0] if count == 1 else Committee(tuple(members), tie_class=members[0].tie_class)
-    schema = vocabulary.schema()
+    model = Definition(vocabulary.schema(), body, costs=costs)
     if target:
-        if target in schema.positions:
-            raise C50Error(f"an input is named {shown(target)}; give the target another name")
-        schema = replace(schema, target=replace(schema.target, name=target))
-    elif schema.target.name == "outcome":
+        model = with_target_named(model, target)
+    elif model.schema.target.name == "outcome":
         advice = f"to evaluate or refit, name yours with {option('target')}"
         progress.log.info('R calls every target "outcome"; %s', advice)
-    return without_untested_levels(validated(Definition(schema, body, costs=costs), str(path)))
+    return without_untested_levels(validated(model, str(path)))
 
 
 def refuse_r_object(path: Path) -> None:
@@ -76,7 +74,7 @@ def _refuse_other_file(path: Path) -> None:
         return
     if kind_of(start) is FileKind.C50_MODEL:
         raise C50Error(f"{path} is a c50compile model already, which needs no importing")
-    wanted = 'a model of LightGBM, XGBoost or CatBoost, or a file of C5.0, which begins with id="See5/C5.0'
+    wanted = 'a saved booster, PMML, a decision table, or a file of C5.0, which begins with id="See5/C5.0'
     raise LocatedError(other_file(start, wanted) or f"this is not {wanted}", str(path), 1)
 
 

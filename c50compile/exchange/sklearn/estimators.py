@@ -1,28 +1,23 @@
 """A fitted estimator, or a pipeline that ends in one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from sklearn import ensemble
 from sklearn.pipeline import Pipeline
 
 from c50compile.data.spelling import plain_labels
-from c50compile.exchange.boosters.assembly import Hints
-from c50compile.exchange.boosters.catboost import read_catboost
-from c50compile.exchange.boosters.lightgbm import read_lightgbm
-from c50compile.exchange.boosters.sources import is_a
+from c50compile.exchange.boosters.assembly import Hints, finished
+from c50compile.exchange.boosters.libraries import reader_of
+from c50compile.exchange.boosters.sources import not_fitted
 from c50compile.exchange.boosters.xgboost import read_xgboost
 from c50compile.exchange.sklearn import boosting, trees
 from c50compile.exchange.sklearn.features import PipelineFeature, Preprocessing
 from c50compile.exchange.sklearn.folding import folded
 from c50compile.ir.model import Body, Definition
 from c50compile.ir.schema import Input, Kind, Schema, Target
-from c50compile.ir.untested import without_untested_levels
-from c50compile.language.validity import validated
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
-from c50compile.support.phrasing import shown
 
 _HISTOGRAM_BOOSTERS = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
 # Types are matched exactly, since a subclass may predict in a way of its own.
@@ -36,11 +31,6 @@ _BODIES: dict[type, Callable[[Any, Sequence[str]], Body]] = {
     ensemble.AdaBoostClassifier: boosting.ada_boosted,
     **dict.fromkeys(_HISTOGRAM_BOOSTERS, boosting.histogram_boosted),
 }
-_OTHERS: tuple[tuple[str, str, Callable[[Any, Hints], Definition]], ...] = (
-    ("lightgbm", "LGBMModel", read_lightgbm),
-    ("xgboost", "XGBModel", read_xgboost),
-    ("catboost", "CatBoost", read_catboost),
-)
 
 
 @in_bulk()
@@ -52,7 +42,7 @@ def from_sklearn_estimator(
     while type(last) is Pipeline:
         *before, last = (step for _, step in last.steps)
         steps += before
-    read_booster = next((read for library, name, read in _OTHERS if is_a(last, library, name)), None)
+    read_booster = reader_of(last)
     if read_booster is None:
         _refuse_others(last)
     elif not steps:
@@ -84,10 +74,7 @@ def from_sklearn_estimator(
         # An array's columns are known by position, so even those that the pipeline drops have to stay.
         columns = sorted({feature.column for feature in features}) if are_named else range(len(names))
         model = folded(model, features, columns, preprocessing)
-    if target in model.schema.positions:
-        raise C50Error(f"an input is named {shown(target)}; give the target another name with target=")
-    schema = replace(model.schema, target=replace(model.schema.target, name=target))
-    return without_untested_levels(validated(replace(model, schema=schema), "the estimator"))
+    return finished(model, target, "the estimator")
 
 
 def _of_features(estimator: Any, names: Sequence[str]) -> Definition:
@@ -104,17 +91,12 @@ def _refuse_others(estimator: Any) -> None:
         advice = "trees, forests, bagged trees, gradient boosting and AdaBoostClassifier can be"
         raise C50Error(f"{name} cannot be imported; {f'take its .{inner}' if inner else advice}")
     if not hasattr(estimator, "n_features_in_"):
-        raise C50Error(f"this {name} has not been fitted; call fit first")
+        raise not_fitted(estimator)
 
 
 def _column_names(first: Any, given: Sequence[str] | None) -> tuple[list[str], bool]:
     if not hasattr(first, "n_features_in_"):
         raise C50Error(f"cannot import {type(first).__name__}, which has not been fitted on any columns")
-    count = first.n_features_in_
     fitted = getattr(first, "feature_names_in_", None)
-    if given is None:
-        given = [f"x{position}" for position in range(count)] if fitted is None else fitted
-    names = [str(name) for name in given]
-    if len(set(names) - {""}) != len(names) or len(names) != count:
-        raise C50Error(f"feature_names must be {count:,} different names, one for each column")
-    return names, fitted is not None
+    own = [f"x{position}" for position in range(first.n_features_in_)] if fitted is None else fitted
+    return Hints(given).names(own), fitted is not None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from c50compile.exchange.naming import unused_name
 from c50compile.exchange.tables.cells import ANY, CellFault, Constant, UnaryTests
 from c50compile.exchange.tables.columns import (
     condition_of,
@@ -148,10 +149,7 @@ class _Outcomes:
         elif needs_no_match or not self._are_numbers:
             self.classes = levels_of(constants)
         if needs_no_match:
-            name = NO_MATCH
-            while name in self.classes:
-                name += "_"
-            self.classes = (*map(level_text, self.classes), name)
+            self.classes = (*map(level_text, self.classes), unused_name(NO_MATCH, self.classes))
         self.no_match = len(self.classes) - 1
         self._positions = {label: at for at, label in enumerate(self.classes)}
         if not self._column.levels:

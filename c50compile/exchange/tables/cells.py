@@ -12,6 +12,7 @@ import lark
 
 from c50compile.ir.conditions import Operator
 from c50compile.ir.schema import Value
+from c50compile.language.words import MOMENT
 from c50compile.support.phrasing import option, shown
 
 
@@ -62,7 +63,6 @@ _OPERATORS: dict[str, Any] = {"=<": "<=", "≤": "<=", "=>": ">=", "≥": ">=", 
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _NUMBER = re.compile(r"([-+]?) ?((?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]{1,4})?|inf)( ?%)?")
 _CODE = re.compile(r"0[0-9]+")
-_MOMENT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?")
 _ESCAPE = re.compile(r"""\\(?:u([0-9a-fA-F]{4})|U((?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|([nrt"'\\]))""")
 _QUOTED = r'"(?:[^"\\]|\\.)*+"|[“„][^“”„]*+[“”]'
 _FIGURES = re.compile(rf"{_QUOTED}|(?<![\w:])([0-9]++(?:[.,][0-9]++)++)", re.DOTALL)
@@ -167,14 +167,14 @@ def _word(word: str, notation: Notation) -> Constant:
         return Constant(value, word)
     if _SHEET_ERROR.fullmatch(word):
         raise CellFault(f"{word} is a spreadsheet's error; mend the formula, or type the value")
-    return Constant(_moment(word) if _MOMENT.fullmatch(word) else word, word)
+    return Constant(_moment(word) if MOMENT.fullmatch(word) else word, word)
 
 
 def _moment(text: str) -> date:
-    if (found := _MOMENT.fullmatch(text)) is None:
+    if not MOMENT.fullmatch(text):
         raise CellFault(f"{shown(text)} is no date such as 2024-01-31 or 2024-01-31T17:30:00, with no zone")
     try:
-        return datetime.fromisoformat(text) if found[1] else date.fromisoformat(text)
+        return datetime.fromisoformat(text) if ":" in text else date.fromisoformat(text)
     except ValueError as error:
         raise CellFault(f"{shown(text)} is no date: {error}") from None
 

@@ -8,6 +8,7 @@ from itertools import islice, product
 
 from c50compile import __version__
 from c50compile.exchange.markup import XmlWriter
+from c50compile.exchange.naming import unused_name
 from c50compile.exchange.tables.declarations import input_declaration, outcome_declaration
 from c50compile.exchange.tables.dmn_reading import OUR_NAMESPACE
 from c50compile.exchange.tables.flattening import FlatRule, FlatTable, flattened, too_long
@@ -73,8 +74,7 @@ def _variables(names: Sequence[str]) -> list[str]:
         variable = re.sub(r"\W+", "_", name)
         if not variable or variable[0].isdigit() or _KEYWORDS.fullmatch(variable):
             variable = f"_{variable}"
-        while variable != name and variable in taken:
-            variable += "_"
+        variable = name if variable == name else unused_name(variable, taken)
         taken.add(variable)
         variables.append(variable)
     if changed := [f"{shown(a)} is {b}" for a, b in zip(names, variables, strict=True) if a != b]:

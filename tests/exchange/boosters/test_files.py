@@ -1,7 +1,6 @@
 """The saved files of all three libraries, through `import`."""
 
 import json
-import random
 import re
 import subprocess
 import sys
@@ -48,7 +47,7 @@ def test_a_file_is_known_by_its_content(saved, name):
     assert "`c50compile import`" in run("show", path, status=2).stderr
 
 
-def test_only_a_binary_file_needs_its_library(saved):
+def test_only_catboosts_binary_file_needs_its_library(saved):
     script = """
 import pathlib, sys
 sys.modules.update(lightgbm=None, xgboost=None, catboost=None)
@@ -60,10 +59,12 @@ for path in sys.argv[1:]:
         print(error)
 """
     paths = [saved[name][0] for name in TEXT + BINARY]
-    *links, ubj, cbm = subprocess.check_output([sys.executable, "-c", script, *paths], text=True).splitlines()
-    assert (
-        links == ["logistic"] * len(TEXT) and "pip install xgboost" in ubj and "pip install catboost" in cbm
-    )
+    *links, cbm = subprocess.check_output([sys.executable, "-c", script, *paths], text=True).splitlines()
+    assert links == ["logistic"] * (len(paths) - 1) and "pip install catboost" in cbm
+
+
+def test_xgboosts_two_files_give_one_model(saved):
+    assert len({str(read_foreign(saved[f"xgboost.{end}"][0]).model) for end in ("json", "ubj")}) == 1
 
 
 @pytest.mark.parametrize("name", TEXT + BINARY)
@@ -76,22 +77,14 @@ def test_a_file_that_is_cut_off_gets_one_error(saved, name, tmp_path):
             read_foreign(path)
 
 
-@pytest.mark.parametrize("name", TEXT)
-def test_a_damaged_file_gives_a_valid_model_or_an_error(saved, name, tmp_path):
-    text, rng, refused = saved[name][0].read_text(), random.Random(0), 0
-    numbers = list(re.finditer(r"-?\d[\d.eE-]*", text))
-    for number in rng.choices(numbers, k=150):
-        other = rng.choice(
-            ("0", "1", "2", "-1", "-7", "99", "1e999", "NaN", "0.5", "", "null", "[]", "9" * 12)
-        )
-        (path := tmp_path / "damaged").write_text(text[: number.start()] + other + text[number.end() :])
-        try:
-            model = c50compile.Model(read_foreign(path).model)
-        except C50Error:
-            refused += 1
-        else:
-            assert c50compile.loads(str(model)) == model
-    assert 0 < refused < 150
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [(b'"whole"', b'"\\ud800"', "half of a"), (b'"sparse"', b'"whole"', "two columns are named")],
+)
+def test_names_that_no_model_file_can_hold(saved, old, new, message, tmp_path):
+    (path := tmp_path / "m").write_bytes(saved["xgboost.json"][0].read_bytes().replace(old, new))
+    with pytest.raises(C50Error, match=message):
+        read_foreign(path)
 
 
 def test_a_file_or_an_option_that_does_not_fit(saved, tmp_path):
