@@ -96,11 +96,14 @@ def from_table(path: PathLike, target: str | None = None, **options: Unpack[keyw
     return Model(read_sheet(path_of(path), target, taken_from(ReadOptions, options)))
 
 
-def from_pmml(path: PathLike, target: str | None = None) -> Model:
-    """Import a tree, ruleset, scorecard, forest or boosted sum from PMML 3.2 to 4.4."""
+def from_pmml(path: PathLike, target: str | None = None, *, always_predict: bool = False) -> Model:
+    """Import a tree, ruleset, scorecard, forest or boosted sum from PMML 3.2 to 4.4.
+
+    `always_predict` answers the rows to which the file gives no prediction.
+    """
     from c50compile.exchange.pmml.reading import read_pmml
 
-    return Model(read_pmml(path_of(path), target))
+    return Model(read_pmml(path_of(path), target, always_predict=always_predict))
 
 
 def from_sklearn(estimator: Any, feature_names: Sequence[str] | None = None, target: str = "target") -> Model:

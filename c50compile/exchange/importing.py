@@ -42,6 +42,7 @@ def read_foreign(
     feature_names: Sequence[str] | None = None,
     classes: Sequence[str | int] | None = None,
     trust_pickle: bool = False,
+    always_predict: bool = False,
     **sheet_options: Any,
 ) -> Imported:
     """`sheet_options` are those of ReadOptions that say how to read a decision table."""
@@ -49,6 +50,8 @@ def read_foreign(
     with opened(path) as file:
         kind = kind_of(start := file.read(START_BYTES))
     hints = Hints(feature_names, target, classes)
+    if kind is not FileKind.PMML:
+        _refuse(f"{path} is no PMML", always_predict=always_predict or None)
     if _is_sheet(path, kind, start):
         from c50compile.exchange.tables.sheet_reading import read_sheet
 
@@ -84,7 +87,7 @@ def read_foreign(
             feature_names=feature_names,
             classes=classes,
         )
-        return Imported(read_pmml(path, target), None)
+        return Imported(read_pmml(path, target, always_predict=always_predict), None)
     if kind is FileKind.SEE5_MODEL:
         _refuse(
             f"{path} is {kind}, whose .names file gives the names",

@@ -5,6 +5,7 @@ Each step down a tree changes the expected score, and the change is credited to 
 where the row ends, and in regression it is the number.
 
 A scorecard's factors are the inputs on which a row lost the most points, beside the best that each can give.
+If the trees of a sum have reason codes, the factors are those, by the points lost beside their baselines.
 """
 
 from functools import cache
@@ -17,16 +18,22 @@ from c50compile.ir.model import Definition, Rule
 from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Split, Tree
 
-Factors = tuple[str, ...]  # Inputs' names, the strongest first.
+Factors = tuple[str, ...]  # Inputs' names, or a sum's reason codes; the strongest first.
 
 
 def has_factors(model: Definition) -> bool:
     """Only where one path or one rule decides, or each tree of a scorecard speaks for an input of its own."""
+    if has_reason_codes(model):
+        return True
     if isinstance(model.last, Sum) and model.is_scorecard:
         tested = [tested_inputs(tree) for tree in model.last.members]
         outputs = [model.schema[name].as_factor for names in tested for name in names]
         return all(len(names) <= 1 for names in tested) and len(set(outputs)) == len(outputs)
     return isinstance(model.last, Tree | Leaf) and all(stage.mode == "first" for stage in model.stages)
+
+
+def has_reason_codes(model: Definition) -> bool:
+    return isinstance(model.body, Sum) and model.body.has_reason_codes
 
 
 def tested_inputs(tree: Tree) -> set[str]:
@@ -38,8 +45,20 @@ def best_points(body: Sum, tree: Tree) -> int:
     return max(body.whole(node.answer) for node in tree.nodes if isinstance(node, Leaf))
 
 
+def baseline_points(body: Sum, tree: Tree) -> int:
+    """What a row's points from this tree are held against."""
+    return body.whole(tree.reason_code.baseline) if tree.reason_code else best_points(body, tree)
+
+
+def factors_of_term(tree: Tree) -> Factors:
+    """The one factor that a tree of a sum stands for, or none if it tests nothing."""
+    return (tree.reason_code.code,) if tree.reason_code else tuple(tested_inputs(tree))
+
+
 def factor_outputs(model: Definition, factors: Factors, count: int) -> tuple[str, ...]:
     """The first few, as the outputs spell them. Inputs that share a code stand once."""
+    if has_reason_codes(model):
+        return factors[:count]
     return tuple(dict.fromkeys(model.schema[name].as_factor for name in factors))[:count]
 
 

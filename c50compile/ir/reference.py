@@ -23,7 +23,7 @@ from c50compile.ir.arithmetic import (
     whole_vote,
 )
 from c50compile.ir.conditions import And, Between, Compare, Condition, Or
-from c50compile.ir.factors import Factors, TreeFactors, best_points, rule_factors, tested_inputs
+from c50compile.ir.factors import Factors, TreeFactors, baseline_points, factors_of_term, rule_factors
 from c50compile.ir.formulas import evaluated
 from c50compile.ir.model import (
     COMMITTEE_REASON,
@@ -104,18 +104,18 @@ class Reference:
         return Reference(replace(model, body=replace(ruleset, rules=rules)))
 
     def factors(self, row: Row) -> Factors:
-        """All of them, as inputs' names. Only for a model that `has_factors`."""
+        """All of them. Only for a model that `has_factors`."""
         values, last = self.named(row), self.model.last
         for ruleset in self.model.stages:
             for at in self.fired(ruleset, values):
                 return rule_factors(self.model, ruleset.rules[at])
         if isinstance(last, Sum):
             lost = {
-                name: best_points(last, tree) - last.whole(self._term(tree, values))
+                name: baseline_points(last, tree) - last.whole(self._term(tree, values))
                 for tree in last.members
-                for name in tested_inputs(tree)
+                for name in factors_of_term(tree)
             }
-            return tuple(sorted(filter(lost.get, lost), key=lambda name: -lost[name]))
+            return tuple(sorted((name for name in lost if lost[name] > 0), key=lambda name: -lost[name]))
         if not isinstance(last, Tree):
             return ()
         leaves, first_blend = self.leaves_reached(last, values)

@@ -51,10 +51,19 @@ class Sum:
         """Every number is rounded to so many decimal places, and then they are added exactly. It keeps nine
         digits of the greatest leaf, and is negative if that has more before the point."""
         leaves = (abs(node.answer) for tree in self.members for node in tree.nodes if isinstance(node, Leaf))
-        bounds = [(_LEAF_DIGITS, max(leaves, default=0.0)), (_START_DIGITS, max(map(abs, self.start)))]
+        baselines = (abs(tree.reason_code.baseline) for tree in self.members if tree.reason_code)
+        bounds = [
+            (_LEAF_DIGITS, max((*leaves, *baselines), default=0.0)),
+            (_START_DIGITS, max(map(abs, self.start))),
+        ]
         # Decimal text gives the exponent without the rounding of a logarithm.
         room = [digits - 1 - int(f"{size:.16e}".partition("e")[2]) for digits, size in bounds if size]
         return min([_MOST_PLACES, *room])
+
+    @property
+    def has_reason_codes(self) -> bool:
+        """Either all its trees have one, or none."""
+        return any(tree.reason_code for tree in self.members[:1])
 
     def usual_margins(self) -> list[float]:
         """Each margin's mean over the training rows, as far as the leaves' counts tell."""

@@ -72,11 +72,20 @@ Node = Leaf | Split
 
 
 @dataclass(frozen=True)
+class ReasonCode:
+    """Makes a tree of a sum a factor of this name, for rows to which it gives less than the baseline."""
+
+    code: str
+    baseline: float
+
+
+@dataclass(frozen=True)
 class Tree:
     nodes: tuple[Node, ...]  # In reading order: a split, then each branch's subtree in turn.
     smoothing: Literal["prior", "none"] = "none"
     tie_class: int = 0  # The class that wins ties; after it, the first in order does.
     source: Source | None = field(default=None, compare=False, repr=False)
+    reason_code: ReasonCode | None = None
 
     @cached_property
     def parents(self) -> tuple[int, ...]:

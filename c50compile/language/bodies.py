@@ -33,11 +33,13 @@ class BodyReader:
         *,
         blends: bool = False,
         has_costs: bool = False,
+        has_threshold: bool = False,
         costs_reach_rules: bool = False,
     ) -> None:
         self.parts, self.vocabulary, self.mistakes = parts, parts.vocabulary, parts.mistakes
         self.choices = ChoiceReader(parts)
         self.blends, self.has_costs, self.costs_reach_rules = blends, has_costs, costs_reach_rules
+        self.has_threshold = has_threshold
         self.is_regression = parts.vocabulary.target.is_regression
 
     def read(self, section: Section, start: int, depth: int = 0) -> Body:
@@ -79,6 +81,9 @@ class BodyReader:
             message = "say what happens when no rule fires: end the rules with `otherwise` and an answer"
             self.mistakes.add(Mistake(section.block.closing, message))
         ruleset = replace(ruleset, rules=tuple(rules), otherwise=otherwise or Leaf(0), source=source)
+        # `(threshold applies)` says something only of a policy, in a model that has a threshold.
+        if not (self.has_threshold and replace(ruleset, takes_threshold=False).is_policy):
+            ruleset = replace(ruleset, takes_threshold=False)
         return replace(ruleset, takes_costs=False) if ruleset.is_policy else ruleset
 
     def _without_rules(self, section: Section) -> Ruleset:

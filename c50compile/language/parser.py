@@ -127,7 +127,11 @@ class _FileReader:
         parts, has_costs = PartReader(vocabulary, self.comments, self.mistakes), costs is not None
         reach_rules = has_costs and self.rules_must_say_costs_met
         reader = BodyReader(
-            parts, blends=missing == "blend", has_costs=has_costs, costs_reach_rules=reach_rules
+            parts,
+            blends=missing == "blend",
+            has_costs=has_costs,
+            has_threshold=threshold is not None,
+            costs_reach_rules=reach_rules,
         )
         body = reader.read(section, section.keyword.offset)
         schema = Schema(vocabulary.target, tuple(parts.sound_inputs.values()))

@@ -286,7 +286,10 @@ class _Printer:
         self.line(f"start{start}", self.model.sources.get("start"))
         labels, self.labels = self.labels, []  # Its leaves hold numbers.
         for tree, margin in zip(body.members, body.margins, strict=True):
-            self.open(f"tree (class {labels[margin]})" if body.link == "softmax" else "tree", tree.source)
+            options = [f"class {labels[margin]}"] if body.link == "softmax" else []
+            if stated := tree.reason_code:
+                options += [f"code {name_text(stated.code)}", f"baseline {number_text(stated.baseline)}"]
+            self.open(f"tree{_details(options)}", tree.source)
             self.nodes(tree)
             self.close()
         self.labels = labels

@@ -7,23 +7,31 @@ The requirements of a tree's splits are in `splits`.
 import math
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
 
 from c50compile.ir.conditions import Between, Compare, Condition
-from c50compile.ir.formulas import Formula, operands
+from c50compile.ir.formulas import Formula, infix, operands
 from c50compile.ir.model import COMMITTEE_REASON, DEFAULT_REASON, SUM_REASON, Body, Committee, Definition
 from c50compile.ir.schema import Input, Kind, Target
 from c50compile.ir.sums import Link, Points, Sum
-from c50compile.ir.trees import Leaf, Tree
-from c50compile.support.limits import MAX_COUNTS, MAX_NODES, MAX_WEIGHT
+from c50compile.ir.trees import Leaf, ReasonCode, Tree
+from c50compile.support.limits import MAX_COUNTS, MAX_NESTING, MAX_NODES, MAX_OPERATIONS, MAX_WEIGHT
 from c50compile.support.phrasing import shown
 
 _AUTOMATIC = re.compile(rf"(?:leaf|split|rule)_[0-9]+|{DEFAULT_REASON}|{COMMITTEE_REASON}")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _ROUNDED_SHARES = 0.01  # How far from 1 the total of probabilities may be.
 
 
 def most_nodes(class_count: int) -> int:
     """Of nodes and rules together."""
     return min(MAX_NODES, MAX_COUNTS // max(1, class_count))
+
+
+def of_text(text: str) -> str | None:
+    if _SURROGATE.search(text):
+        return r"this text holds half of a \u pair, which is no character; remove it"
+    return None
 
 
 def of_levels(texts: Sequence[str], what: str) -> Iterator[tuple[int, str]]:
@@ -171,9 +179,16 @@ def of_operand(input: Input) -> str | None:
 
 
 def of_formula(formula: Formula) -> str | None:
-    return (
-        None if list(operands(formula)) else "this formula uses no input; write the number where it is tested"
-    )
+    if not list(operands(formula)):
+        return "this formula uses no input; write the number where it is tested"
+    outline = infix(formula, lambda name: "", lambda number: "" if math.isfinite(number) else "!")
+    if "!" in outline:
+        return "a formula's constants are finite numbers"
+    depth = max(accumulate((sign == "(") - (sign == ")") for sign in outline), default=0)
+    if depth > MAX_NESTING or sum(map(outline.count, "+-*/")) > MAX_OPERATIONS:
+        limit = f"{MAX_OPERATIONS} operations or {MAX_NESTING} brackets deep"
+        return f"this formula is past the limit of {limit}; derive it in several steps"
+    return None
 
 
 def has_score(model: Definition) -> bool:
@@ -215,12 +230,23 @@ def of_points(points: Points, target: Target) -> str | None:
     return None if abs(points.base) <= MAX_WEIGHT else "a scale's base is a finite number; correct it"
 
 
+def of_reason_code(reason_code: ReasonCode) -> str | None:
+    if not reason_code.code:
+        return "a code cannot be empty; write one"
+    return None if math.isfinite(reason_code.baseline) else "a baseline is a finite number; correct it"
+
+
 def of_sum(model: Definition, body: Sum, reasons: Collection[str | None]) -> str | None:
     """`reasons` are the names of the rules in front of it."""
     if body.points is not None and model.stages:
         return "rules cannot stand in front of a scorecard; move them into `decide`"
     if body.points is not None and model.event is None:
         return "points count against an event; name that class on a line such as `event bad`"
+    if codes := [tree.reason_code.code for tree in body.members if tree.reason_code]:
+        if model.stages or not (body.points or body.link == "none"):
+            return "only `sum points` and a plain `sum`, with no rules in front, have codes; remove them"
+        if len(set(codes)) < len(body.members):
+            return "if one tree of a sum has a code, each needs one of its own; add or change them"
     if SUM_REASON in reasons:
         return f"{shown(SUM_REASON)} is this sum's own reason; give the rule above another name"
     return None

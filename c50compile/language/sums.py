@@ -1,19 +1,20 @@
 """Reading a sum of trees."""
 
+from dataclasses import replace
+
 from c50compile.ir.schema import Target
 from c50compile.ir.source import Source
 from c50compile.ir.sums import Link, Points, Sum
-from c50compile.ir.trees import Tree
+from c50compile.ir.trees import ReasonCode, Tree
 from c50compile.language import requirements
 from c50compile.language.choices import ChoiceReader
 from c50compile.language.mistakes import Mistake, refuse
 from c50compile.language.parts import PartReader
-from c50compile.language.places import Word
 from c50compile.language.shapes import Section, Statement
 from c50compile.language.splits import blending_splits
 from c50compile.language.trees import TreeReader
 from c50compile.language.vocabulary import Vocabulary
-from c50compile.language.words import choice_of, number_of, options_in
+from c50compile.language.words import choice_of, number_of, options_in, text_of
 
 _LINKS: tuple[Link, ...] = ("logistic", "softmax", "exp", "none")
 _SCALE = ("base", "odds", "double")
@@ -36,8 +37,9 @@ class SumReader:
             if part.keyword != "tree":
                 self.mistakes.add(Mistake(part.keyword, "only trees can be added up; remove this"))
                 continue
-            margins.append(self.mistakes.attempt(self._margin, part, link) or 0)
-            members.append(self._tree(part))
+            margin, reason_code = self.mistakes.attempt(self._options, part, link) or (0, None)
+            margins.append(margin)
+            members.append(replace(self._tree(part), reason_code=reason_code))
         zeros = (0.0,) * requirements.margin_count(link, self.vocabulary.target)
         return Sum(tuple(members), tuple(margins), start or zeros, link, points, source)
 
@@ -66,15 +68,24 @@ class SumReader:
         number = self.terms.vocabulary.answer
         return self.vocabulary.by_class(word, number) if link == "softmax" else (number(word),)
 
-    def _margin(self, section: Section, link: Link) -> int:
-        label: Word | None = options_in(section.details, ["class"], "a tree of a sum", "(class a)").get(
-            "class"
-        )
+    def _options(self, section: Section, link: Link) -> tuple[int, ReasonCode | None]:
+        """The margin that a tree adds to, and its reason code."""
+        example = "(class a), or (code R1, baseline 20)"
+        options = options_in(section.details, ("class", "code", "baseline"), "a tree of a sum", example)
+        label, code, baseline = options.get("class"), options.get("code"), options.get("baseline")
+        if (code is None) != (baseline is None):
+            raise Mistake(
+                section.keyword, "give a code and a baseline, as in `tree (code R1, baseline 20) {`"
+            )
+        reason_code = None
+        if code and baseline:
+            reason_code = ReasonCode(text_of(code), number_of(baseline, "a baseline"))
+            refuse(code, requirements.of_reason_code(reason_code))
         if label is None and link == "softmax":
             raise Mistake(section.keyword, "say which class this tree adds to, as in `tree (class a) {`")
         if label is not None and link != "softmax":
             raise Mistake(label, "only the trees of `sum softmax` have a class; remove it")
-        return 0 if label is None else self.vocabulary.label(label)
+        return 0 if label is None else self.vocabulary.label(label), reason_code
 
     def _tree(self, section: Section) -> Tree:
         self.terms.names = {}

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from datetime import date, datetime
 from typing import cast
 
-from c50compile.ir.conditions import Atom, Between, Compare, Condition, In, atoms
+from c50compile.ir.conditions import And, Atom, Between, Compare, Condition, In, Or, atoms
 from c50compile.ir.formulas import operands
 from c50compile.ir.model import Committee, Definition, Rule, Ruleset, score_inputs
 from c50compile.ir.schema import Input, Kind, Value, level_text
@@ -63,6 +63,11 @@ def _depth(tree: Tree) -> int:
     for parent in tree.parents[1:]:
         depths.append(depths[parent] + 1)
     return max(depths)
+
+
+def _nesting(condition: Condition) -> int:
+    parts = condition.parts if isinstance(condition, And | Or) else ()
+    return 1 + max(map(_nesting, parts)) if parts else 0
 
 
 def _messages(mistakes: Iterable[Mistake]) -> Faults:
@@ -146,6 +151,7 @@ class _Judge:
             yield "its starts and trees do not match its classes"
         of_terms = _Judge(self.model.for_terms)
         for tree in body.members:
+            yield requirements.of_reason_code(tree.reason_code) if tree.reason_code else None
             yield from of_terms._tree(tree)
             yield from _messages(splits.blending_splits(tree, self.inputs, blends=False))
 
@@ -170,8 +176,13 @@ class _Judge:
         yield from _repeated([target.name, *(input.name for input in model.schema.inputs)], "columns")
         lists = [(input.name, input.levels, "level") for input in model.schema.inputs]
         for name, levels, what in [(target.name, target.classes, "class"), *lists]:
-            for _, fault in requirements.of_levels(list(map(level_text, levels)), what):
+            texts = list(map(level_text, levels))
+            for _, fault in requirements.of_levels(texts, what):
                 yield f"in {shown(name)}, {fault}"
+            if unwritable := requirements.of_text(" ".join([name, *texts])):
+                yield f"in {shown(name)}, {unwritable}"
+            if any(not isinstance(level, str) and abs(level) > limits.MAX_INTEGER for level in levels):
+                yield f"a {what} of {shown(name)} is too large for an integer"
         if model.event is not None:
             yield requirements.of_event(target)
         for name, _ in model.monotone:
@@ -227,6 +238,8 @@ class _Judge:
             yield splits.soft_fault(split, self.inputs[split.input])
 
     def _condition(self, condition: Condition) -> Faults:
+        if _nesting(condition) > limits.MAX_NESTING:
+            yield f"`and` and `or` nest past the limit of {limits.MAX_NESTING}"
         for atom in atoms(condition):
             if (input := self.inputs.get(atom.input)) is None:
                 yield f"{shown(atom.input)} is tested, but is no input"

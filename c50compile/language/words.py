@@ -21,10 +21,9 @@ WHOLE = re.compile(r"0|-?[1-9][0-9]{0,18}")
 _NUMBER = re.compile(r"[-+]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?|inf)")
 PLAIN_AMOUNT = re.compile(r"[0-9]{1,20}(?:\.[0-9]+)?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
-_TIMESTAMP = re.compile(_DATE.pattern + r"(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?")
+MOMENT = re.compile(_DATE.pattern + r"(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?")
 _DETAIL = re.compile(rf'{QUOTED}|[^\s,"]++|,')
 _SCORE = re.compile(r"(probability|model)\s+")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def is_quoted(word: str) -> bool:
@@ -49,8 +48,7 @@ def text_of(word: Word) -> str:
         text: str = json.loads(word, strict=False)
     except ValueError:
         raise Mistake(word, r"this text has a \ that escapes nothing; write a backslash as \\") from None
-    if _SURROGATE.search(text):
-        raise Mistake(word, r"this text holds half of a \u pair, which is no character; remove it")
+    refuse(word, requirements.of_text(text))
     return text
 
 
@@ -104,7 +102,7 @@ def date_of(word: Word, what: str) -> date:
 
 
 def timestamp_of(word: Word, what: str) -> datetime:
-    return _moment(word, _TIMESTAMP, f"{what} is a timestamp", "2024-01-31T17:30:00, with no zone")
+    return _moment(word, MOMENT, f"{what} is a timestamp", "2024-01-31T17:30:00, with no zone")
 
 
 def _moment(word: Word, form: re.Pattern[str], claim: str, example: str) -> datetime:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from c50compile.ir.arithmetic import cheapest_class, scaled_costs
-from c50compile.ir.factors import best_points, tested_inputs
+from c50compile.ir.factors import baseline_points, factor_outputs, factors_of_term
 from c50compile.ir.model import Definition
 from c50compile.ir.sums import Sum, linked
 from c50compile.ir.trees import Leaf
@@ -21,7 +21,8 @@ def lower_sum(
 ) -> SumPlan:
     start = [body.whole(number) for number in body.start]
     leaves = (node for tree in body.members for node in tree.nodes if isinstance(node, Leaf))
-    common = math.gcd(*start, *(body.whole(leaf.answer) for leaf in leaves))
+    baselines = (baseline_points(body, tree) for tree in body.members if tree.reason_code)
+    common = math.gcd(*start, *baselines, *(body.whole(leaf.answer) for leaf in leaves))
     # Places that hold only zeros are left out, so that a scorecard's points stay as they are written.
     spare = next(count for count in range(max(body.places, 0), -1, -1) if common % 10**count == 0)
     unit: int = 10**spare
@@ -73,8 +74,8 @@ def lower_sum(
 
 def with_factors(model: Definition, body: Sum, plan: SumPlan) -> SumPlan:
     unit = 10 ** (body.places - plan.places)
-    texts = ("".join(model.schema[name].as_factor for name in tested_inputs(tree)) for tree in body.members)
-    bests = (best_points(body, tree) // unit for tree in body.members)
+    texts = ("".join(factor_outputs(model, factors_of_term(tree), 1)) for tree in body.members)
+    bests = (baseline_points(body, tree) // unit for tree in body.members)
     return replace(plan, factors=tuple(map(PointsFactor, texts, bests)))
 
 

@@ -18,7 +18,7 @@ from c50compile.analysis.outline import (
 )
 from c50compile.ir.arithmetic import TIE, VOTE_UNIT, score_cut, whole_vote
 from c50compile.ir.conditions import Between, Compare, Condition, atoms
-from c50compile.ir.factors import Factors, has_factors
+from c50compile.ir.factors import Factors, has_factors, has_reason_codes
 from c50compile.ir.model import FULL_VOTE, Committee, Definition, Ruleset, score_inputs
 from c50compile.ir.reference import Prediction, Reference
 from c50compile.ir.schema import Level, Row, level_text
@@ -131,7 +131,6 @@ class _Teller:
         if decision := self._reference.decision(self._row, prediction):
             heading += f"; decision {plain(decision.outcome)} ({plain(decision.reason)})"
             sentences += self._decision(decision.reason)
-        inputs = [self._model.schema[name] for name in factors]
         return Explanation(
             number,
             self._label(prediction.answer),
@@ -139,7 +138,7 @@ class _Teller:
             reason,
             **self._found,
             derived={name: self._values[name] for name in formulas},
-            factors=[{"input": i.name, "code": i.factor_code, "wording": i.factor_wording} for i in inputs],
+            factors=list(map(self._factor_record, factors)),
             margin=total.shares.margin if total else None,
             expected_margin=total.shares.expected if total else None,
             contributions=total.contributions() if total else [],
@@ -181,10 +180,18 @@ class _Teller:
             return self._reference.factors(self._row)
         return self._total.factors if self._total else ()
 
+    def _factor_record(self, factor: str) -> Record:
+        if has_reason_codes(self._model):
+            return {"input": None, "code": factor, "wording": None}
+        input = self._model.schema[factor]
+        return {"input": input.name, "code": input.factor_code, "wording": input.factor_wording}
+
     def _factors_text(self, factors: Factors) -> Iterator[str]:
         """Without an event or any wording they would only repeat what was said."""
         event = self._model.event_class
-        if factors and (self._outline.has_wording or (event is not None and self._outline.has_factors)):
+        if factors and has_reason_codes(self._model):
+            yield f"Reason codes, the strongest first: {', '.join(map(plain, factors[:_MOST_FACTORS_TOLD]))}."
+        elif factors and (self._outline.has_wording or (event is not None and self._outline.has_factors)):
             yield f"Factors{'' if event is None else f' toward {self._said(event)}'}, the strongest first:"
             for input in map(self._model.schema.__getitem__, factors[:_MOST_FACTORS_TOLD]):
                 words = " ".join(map(plain, filter(None, (input.factor_code, input.factor_wording))))

@@ -29,6 +29,9 @@ _ENCODING = replace(
 @click.option("--classes", metavar="A,B", help="Names for a booster's classes 0, 1 and so on.")
 @click.option("--feature-names", metavar="A,B", help="Names for all of a booster's columns, in order.")
 @click.option("--trust-pickle", is_flag=True, help="Read a pickle or joblib file, which runs any code in it.")
+@click.option(
+    "--always-predict", is_flag=True, help="Answer the rows to which a PMML file gives no prediction."
+)
 @flags({"encoding": _ENCODING, **_SHEET})
 def command(
     file: Path,
@@ -37,6 +40,7 @@ def command(
     classes: str | None,
     feature_names: str | None,
     trust_pickle: bool,
+    always_predict: bool,
     options: dict[str, Any],
 ) -> None:
     """Read a model made by LightGBM, XGBoost, CatBoost, scikit-learn, C5.0, See5 or R's C50, or PMML.
@@ -51,7 +55,13 @@ def command(
     names = None if feature_names is None else _listed(feature_names)
     labels = None if classes is None else _labels(_listed(classes))
     model, original = read_foreign(
-        file, trust_pickle=trust_pickle, target=target, feature_names=names, classes=labels, **options
+        file,
+        trust_pickle=trust_pickle,
+        always_predict=always_predict,
+        target=target,
+        feature_names=names,
+        classes=labels,
+        **options,
     )
     if original is not None:
         from c50compile.verify.original.base import Origin

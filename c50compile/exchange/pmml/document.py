@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from c50compile.exchange.markup import XmlWriter
-from c50compile.exchange.pmml.vocabulary import EXTENDER, ORDERS, may_divide_by_zero, spelled, unused_name
+from c50compile.exchange.naming import unused_name
+from c50compile.exchange.pmml.vocabulary import EXTENDER, ORDERS, may_divide_by_zero, spelled
 from c50compile.ir.arithmetic import score_cut
 from c50compile.ir.conditions import And, Between, Compare, Condition, In, IsMissing, Or
 from c50compile.ir.formulas import Formula, Operation, operands
-from c50compile.ir.model import Definition, score_inputs
+from c50compile.ir.model import Committee, Definition, score_inputs
 from c50compile.ir.schema import Input, Kind, Level, Value, level_text
 from c50compile.ir.trees import Leaf
 from c50compile.ir.values import values_of
@@ -17,7 +19,17 @@ from c50compile.ir.wording import condition_for
 _OPERATORS = {"=": "equal", "!=": "notEqual", **{sign: name for name, sign in ORDERS.items()}}
 _DATA_TYPES = {Kind.FLOAT32: "float", Kind.BOOLEAN: "boolean", Kind.DATE: "date", Kind.TIMESTAMP: "dateTime"}
 
-Output = dict[str, str]  # An OutputField's attributes, and under "source" the field that it repeats.
+# A field's name, a number, the attributes of a NormDiscrete, or a function's name and its operands.
+Expression = str | float | dict[str, str] | tuple[Any, ...]
+Output = dict[str, Any]  # An OutputField's attributes, and under "source" any Expression that it gives.
+
+
+def number_output(name: str, **attributes: str) -> Output:
+    return {"name": name, "optype": "continuous", "dataType": "double", **attributes}
+
+
+def label_output(name: str, data_type: str, feature: str, **attributes: str) -> Output:
+    return {"name": name, "optype": "categorical", "dataType": data_type, "feature": feature, **attributes}
 
 
 def data_type_of(levels: Sequence[Level]) -> str:
@@ -27,6 +39,10 @@ def data_type_of(levels: Sequence[Level]) -> str:
     if isinstance(levels[0], bool):
         return "boolean"
     return "integer" if all(-(2**31) <= int(level) < 2**31 for level in levels) else "double"
+
+
+def has_votes(model: Definition) -> bool:
+    return isinstance(model.last, Committee) and model.last.mode == "vote"
 
 
 class Document(XmlWriter):
@@ -72,7 +88,7 @@ class Document(XmlWriter):
         """JPMML finds a probability by its class in a nested model only if the class is text."""
         own = data_type_of(self.classes)
         is_nested = self.output_prefix or (self.model.stages and not isinstance(self.model.last, Leaf))
-        return "string" if is_nested or own == "double" else own
+        return "string" if is_nested or has_votes(self.model) or own == "double" else own
 
     def _target_field(self, name: str) -> None:
         if not self.classes:
@@ -178,9 +194,22 @@ class Document(XmlWriter):
         if "source" not in output:
             self.leaf("OutputField", **output)
             return
-        kept = {name: output[name] for name in ("name", "optype", "dataType")}
+        kept = {name: output.get(name) for name in ("name", "optype", "dataType", "isFinalResult")}
         with self.element("OutputField", **kept, feature="transformedValue"):
-            self.leaf("FieldRef", field=output["source"])
+            self._expression(output["source"])
+
+    def _expression(self, expression: Expression) -> None:
+        match expression:
+            case str():
+                self.leaf("FieldRef", field=expression)
+            case dict():
+                self.leaf("NormDiscrete", **expression)
+            case (function, *parts):
+                with self.element("Apply", function=function):
+                    for part in parts:
+                        self._expression(part)
+            case float() | int():
+                self._formula(float(expression))
 
     def _factor_hints(self, input: Input) -> None:
         for name, text in (("code", input.factor_code), ("wording", input.factor_wording)):

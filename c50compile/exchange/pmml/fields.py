@@ -34,6 +34,7 @@ class TestedField:
     kept: ValueSet = KNOWN
     missing: ValueSet = MISSING
     replaced: tuple[tuple[ValueSet, float], ...] = ()  # Each with the code that stands in for it.
+    invalid: ValueSet = NOTHING  # By the DataField, for the MiningField of any model to treat.
     is_widened: bool = False  # Cast to a double: constants are then not rounded to meet a float32.
 
     def where(self, seen: ValueSet) -> ValueSet:
@@ -115,7 +116,9 @@ def input_of(declared: Element, mentions: Mentions) -> Input:
 
 def with_wording(input: Input, declared: Element) -> Input:
     stated = hints(declared)
-    return replace(input, factor_code=stated.get("code"), factor_wording=stated.get("wording"))
+    return replace(
+        input, factor_code=stated.get("code") or None, factor_wording=stated.get("wording") or None
+    )
 
 
 def code_in(element: Element, text: str, input: Input) -> float:
@@ -144,18 +147,28 @@ def prepared(declared: Element, use: Element, input: Input) -> tuple[TestedField
     field = TestedField(input, input).replacing(_marked(declared, "missing", input), math.nan)
     invalid = field.kept & (_marked(declared, "invalid", input) | ~_valid(declared, input))
     refused = field.missing if use.get("missingValueTreatment") == "returnInvalid" else NOTHING
-    way = refuse_other(use, "invalidValueTreatment", "returnInvalid", "asIs", "asMissing", "asValue")
-    if way == "returnInvalid":
+    if use.get("invalidValueTreatment", "returnInvalid") == "returnInvalid":
         refused |= invalid
-    elif way == "asMissing":
-        field = field.replacing(invalid, math.nan)
-    elif way == "asValue" or use.get("invalidValueReplacement"):
-        field = field.replacing(invalid, code_in(use, use.required("invalidValueReplacement"), input))
-    return treated(field, use), refused
+    return treated(replace(field, invalid=invalid), use), refused
+
+
+def changes_values(use: Element) -> bool:
+    return bool(
+        use.get("missingValueReplacement")
+        or use.get("invalidValueReplacement")
+        or use.get("invalidValueTreatment") == "asMissing"
+        or use.get("outliers", "asIs") != "asIs"
+    )
 
 
 def treated(field: TestedField, use: Element) -> TestedField:
-    """With a MiningField's treatment of outliers and of missing values."""
+    """With a MiningField's treatment of invalid values, of outliers and of missing values."""
+    way = refuse_other(use, "invalidValueTreatment", "returnInvalid", "asIs", "asMissing", "asValue")
+    if way == "asMissing":
+        field = field.replacing(field.invalid & field.kept, math.nan)
+    elif way == "asValue" or (way == "asIs" and use.get("invalidValueReplacement")):
+        code = code_in(use, use.required("invalidValueReplacement"), field.seen_as)
+        field = field.replacing(field.invalid & field.kept, code)
     seen = field.seen_as
     if (way := refuse_other(use, "outliers", "asIs", "asMissingValues", "asExtremeValues")) != "asIs":
         low, high = number_of(use, "lowValue", -math.inf), number_of(use, "highValue", math.inf)

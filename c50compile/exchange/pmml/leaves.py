@@ -66,13 +66,21 @@ def member_tree(model: Element, scope: Scope, *, votes: bool) -> Tree:
             return None
         if votes:
             return Leaf(leaf.answer, leaf.counts, override=leaf.counts is not None)
-        scores = leaf.probabilities or _normalised(leaf.counts or ())
+        scores = scores_of(leaf)
         if not scores:
             raise node.error("has no <ScoreDistribution> for the forest to average")
         label = best_class(scores, 0)
         return leaf if label == leaf.answer else replace(leaf, answer=label)
 
     return NodeReader(model, scope, leaf_of).read(model.required_child("Node"))
+
+
+def stated_tree(model: Element, scope: Scope) -> Tree | None:
+    """One that we wrote, or None if its hints no longer give its leaves' answers."""
+    reader = NodeReader(
+        model, scope, lambda node: class_leaf(node, scope.draft), len(scope.draft.target.classes)
+    )
+    return _as_stated(reader.read(model.required_child("Node")), model, reader.origins, scope.draft)
 
 
 def class_tree(model: Element, scope: Scope) -> Tree:
@@ -82,11 +90,10 @@ def class_tree(model: Element, scope: Scope) -> Tree:
     share = "confidence" if blends else "probability"
     reader = NodeReader(model, scope, lambda node: class_leaf(node, draft, share), len(draft.target.classes))
     tree = reader.read(root)
-    with suppress(ValueError, TypeError, LookupError, ArithmeticError):  # The hints may have been mangled.
-        if hints(model) and (stated := _as_stated(tree, model, reader.origins, draft)):
-            return stated
+    if stated := _as_stated(tree, model, reader.origins, draft):
+        return stated
     nodes = list(tree.nodes)
-    scored = {at: leaf for at in reader.origins if isinstance(leaf := nodes[at], Leaf) and _scores(leaf)}
+    scored = {at: leaf for at in reader.origins if isinstance(leaf := nodes[at], Leaf) and scores_of(leaf)}
     against = [at for at, leaf in scored.items() if _lead(leaf) < -_ROUNDING]
     if against:
         draft.threshold = None if blends else _threshold(list(scored.values()))
@@ -96,13 +103,19 @@ def class_tree(model: Element, scope: Scope) -> Tree:
                 "to import the classes alone, take out the <ScoreDistribution> elements"
             )
     for at, leaf in scored.items():
-        if (label := best_class(_scores(leaf), 0)) != leaf.answer:
+        if (label := best_class(scores_of(leaf), 0)) != leaf.answer:
             nodes[at] = replace(leaf, answer=label) if against else _winning_its_tie(leaf)
     return Tree(tuple(nodes))
 
 
 def _as_stated(tree: Tree, model: Element, origins: dict[int, Element], draft: Gathered) -> Tree | None:
     """The tree with the settings that it was written from, if they still give every leaf's answers."""
+    with suppress(ValueError, TypeError, LookupError, ArithmeticError):  # The hints may have been mangled.
+        return _with_hints(tree, model, origins, draft) if hints(model) else None
+    return None
+
+
+def _with_hints(tree: Tree, model: Element, origins: dict[int, Element], draft: Gathered) -> Tree | None:
     stated, nodes = hints(model), list(tree.nodes)
     costs = (
         tuple(tuple(map(float, row)) for row in json.loads(stated["costs"])) if "costs" in stated else None
@@ -124,7 +137,7 @@ def _as_stated(tree: Tree, model: Element, origins: dict[int, Element], draft: G
     for at in origins:
         given, leaf = reference.at_leaf(candidate, at), tree.nodes[at]
         assert isinstance(leaf, Leaf)
-        if given.answer != leaf.answer or not _are_close(given.probabilities, _scores(leaf)):
+        if given.answer != leaf.answer or not _are_close(given.probabilities, scores_of(leaf)):
             return None
     draft.costs, draft.threshold = costs, threshold
     return candidate
@@ -132,26 +145,26 @@ def _as_stated(tree: Tree, model: Element, origins: dict[int, Element], draft: G
 
 def _threshold(leaves: list[Leaf]) -> Threshold | None:
     """The roundest that gives these leaves their answers."""
-    if len(_scores(leaves[0])) != 2:
+    if len(scores_of(leaves[0])) != 2:
         return None
-    below = max((_scores(leaf)[1] for leaf in leaves if leaf.answer == 0), default=0.0)
-    above = min((_scores(leaf)[1] for leaf in leaves if leaf.answer == 1), default=1.0)
+    below = max((scores_of(leaf)[1] for leaf in leaves if leaf.answer == 0), default=0.0)
+    above = min((scores_of(leaf)[1] for leaf in leaves if leaf.answer == 1), default=1.0)
     cuts = (round((below + above) / 2, digits) for digits in range(1, 10))
     return next((Threshold(1, cut) for cut in cuts if below + TIE < cut <= above), None)
 
 
 def _winning_its_tie(leaf: Leaf) -> Leaf:
-    scores, answer = list(_scores(leaf)), int(leaf.answer)
+    scores, answer = list(scores_of(leaf)), int(leaf.answer)
     scores[answer] = max(scores) + _NUDGE
     return replace(leaf, probabilities=tuple(round(score, 12) for score in scores))
 
 
-def _scores(leaf: Leaf) -> tuple[float, ...]:
+def scores_of(leaf: Leaf) -> tuple[float, ...]:
     return leaf.probabilities or _normalised(leaf.counts or ())
 
 
 def _lead(leaf: Leaf) -> float:
-    return _scores(leaf)[int(leaf.answer)] - max(_scores(leaf))
+    return scores_of(leaf)[int(leaf.answer)] - max(scores_of(leaf))
 
 
 def _normalised(counts: Counts) -> tuple[float, ...]:

@@ -1,14 +1,17 @@
 """Reading a model element of any kind: a tree, rules, a scorecard, or segments that combine them."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
 from c50compile.exchange.markup import Element
-from c50compile.exchange.pmml.leaves import class_leaf, class_tree, member_tree, number_tree
+from c50compile.exchange.pmml.leaves import class_leaf, class_tree, member_tree, number_tree, scores_of
 from c50compile.exchange.pmml.predicates import condition_of, predicate_of
 from c50compile.exchange.pmml.rules import ruleset_of
-from c50compile.exchange.pmml.scope import Scope
+from c50compile.exchange.pmml.scope import Gathered, Scope
+from c50compile.exchange.pmml.scorecards import characteristics_of, with_reason_codes
 from c50compile.exchange.pmml.vocabulary import (
     TIE_WEIGHT,
     hints,
@@ -17,12 +20,11 @@ from c50compile.exchange.pmml.vocabulary import (
     reason_of,
     refuse_other,
 )
-from c50compile.ir.factors import tested_inputs
+from c50compile.exchange.pmml.votes import committee_of, is_committee
 from c50compile.ir.floats import significant
 from c50compile.ir.model import FULL_VOTE, Body, Committee, Rule, Ruleset
 from c50compile.ir.sums import Link, Points, Sum
 from c50compile.ir.trees import Leaf, Tree
-from c50compile.support import progress
 from c50compile.support.limits import MAX_MEMBERS, MAX_NESTING
 
 _LINKS: dict[str, Link] = {"none": "none", "logit": "logistic", "exp": "exp", "softmax": "softmax"}
@@ -82,18 +84,14 @@ def body_of(model: Element, scope: Scope, depth: int = 0) -> Body:
     if model.tag == "RuleSetModel":
         return ruleset_of(model, scope)
     if model.tag == "Scorecard":
-        if model.get("useReasonCodes", "true") in ("true", "1"):
-            progress.log.warning(
-                "%s:%d: the points are imported, and will give no reason codes: those need a `sum points` "
-                "line with the scale of odds, which PMML does not record",
-                model.file,
-                model.line,
-            )
-        return _sum([_terms(model, scope, 1.0, depth)], "none")
+        body = _sum([_terms(model, scope, 1.0, depth)], "none")
+        return with_reason_codes(body, model, scope, _rescaling(model)[0])
     raise model.error("is no tree, ruleset or scorecard, nor made of them, and cannot be imported")
 
 
 def _combined(model: Element, method: str, scope: Scope, depth: int) -> Body:
+    if method == "modelChain" and is_committee(model):
+        return committee_of(model, [member for _, member in segments_of(model, scope)], scope)
     if method == "modelChain":
         return chained(model, segments_of(model, scope), scope, depth)
     if method == "selectFirst":
@@ -103,31 +101,23 @@ def _combined(model: Element, method: str, scope: Scope, depth: int) -> Body:
     segments = segments_of(model, scope)
     if method == "average" and all(member.tag == "TreeModel" for _, member in segments):
         factor, constant = _rescaling(model)
-        with _Members(model, scope):
+        with _combinable(model, scope.draft):
             trees = [_scaled_tree(member, scope.inside(member), factor, constant) for _, member in segments]
         return Committee(tuple(trees), "average")
     return _sum([_terms(model, scope, 1.0, depth)], "none")
 
 
-class _Members:
+@contextmanager
+def _combinable(model: Element, draft: Gathered) -> Iterator[None]:
     """Refuses, once they have been read, members whose ways with missing values cannot be combined."""
-
-    def __init__(self, model: Element, scope: Scope) -> None:
-        self._owner, self._draft = model.required_child("Segmentation"), scope.draft
-
-    def __enter__(self) -> None:
-        self._before = len(self._draft.unanswered)
-
-    def __exit__(self, failure: object, *details: object) -> None:
-        if failure is None and self._draft.blends:
-            raise self._owner.error("has trees that weight confidences, which only a tree on its own can")
-        skips = self._owner.get("missingPredictionTreatment", "continue") == "skipSegment"
-        goes_on = skips or (
-            self._owner.get("missingPredictionTreatment") != "returnMissing"
-            and self._owner.get("multipleModelMethod") in _VOTES
-        )
-        if failure is None and goes_on and len(self._draft.unanswered) > self._before:
-            raise self._owner.error("goes on without trees that give no prediction, which cannot be imported")
+    owner, before = model.required_child("Segmentation"), len(draft.unanswered)
+    yield
+    if draft.blends:
+        raise owner.error("has trees that weight confidences, which only a tree on its own can")
+    way = owner.get("missingPredictionTreatment")
+    goes_on = way == "skipSegment" or (way != "returnMissing" and owner.get("multipleModelMethod") in _VOTES)
+    if goes_on and len(draft.unanswered) > before:
+        raise owner.error("goes on without trees that give no prediction, which cannot be imported")
 
 
 def _rescaling(model: Element) -> tuple[float, float]:
@@ -155,8 +145,7 @@ def _terms(model: Element, scope: Scope, factor: float, depth: int) -> _Terms:
     own_factor, own_constant = _rescaling(model)
     start, factor = factor * own_constant, factor * own_factor
     if model.tag == "Scorecard":
-        characteristics = model.required_child("Characteristics").children("Characteristic")
-        trees = [_characteristic(one, scope, factor) for one in characteristics]
+        trees = [number_tree(one, scope, factor) for one in characteristics_of(model)]
         return _Terms(trees, start + factor * number_of(model, "initialScore", 0.0))
     if model.tag != "MiningModel" or depth > MAX_NESTING:
         raise model.error("cannot be imported as part of a sum of trees")
@@ -168,22 +157,12 @@ def _terms(model: Element, scope: Scope, factor: float, depth: int) -> _Terms:
         if not sum(weights):
             raise owner.error("has weights that add up to 0")
         factor /= sum(weights)
-    with _Members(model, scope):
+    with _combinable(model, scope.draft):
         for (_, member), weight in zip(segments, weights, strict=True):
             terms = _terms(member, scope.inside(member), factor * weight, depth + 1)
             trees += terms.trees
             start += terms.start
     return _Terms(trees, start)
-
-
-def _characteristic(element: Element, scope: Scope, factor: float) -> Tree:
-    tree, inputs = number_tree(element, scope, factor), scope.draft.inputs
-    codes = {one.get("reasonCode", element.get("reasonCode")) for one in element.children("Attribute")}
-    if len(tested := tested_inputs(tree)) == len(codes) == 1:
-        (name,), (code,) = tested, codes
-        if code not in (None, inputs[name].as_factor):
-            inputs[name] = replace(inputs[name], factor_code=code)
-    return tree
 
 
 def _weights(segments: list[SegmentModel], method: str) -> list[float]:
@@ -206,11 +185,11 @@ def _forest(model: Element, scope: Scope) -> Committee:
     if weights[-1] == TIE_WEIGHT and len(weights) > 1:
         tie_class = scope.draft.position(segments.pop().model.required_child("Node"), "score")
     for (segment, member), weight in zip(segments, weights, strict=False):
-        if weight != weights[0]:
+        if weight != weights[0] or weight <= 0:
             raise segment.error("has a weight of its own, and the trees of a forest count alike")
         if member.tag != "TreeModel":
             raise member.error("is in a forest, where only trees can be")
-    with _Members(model, scope):
+    with _combinable(model, scope.draft):
         trees = [member_tree(member, scope.inside(member), votes=method in _VOTES) for _, member in segments]
     return Committee(tuple(trees), "average", tie_class)
 
@@ -223,7 +202,8 @@ def _policy(model: Element, scope: Scope, depth: int) -> Body:
         raise model.required_child("Targets").error("rescales a choice of models, which cannot be imported")
     for segment, member in first:
         node = member.child("Node")
-        if node is None or node.child("Node") is not None or _rescaling(member) != (1.0, 0.0):
+        is_leaf = node is not None and node.child("Node") is None and node.child("True") is not None
+        if node is None or not is_leaf or _rescaling(member) != (1.0, 0.0):
             raise member.error("applies to some rows only, and so must be one plain leaf to be imported")
         condition = condition_of(predicate_of(segment, scope), segment, draft)
         name = reason_of(segment, draft.reasons)
@@ -234,12 +214,14 @@ def _policy(model: Element, scope: Scope, depth: int) -> Body:
         leaf = class_leaf(node, draft)
         if leaf is not None and leaf.counts is not None:
             rule = replace(rule, cover=sum(leaf.counts), correct=leaf.counts[int(rule.answer)])
-            stated = leaf.probabilities or [count / sum(leaf.counts) for count in leaf.counts]
+        if leaf is not None and (stated := scores_of(leaf)):
             rule = replace(rule, override=stated[int(rule.answer)] == 1 and rule.vote != FULL_VOTE)
             if abs(stated[int(rule.answer)] - rule.vote / FULL_VOTE) > 1e-8:
                 raise node.error("has probabilities that a rule in front of a model cannot have")
         rules.append(rule)
     behind = body_of(last, scope.inside(last), depth + 1)
+    if isinstance(behind, Sum) and behind.has_reason_codes:
+        raise last.error('has reason codes behind other segments; set useReasonCodes="false" to import it')
     is_one_number = draft.target.is_regression and isinstance(behind, Tree) and len(behind.nodes) == 1
     otherwise = behind.nodes[0] if isinstance(behind, Tree) and is_one_number else behind
     assert isinstance(otherwise, Leaf | Tree | Ruleset | Committee | Sum)
@@ -262,6 +244,14 @@ def chained(model: Element, segments: list[SegmentModel], scope: Scope, depth: i
     link = _LINKS[refuse_other(last, "normalizationMethod", *ways)]
     if len(tables) != (len(draft.target.classes) or 1) or (link == "logistic" and len(tables) > 2):
         raise last.error("must have one table for each class, and with logit no more than two")
+    if len({draft.position(one, "targetCategory") for one in tables if draft.classes}) < len(
+        draft.target.classes
+    ):
+        raise last.error("has two tables for one class")
+    if link == "logistic" and any(
+        number_of(one, "intercept") or one.child("NumericPredictor") is not None for one in tables[1:]
+    ):
+        raise tables[1].error("is the second table of a logit, which must be empty to be imported")
 
     def margin(table: Element, sign: float = 1.0) -> _Terms:
         trees, start = [], sign * number_of(table, "intercept")
@@ -307,7 +297,9 @@ def _scaled_scorecard(card: Element, table: Element, sign: float, scope: Scope) 
     points = Points(
         base, significant(math.exp(min(log_odds, 700)), 10), significant(math.log(2) / abs(slope), 12)
     )
-    return replace(_sum([_terms(card, scope.inside(card), 1.0, 0)], "logistic"), points=points)
+    scope = scope.inside(card)
+    body = replace(_sum([_terms(card, scope, 1.0, 0)], "logistic"), points=points)
+    return with_reason_codes(body, card, scope, _rescaling(card)[0])
 
 
 def outputs_of(model: Element, feature: str) -> dict[str, Element]:

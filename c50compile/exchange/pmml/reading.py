@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Literal
 
 from c50compile.exchange.markup import Element, read_xml
+from c50compile.exchange.naming import unused_name, with_target_named
+from c50compile.exchange.pmml.document import has_votes
 from c50compile.exchange.pmml.fields import Mentions, TestedField, input_of, prepared, with_wording
 from c50compile.exchange.pmml.models import body_of, chained, method_of, model_in, outputs_of, segments_of
 from c50compile.exchange.pmml.rules import ruleset_of
 from c50compile.exchange.pmml.scope import Classes, Gathered, Scope
-from c50compile.exchange.pmml.unanswered import with_named_outcome
-from c50compile.exchange.pmml.vocabulary import hints, refuse_other, unused_name
+from c50compile.exchange.pmml.unanswered import answer_every_row, with_named_outcome
+from c50compile.exchange.pmml.vocabulary import hints, refuse_other
+from c50compile.exchange.pmml.votes import is_committee, require_same_votes
 from c50compile.ir.arithmetic import TIE
 from c50compile.ir.conditions import And, Between, Compare, Condition, Or, inputs_in
 from c50compile.ir.floats import significant
@@ -20,22 +23,26 @@ from c50compile.ir.schema import Schema, Target, level_text
 from c50compile.ir.trees import Leaf
 from c50compile.language.validity import validated
 from c50compile.support.bulk import in_bulk
-from c50compile.support.phrasing import shown
+from c50compile.support.phrasing import option, shown
 
 _VERSIONS = re.compile(r"(?:3\.2|4\.[0-4])(?:\.[0-9]+)?")
 _TARGET_USES = ("target", "predicted")
 
 
 @in_bulk()
-def read_pmml(path: Path, target: str | None = None) -> Definition:
-    model = _definition(read_xml(path))
-    if target is not None:
-        schema = model.schema
-        model = replace(model, schema=replace(schema, target=replace(schema.target, name=target)))
-    return validated(model, str(path))
+def read_pmml(path: Path, target: str | None = None, *, always_predict: bool = False) -> Definition:
+    root = read_xml(path)
+    if always_predict:
+        answer_every_row(root)
+    advice = "" if always_predict else f"; to answer them, add {option('always_predict', True)}"
+    model = validated(_definition(root, advice), str(path))
+    if has_votes(model):
+        require_same_votes(root, model)
+    return model if target is None else validated(with_target_named(model, target), str(path))
 
 
-def _definition(root: Element) -> Definition:
+def _definition(root: Element, advice: str) -> Definition:
+    """`advice` ends a warning of rows without a prediction."""
     if root.tag != "PMML":
         raise root.error("is the root of this file, which is therefore no PMML")
     if not _VERSIONS.fullmatch(version := root.required("version")):
@@ -68,7 +75,7 @@ def _definition(root: Element) -> Definition:
     definition = Definition(
         schema, body, missing, draft.costs, draft.threshold, event=draft.event, decide=decide
     )
-    return with_named_outcome(definition, draft, model)
+    return with_named_outcome(definition, draft, model, advice)
 
 
 def _draft(model: Element, declared: dict[str, Element]) -> Gathered:
@@ -113,9 +120,13 @@ def _step(
     *probabilities, score = score_inputs(schema)
     scope = Scope(own, {}, outer.inside(step))
     own.inputs = draft.inputs
+    # A committee's probabilities come from a model inside it, and it repeats them.
+    inner = scorer.iter("RegressionModel") if is_committee(scorer) else ()
     scores = {
         name: probabilities[draft.position(output, "value")]
-        for name, output in outputs_of(scorer, "probability").items()
+        for owner in (scorer, *inner)
+        if isinstance(owner, Element)
+        for name, output in outputs_of(owner, "probability").items()
     }
     numeric = next((one for one in scorer.iter("Scorecard") if isinstance(one, Element)), scorer)
     if numeric.get("functionName") == "regression":

@@ -6,10 +6,12 @@ from dataclasses import field as with_default
 from typing import cast
 
 from c50compile.exchange.markup import Element
+from c50compile.exchange.naming import unused_name
 from c50compile.exchange.pmml.fields import (
     TestedField,
     among,
     boolean_in,
+    changes_values,
     listed_values,
     treated,
     with_wording,
@@ -21,7 +23,6 @@ from c50compile.exchange.pmml.vocabulary import (
     number_in,
     number_of,
     refuse_other,
-    unused_name,
 )
 from c50compile.ir.conditions import And, Compare, Condition, IsMissing, or_missing
 from c50compile.ir.formulas import Formula, Operation, Sign, operands
@@ -127,7 +128,7 @@ class Scope:
         """For a segment's model."""
         inner = Scope(self.draft, {}, self)
         for use in model.required_child("MiningSchema").children("MiningField"):
-            if use.get("missingValueReplacement") or use.get("outliers", "asIs") != "asIs":
+            if use.get("usageType", "active") == "active" and changes_values(use):
                 inner.fields[use.required("name")] = treated(self.field(use, "name"), use)
         inner.declare(model.child("LocalTransformations"))
         return inner

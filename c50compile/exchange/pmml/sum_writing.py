@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from c50compile.exchange.pmml.document import Document, Output
+from c50compile.exchange.pmml.document import Document, Output, label_output, number_output
 from c50compile.exchange.pmml.tree_writing import routes, write_tree
 from c50compile.exchange.pmml.vocabulary import TIE_WEIGHT, spelled, tie_weights
 from c50compile.ir.conditions import And, all_of
-from c50compile.ir.factors import best_points, has_factors, tested_inputs
+from c50compile.ir.factors import baseline_points, factor_outputs, factors_of_term, has_factors, tested_inputs
 from c50compile.ir.floats import significant
 from c50compile.ir.model import Committee
 from c50compile.ir.sums import Sum
@@ -20,18 +20,11 @@ _FACTORS = 4  # As many as a notice of adverse action usually gives.
 _PAST_ROUNDING = 1e-12  # Of log-odds.
 
 
-def number_output(name: str, **attributes: str) -> Output:
-    return {"name": name, "optype": "continuous", "dataType": "double", **attributes}
-
-
-def label_output(name: str, data_type: str, feature: str, **attributes: str) -> Output:
-    return {"name": name, "optype": "categorical", "dataType": data_type, "feature": feature, **attributes}
-
-
 def scorecard_outputs(document: Document) -> dict[str, Output]:
     """The Scorecard's own, by the names that the model as a whole gives them."""
-    outputs, body = {"score": number_output(document.name("points"))}, document.model.last
+    body = document.model.last
     assert isinstance(body, Sum)
+    outputs = {"score": number_output(document.name("points"))} if body.points else {}
     for rank in range(1, 1 + min(_FACTORS, len(body.members))) if has_factors(document.model) else ():
         name = document.name(f"reasonCode({rank})")
         outputs[f"factor_{rank}"] = label_output(name, "string", "reasonCode", rank=str(rank))
@@ -65,6 +58,9 @@ def write_forest(
 
 
 def write_sum(document: Document, body: Sum, targets: Sequence[str], outputs: Sequence[Output]) -> None:
+    if body.link == "none" and body.has_reason_codes:
+        _scorecard(document, body, targets, outputs)
+        return
     if body.link == "none":
         _margin(document, body, 0, targets, outputs)
         return
@@ -77,7 +73,7 @@ def write_sum(document: Document, body: Sum, targets: Sequence[str], outputs: Se
         for at, name in enumerate(names):
             with document.segment():
                 if body.points:
-                    _scorecard(document, body)
+                    _scorecard(document, body, (), list(scorecard_outputs(document).values()))
                 else:
                     _margin(document, body, at, (), [number_output(name, isFinalResult="false")])
         with (
@@ -135,16 +131,19 @@ def _margin(
                 write_tree(document, document.model.for_terms, tree, rounded=rounded)
 
 
-def _scorecard(document: Document, body: Sum) -> None:
-    assert body.points is not None
-    explains, outputs = has_factors(document.model), list(scorecard_outputs(document).values())
+def _scorecard(document: Document, body: Sum, targets: Sequence[str], outputs: Sequence[Output]) -> None:
+    hints = {"base": spelled(float(body.points.base))} if body.points else {}
+    if not body.has_reason_codes:
+        hints["factors"] = "inputs"
+    explains = has_factors(document.model)
     with (
         document.model_element(
             "Scorecard",
             _every_input(document),
-            outputs=outputs,
+            targets,
+            outputs,
             is_number=True,
-            hints={"base": spelled(float(body.points.base))},
+            hints=hints,
             initialScore=spelled(body.number(body.whole(body.start[0]))),
             useReasonCodes=spelled(explains),
             baselineMethod="other",
@@ -152,15 +151,14 @@ def _scorecard(document: Document, body: Sum) -> None:
         document.element("Characteristics"),
     ):
         for position, tree in enumerate(body.members, 1):
-            # Just under the best, so that losing no points is no reason, and ties keep their order.
-            baseline = body.number(best_points(body, tree)) - body.number(1) * position / (
-                len(body.members) + 1
-            )
-            input = next((document.schema[one] for one in sorted(tested_inputs(tree))), None)
+            # Just under it, so that losing no points is no reason, and ties keep their order.
+            nudge = body.number(1) * position / (2 * len(body.members) + 2)
+            baseline = body.number(baseline_points(body, tree)) - nudge
+            codes = factor_outputs(document.model, factors_of_term(tree), 1) or ("none",)
             with document.element(
                 "Characteristic",
-                name=input.name if input else None,
-                reasonCode=(input.as_factor if input else "none") if explains else None,
+                name=min(tested_inputs(tree), default=None),
+                reasonCode=codes[0] if explains else None,
                 baselineScore=spelled(significant(baseline, 15)),
             ):
                 _attributes(document, body, tree)

@@ -34,6 +34,12 @@ def routes(model: Definition, tree: Tree, index: int) -> list[ValueSet]:
     return sets
 
 
+def refuse_blending(model: Definition, tree: Tree) -> None:
+    splits = (at for at, node in enumerate(tree.nodes) if isinstance(node, Split))
+    if not all(union(routes(model, tree, at)).has_missing for at in splits):
+        raise C50Error(f"PMML cannot blend missing values as this tree does; {_ROUTE}")
+
+
 def note_blending(document: Document, tree: Tree) -> None:
     """Refuse blending that the standard's weighted confidence cannot match, before anything is written."""
     model, as_missing, apart = document.model, set(), set()
@@ -45,7 +51,7 @@ def note_blending(document: Document, tree: Tree) -> None:
         model.costs or model.threshold or model.stages or model.decide
     )
     if not (is_plain and document.classes and all(split.counts is None for split in splits.values())):
-        raise C50Error(f"PMML cannot blend missing values as this tree does; {_ROUTE}")
+        refuse_blending(model, tree)
     for at, split in splits.items():
         new = unseen(model.schema[split.input])
         if any(bool(values & new) != values.has_missing for values in sets[at]):

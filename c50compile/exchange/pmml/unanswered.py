@@ -1,11 +1,13 @@
-"""Naming the outcome for rows to which the standard gives no prediction."""
+"""Rows to which the standard gives no prediction: naming their outcome, or giving them one."""
 
+from collections import Counter
 from dataclasses import replace
 
 from c50compile.exchange.markup import Element
+from c50compile.exchange.naming import unused_name
 from c50compile.exchange.pmml.predicates import joined
 from c50compile.exchange.pmml.scope import Gathered
-from c50compile.exchange.pmml.vocabulary import INVALID, NO_PREDICTION, PREDICTED, unused_name
+from c50compile.exchange.pmml.vocabulary import INVALID, NO_PREDICTION, PREDICTED, amount_of
 from c50compile.ir.conditions import And, Compare
 from c50compile.ir.model import Body, Decide, Definition, Rule, Ruleset, score_inputs
 from c50compile.ir.schema import level_text
@@ -15,7 +17,26 @@ from c50compile.support import progress
 from c50compile.support.phrasing import shown
 
 
-def with_named_outcome(model: Definition, draft: Gathered, element: Element) -> Definition:
+def answer_every_row(root: Element) -> None:
+    """Changes the file's settings to those under which the standard answers, where it has such."""
+    for use in root.iter("MiningField"):
+        if use.get("invalidValueTreatment", "returnInvalid") == "returnInvalid":
+            use.set("invalidValueTreatment", "asIs")
+        use.attrib.pop("missingValueTreatment", None)
+    for tree in root.iter("TreeModel"):
+        tree.set("noTrueChildStrategy", "returnLastPrediction")
+        if tree.get("missingValueStrategy") == "nullPrediction":
+            tree.set("missingValueStrategy", "lastPrediction")
+    for ruleset in root.iter("RuleSet"):
+        covers = Counter[str]()
+        for rule in ruleset.iter("SimpleRule"):
+            assert isinstance(rule, Element)
+            covers[rule.required("score")] += round(amount_of(rule, "recordCount", 1.0))
+        for label, _ in covers.most_common(1):
+            ruleset.attrib.setdefault("defaultScore", label)
+
+
+def with_named_outcome(model: Definition, draft: Gathered, element: Element, advice: str) -> Definition:
     """It is a class at the leaves and the default of one tree or ruleset. Invalid values, and holes in
     models that have no room for another class, get it as an outcome of `decide`."""
     classes, last = model.schema.target.classes, model.last
@@ -30,8 +51,9 @@ def with_named_outcome(model: Definition, draft: Gathered, element: Element) -> 
             raise value.error("stands in where there is no prediction, which cannot be imported")
     if has_leaf:
         progress.log.warning(
-            "PMML gives no prediction for rows that no branch or rule takes; they get the class %s",
+            "PMML gives no prediction for rows that no branch or rule takes; they get the class %s%s",
             shown(NO_PREDICTION),
+            advice,
         )
         body = _with_another_class(model.body)
         assert not isinstance(body, Leaf)
@@ -42,9 +64,11 @@ def with_named_outcome(model: Definition, draft: Gathered, element: Element) -> 
     causes = ["values that the file calls invalid"] * bool(draft.invalid)
     causes += ["rows that no branch takes"] * bool(draft.unanswered)
     progress.log.warning(
-        "PMML gives no prediction for %s; they get the decision %s, and their prediction is only a stand-in",
+        "PMML gives no prediction for %s; they get the decision %s, "
+        "and their prediction is only a stand-in%s",
         " or for ".join(causes),
         shown(NO_PREDICTION),
+        advice,
     )
     if has_leaf:
         rules += (Rule(Compare(score_inputs(model.schema)[len(classes)].name, ">=", 1.0), 1),)

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Iterable
 from datetime import date, datetime
 
 from c50compile.exchange.markup import Element
@@ -71,13 +70,6 @@ def array_items(array: Element) -> list[str]:
 def hints(element: Element) -> dict[str, str]:
     ours = (one for one in element.children("Extension") if one.get("extender") == EXTENDER)
     return {one.required("name"): one.get("value", "") for one in ours}
-
-
-def unused_name(name: str, taken: Iterable[str]) -> str:
-    taken = set(taken)
-    while name in taken:
-        name += "_"
-    return name
 
 
 def reason_of(element: Element, taken: set[str]) -> str | None:

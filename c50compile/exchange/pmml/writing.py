@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from c50compile import __version__
-from c50compile.exchange.pmml.document import Document, Output
+from c50compile.exchange.pmml.document import Document, Output, has_votes, label_output, number_output
 from c50compile.exchange.pmml.sum_writing import (
-    label_output,
-    number_output,
     scorecard_outputs,
     write_forest,
     write_sum,
 )
 from c50compile.exchange.pmml.tree_writing import note_blending, write_rules, write_tree
 from c50compile.exchange.pmml.vocabulary import spelled
+from c50compile.exchange.pmml.vote_writing import write_votes
 from c50compile.ir.conditions import Compare, inputs_in
+from c50compile.ir.factors import has_reason_codes
 from c50compile.ir.model import FULL_VOTE, Committee, Definition, Rule, Ruleset, score_inputs
 from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Tree
@@ -60,8 +60,8 @@ def _refuse_what_cannot_be_kept(model: Definition) -> None:
     last, stages = model.last, model.stages
     if not model.schema.given:
         raise C50Error("a PMML model must have an input, and this has none")
-    if isinstance(last, Committee) and last.mode == "vote":
-        raise C50Error(f"PMML has no committee whose members vote by their confidence; {_INSTEAD}")
+    if has_votes(model) and any(isinstance(part, Ruleset) for part in model.parts()):
+        raise C50Error(f"PMML cannot hold rules in, or in front of, a committee that votes; {_INSTEAD}")
     in_front = stages[:-1] if isinstance(last, Leaf) else stages
     if any(stage.mode == "vote" for stage in in_front):
         raise C50Error(f"PMML cannot put voting rules in front of another model; {_INSTEAD}")
@@ -86,8 +86,11 @@ def _outputs(document: Document) -> list[Output]:
         outputs.append(number_output(name, feature="probability", value=spelled(classes[label])))
     if has_reason(document.model):
         outputs.append(label_output(document.output_name("reason"), "string", "entityId"))
-    for name, own in scorecard_outputs(document).items() if document.model.is_scorecard else ():
-        outputs.append(own | {"name": document.output_name(name), "source": own["name"]})
+    if document.model.is_scorecard or has_reason_codes(document.model):
+        for name, own in scorecard_outputs(document).items():
+            # With a scale, the Scorecard is inside a chain, which has to repeat its outputs.
+            source = {"source": own["name"]} if document.model.is_scorecard else {}
+            outputs.append(own | {"name": document.output_name(name)} | source)
     return outputs
 
 
@@ -178,6 +181,8 @@ def _behind(document: Document, targets: Sequence[str], outputs: Sequence[Output
             write_tree(document, model, Tree((replace(last, override=False),)), targets, is_alone=True)
         case Tree():
             write_tree(document, model, last, targets, outputs, is_alone=True)
+        case Committee(mode="vote"):
+            write_votes(document, last, targets, outputs)
         case Committee():
             write_forest(document, last, targets, outputs)
         case Sum():

@@ -11,7 +11,7 @@ from typing import Any
 from c50compile.exchange.markup import Element, read_xml
 from c50compile.exchange.pmml.vocabulary import INVALID, NO_PREDICTION, PREDICTED, spelled
 from c50compile.exchange.pmml.writing import has_probabilities, has_reason
-from c50compile.ir.factors import has_factors
+from c50compile.ir.factors import has_factors, has_reason_codes
 from c50compile.ir.model import DEFAULT_REASON, Definition, Ruleset
 from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Input, Kind, Level, Row, is_missing, level_text
@@ -70,7 +70,7 @@ class JpmmlRunner(FormatRunner):
             "reason": has_reason(model),
             "decision": model.decide,
             "decision reason": model.decide,
-            "factors": model.is_scorecard and has_factors(model),
+            "factors": has_reason_codes(model) or (model.is_scorecard and has_factors(model)),
         }
         return tuple(name for name, is_given in outputs.items() if is_given)
 

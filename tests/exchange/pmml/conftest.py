@@ -9,10 +9,16 @@ from tests.helpers.engines import require
 
 
 @pytest.fixture(scope="package")
-def in_jpmml():
-    """Verifies a model, or a file against it. All share one Java machine."""
+def running_jpmml():
+    """All share one Java machine."""
     require(find_spec("jpmml_evaluator"), "jpmml-evaluator")
     with jpmml() as running:
-        yield lambda model, file=None: verify(
-            model, [Subject(JpmmlRunner(running), file)], library=False, most_probes=150
-        )
+        yield running
+
+
+@pytest.fixture
+def in_jpmml(running_jpmml):
+    """Verifies a model, or a file against it."""
+    return lambda model, file=None: verify(
+        model, [Subject(JpmmlRunner(running_jpmml), file)], library=False, most_probes=150
+    )

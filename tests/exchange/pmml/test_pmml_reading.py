@@ -1,8 +1,11 @@
+from itertools import product
+
 import pytest
 
 import c50compile
 from c50compile import C50Error
 from c50compile.ir.reference import Reference
+from tests.helpers.cli import run
 
 FIELDS = """
 <DataField name="x" optype="continuous" dataType="double"/>
@@ -92,6 +95,7 @@ SCORECARD = f"""<Scorecard functionName="regression" initialScore="5" useReasonC
 <Characteristics><Characteristic reasonCode="R1"><Attribute partialScore="3">{LOW}</Attribute>
 <Attribute partialScore="8">{HIGH}</Attribute></Characteristic></Characteristics></Scorecard>"""
 SURROGATES = {"low": compound("surrogate", LOW, SMALL), "high": compound("surrogate", HIGH, LARGE)}
+LEAF = f'<TreeModel functionName="regression">{schema(None)}<Node score="1"><True/></Node></TreeModel>'
 PLAIN = tree().replace(PROBABILITIES, "")
 MODELS = {
     **{way: tree(f'missingValueStrategy="{way}"') for way in ("none", "lastPrediction", "nullPrediction")},
@@ -122,15 +126,24 @@ MODELS = {
         "classification", "modelChain", [segments("regression", "sum", TERMS, None, MARGIN), LOGIT]
     ),
     "scorecard": SCORECARD,
+    "a segment's own way with invalid values": segments(
+        "regression",
+        "sum",
+        [number_tree(LARGE).replace(f'"z" {AS_IS}', '"z" invalidValueTreatment="asMissing"'), TERMS[0]],
+        "n",
+    ),
 }
+
+
+def pmml_file(model, version="4.3"):
+    start = f'<PMML xmlns="http://www.dmg.org/PMML-{version.replace(".", "_")}" version="{version}">'
+    return f"{start}<Header/><DataDictionary>{FIELDS}</DataDictionary>\n{model}</PMML>"
 
 
 @pytest.fixture
 def file_of(tmp_path):
     def write(model, version="4.3"):
-        start = f'<PMML xmlns="http://www.dmg.org/PMML-{version.replace(".", "_")}" version="{version}">'
-        path = tmp_path / "m.pmml"
-        path.write_text(f"{start}<Header/><DataDictionary>{FIELDS}</DataDictionary>\n{model}</PMML>")
+        (path := tmp_path / "m.pmml").write_text(pmml_file(model, version))
         return path
 
     return write
@@ -166,8 +179,76 @@ def test_rows_without_a_prediction_are_named(file_of, caplog):
     assert "calls invalid" in "\n".join(caplog.messages) and "no branch" in "\n".join(caplog.messages)
 
 
-def test_a_reason_code_is_kept(file_of):
-    assert "factor x (code R1)" in str(c50compile.from_pmml(file_of(SCORECARD)))
+def test_always_predict_answers_those_rows(file_of):
+    rows = {"x": [0.0, 2.0, 2.0], "z": [9.0, None, 0.0], "c": ["p", "new", None]}
+    path = file_of(tree('missingValueStrategy="nullPrediction"', uses=schema(z="", c="")))
+    model = c50compile.loads(run("import", path, "--always-predict").stdout)
+    assert "no prediction" not in str(model) and model.predict(rows).tolist() == [0, 1, 1]
+    assert model.predict_proba(rows)[:, 1].tolist() == pytest.approx([0.1, 0.7, 0.7])
+    assert "add --always-predict" in run("import", path).stderr
+    model = c50compile.from_pmml(file_of(MODELS["no default"]), always_predict=True)
+    assert "no prediction" not in str(model) and "otherwise 0" in str(model)
+
+
+def card(*characteristics, more=""):
+    def attribute(predicate, points, code=None):
+        named = f'reasonCode="{code}"' if code else ""
+        return f'<Attribute partialScore="{points}" {named}>{predicate}</Attribute>'
+
+    inner = "".join(
+        f'<Characteristic reasonCode="{code}" baselineScore="{baseline}">'
+        f"{''.join(attribute(*one) for one in attributes)}</Characteristic>"
+        for code, baseline, *attributes in characteristics
+    )
+    ranks = "".join(
+        f'<OutputField name="r{n}" feature="reasonCode" rank="{n}" dataType="string"/>' for n in (1, 2, 3)
+    )
+    start = (
+        f'<Scorecard functionName="regression" initialScore="5" {more}>{schema("n")}<Output>{ranks}</Output>'
+    )
+    return f"{start}<Characteristics>{inner}</Characteristics></Scorecard>"
+
+
+REST = "<True/>"
+CARDS = {
+    "baselines under the best": card(
+        ("X", 5.5, (LOW, 3), (REST, 80)), ("Z", 400, (SMALL, 1), (REST, 9)), ("C", 2, (LISTED, -1), (REST, 3))
+    ),
+    "codes by attribute": card(
+        ("X", 9, (LOW, 3, "low"), (HIGH, 8.1, "high"), (REST, 10)), ("Z", 4, (SMALL, 1), (REST, 9))
+    ),
+    "a shared code": card(
+        ("A", 9, (LOW, 3), (REST, 11)),
+        ("Z", 4, (SMALL, 1), (REST, 9)),
+        ("A", 2, (LISTED, 0.5), (REST, 3, "C")),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CARDS)
+def test_reason_codes_are_those_of_jpmml(name, file_of, in_jpmml, running_jpmml):
+    path = file_of(CARDS[name])
+    model = c50compile.loads(str(c50compile.from_pmml(path)))
+    rows = dict(zip("xzc", zip(*product((0.0, 2.0, None), (0.0, 5.0), "ps"), strict=True), strict=True))
+    running_jpmml({"file": str(path)})
+    theirs = running_jpmml({"columns": rows})["columns"]
+    assert model.predict(rows).tolist() == pytest.approx(theirs["n"])
+    codes = [[code if isinstance(code, str) else None for code in theirs[f"r{n}"]] for n in (1, 2, 3)]
+    assert model.factors(rows).T.tolist() == codes and any(codes[1])
+    verification = in_jpmml(model.definition)
+    assert verification.passed and "factors" in verification.results[0].outputs, str(verification)
+    model.to_pmml(path)
+    assert c50compile.from_pmml(path).factors(rows).T.tolist() == codes
+
+
+def test_reason_codes_that_count_upward_are_left_out(file_of, caplog):
+    path = file_of(card(("X", 5, (LOW, 3), (REST, 8)), more='reasonCodeAlgorithm="pointsAbove"'))
+    assert "code" not in str(c50compile.from_pmml(path)) and "reason codes are left out" in caplog.text
+
+
+def subtracted(constant, depth):
+    start = f'<Apply function="-"><Constant dataType="double">{constant}</Constant>'
+    return f'{start * depth}<FieldRef field="x"/>{"</Apply>" * depth}'
 
 
 def nested(depth):
@@ -211,6 +292,11 @@ def nested(depth):
         (rules("weightedSum", weight=0.12345), "<SimpleRule> has a weight"),
         (segments("classification", "weightedAverage", [PLAIN, PLAIN]), "a weight of its own"),
         (segments("regression", "median", TERMS, "n"), "multipleModelMethod"),
+        (MODELS["boosted"].replace('"0" targetCategory="1"', '"3" targetCategory="1"'), "must be empty"),
+        (MODELS["boosted"].replace('targetCategory="1"', 'targetCategory="0"'), "two tables for one class"),
+        (segments("regression", "selectFirst", [LEAF.replace("<True/>", LOW), LEAF], "n"), "one plain leaf"),
+        (derived(subtracted("INF", 1)), "constants are finite"),
+        (derived(subtracted(1, 40)), "32 brackets deep"),
         ("<a>" * 20_000, "nested more than 10,100"),
     ],
     ids=lambda value: value if len(value) < 50 else "",

@@ -14,7 +14,7 @@ from tests.helpers.engines import require
 from tests.helpers.random_models import KINDS, random_model
 from tests.helpers.scored_models import SCORED_KINDS, scored_model
 
-NEVER_WRITTEN = {"soft tree", "boosted trees", "boosted rules", "boosted with a prior", "rules with costs"}
+NEVER_WRITTEN = {"soft tree", "boosted rules", "rules with costs"}
 WRITTEN = [kind for kind in (*KINDS, *SCORED_KINDS) if kind not in NEVER_WRITTEN]
 
 
@@ -120,7 +120,7 @@ def test_blending_comes_back_though_jpmml_cannot_run_it(in_jpmml, tmp_path):
     [
         (lambda: tree(soft="soft 0 to 2"), "no soft cuts"),
         (lambda: tree("missing blend\nthreshold b >= 0.3"), "write `missing heaviest`"),
-        (lambda: Model(random_model(0, "boosted trees")), "vote by their confidence"),
+        (lambda: Model(random_model(0, "boosted rules")), "a committee that votes"),
         (lambda: Model(scored_model(0, "rules with costs")), "cannot apply costs"),
         (lambda: tree('input "bell\\u0007": number\nmissing heaviest'), "control character"),
     ],
@@ -128,6 +128,31 @@ def test_blending_comes_back_though_jpmml_cannot_run_it(in_jpmml, tmp_path):
 def test_what_cannot_be_kept_is_refused(model, message):
     with pytest.raises(C50Error, match=message):
         model().to_pmml()
+
+
+@pytest.mark.parametrize("settings", ["", "threshold b >= 0.4", "costs {\npredicted a, actual b: 4\n}"])
+def test_votes_with_ties_a_prior_and_later_steps(settings, in_jpmml, tmp_path):
+    trees = (
+        "".join(
+            f"tree {{\n{name} <= 1 -> a (a {count})\n{name} > 1 -> b (a 1, b {count})\n}}\n"
+            for name, count in (("x", 2), ("y", 2), ("z", 5), ("w", 5))
+        )
+        .replace("z > 1 -> b (a 1, b 5)", "z > 1 -> b (b 5)")
+        .replace("x > 1 -> b (a 1, b 2)", "x > 1 -> b (b 2)")
+    )
+    inputs = "".join(f"input {name}: number\n" for name in "xyzw")
+    decide = "decide go, stop {\nprobability b > 0.6 -> stop\notherwise go\n}"
+    model = c50compile.loads(
+        f"c50 2\ntarget t: a, b\n{inputs}missing heaviest\n{settings}\n{decide}\n"
+        f"committee vote (ties b) {{\nprior (a 0.9, b 0.1)\n{trees}}}"
+    )
+    verification = in_jpmml(model.definition)
+    assert verification.passed and "probabilities" in verification.results[0].outputs, str(verification)
+    (path := tmp_path / "m.pmml").write_text(text := model.to_pmml())
+    assert model.diff(c50compile.from_pmml(path)).alike
+    path.write_text(text.replace('coefficient="1"', 'coefficient="2"', 1))
+    with pytest.raises(C50Error, match="votes are not as"):
+        c50compile.from_pmml(path)
 
 
 def test_the_commands(in_jpmml, tmp_path):

@@ -19,24 +19,28 @@ OUTPUT = '<output name="status"><outputValues><text>"no", "yes"</text></outputVa
 RULES = [(">= 18", "-", '"yes"'), ("-", '"high"', '"no"')]
 
 
-@pytest.fixture
-def dmn(tmp_path):
+def dmn_file(policy="FIRST", rules=RULES, inputs=AGE + RISK, outputs=OUTPUT):
     """Its table starts in line 3, and its rules in line 5."""
 
-    def written(policy="FIRST", rules=RULES, inputs=AGE + RISK, outputs=OUTPUT):
-        def rule(cells):
-            tags = ["inputEntry"] * 2 + ["outputEntry"] * 2
-            return "".join(f"<{t}><text>{escape(c)}</text></{t}>" for t, c in zip(tags, cells, strict=False))
+    def rule(cells):
+        tags = ["inputEntry"] * 2 + ["outputEntry"] * 2
+        return "".join(f"<{t}><text>{escape(c)}</text></{t}>" for t, c in zip(tags, cells, strict=False))
 
-        lines = [
-            '<definitions xmlns="https://www.omg.org/spec/DMN/20230324/MODEL/" name="m" namespace="urn:m">',
-            '<decision id="d" name="loan">',
-            f'<decisionTable hitPolicy="{policy}">',
-            inputs + outputs,
-            *(f"<rule>{rule(cells)}</rule>" for cells in rules),
-            "</decisionTable></decision></definitions>",
-        ]
-        (path := tmp_path / "m.dmn").write_text("\n".join(lines))
+    lines = [
+        '<definitions xmlns="https://www.omg.org/spec/DMN/20230324/MODEL/" name="m" namespace="urn:m">',
+        '<decision id="d" name="loan">',
+        f'<decisionTable hitPolicy="{policy}">',
+        inputs + outputs,
+        *(f"<rule>{rule(cells)}</rule>" for cells in rules),
+        "</decisionTable></decision></definitions>",
+    ]
+    return "\n".join(lines)
+
+
+@pytest.fixture
+def dmn(tmp_path):
+    def written(*parts, **named):
+        (path := tmp_path / "m.dmn").write_text(dmn_file(*parts, **named))
         return path
 
     return written
