@@ -4,12 +4,15 @@ import pytest
 
 from c50compile.analysis.diff.compare import diff
 from c50compile.language.parser import parse
-from tests.language.fuzz import loads_soundly, mutant
+from tests.fuzz import loads_soundly
 
 
-def test_mutants_load_soundly_or_are_refused_with_their_place():
-    loaded = sum(loads_soundly(mutant(seed)) for seed in range(400))
-    assert 20 < loaded < 380
+@pytest.mark.parametrize("threshold", ["", "threshold yes >= 0.3\n"])
+@pytest.mark.parametrize("rest", ["no", "tree { always -> no }"])
+@pytest.mark.parametrize("mode", ["first", "vote"])
+def test_a_threshold_that_applies_anyway_or_is_absent(threshold, rest, mode):
+    rules = f"rules {mode} (threshold applies) {{\nx > 1 -> yes\notherwise {rest}\n}}"
+    assert loads_soundly(f"c50 2\ntarget y: no, yes\ninput x: number\n{threshold}{rules}")
 
 
 def test_a_line_carries_on_after_the_or_of_else():
