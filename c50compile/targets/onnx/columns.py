@@ -128,10 +128,10 @@ class InputTensors:
         return self.graph.transpose(self._whole)
 
     def side_by_side(self, positions: Iterable[int]) -> tuple[Tensor, dict[int, int]]:
-        """A matrix that holds at least these inputs, and the column of each."""
+        """A matrix that holds at least these inputs, and the column of each input that it holds."""
         wanted = sorted(set(positions))
         if self._whole is not None and all(map(self._is_as_given, wanted)):
-            return self._whole, {at: self._places[at] for at in wanted}
+            return self._whole, self._places
         narrow = [at for at in wanted if self.codes(at).dtype == FLOAT]
         wide = [at for at in wanted if self.codes(at).dtype == DOUBLE]
         parts = [self.codes(at) for at in narrow]

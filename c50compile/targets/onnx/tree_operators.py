@@ -11,9 +11,11 @@ from c50compile.ir.schema import Level
 from c50compile.plan.routes import Route, Step
 from c50compile.targets.onnx.columns import InputTensors, cuts
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, ML_DOMAIN, TEXT, Tensor
-from c50compile.targets.onnx.two_way import TwoWay, two_way
+from c50compile.targets.onnx.two_way import TwoWay, two_way, with_most_rows_high
 
 EXACT_IN_FLOAT32 = 2**24
+# Mirrored cuts need the columns' negatives, which only enough trees repay.
+_LEAST_MIRRORED_TREES, _MOST_COLUMNS_A_TREE = 8, 2
 
 # By route and by leaf: pairs of a column of the result, and a whole number to add to it.
 Weights = Sequence[Sequence[Sequence[tuple[int, int]]]]
@@ -44,12 +46,17 @@ def _ensemble(
     columns: InputTensors, routes: Sequence[Route], weights: Weights, word: str, wide: bool
 ) -> tuple[Tensor, dict[str, Any]]:
     matrix, slots = columns.side_by_side(node.input for route in routes for node in route.nodes)
+    width = len(slots)
+    mirrors = len(routes) >= max(_LEAST_MIRRORED_TREES, width / _MOST_COLUMNS_A_TREE)
+    if mirrors:
+        matrix = columns.graph.concat([matrix, columns.graph.op("Neg", matrix)], axis=1)
     nodes, leaves = [], []
     for tree, route in enumerate(routes):
-        for node, entry in enumerate(_laid_out(route, columns)):
+        for node, entry in enumerate(_laid_out(route, columns, mirrors)):
             if isinstance(entry, TwoWay):
-                input, edge, low, high, missing_is_low = entry
-                nodes.append((tree, node, b"BRANCH_LEQ", slots[input], low, high, int(missing_is_low), edge))
+                input, edge, low, high, missing_is_low, is_mirrored = entry
+                slot = slots[input] + width * is_mirrored
+                nodes.append((tree, node, b"BRANCH_LEQ", slot, low, high, int(missing_is_low), edge))
             else:
                 nodes.append((tree, node, b"LEAF", 0, 0, 0, 0, 0.0))
                 if entry is not None:  # Some runtimes need a weight at every leaf that rows reach.
@@ -71,13 +78,15 @@ def _numbers(name: str, values: np.ndarray[Any, Any]) -> dict[str, Any]:
     return {name: values.tolist()}
 
 
-def _laid_out(route: Route, columns: InputTensors) -> list[TwoWay | Step | None]:
+def _laid_out(route: Route, columns: InputTensors, mirrors: bool) -> list[TwoWay | Step | None]:
     """Cuts that lead to places in this list, leaves, and None for leaves that no row reaches.
 
     onnxruntime lets nodes share their true child. A false child must follow its parent, so there
     a leaf is repeated, and a cut is reached through a test that always holds.
     """
     tests = two_way(route.nodes, columns)
+    if mirrors:
+        tests = with_most_rows_high(tests, route.nodes)
     nodes: list[TwoWay | Step | None] = []
     places: dict[Step, int] = {}
     pending = [route.root]
@@ -96,8 +105,6 @@ def _laid_out(route: Route, columns: InputTensors) -> list[TwoWay | Step | None]
         else:
             nodes += [TwoWay(input, math.inf, step, 0, not columns.inputs[input].is_text), None]
     return [
-        TwoWay(node.input, node.edge, places[node.low], at + 1, node.missing_is_low)
-        if isinstance(node, TwoWay)
-        else node
+        node._replace(low=places[node.low], high=at + 1) if isinstance(node, TwoWay) else node
         for at, node in enumerate(nodes)
     ]

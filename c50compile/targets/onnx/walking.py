@@ -15,12 +15,13 @@ _PLACE = np.dtype(np.int32)
 def walked_leaves(columns: InputTensors, routes: Sequence[Route]) -> Tensor:
     """Of shape [N, routes]: the leaf that each row ends at, counted through all the routes."""
     graph = columns.graph
-    matrix, slots = columns.side_by_side(node.input for route in routes for node in route.nodes)
+    tested = sorted({node.input for route in routes for node in route.nodes})
+    matrix, slots = columns.side_by_side(tested)
     # Each column comes twice, the second time with its missing values below every edge.
-    matrix = graph.gather(matrix, list(slots.values()), axis=1)
+    matrix = graph.gather(matrix, [slots[at] for at in tested], axis=1)
     lowered = graph.op("Where", graph.op("Equal", matrix, matrix), matrix, -np.inf)
     matrix = graph.concat([matrix, lowered], axis=1)
-    slots = {input: slot for slot, input in enumerate(slots)}
+    slots = {input: slot for slot, input in enumerate(tested)}
 
     # The leaves come first, and lead to themselves.
     nodes = [(0, 0.0, leaf, leaf) for leaf in range(sum(len(route.leaves) for route in routes))]

@@ -87,6 +87,18 @@ def test_a_frame_becomes_a_sessions_inputs(model, frame_type):
     assert [reasons[place] for place in places] == REASONS
 
 
+@pytest.mark.parametrize("options", [{}, {"profile": "core"}, {"profile": "core", "matrix": True}], ids=str)
+def test_one_row_gives_the_inputs_that_it_has_in_a_table(model, options):
+    session, frame = session_of(model, **options), pd.DataFrame(COLUMNS)
+    whole = c50compile.onnx_inputs(session, frame)
+    for at, row in enumerate(frame.to_dict("records")):
+        for given in (row, frame.iloc[[at]]):
+            feeds = c50compile.onnx_inputs(session, given)
+            assert feeds.keys() == whole.keys()
+            for name, values in feeds.items():
+                np.testing.assert_array_equal(values, whole[name][[at]], strict=True)
+
+
 def test_an_absent_column_is_named(model):
     with pytest.raises(C50Error, match="price"):
         c50compile.onnx_inputs(session_of(model), pd.DataFrame(COLUMNS).drop(columns="price"))

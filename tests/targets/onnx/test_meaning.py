@@ -15,7 +15,7 @@ from c50compile.ir.schema import Input, Kind, Schema, Target
 from c50compile.ir.trees import Leaf
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs
-from c50compile.targets.onnx import batches, blending
+from c50compile.targets.onnx import batches, blending, tree_operators
 from c50compile.targets.onnx.backend import OnnxBackend
 from c50compile.targets.onnx.runtimes import Runtime
 from tests.helpers import large_models
@@ -84,6 +84,25 @@ def test_blends_agree_when_only_their_paths_are_followed(kind, following_paths):
 def test_paths_agree_in_a_matrix_and_among_many_levels(following_paths, tmp_path):
     assert_agrees(large_models.bushy_trees(3, 9, kind=Kind.FLOAT32), OnnxBackend(matrix=True))
     large_models.assert_agrees_on_random_rows(large_models.many_levels(300, 40), OnnxBackend(), 200, tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["routed tree", "hand-written tree", "boosted trees", "forest"])
+def test_mirrored_cuts_agree(kind, monkeypatch):
+    monkeypatch.setattr(tree_operators, "_LEAST_MIRRORED_TREES", 0)
+    monkeypatch.setattr(tree_operators, "_MOST_COLUMNS_A_TREE", 100)
+    assert_agrees(random_model(7, kind), OnnxBackend())
+    assert_agrees(random_model(8, kind), OnnxBackend(numbers="float32"))
+
+
+@pytest.mark.parametrize("numbers", ["double", "float32"])
+def test_a_sum_of_many_trees_is_mirrored_and_agrees(numbers):
+    definition, backend = large_models.bushy_sum(9, 8), OnnxBackend(matrix=True, numbers=numbers)
+    assert any(
+        list(node.input) == ["X"]
+        for node in graph_of(definition, backend).graph.node
+        if node.op_type == "Neg"
+    )
+    assert_agrees(definition, backend)
 
 
 def test_blending_takes_room_by_the_counts_and_not_by_the_classes():
