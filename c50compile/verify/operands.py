@@ -18,7 +18,7 @@ from c50compile.ir.schema import Kind, Schema
 _LARGEST_WHOLE = 1e15
 _SIZES = np.array([1e-30, 1e-12, 1e-6, 1e-3, 0.1, 1, 3, 10, 100, 1e3, 1e5, 1e9, _LARGEST_WHOLE, 1e30])
 _GRID = np.concatenate([-_SIZES[::-1], [0], _SIZES])  # A crossing is looked for between two of these.
-_HALVINGS = 64
+_WHOLE_GRID = np.unique(np.clip(_GRID.round(), -_LARGEST_WHOLE, _LARGEST_WHOLE))
 
 
 class Derivation:
@@ -40,29 +40,39 @@ class Derivation:
     def crossing(self, block: Floats, operand: int, goals: Floats) -> tuple[Floats, Floats]:
         """For each row, the operand's values that give the last result up to its goal, and the next one.
         They are NaN where the result does not cross the goal."""
-        columns, count = list(block[self.operands]), block.shape[1]
+        lines, count = block[self.operands], block.shape[1]
         is_whole = self._kinds[operand] is Kind.INTEGER
 
-        def excess(codes: Floats) -> Floats:
+        def results(others: Floats, codes: Floats) -> Floats:
+            columns = list(others)
             columns[self.operands.index(operand)] = codes
-            return self._of(columns, count) - goals
+            return self._of(columns, len(codes))
 
-        grid = np.unique(np.clip(_GRID.round(), -_LARGEST_WHOLE, _LARGEST_WHOLE)) if is_whole else _GRID
+        grid = _WHOLE_GRID if is_whole else _GRID
         with np.errstate(all="ignore"):
-            tried = np.array([excess(np.full(count, code)) for code in grid])
-            below, above = tried <= 0, tried > 0
+            excess = np.array([results(lines, np.full(count, code)) for code in grid]) - goals
+            below, above = excess <= 0, excess > 0
             crosses = (below[:-1] & above[1:]) | (above[:-1] & below[1:])
+            rows = np.flatnonzero(crosses.any(axis=0))
             # A sign also changes at a pole, but there the results on both sides are far off.
-            step = np.where(crosses, np.abs(np.diff(tried, axis=0)).clip(max=1e300), np.inf).argmin(axis=0)
-            rows = np.arange(count)
-            rises = below[step, rows]
-            low, high = grid[step + ~rises], grid[step + rises]
-            for _ in range(_HALVINGS):
-                middle = np.floor(low / 2 + high / 2) if is_whole else _between(low, high)
-                is_above = excess(middle) > 0
-                low, high = np.where(is_above, low, middle), np.where(is_above, middle, high)
-        found = crosses[step, rows]
-        return np.where(found, low, np.nan), np.where(found, high, np.nan)
+            jumps = np.abs(np.diff(excess[:, rows], axis=0)).clip(max=1e300)
+            step = np.where(crosses[:, rows], jumps, np.inf).argmin(axis=0)
+        rises, lines, goals = below[step, rows], lines.take(rows, axis=1), goals[rows]
+        ends = grid[[step + ~rises, step + rises]]
+        # The two ends never differ in sign, and the bits of a positive double rise with it.
+        signs = np.sign(ends.sum(axis=0))
+        low, high = np.abs(ends).astype(np.int64) if is_whole else np.abs(ends).view(np.int64)
+
+        def decoded(ranks: NDArray[np.int64]) -> Floats:
+            return signs * (ranks if is_whole else ranks.view(np.float64))
+
+        for _ in range(int(np.abs(high - low).max(initial=0)).bit_length()):
+            middle = low + ((high - low) >> 1)
+            is_above = results(lines, decoded(middle)) > goals
+            low, high = np.where(is_above, low, middle), np.where(is_above, middle, high)
+        found = np.full((2, count), np.nan)
+        found[:, rows] = decoded(low), decoded(high)
+        return found[0], found[1]
 
     def steer(self, block: Floats, choices: NDArray[np.intp], goals: Floats, edges: Floats) -> None:
         """Change each row's chosen operand, so that the result is as near to its goal as can be, with none of
@@ -76,12 +86,6 @@ class Derivation:
                 np.searchsorted(edges, self.values(part)) == np.searchsorted(edges, wanted), low, high
             )
             block[operand, rows] = np.where(np.isnan(codes) & ~np.isnan(wanted), block[operand, rows], codes)
-
-
-def _between(low: Floats, high: Floats) -> Floats:
-    """The double that has as many doubles on either side. The two never differ in sign."""
-    one, other = np.abs(low).view(np.int64), np.abs(high).view(np.int64)
-    return np.asarray(np.copysign((one + (other - one) // 2).view(np.float64), low + high))
 
 
 def divisors(formula: Formula) -> Iterator[Formula]:

@@ -32,14 +32,14 @@ PROBABILITIES = (0.08, 0.2, 0.25, 1 / 3, 0.5, 0.75, 1.0, 0.0)
 
 
 def scored_model(seed, kind=None):
-    """A valid model of one of SCORED_KINDS; without one, the seed decides."""
+    """A valid model of one of SCORED_KINDS, or "decided" and one of KINDS; without one, the seed decides."""
     kind = kind or list(SCORED_KINDS)[seed % len(SCORED_KINDS)]
     return _ScoredMaker(random.Random(f"{kind} {seed}"), kind).model()
 
 
 class _ScoredMaker(_Maker):
     def __init__(self, rng, kind):
-        super().__init__(rng, SCORED_KINDS[kind])
+        super().__init__(rng, SCORED_KINDS.get(kind) or kind.removeprefix("decided "))
         self.scored_kind = kind
         inputs = [self.worded(input) for input in self.inputs]
         for name in rng.sample(("ratio", "net gain", "double"), rng.randint(0, 2)):
