@@ -91,3 +91,11 @@ def test_nothing_is_called_proved_that_is_not(body, why):
 )
 def test_mistakes_in_the_line(line, message):
     assert message in check(f"{HEAD}{line}\n{TREE}").errors[0].message
+
+
+@pytest.mark.parametrize(("label", "kinds"), [("a", ["not-monotone"]), ("b", [])])
+def test_a_softmax_tree_of_the_other_class_works_against_the_event(label, kinds):
+    tree = f"tree (class {label}) {{\nx <= 1 -> 0 (cover 1)\nx > 1 -> 1 (cover 1)\n}}"
+    header = "c50 2\ntarget y: a, b\nevent b\ninput x: number\nmonotone x up\n"
+    findings = check(f"{header}sum softmax {{\n{tree}\n}}")
+    assert [finding.kind for finding in findings.findings] == kinds

@@ -46,20 +46,26 @@ class MonotoneChecker:
 
     def _wrong_ways(self, name: str, direction: Direction) -> Iterator[tuple[Tree, Rise]]:
         """A sum is monotone if each of its trees is."""
-        last, sign = self.model.last, 1 if direction == "up" else -1
-        if isinstance(last, Sum):
-            sign *= -1 if last.points or self.model.event_class == 0 else 1
-        for tree in self.trees:
+        of_trees = self.model.for_terms if isinstance(self.model.last, Sum) else self.model
+        for at, tree in enumerate(self.trees):
+            sign = 1 if (direction == "up") == self._raises_score(at) else -1
             if name in tested_inputs(tree) and not _is_soft(tree):
                 scores: dict[int, float] = {}
-                for rise in Rises(self.model.for_terms if isinstance(last, Sum) else self.model, tree).of(
-                    name
-                ):
+                for rise in Rises(of_trees, tree).of(name):
                     for leaf, box in zip(rise[:2], self._boxes(name, rise), strict=True):
                         if leaf not in scores:
                             scores[leaf] = self._leaf_score(tree, leaf, box)
                     if _falls(sign * scores[rise.low], sign * scores[rise.high]):
                         yield tree, rise
+
+    def _raises_score(self, member: int) -> bool:
+        """Whether a higher number in this tree makes the event likelier, or the answer greater."""
+        last, event = self.model.last, self.model.event_class
+        if not isinstance(last, Sum):
+            return True
+        if last.link == "softmax":
+            return last.margins[member] == event
+        return not last.points and event != 0
 
     def _boxes(self, name: str, rise: Rise) -> tuple[Box, Box]:
         return rise.box | {self.model.schema.positions[name]: rise.lows}, rise.box
