@@ -3,10 +3,11 @@ from dataclasses import replace
 
 import pytest
 
+import c50compile
 from c50compile.analysis.check.findings import check
 from c50compile.ir.reference import Reference
 from c50compile.language.printer import to_text
-from tests.helpers.cli import run
+from tests.helpers.cli import PENGUINS, run
 from tests.helpers.scored_models import SCORED_KINDS, scored_model
 from tests.helpers.small_models import ROWS, completions, decider, scorer, small_model, small_scored_model
 
@@ -29,7 +30,7 @@ def test_warnings_about_rules_agree_with_brute_force(kind):
     for seed in range(12):
         model = small_model(seed, kind)
         findings, holds, decide = check(to_text(model)), Reference(model).holds, decider(model)
-        assert not findings.errors and not findings.notes
+        assert not findings.errors and "Too costly" not in str(findings)
         by_line = {found.line: found for found in findings.warnings if "the part" not in found.message}
         earlier = []
         for stage in model.stages:
@@ -110,7 +111,7 @@ def test_tree_warnings():
         x > 0 -> yes (yes 1)
       }
     }"""
-    assert found_in(body) == [(0, "unused"), (2, "override"), (5, "impossible"), (5, "soft-cut")]
+    assert found_in(body) == [(2, "override"), (5, "impossible"), (5, "soft-cut")]
 
 
 def test_a_model_behind_rules_that_take_everything():
@@ -147,7 +148,9 @@ def test_a_rule_that_matters_only_in_a_close_vote_is_settled():
 def test_exit_status(tmp_path):
     path = tmp_path / "m.c50"
     path.write_text(HEADER + "rules first {\nx > 1 -> yes\notherwise no\n}")
-    assert f'{path}:4:1: warning: nothing tests the input "c"' in run("check", path).stdout
+    assert "Inputs that no test needs: c." in run("check", path, "--strict").stdout
+    path.write_text(HEADER + "rules first {\nx > 1 -> yes\nx > 2 -> no\notherwise no\n}")
+    assert f"{path}:7:1: warning: this rule is never reached" in run("check", path).stdout
     run("check", path, "--strict", status=1)
     path.write_text(HEADER + "rules first {\nx > -> yes\notherwise no\n}")
     assert json.loads(run("check", path, "--json", status=1).stdout)["findings"][0]["line"] == 6
@@ -161,7 +164,7 @@ LEAVES = "tree {\ndebt <= 5 -> good (bad 1, good 99)\ndebt > 5 -> good (bad 30, 
 def decision_findings(rules, model="missing heaviest\n" + LEAVES):
     """By the rule's number."""
     findings = check(f"{SCORED}decide approve, refer, decline {{\n{rules}\notherwise approve\n}}\n{model}")
-    return {finding.line - 5: finding for finding in findings.findings if finding.kind != "unused"}
+    return {finding.line - 5: finding for finding in findings.findings}
 
 
 def test_the_rules_of_a_decision_are_checked():
@@ -215,7 +218,13 @@ def test_derived_inputs_use_their_operands_and_examples_are_real_or_marked():
     assert str(findings).count("example (not a real row): ") == 1
     assert "Cautious about derived inputs (ratio)" in findings.notes[0]
     untested = check(f"{SCORED}derive twice = income * 2\n{LEAVES}")
-    assert [(finding.line, finding.kind) for finding in untested.findings] == [(4, "unused"), (5, "unused")]
+    assert [(finding.line, finding.kind) for finding in untested.findings] == [(5, "unused")]
+    assert untested.notes == ("Inputs that no test needs: income.",)
+
+
+def test_a_model_that_was_just_trained_has_no_warning():
+    findings = check(str(c50compile.train(PENGUINS, "species")))
+    assert not findings.findings and "Inputs that no test needs: " in str(findings)
 
 
 @pytest.mark.parametrize("kind", SCORED_KINDS)

@@ -7,8 +7,8 @@ from c50compile.analysis.check.monotone import MonotoneChecker
 from c50compile.analysis.check.results import Finding, Findings, warning
 from c50compile.analysis.check.rules import RuleChecker
 from c50compile.analysis.check.trees import Partitions, TreeChecker
-from c50compile.ir.formulas import operands
 from c50compile.ir.model import Committee, Definition, Ruleset
+from c50compile.ir.schema import Input
 from c50compile.ir.size import tests_by_input, used_inputs
 from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Tree
@@ -47,8 +47,10 @@ def check(text: str, file: str = "<text>") -> Findings:
         warnings += checkers[-1].findings(is_sound=is_sound)
     notes = list(_cautions(whole))
     if is_sound:
-        directions = MonotoneChecker(whole, rules.example)
-        warnings += [*_unused_inputs(whole), *directions.findings()]
+        directions, used = MonotoneChecker(whole, rules.example), set(used_inputs(whole))
+        unused = [input for at, input in enumerate(whole.schema.inputs) if at not in used]
+        warnings += [*_unused_formulas(unused), *directions.findings()]
+        notes += _unneeded_inputs(unused)
         notes += [f"Proved monotone: {', '.join(directions.proved)}."] if directions.proved else []
     else:
         notes.append("Unused inputs and rules without effect are looked for once there are no errors.")
@@ -74,18 +76,13 @@ def _cautions(model: Definition) -> Iterator[str]:
         )
 
 
-def _unused_inputs(model: Definition) -> Iterator[Finding]:
-    used = set(used_inputs(model))
-    needed = {name for input in model.schema.derived for name in operands(input.formula or 0.0)}
-    for at, input in enumerate(model.schema.inputs):
-        if at in used:
-            continue
+def _unused_formulas(unused: list[Input]) -> Iterator[Finding]:
+    for input in unused:
         if input.formula is not None:
-            message = f"nothing tests the derived input {quoted(input.name)}"
-        elif input.name in needed:
-            message = f"nothing tests the input {quoted(input.name)}, or what is derived from it"
-        else:
-            message = (
-                f"nothing tests the input {quoted(input.name)}; the line only keeps its place in an array"
-            )
-        yield warning(input.source, "unused", message)
+            yield warning(input.source, "unused", f"nothing tests the derived input {quoted(input.name)}")
+
+
+def _unneeded_inputs(unused: list[Input]) -> Iterator[str]:
+    """No warning, since a learner declares every column, and each keeps its place in an array."""
+    if names := [name_text(input.name) for input in unused if input.formula is None]:
+        yield f"Inputs that no test needs: {listed(names)}."
