@@ -110,9 +110,10 @@ class Reference:
             for at in self.fired(ruleset, values):
                 return rule_factors(self.model, ruleset.rules[at])
         if isinstance(last, Sum):
+            reached = zip(last.members, self._whole_terms, self.term_leaves(last, values), strict=True)
             lost = {
-                name: baseline_points(last, tree) - last.whole(self._term(tree, values))
-                for tree in last.members
+                name: baseline_points(last, tree) - terms[leaf]
+                for tree, terms, leaf in reached
                 for name in factors_of_term(tree)
             }
             return tuple(sorted((name for name in lost if lost[name] > 0), key=lambda name: -lost[name]))
@@ -331,8 +332,11 @@ class Reference:
         assert isinstance(member.otherwise, Leaf)
         return self._by_rules(member, values) or self._by_default(member, member.otherwise)
 
+    def member_predictions(self, committee: Committee, values: Values) -> Sequence[Prediction]:
+        return [self.member_prediction(member, values) for member in committee.members]
+
     def _by_committee(self, committee: Committee, values: Values) -> Prediction:
-        predictions = [self.member_prediction(member, values) for member in committee.members]
+        predictions = self.member_predictions(committee, values)
         votes = [0] * self.class_count
         match committee.mode:
             case "vote":
@@ -360,15 +364,25 @@ class Reference:
         (index,), _ = self._terms.leaves_reached(tree, values)
         return index
 
-    def _term(self, tree: Tree, values: Values) -> float:
-        leaf = tree.nodes[self.term_leaf(tree, values)]
-        assert isinstance(leaf, Leaf)
-        return leaf.answer
+    def term_leaves(self, body: Sum, values: Values) -> Sequence[int]:
+        return [self.term_leaf(tree, values) for tree in body.members]
+
+    @cached_property
+    def _whole_terms(self) -> list[list[int]]:
+        """By tree of the sum, and by node."""
+        body = self.model.last
+        assert isinstance(body, Sum)
+        return [
+            [body.whole(node.answer) if isinstance(node, Leaf) else 0 for node in tree.nodes]
+            for tree in body.members
+        ]
 
     def _by_sum(self, body: Sum, values: Values) -> Prediction:
         totals = [body.whole(start) for start in body.start]
-        for tree, margin in zip(body.members, body.margins, strict=True):
-            totals[margin] += body.whole(self._term(tree, values))
+        for terms, leaf, margin in zip(
+            self._whole_terms, self.term_leaves(body, values), body.margins, strict=True
+        ):
+            totals[margin] += terms[leaf]
         slope, intercept = body.log_odds_line(self.model.event_class)
         margins = [body.number(total) * slope + intercept for total in totals]
         scores = linked(body.link, margins)

@@ -1,6 +1,6 @@
 """Comparing what a target said with what the reference evaluator says."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from decimal import Decimal
 from numbers import Real
@@ -16,19 +16,16 @@ from c50compile.ir.model import Definition
 from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Level, Row, level_text
 from c50compile.ir.size import used_inputs
-from c50compile.ir.sums import Sum
-from c50compile.ir.trees import Tree
-from c50compile.ir.truth import Values
 from c50compile.plan.plan import Outputs
 from c50compile.support import progress
 from c50compile.targets.base import Answers
 from c50compile.verify.blame import at_fault
+from c50compile.verify.bulk_reference import BulkReference
 from c50compile.verify.results import DifferingRow
 from c50compile.verify.sites import Place
 
 TOLERANCE = 1e-6  # Absolute for probabilities, relative for regression and points.
 _CANCELLATION = 1e-12  # Of the largest answer: the noise left where a mean's terms cancel.
-_ROWS_AT_ONCE = 512
 TASK = "working out the model's answers"
 
 # Each output as a verification calls it, and its field in `Answers`. They are in the order of the columns.
@@ -92,31 +89,13 @@ class Expected:
         return list(getattr(self, OUTPUTS[name.replace("_", " ")]).tolist())
 
 
-class _TreeByTree(Reference):
-    """Walks each tree of a sum with many rows before it goes on to the next, so that the tree stays in the
-    processor's cache."""
-
-    def each_ready(self, rows: Sequence[Row]) -> Iterator[Row]:
-        """The rows in turn. Only the latest can be predicted."""
-        trees = self.model.last.members if isinstance(self.model.last, Sum) else ()
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            some, walk = rows[start : start + _ROWS_AT_ONCE], super().term_leaf
-            named = list(map(self.named, some)) if trees else []
-            self._leaves = {id(tree): [walk(tree, values) for values in named] for tree in trees}
-            for self._row, row in enumerate(some):
-                yield row
-
-    def term_leaf(self, tree: Tree, values: Values) -> int:
-        return self._leaves[id(tree)][self._row]
-
-
 class AnswerKey:
     """Works out the right answers, and marks a target's against them."""
 
     tolerance = TOLERANCE
 
     def __init__(self, model: Definition) -> None:
-        self.model, self._reference, self._in_bulk = model, Reference(model), _TreeByTree(model)
+        self.model, self._reference, self._in_bulk = model, Reference(model), BulkReference(model)
         self._classes, self._has_factors = model.schema.target.classes, has_factors(model)
         self.noise = 0.0  # No difference in a regression's answer is smaller.
 
