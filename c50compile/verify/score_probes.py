@@ -70,17 +70,18 @@ def _score(scores: Scores, label: int | None) -> Floats:
 
 
 def at_decisions(candidates: Candidates) -> list[ProbeGroup]:
-    """A row for each pair of a reason and a decision's reason. A leaf's band shows only on a row that no
-    earlier rule has decided."""
+    """A row for each way in which a reason, the score's bands and a decision's reason come together.
+    A band shows only on a row that no earlier rule has decided."""
     plan, count = candidates.scorer.plan, candidates.survey.seed_count
     if plan.decision is None:
         return []
     block = candidates.seeded(max(1, min(_SEED_COPIES * 4, candidates.round_rows // count)), [range(count)])
     scores = candidates.score(block)
     assert scores.reasons is not None and scores.decision_reasons is not None
-    _, rows = np.unique(
-        scores.reasons * len(plan.decision.reasons) + scores.decision_reasons, return_index=True
-    )
+    ways = scores.reasons * len(plan.decision.reasons) + scores.decision_reasons
+    for levels in () if scores.levels is None else scores.levels.T:
+        _, ways = np.unique(ways * (levels.max() + 1) + levels, return_inverse=True)
+    _, rows = np.unique(ways, return_index=True)
     return [ProbeGroup(row) for row in block[:, rows].T]
 
 

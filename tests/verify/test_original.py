@@ -3,6 +3,7 @@
 import copy
 import importlib
 import logging
+import math
 import pickle
 import re
 import sys
@@ -96,6 +97,25 @@ def test_a_file_is_checked_at_import_and_an_edit_is_caught_later(library, name, 
         re.sub(r"-> (-?0\.\d+)", lambda found: f"-> {float(found[1]) + 0.001}", model.read_text(), count=1)
     )
     assert "at tree 1, leaf_" in run("verify", model, "--against", file, status=1).stdout
+
+
+def moved_by_one_double(found):
+    return repr(math.nextafter(float(found[0]), math.inf))
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        (r" or \w+ is missing", ""),
+        (r"\(class 0\)", "(class 2)"),
+        (r"(?<=[=>] )0\.\d{15,}", moved_by_one_double),
+    ],
+    ids=["the way of missing values", "a tree's class", "cuts"],
+)
+def test_other_faults_in_an_imported_sum(right, wrong, tmp_path):
+    file = saved_by("lightgbm", tmp_path / "m.txt")
+    edited = re.sub(right, wrong, str(c50compile.from_lightgbm(file)))
+    assert c50compile.loads(edited).verify(against=file).results[0].difference
 
 
 def test_without_the_library_a_file_is_imported_but_never_said_to_agree(tmp_path, monkeypatch):

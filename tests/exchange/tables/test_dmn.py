@@ -128,12 +128,15 @@ rules first {
 
 
 @pytest.mark.long
-def test_the_engine_agrees(monkeypatch):
-    """Only once, since the engine takes ten seconds to start."""
+def test_the_engine_agrees_and_shows_a_fault(monkeypatch, tmp_path):
+    """Only once each, since the engine is slow to start."""
     require(ENGINE.exists(), "pyDMNrules")
     monkeypatch.setenv("C50COMPILE_DMN_PYTHON", str(ENGINE))
     found = c50compile.loads(EVERY_TYPE).verify(to=["dmn"])
     assert found.passed and "pyDMNrules" in str(found), str(found)
+    c50compile.loads(EVERY_TYPE.replace(" or day is missing", "")).to_dmn(file := tmp_path / "m.dmn")
+    (result,) = c50compile.loads(EVERY_TYPE).verify(file=file).results
+    assert result.difference.row["day"] is None and result.difference.node.startswith("rule_2")
 
 
 def test_without_the_engine_nothing_is_claimed(monkeypatch, tmp_path):
