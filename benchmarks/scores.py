@@ -1,6 +1,6 @@
 """The time of `evaluate` and `monitor` beside that of `predict`, on three million rows.
 
-python -m benchmarks.scores DATA_FOLDER
+python -m benchmarks.scores DATA_FOLDER [csv] [pandas]
 """
 
 import os
@@ -8,12 +8,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+
+import pandas as pd
 
 import c50compile
 from benchmarks.common import best_seconds, load, print_table
 
 ROWS = 3_000_000
+TABLES = ("adult", "letter")  # Of 2 and 26 classes.
 LEARNERS = {"tree": {}, "rules": {"rules": True}, "10 trials": {"trials": 10}}
 COMMANDS = ("predict", "evaluate", "monitor")
 
@@ -33,28 +38,32 @@ def command_seconds(command: str, model: Path, data: Path) -> float:
     return best_seconds(work, repeats=2, clock=children_seconds)
 
 
-def main(folder: str) -> None:
-    adult = load(folder, "adult")
-    copies = -(-ROWS // len(adult))
-    frame = adult.iloc[list(range(len(adult))) * copies].head(ROWS)
-    header, *lines = adult.to_csv(index=False).splitlines(keepends=True)
-    rows = []
+def timings(table: pd.DataFrame, sources: list[str]) -> Iterator[tuple[str, str, list[float]]]:
+    copies = -(-ROWS // len(table))
+    frame = table.iloc[list(range(len(table))) * copies].head(ROWS)
+    header, *lines = table.to_csv(index=False).splitlines(keepends=True)
     with tempfile.TemporaryDirectory() as scratch:
         data, saved = Path(scratch, "rows.csv"), Path(scratch, "model.c50")
         data.write_text("".join([header, *(lines * copies)[:ROWS]]))
         for name, options in LEARNERS.items():
-            model = c50compile.train(adult, adult.columns[-1], **options)
+            model = c50compile.train(table, table.columns[-1], **options)
             model.save(saved)
-            calls = (getattr(model, command) for command in COMMANDS)
-            timings = {
-                "CSV file": [command_seconds(command, saved, data) for command in COMMANDS],
-                "pandas": [best_seconds(lambda c=c: c(frame), 2, clock=time.process_time) for c in calls],
-            }
-            for source, (predict, *others) in timings.items():
-                rows.append((name, source, predict, *others, *(seconds / predict for seconds in others)))
-    header = ("model", "from", *COMMANDS, "evaluate / predict", "monitor / predict")
-    print_table(header, rows, f"CPU seconds on {ROWS:,} rows of adult")
+            if "csv" in sources:
+                yield name, "CSV file", [command_seconds(command, saved, data) for command in COMMANDS]
+            if "pandas" in sources:
+                calls = (partial(getattr(model, command), frame) for command in COMMANDS)
+                yield name, "pandas", [best_seconds(call, 2, clock=time.process_time) for call in calls]
+
+
+def main(folder: str, *sources: str) -> None:
+    rows = [
+        (table, name, source, predict, *others, *(seconds / predict for seconds in others))
+        for table in TABLES
+        for name, source, (predict, *others) in timings(load(folder, table), [*sources] or ["csv", "pandas"])
+    ]
+    header = ("table", "model", "from", *COMMANDS, "evaluate / predict", "monitor / predict")
+    print_table(header, rows, f"CPU seconds on {ROWS:,} rows")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -10,7 +10,7 @@ import numpy as np
 
 from c50compile.analysis.scores import tables
 from c50compile.analysis.scores.counts import ScoreCounts
-from c50compile.analysis.scores.groups import Groups, merged, scored_groups
+from c50compile.analysis.scores.groups import Groups, merged, plan_to_measure, scored_groups
 from c50compile.analysis.scores.intervals import Interval, effective_rows, rate_interval
 from c50compile.analysis.scores.tables import CalibrationBand, DecisionFigures, GainsBand, share
 from c50compile.data.table import Dataset, Floats
@@ -21,6 +21,7 @@ from c50compile.plan.lower import lower
 from c50compile.plan.plan import Outputs
 from c50compile.scoring.scorer import Scorer
 from c50compile.support import progress
+from c50compile.support.bulk import in_bulk
 from c50compile.support.text_tables import aligned, figure
 
 _LEAST_PROBABILITY = 1e-15  # Keeps the log loss finite.
@@ -152,16 +153,17 @@ def _count(weight: float) -> str:
     return f"{weight:,.0f}" if weight == round(weight) else f"{weight:,.6g}"
 
 
+@in_bulk()
 def evaluate(model: Definition, dataset: Dataset, event: int | None = None) -> Evaluation:
     """The dataset's classes are the model's, followed by any that the model never saw.
     `event` is a class's position, to stand in place of the model's own event."""
     if not dataset.target.is_regression:
-        groups = scored_groups(model, dataset)
+        groups = scored_groups(plan_to_measure(model), dataset)
         return from_groups(model, groups, dataset.target.classes, dataset.row_count, event)
     evaluation = _of_numbers(dataset, _numbers(model, dataset))
     if model.decide is None:
         return evaluation
-    groups = scored_groups(model, replace(dataset, answers=np.zeros_like(dataset.answers)))
+    groups = scored_groups(plan_to_measure(model), replace(dataset, answers=np.zeros_like(dataset.answers)))
     return replace(evaluation, decisions=tables.decision_table(model.decide.outcomes, groups, None))
 
 
@@ -176,7 +178,7 @@ def cross_validate(dataset: Dataset, learn: Callable[[Dataset], Definition], fol
             answers[folds == fold] = numbers = _numbers(model, test)
             errors.append(_of_numbers(test, numbers).error)
         else:
-            groups.append(scored_groups(model, test))
+            groups.append(scored_groups(plan_to_measure(model), test))
             errors.append(_error(groups[-1]))
     progress.report("cross-validating", 1)
     if dataset.target.is_regression:

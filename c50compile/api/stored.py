@@ -72,7 +72,14 @@ def labelled(
         from c50compile.data.reading import read_labelled
 
         reading, tested = reading_of(data, options, command), tests_by_input(model)
-        return read_labelled(data, model.schema, reading, tested=tested, find_levels=find_levels)
+        return read_labelled(
+            data,
+            model.schema,
+            reading,
+            tested=tested,
+            find_levels=find_levels,
+            only_to_score=command == "evaluate",
+        )
     from c50compile.engines.tallying import tally
 
     with source as table:

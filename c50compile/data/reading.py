@@ -58,11 +58,12 @@ def read_labelled(
     *,
     tested: InputNames = None,
     find_levels: bool = False,
+    only_to_score: bool = False,
 ) -> Dataset:
     """Rows with their right answers. Classes that the model does not know are added after its own.
 
     `find_levels` is for learning more: untested inputs are read too if the data has them, and a category
-    that lists no levels takes them from the data.
+    that lists no levels takes them from the data. Columns that are `only_to_score` keep their own types.
     """
     extra = [schema.target.name, *options.weighing_columns]
     inputs, (schema, needed) = schema.inputs, _as_given(schema, _positions(schema, tested))
@@ -85,7 +86,8 @@ def read_labelled(
             )
         table = _with_derived(reader.table(), inputs[len(schema.inputs) :])
         reader.report()
-    return Dataset(_as_doubles(table), target, np.ascontiguousarray(answers, np.float64), weights)
+    table = table if only_to_score else _as_doubles(table)
+    return Dataset(table, target, np.ascontiguousarray(answers, np.float64), weights)
 
 
 def read_partly_labelled(

@@ -48,4 +48,5 @@ def _rates(dataset: Dataset, at: int) -> tuple[float, float]:
         return tally.missing[at] / dataset.row_count, tally.unseen.get(at, 0) / dataset.row_count
     input, codes = table.inputs[at], table.columns[at]
     unseen = np.count_nonzero(codes == len(input.levels)) if input.kind.has_levels else 0
-    return int(np.count_nonzero(np.isnan(codes))) / table.row_count, int(unseen) / table.row_count
+    missing = np.count_nonzero(np.isnan(codes)) if codes.dtype.kind == "f" else 0
+    return int(missing) / table.row_count, int(unseen) / table.row_count

@@ -49,6 +49,7 @@ class Watched:
         confidences = np.array([line.confidence for line in self.lines], np.float64)
         return np.where(answers == event, confidences, 1 - confidences).round(12)
 
+    @cached_property
     def trained_counts(self) -> Floats:
         """With any class weights taken out."""
         class_count = len(self.part.model.schema.target.classes)
@@ -125,9 +126,9 @@ def counts_on(model: Definition, watched: Sequence[Watched], dataset: Dataset) -
     return [sums[each.place].reshape(-1, 3)[each.indices] for each in watched]
 
 
-def counts_as_trained(model: Definition, watched: Sequence[Watched], dataset: Dataset) -> list[Floats]:
-    """The rows are sent the way that the training rows were, so that like is compared with like."""
-    trained = np.concatenate([each.trained_counts().sum(axis=1) for each in watched])
+def as_trained(model: Definition, watched: Sequence[Watched], dataset: Dataset) -> Definition:
+    """One that sends rows the way that the training rows went, so that like is compared with like."""
+    trained = np.concatenate([each.trained_counts.sum(axis=1) for each in watched])
 
     def misfit(way: Definition) -> float:
         counts = np.concatenate(counts_on(way, watched, sample)).sum(axis=1)
@@ -142,7 +143,7 @@ def counts_as_trained(model: Definition, watched: Sequence[Watched], dataset: Da
             slice(None, None, 1 if dataset.tally else dataset.row_count // _SAMPLE_ROWS | 1)
         )
         way = min(way, replace(way, missing="blend"), key=misfit)
-    return counts_on(way, watched, dataset)
+    return way
 
 
 def _without_added_rules(body: Body) -> Body:

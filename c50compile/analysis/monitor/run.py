@@ -12,11 +12,13 @@ from c50compile.analysis.monitor.stability import Shift, shift
 from c50compile.analysis.scores import tables
 from c50compile.analysis.scores.bands import score_bands
 from c50compile.analysis.scores.counts import ScoreCounts
-from c50compile.analysis.scores.groups import Groups, scored_groups
+from c50compile.analysis.scores.groups import Groups, plan_to_measure, scored_groups
 from c50compile.analysis.scores.intervals import STRICT_Z, rate_interval
+from c50compile.analysis.scores.tallying import tallied
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Level, level_text
+from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option
 
@@ -26,19 +28,24 @@ _LEAST_RATIO = 1.25  # Of two event rates that count as different.
 Sample = tuple[Floats, Floats]  # Scores, and the rows at each.
 
 
+@in_bulk()
 def monitor(model: Definition, dataset: Dataset, baseline: Dataset | None, max_psi: float) -> Monitoring:
     """In the datasets, a class of -1 is one that is not known."""
-    watched = leaves.watched_parts(model, only_counted=baseline is None)
+    watched, plan = leaves.watched_parts(model, only_counted=baseline is None), plan_to_measure(model)
     if baseline is None:
-        before = [each.trained_counts() for each in watched]
+        before = [each.trained_counts for each in watched]
         if all(counts.sum() < _FEWEST_ROWS for counts in before):
             raise C50Error(
                 "the model has no counts of rows to compare with; count it on earlier rows with "
                 f"`c50compile refit`, or give those as {option('baseline')}"
             )
-        now = leaves.counts_as_trained(model, watched, dataset)
+        way, earlier_rows = leaves.as_trained(model, watched, dataset), None
     else:
-        before, now = (leaves.counts_on(model, watched, rows) for rows in (baseline, dataset))
+        way, earlier_rows = model, tallied(plan, baseline)
+        before = leaves.counts_on(model, watched, earlier_rows)
+    of_way = plan if way.missing == model.missing else plan_to_measure(replace(model, missing=way.missing))
+    later_rows = tallied(of_way, dataset)
+    now = leaves.counts_on(way, watched, later_rows)
     # These parts share the rows between them. Each later member has them all again.
     first = sum(each.part.member in (None, 1) for each in watched) or 1
     rows = dataset.row_count
@@ -49,8 +56,8 @@ def monitor(model: Definition, dataset: Dataset, baseline: Dataset | None, max_p
     worst = max((moved for moved, _ in members), key=lambda moved: moved.excess)
 
     is_labelled = bool(model.schema.target.classes) and dataset.answers.max() >= 0
-    groups = scored_groups(model, dataset) if is_labelled or model.decide or baseline else None
-    if baseline is None or groups is None:
+    groups = scored_groups(plan, later_rows) if is_labelled or model.decide or baseline else None
+    if earlier_rows is None or groups is None:
         scores = np.concatenate([each.scores for each in watched[:first]])
         then, since = [(scores, np.concatenate(counts[:first]).sum(axis=1)) for counts in (before, now)]
         score, bands = _score_shift(watched[first - 1].part.model, then, since, per_row)
@@ -59,7 +66,7 @@ def monitor(model: Definition, dataset: Dataset, baseline: Dataset | None, max_p
             leaves.trained_event_rate(watched[:first], before[:first]),
         )
     else:
-        earlier, rows_before = scored_groups(model, baseline), baseline.row_count
+        earlier, rows_before = scored_groups(plan, earlier_rows), earlier_rows.row_count
         score, bands = _score_shift(model, _sample(model, earlier), _sample(model, groups), 1.0)
         basis, usual_rate = f"the {rows_before:,} rows of the baseline", _event_rate(model, earlier)
 

@@ -11,7 +11,7 @@ from c50compile.analysis.report.tables import Grid, Heading, TableCell, grid, kn
 from c50compile.analysis.report.tradeoff import tradeoff
 from c50compile.analysis.scores.bands import band_text
 from c50compile.analysis.scores.counts import ScoreCounts
-from c50compile.analysis.scores.groups import scored_groups
+from c50compile.analysis.scores.groups import plan_to_measure, scored_groups
 from c50compile.analysis.scores.intervals import Interval
 from c50compile.analysis.scores.tables import interval_text
 from c50compile.data.table import Dataset
@@ -65,7 +65,7 @@ def results(model: Definition, dataset: Dataset) -> Results:
         answers = Scorer(lower(model, Outputs(decision=False))).score(dataset.table).answers
         fit = charts.fit_chart(dataset, answers)
         return Results(evaluation, _tiles(evaluation), [fit] if fit else [], _outcomes(evaluation))
-    groups = scored_groups(model, dataset)
+    groups = scored_groups(plan_to_measure(model), dataset)
     evaluation = from_groups(model, groups, dataset.target.classes, dataset.row_count)
     labels = [plain(level_text(figures.label)) for figures in evaluation.classes]
     drawn, slider = [], {}

@@ -10,19 +10,19 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from c50compile.analysis.scores.tallying import tallied
 from c50compile.data import arrow
 from c50compile.data.table import Dataset, Floats, Selection
 from c50compile.ir.model import Definition
+from c50compile.ir.trees import Tree
 from c50compile.plan.lower import lower
-from c50compile.plan.plan import Outputs
+from c50compile.plan.plan import Outputs, Plan
 from c50compile.scoring.lookup import Positions
 from c50compile.scoring.scorer import Scorer
 
 _BATCH_CELLS = 2**18  # So that a batch and the work on it stay in the processor's cache.
 _FEWEST_BATCH_ROWS = 4096
-_GREATEST_WEIGHT = (
-    1e100  # Weights are squared, so ones of a wilder scale are counted relative to the greatest.
-)
+_GREATEST_WEIGHT = 1e100
 _TRUTH, _ANSWER, _DECISION, _PROBABILITIES = range(4)
 
 
@@ -57,20 +57,27 @@ class Groups(NamedTuple):
         return Groups(*(part[chosen] for part in self))
 
 
-def scored_groups(model: Definition, dataset: Dataset) -> Groups:
-    if (
-        dataset.tally is None
-        and dataset.weights is not None
-        and not 1 / _GREATEST_WEIGHT < dataset.weights.max() < _GREATEST_WEIGHT
-    ):
-        dataset = replace(dataset, weights=dataset.weights / dataset.weights.max())
-    return merged(_batches(model, dataset))
+def plan_to_measure(model: Definition) -> Plan:
+    is_tree = isinstance(model.body, Tree)
+    return lower(model, Outputs(not model.schema.target.is_regression, reason=is_tree, points=False))
 
 
-def _batches(model: Definition, dataset: Dataset) -> Iterator[Groups]:
-    class_count = len(model.schema.target.classes)
-    scorer = Scorer(lower(model, Outputs(probabilities=class_count > 0, points=False)))
-    width = _PROBABILITIES + class_count
+def scored_groups(plan: Plan, dataset: Dataset) -> Groups:
+    """By a `plan_to_measure`."""
+    return merged(_batches(plan, tallied(plan, _with_moderate_weights(dataset))))
+
+
+def _with_moderate_weights(dataset: Dataset) -> Dataset:
+    """Weights are squared, so ones of a wild scale are counted relative to the greatest."""
+    if dataset.tally is not None or dataset.weights is None:
+        return dataset
+    greatest = dataset.weights.max()
+    is_moderate = 1 / _GREATEST_WEIGHT < greatest < _GREATEST_WEIGHT
+    return dataset if is_moderate else replace(dataset, weights=dataset.weights / greatest)
+
+
+def _batches(plan: Plan, dataset: Dataset) -> Iterator[Groups]:
+    scorer, width = Scorer(plan), _PROBABILITIES + len(plan.schema.target.classes)
     size = max(_FEWEST_BATCH_ROWS, _BATCH_CELLS // width)
     for start in range(0, dataset.table.row_count, size):
         rows = slice(start, start + size)
