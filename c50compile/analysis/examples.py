@@ -10,9 +10,8 @@ from c50compile.language.spelling import name_text, value_text
 from c50compile.regions.boxes import Box, example_row
 from c50compile.regions.derived import RealRows
 
-Example = dict[
-    str, Value | None
-]  # By input name, with None for a missing value. Inputs left out do not matter.
+# By input name, with None for a missing value. Inputs left out do not matter.
+Example = dict[str, Value | None]
 
 
 class Sketch(Example):

@@ -33,6 +33,12 @@ def domain(input: Input) -> ValueSet:
     return (up_to(input, last) - up_to(input, first, inclusive=False)) | MISSING
 
 
+def beyond(input: Input, edge: float) -> float:
+    """The first code above an edge."""
+    above = math.nextafter(edge, math.inf)
+    return above if input.kind.is_floating else max(above, edge + 1)
+
+
 def overlap(box: Box, other: Box) -> Box | None:
     both = box | other
     for input in box.keys() & other.keys():

@@ -15,7 +15,7 @@ from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Input, Row, Schema, Value
 from c50compile.ir.trees import Leaf, Tree
 from c50compile.ir.values import ANYTHING, KNOWN, MISSING, ValueSet
-from c50compile.regions.boxes import Box, domain, example_code, example_row
+from c50compile.regions.boxes import Box, beyond, domain, example_code, example_row
 
 _ATTEMPTS = 24
 _ROUND_NUMBERS = (100.0, 1000.0, 10.0, 1.0, 1e5, 2.0, 0.0, -1.0, -100.0)
@@ -89,8 +89,8 @@ class RealRows:
 
 def _choices(values: ValueSet, input: Input) -> list[float]:
     """Members of a set: round ones first, and then those at its edges."""
-    beyond = (math.nextafter(edge, math.inf) if input.kind.is_floating else edge + 1 for edge in values.edges)
-    codes = (*_ROUND_NUMBERS, example_code(values, input), *values.edges, *beyond, math.nan)
+    above = (beyond(input, edge) for edge in values.edges)
+    codes = (*_ROUND_NUMBERS, example_code(values, input), *values.edges, *above, math.nan)
     return list(filter((values & domain(input)).has, codes))
 
 

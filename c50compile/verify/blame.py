@@ -19,7 +19,7 @@ from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Leaf, Split, Tree
 from c50compile.ir.truth import Values, truth_of
 from c50compile.language.printer import branch_text, condition_text, decision_naming, formula_text
-from c50compile.verify.codes import beyond
+from c50compile.regions.boxes import beyond
 from c50compile.verify.sites import Place, survey
 
 _MOST_TRIALS = 300  # Tests that are reversed for one row.
@@ -101,9 +101,8 @@ class _Suspect:
     part: _Part
     inputs: list[int]
     misses: set[int] = field(default_factory=set)
-    mistakes: dict[Row, Any] = field(
-        default_factory=dict
-    )  # By its inputs' values: what the target made of them.
+    # By its inputs' values: what the target made of them.
+    mistakes: dict[Row, Any] = field(default_factory=dict)
 
     def values(self, row: Row) -> Row:
         return tuple(row[input] for input in self.inputs)

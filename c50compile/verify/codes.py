@@ -12,14 +12,8 @@ from c50compile.data.table import Floats
 from c50compile.ir.floats import FLOAT32_MAX, float32_above, float32_at_most
 from c50compile.ir.schema import Input, Kind
 from c50compile.ir.values import ValueSet
-from c50compile.regions.boxes import domain
+from c50compile.regions.boxes import beyond, domain
 from c50compile.support.limits import MAX_INTEGER
-
-
-def beyond(input: Input, edge: float) -> float:
-    """The first code above an edge."""
-    above = math.nextafter(edge, math.inf)
-    return above if input.kind.is_floating else max(above, edge + 1)
 
 
 def neighbours(input: Input, edge: float) -> list[float]:

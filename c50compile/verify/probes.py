@@ -16,9 +16,9 @@ from c50compile.ir.schema import Kind, Row
 from c50compile.ir.sums import Sum
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Plan
-from c50compile.regions.boxes import Box, overlap
+from c50compile.regions.boxes import Box, beyond, overlap
 from c50compile.verify.candidates import Candidates, ProbeGroup
-from c50compile.verify.codes import beyond, extremes, neighbours
+from c50compile.verify.codes import extremes, neighbours
 from c50compile.verify.derived_probes import at_derived_cuts, without_a_value
 from c50compile.verify.score_probes import at_bands, at_decisions, covering_leaves
 from c50compile.verify.sites import Place, ways_to_fire

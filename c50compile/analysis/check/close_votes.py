@@ -38,9 +38,8 @@ class CloseVotes:
         rivals: list[int] = []
         for box in bits(self.others & ~self.earlier):
             (allies if self._answer(box) == self.rule.answer else rivals).append(box)
-        point = {
-            input: cells.bit_length() - 1 for input, cells in self.allowed.items()
-        }  # The missing value, if it can.
+        # It starts at each input's last cell, which is the missing value if that is allowed.
+        point = {input: cells.bit_length() - 1 for input, cells in self.allowed.items()}
         fired, excess = self._judged(point)
         for _ in range(_STEPS if rivals else 0):
             budget.spend(2 + len(point) // 8)

@@ -75,9 +75,8 @@ class MonotoneChecker:
         assert isinstance(leaf, Leaf)
         if isinstance(self.model.last, Sum) or self.model.event_class is None:
             return leaf.answer
-        return self._of_tree.predict(example_row(box, self.model.schema.inputs)).probabilities[
-            self.model.event_class
-        ]
+        prediction = self._of_tree.predict(example_row(box, self.model.schema.inputs))
+        return prediction.probabilities[self.model.event_class]
 
     @cached_property
     def _of_tree(self) -> Reference:
@@ -103,7 +102,9 @@ class MonotoneChecker:
         if self._feeds(name) or not _falls(sign * before, sign * after):
             return None
         what = "the answer" if event is None else f"the probability of {answer_text(self.model, event)}"
-        source = tree.nodes[rise.high].source or self.whole.sources[monotone_key(name)]  # type: ignore[union-attr]
+        leaf = tree.nodes[rise.high]
+        assert isinstance(leaf, Leaf)
+        source = leaf.source or self.whole.sources[monotone_key(name)]
         message = (
             f"this breaks `monotone {name_text(name)} {direction}`: as {name_text(name)} rises, "
             f"{what} {'falls' if sign > 0 else 'rises'} from {before:.6g} to {after:.6g}"

@@ -98,9 +98,8 @@ class Contrast:
         if not old_names or not new_names:
             return np.arange(self.table.row_count), None
         positions = {name: position for position, name in enumerate(old_names)}
-        return np.flatnonzero(
-            before != np.array([positions.get(name, -1) for name in new_names])[after]
-        ), None
+        as_old = np.array([positions.get(name, -1) for name in new_names])
+        return np.flatnonzero(before != as_old[after]), None
 
     def _moves(self, aspect: Aspect, rows: Codes) -> list[tuple[Codes, Sequence[str]]]:
         """Where these rows come from and go to, as positions in some names. Numbers just rise or fall."""

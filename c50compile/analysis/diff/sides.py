@@ -43,9 +43,8 @@ def sides_of(old: Definition, new: Definition) -> tuple["Side", "Side"]:
     labels = dict.fromkeys(level_text(label) for schema in schemas for label in schema.target.classes)
     joint = Schema(Target(old.schema.target.name, tuple(labels)), tuple(inputs.values()))
     positions = {key: position for position, key in enumerate(inputs)}
-    return Side(old, joint, [positions[key] for key in keys[0]]), Side(
-        new, joint, [positions[key] for key in keys[1]]
-    )
+    old_positions, new_positions = ([positions[key] for key in own] for own in keys)
+    return Side(old, joint, old_positions), Side(new, joint, new_positions)
 
 
 def _identity(schema: Schema, input: Input) -> Hashable:

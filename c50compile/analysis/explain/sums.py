@@ -15,7 +15,6 @@ from c50compile.ir.model import Definition
 from c50compile.ir.reference import Reference
 from c50compile.ir.schema import Row
 from c50compile.ir.sums import Sum
-from c50compile.ir.trees import Tree
 from c50compile.ir.truth import Values
 from c50compile.scoring.flow import arrivals
 
@@ -45,7 +44,6 @@ class SumReference(Reference):
         self._expected = list(body.start)
         for margin, scores in zip(body.margins, self._scores, strict=True):
             self._expected[margin] += scores[0][0]
-        self._members = {id(tree): member for member, tree in enumerate(body.members)}
         self._leaves: list[int] = []
         self._moved: Floats = np.zeros(0)
 
@@ -77,8 +75,8 @@ class SumReference(Reference):
             moved[:, margin, [columns[name] for name in names]] += by_leaf[which]
         return leaves, moved
 
-    def term_leaf(self, tree: Tree, values: Values) -> int:
-        return self._leaves[self._members[id(tree)]]
+    def term_leaves(self, body: Sum, values: Values) -> Sequence[int]:
+        return self._leaves
 
     def shares(self, margin: int, sign: int) -> Shares:
         """With a `sign` of -1, those of the opposite margin."""

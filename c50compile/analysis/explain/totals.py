@@ -46,8 +46,9 @@ class Total:
     def points(self) -> list[dict[str, Any]]:
         """What each tree of a scorecard gives, and the most that it can."""
         body, records = self._body, []
-        for tree in body.members if body.points else ():
-            leaf = tree.nodes[self._reference.term_leaf(tree, self._values)]
+        reached = zip(body.members, self._reference.term_leaves(body, self._values), strict=True)
+        for tree, index in reached if body.points else ():
+            leaf = tree.nodes[index]
             assert isinstance(leaf, Leaf)
             best = body.number(best_points(body, tree))
             records.append({"inputs": sorted(tested_inputs(tree)), "points": leaf.answer, "best": best})
