@@ -12,7 +12,13 @@ from c50compile.analysis.scores import tables
 from c50compile.analysis.scores.counts import ScoreCounts
 from c50compile.analysis.scores.groups import Groups, merged, plan_to_measure, scored_groups
 from c50compile.analysis.scores.intervals import Interval, effective_rows, rate_interval
-from c50compile.analysis.scores.tables import CalibrationBand, DecisionFigures, GainsBand, share
+from c50compile.analysis.scores.tables import (
+    CalibrationBand,
+    DecisionFigures,
+    GainsBand,
+    interval_note,
+    share,
+)
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Level, level_text
@@ -98,9 +104,6 @@ class Evaluation:
         return "\n".join(parts).rstrip()
 
     def headline(self) -> str:
-        def within(interval: Interval | None, style: str) -> str:
-            return f"95% interval {tables.interval_text(interval, style)}" if interval else ""
-
         error_style = ".2%" if self.classes else ".6g"
         event = "" if self.event is None else level_text(self.event)
         each = "" if event else "mean of each class against the rest"
@@ -109,14 +112,14 @@ class Evaluation:
             (
                 "error" if self.classes else "error (RMSE)",
                 format(self.error, error_style),
-                within(self.error_interval, error_style),
+                interval_note(self.error_interval, error_style),
             ),
             ("standard error", figure(self.standard_error, error_style), ""),
             ("log loss", figure(self.log_loss, ".4f"), ""),
             ("mean cost", figure(self.mean_cost, ".4g"), ""),
             ("event rate", figure(self.event_rate, ".2%"), f"the event is {event}"),
-            ("AUC", figure(self.auc, ".4f"), each or within(self.auc_interval, ".4f")),
-            ("Gini", figure(self.gini, ".4f"), each or within(self.gini_interval, ".4f")),
+            ("AUC", figure(self.auc, ".4f"), each or interval_note(self.auc_interval, ".4f")),
+            ("Gini", figure(self.gini, ".4f"), each or interval_note(self.gini_interval, ".4f")),
             ("KS", figure(self.ks, ".4f"), each),
             ("Brier score", figure(self.brier, ".4f"), ""),
             ("mean absolute error", figure(self.mean_absolute_error, ".6g"), ""),

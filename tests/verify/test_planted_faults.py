@@ -54,10 +54,9 @@ DECIDED = f"""{TWO}derive ratio = debt / income
 """
 CARD = summed(TWO, "points (base 600, odds 50, double 20)", 500, 7, -7)
 LOGISTIC = summed(TWO + BANDS, "logistic", 0.6, 0.25, -0.5)
-SOFTMAX = (
-    f"{THREE}sum softmax {{\nstart (a 0.1, b -0.2)\n{tree('debt', '0.5 (cover 7)', '-1 (cover 3)', '(class a) ')}"
-    f"{tree('income', '0.25 (cover 2)', '0.375 (cover 8)', '(class c) ')}}}\n"
-)
+BY_CLASS = tree("debt", "0.5 (cover 7)", "-1 (cover 3)", "(class a) ")
+BY_CLASS += tree("income", "0.25 (cover 2)", "0.375 (cover 8)", "(class c) ")
+SOFTMAX = f"{THREE}sum softmax {{\nstart (a 0.1, b -0.2)\n{BY_CLASS}}}\n"
 MEMBERS = tree("debt", "a (a 7, b 2)", "b (b 4, c 3)") + tree("income", "c (a 1, c 5)", "b (a 3, b 4)")
 VOTE = f"{THREE}committee vote {{\nprior (a 0.3, b 0.1, c 0.1)\n{MEMBERS}}}\n"
 AVERAGE = f"{THREE}committee average {{\n{MEMBERS}}}\n"

@@ -12,8 +12,7 @@ from c50compile.analysis.report.tradeoff import tradeoff
 from c50compile.analysis.scores.bands import band_text
 from c50compile.analysis.scores.counts import ScoreCounts
 from c50compile.analysis.scores.groups import plan_to_measure, scored_groups
-from c50compile.analysis.scores.intervals import Interval
-from c50compile.analysis.scores.tables import interval_text
+from c50compile.analysis.scores.tables import interval_note, interval_text
 from c50compile.data.table import Dataset
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import level_text
@@ -96,15 +95,12 @@ def results(model: Definition, dataset: Dataset) -> Results:
 
 
 def _tiles(evaluation: Evaluation) -> list[Tile]:
-    def within(interval: Interval | None, style: str) -> str:
-        return f"95% interval {interval_text(interval, style)}" if interval else ""
-
     each = "mean of the classes" if evaluation.event is None else ""
     rate, weights = evaluation.event_rate, [figures.rows for figures in evaluation.classes]
     constant = f"one class for all: {1 - max(weights) / sum(weights):.2%}" if weights else ""
     figures = [
-        ("AUC", evaluation.auc, ".3f", each or within(evaluation.auc_interval, ".3f")),
-        ("Gini", evaluation.gini, ".3f", each or within(evaluation.gini_interval, ".3f")),
+        ("AUC", evaluation.auc, ".3f", each or interval_note(evaluation.auc_interval, ".3f")),
+        ("Gini", evaluation.gini, ".3f", each or interval_note(evaluation.gini_interval, ".3f")),
         ("KS", evaluation.ks, ".3f", each),
         (
             "Brier score",
@@ -157,7 +153,7 @@ def _bands(evaluation: Evaluation) -> Grid:
             band_text(band.lowest, band.highest),
             weight_text(band.rows),
             weight_text(band.events),
-            TableCell(f"{fit.predicted:.2%}", note=_verdict(fit.predicted, fit.interval)),
+            TableCell(f"{fit.predicted:.2%}", note=fit.verdict or None),
             f"{fit.observed:.2%}",
             interval_text(fit.interval, ".2%"),
             known(band.lift, ".2f"),
@@ -167,10 +163,6 @@ def _bands(evaluation: Evaluation) -> Grid:
         for band, fit in zip(evaluation.gains, evaluation.calibration, strict=True)
     )
     return grid([Heading("probability", "answer"), *columns], rows)
-
-
-def _verdict(predicted: float, interval: Interval) -> str | None:
-    return "too low" if predicted < interval[0] else "too high" if predicted > interval[1] else None
 
 
 def _matrix(evaluation: Evaluation, labels: list[str], worst: list[tuple[int, int, float]]) -> Matrix:

@@ -36,6 +36,12 @@ class CalibrationBand:
     observed: float
     interval: Interval  # Of the observed rate.
 
+    @property
+    def verdict(self) -> str:
+        """Of a prediction that lies outside the interval."""
+        low, high = self.interval
+        return "too low" if self.predicted < low else "too high" if self.predicted > high else ""
+
 
 @dataclass(frozen=True)
 class DecisionFigures:
@@ -98,6 +104,10 @@ def interval_text(interval: Interval | None, style: str) -> str:
     return "-" if interval is None else f"{interval[0]:{style}} to {interval[1]:{style}}"
 
 
+def interval_note(interval: Interval | None, style: str) -> str:
+    return f"95% interval {interval_text(interval, style)}" if interval else ""
+
+
 def gains_text(gains: Sequence[GainsBand]) -> str:
     lines = [
         (
@@ -122,9 +132,7 @@ def calibration_text(calibration: Sequence[CalibrationBand]) -> str:
             f"{band.predicted:.2%}",
             f"{band.observed:.2%}",
             interval_text(band.interval, ".2%"),
-            "too low"
-            if band.predicted < band.interval[0]
-            else "too high" * (band.predicted > band.interval[1]),
+            band.verdict,
         )
         for band in calibration
     ]
