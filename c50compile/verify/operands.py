@@ -60,11 +60,11 @@ class Derivation:
         rises, lines, goals = below[step, rows], lines.take(rows, axis=1), goals[rows]
         ends = grid[[step + ~rises, step + rises]]
         # The two ends never differ in sign, and the bits of a positive double rise with it.
-        signs = np.sign(ends.sum(axis=0))
+        signs: Floats = ends.sum(axis=0)
         low, high = np.abs(ends).astype(np.int64) if is_whole else np.abs(ends).view(np.int64)
 
         def decoded(ranks: NDArray[np.int64]) -> Floats:
-            return signs * (ranks if is_whole else ranks.view(np.float64))
+            return np.copysign(ranks if is_whole else ranks.view(np.float64), signs)
 
         for _ in range(int(np.abs(high - low).max(initial=0)).bit_length()):
             middle = low + ((high - low) >> 1)
