@@ -36,13 +36,13 @@ def parser() -> Lark:
 
 
 @cache
-def _word_pattern() -> re.Pattern[str]:
-    return re.compile(parser().get_terminal("WORD").pattern.to_regexp())
+def _pattern(terminal: str) -> re.Pattern[str]:
+    return re.compile(parser().get_terminal(terminal).pattern.to_regexp())
 
 
 def first_word(text: str, offset: int) -> Word:
     """For taking a coarse token apart."""
-    found = _word_pattern().match(text)
+    found = _pattern("WORD").match(text)
     assert found is not None
     return word_at(offset, found[0])
 
@@ -53,11 +53,30 @@ def _word(token: Token) -> Word:
 
 def _extended(words: list[Word], run: str, offset: int) -> list[Word]:
     """With the words of a coarse token, which stands at this offset."""
-    matches = islice(_word_pattern().finditer(run), MAX_LEVELS + 1)
+    matches = islice(_pattern("WORD").finditer(run), MAX_LEVELS + 1)
     words += [word_at(offset + found.start(), found[0]) for found in matches]
     if len(words) > MAX_LEVELS:
         raise Mistake(words[MAX_LEVELS], f"this list is past the limit of {MAX_LEVELS:,} values")
     return words
+
+
+def _comparison_in(text: str, offset: int) -> ComparisonTest:
+    input = first_word(text, offset)
+    _, operator, value = text[len(input) :].split(" ", 2)
+    at = offset + len(input) + 1
+    return ComparisonTest(input, word_at(at, operator), word_at(at + len(operator) + 1, value))
+
+
+def _membership_in(text: str, offset: int) -> Membership:
+    input = first_word(text, offset)
+    opening = text.index("{", len(input))
+    return _membership(
+        input, text.startswith(" not", len(input)), _extended([], text[opening:], offset + opening)
+    )
+
+
+def _membership(input: Word, negated: bool, values: list[Word]) -> Membership:
+    return Membership(input, negated, tuple(values), tuple([word.offset - input.offset for word in values]))
 
 
 def _statement(parts: Parts) -> Statement:
@@ -209,26 +228,27 @@ class _Shapes(Transformer[Token, Any]):
         return ComparisonTest(*parts)
 
     def whole_comparison(self, parts: Parts) -> ComparisonTest:
-        (token,) = parts
-        input = first_word(token.value, token.start_pos)
-        _, operator, value = token[len(input) :].split(" ", 2)
-        at = input.offset + len(input) + 1
-        return ComparisonTest(input, word_at(at, operator), word_at(at + len(operator) + 1, value))
+        return _comparison_in(parts[0].value, parts[0].start_pos)
+
+    def whole_conjunction(self, parts: Parts) -> Junction:
+        (token,), tests, at = parts, [], 0
+        while at < len(token):
+            found = _pattern("COMPARISON").match(token, at) or _pattern("MEMBERSHIP").match(token, at)
+            assert found is not None
+            read = _membership_in if found[0].endswith("}") else _comparison_in
+            tests.append(read(found[0], token.start_pos + at))
+            at = found.end() + len(" and ")
+        return Junction(tests[0].first, True, tuple(tests), 1)
 
     def range(self, parts: Parts) -> Range:
         return Range(*parts)
 
     def membership(self, parts: Parts) -> Membership:
         input, negation, values = parts
-        offsets = tuple([word.offset - input.offset for word in values or ()])
-        return Membership(input, negation is not None, tuple(values or ()), offsets)
+        return _membership(input, negation is not None, values or [])
 
     def whole_membership(self, parts: Parts) -> Membership:
-        (token,) = parts
-        input = first_word(token.value, token.start_pos)
-        opening = token.index("{", len(input))
-        values = _extended([], token[opening:], token.start_pos + opening)
-        return self.membership([input, token.startswith(" not", len(input)) or None, values])
+        return _membership_in(parts[0].value, parts[0].start_pos)
 
     def is_missing(self, parts: Parts) -> MissingTest:
         return MissingTest(parts[0], parts[1] is not None)

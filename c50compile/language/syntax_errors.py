@@ -28,7 +28,16 @@ _DESCRIPTIONS = {
     **dict.fromkeys(("CLOSE", "CLOSE_SET"), "`}`"),
     "$END": "the end of the file",
 }
-_UNMENTIONED = {"LEAF_LINE", "SPLIT_LINE", "COMPARISON", "MEMBERSHIP", "OR_MISSING", "SCORE", "PROBABILITIES"}
+_UNMENTIONED = {
+    "LEAF_LINE",
+    "SPLIT_LINE",
+    "COMPARISON",
+    "CONJUNCTION",
+    "MEMBERSHIP",
+    "OR_MISSING",
+    "SCORE",
+    "PROBABILITIES",
+}
 
 _CHARACTERS = {
     **dict.fromkeys("“”„‟«»‘’", 'this is a curly quote, as word processors make; write a plain "'),

@@ -1,9 +1,11 @@
+import re
 from itertools import product
 
 import pytest
 
 from c50compile.analysis.diff.compare import diff
 from c50compile.language.parser import parse
+from c50compile.support.errors import LocatedError
 from tests.fuzz import loads_soundly
 
 
@@ -42,3 +44,29 @@ def test_tests_at_the_ends_of_a_type(kind, ends):
         )
         assert loads_soundly(old)
         assert all(region.old != region.new for region in diff(parse(old), parse(new)).regions)
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        'x > 1 and "a and b" in {"p and q", "}"} and x <= 5',
+        '"a and b" not in {r} and x != 2',
+        'x > 1 and "a and b" = "}"',
+        "x > 1 and always > 2",
+        "x > 1 and x in {1, two}",
+        'x > 1 and "a and b" not in {r, s}',
+    ],
+)
+def test_a_line_in_the_usual_layout_reads_as_any_other(test):
+    """The usual layout is taken in coarse tokens. A tab for each space moves no word."""
+
+    def outcome(spelling):
+        inputs = 'input x: number\ninput always: number\ninput "a and b": category "p and q", "}", r\n'
+        try:
+            return parse(
+                f"c50 2\ntarget y: no, yes\n{inputs}rules first {{\nnever -> no\n{spelling} -> yes\notherwise no\n}}"
+            )
+        except LocatedError as error:
+            return str(error)
+
+    assert outcome(test) == outcome(re.sub(r'("[^"]*")| ', lambda found: found[1] or "\t", test))
