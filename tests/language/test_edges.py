@@ -62,10 +62,9 @@ def test_a_line_in_the_usual_layout_reads_as_any_other(test):
 
     def outcome(spelling):
         inputs = 'input x: number\ninput always: number\ninput "a and b": category "p and q", "}", r\n'
+        rules = f"rules first {{\nnever -> no\n{spelling} -> yes\notherwise no\n}}"
         try:
-            return parse(
-                f"c50 2\ntarget y: no, yes\n{inputs}rules first {{\nnever -> no\n{spelling} -> yes\notherwise no\n}}"
-            )
+            return parse(f"c50 2\ntarget y: no, yes\n{inputs}{rules}")
         except LocatedError as error:
             return str(error)
 

@@ -182,6 +182,9 @@ def _tree(tree: Document, test: TestOf, margin: int, margin_count: int, scale: f
     """One margin's part of a tree, without the branches that no row can take."""
     tests = [test(split) for split in tree.get("splits") or ()]
 
+    if "leaf_values" in tree and len(tree["leaf_values"]) != margin_count << len(tests):
+        raise ValueError("a tree's leaves do not fit its tests")
+
     def oblivious(node: tuple[int, int]) -> Leaf | tuple[Test, Any, Any]:
         """Every node of a level has the same test, which gives one bit of the leaf's number."""
         level, bits = node

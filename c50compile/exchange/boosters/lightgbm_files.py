@@ -45,6 +45,8 @@ def _from_text(text: str) -> Saved:
     _, last_line = ending.split("\nend of parameters\n")
     if "tree_sizes" in head and len(head["tree_sizes"].split()) != len(trees):
         raise ValueError("trees are lost")
+    if head["num_class"] != head["num_tree_per_iteration"]:
+        raise ValueError("its classes have no tree each")
     categories = json.loads(last_line.strip().removeprefix("pandas_categorical:") or "null")
     return Saved(
         head.get("objective", "custom").split(),
@@ -81,6 +83,8 @@ def _tree_from_text(fields: dict[str, str]) -> SavedTree:
         bits = enumerate(words[bounds[number] : bounds[number + 1]])
         return tuple(32 * at + bit for at, word in bits if word for bit in range(32) if word >> bit & 1)
 
+    if len(numbers("leaf_value")) != int(fields["num_leaves"]) or len(types) != int(fields["num_leaves"]) - 1:
+        raise ValueError("a tree's lists do not fit each other")
     pairs = zip(types, numbers("threshold"), strict=True)
     return SavedTree(
         wholes("split_feature"),

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
+from operator import add
 from typing import Any
 
 from c50compile.exchange.boosters import sources, ubjson
@@ -42,6 +43,8 @@ _LINKS: dict[str, Link] = {
     **dict.fromkeys(("multi:softprob", "multi:softmax"), "softmax"),
 }
 _NAMES_CATEGORIES_FROM = [3, 1]  # The first release that saves them.
+_BY_NODE = ("left_children", "right_children", "parents", "split_indices", "split_conditions", "default_left")
+_NO_PARENT = 2**31 - 1
 
 Document = dict[str, Any]
 TestOf = Callable[[int, float | tuple[int, ...], bool], Test]
@@ -88,6 +91,7 @@ def read_xgboost(source: Any, hints: Hints, missing: float | None = None) -> Def
                 what, "several numbers in each leaf", 'train with multi_strategy="one_output_per_tree"'
             )
 
+        _require_whole(forest)
         features = _features(document, forest, hints, what)
         test, weights = _tests(features, missing), booster.get("weight_drop") or [1] * len(trees)
         # Only this loss has a second derivative of 1, which makes a leaf's sum of them its count of rows.
@@ -137,6 +141,25 @@ def _trees_in_use(learner: Document, forest: Document, role: str | None) -> int:
         )
         progress.log.info(message, saved, int(best) + 1)
     return saved if role is None else count
+
+
+def _require_whole(forest: Document) -> None:
+    """XGBoost trusts these too, and crashes on them when it is asked to check the import."""
+    for at, tree in enumerate(forest["trees"]):
+        count, left, right = (
+            int(tree["tree_param"]["num_nodes"]),
+            tree["left_children"],
+            tree["right_children"],
+        )
+        ends = map(add, tree.get("categories_segments", ()), tree.get("categories_sizes", ()))
+        if (
+            tree["id"] != at
+            or any(len(tree[name]) != count for name in _BY_NODE)
+            or any((one == -1) != (other == -1) for one, other in zip(left, right, strict=True))
+            or not all(0 <= parent < count for parent in tree["parents"][1:] if parent != _NO_PARENT)
+            or not all(0 <= end <= len(tree["categories"]) for end in ends)
+        ):
+            raise ValueError("a tree's lists do not fit each other")
 
 
 def _start(learner: Document, link: Link, count: int) -> tuple[float, ...]:
@@ -243,7 +266,7 @@ def _tree(tree: Document, test: TestOf, weight: float, has_counts: bool) -> Tree
     codes, features, defaults_left = _codes_by_node(tree), tree["split_indices"], tree["default_left"]
 
     def opened(node: int) -> Leaf | tuple[Test, int, int]:
-        if left[node] == -1 or right[node] == -1:
+        if left[node] == -1:
             return leaf_of(numbers[node] * weight, tree["sum_hessian"][node] if has_counts else None)
         return (
             test(features[node], codes.get(node, numbers[node]), bool(defaults_left[node])),

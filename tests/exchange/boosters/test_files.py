@@ -87,6 +87,24 @@ def test_names_that_no_model_file_can_hold(saved, old, new, message, tmp_path):
         read_foreign(path)
 
 
+@pytest.mark.parametrize(
+    ("name", "pattern", "other"),
+    [
+        ("xgboost.json", r'"id":1', '"id":0'),
+        ("xgboost.json", r'("parents":\[\d+),0', r"\1,99999"),
+        ("xgboost.json", r'("right_children":\[)2', r"\1-1"),
+        ("xgboost.json", r'("split_conditions":\[)', r"\g<1>0.5,"),
+        ("lightgbm.txt", r"leaf_value=", "leaf_value=1 "),
+        ("lightgbm.txt", r"num_class=1", "num_class=3"),
+        ("catboost.json", r'("leaf_values":\s*\[)', r"\g<1>0.5,"),
+    ],
+)
+def test_lists_that_do_not_fit_each_other(saved, name, pattern, other, tmp_path):
+    (path := tmp_path / "m").write_text(re.sub(pattern, other, saved[name][0].read_text(), count=1))
+    with pytest.raises(C50Error, match="cut off or damaged"):
+        read_foreign(path)
+
+
 def test_a_file_or_an_option_that_does_not_fit(saved, tmp_path):
     path = saved["lightgbm.txt"][0]
     with pytest.raises(C50Error, match="this is a LightGBM model, not an XGBoost model"):

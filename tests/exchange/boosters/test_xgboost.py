@@ -127,3 +127,10 @@ def test_categories_that_xgboost_loses_come_from_the_frame(tmp_path):
 def test_what_has_no_form_is_refused_by_name(make, words):
     with pytest.raises(C50Error, match=words):
         from_xgboost(make())
+
+
+def test_a_tree_with_nodes_that_pruning_deleted():
+    fitted = classifier(table=NUMBERS, tree_method="exact", gamma=8, enable_categorical=False, max_depth=6)
+    trees = json.loads(fitted.get_booster().save_raw("json"))["learner"]["gradient_booster"]["model"]["trees"]
+    assert any(tree["tree_param"]["num_deleted"] != "0" for tree in trees)
+    assert_same(from_xgboost(fitted), NUMBERS, fitted.predict_proba(NUMBERS))
