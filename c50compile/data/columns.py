@@ -17,7 +17,7 @@ from c50compile.ir.schema import Input, Kind
 
 Positions = NDArray[np.integer]
 
-_FEW_SPELLINGS = 64
+_FEW_SPELLINGS = 64  # So few are made Python strings all at once.
 _SHORT_NUMERAL = 6  # Numerals of so few bytes repeat, and numbering one costs less than parsing it.
 
 
@@ -75,6 +75,7 @@ class Spelled:
         return part if isinstance(part, list) else arrow.words(part)
 
     def starts_plainly(self) -> bool:
+        """Whether its first spellings are numbers as programs write them."""
         return are_plain(self.part(0, HEAD))
 
     def trimmed(self, spelling: int) -> str:

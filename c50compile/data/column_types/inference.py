@@ -58,8 +58,9 @@ def inferred_values(parser: ColumnParser, position: int, column: Column) -> Colu
         is_codes = column.codes.dtype.kind in "iu" and not fit_doubles(column.codes)
         return column.spelled() if is_codes else column
     if column.declared is None and _are_plain_numerals(column):
-        is_codes = _are_codes(parser, column)
-        return (None if is_codes else _checked(parser, position, column, Kind.NUMBER)) or column.spelled()
+        if _are_codes(parser, column):
+            return column.spelled()
+        return _checked(parser, position, column, Kind.NUMBER) or column.spelled()
     column = column.spelled()
     return _measured(parser, position, column) or column
 

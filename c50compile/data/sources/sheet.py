@@ -195,7 +195,7 @@ def _cannot_hold(column: pa.ChunkedArray, cell: str) -> bool:
     """Whether its bytes show at a glance that no row has this cell, padded or not."""
     if not cell:
         return not (column.null_count or any(map(may_have_spaces, column.chunks)))
-    highest = max(cell.encode())  # In a name it is a letter, and so above every digit.
+    highest = max(cell.encode())  # A column of numbers has no byte as high as a letter.
     return all(arrow.utf8(chunk)[0].max(initial=0) < highest for chunk in column.chunks)
 
 
