@@ -1,8 +1,9 @@
 """Training and measuring where the data is.
 
-    python -m benchmarks.warehouse FOLDER [error] [counting] [postgres] [memory] [spark]
+    python -m benchmarks.warehouse FOLDER [error] [histograms] [counting] [postgres] [memory] [spark]
 
-The tables are made up, and are written to FOLDER, where they take under a gigabyte. Each figure is one run.
+The tables are made up, and are written to FOLDER, where they take under a gigabyte. Each part runs alone.
+A figure is one run, but for jobs of a second or two, where it is the least of three.
 """
 
 import json
@@ -16,16 +17,20 @@ from typing import Any
 
 import duckdb
 import numpy as np
+import psycopg
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyarrow import csv
 
 import c50compile
 from benchmarks.common import print_table
-from c50compile.engines.registry import connected
+from c50compile.data.options import ReadOptions
+from c50compile.engines.cells import Select
+from c50compile.engines.sampling import Sampler
 from c50compile.engines.servers import throwaway_server
 from c50compile.engines.spark import spark_session
-from c50compile.ir.size import size_of
+from c50compile.engines.stored import of_relation
+from c50compile.ir.size import size_of, used_inputs
 
 ROWS, LEAVES, COPIES = 10_000_000, 256, 20
 INPUTS = [f"x{at}" for at in range(8)]
@@ -51,15 +56,27 @@ def held_out_error(model: c50compile.Model) -> float:
     return 100 * model.evaluate(made_up(1_000_000, 99)).error
 
 
-def timed(work: Callable[[], Any], other: Callable[[], float] = lambda: 0.0) -> tuple[Any, float, float]:
+def timed(work: Callable[[], Any], other: Callable[[], float] = float) -> tuple[Any, float, float]:
     """The result, the seconds, and the CPU seconds of this process and of any `other`."""
-    wall, cpu = time.perf_counter(), time.process_time() + other()
+    cpu, wall = time.process_time() + other(), time.perf_counter()
     return work(), time.perf_counter() - wall, time.process_time() + other() - cpu
 
 
+def least_times(jobs: dict[str, Callable[[], Any]], title: str, other: Callable[[], float] = float) -> None:
+    """Each job beside the first. They take turns, so that a busy spell slows them alike."""
+    runs = [[timed(job, other)[1:] for job in jobs.values()] for _ in range(3)]
+    seconds = np.min(runs, axis=0)
+    rows = [(name, *own, *own / seconds[0]) for name, own in zip(jobs, seconds, strict=True)]
+    print_table(("", "seconds", "CPU seconds", "ratio", "CPU ratio"), rows, title)
+
+
+def status_of(process: int) -> list[str]:
+    return Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
+
+
 def cpu_of(process: int) -> float:
-    fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
-    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")  # With its children that have ended.
+    """With its children that have ended."""
+    return sum(map(int, status_of(process)[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def error(folder: Path) -> None:
@@ -70,42 +87,78 @@ def error(folder: Path) -> None:
     print_table(("", "leaves", "error, %", "seconds", "CPU seconds"), rows, f"{ROWS:,} rows")
 
 
+def histograms(folder: Path) -> None:
+    """A tree needs a pass of histograms for each of its levels. This one is for the seventh, in 256 bins."""
+    model = c50compile.train(made_up(300_000, 0), "y", algorithm="cart", alpha=0, max_depth=6).definition
+    with of_relation(duckdb.read_parquet(str(table_in(folder)))) as table:
+        select = Select(table)
+        leaf = select.leaf(model, model.body, select.read(model.schema, used_inputs(model)))
+        bins = {f"bin_{name}": f"floor(24 * t.{name})::SMALLINT" for name in INPUTS}
+        sets = ", ".join(f"(leaf, y, {name})" for name in bins)
+        binned = select.text({"leaf": leaf, **bins}, ["y"])
+        counts = (
+            f"SELECT leaf, y, {', '.join(bins)}, COUNT(*) FROM ({binned}) GROUP BY GROUPING SETS ({sets})"
+        )
+        sampler = Sampler(table, "y", ReadOptions(), seed=0)
+        jobs = {
+            "a sample of 2,500,000 rows": lambda: sampler.sample(2_500_000),
+            "the histograms of one level": lambda: table.fetch(counts),
+        }
+        least_times(jobs, f"{ROWS:,} rows in DuckDB")
+
+
+def scoring_query(model: c50compile.Model, **options: Any) -> str:
+    """It is made to work out every output, and sends only their totals."""
+    return f"SELECT sum(prediction), sum(p_0), sum(p_1) FROM ({model.to_sql(proba=True, **options)}\n) scores"
+
+
 def counting(folder: Path) -> None:
-    """The scoring query is made to work out every output, and sends only their totals."""
     model, connection = c50compile.train(made_up(300_000, 0), "y", max_leaves=LEAVES), duckdb.connect()
     relation = connection.read_parquet(str(table_in(folder)))
     relation.create_view("data")
-    scoring = f"SELECT sum(prediction), sum(p_0), sum(p_1) FROM ({model.to_sql(proba=True)})"
-    model.monitor(relation.limit(9))  # Imports and kernels.
+    scoring = scoring_query(model)
     jobs = {
         "the scoring query": lambda: connection.sql(scoring).fetchall(),
         "evaluate": lambda: model.evaluate(relation),
         "monitor": lambda: model.monitor(relation),
     }
-    seconds = {name: timed(job)[1:] for name, job in jobs.items()}
-    rows = [(name, *own, own[1] / seconds["the scoring query"][1]) for name, own in seconds.items()]
-    print_table(("", "seconds", "CPU seconds", "CPU ratio"), rows, f"{ROWS:,} rows in DuckDB")
+    least_times(jobs, f"{ROWS:,} rows in DuckDB")
 
 
 def postgres(folder: Path) -> None:
+    """The CPU time includes the server's."""
     csv.write_csv(made_up(500_000, 0), file := folder / "rows.csv")
-    c50compile.train(made_up(50_000, 0), "y")
+    model = c50compile.train(made_up(300_000, 0), "y", max_leaves=LEAVES)
     with throwaway_server("postgres") as url:
-        with connected(url) as database:
-            database.query(f"CREATE TABLE t ({' float8, '.join(INPUTS)} float8, y int)")
-            with database._connection.cursor().copy("COPY t FROM STDIN (FORMAT csv, HEADER)") as copy:
+        with psycopg.connect(url, autocommit=True) as connection:
+            connection.execute(f"CREATE TABLE t ({' float8, '.join(INPUTS)} float8, y int)")
+            with connection.cursor().copy("COPY t FROM STDIN (FORMAT csv, HEADER)") as copy:
                 copy.write(file.read_bytes())
-            database.query("COMMIT")
-            (backend,) = database.query("SELECT pg_backend_pid()").rows[0]
-            server = int(Path(f"/proc/{backend}/stat").read_text().rpartition(")")[2].split()[1])
-        time.sleep(1)  # For the server to collect the session that loaded the rows.
-        here, *of_file = timed(lambda: c50compile.train(file, "y"))
-        there, *of_table = timed(
-            lambda: c50compile.train(None, "y", connect=url, table="t"), lambda: cpu_of(server)
-        )
-    assert here == there
-    rows = [("CSV", *of_file, 1.0), ("PostgreSQL", *of_table, of_table[1] / of_file[1])]
-    print_table(("", "seconds", "CPU seconds, with the server's", "CPU ratio"), rows, "500,000 rows")
+            connection.execute("CREATE TABLE u AS SELECT t.* FROM generate_series(1, 4), t")
+            connection.execute("VACUUM ANALYZE")
+            server = int(status_of(connection.info.backend_pid)[1])
+
+        def server_cpu() -> float:
+            time.sleep(0.3)  # For it to collect the session that has ended.
+            return cpu_of(server)
+
+        def score() -> None:
+            with psycopg.connect(url, options="-c jit=off") as connection:
+                connection.execute(scoring).fetchall()
+
+        jobs = {
+            "CSV": lambda: c50compile.train(file, "y"),
+            "PostgreSQL": lambda: c50compile.train(None, "y", connect=url, table="t"),
+        }
+        assert jobs["CSV"]() == jobs["PostgreSQL"]()
+        least_times(jobs, "Training on 500,000 rows", server_cpu)
+        scoring = scoring_query(model, connect=url, table="u")
+        jobs = {
+            "the scoring query": score,
+            "evaluate": lambda: model.evaluate(connect=url, table="u"),
+            "monitor": lambda: model.monitor(connect=url, table="u"),
+        }
+        least_times(jobs, "2,000,000 rows in PostgreSQL", server_cpu)
 
 
 def memory(folder: Path) -> None:
@@ -150,6 +203,6 @@ def spark(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    figures = {figure.__name__: figure for figure in (error, counting, postgres, memory, spark)}
+    figures = {figure.__name__: figure for figure in (error, histograms, counting, postgres, memory, spark)}
     for name in sys.argv[2:] or figures:
         figures[name](Path(sys.argv[1]))

@@ -119,10 +119,11 @@ def _machine_bytes() -> float:
 
 
 def _in_passes(sampler: "Sampler", room: int, megabytes: int, options: Mapping[str, Any]) -> Definition:
-    from c50compile.optimise.sampled.learning import Schedule, learn_in_passes
+    from c50compile.optimise.sampled.learning import Passes, Schedule
+    from c50compile.optimise.sampled.stopping import thinned
 
     too_many = f"{counted(sampler.row_count, 'row')} do not fit in {megabytes:,} MB"
-    for name in options.keys() & _NEED_ALL_ROWS:
+    for name in filter(options.__contains__, _NEED_ALL_ROWS):
         raise C50Error(
             f"{option(name)} needs all the rows in memory, and {too_many}; "
             f"raise {option('memory')}, or leave it out"
@@ -138,6 +139,8 @@ def _in_passes(sampler: "Sampler", room: int, megabytes: int, options: Mapping[s
     sample = sampler.sample(schedule.first_rows)
     held_out, learning = validation_data(sample, options), options_for(sample.target, **given)
     log.info(f"pass 1: learning from {counted(sample.row_count, 'row')}")
-    model, rows = learn_in_passes(sampler, sample, learning, schedule)
+    passes = Passes(sampler, sample, learning, schedule)
+    sample = thinned(sample)  # The next samples need the room.
+    model, rows = passes.finished()
     report(model, sample, rows, options, held_out)
     return model

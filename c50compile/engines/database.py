@@ -44,8 +44,8 @@ class Database(Engine):
                 raise C50Error(NO_TABLE)
             yield from batches_of(cursor, singles)
 
-    def hold_snapshot(self) -> None:
-        """From here on every query sees the same rows. Call it before the first."""
+    def prepare_for_passes(self) -> None:
+        """From here on every query sees the same rows, and is planned as suits ours. Call it first."""
 
     def scanning_in_order(self) -> AbstractContextManager[None]:
         """Meanwhile, a table's rows come in the order in which they are stored."""

@@ -43,9 +43,11 @@ class Postgres(Database):
     def forbid_writes(self) -> None:
         self.query("SET TRANSACTION READ ONLY")
 
-    def hold_snapshot(self) -> None:
+    def prepare_for_passes(self) -> None:
         self.query("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         self.query("SET LOCAL jit = off")  # A large CASE is slow to compile.
+        # It expects a CASE to have very many values, and would sort the whole table to group by one.
+        self.query("SET LOCAL enable_sort = off")
 
     @contextmanager
     def scanning_in_order(self) -> Iterator[None]:

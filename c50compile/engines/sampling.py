@@ -119,16 +119,16 @@ class Sampler:
             if rows * chance < fewest
         ]
         chances = release_breaks(case(rare, spelling.double(min(1.0, chance)), self._label))
+        query = f"SELECT {self._columns}, {chances} AS c50_chance"
         # To number the rows, Spark would bring them all to one executor, and MariaDB would shuffle them.
+        # Given a name in a subquery, the draw would be made twice by MariaDB.
         if spelling.dialect.name in ("spark", "mysql"):
-            draw = f"rand({self._seed % _MODULUS})"
-        else:
-            number = f"ROW_NUMBER() OVER ({_NEED_AN_ORDER.get(spelling.dialect.name, '')})"
-            draw = f"({spelling.remainder(f'({number} * {_step(self._seed)})', _MODULUS)})"
-            draw += f" / {spelling.double(_MODULUS)}"
+            return f"{query} FROM {table.rows} t WHERE rand({self._seed % _MODULUS}) < {chances}"
+        number = f"ROW_NUMBER() OVER ({_NEED_AN_ORDER.get(spelling.dialect.name, '')})"
+        draw = spelling.remainder(f"({number} * {_step(self._seed)})", _MODULUS)
         return (
-            f"SELECT {self._columns}, t.c50_chance FROM (SELECT {self._columns}, {chances} AS c50_chance, "
-            f"{draw} AS c50_draw FROM {table.rows} t) t WHERE c50_draw < c50_chance"
+            f"SELECT {self._columns}, t.c50_chance FROM ({query}, ({draw}) / {spelling.double(_MODULUS)} "
+            f"AS c50_draw FROM {table.rows} t) t WHERE c50_draw < c50_chance"
         )
 
     def _weighted(self, rows: Any) -> tuple[Frame, ReadOptions]:

@@ -54,7 +54,7 @@ def in_database(url: str, table: str) -> Iterator[StoredTable]:
 
     with connected(url) as database:
         database.forbid_writes()
-        database.hold_snapshot()
+        database.prepare_for_passes()
         rows = _rows(database.spelling, table)
         types = {
             name: column_type(database.dialect.name, type) for name, type in database.describe(rows).items()

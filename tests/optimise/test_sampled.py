@@ -154,6 +154,24 @@ def test_each_seed_draws_its_own_even_sample():
         assert len(np.intersect1d(one.table.columns[0], other.table.columns[0])) < 400
 
 
+@connectable
+@pytest.mark.parametrize(("type", "common", "rare"), [("VARCHAR(9)", "'a'", "'é b'"), ("INTEGER", 1, 2)])
+def test_a_sample_has_its_size_and_every_row_of_a_rare_class(dialect, stock, type, common, rare):  # noqa: F811
+    rows = ", ".join(f"({at}.5, {rare if at % 400 == 7 else common})" for at in range(2000))
+    tree = f"tree {{\nx <= 1000 or x is missing -> {common}\nx > 1000 -> {common}\n}}"
+    top = c50compile.loads(
+        f"c50 2\ntarget y: {common}, {rare}\ninput x: number\n{tree}".replace("'", '"')
+    ).definition
+    with in_database(stock(f"x DOUBLE PRECISION, y {type}", rows), "stock") as table:
+        sampler = Sampler(table, "y", ReadOptions(), 0)
+        sample = sampler.sample(200)
+        under = sampler.sample_under(top, [2], 0.2, 200)
+    assert (sample.row_count, under.row_count) == pytest.approx((200, 200), rel=0.2)
+    assert under.table.columns[0].min() > 1000
+    assert np.count_nonzero(sample.answers) == 5
+    assert np.average(sample.answers, weights=sample.weights) == pytest.approx(5 / 2000, rel=0.3)
+
+
 def test_a_rare_class_is_kept_whole_and_frequencies_are_counted():
     rows = LARGE.assign(risk=np.where(LARGE.debt > 59.8, "fraud", LARGE.risk))
     model = c50compile.train(relation(rows), "risk", **RISK, class_weights="balanced", max_leaves=8)

@@ -1,4 +1,4 @@
-"""Giving a model that was learned on samples the counts of the whole table, in one pass."""
+"""Giving a model that was learned on samples the counts of the whole table."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -24,6 +24,7 @@ from c50compile.targets.sql.conditions import condition
 from c50compile.targets.sql.layout import case
 
 _COLUMNS_AT_ONCE = 500  # Oracle allows a query 1,000 columns, and PostgreSQL 1,664.
+_MOST_PASSES = 3
 
 
 def counted_exactly(model: Definition, table: StoredTable, options: ReadOptions) -> tuple[Definition, Tally]:
@@ -37,10 +38,26 @@ def counted_exactly(model: Definition, table: StoredTable, options: ReadOptions)
     if model.monotone and isinstance(body, Tree):  # Its leaves are put in order again, on their new counts.
         nodes = (replace(n, probabilities=None) if isinstance(n, Leaf) else n for n in body.nodes)
         model = replace(model, body=replace(body, nodes=tuple(nodes)))
-    with progress.hushed():
-        counter = _EngineRecount(model, table, options)
+    for _ in range(_MOST_PASSES):
+        with progress.hushed():
+            counter = _EngineRecount(model, table, options)
+            before, model = model, counter.result()
         assert counter.dataset.tally is not None
-        return made_monotone(counter.result()), counter.dataset.tally
+        tally = counter.dataset.tally
+        # New counts can make another branch the heaviest, and so send the missing values another way.
+        if _heaviest(before, tally) == _heaviest(model, tally):
+            break
+    return made_monotone(model), tally
+
+
+def _heaviest(model: Definition, tally: Tally) -> list[int]:
+    """The branch of each test whose input is missing or unseen in some rows."""
+    if not isinstance(tree := model.body, Tree):
+        return []
+    inputs = model.schema.inputs
+    lacking = {inputs[at].name for at, rows in tally.missing.items() if rows or tally.unseen.get(at)}
+    splits = (node for node in tree.nodes if isinstance(node, Split) and node.input in lacking)
+    return [int(np.argmax([tree.weights[branch.child] for branch in split.branches])) for split in splits]
 
 
 class _EngineRecount(Recount):

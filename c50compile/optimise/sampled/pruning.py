@@ -38,6 +38,11 @@ def pruned(model: Definition, options: LearnOptions) -> Definition:
     return cut_off(model, set(range(len(parents))) - kept)
 
 
+def loss(model: Definition, options: LearnOptions) -> float:
+    """On the rows that its leaves count."""
+    return float(_losses(model, options)[[isinstance(node, Leaf) for node in tree_of(model).nodes]].sum())
+
+
 def cut_off(model: Definition, indices: Iterable[int]) -> Definition:
     """Make leaves of these nodes."""
     tree = tree_of(model)

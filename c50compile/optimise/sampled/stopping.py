@@ -39,11 +39,14 @@ def least_share(sample: Dataset, options: LearnOptions, leaves: int) -> float:
     """
     if options.pruning != "pessimistic" or options.costs is not None or options.min_split is not None:
         return 0.0
-    pilot = sample.take(slice(None, None, max(1, sample.row_count // _PILOT_ROWS)))
     with progress.hushed():
-        tree = tree_of(learn(pilot, LearnOptions(class_weights=options.class_weights, threads=1)))
+        tree = tree_of(learn(thinned(sample), LearnOptions(class_weights=options.class_weights, threads=1)))
     counts = np.array([node.counts for node in tree.nodes if isinstance(node, Leaf)])
     return float(_WORTH_A_SPLIT * leaf_losses(counts, None).sum() / counts.sum() / leaves)
+
+
+def thinned(sample: Dataset) -> Dataset:
+    return sample.take(slice(None, None, max(1, sample.row_count // _PILOT_ROWS)))
 
 
 def stopped(options: LearnOptions, rows: float) -> LearnOptions:
