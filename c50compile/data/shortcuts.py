@@ -14,7 +14,7 @@ from c50compile.data.sources.frames import is_pandas
 from c50compile.data.table import Floats
 from c50compile.ir.schema import Input, Kind
 
-_NUMBERS = frozenset({float, int, bool, np.float64, np.float32, np.int64, np.int32})
+_NUMBERS = frozenset({float, int, np.float64, np.float32, np.int64, np.int32})
 _MOMENTS = {Kind.DATE: date, Kind.TIMESTAMP: datetime}
 _FEW_ROWS = 32
 _FEW_CELLS = 2**16  # A matrix of another dtype is converted if it is this small.

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import c50compile
 from c50compile.data.conversion import column_of
 from c50compile.data.options import ReadOptions
 from c50compile.data.reading import TableReader, read_dataset, read_labelled, read_rows, read_table
@@ -242,3 +243,14 @@ def test_booleans_among_numbers_keep_their_spelling(form):
 def test_half_a_surrogate_pair_is_refused():
     with pytest.raises(C50Error, match='"x" holds texts that are not valid Unicode'):
         read_dataset({"x": ["\ud800", "a"], "y": ["a", "b"]}, "y")
+
+
+@pytest.mark.parametrize("copies", [1, 40])
+def test_true_among_numbers_is_refused_in_a_list_of_any_length(copies):
+    model = c50compile.loads(
+        "c50 2\ntarget y: a, b\ninput x: number\nmissing heaviest\n"
+        "tree {\n x <= 0.5 -> a (a 2)\n x > 0.5 -> b (b 1)\n}\n"
+    )
+    assert list(model.predict([{"x": True}] * copies)) == ["b"] * copies
+    with pytest.raises(c50compile.C50Error, match="not a number"):
+        model.predict([{"x": True}, {"x": 0.25}] * copies)
