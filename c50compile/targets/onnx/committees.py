@@ -14,10 +14,8 @@ from c50compile.targets.onnx.batches import redone
 from c50compile.targets.onnx.columns import InputTensors
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Tensor, column
 from c50compile.targets.onnx.rules import RuleVotes, firing
-from c50compile.targets.onnx.tree_operators import EXACT_IN_FLOAT32, leaf_sums
+from c50compile.targets.onnx.tree_operators import exact_sums, leaf_sums
 from c50compile.targets.onnx.walking import walked_leaves
-
-_BASE = 4096  # The tree operator's sums are float32, so large votes are added as two digits.
 
 
 def votes_of(leaf: RouteLeaf) -> tuple[tuple[int, int], ...]:
@@ -40,7 +38,7 @@ def total_votes(columns: InputTensors, committee: CommitteePlan, class_count: in
     graph = columns.graph
     trees = [member for member in committee.members if isinstance(member, TreePlan)]
     rulesets = [member for member in committee.members if isinstance(member, RulesMember)]
-    parts = [graph.transpose(_tree_votes(columns, trees, class_count, committee.most_votes))] if trees else []
+    parts = [graph.transpose(_tree_votes(columns, trees, class_count))] if trees else []
     if rulesets:
         pairs = zip(rulesets, firing(columns, [member.vote for member in rulesets]), strict=True)
         parts += [
@@ -49,12 +47,12 @@ def total_votes(columns: InputTensors, committee: CommitteePlan, class_count: in
     return reduce(lambda total, part: graph.op("Add", total, part), parts)
 
 
-def _tree_votes(columns: InputTensors, trees: Sequence[TreePlan], class_count: int, most: int) -> Tensor:
+def _tree_votes(columns: InputTensors, trees: Sequence[TreePlan], class_count: int) -> Tensor:
     """Of shape [N, classes]."""
     graph = columns.graph
     by_operator = columns.signature.profile != "core" and any(tree.route.nodes for tree in trees)
     totals, marks = (
-        _summed(columns, trees, class_count, most) if by_operator else _looked_up(columns, trees, class_count)
+        _summed(columns, trees, class_count) if by_operator else _looked_up(columns, trees, class_count)
     )
     if marks is None:
         return totals
@@ -84,33 +82,18 @@ def _tree_votes(columns: InputTensors, trees: Sequence[TreePlan], class_count: i
 
 
 def _summed(
-    columns: InputTensors, trees: Sequence[TreePlan], class_count: int, most: int
+    columns: InputTensors, trees: Sequence[TreePlan], class_count: int
 ) -> tuple[Tensor, Tensor | None]:
     """The routes' votes, and a 1 for each blending tree that has to blend the row."""
-    graph, in_digits = columns.graph, most > EXACT_IN_FLOAT32
-    sizes = [class_count] * (2 if in_digits else 1)
-    weights, width = [], sum(sizes)
-
-    def added(leaf: RouteLeaf) -> Sequence[tuple[int, int]]:
-        if isinstance(leaf, Blend):
-            return [(width, 1)]
-        if not in_digits:
-            return votes_of(leaf)
-        digits = (
-            ((label, vote % _BASE), (class_count + label, vote // _BASE)) for label, vote in votes_of(leaf)
-        )
-        return [pair for both in digits for pair in both if pair[1]]
-
+    weights, width = [], class_count
     for tree in trees:
-        weights.append([added(leaf) for leaf in tree.route.leaves])
+        weights.append([((width, 1),) if isinstance(x, Blend) else votes_of(x) for x in tree.route.leaves])
         width += tree.blending is not None
-    mark_count = width - sum(sizes)
-    sums = leaf_sums(columns, [tree.route for tree in trees], weights, width)
-    parts = graph.split(sums, sizes + [mark_count] * bool(mark_count), axis=1)
-    totals = graph.cast(parts[0], DOUBLE)
-    if in_digits:
-        totals = graph.op("Add", totals, graph.op("Mul", graph.cast(parts[1], DOUBLE), _BASE))
-    return totals, parts[-1] if mark_count else None
+    sums = exact_sums(columns, [tree.route for tree in trees], weights, width)
+    if width == class_count:
+        return sums, None
+    totals, marks = columns.graph.split(sums, [class_count, width - class_count], axis=1)
+    return totals, marks
 
 
 def _looked_up(

@@ -6,11 +6,10 @@ import numpy as np
 
 from c50compile.ir.sums import GREATEST_EXPONENT
 from c50compile.plan.plan import SumPlan, TotalCuts
-from c50compile.plan.routes import Term
 from c50compile.targets.onnx.columns import InputTensors
 from c50compile.targets.onnx.committees import leaves_reached
 from c50compile.targets.onnx.graph import DOUBLE, FLOAT, INT, Graph, Tensor, column
-from c50compile.targets.onnx.tree_operators import EXACT_IN_FLOAT32, leaf_sums
+from c50compile.targets.onnx.tree_operators import exact_sums, leaf_sums
 
 
 def uses_tree_operator(columns: InputTensors, body: SumPlan) -> bool:
@@ -20,26 +19,16 @@ def uses_tree_operator(columns: InputTensors, body: SumPlan) -> bool:
 def totals_of(columns: InputTensors, body: SumPlan) -> Tensor:
     """Of shape [totals, N], in doubles."""
     graph, routes = columns.graph, [member.route for member in body.members]
-    amounts = [route.amounts for route in routes]
-    by_total = np.eye(len(body.start))
-    if not uses_tree_operator(columns, body):
-        parts = graph.gather(np.concatenate(amounts, dtype=DOUBLE), leaves_reached(columns, routes))
-        weights = by_total[:, body.totals]
+    if uses_tree_operator(columns, body):
+        pairs = zip(routes, body.totals, strict=True)
+        weights = [[[(total, amount)] for amount in route.amounts] for route, total in pairs]
+        sums = exact_sums(columns, routes, weights, len(body.start))
     else:
-        # The tree operator gives float32, so amounts are added as digits, whose sums it holds exactly.
-        base = 2 * (EXACT_IN_FLOAT32 // max(map(body.totals.count, set(body.totals))))
-        greatest = max(abs(amount) for own in amounts for amount in own)
-        count = len(_digits(greatest, base))
-        pairs = [
-            [[(total * count + at, d) for at, d in enumerate(_digits(amount, base)) if d] for amount in own]
-            for own, total in zip(amounts, body.totals, strict=True)
-        ]
-        parts = graph.cast(leaf_sums(columns, routes, pairs, count * len(body.start)), DOUBLE)
-        weights = np.kron(by_total, float(base) ** np.arange(count))
+        amounts = np.concatenate([route.amounts for route in routes], dtype=DOUBLE)
+        terms = graph.gather(amounts, leaves_reached(columns, routes))
+        sums = graph.op("MatMul", terms, np.eye(len(body.start))[list(body.totals)])
     # Transposed last, since onnxruntime 1.20 would fuse that with the product, into a kernel that it lacks.
-    return graph.transpose(
-        graph.op("Add", graph.op("MatMul", parts, weights.T), np.array(body.start, DOUBLE))
-    )
+    return graph.transpose(graph.op("Add", sums, np.array(body.start, DOUBLE)))
 
 
 def total_near_cut(columns: InputTensors, body: SumPlan, least: int) -> Tensor:
@@ -48,30 +37,20 @@ def total_near_cut(columns: InputTensors, body: SumPlan, least: int) -> Tensor:
     graph, routes = columns.graph, [member.route for member in body.members]
     shifts = [body.start[0] - least, *[0] * (len(routes) - 1)]
     pairs = [
-        [[(0, leaf.amount + shift)] for leaf in route.leaves if isinstance(leaf, Term)]
+        [[(0, amount + shift)] for amount in route.amounts]
         for route, shift in zip(routes, shifts, strict=True)
     ]
     distance = graph.cast(leaf_sums(columns, routes, pairs, 1, wide=True), DOUBLE)
     return graph.op("Add", graph.transpose(distance), least)
 
 
-def _digits(amount: int, base: int) -> list[int]:
-    """The lowest first, each at most half the base either side of zero."""
-    sign, rest, digits = -1 if amount < 0 else 1, abs(amount), list[int]()
-    while rest or not digits:
-        rest, digit = divmod(rest + base // 2, base)
-        digits.append(sign * (digit - base // 2))
-    return digits
-
-
 def factors_of(columns: InputTensors, body: SumPlan, places: Mapping[str, int], count: int) -> list[Tensor]:
     """Each of shape [N]: a factor's place, or the one after the last. Leaves are ranked in advance."""
     graph, routes = columns.graph, [member.route for member in body.members]
     leaves = [
-        (factor.best - leaf.amount, -at)
+        (factor.best - amount, -at)
         for at, (factor, route) in enumerate(zip(body.factors, routes, strict=True))
-        for leaf in route.leaves
-        if isinstance(leaf, Term)
+        for amount in route.amounts
     ]
     losing = sorted(leaf for leaf in leaves if leaf[0] > 0)
     rank_of = {leaf: rank for rank, leaf in enumerate(losing, 1)}

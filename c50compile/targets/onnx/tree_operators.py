@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,37 @@ def leaf_sums(
     """Of shape [N, width], in float32. If `wide`, they are added in doubles, and rounded once."""
     matrix, attributes = _ensemble(columns, routes, weights, "target", wide)
     return columns.graph.several("TreeEnsembleRegressor", [matrix], [FLOAT], n_targets=width, **attributes)[0]
+
+
+def exact_sums(columns: InputTensors, routes: Sequence[Route], weights: Weights, width: int) -> Tensor:
+    """Of shape [N, width], in doubles. The operator gives float32, so larger sums are added as digits."""
+    graph, sizes = columns.graph, np.zeros((len(routes), width), INT)
+    for tree, leaves in enumerate(weights):
+        for at, amount in chain.from_iterable(leaves):
+            sizes[tree, at] = max(sizes[tree, at], abs(amount))
+    if sizes.sum(axis=0).max() <= EXACT_IN_FLOAT32:
+        return graph.cast(leaf_sums(columns, routes, weights, width), DOUBLE)
+    base = 2 * (EXACT_IN_FLOAT32 // int(np.count_nonzero(sizes, axis=0).max()))
+    count = len(_digits(int(sizes.max()), base))
+
+    def in_digits(pairs: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+        digits = ((at, enumerate(_digits(amount, base))) for at, amount in pairs)
+        return [(place * width + at, digit) for at, own in digits for place, digit in own if digit]
+
+    sums = leaf_sums(columns, routes, [list(map(in_digits, leaves)) for leaves in weights], count * width)
+    *lower, total = graph.split(graph.cast(sums, DOUBLE), [width] * count, axis=1)
+    for digit in reversed(lower):
+        total = graph.op("Add", graph.op("Mul", total, base), digit)
+    return total
+
+
+def _digits(amount: int, base: int) -> list[int]:
+    """The lowest first, each at most half the base either side of zero."""
+    sign, rest, digits = -1 if amount < 0 else 1, abs(amount), list[int]()
+    while rest or not digits:
+        rest, digit = divmod(rest + base // 2, base)
+        digits.append(sign * (digit - base // 2))
+    return digits
 
 
 def winning_label(

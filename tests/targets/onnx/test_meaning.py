@@ -13,11 +13,16 @@ from c50compile.ir.conditions import Compare
 from c50compile.ir.model import Definition, Rule, Ruleset
 from c50compile.ir.schema import Input, Kind, Schema, Target
 from c50compile.ir.trees import Leaf
+from c50compile.ir.values import up_to
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs
+from c50compile.plan.routes import Route, RouteBranch, RouteNode
 from c50compile.targets.onnx import batches, blending, tree_operators
 from c50compile.targets.onnx.backend import OnnxBackend
+from c50compile.targets.onnx.columns import InputTensors
+from c50compile.targets.onnx.graph import Graph, declared
 from c50compile.targets.onnx.runtimes import Runtime
+from c50compile.targets.onnx.signature import Signature
 from tests.helpers import large_models
 from tests.helpers.agreement import assert_agrees
 from tests.helpers.random_models import KINDS, random_model
@@ -103,6 +108,20 @@ def test_a_sum_of_many_trees_is_mirrored_and_agrees(numbers):
         if node.op_type == "Neg"
     )
     assert_agrees(definition, backend)
+
+
+def test_the_votes_of_thousands_of_trees_add_up_exactly():
+    schema = Schema(Target("y", (0, 1)), (Input("x", Kind.FLOAT32),))
+    node = RouteNode(0, (RouteBranch(low := up_to(schema["x"], 0), ~0), RouteBranch(~low, ~0)))
+    graph = Graph(["x"])
+    columns = InputTensors(graph, Signature(schema, "ml", "double", None, {}, {}, [0]))
+    sums = tree_operators.exact_sums(columns, [Route(0, (node,), ())] * 5001, [[[(0, 9_007_103)]]] * 5001, 1)
+    inputs = [declared(columns.codes(0), ["N", 1])]
+    proto = onnx.helper.make_graph(graph.nodes, "g", inputs, [declared(sums, None)], graph.initializers)
+    opsets = [onnx.helper.make_opsetid("", 16), onnx.helper.make_opsetid("ai.onnx.ml", 3)]
+    model = onnx.helper.make_model(proto, opset_imports=opsets, ir_version=8)
+    (found,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": [[1.0]]})
+    assert found.item() == 5001 * 9_007_103
 
 
 def test_blending_takes_room_by_the_counts_and_not_by_the_classes():
