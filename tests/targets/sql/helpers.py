@@ -12,6 +12,11 @@ from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.verify.run import verify
 from tests.helpers.random_models import random_model
 
+# The other kinds of random model add little to these that depends on the dialect.
+DISTINCT_KINDS = (
+    *("soft tree", "costs", "hand-written tree", "c50 rules", "policy"),
+    *("boosted trees", "boosted rules", "forest", "regression tree", "regression forest"),
+)
 PENGUINS = parse("""c50 1
 target species: Adelie, Chinstrap, Gentoo
 input island: category Biscoe, Dream, Torgersen

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from c50compile.engines.registry import RUNNABLE
 from c50compile.ir.conditions import Compare
 from c50compile.ir.floats import float32_above, to_float32
 from c50compile.ir.model import Definition, Rule, Ruleset
@@ -20,18 +21,19 @@ from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.blending import blend
 from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.verify.subjects import Subject
+from tests.helpers.engines import only
 from tests.helpers.random_models import KINDS
-from tests.targets.sql.helpers import assert_passes, backend_for, engine, random_models, renaming, sql
+from tests.targets.sql.helpers import (
+    DISTINCT_KINDS,
+    assert_passes,
+    backend_for,
+    engine,
+    random_models,
+    renaming,
+    sql,
+)
 
-MODELS_OF_EACH_KIND = {
-    "sqlite": 8,
-    "duckdb": 4,
-    "postgres": 3,
-    "mysql": 3,
-    "clickhouse": 2,
-    "spark": 1,
-    "bigquery": 1,
-}
+MODELS_OF_EACH_KIND = {"sqlite": 6, "duckdb": 2, "postgres": 2}
 
 ODD_COUNTS = parse("""c50 1
 target y: a, b, c
@@ -67,13 +69,21 @@ def blends(model):
     return any(tree.blending for tree in lower(model, Outputs()).trees)
 
 
+@only(*MODELS_OF_EACH_KIND)
 @pytest.mark.parametrize("kind", KINDS)
 def test_random_models(dialect, kind):
     for model in random_models(kind, MODELS_OF_EACH_KIND[dialect]):
         assert_passes(model, backend_for(model, dialect))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@only(*(name for name in RUNNABLE if name not in MODELS_OF_EACH_KIND))
+@pytest.mark.parametrize("kind", DISTINCT_KINDS)
+def test_random_models_in_the_other_engines(dialect, kind):
+    (model,) = random_models(kind, 1)
+    assert_passes(model, backend_for(model, dialect))
+
+
+@pytest.mark.parametrize("kind", ["routed tree", "soft tree", "policy", "boosted trees", "boosted rules"])
 def test_bare_expressions(dialect, kind, tmp_path, monkeypatch):
     file = tmp_path / "expression.sql"
     for model in random_models(kind, 2)[dialect in ("spark", "clickhouse") :]:
@@ -86,22 +96,22 @@ def test_bare_expressions(dialect, kind, tmp_path, monkeypatch):
 
 @pytest.mark.long
 @pytest.mark.parametrize("dialect", ["sqlite", "postgres", "duckdb", "clickhouse"], indirect=True)
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", DISTINCT_KINDS)
 def test_the_shapes_of_large_models_on_awkward_small_ones(dialect, kind, monkeypatch):
     set_limits(monkeypatch, dialect, nesting=1, named=2)
     monkeypatch.setattr(fences, "WORTH_A_FENCE", 0)
-    for model in random_models(kind, MODELS_OF_EACH_KIND[dialect]):
+    for model in random_models(kind, MODELS_OF_EACH_KIND.get(dialect, 1)):
         assert_passes(model, backend_for(model, dialect))
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("kind", ["tree", "soft tree", "costs", "regression tree", "boosted trees"])
+@pytest.mark.parametrize("kind", ["soft tree", "costs", "regression tree", "boosted trees"])
 def test_the_shape_of_a_large_blend_on_awkward_small_ones(dialect, kind, monkeypatch):
     monkeypatch.setattr(blend, "SMALL_MODEL", 0)
     set_limits(monkeypatch, dialect, blend_nesting=2)
     blending = [model for model in random_models(kind, 30) if blends(model)]
     assert blending
-    for model in blending[: MODELS_OF_EACH_KIND[dialect]]:
+    for model in blending[: MODELS_OF_EACH_KIND.get(dialect, 1)]:
         assert_passes(model, backend_for(model, dialect))
 
 

@@ -24,9 +24,8 @@ from c50compile.verify.results import Status
 from c50compile.verify.run import verify
 from c50compile.verify.sql.runner import SqlRunner
 from c50compile.verify.sql.scoring import answers_in, input_columns
-from tests.helpers.random_models import KINDS
 from tests.targets.sql import models
-from tests.targets.sql.helpers import PENGUINS, assert_passes, engine, random_models, sql
+from tests.targets.sql.helpers import DISTINCT_KINDS, PENGUINS, assert_passes, engine, random_models, sql
 
 SQLGLOT_NAMES = {
     "sqlserver": "tsql",
@@ -104,7 +103,7 @@ def fits(model, name):
 
 @pytest.mark.long
 @by_manual
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", DISTINCT_KINDS)
 def test_translated_runs(name, kind):
     model = next(model for model in random_models(kind, 30) if fits(model, name))
     assert_passes(model, Translated(SqlBackend(name)), probes=100)

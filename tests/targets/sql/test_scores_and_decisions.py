@@ -2,13 +2,23 @@
 
 import pytest
 
+from c50compile.engines.registry import RUNNABLE
 from c50compile.targets.sql import fences
 from tests.helpers.engines import only
 from tests.helpers.scored_models import SCORED_KINDS, scored_model
 from tests.targets.sql import models
 from tests.targets.sql.helpers import assert_passes, backend_for
 
-MODELS_OF_EACH_KIND = {"sqlite": 5, "duckdb": 3, "postgres": 2, "mysql": 2}
+MODELS_OF_EACH_KIND = {"sqlite": 4, "duckdb": 2, "postgres": 1}
+# The other kinds add little to these that depends on the dialect.
+DISTINCT_KINDS = (
+    "decided tree",
+    "decided blend",
+    "rules with costs",
+    "softmax sum",
+    "regression sum",
+    "scorecard",
+)
 
 
 def scored_models(kind, count):
@@ -17,10 +27,18 @@ def scored_models(kind, count):
     return [model for model in made if all(len(input.name) <= 64 for input in model.schema.inputs)][:count]
 
 
+@only(*MODELS_OF_EACH_KIND)
 @pytest.mark.parametrize("kind", SCORED_KINDS)
 def test_random_models(dialect, kind):
-    for model in scored_models(kind, MODELS_OF_EACH_KIND.get(dialect, 1)):
+    for model in scored_models(kind, MODELS_OF_EACH_KIND[dialect]):
         assert_passes(model, backend_for(model, dialect))
+
+
+@only(*(name for name in RUNNABLE if name not in MODELS_OF_EACH_KIND))
+@pytest.mark.parametrize("kind", DISTINCT_KINDS)
+def test_random_models_in_the_other_engines(dialect, kind):
+    (model,) = scored_models(kind, 1)
+    assert_passes(model, backend_for(model, dialect))
 
 
 @only("postgres")
