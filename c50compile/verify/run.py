@@ -117,6 +117,10 @@ def verify(
                 continue
             backend = runnable(backend, model.schema)
             source = file or plans()
+            if not file and isinstance(backend, SqlRunner) and backend.backend.form == "expression":
+                source = [
+                    lower(model, Outputs(decision=False, points=False), fingerprint(model))
+                ]  # It has one value.
             if sample and isinstance(backend, SqlRunner):
                 results += _check_for_table(backend, source, full, key, tried, sample)
             else:

@@ -13,6 +13,7 @@ from c50compile.support.errors import C50Error
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.column_types import ColumnType
 from c50compile.verify.sql.scoring import input_columns
+from tests.helpers.scored_models import scored_model
 from tests.targets.sql import models
 from tests.targets.sql.helpers import PENGUINS, assert_passes, engine, label, sql, with_classes
 
@@ -208,6 +209,10 @@ def test_an_expression_gives_one_probability(dialect):
         rows = database.query(f"SELECT id,\n{text} AS share FROM birds ORDER BY id").rows
     expected = [Reference(PENGUINS).predict(row).probabilities[2] for row in ROWS]
     assert [share for _, share in rows] == pytest.approx(expected, abs=1e-8)
+
+
+def test_verify_checks_the_prediction_of_an_expression():
+    assert_passes(scored_model(0, "scorecard"), SqlBackend("sqlite", form="expression"), probes=50)
 
 
 def test_of_two_classes_an_expression_gives_the_probability_of_the_event():
