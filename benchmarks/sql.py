@@ -50,7 +50,7 @@ from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.targets.sql.spelling import Spelling
 from c50compile.verify.run import verify
 
-ROUNDS = 2
+ROUNDS = 3
 ROW_ENGINES = ("sqlite", "postgres", "mysql")
 SETTINGS = {
     "duckdb": ["SET threads = 1"],
@@ -227,19 +227,17 @@ def booster(folder: Path, dialects: tuple[str, ...], rows: int, orbital_python: 
     dialects = tuple(name for name in ("duckdb", "postgres") if name in dialects)
     (pairing,) = sql_peers.orbital_models(adult, dialects, (31,), orbital_python, trees=100)
     for dialect in dialects:
-        count = rows // 5
+        # orbital's takes a quarter of a millisecond a row in PostgreSQL.
+        count = rows // 5 if dialect == "duckdb" else min(rows // 5, 20_000)
         with holding(dialect, adult, count) as engine:
-            for jit in ("on", "off") if dialect == "postgres" else (None,):
-                if jit is not None:
-                    engine.query(f"SET jit = {jit}")
-                shares = [f"p_{label}" for label in pairing.model.classes]
-                ours = (pairing.model.to_sql(dialect=dialect, proba=True), "prediction", shares)
-                theirs = (pairing.peer_sql[dialect], pairing.peer_label, pairing.peer_others)
-                seconds, peer_seconds = grouped(engine, [ours, theirs])
-                lines.append(
-                    [dialect, jit, f"{count:,}", 1000 * peer_seconds, 1000 * seconds, peer_seconds / seconds]
-                )
-    header = ["engine", "JIT", "rows", "orbital, ms", "emitted, ms", "times as fast"]
+            if dialect == "postgres":  # As our header advises. With the JIT on, the pair takes minutes.
+                engine.query("SET jit = off")
+            shares = [f"p_{label}" for label in pairing.model.classes]
+            ours = (pairing.model.to_sql(dialect=dialect, proba=True), "prediction", shares)
+            theirs = (pairing.peer_sql[dialect], pairing.peer_label, pairing.peer_others)
+            seconds, peer_seconds = grouped(engine, [ours, theirs])
+            lines.append([dialect, f"{count:,}", 1000 * peer_seconds, 1000 * seconds, peer_seconds / seconds])
+    header = ["engine", "rows", "orbital, ms", "emitted, ms", "times as fast"]
     print_table(header, lines, "scikit-learn's booster of 100 trees of 31 leaves, on adult")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import assert_never
 
+from c50compile.plan.bins import in_bins, only_input
 from c50compile.plan.plan import Combine, CommitteePlan, SumPlan, TreePlan
 from c50compile.plan.routes import Blend, Outcome, Route, RouteLeaf, Term, Votes
 from c50compile.plan.rules import RulesMember
@@ -102,11 +103,14 @@ def _tree_lines(number: int, tree: TreePlan, variable: str, parts: ModuleParts) 
         lines = [blend()] if amount is None else _adding(variable, amount) or ["pass"]
         return [INDENT * depth + line for line in lines + ["break"] * breaks]
 
-    heading = f"while True:  # Tree {number}: each leaf breaks out." if breaks else f"# Tree {number}"
+    route, title, inputs = tree.route, f"Tree {number}", parts.plan.schema.inputs
+    if parts.plan.outputs.points and (input := only_input(route, inputs)):
+        route, title = in_bins(route, inputs), f"The points for {literal(input.name)}"
+    heading = f"while True:  # {title}: each leaf breaks out." if breaks else f"# {title}"
     fetch = parts.reading.fetch
     return [
         INDENT + heading,
-        *route_lines(tree.route, parts.conditions, write_leaf, 1 + breaks, fetch, leaves_jump=breaks),
+        *route_lines(route, parts.conditions, write_leaf, 1 + breaks, fetch, leaves_jump=breaks),
     ]
 
 

@@ -10,6 +10,7 @@ from c50compile.targets.python.conditions import PythonConditions
 from c50compile.targets.python.syntax import INDENT
 
 _MOST_BRANCHES = 8  # More are halved, and not tried one by one.
+_TABLE_FACTOR = 3  # A tree of one node can have so many times more, as it reads as a table.
 _SMALL = 16  # A subtree of so few nodes cannot nest too deep, whichever of its branches comes last.
 
 Group = Sequence[RouteBranch]
@@ -52,7 +53,8 @@ def route_lines(
             if input not in fetched and (fetching := fetch(input)):
                 lines.append(INDENT * depth + fetching)
                 fetched |= {input}
-            groups = _halves(branches, size) if len(branches) > _MOST_BRANCHES else [[b] for b in branches]
+            most = _MOST_BRANCHES * (_TABLE_FACTOR if len(route.nodes) == 1 else 1)
+            groups = _halves(branches, size) if len(branches) > most else [[b] for b in branches]
             last = max(reversed(groups), key=standing)
             pending.append((_part(input, last), depth, fetched, not leaves_jump))
             for at, group in reversed(list(enumerate(group for group in groups if group is not last))):

@@ -18,14 +18,13 @@ from c50compile.targets.sql.fences import fenced_steps
 from c50compile.targets.sql.inputs import INPUT_TOPICS, WORDS_MARK
 from c50compile.targets.sql.layout import comment, filled, indented, listed, remarked
 from c50compile.targets.sql.naming import folded
-from c50compile.targets.sql.spelling import Spelling
+from c50compile.targets.sql.spelling import MOST_ARGUMENTS, Spelling
 from c50compile.targets.sql.steps import Holds, Lookup, Step, StepColumn, StepList, references_in, resolved
 from c50compile.targets.sql.tables import table_of
 
 _WHY_FENCED = "Works these out once for a row, and not at each use."
 _TOO_LONG = 1_000_000  # Characters. Past this, even a routed model's values are named by lambdas.
 _WORTH_A_NAME = 100  # Characters. A lambda costs a level of nesting, so anything shorter is copied.
-_MOST_ARGUMENTS = 100  # SQLite takes 127.
 _LONGEST_NAME = 48
 
 
@@ -124,7 +123,8 @@ class Arranger:
         own, items, remarks = [], [], []
         for number, column in step.columns.items():
             own.append(self._name(column, names, is_private=is_private))
-            items.append(filled(pattern, x=self._sql(column.value), name=own[-1], type=self._type(column)))
+            written = self._staging.column if column.is_cast else pattern
+            items.append(filled(written, x=self._sql(column.value), name=own[-1], type=self._type(column)))
             # Where a value's name is not beside it, a comment says it.
             remarks.append(
                 column.remark if "{name}" in pattern else f"{column.name} {column.remark}".rstrip()
@@ -249,7 +249,7 @@ class Arranger:
         elif len(outputs) == 1 or not steps:
             outputs = [self._subquery(steps, output, is_private=False) for output in outputs]
         else:
-            groups = [outputs[at : at + _MOST_ARGUMENTS] for at in range(0, len(outputs), _MOST_ARGUMENTS)]
+            groups = [outputs[at : at + MOST_ARGUMENTS] for at in range(0, len(outputs), MOST_ARGUMENTS)]
             arrays = ", ".join(f"json_array(\n{listed(group)}\n)" for group in groups)
             packed = self._subquery(steps, f"json_array(json_array({arrays}))", is_private=False)
             joins = [
@@ -258,7 +258,7 @@ class Arranger:
                     "A subquery gives one value, so the outputs leave it as JSON.",
                 )
             ]
-            places = (divmod(at, _MOST_ARGUMENTS) for at in range(len(outputs)))
+            places = (divmod(at, MOST_ARGUMENTS) for at in range(len(outputs)))
             outputs = [f"json_extract(scored.value, '$[{group}][{at}]')" for group, at in places]
         return self._statement(frame, outputs, [f"FROM {rows}", *joins]).replace(WORDS_MARK, words)
 

@@ -25,10 +25,10 @@ _MOST_LISTED = 10
 
 
 def named_trees(
-    context: Context, comment: str, cases: Sequence[str], holds: Holds, stem: str = "tree"
+    context: Context, comment: str, cases: Sequence[str], holds: Holds, names: Sequence[str] = ()
 ) -> list[str]:
     """Terms of a sum: a column for each, or if there are too many, the CASE itself under its name."""
-    named = [(f"{stem}_{number}", value) for number, value in enumerate(cases, 1)]
+    named = [(names[at] if names else f"tree_{at + 1}", value) for at, value in enumerate(cases)]
     if len(cases) > context.steps.dialect.limits.named:
         return [remarked(value, name) for name, value in named]
     return [context.steps.add(Topic("members", comment), name, value, holds) for name, value in named]

@@ -123,6 +123,7 @@ class Staging:
     types: Mapping[str, str] = field(default_factory=dict, hash=False)
     copied_text: str = "({x})"  # An input's text, where no step's type makes it compare exactly.
     without: str = "EXCEPT"  # As in `SELECT * EXCEPT (a)`.
+    shares_tests: bool = False  # Whether it gains by a step of the tests of text that many trees make.
     hoisted: str | None = None  # Where a long part must go in a step: how to use its name, {x}.
     # An expression has no FROM. A long one has its steps in a `subquery`, or else names values with `let`.
     longest_copy: int = 50_000  # Characters.
@@ -158,6 +159,7 @@ class Dialect:
     # loop in templates/sql/walks.
     element: str | None = None
     table_alias: str = "AS t"
+    large_query: int = 25_000  # Characters.
     large_query_advice: str = ""
     large_query_suffix: str = ""
 

@@ -19,7 +19,7 @@ DUCKDB = Dialect(
     "duckdb",
     "DuckDB",
     readings.DUCKDB,
-    Staging("chained", without="EXCLUDE"),  # In 1.4, LATERAL is several times slower.
+    Staging("chained", without="EXCLUDE", shares_tests=True),  # In 1.4, LATERAL is several times slower.
     NameRules(keywords_pass=True, allows_twins=True),
     Literals(decimal_digits=15),
     Operators(
@@ -188,6 +188,9 @@ SPARK = Dialect(
         long_part="positive({x})",
     ),
     element="{x}[{index}]",
+    large_query=8_000,
+    large_query_advice="Run SET spark.sql.codegen.hugeMethodLimit = 8000 first: "
+    "a model of this size can become a method that is too long for Java to compile.",
 )
 
 SQLSERVER = Dialect(

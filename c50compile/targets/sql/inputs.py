@@ -56,7 +56,10 @@ def read_inputs(
     for position, value in values.items():
         input = inputs[position]
         holds = Holds.TEXT if input.is_text else _HOLDS.get(input.kind, Holds.DOUBLE)
-        reference = steps.add_column(StepColumn(_INPUTS, input.name, value, holds, is_users=True))
+        named = StepColumn(
+            _INPUTS, input.name, value, holds, is_users=True, is_cast=columns[position] not in types
+        )
+        reference = steps.add_column(named)
         readers[position] = InputValue(spelling, input, reference)
     return readers
 

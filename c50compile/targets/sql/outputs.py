@@ -261,7 +261,9 @@ class _Writer:
                 assert_never(committee.combine)
 
     def sum(self, plan: SumPlan) -> _Result:
-        adding = Adding(plan, self.context)
+        adding = Adding(
+            plan, self.context, self.plan.schema.inputs, is_scorecard=bool(self.plan.outputs.points)
+        )
         if plan.link == "softmax":
             label, shares = adding.softmax()
             return self.scored(label, lambda: shares, plan.costs)

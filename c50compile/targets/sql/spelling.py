@@ -15,7 +15,7 @@ from c50compile.targets.sql.layout import any_of, hold_breaks
 Constant = Level | float
 
 INT32_MAX = 2**31 - 1
-_MOST_ARGUMENTS = 100  # SQLite takes 127, and SQL Server 254.
+MOST_ARGUMENTS = 100  # SQLite takes 127, and SQL Server 254.
 _SHORT_LIST = 4
 _STEP = 2**62
 
@@ -163,7 +163,7 @@ class Spelling:
 
 def _extreme(function: str, values: Sequence[str]) -> str:
     while len(values) > 1:
-        groups = [values[at : at + _MOST_ARGUMENTS] for at in range(0, len(values), _MOST_ARGUMENTS)]
+        groups = [values[at : at + MOST_ARGUMENTS] for at in range(0, len(values), MOST_ARGUMENTS)]
         values = [f"{function}({', '.join(group)})" if len(group) > 1 else group[0] for group in groups]
     return values[0]
 

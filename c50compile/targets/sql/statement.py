@@ -19,7 +19,7 @@ from c50compile.targets.sql.derived import with_derived
 from c50compile.targets.sql.dialect import Dialect
 from c50compile.targets.sql.inputs import read_inputs
 from c50compile.targets.sql.layout import comment, release_breaks, remarked, with_parts
-from c50compile.targets.sql.lines import squeezed, wrapped
+from c50compile.targets.sql.lines import WIDEST, squeezed, wrapped
 from c50compile.targets.sql.naming import (
     as_stored,
     column_name,
@@ -33,12 +33,12 @@ from c50compile.targets.sql.naming import (
 )
 from c50compile.targets.sql.outputs import outputs
 from c50compile.targets.sql.scores import Context
+from c50compile.targets.sql.shared_tests import with_shared_tests
 from c50compile.targets.sql.spelling import Spelling
 from c50compile.targets.sql.steps import Steps
 
 Form = Literal["select", "expression", "view", "dbt"]
 
-_LARGE_QUERY = 25_000  # Characters.
 _MOST_LISTED = 30
 _ROWS_MARK = "\ud805"  # Stands for the table until the text is finished, as that may be the user's own SQL.
 _JINJA = re.compile(r"\{(?=[{%#])")
@@ -100,11 +100,8 @@ class _Writer:
         plan, dialect, request = self.plan, self.dialect, self.request
         spelling, is_expression = Spelling(dialect, is_terse=is_terse), request.form == "expression"
         steps = Steps(spelling)
-        readers = with_derived(
-            plan,
-            steps,
-            read_inputs(plan, steps, self.columns, request.types or {}, qualified=not is_expression),
-        )
+        readers = read_inputs(plan, steps, self.columns, request.types or {}, qualified=not is_expression)
+        readers = with_shared_tests(plan, steps, with_derived(plan, steps, readers))
         values = outputs(plan, Context(steps, readers, plan.schema.target.classes), self.names)
         program = steps.finished(
             [values[self._wanted()]] if is_expression else values, with_tables=not is_expression
@@ -120,7 +117,7 @@ class _Writer:
         )
         self.widest = arranger.widest
         body = with_parts(body, lambda part: dialect.operators.long_part.format(x=part))
-        is_large = len(body) > _LARGE_QUERY
+        is_large = len(body) > dialect.large_query
         if is_large and dialect.large_query_suffix and not is_expression:
             body += f"\n{dialect.large_query_suffix}"
         text = render(
@@ -160,7 +157,11 @@ class _Writer:
         target, reading = self.plan.schema.target, self.dialect.reading
         reads = phrasing.listed([f"{input.name} ({input.kind})" for input in self.tested], _MOST_LISTED)
         answers = phrasing.listed([level_text(label) for label in target.classes], _MOST_LISTED) or "a number"
-        notes = [f"Predicts {target.name}: {answers}", f"Reads: {reads or 'nothing'}", *self.notes]
+        notes = [
+            f"Predicts {target.name}: {answers}",
+            *_in_lines(f"Reads: {reads or 'nothing'}"),
+            *self.notes,
+        ]
         if self.request.gives not in (None, "prediction"):
             notes.append(f"Gives: {self.request.gives}")
         if self.request.types is not None:
@@ -189,6 +190,17 @@ class _Writer:
             guard = "\n" + remarked(guard, "An error, if the table already has a column of an output's name.")
         rows = f"{_ROWS_MARK} {self.dialect.table_alias}"
         return Surroundings(rows, list(map(spelling.name, keep)), list(map(spelling.name, self.names)), guard)
+
+
+def _in_lines(listing: str) -> list[str]:
+    """Broken only after an item that ends in a bracket."""
+    lines: list[str] = []
+    for item in re.split(r"(?<=\),) ", listing):
+        if lines and len(f"-- {lines[-1]} {item}") <= WIDEST:
+            lines[-1] += f" {item}"
+        else:
+            lines.append(item)
+    return lines
 
 
 def _oversize(plan: Plan, dialect: Dialect, excess: str) -> C50Error:

@@ -52,6 +52,7 @@ class StepColumn:
     holds: Holds
     remark: str = ""
     is_users: bool = False  # Whether the name is the user's own, and so may need quotes.
+    is_cast: bool = False  # Whether the value has just the type that `holds` stands for.
 
 
 @dataclass(frozen=True)

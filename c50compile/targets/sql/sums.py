@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import assert_never
 
-from c50compile.ir.schema import level_text
+from c50compile.ir.schema import Input, level_text
 from c50compile.ir.sums import GREATEST_EXPONENT
+from c50compile.plan.bins import in_bins, only_input
 from c50compile.plan.plan import SumPlan, TotalCuts
 from c50compile.targets.sql.committees import named_trees
-from c50compile.targets.sql.layout import case, summed
+from c50compile.targets.sql.layout import case, filled, summed
 from c50compile.targets.sql.scores import Context, of_greatest
 from c50compile.targets.sql.spelling import INT32_MAX
 from c50compile.targets.sql.steps import Holds, Topic
@@ -23,22 +24,28 @@ _LOGISTIC = Topic("logistic", "The link, from log-odds to a probability.")
 
 
 class Adding:
-    def __init__(self, plan: SumPlan, context: Context) -> None:
+    def __init__(
+        self, plan: SumPlan, context: Context, inputs: Sequence[Input], *, is_scorecard: bool
+    ) -> None:
         self._plan, self._context = plan, context
         self._steps, self._spelling = context.steps, context.spelling
-        cases = []
-        for tree in plan.members:
-            amounts = list(map(str, tree.route.amounts))
-            text = tree_case(tree.route, context.readers, amounts, self._steps.dialect.limits)
+        cases, names = [], []
+        for number, tree in enumerate(plan.members, 1):
+            route = in_bins(tree.route, inputs) if is_scorecard else tree.route
+            text = tree_case(
+                route, context.readers, list(map(str, route.amounts)), self._steps.dialect.limits
+            )
+            input = only_input(route, inputs) if is_scorecard else None
+            names.append(f"points_{input.name}" if input else f"tree_{number}")
             cases.append(self._spelling.wide(text) if plan.greatest_total > INT32_MAX else text)
-        comment = "What each tree adds"
+        comment = "The points for each input" if is_scorecard else "What each tree adds"
         comment += (
             f", in units of 1e{-plan.places}: whole numbers add up exactly in any order."
             if plan.places
             else "."
         )
         terms = [[str(start)] for start in plan.start]
-        self._terms = named_trees(context, comment, cases, Holds.WHOLE)
+        self._terms = named_trees(context, comment, cases, Holds.WHOLE, names)
         for term, total in zip(self._terms, plan.totals, strict=True):
             terms[total].append(term)
         names = (
@@ -62,6 +69,8 @@ class Adding:
 
     def _scaled(self, total: str) -> str:
         places = self._plan.places
+        if not places:
+            return filled(self._steps.dialect.reading.double, x=total)
         power = self._spelling.double(10.0 ** abs(places))
         return f"{total} {'/' if places > 0 else '*'} {power}"
 
@@ -78,11 +87,16 @@ class Adding:
 
     def linked(self) -> str:
         """Of the one margin."""
-        plan, number = self._plan, self._spelling.number
+        plan, number, double = self._plan, self._spelling.number, self._spelling.double
         line, remark = self.margin(), ""
         if (plan.slope, plan.intercept) != (1, 0):
+            scaled = (
+                f"{line} * {number(plan.slope)}"
+                if plan.places
+                else f"{self._totals[0]} * {double(plan.slope)}"
+            )
             line, remark = (
-                f"{line} * {number(plan.slope)} + {number(plan.intercept)}",
+                f"{scaled} {'-' if plan.intercept < 0 else '+'} {number(abs(plan.intercept))}",
                 "From points to log-odds first.",
             )
         match plan.link:

@@ -116,6 +116,7 @@ def _counts(branch: RouteBranch, labels: Sequence[Level]) -> str:
     if not labels:
         return counted(branch.counts[0], "row")
     pairs = sorted(zip(branch.counts, labels, strict=True), key=lambda pair: -pair[0])
+    colon = ":" * any(level_text(label)[-1:].isdigit() for label in labels)  # Or two numbers run together.
     return listed(
-        [f"{level_text(label)} {weight_text(count)}" for count, label in pairs if count], _MOST_COUNTS
+        [f"{level_text(label)}{colon} {weight_text(count)}" for count, label in pairs if count], _MOST_COUNTS
     )

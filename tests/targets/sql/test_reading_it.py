@@ -4,14 +4,22 @@ and read the new ones."""
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
+import c50compile
 from c50compile import __version__
 from c50compile.language.parser import parse
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.targets.sql.backend import SqlBackend
 from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.verify.subjects import Subject
+from tests.helpers import large_models
+from tests.helpers.cli import ROOT
 from tests.targets.sql import models
 from tests.targets.sql.helpers import assert_passes, sql
 
@@ -30,7 +38,7 @@ def with_every_output(model, dialect):
 @pytest.mark.parametrize(
     ("name", "dialect"),
     [
-        *((name, "postgres") for name in (*ROUTED, "blend")),
+        *((name, "postgres") for name in (*ROUTED, "blend", "scorecard")),
         *(("tree", name) for name in ("duckdb", "sqlite", "mysql")),
     ],
     indirect=["dialect"],
@@ -73,6 +81,31 @@ def test_a_tree_has_about_two_lines_for_each_branch(name):
 )
 def test_no_line_is_over_160_characters(name, make):
     assert max(map(len, with_every_output(make(), name).splitlines())) <= 160
+
+
+def test_counts_stand_apart_from_classes_that_are_numbers():
+    text = (EXPECTED / "tree.c50").read_text(encoding="utf-8")
+    for number, label in enumerate(("Adelie", "Chinstrap", "Gentoo")):
+        text = text.replace(label, str(number))
+    assert re.search(r"-- \d: \d+, \d: \d+\n", sql(parse(text), "postgres"))
+
+
+def test_the_header_keeps_each_input_beside_its_type():
+    text = sql(large_models.bushy_trees(1, 200, numbers=25, missing="heaviest"), "postgres")
+    assert "(number),\n-- x" in text and "\n-- (" not in text
+
+
+def test_duckdb_compares_a_level_once_where_many_trees_test_it():
+    inputs = pd.read_csv(ROOT / "examples" / "penguins.csv").dropna()
+    coding = make_column_transformer(
+        (OneHotEncoder(), ["island", "species"]), ("passthrough", ["body_mass_g"])
+    )
+    booster = make_pipeline(coding, GradientBoostingClassifier(n_estimators=12, random_state=0))
+    model = c50compile.from_sklearn(booster.fit(inputs, inputs["sex"])).definition
+    text = sql(model, "duckdb")
+    assert text.count("= 'Gentoo'") == 1 and text.count("WHEN c50_species_is_Gentoo ") > 1
+    assert_passes(model, SqlBackend("duckdb"))
+    assert_passes(model, SqlBackend("duckdb", form="expression"))
 
 
 def test_an_input_that_is_never_tested_is_never_named():
