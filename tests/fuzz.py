@@ -1,6 +1,6 @@
 """Damages files of each format that we read. Each must give one clear error, or a model that is sound.
 
-python -m tests.fuzz language|boosters|ubjson|sheets|dmn|pmml CPU_SECONDS [FIRST_SEED]
+python -m tests.fuzz language|boosters|ubjson|sheets|dmn|pmml|c50 CPU_SECONDS [FIRST_SEED]
 """
 
 import copy
@@ -33,6 +33,7 @@ from c50compile.plan.lower import available_outputs, lower
 from c50compile.regions.boxes import example_row
 from c50compile.support import progress
 from c50compile.support.errors import C50Error, LocatedError
+from tests.exchange.c50.mutations import c50
 from tests.exchange.pmml.test_pmml_reading import MODELS as PMML_MODELS
 from tests.exchange.pmml.test_pmml_reading import pmml_file
 from tests.exchange.tables.test_dmn import dmn_file
@@ -319,7 +320,7 @@ def dmn(rng, folder):
     return _xml(dmn_texts(), rng, folder)
 
 
-READERS = {one.__name__: one for one in (language, boosters, ubjson, sheets, dmn, pmml)}
+READERS = {one.__name__: one for one in (language, boosters, ubjson, sheets, dmn, pmml, c50)}
 
 
 def accepted(reader, seeds, folder):

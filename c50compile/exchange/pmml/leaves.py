@@ -36,25 +36,27 @@ def number_tree(model: Element, scope: Scope, factor: float = 1.0, constant: flo
     return NodeReader(model, scope, leaf_of).read(root)
 
 
-def class_leaf(node: Element, draft: Gathered, share: str = "probability") -> Leaf | None:
+def class_leaf(node: Element, gathered: Gathered, share: str = "probability") -> Leaf | None:
     """Its answer is the file's, even where its scores give another."""
-    counts, stated = distribution(node, draft, "recordCount"), distribution(node, draft, share)
+    counts, stated = distribution(node, gathered, "recordCount"), distribution(node, gathered, share)
     shares = _normalised(counts or ())
     if stated and shares and _are_close(stated, shares):
         stated = None
     scores = stated or shares
     if node.get("score") is None and not scores:
         return None
-    answer = best_class(scores, 0) if scores and node.get("score") is None else draft.position(node, "score")
+    answer = (
+        best_class(scores, 0) if scores and node.get("score") is None else gathered.position(node, "score")
+    )
     return Leaf(answer, counts if shares else None, probabilities=stated if any(stated or ()) else None)
 
 
-def distribution(node: Element, draft: Gathered, attribute: str) -> Counts | None:
+def distribution(node: Element, gathered: Gathered, attribute: str) -> Counts | None:
     if not (parts := node.children("ScoreDistribution")) or parts[0].get(attribute) is None:
         return None
-    figures = [0.0] * len(draft.target.classes)
+    figures = [0.0] * len(gathered.target.classes)
     for part in parts:
-        figures[draft.position(part, "value")] += amount_of(part, attribute)
+        figures[gathered.position(part, "value")] += amount_of(part, attribute)
     return tuple(figures)
 
 
@@ -62,7 +64,7 @@ def member_tree(model: Element, scope: Scope, *, votes: bool) -> Tree:
     """Of a forest, where only its probabilities count, or if it `votes` only its class."""
 
     def leaf_of(node: Element) -> Leaf | None:
-        if (leaf := class_leaf(node, scope.draft)) is None:
+        if (leaf := class_leaf(node, scope.gathered)) is None:
             return None
         if votes:
             return Leaf(leaf.answer, leaf.counts, override=leaf.counts is not None)
@@ -78,26 +80,28 @@ def member_tree(model: Element, scope: Scope, *, votes: bool) -> Tree:
 def stated_tree(model: Element, scope: Scope) -> Tree | None:
     """One that we wrote, or None if its hints no longer give its leaves' answers."""
     reader = NodeReader(
-        model, scope, lambda node: class_leaf(node, scope.draft), len(scope.draft.target.classes)
+        model, scope, lambda node: class_leaf(node, scope.gathered), len(scope.gathered.target.classes)
     )
-    return _as_stated(reader.read(model.required_child("Node")), model, reader.origins, scope.draft)
+    return _as_stated(reader.read(model.required_child("Node")), model, reader.origins, scope.gathered)
 
 
 def class_tree(model: Element, scope: Scope) -> Tree:
     """A leaf without a prediction has the answer after the last class."""
-    draft, root = scope.draft, model.required_child("Node")
+    gathered, root = scope.gathered, model.required_child("Node")
     blends = model.get("missingValueStrategy") == "weightedConfidence"
     share = "confidence" if blends else "probability"
-    reader = NodeReader(model, scope, lambda node: class_leaf(node, draft, share), len(draft.target.classes))
+    reader = NodeReader(
+        model, scope, lambda node: class_leaf(node, gathered, share), len(gathered.target.classes)
+    )
     tree = reader.read(root)
-    if stated := _as_stated(tree, model, reader.origins, draft):
+    if stated := _as_stated(tree, model, reader.origins, gathered):
         return stated
     nodes = list(tree.nodes)
     scored = {at: leaf for at in reader.origins if isinstance(leaf := nodes[at], Leaf) and scores_of(leaf)}
     against = [at for at, leaf in scored.items() if _lead(leaf) < -_ROUNDING]
     if against:
-        draft.threshold = None if blends else _threshold(list(scored.values()))
-        if draft.threshold is None:
+        gathered.threshold = None if blends else _threshold(list(scored.values()))
+        if gathered.threshold is None:
             raise reader.origins[against[0]].error(
                 "has a score that is not its most probable class, and no threshold explains it; "
                 "to import the classes alone, take out the <ScoreDistribution> elements"
@@ -108,14 +112,14 @@ def class_tree(model: Element, scope: Scope) -> Tree:
     return Tree(tuple(nodes))
 
 
-def _as_stated(tree: Tree, model: Element, origins: dict[int, Element], draft: Gathered) -> Tree | None:
+def _as_stated(tree: Tree, model: Element, origins: dict[int, Element], gathered: Gathered) -> Tree | None:
     """The tree with the settings that it was written from, if they still give every leaf's answers."""
     with suppress(ValueError, TypeError, LookupError, ArithmeticError):  # The hints may have been mangled.
-        return _with_hints(tree, model, origins, draft) if hints(model) else None
+        return _with_hints(tree, model, origins, gathered) if hints(model) else None
     return None
 
 
-def _with_hints(tree: Tree, model: Element, origins: dict[int, Element], draft: Gathered) -> Tree | None:
+def _with_hints(tree: Tree, model: Element, origins: dict[int, Element], gathered: Gathered) -> Tree | None:
     stated, nodes = hints(model), list(tree.nodes)
     costs = (
         tuple(tuple(map(float, row)) for row in json.loads(stated["costs"])) if "costs" in stated else None
@@ -124,22 +128,24 @@ def _with_hints(tree: Tree, model: Element, origins: dict[int, Element], draft: 
     for at, node in origins.items():
         leaf, marks = nodes[at], hints(node)
         assert isinstance(leaf, Leaf)
-        counts = None if node.get("recordCount") is None else distribution(node, draft, "recordCount")
+        counts = None if node.get("recordCount") is None else distribution(node, gathered, "recordCount")
         scores = tuple(map(float, json.loads(marks["scores"]))) if "scores" in marks else None
         nodes[at] = Leaf(leaf.answer, counts, "override" in marks, leaf.name, probabilities=scores)
-    whole = distribution(model.required_child("Node"), draft, "recordCount")
+    whole = distribution(model.required_child("Node"), gathered, "recordCount")
     if isinstance(nodes[0], Split) and whole and whole != Tree(tuple(nodes)).counts[0]:
         nodes[0] = replace(nodes[0], counts=whole)
     is_smoothed = stated.get("smoothing") == "prior"
     candidate = Tree(tuple(nodes), "prior" if is_smoothed else "none", int(stated.get("ties", "0")))
     candidate = labelled_by_counts(candidate, costs)
-    reference = Reference(Definition(Schema(draft.target, ()), candidate, costs=costs, threshold=threshold))
+    reference = Reference(
+        Definition(Schema(gathered.target, ()), candidate, costs=costs, threshold=threshold)
+    )
     for at in origins:
         given, leaf = reference.at_leaf(candidate, at), tree.nodes[at]
         assert isinstance(leaf, Leaf)
         if given.answer != leaf.answer or not _are_close(given.probabilities, scores_of(leaf)):
             return None
-    draft.costs, draft.threshold = costs, threshold
+    gathered.costs, gathered.threshold = costs, threshold
     return candidate
 
 

@@ -76,7 +76,7 @@ def method_of(model: Element) -> str | None:
 def body_of(model: Element, scope: Scope, depth: int = 0) -> Body:
     if depth > MAX_NESTING:
         raise model.error(f"is nested more than {MAX_NESTING} deep, which is the limit")
-    is_number, method = scope.draft.target.is_regression, method_of(model)
+    is_number, method = scope.gathered.target.is_regression, method_of(model)
     if refuse_other(model, "functionName", "regression" if is_number else "classification") and method:
         return _combined(model, method, scope, depth)
     if model.tag == "TreeModel":
@@ -96,27 +96,27 @@ def _combined(model: Element, method: str, scope: Scope, depth: int) -> Body:
         return chained(model, segments_of(model, scope), scope, depth)
     if method == "selectFirst":
         return _policy(model, scope, depth)
-    if not scope.draft.target.is_regression:
+    if not scope.gathered.target.is_regression:
         return _forest(model, scope)
     segments = segments_of(model, scope)
     if method == "average" and all(member.tag == "TreeModel" for _, member in segments):
         factor, constant = _rescaling(model)
-        with _combinable(model, scope.draft):
+        with _combinable(model, scope.gathered):
             trees = [_scaled_tree(member, scope.inside(member), factor, constant) for _, member in segments]
         return Committee(tuple(trees), "average")
     return _sum([_terms(model, scope, 1.0, depth)], "none")
 
 
 @contextmanager
-def _combinable(model: Element, draft: Gathered) -> Iterator[None]:
+def _combinable(model: Element, gathered: Gathered) -> Iterator[None]:
     """Refuses, once they have been read, members whose ways with missing values cannot be combined."""
-    owner, before = model.required_child("Segmentation"), len(draft.unanswered)
+    owner, before = model.required_child("Segmentation"), len(gathered.unanswered)
     yield
-    if draft.blends:
+    if gathered.blends:
         raise owner.error("has trees that weight confidences, which only a tree on its own can")
     way = owner.get("missingPredictionTreatment")
     goes_on = way == "skipSegment" or (way != "returnMissing" and owner.get("multipleModelMethod") in _VOTES)
-    if goes_on and len(draft.unanswered) > before:
+    if goes_on and len(gathered.unanswered) > before:
         raise owner.error("goes on without trees that give no prediction, which cannot be imported")
 
 
@@ -139,7 +139,7 @@ def _terms(model: Element, scope: Scope, factor: float, depth: int) -> _Terms:
     refuse_other(model, "functionName", "regression")
     if model.tag == "TreeModel":
         tree = _scaled_tree(model, scope, factor)
-        if scope.draft.blends:
+        if scope.gathered.blends:
             raise model.error("weights confidences, which only a tree on its own can")
         return _Terms([tree], 0.0)
     own_factor, own_constant = _rescaling(model)
@@ -157,7 +157,7 @@ def _terms(model: Element, scope: Scope, factor: float, depth: int) -> _Terms:
         if not sum(weights):
             raise owner.error("has weights that add up to 0")
         factor /= sum(weights)
-    with _combinable(model, scope.draft):
+    with _combinable(model, scope.gathered):
         for (_, member), weight in zip(segments, weights, strict=True):
             terms = _terms(member, scope.inside(member), factor * weight, depth + 1)
             trees += terms.trees
@@ -183,13 +183,13 @@ def _forest(model: Element, scope: Scope) -> Committee:
     segments, tie_class = segments_of(model, scope), 0
     weights = _weights(segments, method)
     if weights[-1] == TIE_WEIGHT and len(weights) > 1:
-        tie_class = scope.draft.position(segments.pop().model.required_child("Node"), "score")
+        tie_class = scope.gathered.position(segments.pop().model.required_child("Node"), "score")
     for (segment, member), weight in zip(segments, weights, strict=False):
         if weight != weights[0] or weight <= 0:
             raise segment.error("has a weight of its own, and the trees of a forest count alike")
         if member.tag != "TreeModel":
             raise member.error("is in a forest, where only trees can be")
-    with _combinable(model, scope.draft):
+    with _combinable(model, scope.gathered):
         trees = [member_tree(member, scope.inside(member), votes=method in _VOTES) for _, member in segments]
     return Committee(tuple(trees), "average", tie_class)
 
@@ -197,7 +197,7 @@ def _forest(model: Element, scope: Scope) -> Committee:
 def _policy(model: Element, scope: Scope, depth: int) -> Body:
     """Segments that each give one answer, and last any model."""
     *first, (_, last) = segments_of(model, scope, conditional=True)
-    draft, rules = scope.draft, []
+    gathered, rules = scope.gathered, []
     if _rescaling(model) != (1.0, 0.0):
         raise model.required_child("Targets").error("rescales a choice of models, which cannot be imported")
     for segment, member in first:
@@ -205,13 +205,13 @@ def _policy(model: Element, scope: Scope, depth: int) -> Body:
         is_leaf = node is not None and node.child("Node") is None and node.child("True") is not None
         if node is None or not is_leaf or _rescaling(member) != (1.0, 0.0):
             raise member.error("applies to some rows only, and so must be one plain leaf to be imported")
-        condition = condition_of(predicate_of(segment, scope), segment, draft)
-        name = reason_of(segment, draft.reasons)
-        if draft.target.is_regression:
+        condition = condition_of(predicate_of(segment, scope), segment, gathered)
+        name = reason_of(segment, gathered.reasons)
+        if gathered.target.is_regression:
             rules.append(Rule(condition, number_of(node, "score"), name=name))
             continue
-        rule = Rule(condition, draft.position(node, "score"), name=name)
-        leaf = class_leaf(node, draft)
+        rule = Rule(condition, gathered.position(node, "score"), name=name)
+        leaf = class_leaf(node, gathered)
         if leaf is not None and leaf.counts is not None:
             rule = replace(rule, cover=sum(leaf.counts), correct=leaf.counts[int(rule.answer)])
         if leaf is not None and (stated := scores_of(leaf)):
@@ -222,7 +222,7 @@ def _policy(model: Element, scope: Scope, depth: int) -> Body:
     behind = body_of(last, scope.inside(last), depth + 1)
     if isinstance(behind, Sum) and behind.has_reason_codes:
         raise last.error('has reason codes behind other segments; set useReasonCodes="false" to import it')
-    is_one_number = draft.target.is_regression and isinstance(behind, Tree) and len(behind.nodes) == 1
+    is_one_number = gathered.target.is_regression and isinstance(behind, Tree) and len(behind.nodes) == 1
     otherwise = behind.nodes[0] if isinstance(behind, Tree) and is_one_number else behind
     assert isinstance(otherwise, Leaf | Tree | Ruleset | Committee | Sum)
     return Ruleset(tuple(rules), otherwise, "first")
@@ -238,14 +238,14 @@ def chained(model: Element, segments: list[SegmentModel], scope: Scope, depth: i
     if last.tag != "RegressionModel":
         raise last.error("ends a chain of models, and only a link on sums of trees can be imported there")
     by_output = {name: source for _, source in sources for name in outputs_of(source, "predictedValue")}
-    draft, tables = scope.draft, last.children("RegressionTable")
-    ways = ("none", "logit", "exp") if draft.target.is_regression else ("logit", "softmax")
+    gathered, tables = scope.gathered, last.children("RegressionTable")
+    ways = ("none", "logit", "exp") if gathered.target.is_regression else ("logit", "softmax")
     last.attrib.setdefault("normalizationMethod", "none")
     link = _LINKS[refuse_other(last, "normalizationMethod", *ways)]
-    if len(tables) != (len(draft.target.classes) or 1) or (link == "logistic" and len(tables) > 2):
+    if len(tables) != (len(gathered.target.classes) or 1) or (link == "logistic" and len(tables) > 2):
         raise last.error("must have one table for each class, and with logit no more than two")
-    if len({draft.position(one, "targetCategory") for one in tables if draft.classes}) < len(
-        draft.target.classes
+    if len({gathered.position(one, "targetCategory") for one in tables if gathered.classes}) < len(
+        gathered.target.classes
     ):
         raise last.error("has two tables for one class")
     if link == "logistic" and any(
@@ -270,14 +270,14 @@ def chained(model: Element, segments: list[SegmentModel], scope: Scope, depth: i
             start += terms.start
         return _Terms(trees, start)
 
-    if draft.target.is_regression:
+    if gathered.target.is_regression:
         return _sum([margin(tables[0])], link)
     if link == "softmax":
         return _sum(
-            [margin(one) for one in sorted(tables, key=lambda one: draft.position(one, "targetCategory"))],
+            [margin(one) for one in sorted(tables, key=lambda one: gathered.position(one, "targetCategory"))],
             link,
         )
-    sign = 1.0 if draft.position(tables[0], "targetCategory") else -1.0
+    sign = 1.0 if gathered.position(tables[0], "targetCategory") else -1.0
     if [source.tag for _, source in sources] == ["Scorecard"] and len(
         tables[0].children("NumericPredictor")
     ) == 1:
@@ -291,7 +291,7 @@ def _scaled_scorecard(card: Element, table: Element, sign: float, scope: Scope) 
     intercept = sign * number_of(table, "intercept")
     if not 1e-30 < abs(slope) < 1e30:
         raise table.error("has a coefficient that gives no scale of points")
-    scope.draft.event = int(slope < 0)
+    scope.gathered.event = int(slope < 0)
     base = number_in(card, hints(card).get("base", repr(-intercept / slope)))
     log_odds = (intercept + slope * base) * math.copysign(1, slope)
     points = Points(

@@ -53,7 +53,7 @@ def _predicate(element: Element, scope: Scope, depth: int) -> Predicate:
     if element.tag in ("True", "False"):
         return element.tag == "True"
     if element.tag != "CompoundPredicate":
-        return _test(element, scope.field(element), scope.draft)
+        return _test(element, scope.field(element), scope.gathered)
     if depth >= MAX_NESTING:
         raise element.error(f"is nested more than {MAX_NESTING} deep, which is the limit")
     element.required("booleanOperator")
@@ -69,7 +69,7 @@ def _predicate(element: Element, scope: Scope, depth: int) -> Predicate:
     return parts[0] if len(parts) == 1 else Compound(operator, tuple(parts))
 
 
-def _test(element: Element, field: TestedField, draft: Gathered) -> InputTest:
+def _test(element: Element, field: TestedField, gathered: Gathered) -> InputTest:
     seen, name = field.seen_as, field.input.name
     if element.tag == "SimpleSetPredicate":
         operator = refuse_other(element, "booleanOperator", "isIn", "isNotIn")
@@ -94,7 +94,7 @@ def _test(element: Element, field: TestedField, draft: Gathered) -> InputTest:
                 Compare(name, "<=" if inclusive else "<", code),
                 Compare(name, ">" if inclusive else ">=", code),
             )
-            draft.cuts.setdefault((name, values.edges[0]), (below, above))
+            gathered.cuts.setdefault((name, values.edges[0]), (below, above))
         values = values if sign[0] == "<" else KNOWN - values - unseen(seen)
     else:
         if element.tag == "SimplePredicate":
@@ -149,7 +149,7 @@ def truth_in(predicate: Predicate, region: Region) -> Truth | InputTest:
     return open_test or reduce(lambda left, right: _combined(operator, left, right), truths)
 
 
-def condition_of(predicate: Predicate, owner: Element, draft: Gathered) -> Condition:
+def condition_of(predicate: Predicate, owner: Element, gathered: Gathered) -> Condition:
     """Where it is true."""
     budget = iter(range(_MOST_TESTS))
 
@@ -161,7 +161,7 @@ def condition_of(predicate: Predicate, owner: Element, draft: Gathered) -> Condi
             return And(()) if (part is truth) != negated else Or(())
         if isinstance(part, InputTest):
             values = part.true if truth else part.false
-            return draft.condition(part.input, ~values if negated else values)
+            return gathered.condition(part.input, ~values if negated else values)
         every, some = (Or, And) if negated else (And, Or)
         if part.operator in ("and", "or"):
             parts = [where(one, truth, negated=negated) for one in part.parts]

@@ -22,6 +22,7 @@ from c50compile.ir.model import Decide, Definition, Ruleset, Threshold, score_in
 from c50compile.ir.schema import Schema, Target, level_text
 from c50compile.ir.trees import Leaf
 from c50compile.language.validity import validated
+from c50compile.support import progress
 from c50compile.support.bulk import in_bulk
 from c50compile.support.phrasing import option, shown
 
@@ -48,6 +49,7 @@ def _definition(root: Element, advice: str) -> Definition:
     if not _VERSIONS.fullmatch(version := root.required("version")):
         raise root.error(f"has the version {shown(version)}, and only 3.2 to 4.4 can be imported")
     model = model_in(root)
+    _mention_other_outputs(model)
     declared = {
         one.required("name"): one for one in root.required_child("DataDictionary").children("DataField")
     }
@@ -59,26 +61,36 @@ def _definition(root: Element, advice: str) -> Definition:
         scorer, steps = (
             (first, steps) if steps and all(one.tag == "RuleSetModel" for one in steps) else (model, [])
         )
-    draft = _draft(scorer, declared)
-    scope = _scope(root, model, declared, draft)
+    gathered = _gathering(scorer, declared)
+    scope = _scope(root, model, declared, gathered)
     body = chained(model, segments_of(model, scope)[:1], scope) if steps else body_of(model, scope)
-    schema = Schema(draft.target, tuple(draft.inputs.values()))
+    schema = Schema(gathered.target, tuple(gathered.inputs.values()))
     decide = None
     for step in steps:
         if decide is not None:
             raise step.error("follows the rules that decide, and cannot be imported")
         decide = _step(step, scorer, declared, scope, schema)
-    schema = Schema(draft.target, tuple(draft.inputs.values()))
-    if draft.event is None and (event := hints(model).get("event")) in ("0", "1"):
-        draft.event = int(event)
-    missing: Literal["blend", "heaviest"] = "blend" if draft.blends else "heaviest"
+    schema = Schema(gathered.target, tuple(gathered.inputs.values()))
+    if gathered.event is None and (event := hints(model).get("event")) in ("0", "1"):
+        gathered.event = int(event)
+    missing: Literal["blend", "heaviest"] = "blend" if gathered.blends else "heaviest"
     definition = Definition(
-        schema, body, missing, draft.costs, draft.threshold, event=draft.event, decide=decide
+        schema, body, missing, gathered.costs, gathered.threshold, event=gathered.event, decide=decide
     )
-    return with_named_outcome(definition, draft, model, advice)
+    return with_named_outcome(definition, gathered, model, advice)
 
 
-def _draft(model: Element, declared: dict[str, Element]) -> Gathered:
+def _mention_other_outputs(model: Element) -> None:
+    for feature in ("transformedValue", "decision"):
+        for name, output in outputs_of(model, feature).items():
+            if output.child("FieldRef") is None:  # Which only repeats another.
+                message = (
+                    "%s:%d: the output %s is left out; the model gives the prediction that it comes from"
+                )
+                progress.log.warning(message, output.file, output.line, shown(name))
+
+
+def _gathering(model: Element, declared: dict[str, Element]) -> Gathered:
     uses = model.required_child("MiningSchema").children("MiningField")
     targets = [use for use in uses if use.get("usageType") in _TARGET_USES]
     if len(targets) > 1:
@@ -93,8 +105,8 @@ def _draft(model: Element, declared: dict[str, Element]) -> Gathered:
     return Gathered(Target(name, classes.labels), classes)
 
 
-def _scope(root: Element, model: Element, declared: dict[str, Element], draft: Gathered) -> Scope:
-    scope, mentions = Scope(draft, {}), Mentions(root)
+def _scope(root: Element, model: Element, declared: dict[str, Element], gathered: Gathered) -> Scope:
+    scope, mentions = Scope(gathered, {}), Mentions(root)
     for use in model.required_child("MiningSchema").children("MiningField"):
         if use.get("usageType", "active") != "active":
             continue
@@ -103,10 +115,10 @@ def _scope(root: Element, model: Element, declared: dict[str, Element], draft: G
         input = input_of(declared[name], mentions)
         if input.kind.has_levels and not input.levels:
             input = replace(input, levels=(input.unseen_level,))  # A category must list one.
-        draft.inputs[name] = with_wording(input, declared[name])
+        gathered.inputs[name] = with_wording(input, declared[name])
         scope.fields[name], refused = prepared(declared[name], use, input)
         if refused:
-            draft.invalid.append((name, draft.condition(name, refused)))
+            gathered.invalid.append((name, gathered.condition(name, refused)))
     scope.declare(root.child("TransformationDictionary"))
     scope.declare(model.child("LocalTransformations"))
     return scope
@@ -116,19 +128,20 @@ def _step(
     step: Element, scorer: Element, declared: dict[str, Element], outer: Scope, schema: Schema
 ) -> Decide | None:
     """Rules that follow the score: a threshold, if they give the model's own classes, or else a decision."""
-    draft, own = outer.draft, _draft(step, declared)
+    gathered, own = outer.gathered, _gathering(step, declared)
     *probabilities, score = score_inputs(schema)
     scope = Scope(own, {}, outer.inside(step))
-    own.inputs = draft.inputs
+    own.inputs = gathered.inputs
     # A committee's probabilities come from a model inside it, and it repeats them.
     inner = scorer.iter("RegressionModel") if is_committee(scorer) else ()
     scores = {
-        name: probabilities[draft.position(output, "value")]
+        name: probabilities[gathered.position(output, "value")]
         for owner in (scorer, *inner)
         if isinstance(owner, Element)
         for name, output in outputs_of(owner, "probability").items()
     }
-    numeric = next((one for one in scorer.iter("Scorecard") if isinstance(one, Element)), scorer)
+    cards = [one for one in scorer.iter("Scorecard") if isinstance(one, Element)]
+    numeric = cards[0] if cards and scorer.get("functionName") == "classification" else scorer
     if numeric.get("functionName") == "regression":
         scores |= dict.fromkeys(outputs_of(numeric, "predictedValue"), score)
     for name, output in outputs_of(scorer, "transformedValue").items():
@@ -147,7 +160,7 @@ def _step(
         replace(rule, condition=_untolerant(rule.condition, names), cover=None, correct=None)
         for rule in ruleset.rules
     ]
-    if own.target.name != draft.target.name:
+    if own.target.name != gathered.target.name:
         outcomes = tuple(map(level_text, own.target.classes))
         return Decide(outcomes, Ruleset(tuple(rules), replace(default, counts=None), "first"))
     if len(rules) == 1 and len(probabilities) == 2 and default.answer != rules[0].answer:
@@ -158,7 +171,7 @@ def _step(
             and inputs_in(test) == {probabilities[label].name}
         ):
             assert isinstance(test.value, float)
-            draft.threshold = Threshold(label, test.value)
+            gathered.threshold = Threshold(label, test.value)
             return None
     raise step.error("chooses the class anew, and only a threshold on a probability can be imported")
 

@@ -19,18 +19,18 @@ _ALWAYS = And(())
 
 def ruleset_of(model: Element, scope: Scope) -> Ruleset:
     """Without a default, `otherwise` has the answer after the last class."""
-    draft, owner = scope.draft, model.required_child("RuleSet")
+    gathered, owner = scope.gathered, model.required_child("RuleSet")
     method = owner.required_child("RuleSelectionMethod")  # The first is the one that applies.
     criterion = refuse_other(method, "criterion", "firstHit", "weightedMax", "weightedSum")
     pairs = list(_rules(owner, _ALWAYS, scope, 0))
-    default = Leaf(len(draft.target.classes), name=hints(owner).get("name"))
+    default = Leaf(len(gathered.target.classes), name=hints(owner).get("name"))
     if owner.get("defaultScore") is not None:
-        counts = distribution(owner, draft, "recordCount")
-        default = replace(default, answer=draft.position(owner, "defaultScore"), counts=counts)
+        counts = distribution(owner, gathered, "recordCount")
+        default = replace(default, answer=gathered.position(owner, "defaultScore"), counts=counts)
     elif sure := next((rule for _, rule in pairs if rule.condition == _ALWAYS), None):
         default = Leaf(sure.answer)  # No row comes to it.
     if criterion == "weightedSum":
-        return _voting(owner, pairs, default, len(draft.target.classes))
+        return _voting(owner, pairs, default, len(gathered.target.classes))
     if criterion == "weightedMax":
         pairs.sort(key=lambda pair: -amount_of(pair[0], "weight", 1.0))
     if any(round(amount_of(one, "confidence", 1.0) * FULL_VOTE) != rule.vote for one, rule in pairs):
@@ -41,18 +41,18 @@ def ruleset_of(model: Element, scope: Scope) -> Ruleset:
 def _rules(owner: Element, above: Condition, scope: Scope, depth: int) -> Iterator[tuple[Element, Rule]]:
     if depth > MAX_NESTING:
         raise owner.error(f"is nested more than {MAX_NESTING} deep, which is the limit")
-    draft = scope.draft
+    gathered = scope.gathered
     for element in owner.children("SimpleRule", "CompoundRule"):
-        condition = joined(And, [above, condition_of(predicate_of(element, scope), element, draft)])
+        condition = joined(And, [above, condition_of(predicate_of(element, scope), element, gathered)])
         if element.tag == "CompoundRule":
             yield from _rules(element, condition, scope, depth + 1)
             continue
-        rule = Rule(condition, draft.position(element, "score"), name=reason_of(element, draft.reasons))
+        rule = Rule(condition, gathered.position(element, "score"), name=reason_of(element, gathered.reasons))
         if element.get("recordCount") is not None and element.get("nbCorrect") is not None:
             rule = replace(
                 rule, cover=amount_of(element, "recordCount"), correct=amount_of(element, "nbCorrect")
             )
-        elif counts := distribution(element, draft, "recordCount"):
+        elif counts := distribution(element, gathered, "recordCount"):
             rule = replace(rule, cover=sum(counts), correct=counts[int(rule.answer)])
         yield element, replace(rule, override="override" in hints(element))
 

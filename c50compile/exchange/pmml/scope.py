@@ -112,9 +112,9 @@ class Scope:
     """Derived fields are read when first tested, so that one which nothing uses is no obstacle."""
 
     def __init__(
-        self, draft: Gathered, fields: dict[str, TestedField], parent: "Scope | None" = None
+        self, gathered: Gathered, fields: dict[str, TestedField], parent: "Scope | None" = None
     ) -> None:
-        self.draft, self.fields, self._parent = draft, fields, parent
+        self.gathered, self.fields, self._parent = gathered, fields, parent
         self._derived: dict[str, Element] = {}
         self._depth: list[str] = parent._depth if parent else []
 
@@ -126,7 +126,7 @@ class Scope:
 
     def inside(self, model: Element) -> "Scope":
         """For a segment's model."""
-        inner = Scope(self.draft, {}, self)
+        inner = Scope(self.gathered, {}, self)
         for use in model.required_child("MiningSchema").children("MiningField"):
             if use.get("usageType", "active") == "active" and changes_values(use):
                 inner.fields[use.required("name")] = treated(self.field(use, "name"), use)
@@ -168,11 +168,11 @@ class Scope:
                     raise expression.error(f"has more than {_MOST_FUNCTIONS} functions, which is the limit")
                 divisions: list[Element] = []
                 formula, _ = self._formula(expression, divisions)
-                input = Input(unused_name(name, self.draft.inputs), Kind.NUMBER, formula=formula)
-                self.draft.inputs[input.name] = with_wording(input, derived)
+                input = Input(unused_name(name, self.gathered.inputs), Kind.NUMBER, formula=formula)
+                self.gathered.inputs[input.name] = with_wording(input, derived)
                 if divisions:
                     given = (IsMissing(one, negated=True) for one in dict.fromkeys(operands(formula)))
-                    self.draft.invalid.append((input.name, And((IsMissing(input.name), *given))))
+                    self.gathered.invalid.append((input.name, And((IsMissing(input.name), *given))))
                 is_single = refuse_other(derived, "dataType", "double", "float") == "float"
                 return TestedField(input, replace(input, kind=Kind.FLOAT32) if is_single else input)
         raise expression.error("cannot be imported; work this field out in the data, and make it an input")

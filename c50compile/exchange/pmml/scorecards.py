@@ -69,7 +69,7 @@ def _are_inputs(body: Sum, codes: list[list[str]], baselines: list[float], scope
     """Whether the codes still say what ours do by default: each input, against the best that it can give."""
     return all(
         baseline == body.number(best_points(body, tree))
-        and all([scope.draft.inputs[name].as_factor] == own for name in tested_inputs(tree))
+        and all([scope.gathered.inputs[name].as_factor] == own for name in tested_inputs(tree))
         for tree, own, baseline in zip(body.members, codes, baselines, strict=True)
     )
 

@@ -43,10 +43,15 @@ class _Visit(NamedTuple):
 
 class NodeReader:
     """Where the standard gives no prediction a leaf has the answer `unanswered`. If that is None the rows
-    are noted in the draft, and the leaf holds a stand-in."""
+    are noted in `Gathered.unanswered`, and the leaf holds a stand-in."""
 
     def __init__(self, model: Element, scope: Scope, leaf_of: LeafOf, unanswered: int | None = None) -> None:
-        self._scope, self._draft, self._leaf_of, self._unanswered = scope, scope.draft, leaf_of, unanswered
+        self._scope, self._gathered, self._leaf_of, self._unanswered = (
+            scope,
+            scope.gathered,
+            leaf_of,
+            unanswered,
+        )
         self._strategy = refuse_other(model, "missingValueStrategy", *_IF_UNKNOWN)
         returns = refuse_other(model, "noTrueChildStrategy", "returnNullPrediction", "returnLastPrediction")
         self._if_none_true = Ending.HERE if returns == "returnLastPrediction" else Ending.NO_PREDICTION
@@ -60,7 +65,7 @@ class NodeReader:
             raise root.error("is the root, and its predicate must be <True/> to be imported")
         nodes: list[Leaf | tuple[str, list[Condition | None], list[int], int | None]] = []
         pending = [_Visit(root, None, {}, 1.0, -1)]
-        room = most_nodes(len(self._draft.target.classes)) - self._draft.node_count
+        room = most_nodes(len(self._gathered.target.classes)) - self._gathered.node_count
         while pending:
             visit = self._entered(pending.pop())
             if visit.parent >= 0:
@@ -73,10 +78,10 @@ class NodeReader:
                 nodes.append(self._leaf(visit, len(nodes)))
             if len(nodes) > room:
                 raise self._model.error(
-                    f"comes to more than the limit of {room + self._draft.node_count:,} nodes; each "
+                    f"comes to more than the limit of {room + self._gathered.node_count:,} nodes; each "
                     "surrogate repeats the tree below it, so export it with fewer of those"
                 )
-        self._draft.node_count += len(nodes)
+        self._gathered.node_count += len(nodes)
         tree = Tree(tuple(node if isinstance(node, Leaf) else _split(*node) for node in nodes))
         self._check_blends(tree)
         return tree
@@ -114,7 +119,7 @@ class NodeReader:
     def _ways(self, visit: _Visit, index: int) -> list[tuple[ValueSet, Way]]:
         """The branches of a fork. Values that are blended have none."""
         assert isinstance(visit.way, Fork)
-        input, ways = self._draft.inputs[visit.way.input], visit.way.ways
+        input, ways = self._gathered.inputs[visit.way.input], visit.way.ways
         if not self._blends or all(way is not Ending.BLEND for _, way in ways):
             return ways
         (blended,) = (values for values, way in ways if way is Ending.BLEND)
@@ -122,21 +127,21 @@ class NodeReader:
         if not blended.has_missing or blended - MISSING - unseen(input):
             raise visit.node.error("weights its children's confidences for values that are not missing")
         self._blended.append((index, visit.node, [self._route(visit.node)[0][at] for at in _straight(ways)]))
-        self._draft.blends = True
+        self._gathered.blends = True
         return ways
 
     def _conditions(
         self, name: str, ways: list[tuple[ValueSet, Way]]
     ) -> tuple[list[Condition | None], list[int], int | None]:
         conditions: list[Condition | None] = []
-        input, rest = self._draft.inputs[name], None
+        input, rest = self._gathered.inputs[name], None
         for at, (values, _) in enumerate(ways):
             is_last_resort = input.kind.has_levels and values.has(len(input.levels)) and at == len(ways) - 1
             if is_last_resort and len((~values).codes(input)) > _LONGEST_LIST and self._is_whole(ways):
                 conditions.append(IsMissing(name) if values.has_missing else None)
                 rest = at
             else:
-                conditions.append(self._draft.condition(name, values))
+                conditions.append(self._gathered.condition(name, values))
         return conditions, [], rest
 
     @staticmethod
@@ -163,10 +168,10 @@ class NodeReader:
             raise visit.node.error("weights its children's confidences where no split can")
         leaf = self._leaf_of(visit.node)
         if leaf is None or visit.way is Ending.NO_PREDICTION:
-            no_rows = (0.0,) * (len(self._draft.target.classes) or 1) if self._blends else None
+            no_rows = (0.0,) * (len(self._gathered.target.classes) or 1) if self._blends else None
             if self._unanswered is not None:
                 return Leaf(self._unanswered, no_rows, override=self._blends)
-            self._draft.unanswered.append(visit.region)
+            self._gathered.unanswered.append(visit.region)
             return Leaf(0) if leaf is None else _with_share(leaf, 0.0, is_blended=False)
         self.origins[index] = visit.node
         share = visit.share
@@ -174,7 +179,7 @@ class NodeReader:
             share *= not self._route(visit.node)[0] or self._has_own_rows(visit.node)
         elif visit.is_spare:
             share = 0.0
-        if share and "id" in visit.node.attrib and (name := reason_of(visit.node, self._draft.reasons)):
+        if share and "id" in visit.node.attrib and (name := reason_of(visit.node, self._gathered.reasons)):
             leaf = replace(leaf, name=name)
         return leaf if share == 1 else _with_share(leaf, share, is_blended=self._blends)
 

@@ -36,17 +36,17 @@ def answer_every_row(root: Element) -> None:
             ruleset.attrib.setdefault("defaultScore", label)
 
 
-def with_named_outcome(model: Definition, draft: Gathered, element: Element, advice: str) -> Definition:
+def with_named_outcome(model: Definition, gathered: Gathered, element: Element, advice: str) -> Definition:
     """It is a class at the leaves and the default of one tree or ruleset. Invalid values, and holes in
     models that have no room for another class, get it as an outcome of `decide`."""
     classes, last = model.schema.target.classes, model.last
     ends = last.nodes if isinstance(last, Tree) else (last,)
     has_leaf = bool(classes) and any(isinstance(end, Leaf) and end.answer == len(classes) for end in ends)
-    rules = _rules(draft)
+    rules = _rules(gathered)
     is_taken = model.threshold or model.costs or NO_PREDICTION in classes
     if (has_leaf and is_taken) or (model.decide and (rules or has_leaf)):
         raise element.error("leaves some rows without a prediction, and this model has no way to say so")
-    for value in element.iter("TargetValue") if has_leaf or draft.unanswered else ():
+    for value in element.iter("TargetValue") if has_leaf or gathered.unanswered else ():
         if isinstance(value, Element) and value.attrib.keys() & {"defaultValue", "priorProbability"}:
             raise value.error("stands in where there is no prediction, which cannot be imported")
     if has_leaf:
@@ -61,8 +61,8 @@ def with_named_outcome(model: Definition, draft: Gathered, element: Element, adv
         model = replace(model, schema=replace(model.schema, target=target), body=body, event=None)
     if not rules:
         return model
-    causes = ["values that the file calls invalid"] * bool(draft.invalid)
-    causes += ["rows that no branch takes"] * bool(draft.unanswered)
+    causes = ["values that the file calls invalid"] * bool(gathered.invalid)
+    causes += ["rows that no branch takes"] * bool(gathered.unanswered)
     progress.log.warning(
         "PMML gives no prediction for %s; they get the decision %s, "
         "and their prediction is only a stand-in%s",
@@ -75,23 +75,23 @@ def with_named_outcome(model: Definition, draft: Gathered, element: Element, adv
     return replace(model, decide=Decide((PREDICTED, NO_PREDICTION), Ruleset(rules, Leaf(0), "first")))
 
 
-def _rules(draft: Gathered) -> tuple[Rule, ...]:
+def _rules(gathered: Gathered) -> tuple[Rule, ...]:
     rules = [
-        Rule(condition, 1, name=unused_name(INVALID + name, draft.reasons))
-        for name, condition in draft.invalid
+        Rule(condition, 1, name=unused_name(INVALID + name, gathered.reasons))
+        for name, condition in gathered.invalid
     ]
     # Most of a forest's regions lie inside one that a single input marks out.
     everywhere: dict[str, ValueSet] = {}
-    for region in draft.unanswered:
+    for region in gathered.unanswered:
         if len(region) == 1:
             ((name, values),) = region.items()
             everywhere[name] = everywhere.get(name, NOTHING) | values
     regions = dict.fromkeys(((name, values),) for name, values in everywhere.items())
-    for region in draft.unanswered:
+    for region in gathered.unanswered:
         if all(values - everywhere.get(name, NOTHING) for name, values in region.items()):
             regions[tuple(region.items())] = None  # type: ignore[index]
     for pairs in regions:
-        tests = [draft.condition(name, values) for name, values in pairs if values != ANYTHING]
+        tests = [gathered.condition(name, values) for name, values in pairs if values != ANYTHING]
         rules.append(Rule(joined(And, tests), 1))
     return tuple(rules)
 

@@ -22,10 +22,10 @@ def committee_of(chain: Element, members: list[Element], scope: Scope) -> Commit
     trees = [stated_tree(one, scope.inside(one)) for one in members if one.tag == "TreeModel"]
     try:
         prior, tie_class = json.loads(hints(chain)["prior"]), int(hints(chain)["ties"])
-        prior = prior and tuple(float(prior[at]) for at in range(len(scope.draft.target.classes)))
+        prior = prior and tuple(float(prior[at]) for at in range(len(scope.gathered.target.classes)))
     except (ValueError, TypeError, LookupError, ArithmeticError):
         raise chain.error(_EDITED) from None
-    if None in trees or tie_class not in range(len(scope.draft.target.classes)):
+    if None in trees or tie_class not in range(len(scope.gathered.target.classes)):
         raise chain.error(_EDITED)
     return Committee(tuple(filter(None, trees)), "vote", tie_class, prior=prior or None)
 

@@ -1,15 +1,7 @@
-"""Damaged copies of C5.0's files. Reading one gives a sound result or a C50Error, and nothing else.
+"""Damaged copies of C5.0's files, for tests.fuzz. Reading one gives a sound result or a C50Error."""
 
-For a longer run than the tests make: python -m tests.exchange.c50.mutations SECONDS
-"""
-
-import random
 import re
-import sys
-import tempfile
-import time
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 from c50compile.data.c50.cases import read_c50_columns, read_c50_dataset
@@ -46,9 +38,8 @@ def mutated(content, rng):
     return b"".join(parts[: at + 1] if rng.random() < 0.03 else parts)
 
 
-def read_damaged(seed, folder):
+def c50(rng, folder):
     """Returns whether the files were accepted."""
-    rng = random.Random(seed)
     files = dict(rng.choice(SEEDS))
     for suffix in rng.choices(list(files), k=rng.choice((1, 1, 2, 3))):
         files[suffix] = mutated(files[suffix], rng)
@@ -71,16 +62,3 @@ def read_damaged(seed, folder):
     assert parse(to_text(model)) == model
     lower(model, available_outputs(model))
     return True
-
-
-if __name__ == "__main__":
-    deadline = time.monotonic() + float(sys.argv[1])
-    with tempfile.TemporaryDirectory() as scratch:
-        for number in count():
-            try:
-                read_damaged(number, Path(scratch))
-            except Exception as failure:
-                print(f"seed {number}: {failure!r}", flush=True)
-            if time.monotonic() > deadline:
-                break
-    print(f"{number + 1:,} inputs tried")

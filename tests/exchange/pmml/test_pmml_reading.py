@@ -190,6 +190,13 @@ def test_always_predict_answers_those_rows(file_of):
     assert "no prediction" not in str(model) and "otherwise 0" in str(model)
 
 
+def test_an_output_that_is_left_out_is_named(file_of, caplog):
+    doubled = '<Apply function="*"><FieldRef field="p1"/><Constant>2</Constant></Apply>'
+    output = f'<OutputField name="risk" feature="transformedValue">{doubled}</OutputField></Output>'
+    c50compile.from_pmml(file_of(tree().replace("</Output>", output)))
+    assert 'the output "risk" is left out' in caplog.text
+
+
 def card(*characteristics, more=""):
     def attribute(predicate, points, code=None):
         named = f'reasonCode="{code}"' if code else ""
