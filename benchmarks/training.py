@@ -11,24 +11,26 @@ import resource
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import c50compile
 from benchmarks.c50_peer import Fit, run_c50
-from benchmarks.common import best_seconds, geometric_mean, load, print_table, split
+from benchmarks.common import CLASSIFICATION_SETS, best_seconds, geometric_mean, load, print_table, split
 
-SETS = ("adult", "dna", "flights", "letter", "spam")
+SETS = (*CLASSIFICATION_SETS, "categories")
 
 
 def our_seconds(frame: pd.DataFrame, threads: int = 1, **options: object) -> float:
     train = partial(c50compile.train, frame, frame.columns[-1], threads=threads, **options)
     train()
-    return best_seconds(train, repeats=9, budget=4)
+    return best_seconds(train, repeats=9, budget=2)
 
 
 def sklearn_seconds(frame: pd.DataFrame) -> float:
@@ -40,22 +42,35 @@ def sklearn_seconds(frame: pd.DataFrame) -> float:
     return best_seconds(lambda: tree.fit(features, labels))
 
 
-def compare_speed(folder: Path) -> None:
+def categories() -> pd.DataFrame:
+    """Nine noisy classes that follow four of 13 category columns. One cell in 20 is missing."""
+    random, rows = np.random.RandomState(0), 8750
+    sizes = (8, 6, 12, 5, 3, 4, 7, 9, 10, 2, 15, 6, 4)
+    codes = [random.randint(size, size=rows) for size in sizes]
+    scores = sum(random.normal(size=(size, 9))[own] for size, own in zip(sizes[:4], codes, strict=False))
+    frame = pd.DataFrame({f"x{at}": np.char.mod("level%d", own) for at, own in enumerate(codes)})
+    frame = frame.mask(random.random(frame.shape) < 0.05)
+    return frame.assign(y=np.char.mod("class%d", (scores + random.gumbel(size=scores.shape)).argmax(axis=1)))
+
+
+def compare_speed(folder: Path, sets: Sequence[str]) -> None:
     trees, boosted = [], []
-    for name in SETS:
-        frame, is_slow = split(load(folder, name), 0)[0], name == "flights"
-        fits = Fit(name, 0, "tree", 2 if is_slow else 5), Fit(name, 0, "boost10", 1 if is_slow else 3)
-        with tempfile.TemporaryDirectory() as results:
-            run_c50(folder, fits, Path(results))
-            core, boosted_core = (fit.seconds(Path(results)) for fit in fits)
-        ours, peer, ours_boosted = our_seconds(frame), sklearn_seconds(frame), our_seconds(frame, trials=10)
-        trees.append([name, 1000 * ours, 1000 * core, 1000 * peer, core / ours, peer / ours])
-        boosted.append([name, 1000 * ours_boosted, 1000 * boosted_core, boosted_core / ours_boosted])
-    trees.append(
-        ["geometric mean", None, None, None, *(geometric_mean(r[at] for r in trees) for at in (4, 5))]
-    )
-    boosted.append(["geometric mean", None, None, geometric_mean(row[3] for row in boosted)])
-    header = ["set", "ours ms", "C5.0 core ms", "scikit-learn ms", "times C5.0", "times scikit-learn"]
+    with tempfile.TemporaryDirectory() as temporary:
+        scratch = Path(temporary)
+        categories().to_csv(scratch / "categories.csv.gz", index=False)
+        for name in sets:
+            source, is_slow = scratch if name == "categories" else folder, name == "flights"
+            frame = split(load(source, name), 0)[0]
+            fits = Fit(name, 0, "tree", 2 if is_slow else 5), Fit(name, 0, "boost10", 1 if is_slow else 3)
+            run_c50(source, fits, scratch)
+            core, boosted_core = (fit.seconds(scratch) for fit in fits)
+            ours, ours_boosted = our_seconds(frame), our_seconds(frame, trials=10)
+            peer = sklearn_seconds(frame)
+            trees.append([name, len(frame), 1000 * ours, 1000 * core, 1000 * peer, min(core, peer) / ours])
+            boosted.append([name, 1000 * ours_boosted, 1000 * boosted_core, boosted_core / ours_boosted])
+    trees.append(["geometric mean", *[None] * 4, geometric_mean(row[-1] for row in trees)])
+    boosted.append(["geometric mean", None, None, geometric_mean(row[-1] for row in boosted)])
+    header = ["set", "rows", "ours ms", "C5.0 core ms", "scikit-learn ms", "times the faster"]
     print_table(header, trees, "One tree")
     print_table(["set", "ours ms", "C5.0 core ms", "times C5.0"], boosted, "Ten trials of boosting")
 
@@ -86,9 +101,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", choices=["speed", "threads", "memory"])
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     arguments = parser.parse_args()
+    speed = partial(compare_speed, sets=arguments.sets)
     # Memory goes first: a new process inherits the peak of its parent.
-    parts = {"memory": measure_memory, "speed": compare_speed, "threads": compare_threads}
+    parts = {"memory": measure_memory, "speed": speed, "threads": compare_threads}
     for name, part in parts.items():
         if name in (arguments.only or [name]):
             part(arguments.folder)

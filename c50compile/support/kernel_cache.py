@@ -33,7 +33,7 @@ from c50compile.support.progress import log
 _PACKAGE = Path(__file__).parents[1]
 
 
-def _require(owner: object, name: str, parameters: int | None = None) -> None:
+def require(owner: object, name: str, parameters: int | None = None) -> None:
     found = getattr(owner, name, None)
     if found is None or parameters not in (
         None,
@@ -42,13 +42,13 @@ def _require(owner: object, name: str, parameters: int | None = None) -> None:
         raise ImportError(f"Numba's {name} has changed")
 
 
-_require(NullCache, "load_overload", 3)
-_require(NullCache, "save_overload", 3)
-_require(CompileResult, "_reduce", 1)
-_require(CompileResult, "_rebuild")
-_require(rtsys, "initialize", 1)
-_require(numba.njit(lambda: None), "_cache")
-_require(CPUTargetOptions, "_nrt")
+require(NullCache, "load_overload", 3)
+require(NullCache, "save_overload", 3)
+require(CompileResult, "_reduce", 1)
+require(CompileResult, "_rebuild")
+require(rtsys, "initialize", 1)
+require(numba.njit(lambda: None), "_cache")
+require(CPUTargetOptions, "_nrt")
 
 
 def keep_on_disk(dispatcher: Any, options: dict[str, bool]) -> None:

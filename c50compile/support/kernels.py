@@ -13,6 +13,7 @@ from numba.extending import intrinsic
 
 try:
     from c50compile.support import kernel_cache as kernel_cache
+    from c50compile.support.kernel_linking import SubkernelCompiler
 except ImportError:
     kernel_cache = None  # type: ignore[assignment]
 
@@ -23,9 +24,10 @@ def _compiled(function: Function, *, cached: bool = True, **options: bool) -> Fu
     jit = partial(numba.njit, nogil=True, error_model="numpy")
     if kernel_cache is None or numba.config.DISABLE_JIT:
         return cast(Function, jit(cache=cached)(function))
-    dispatcher = jit(no_cfunc_wrapper=True, **options)(function)
-    if cached:
-        kernel_cache.keep_on_disk(dispatcher, options)
+    jit = partial(jit, no_cfunc_wrapper=True, **options)
+    if not cached:
+        return cast(Function, jit(no_cpython_wrapper=True, pipeline_class=SubkernelCompiler)(function))
+    kernel_cache.keep_on_disk(dispatcher := jit()(function), options)
     return cast(Function, dispatcher)
 
 
@@ -44,12 +46,12 @@ def lean_kernel(function: Function) -> Function:
 
 def subkernel(function: Function) -> Function:
     """A lean kernel that only other kernels call. Calling it from Python crashes."""
-    return _compiled(function, cached=False, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+    return _compiled(function, cached=False, _nrt=False, forceinline=True)
 
 
 def large_subkernel(function: Function) -> Function:
     """A subkernel that is left as a call, since each copy that is inlined is compiled anew."""
-    return _compiled(function, cached=False, _nrt=False, no_cpython_wrapper=True)
+    return _compiled(function, cached=False, _nrt=False)
 
 
 def _trailing_zeros(context: Any, word: Any) -> Any:
