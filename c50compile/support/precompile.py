@@ -73,7 +73,7 @@ def _compile(at: int) -> None:
 
 def _if_current() -> suppress:
     """Skips an entry that an edit has outdated. A fault in the kernel itself shows when it is called."""
-    return suppress(ImportError, AttributeError, IndexError, TypeError, numba.NumbaError)
+    return suppress(ImportError, AttributeError, LookupError, TypeError, numba.NumbaError)
 
 
 def _compile_together(kernels: list[int]) -> None:

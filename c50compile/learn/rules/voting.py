@@ -4,6 +4,9 @@ The error is kept up to date, and for every rule how it would change if that rul
 No votes are kept: a move counts those of its own rows afresh, a word at a time. Where one more or one fewer
 rule of a class could change a row's winner, a *notice* says how many votes that takes and what it would cost.
 The notices that differ with and without the moved rule go to the rules that cover their rows.
+
+Most rows are won by so many votes that no move matters to them. Each keeps a bound on its lead, which a move
+updates by itself, and is counted only when that falls below one full vote.
 """
 
 from typing import NamedTuple
@@ -56,6 +59,8 @@ class VoteCount(NamedTuple):
     weights: Weights
     losses: Floats  # [true, winner]. The last winner is "no rule".
     error: Floats  # One number.
+    leaders: NDArray[np.int32]  # By row: the class that wins,
+    leads: NDArray[np.int32]  # and no more than the votes that it wins by.
     by_rule: Covers
     by_word: Covers  # A word's rules come by class, and then by falling vote.
     room: _Room
@@ -77,7 +82,10 @@ class VoteCount(NamedTuple):
         )
         is_stale = np.ones(len(rules) // RULES_PER_BLOCK + 1, np.bool_)
         losses = np.ascontiguousarray(np.vstack([losses, np.ones(len(losses))]).T)
-        return cls(rules, is_stale, labels, weights, losses, np.zeros(1), covers, by_word, room)
+        leaders, leads = np.zeros((2, 64 * len(by_word.starts)), np.int32)
+        return cls(
+            rules, is_stale, labels, weights, losses, np.zeros(1), leaders, leads, covers, by_word, room
+        )
 
     @property
     def word_parts(self) -> list[Ints]:
@@ -112,18 +120,24 @@ def _count(voting: VoteCount, entries: Records, moved: int) -> None:
         label, vote, change = rule.label, rule.vote * _VOTE, rule.change
         signs = (1.0, -1.0) if rule.selected else (-1.0, 1.0)
     for entry in entries:
-        start, voters = 64 * signed(entry.at), _count_votes(voting, signed(entry.at), entry.rows, moved)
+        start, counted = 64 * signed(entry.at), entry.rows
+        if moved != NONE:
+            counted &= _move_leads(voting, start, counted, label, -rule.vote if rule.selected else rule.vote)
+            if not counted:
+                continue
+        voters = _count_votes(voting, signed(entry.at), counted, moved)
         for row in range(64):
             room.first[_WITH, row] = room.first[_WITHOUT, row]
             room.second[_WITH, row] = room.second[_WITHOUT, row]
         if moved != NONE:
-            _cast(room, signed(_WITH), label, vote, entry.rows)
+            _cast(room, signed(_WITH), label, vote, counted)
+        _note_leads(voting, start, counted, signed(signs[_WITH] > 0))
         close, shifted = _compare_sides(room)
-        shifted = entry.rows if moved == NONE else shifted & close
+        shifted = counted if moved == NONE else shifted & close
         _add_errors(voting, start, shifted, signs)
 
         # Class by class. Other classes than the moved rule's have news only where the leaders have shifted.
-        hits, end = room.hits[: _list_hits(voting, entry.at, close & entry.rows)], 0
+        hits, end = room.hits[: _list_hits(voting, entry.at, close & counted)], 0
         while end < len(hits):
             first, own, reached = end, signed(voting.rules[hits[end].at].label), 0
             while end < len(hits) and voting.rules[hits[end].at].label == own:
@@ -135,6 +149,27 @@ def _count(voting: VoteCount, entries: Records, moved: int) -> None:
     if moved != NONE:
         rule.selected, rule.change = not rule.selected, -change
         voting.is_stale[moved // RULES_PER_BLOCK] = True
+
+
+@subkernel
+def _move_leads(voting: VoteCount, start: int, rows: int, label: int, votes: int) -> int:
+    """Give a class these votes on some rows. Gives the rows whose lead may be narrow, before or after."""
+    leaders, leads, narrow = voting.leaders[start:], voting.leads[start:], 0
+    for row in range(64):
+        before = leads[row]
+        after = before + (rows >> row & 1) * (votes if leaders[row] == label else min(0, -votes))
+        leads[row] = after
+        narrow |= signed(min(before, after) < FULL_VOTE) << row
+    return narrow
+
+
+@subkernel
+def _note_leads(voting: VoteCount, start: int, rows: int, side: int) -> None:
+    while rows:
+        row = trailing_zeros(rows)
+        rows &= rows - 1
+        first, second = voting.room.first[side, row], voting.room.second[side, row]
+        voting.leaders[start + row], voting.leads[start + row] = _class_of(first), (first - second) // _VOTE
 
 
 @subkernel
