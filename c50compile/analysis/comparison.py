@@ -12,14 +12,15 @@ import numpy as np
 from c50compile.analysis.evaluation import cross_validate
 from c50compile.data.table import Dataset
 from c50compile.ir.model import Definition
-from c50compile.ir.schema import Target
+from c50compile.ir.schema import Target, level_text
 from c50compile.ir.size import Size, size_of
-from c50compile.learn.folds import Folds
+from c50compile.learn.folds import Folds, stratified_sample
 from c50compile.learn.options import ALGORITHMS, REGRESSORS, LearnOptions
+from c50compile.learn.weights import class_totals
 from c50compile.optimise.train import learn, options_for
 from c50compile.support import progress
 from c50compile.support.errors import C50Error
-from c50compile.support.phrasing import option
+from c50compile.support.phrasing import counted, option, shown
 from c50compile.support.text_tables import aligned
 
 Choices = Mapping[str, Any]  # Options of training, as users give them.
@@ -33,6 +34,8 @@ _LINE_UP: dict[str, Choices] = {
 _HEADINGS = {"mean_cost": "mean cost", "auc": "AUC", "log_loss": "log loss"}
 _FIGURES = {"error": "error", "cost": "mean_cost", "auc": "auc", "log-loss": "log_loss"}
 _RARE = 0.2  # With fewer rows than this outside the commonest class, the error says little.
+_SAMPLE_CELLS, _LEAST_SAMPLE, _GREATEST_SAMPLE = 2_000_000, 20_000, 100_000
+_FEW_IN_SAMPLE = 100
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class Comparison:
     standings: tuple[Standing, ...]  # Best first.
     is_regression: bool
     by: str  # The figure of a Standing that orders them.
+    rows: int  # That the learners were compared on,
+    table_rows: int  # which are a sample if the table has more.
 
     def __repr__(self) -> str:
         standings, style = self.standings, ".5g" if self.is_regression else ".2%"
@@ -69,8 +74,12 @@ class Comparison:
             "seconds": [f"{s.seconds:.3f}" for s in standings],
         }
         filled = {heading: cells for heading, cells in columns.items() if any(cells)}
-        table = aligned(list(filled), zip(*filled.values(), strict=True))
-        return table.rstrip() if self.by == "error" else f"{table}\nBest first, by {_HEADINGS[self.by]}."
+        lines = [aligned(list(filled), zip(*filled.values(), strict=True)).rstrip()]
+        if self.by != "error":
+            lines.append(f"Best first, by {_HEADINGS[self.by]}.")
+        if self.rows < self.table_rows:
+            lines.append(f"All figures are for a sample of {self.rows:,} of the {self.table_rows:,} rows.")
+        return "\n".join(lines)
 
 
 def _cell(number: float | None) -> str:
@@ -96,9 +105,27 @@ def are_all_cart(learners: Mapping[str, Choices]) -> bool:
     return {own.get("algorithm") for own in learners.values()} == {"cart"}
 
 
+def sampled(dataset: Dataset, size: int | None, seed: int) -> Dataset:
+    """The rows to compare on. Some fifty fits of a large table would take longer than anyone waits."""
+    size = size or min(max(_SAMPLE_CELLS // len(dataset.table.inputs), _LEAST_SAMPLE), _GREATEST_SAMPLE)
+    sample = stratified_sample(dataset, size, seed)
+    if sample is dataset:
+        return dataset
+    progress.log.info(
+        f"comparing on a stratified sample of {size:,} rows; "
+        f"{option('sample', dataset.row_count)} takes them all, and longer"
+    )
+    for label, level in enumerate(dataset.target.classes if len(dataset.target.classes) == 2 else ()):
+        if (count := np.count_nonzero(sample.answers == label)) < _FEW_IN_SAMPLE:
+            has = f"{counted(int(count), 'row')} of {shown(level_text(level))}"
+            progress.log.warning(f"the sample has only {has}, so its figures are rough")
+    return sample
+
+
 def compare(
-    dataset: Dataset, learners: Mapping[str, Choices], shared: Choices, folds: Folds, by: str | None = None
-) -> Comparison:
+    dataset: Dataset, learners: Mapping[str, Choices], shared: Choices, folds: Folds, by: str | None,
+    table_rows: int,
+) -> Comparison:  # fmt: skip
     """`shared` goes to every learner. With none named, it is all that can take those choices."""
     named = {name: options_for(dataset.target, **{**shared, **own}) for name, own in learners.items()}
     named = named or _line_up(dataset.target, shared)
@@ -112,14 +139,14 @@ def compare(
     figure = figure or ("mean_cost" if has_costs else _telling_figure(dataset, standings))
     sign = -1 if figure == "auc" else 1
     standings.sort(key=lambda s: (sign * (getattr(s, figure) or 0), s.leaves + s.rules))
-    return Comparison(tuple(standings), dataset.target.is_regression, figure)
+    return Comparison(tuple(standings), dataset.target.is_regression, figure, dataset.row_count, table_rows)
 
 
 def _telling_figure(dataset: Dataset, standings: Sequence[Standing]) -> str:
     """The error, unless always answering the commonest class would do about as well by it."""
     if dataset.target.is_regression:
         return "error"
-    totals = np.bincount(dataset.answers.astype(np.intp), dataset.weights)
+    totals = class_totals(dataset)
     constant_error = 1 - totals.max() / totals.sum()
     is_beaten = min(standing.error for standing in standings) < constant_error * (1 - 1e-9)
     return "error" if is_beaten and constant_error >= _RARE else "auc"

@@ -43,7 +43,7 @@ def compare(
     """Cross-validate learners on the same folds.
 
     `learners` are by default all of them. Give the names of algorithms, or a dict from names of your own to
-    each one's options. The options below apply to them all.
+    each one's options. The options below apply to them all. A large table is sampled: see `sample`.
     """
     named = {
         name: checked(own, SIGNATURES["Learner"], "one learner")
@@ -53,8 +53,9 @@ def compare(
     algorithms = [{**options, **own}.get("algorithm", "c50") for own in named.values()]
     if not dataset.target.is_regression:  # Their kernels then compile side by side.
         prepare(*(algorithms or (*ALGORITHMS, "rules", "boosting")), "scoring")
-    shared, by = given_for(LearnOptions, options), taken_from(CompareOptions, options).by
-    return comparison.compare(dataset, named, shared, _folds(dataset, options), by)
+    shared, comparing = given_for(LearnOptions, options), taken_from(CompareOptions, options)
+    sample = comparison.sampled(dataset, comparing.sample, taken_from(FoldOptions, options).seed)
+    return comparison.compare(sample, named, shared, _folds(sample, options), comparing.by, dataset.row_count)
 
 
 @takes_options

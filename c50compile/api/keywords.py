@@ -146,6 +146,7 @@ class Compare(Reading, total=False):
     cv: int
     seed: int
     by: Literal["error", "cost", "auc", "log-loss"] | None
+    sample: int | None
     algorithm: Literal["c50", "c45", "id3", "cart", "chaid", "prism", "compact", "segments", "scorecard"]
     rules: bool
     trials: int

@@ -104,6 +104,13 @@ class CompareOptions(Options):
         "FIGURE",
         _measures("error", "cost", "auc", "log-loss"),
     )
+    sample: int | None = declare(
+        None,
+        "Compare on a stratified sample of at most this many rows. "
+        "By default 100,000, falling to 20,000 as a table has from 20 to 100 inputs.",
+        "N",
+        whole(2),
+    )
 
 
 @dataclass(frozen=True)
