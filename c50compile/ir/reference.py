@@ -39,7 +39,7 @@ from c50compile.ir.model import (
 from c50compile.ir.schema import Row, Value, is_missing
 from c50compile.ir.sums import Sum, linked
 from c50compile.ir.trees import EMPTY_WEIGHT, Branch, Leaf, Split, Tree
-from c50compile.ir.truth import Test, Values, rounded, truth_of
+from c50compile.ir.truth import Test, Values, as_compared, truth_of
 
 # A split's children by level and by test, and its `else`.
 _Branches = tuple[dict[Value, int], list[tuple[Test, int]], Branch | None]
@@ -134,7 +134,7 @@ class Reference:
         values = {input.name: None if is_missing(value) else value for input, value in pairs}
 
         def number(name: str) -> float:
-            return math.nan if values[name] is None else float(rounded(schema[name], values[name]))
+            return math.nan if values[name] is None else float(as_compared(schema[name], values[name]))
 
         for input in schema.derived:
             assert input.formula is not None
@@ -223,7 +223,7 @@ class Reference:
         input, (below, above) = self.model.schema[split.input], split.branches
         assert split.soft is not None and isinstance(below.condition, Compare)
         codes = (*split.soft, input.encode(below.condition.value), input.encode(value))
-        low, high, cut, code = (rounded(input, code) for code in codes)
+        low, high, cut, code = (as_compared(input, code) for code in codes)
         if not low < code < high:
             return {(below if code <= low else above).child: 1.0}, False
         if code <= cut:

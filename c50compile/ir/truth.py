@@ -45,14 +45,14 @@ def _joined(tests: list[Test], deciding: bool) -> Test:
 
 
 def _among(input: Input, constants: tuple[Value, ...], *, negated: bool) -> Test:
-    name, members = input.name, {rounded(input, constant) for constant in constants}
+    name, members = input.name, {as_compared(input, constant) for constant in constants}
     if input.kind is Kind.FLOAT32:
         return lambda values: (x := values[name]) is not None and (to_float32(x) in members) != negated
     return lambda values: (x := values[name]) is not None and (x in members) != negated
 
 
 def _in_order(input: Input, sign: str, constant: Value) -> Test:
-    name, compare, bound = input.name, _ORDERS[sign], rounded(input, constant)
+    name, compare, bound = input.name, _ORDERS[sign], as_compared(input, constant)
     if input.kind.has_levels:
         rank = input.positions
         return lambda values: (x := values[name]) in rank and compare(rank[x], rank[bound])
@@ -61,6 +61,6 @@ def _in_order(input: Input, sign: str, constant: Value) -> Test:
     return lambda values: (x := values[name]) is not None and compare(x, bound)
 
 
-def rounded(input: Input, value: Any) -> Any:
+def as_compared(input: Input, value: Any) -> Any:
     """A float32 input's values and constants are both rounded before they meet."""
     return to_float32(value) if input.kind is Kind.FLOAT32 else value

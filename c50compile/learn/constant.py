@@ -1,9 +1,8 @@
 """Telling the user why a learned model tests nothing."""
 
 from c50compile.data.table import Dataset
-from c50compile.ir.model import Definition
+from c50compile.ir.model import Definition, Ruleset
 from c50compile.ir.schema import level_text
-from c50compile.ir.size import tests_by_input
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.weights import class_totals, weighted_by_class
 from c50compile.support.phrasing import counted, listed, named, option, shown
@@ -15,7 +14,7 @@ _UNEVEN = 0.7  # From this share of the commonest class on, a test can matter wi
 
 def why_constant(model: Definition, dataset: Dataset, options: LearnOptions) -> str | None:
     """None if the model has any test."""
-    if tests_by_input(model):
+    if any(part.rules if isinstance(part, Ruleset) else part.nodes[1:] for part in model.parts()):
         return None
     head = "the model gives every row the same answer"
     if limits := [named(name, None) for name in _LIMITS if getattr(options, name) is not None]:

@@ -219,5 +219,10 @@ class LearnOptions(Options):
         return self.prune or _DEFAULT_PRUNING.get(self.algorithm, "none")
 
     @property
+    def pruning_confidence(self) -> float:
+        """Never 0, whose bound on the errors would be infinite."""
+        return DEFAULT_CONFIDENCE if self.confidence is None else max(self.confidence, 1e-6)
+
+    @property
     def binning(self) -> Binning | None:
         return self.bins or _DEFAULT_BINNING.get(self.algorithm)

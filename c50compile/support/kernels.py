@@ -3,6 +3,7 @@
 A kernel may call others, in any file, but must not take one as an argument: such code cannot be cached.
 """
 
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -52,6 +53,11 @@ def subkernel(function: Function) -> Function:
 def large_subkernel(function: Function) -> Function:
     """A subkernel that is left as a call, since each copy that is inlined is compiled anew."""
     return _compiled(function, cached=False, _nrt=False)
+
+
+def core_count() -> int:
+    """Of those that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _trailing_zeros(context: Any, word: Any) -> Any:

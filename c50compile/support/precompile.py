@@ -22,7 +22,7 @@ import numba
 from c50compile.support import progress
 from c50compile.support.bulk import in_bulk
 from c50compile.support.kernel_signatures import type_of
-from c50compile.support.kernels import kernel_cache
+from c50compile.support.kernels import core_count, kernel_cache
 
 RECORD = Path(__file__).with_name("kernels.json")
 _MOST_PROCESSES = 8  # Each takes about 300 MB.
@@ -79,8 +79,7 @@ def _if_current() -> suppress:
 def _compile_together(kernels: list[int]) -> None:
     """This process takes its share. What a helper fails to do is compiled when it is called."""
     queue = deque(kernels)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    helper_count = min(cores, _MOST_PROCESSES, len(queue)) - 1
+    helper_count = min(core_count(), _MOST_PROCESSES, len(queue)) - 1
     with ThreadPoolExecutor() as feeders, ExitStack() as helpers:
         feedings = []
         for _ in range(helper_count):

@@ -1,12 +1,14 @@
 """Nodes with the rows that reach them."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.learn.arrays import Codes, Records, Weights
-from c50compile.support.kernels import subkernel
+from c50compile.learn.arrays import Codes, Mask, Records, Weights, joined
+from c50compile.learn.counting.ranking import Samples
+from c50compile.support.kernels import lean_kernel, signed, subkernel
 
 WEIGHTED_ROW = np.dtype([("row", np.uint32), ("weight", np.float32)], align=True)
 
@@ -34,17 +36,52 @@ class NodeBatch(NamedTuple):
     rows: Records  # Of WEIGHTED_ROW.
 
     @classmethod
-    def at_root(cls, weights: Weights) -> "NodeBatch":
-        """The rows that have any weight."""
-        rows = np.empty(len(weights), WEIGHTED_ROW)
-        rows["row"], rows["weight"] = np.arange(len(weights), dtype=np.uint32), weights
-        if not (is_weighty := weights > 0).all():
-            rows = rows.compress(is_weighty)
-        return cls(np.array([(0, 0, len(rows), 0, len(rows), 0, 0.0)], SPAN), rows)
+    def at_root(cls, samples: Samples, weights: Weights, counts: Floats) -> "NodeBatch":
+        """The rows that have any weight. Fills in their `counts`, as in `ArrayTree.counts`."""
+        rows, counts[:] = np.empty(len(weights), WEIGHTED_ROW), 0
+        size = _list_weighty(samples.labels, samples.numbers, weights, rows, counts)
+        return cls(np.array([(0, 0, size, 0, size, 0, 0.0)], SPAN), rows[:size])
 
     @classmethod
     def blank(cls, node_count: int, row_count: int) -> "NodeBatch":
         return cls(np.zeros(node_count, SPAN), np.empty(row_count, WEIGHTED_ROW))
+
+    @classmethod
+    def of_all(cls, batches: Sequence["NodeBatch"]) -> "NodeBatch":
+        """Of batches whose nodes share no rows. This changes their spans."""
+        if len(batches) == 1:
+            return batches[0]
+        offset = 0
+        for batch in batches:
+            batch.spans["start"] += offset
+            batch.spans["end"] += offset
+            offset += len(batch.rows)
+        spans, rows = zip(*batches, strict=True)
+        return cls(joined(spans, SPAN), joined(rows, WEIGHTED_ROW))
+
+    def where(self, is_kept: Mask) -> "NodeBatch":
+        return NodeBatch(self.spans.compress(is_kept), self.rows)
+
+
+@lean_kernel
+def _list_weighty(labels: Codes, numbers: Floats, weights: Weights, rows: Records, counts: Floats) -> int:
+    size = 0
+    for row in range(len(weights)):
+        rows[size].row, rows[size].weight = row, weights[row]
+        size += weights[row] > 0
+        if len(numbers):
+            add_number(counts, signed(0), weights[row], numbers[row])
+        else:
+            counts[labels[row]] += weights[row]
+    return size
+
+
+@subkernel
+def add_number(sums: Floats, at: int, weight: float, number: float) -> None:
+    """Add a row to the three sums of a regression node, which start at `at`."""
+    sums[np.uint64(at)] += weight
+    sums[np.uint64(at + 1)] += weight * number
+    sums[np.uint64(at + 2)] += weight * number * number
 
 
 @subkernel

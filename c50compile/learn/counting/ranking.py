@@ -19,8 +19,8 @@ NUMERIC, ORDERED, NOMINAL = range(3)
 SHORT_RANKS = 2**16
 
 _NO_VALUES = np.empty(0)
-_ROWS_WORTH_THREADS = 30_000
-_ROWS_IN_CACHE = 2048
+_ROWS_WORTH_THREADS = 2**15
+_ROWS_IN_CACHE = 2**11
 _HASH_MULTIPLIER = -0x61C8864680B583EB  # 2^64 over the golden ratio.
 
 
@@ -74,23 +74,26 @@ def rank_in_row(samples: Samples, row: int, column: int) -> int:
 def rank(dataset: Dataset, workers: Workers) -> Ranked:
     table = dataset.table
     ranks = np.empty((len(table.inputs), table.row_count), np.uint32)
+    by_row = np.empty(ranks.shape[::-1], np.uint16)
     level_counts = [2 if input.kind is Kind.BOOLEAN else len(input.levels) for input in table.inputs]
 
     def rank_column(column: int) -> Floats:
         input = table.inputs[column]
         if not input.kind.is_discrete:
             return _rank_numbers(input, table.columns[column], ranks[column])
-        ranks[column] = np.fmin(table.columns[column], float(level_counts[column]))
+        np.fmin(table.columns[column], float(level_counts[column]), out=ranks[column], casting="unsafe")
         return _NO_VALUES
+
+    def transpose(first: int) -> None:
+        for start in range(first, min(first + _ROWS_WORTH_THREADS, table.row_count), _ROWS_IN_CACHE):
+            by_row[start : start + _ROWS_IN_CACHE] = ranks[:, start : start + _ROWS_IN_CACHE].T
 
     columns = range(len(table.inputs))
     large = table.row_count >= _ROWS_WORTH_THREADS
-    values = workers.map(rank_column, columns) if large else [rank_column(column) for column in columns]
+    values = workers.map(rank_column, columns) if large else list(map(rank_column, columns))
+    workers.map(transpose, range(0, table.row_count, _ROWS_WORTH_THREADS))
     counts = [len(distinct) for distinct in values]
     sizes = np.add(counts, level_counts, dtype=np.int64)
-    by_row = np.empty(ranks.shape[::-1], np.uint16)
-    for start in range(0, table.row_count, _ROWS_IN_CACHE):
-        by_row[start : start + _ROWS_IN_CACHE] = ranks[:, start : start + _ROWS_IN_CACHE].T
     if dataset.target.is_regression:
         samples = Samples(ranks, by_row, sizes, np.empty(0, np.uint32), np.array(dataset.answers, np.float64))
     else:

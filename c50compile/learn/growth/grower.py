@@ -6,6 +6,7 @@ kernel, so threads can share it and Ctrl-C can come between. Nodes do not affect
 batching gives the same tree.
 """
 
+import copy
 from functools import partial
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from c50compile.learn.counting.batches import NodeBatch
 from c50compile.learn.counting.counter import Counter
 from c50compile.learn.counting.ranking import NUMERIC, Ranked, Samples
 from c50compile.learn.growth import scheduling
-from c50compile.learn.growth.partition import Partitioner, counts_of, divide
+from c50compile.learn.growth.partition import Partitioner, divide
 from c50compile.learn.growth.storage import TreeBuffer
 from c50compile.learn.splitters.candidates import CandidateSplits, Splitter
 from c50compile.learn.trees.nodes import EMPTY_BELOW, NODE, ArrayTree, weigh
@@ -63,53 +64,60 @@ class Grower:
         self._most_nodes = max(1, _CANDIDATES_AT_ONCE // (len(levels) + int(self._route_starts[-1]) // 4 + 1))
         self._counters = Workspaces(partial(Counter, data, usable), data.row_count)
         self.partitioners = Workspaces(partial(Partitioner.sized, self.most_branches, units), data.row_count)
-        self._buffer = TreeBuffer(np.zeros(1, NODE), np.zeros((1, len(units))))
+        self.buffer = TreeBuffer(np.zeros(1, NODE), np.zeros((1, len(units))))
         self._root: tuple[Weights, NodeBatch] | None = None
 
     @property
     def tree(self) -> ArrayTree:
         """Valid until more is grown."""
-        return self._buffer.tree
+        return self.buffer.tree
+
+    @property
+    def subtree_threads(self) -> int:
+        """How many could take whole subtrees now. With many levels, this one must stay free for Ctrl-C."""
+        return self.workers.available if self.most_branches <= _MANY_LEVELS else 1
+
+    def holding(self, subtrees: ArrayTree) -> "Grower":
+        """One like this, for a thread to work on some subtrees in arrays of its own."""
+        other = copy.copy(self)
+        other.buffer = TreeBuffer(*subtrees)
+        return other
 
     def grow(self, weights: Weights, task: str | None = "growing the tree") -> ArrayTree:
         """Grow a new tree on the rows that have any weight."""
-        self._buffer, self._root = TreeBuffer(np.zeros(1, NODE), self.tree.counts[:1]), None
+        self.buffer, self._root = TreeBuffer(np.zeros(1, NODE), self.tree.counts[:1].copy()), None
         root = self.put_at_root(weights)
         counts = self.tree.counts[0]
         self.tree.nodes[0] = (NONE, 0, 0, NONE, NONE, NONE, counts.argmax())
         weight = counts.sum() if self.data.class_count else counts[0]
         is_pure = self.data.class_count and counts.max() >= self.stopping.purity * weight
         if weight > 0 and weight >= self.stopping.min_weight and not is_pure and self.stopping.max_depth != 0:
-            self._grow_all(self._buffer, root, self.workers, task)
+            self._grow_all(root, task)
         return self.tree
 
     def put_at_root(self, weights: Weights) -> NodeBatch:
         """The rows that have any weight, which the root now counts."""
         if self._root is None or self._root[0] is not weights:
-            self._root = weights, NodeBatch.at_root(weights)
-            self.tree.counts[0] = counts_of(self.data, self._root[1].rows)
+            self._root = weights, NodeBatch.at_root(self.data.samples, weights, self.tree.counts[0])
         return self._root[1]
 
     def regrow(self, batch: NodeBatch) -> None:
         """Keep the test at each of these nodes, and grow its branches afresh."""
-        children = self._divide(self._buffer, batch, batch.spans["size"].cumsum(), self.workers)
-        self._grow_all(self._buffer, children, self.workers, None)
+        self._grow_all(self._divide(batch, batch.spans["size"].cumsum()), None)
 
-    def _grow_all(self, buffer: TreeBuffer, first: NodeBatch, workers: Workers, task: str | None) -> None:
+    def _grow_all(self, first: NodeBatch, task: str | None) -> None:
         pending = [first] if len(first.spans) else []
         columns, done = len(self.data.styles), 0.0
-        # With many levels, this thread does no splitting itself, so that it can notice Ctrl-C.
-        subtree_threads = workers.count if self.most_branches <= _MANY_LEVELS else 1
         while pending:
             batch, ends = scheduling.next_batch(pending, self._most_nodes)
-            if shares := scheduling.subtree_tasks(batch.spans, ends, columns, subtree_threads):
-                for tops, grown in workers.map(partial(self._grow_subtrees, buffer.room, batch.rows), shares):
-                    buffer.graft(tops, grown)
+            if shares := scheduling.subtree_tasks(batch.spans, ends, columns, self.subtree_threads):
+                for tops, grown in self.workers.map(partial(self._grow_apart, batch.rows), shares):
+                    self.buffer.graft(tops, grown)
                 done += scheduling.work_below(batch)
             else:
-                workers.check_stop()
-                self._choose_splits(buffer, batch, ends, workers)
-                if len((children := self._divide(buffer, batch, ends, workers)).spans):
+                self.workers.check_stop()
+                self._choose_splits(batch, ends)
+                if len((children := self._divide(batch, ends)).spans):
                     pending.append(children)
                 done += float(ends[-1])
             if task is not None and scheduling.is_worth_reporting(ends, columns):
@@ -117,32 +125,37 @@ class Grower:
         if task is not None:
             progress.report(task, 1.0)
 
-    def _grow_subtrees(self, tree: ArrayTree, rows: Records, spans: Records) -> tuple[Ints, ArrayTree]:
-        """Grow some nodes of a tree on one thread, in arrays of their own, for `TreeBuffer.graft`."""
+    def _grow_apart(self, rows: Records, spans: Records) -> tuple[Ints, ArrayTree]:
+        """Grow some leaves, for `TreeBuffer.graft`."""
         tops, spans["node"] = spans["node"].copy(), np.arange(len(spans))
-        buffer = TreeBuffer(tree.nodes.take(tops), tree.counts[tops])
-        self._grow_all(buffer, NodeBatch(spans, rows), self.workers.alone(), None)
-        return tops, buffer.tree
+        nodes, counts, routes = self.tree
+        other = self.holding(ArrayTree(nodes.take(tops), counts[tops], routes[:0]))
+        other._grow_all(NodeBatch(spans, rows), None)
+        return tops, other.tree
 
-    def _choose_splits(self, buffer: TreeBuffer, batch: NodeBatch, ends: Ints, workers: Workers) -> None:
+    def _choose_splits(self, batch: NodeBatch, ends: Ints) -> None:
         candidates = CandidateSplits.blank(len(ends), self._route_starts)
 
         def propose(task: tuple[slice, range]) -> None:
             slots, columns = task
             some, own = NodeBatch(batch.spans[slots], batch.rows), candidates.of(slots)
-            with self._counters.borrow(some.spans["size"]) as counter:
-                for lot, nodes, histograms in counter.count(some, columns):
-                    self.splitter.propose(nodes, histograms, own.of(lot))
+            self._counters.lend(some.spans, partial(self._propose, some, columns, own))
 
-        tasks = scheduling.counting_tasks(ends, len(self.data.styles), workers.count)
-        workers.map(propose, tasks, slow=self.most_branches > _MANY_LEVELS)
+        tasks = scheduling.counting_tasks(ends, len(self.data.styles), self.workers.available)
+        self.workers.map(propose, tasks, slow=self.most_branches > _MANY_LEVELS)
         chosen = np.asarray(self.splitter.choose(candidates.splits), np.int64)
-        buffer.set_splits(batch.spans, candidates, chosen, self.most_branches)
+        self.buffer.set_splits(batch.spans, candidates, chosen, self.most_branches)
 
-    def _divide(self, buffer: TreeBuffer, batch: NodeBatch, ends: Ints, workers: Workers) -> NodeBatch:
+    def _propose(self, batch: NodeBatch, columns: range, out: CandidateSplits, counter: Counter) -> None:
+        for slots, nodes, histograms in counter.count(batch, columns):
+            self.splitter.propose(nodes, histograms, out.of(slots))
+
+    def _divide(self, batch: NodeBatch, ends: Ints) -> NodeBatch:
         """Give the batch's tests their children. Those that are open make the next batch."""
-        children = buffer.add_children(batch.spans["node"])
+        children = self.buffer.add_children(batch.spans["node"].copy())
         out = NodeBatch.blank(len(children), ends[-1])
+        if not children:
+            return out
         max_depth, min_weight, purity, thin_from, empty_below = self.stopping
         limits = (
             MAX_DEPTH if max_depth is None else min(max_depth, MAX_DEPTH),
@@ -155,12 +168,11 @@ class Grower:
         def divide_run(run: tuple[int, int]) -> None:
             first, end = run
             some, at = NodeBatch(batch.spans[first:end], batch.rows), int(ends[first - 1]) if first else 0
-            with self.partitioners.borrow(some.spans["size"]) as work:
-                _make_children(self.data.samples, buffer.room, some, out, at, children.start, limits, work)
+            given = self.data.samples, self.buffer.room, some, out, at, children.start, limits
+            self.partitioners.lend(some.spans, partial(_make_children, *given))
 
-        if children:
-            workers.map(divide_run, scheduling.dividing_tasks(ends, workers.count))
-        return NodeBatch(out.spans.take(out.spans["size"].nonzero()[0]), out.rows)
+        self.workers.map(divide_run, scheduling.dividing_tasks(ends, self.workers.available))
+        return out.where(out.spans["size"] > 0)
 
 
 @lean_kernel

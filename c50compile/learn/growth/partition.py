@@ -6,8 +6,8 @@ import numpy as np
 
 from c50compile.data.table import Floats
 from c50compile.learn.arrays import NONE, Codes, Ints, Records
-from c50compile.learn.counting.batches import SPAN, WEIGHTED_ROW, add_up, gather, room_for_sums
-from c50compile.learn.counting.ranking import SHORT_RANKS, Ranked, Samples
+from c50compile.learn.counting.batches import SPAN, WEIGHTED_ROW, add_number, add_up, gather, room_for_sums
+from c50compile.learn.counting.ranking import SHORT_RANKS, Samples
 from c50compile.learn.trees.nodes import Routes, branch_of
 from c50compile.support.kernels import large_subkernel, signed, subkernel
 
@@ -41,18 +41,6 @@ class Partitioner(NamedTuple):
             cursors=np.empty(sides, np.int64),
             sums=room_for_sums(sides * len(units)),
         )
-
-
-def counts_of(data: Ranked, rows: Records) -> Floats:
-    """The counts of a node with these rows, as in `ArrayTree.counts`."""
-    weights = rows["weight"].astype(np.float64)
-    if data.class_count:
-        return np.asarray(
-            np.bincount(data.samples.labels.take(rows["row"]), weights, data.class_count), float
-        )
-    numbers = data.samples.numbers[rows["row"]]
-    weighted = weights * numbers
-    return np.array([weights.sum(), weighted.sum(), (weighted * numbers).sum()])
 
 
 @large_subkernel
@@ -154,10 +142,7 @@ def _sum_sides(
         for key in range(3 * side_count):
             sums[key] = 0.0
         for i in range(count):
-            key, weight, number = 3 * signed(sides[i]), rows[i].weight, numbers[rows[i].row]
-            sums[np.uint64(key)] += weight
-            sums[np.uint64(key + 1)] += weight * number
-            sums[np.uint64(key + 2)] += weight * number * number
+            add_number(sums, 3 * signed(sides[i]), rows[i].weight, numbers[rows[i].row])
     else:
         for i in range(count):
             sides[i] = sides[i] * width + labels[rows[i].row]

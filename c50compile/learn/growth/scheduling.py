@@ -44,8 +44,13 @@ def subtree_tasks(spans: Records, ends: Ints, columns: int, threads: int) -> lis
         or spans["size"].max() * count > ends[-1]
     ):
         return []
+    return dealt(spans, count)
+
+
+def dealt(spans: Records, count: int) -> list[Records]:
+    """The nodes in up to so many shares, the largest share first."""
     spans = spans.take(np.argsort(-spans["size"]))
-    return [spans[first::count].copy() for first in range(count)]
+    return [spans[first::count].copy() for first in range(min(count, len(spans)))]
 
 
 def counting_tasks(ends: Ints, columns: int, threads: int) -> list[tuple[slice, range]]:
@@ -54,7 +59,7 @@ def counting_tasks(ends: Ints, columns: int, threads: int) -> list[tuple[slice, 
     if threads > 1:
         ends = _efforts(ends)
         # Each group of columns reads its rows again, so there are more pieces only to even out the work.
-        largest = np.diff([0, *(ends[end - 1] for _, end in runs(ends, threads))]).max()
+        largest = np.diff([0, *(ends[end - 1] for _, end in _runs(ends, threads))]).max()
         if len(ends) > 1 and largest * threads > _NEARLY_EVEN * ends[-1]:
             pieces *= 3
     work = int(ends[-1]) * columns
@@ -62,7 +67,7 @@ def counting_tasks(ends: Ints, columns: int, threads: int) -> list[tuple[slice, 
     if pieces == 1:
         return [(slice(0, len(ends)), range(columns))]
     tasks = []
-    for first, end in runs(ends, pieces):
+    for first, end in _runs(ends, pieces):
         rows = int(ends[end - 1] - (ends[first - 1] if first else 0))
         groups = min(columns, max(1, round(pieces * rows / int(ends[-1]))))
         edges = [columns * group // groups for group in range(groups + 1)]
@@ -74,7 +79,7 @@ def dividing_tasks(ends: Ints, threads: int) -> list[tuple[int, int]]:
     if threads == 1:
         return [(0, len(ends))]
     efforts = _efforts(ends)
-    return runs(efforts, min(2 * threads, 4 * efforts[-1] // _LEAST_TASK))
+    return _runs(efforts, min(2 * threads, 4 * efforts[-1] // _LEAST_TASK))
 
 
 def is_worth_reporting(ends: Ints, columns: int) -> bool:
@@ -87,7 +92,7 @@ def work_below(batch: NodeBatch) -> float:
     return float((sizes * np.log2(sizes)).sum())
 
 
-def runs(ends: Ints, pieces: int) -> list[tuple[int, int]]:
+def _runs(ends: Ints, pieces: int) -> list[tuple[int, int]]:
     """Cut items, given by their running total of size, into at most so many runs of about equal size."""
     if pieces <= 1:
         return [(0, len(ends))]

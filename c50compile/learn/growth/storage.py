@@ -3,25 +3,25 @@
 import numpy as np
 
 from c50compile.data.table import Floats
-from c50compile.learn.arrays import NONE, Ints, Records
+from c50compile.learn.arrays import NONE, Ints, Records, as_bytes
 from c50compile.learn.splitters.candidates import CandidateSplits
-from c50compile.learn.trees.nodes import ArrayTree
+from c50compile.learn.trees.nodes import ArrayTree, Routes, number_children
 from c50compile.support.errors import C50Error
 from c50compile.support.kernels import lean_kernel
 from c50compile.support.limits import MAX_COUNTS
 from c50compile.support.phrasing import option
 
-_FIRST_ROOM = 256
+_LEAST_ROOM = 512
+_NO_ROUTES = np.empty(0, np.int32)
 
 
 class TreeBuffer:
     """`room` is the tree followed by unused space. Any method that adds to it may replace its arrays."""
 
-    def __init__(self, nodes: Records, counts: Floats) -> None:
-        """Start with these leaves."""
-        self._node_count, self._route_count = len(nodes), 0
-        self.room = ArrayTree(nodes, counts, np.empty(0, np.int32))
-        self._make_room(_FIRST_ROOM, 0)
+    def __init__(self, nodes: Records, counts: Floats, routes: Routes = _NO_ROUTES) -> None:
+        """It starts with these, and changes the nodes and counts where they lie until it needs more room."""
+        self._node_count, self._route_count = len(nodes), len(routes)
+        self.room = ArrayTree(nodes, counts, routes)
 
     @property
     def tree(self) -> ArrayTree:
@@ -37,27 +37,27 @@ class TreeBuffer:
 
     def add_children(self, parents: Ints) -> range:
         """Make a node, not yet filled in, for each branch of these nodes. Gives the new nodes."""
-        nodes, first = self.room.nodes, self._node_count
-        branches = nodes["branches"][parents]
-        ends = branches.cumsum()
-        nodes["child"][parents] = ends + (first - branches)
-        self._make_room(added := int(ends[-1]), 0)
+        first = self._node_count
+        self._make_room(added := number_children(self.room.nodes, parents, first) - first, 0)
         self._node_count += added
         return range(first, self._node_count)
 
-    def graft(self, tops: Ints, grown: ArrayTree) -> None:
-        """The first nodes of `grown` take the places of `tops`, and the rest are added."""
-        self._make_room(len(grown.nodes) - len(tops), len(grown.routes))
+    def graft(self, tops: Ints, grown: ArrayTree, shared_routes: int = 0) -> None:
+        """The first nodes of `grown` take the places of `tops`, and the rest are added.
+
+        Its routes may start with so many of those that are here.
+        """
+        added, added_routes = grown.nodes[len(tops) :], grown.routes[shared_routes:]
+        self._make_room(len(added), len(added_routes))
         (nodes, counts, routes), first, route = self.room, self._node_count, self._route_count
-        self._node_count += len(grown.nodes) - len(tops)
-        self._route_count += len(grown.routes)
+        self._node_count += len(added)
+        self._route_count += len(added_routes)
         grown.nodes["child"] += first - len(tops)
-        grown.nodes["route"] += route * (grown.nodes["route"] != NONE)
+        grown.nodes["route"] += (route - shared_routes) * (grown.nodes["route"] >= shared_routes)
         nodes[tops] = grown.nodes[: len(tops)]
-        # NumPy copies records field by field, and bytes much faster.
-        nodes[first : self._node_count].view(np.uint8)[:] = grown.nodes[len(tops) :].view(np.uint8)
+        as_bytes(nodes[first : self._node_count])[:] = as_bytes(added)
         counts[first : self._node_count] = grown.counts[len(tops) :]
-        routes[route : self._route_count] = grown.routes
+        routes[route : self._route_count] = added_routes
 
     def _make_room(self, more_nodes: int, more_routes: int) -> None:
         nodes, counts, routes = self.room
@@ -74,8 +74,8 @@ class TreeBuffer:
 
 def enlarged(array: Records, used: int, needed: int) -> Records:
     """A copy of the first `used` items, with room for twice those `needed`."""
-    larger = np.empty((2 * needed, *array.shape[1:]), array.dtype)
-    larger[:used].view(np.uint8)[:] = array[:used].view(np.uint8)
+    larger = np.empty((max(2 * needed, _LEAST_ROOM), *array.shape[1:]), array.dtype)
+    as_bytes(larger[:used])[:] = as_bytes(array[:used])
     return larger
 
 

@@ -1,1 +1,1 @@
-"""Each algorithm from start to finish. `registry` names them."""
+"""Each algorithm from start to finish. `optimise.registry` names them."""

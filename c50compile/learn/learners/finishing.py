@@ -15,7 +15,7 @@ from c50compile.learn.arrays import Weights
 from c50compile.learn.binning.binned import raw_schema
 from c50compile.learn.counting.ranking import Ranked, rank
 from c50compile.learn.growth.grower import Grower, Stopping
-from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
+from c50compile.learn.options import LearnOptions
 from c50compile.learn.pruning.cutting_back import cut_back
 from c50compile.learn.pruning.estimates import Pessimism
 from c50compile.learn.pruning.pessimistic import prune
@@ -53,7 +53,7 @@ def pruned(grower: Grower, weights: Weights, options: LearnOptions, *, raising: 
     """The grower's tree, compacted; under --prune pessimistic, after C4.5's error-based pruning."""
     if options.pruning != "pessimistic":
         return grower.tree.compacted()
-    confidence = DEFAULT_CONFIDENCE if options.confidence is None else max(options.confidence, 1e-6)
+    confidence = options.pruning_confidence
     pessimism = Pessimism(
         log_confidence=math.log(confidence),
         deviate=NormalDist().inv_cdf(1 - min(confidence, 0.5)),

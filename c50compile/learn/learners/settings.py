@@ -6,7 +6,7 @@ import numpy as np
 
 from c50compile.data.table import Dataset, Floats
 from c50compile.learn.arrays import Mask, Weights
-from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
+from c50compile.learn.options import LearnOptions
 from c50compile.learn.weights import row_weights
 
 
@@ -14,7 +14,6 @@ from c50compile.learn.weights import row_weights
 class Settings:
     options: LearnOptions
     min_cases: float  # In the units of the weights, so rescaled under two-class costs.
-    confidence: float
     grouping: bool
     global_pruning: bool
     usable: Mask  # By column: False once winnowed out.
@@ -32,7 +31,6 @@ class Settings:
         return cls(
             options,
             min_cases=float(np.float32(min_cases * multipliers.min())),
-            confidence=DEFAULT_CONFIDENCE if options.confidence is None else options.confidence,
             grouping=options.grouping is not False,
             global_pruning=options.global_pruning is not False and costs is None,
             usable=np.ones(len(dataset.table.inputs), np.bool_),
@@ -42,7 +40,10 @@ class Settings:
 
     def starting_weights(self, dataset: Dataset) -> Weights:
         """Weights average 1, so that `min_cases` counts average rows."""
-        return (row_weights(dataset) * self.multipliers[dataset.answers.astype(np.intp)]).astype(np.float32)
+        weights = row_weights(dataset)
+        if self.costs is not None:
+            weights = weights * self.multipliers[dataset.answers.astype(np.intp)]
+        return weights.astype(np.float32)
 
 
 def _multipliers(dataset: Dataset, costs: Floats) -> Floats:

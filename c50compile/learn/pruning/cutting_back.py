@@ -2,7 +2,7 @@
 
 from c50compile.learn.arrays import Mask
 from c50compile.learn.counting.ranking import Ranked
-from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
+from c50compile.learn.options import LearnOptions
 from c50compile.learn.pruning.leaf_limit import Objective, within
 from c50compile.learn.pruning.methods import bounded_losses, cut_where_better
 from c50compile.learn.trees.nodes import ArrayTree
@@ -12,8 +12,8 @@ def cut_back(tree: ArrayTree, data: Ranked, options: LearnOptions) -> ArrayTree:
     """Takes a compacted tree, and gives that very tree if there is nothing to do."""
     if options.pruning in ("reduce-error", "reduce-loss"):
         costs = options.costs if options.pruning == "reduce-loss" else None
-        confidence = DEFAULT_CONFIDENCE if options.confidence is None else options.confidence
-        tree = cut_off(tree, cut_where_better(tree.parents(), bounded_losses(tree.counts, costs, confidence)))
+        losses = bounded_losses(tree.counts, costs, options.pruning_confidence)
+        tree = cut_off(tree, cut_where_better(tree.parents(), losses))
     if options.max_leaves is None:
         return tree
     if not data.class_count:

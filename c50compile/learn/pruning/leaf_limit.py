@@ -17,7 +17,7 @@ from c50compile.learn.pruning.methods import (
     leaf_losses,
     regression_losses,
 )
-from c50compile.learn.trees.nodes import ArrayTree
+from c50compile.learn.trees.nodes import ArrayTree, merge_branches
 from c50compile.support import progress
 from c50compile.support.kernels import kernel, lean_kernel, subkernel
 
@@ -70,7 +70,7 @@ def within(tree: ArrayTree, sizes: Ints, objective: Objective, limit: int) -> Ar
         branches: dict[int, int] = {}
         targets = [branches.setdefault(key, len(branches)) for key in keys[tree.children(index)].tolist()]
         if len(branches) < len(targets):
-            tree.merge_branches(index, targets, sizes[tree.nodes["column"][index]])
+            merge_branches(tree, index, np.array(targets, np.int64), sizes[tree.nodes["column"][index]])
     tree = tree.compacted()
     np.copyto(tree.nodes["label"], objective.answers(tree.counts), "unsafe", tree.counts.any(axis=1))
     return tree

@@ -60,7 +60,7 @@ def _losses_by_answer(counts: Floats, costs: Costs) -> Floats:
 
 def bounded_losses(counts: Floats, costs: Costs | None, confidence: float) -> Floats:
     """Each node's errors at the top of their two-sided normal interval, times what one costs there."""
-    z = NormalDist().inv_cdf(1 - max(confidence, 1e-6) / 2)
+    z = NormalDist().inv_cdf(1 - confidence / 2)
     weights = counts.sum(axis=1)
     errors = np.maximum(weights - counts[np.arange(len(counts)), cheapest_classes(counts, costs)], 0)
     tiny = np.finfo(np.float64).tiny

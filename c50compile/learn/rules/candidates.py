@@ -9,9 +9,9 @@ import numpy as np
 
 from c50compile.data.table import Floats
 from c50compile.ir.model import FULL_VOTE
-from c50compile.learn.arrays import NONE, Codes, Ints, Mask, Records
+from c50compile.learn.arrays import NONE, Codes, Ints, Mask, Records, joined
 from c50compile.learn.rules.branches import Branches, Coding, Levels, mixed
-from c50compile.learn.rules.covers import Covers, joined
+from c50compile.learn.rules.covers import ENTRY, Covers
 from c50compile.learn.rules.dropping import CANDIDATE, TrialRows, Work, generalise
 from c50compile.learn.workers import Workers
 from c50compile.support.kernels import lean_kernel, trailing_zeros
@@ -102,7 +102,7 @@ def _generalised(
         report(len(done) / (len(tasks) + 1))
         return entries
 
-    return found, conditions, joined(workers.map(run, tasks))
+    return found, conditions, joined(workers.map(run, tasks), ENTRY)
 
 
 def _trimmed(

@@ -1,11 +1,11 @@
 """Which rows each rule covers, as a sparse matrix of rules by words of 64 rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from c50compile.learn.arrays import Codes, Ints, Records
+from c50compile.learn.arrays import Codes, Ints, Records, joined
 from c50compile.support.kernels import lean_kernel
 
 # In a rule's list `at` is a word, and in a word's list a rule. `rows` are those that the two have in common.
@@ -30,7 +30,7 @@ class Covers(NamedTuple):
             lists.append(own := np.empty(len(words), ENTRY))
             own["at"], own["rows"] = words, np.bitwise_or.reduceat(1 << (rows & 63).astype(np.int64), firsts)
         edges = np.cumsum([0, *map(len, lists)], dtype=np.int64)
-        return cls(joined(lists), edges[:-1], edges[1:])
+        return cls(joined(lists, ENTRY), edges[:-1], edges[1:])
 
     def in_parts(self, lists: Ints) -> list[Ints]:
         """Some of the lists, in as many parts as keep each call of a kernel short."""
@@ -47,11 +47,6 @@ class Covers(NamedTuple):
         for rules in parts:
             _transpose(self, rules, transposed)
         return transposed
-
-
-def joined(lists: Sequence[Records]) -> Records:
-    # NumPy copies records field by field, and bytes much faster.
-    return np.concatenate([np.empty(0, np.uint8), *(own.view(np.uint8) for own in lists)]).view(ENTRY)
 
 
 @lean_kernel

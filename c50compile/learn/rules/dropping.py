@@ -121,7 +121,7 @@ def generalise(
         at = visits[visit]
         branch = branches[at]
         while depth >= branch.depth:
-            _subtract(work.path_counter, work.barred[depth], work.carry)
+            _add(work.path_counter, work.barred[depth], signed(-1), work.carry)
             _mark_levels(work, depth, levels, signed(0))
             depth -= 1
         depth += 1
@@ -130,7 +130,7 @@ def generalise(
         find_settled(trial.layout, branch, levels, work.barred[depth], work.cleared[depth])
         for place in range(len(work.carry)):
             work.filled[depth, place] = 0
-        _add(work.path_counter, work.barred[depth], work.carry)
+        _add(work.path_counter, work.barred[depth], signed(1), work.carry)
         if visit < first:
             continue
 
@@ -175,23 +175,14 @@ def _mark_levels(work: Work, depth: int, levels: Ints, mark: int) -> None:
 
 
 @subkernel
-def _add(counter: Words, ones: Words, carry: Words) -> None:
+def _add(counter: Words, ones: Words, sign: int, carry: Words) -> None:
+    """Add 1 or -1 to the count of each word in a set. A borrow is the carry of the inverted digits."""
     for word in range(len(carry)):
         carry[word] = ones[word]
     for digit in range(len(counter)):
         bits = counter[digit]
         for word in range(len(carry)):
-            bits[word], carry[word] = bits[word] ^ carry[word], bits[word] & carry[word]
-
-
-@subkernel
-def _subtract(counter: Words, ones: Words, borrow: Words) -> None:
-    for word in range(len(borrow)):
-        borrow[word] = ones[word]
-    for digit in range(len(counter)):
-        bits = counter[digit]
-        for word in range(len(borrow)):
-            bits[word], borrow[word] = bits[word] ^ borrow[word], ~bits[word] & borrow[word]
+            bits[word], carry[word] = bits[word] ^ carry[word], (bits[word] ^ sign >> 1) & carry[word]
 
 
 @subkernel
@@ -339,7 +330,7 @@ def _drop_conditions(trial: TrialRows, work: Work, depth: int, label: int) -> in
         for place in range(size):
             totals[kept[place]] += more
             errors[kept[place]] += more_errors
-        _subtract(work.counter, work.barred[dropped], work.carry)
+        _add(work.counter, work.barred[dropped], -one, work.carry)
     return size if pays and totals[0] > _LEAST_COVER else 0
 
 

@@ -36,6 +36,8 @@ class CandidateSplits(NamedTuple):
         return cls(splits, np.empty((node_count, route_starts[-1]), np.int32), route_starts)
 
     def of(self, nodes: slice) -> "CandidateSplits":
+        if nodes.stop - nodes.start == len(self.splits):
+            return self
         return CandidateSplits(self.splits[nodes], self.routes[nodes], self.route_starts)
 
 

@@ -13,6 +13,7 @@ from c50compile.support.kernels import signed, subkernel, trailing_zeros
 
 _TINY = 1e-4
 _ALIKE = 0.001  # Class proportions this close look the same.
+_ROWS_REMEMBERED = 120  # The losses of pairs take room for the square of this.
 
 
 class Grouping(NamedTuple):
@@ -23,6 +24,7 @@ class Grouping(NamedTuple):
     marks: Ints  # and a bit for each that is not 0, 64 to the word.
     weights: Floats  # By row,
     weight_terms: Floats  # and x lg x of that.
+    losses: Floats  # [row, later row]: what `_loss` gave, or NaN.
     floors: Floats  # By row: see `_cheapest_pair`.
     partitions: Floats  # By number of groups: the ways to make so many.
     groups: Ints  # The rows of the groups that are left.
@@ -36,9 +38,10 @@ class Grouping(NamedTuple):
         marks = np.empty((rows, (classes + 63) // 64), np.int64)
         weights, weight_terms, floors, partitions = np.empty((4, rows + 1))
         groups, joined, joined_at = np.empty((3, rows), np.int64)
+        losses = np.empty([min(rows, _ROWS_REMEMBERED)] * 2)
         return cls(
-            table.amounts, np.empty((rows, classes)), marks, weights, weight_terms, floors, partitions,
-            groups, joined, joined_at, stop,
+            table.amounts, np.empty((rows, classes)), marks, weights, weight_terms, losses, floors,
+            partitions, groups, joined, joined_at, stop,
         )  # fmt: skip
 
 
@@ -47,7 +50,7 @@ def group_levels(
     room: Grouping, present: int, node: NodeTotals, min_cases: float, min_leaf: float, split: Any
 ) -> int:
     """Give the number of groups in the best partition of a table's rows, and its gain and info to `split`."""
-    table, _, _, weights, weight_terms, floors, partitions, groups, _, joined_at, _ = room
+    table, _, _, weights, weight_terms, losses, floors, partitions, groups, _, joined_at, _ = room
     classes = node.classes
     count, gain, heaviest = signed(0), node.mass, 0.0
     for row in range(present):
@@ -64,6 +67,10 @@ def group_levels(
     _count_partitions(levels, partitions)
     for position in range(count):
         _note_terms(room, groups[position], classes)
+    remembered = min(present, len(losses))
+    for row in range(remembered):
+        for other in range(row + 1, remembered):
+            losses[np.uint64(row), np.uint64(other)] = np.nan
 
     best_score, best_count, looking_alike = -np.inf, signed(0), False
     while not room.stop[0]:
@@ -100,9 +107,11 @@ def group_levels(
         for position in range(second, count):
             groups[position] = groups[position + 1]
         floors[kept] = 0.0
-        for position in range(first):
+        for position in range(count if count > 2 else 0):
             other = groups[position]
-            if floors[other] > 0:
+            if max(kept, other) < remembered:
+                losses[np.uint64(min(kept, other)), np.uint64(max(kept, other))] = np.nan
+            if position < first and floors[other] > 0:
                 floors[other] = min(floors[other], _loss(room, other, kept, classes))
     return best_count
 
@@ -110,19 +119,23 @@ def group_levels(
 @subkernel
 def _note_terms(room: Grouping, row: int, classes: int) -> None:
     """Note which classes a group has, and x lg x of their weights and of its own."""
-    for word in range((classes + 63) >> 6):
-        room.marks[row, word] = 0
-    for label in range(classes):
-        room.terms[row, label] = x_lg_x(room.table[row, label])
-        room.marks[row, label >> 6] |= signed(room.table[row, label] > 0) << (label & 63)
     room.weight_terms[row] = x_lg_x(room.weights[row])
+    for first in range(0, classes, 64):
+        marks = 0
+        for label in range(first, min(classes, first + 64)):
+            amount = room.table[np.uint64(row), np.uint64(label)]
+            room.terms[np.uint64(row), np.uint64(label)] = x_lg_x(amount)
+            marks |= signed(amount > 0) << (label - first)
+        room.marks[row, first >> 6] = marks
 
 
 @subkernel
 def _loss(room: Grouping, row: int, other: int, classes: int) -> float:
     """The mass that merging two groups would add. A class that only one of them has plays no part."""
     one, two, table, terms = np.uint64(row), np.uint64(other), room.table, room.terms
-    weights, weight_terms = room.weights, room.weight_terms
+    weights, weight_terms, has_room = room.weights, room.weight_terms, other < len(room.losses)
+    if has_room and not np.isnan(room.losses[one, two]):
+        return float(room.losses[one, two])
     loss = x_lg_x(weights[one] + weights[two]) - weight_terms[one] - weight_terms[two]
     for word in range(np.uint64((classes + 63) >> 6)):
         shared = room.marks[one, word] & room.marks[two, word]
@@ -130,6 +143,8 @@ def _loss(room: Grouping, row: int, other: int, classes: int) -> float:
             label = np.uint64((signed(word) << 6) + trailing_zeros(shared))
             shared &= shared - 1
             loss -= x_lg_x(table[one, label] + table[two, label]) - terms[one, label] - terms[two, label]
+    if has_room:
+        room.losses[one, two] = loss
     return float(loss)
 
 

@@ -1,8 +1,12 @@
 """From a learned tree's arrays to the IR."""
 
+import struct
+from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import fields
 from functools import cache
-from typing import Literal
+from itertools import chain, islice, repeat
+from typing import Any, Literal
 
 import numpy as np
 
@@ -47,12 +51,8 @@ def to_tree(
             f"or stop it sooner with {option('max_depth')} or {option('min_split')}"
         )
     is_leaf = tree.nodes["branches"][order] == 0
-    positions = np.empty(len(tree.nodes), np.int64)
-    positions[order] = np.arange(len(order))
-    splits = iter(_splits(data, tree, order[~is_leaf], positions.tolist(), soft, wording or Wording(data)))
-
     leaves = order[is_leaf]
-    counts = _rounded_counts(tree.counts[leaves] if data.class_count else tree.counts[leaves, :1])
+    counts = _rounded_counts(np.ascontiguousarray(tree.counts[leaves, : data.class_count or 1]))
     is_empty = counts.sum(axis=1) < EMPTY_WEIGHT
     scoring = tree.counts[leaves]
     if is_empty.any():
@@ -62,16 +62,30 @@ def to_tree(
         answers, is_settled = _classes(scoring, counts, is_empty, tie_class, costs)
     else:
         answers, is_settled = (scoring[:, 1] / scoring[:, 0]).tolist(), True
-    made = _leaves(answers, counts)
-    nodes: list[Node] = [next(made) if leaf else next(splits) for leaf in is_leaf.tolist()]
-    result = Tree(tuple(nodes), smoothing, tie_class)
+    splits = _splits(data, tree, order, soft, wording or Wording(data))
+    sources: list[Iterator[Node]] = [iter(splits), _leaves(answers, counts)]
+    result = Tree(tuple([next(sources[leaf]) for leaf in is_leaf.tolist()]), smoothing, tie_class)
     return result if is_settled else labelled_by_counts(result, costs)
 
 
 def _leaves(answers: list[float], counts: Floats) -> Iterator[Leaf]:
     """Most leaves of a large tree hold a row or two, so equal ones are made once."""
-    leaf = cache(lambda answer, own: Leaf(answer, tuple(memoryview(own).cast("d"))))
-    return map(leaf, answers, np.ascontiguousarray(counts).view(f"V{counts[0].nbytes}").ravel().tolist())
+    keys = list(zip(answers, counts.view(f"V{counts[0].nbytes}").ravel().tolist(), strict=True))
+    distinct = dict.fromkeys(keys)
+    own_answers, packed = zip(*distinct, strict=True)
+    own_counts = struct.iter_unpack(f"{counts.shape[1]}d", b"".join(packed))
+    leaves = _made(Leaf, len(distinct), answer=own_answers, counts=own_counts)
+    return map(dict(zip(distinct, leaves, strict=True)).__getitem__, keys)
+
+
+def _made(kind: Any, count: int, **columns: Iterable[object]) -> list[Any]:
+    """Instances of a frozen dataclass. Filling in their slots a field at a time is twice as quick."""
+    items = list(map(object.__new__, repeat(kind, count)))
+    for field in fields(kind):
+        deque(
+            map(getattr(kind, field.name).__set__, items, columns.get(field.name, repeat(field.default))), 0
+        )
+    return items
 
 
 def _rounded_counts(counts: Floats) -> Floats:
@@ -102,38 +116,51 @@ def _classes(
 
 
 def _splits(
-    data: Ranked, tree: ArrayTree, tests: Ints, positions: list[int], soft: Floats | None, wording: "Wording"
+    data: Ranked, tree: ArrayTree, order: Ints, soft: Floats | None, wording: "Wording"
 ) -> list[Split]:
-    sizes, splits = data.samples.sizes.tolist(), []
-    for index, (column, count, child, cut, route, missing, _) in zip(
-        tests.tolist(), tree.nodes.take(tests).tolist(), strict=True
-    ):
-        name = data.schema.inputs[column].name
-        if route == NONE:
-            conditions = wording.sides(column, cut)
-        elif cut == NONE:
-            conditions = wording.sets(column, count, tree.routes[route : route + sizes[column]].tobytes())
-        else:
-            conditions = wording.short_sets(column, count, tree.routes[route : route + 2 * cut + 1].tolist())
-        is_else: list[Else] = [*(condition is None and "declared" for condition in conditions), False]
-        if missing != NONE:
-            conditions = [*conditions, IsMissing(name)][:count]
-            if not isinstance(own := conditions[missing], IsMissing):
-                conditions[missing] = IsMissing(name) if own is None else or_missing(name, own)
-        branches = tuple(map(Branch, conditions, positions[child : child + count], is_else))
-        is_soft = soft is not None and soft[index, 0] == soft[index, 0]
-        bounds = (float(soft[index, 0]), float(soft[index, 2])) if soft is not None and is_soft else None
-        splits.append(Split(name, branches, None, bounds))
-    return splits
+    tests, sizes = order[tree.nodes["branches"][order] > 0], data.samples.sizes.tolist()
+    positions = np.empty(len(tree.nodes), np.int64)
+    positions[order] = np.arange(len(order))
+    places, routes = positions.tolist(), tree.routes.data
+    names, worded, children = [], [], list[int]()
+    for column, count, child, cut, start, missing, _ in tree.nodes.take(tests).tolist():
+        length = sizes[column] if cut == NONE else 2 * cut + 1
+        route = b"" if start == NONE else routes[start : start + length].tobytes()
+        names.append(data.schema.inputs[column].name)
+        worded.append(wording.branches(column, count, cut, route, missing))
+        children += places[child : child + count]
+    conditions, is_else = (chain.from_iterable([own[part] for own in worded]) for part in range(2))
+    branches = iter(_made(Branch, len(children), condition=conditions, child=children, is_else=is_else))
+    bounds = [] if soft is None else soft[tests].tolist()
+    return _made(
+        Split,
+        len(tests),
+        input=names,
+        branches=[tuple(islice(branches, len(own))) for own, _ in worded],
+        soft=[(low, high) if low == low else None for low, _, high in bounds] or repeat(None),
+    )
 
 
 class Wording:
-    """The conditions of a test's branches, on the raw column if it was binned. None is `else declared`."""
+    """The conditions of a test's branches, on the raw column if it was binned."""
 
     def __init__(self, data: Ranked) -> None:
         self._data, self._inputs = data, data.schema.inputs
         # A large tree makes the same tests again and again.
-        self.sides, self.sets, self._in_levels = cache(self._sides), cache(self._sets), cache(self._one_of)
+        self.branches, self._in_levels = cache(self._branches), cache(self._one_of)
+
+    def _branches(
+        self, column: int, count: int, cut: int, route: bytes, missing: int
+    ) -> tuple[list[Condition | None], list[Else]]:
+        """Each one's condition and `is_else`, from the fields of a NODE."""
+        conditions = self._sets(column, count, cut, route) if route else self._sides(column, cut)
+        is_else: list[Else] = [condition is None and "declared" for condition in conditions]
+        if missing != NONE:
+            name = self._inputs[column].name
+            conditions, is_else = [*conditions, IsMissing(name)][:count], [*is_else, False][:count]
+            if not isinstance(own := conditions[missing], IsMissing):
+                conditions[missing] = IsMissing(name) if own is None else or_missing(name, own)
+        return conditions, is_else
 
     def _sides(self, column: int, cut: int) -> list[Condition | None]:
         name, size = self._inputs[column].name, self._data.samples.sizes[column]
@@ -144,17 +171,16 @@ class Wording:
         value = cut_value(self._data, column, cut)
         return [Compare(name, "<=", value), Compare(name, ">", value)]
 
-    def _sets(self, column: int, count: int, route: bytes) -> list[Condition | None]:
-        return [
-            self._in_levels(column, *own) for own in _by_branch(enumerate(memoryview(route).cast("i")), count)
-        ]
-
-    def short_sets(self, column: int, count: int, route: list[int]) -> list[Condition | None]:
-        listed, others = len(route) // 2, route[-1]
-        sets = _by_branch(zip(route[:listed], route[listed:-1], strict=True), count)
-        return [
-            None if branch == others else self._in_levels(column, *own) for branch, own in enumerate(sets)
-        ]
+    def _sets(self, column: int, count: int, cut: int, packed: bytes) -> list[Condition | None]:
+        """None stands for the levels that a short route does not list."""
+        route = memoryview(packed).cast("i")
+        sets: list[list[int]] = [[] for _ in range(count)]
+        for level, branch in (
+            enumerate(route) if cut == NONE else zip(route[:cut], route[cut:-1], strict=True)
+        ):
+            sets[branch].append(level)
+        others = NONE if cut == NONE else route[-1]
+        return [None if at == others else self._in_levels(column, *own) for at, own in enumerate(sets)]
 
     def _one_of(self, column: int, *levels: int) -> Condition:
         input = self._inputs[column]
@@ -163,10 +189,3 @@ class Wording:
         if isinstance(input, BinnedInput):
             return input.bins.condition(levels)
         return one_of(input.name, tuple(map(level_values(input).__getitem__, levels)))
-
-
-def _by_branch(levels_and_branches: Iterable[tuple[int, int]], count: int) -> list[list[int]]:
-    levels: list[list[int]] = [[] for _ in range(count)]
-    for level, branch in levels_and_branches:
-        levels[branch].append(level)
-    return levels

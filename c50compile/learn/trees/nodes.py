@@ -29,6 +29,8 @@ NODE = np.dtype(
 
 Routes = NDArray[np.int32]
 
+_ROOT = np.zeros(1, np.int64)
+
 
 class ArrayTree(NamedTuple):
     """Node 0 is the root, and a node comes before its children. Pruning leaves nodes that nothing reaches."""
@@ -57,24 +59,22 @@ class ArrayTree(NamedTuple):
         order = np.empty(len(self.nodes), np.int64)
         return order[: _list_nodes(self.nodes, mirrored, order, np.empty_like(order))]
 
-    def merge_branches(self, index: int, targets: list[int], size: int) -> None:
-        """Renumber a test on `size` levels. Each branch takes the next free place or joins an earlier."""
-        merge_branches(self, int(index), np.array(targets, np.int64), int(size))
-
     def compacted(self) -> "ArrayTree":
-        """A copy with only the nodes that the root reaches."""
-        kept = np.sort(self.reading_order())
+        """A copy with only the nodes that the root reaches, numbered alike whichever threads grew them."""
+        return self.subtrees(_ROOT)[0]
+
+    def subtrees(self, tops: Ints) -> tuple["ArrayTree", Ints]:
+        """A copy of these nodes and then of all under them, level by level; and the numbers that they had."""
+        kept = np.empty(len(self.nodes), np.int64)
+        kept = kept[: _list_by_level(self.nodes, tops, kept, np.empty_like(kept))]
         nodes = self.nodes.take(kept)
-        nodes["child"] = np.searchsorted(kept, nodes["child"])
-        return ArrayTree(nodes, self.counts[kept], self.routes)
+        number_children(nodes, np.arange(len(kept)), len(tops))
+        return ArrayTree(nodes, self.counts.take(kept, axis=0), self.routes), kept
 
     def parents(self) -> Ints:
         """Each node's parent. The root has 0, as have the nodes that it does not reach."""
-        reached = self.reading_order()
-        branches, first = self.nodes["branches"][reached], self.nodes["child"][reached]
-        children = np.repeat(first - (branches.cumsum() - branches), branches) + np.arange(branches.sum())
         parents = np.zeros(len(self.nodes), np.int64)
-        parents[children] = np.repeat(reached, branches)
+        _list_by_level(self.nodes, _ROOT, np.empty_like(parents), parents)
         return parents
 
 
@@ -112,7 +112,7 @@ def weigh(counts: Floats, index: int) -> tuple[float, float, int]:
 
 @lean_kernel
 def merge_branches(tree: ArrayTree, index: int, targets: Ints, size: int) -> None:
-    """`ArrayTree.merge_branches`, for kernels."""
+    """Renumber a test on `size` levels. Each branch takes the next free place or joins an earlier one."""
     node, filled = tree.nodes[index], 0
     for branch in range(node.branches):
         source, target = node.child + branch, node.child + targets[branch]
@@ -126,6 +126,27 @@ def merge_branches(tree: ArrayTree, index: int, targets: Ints, size: int) -> Non
     for at in range(node.route + first, node.route + end):
         tree.routes[at] = targets[tree.routes[at]]
     node.branches, node.missing = filled, NONE if node.missing == NONE else targets[node.missing]
+
+
+@lean_kernel
+def number_children(nodes: Records, parents: Ints, first: int) -> int:
+    """Give the branches of these nodes the numbers from `first` on. Gives the next number."""
+    for parent in parents:
+        nodes[parent].child = first
+        first += nodes[parent].branches
+    return first
+
+
+@lean_kernel
+def _list_by_level(nodes: Records, tops: Ints, order: Ints, parents: Ints) -> int:
+    count, done = len(tops), 0
+    while done < count:
+        index = order[done] = tops[done] if done < len(tops) else order[done]
+        for child in range(nodes[index].child, nodes[index].child + nodes[index].branches):
+            order[count], parents[child] = child, index
+            count += 1
+        done += 1
+    return count
 
 
 @lean_kernel

@@ -10,7 +10,7 @@ from c50compile.ir.arithmetic import labelled_by_counts
 from c50compile.ir.floats import rounded, significant
 from c50compile.ir.model import Definition
 from c50compile.ir.trees import EMPTY_WEIGHT, Leaf, Tree, in_reading_order
-from c50compile.learn.options import DEFAULT_CONFIDENCE, LearnOptions
+from c50compile.learn.options import LearnOptions
 from c50compile.learn.pruning import methods
 
 
@@ -18,7 +18,7 @@ def pruned(model: Definition, options: LearnOptions) -> Definition:
     """Tests that the counts do not support go first. Then the weakest go, down to the limit on leaves."""
     if not model.schema.target.is_regression and options.pruning != "none":
         tree = tree_of(model)
-        confidence = DEFAULT_CONFIDENCE if options.confidence is None else options.confidence
+        confidence = options.pruning_confidence
         estimates = methods.bounded_losses(_counts(tree), model.costs, confidence)
         cut = methods.cut_where_better(np.array(tree.parents), estimates)
         model = cut_off(model, np.flatnonzero(cut).tolist())

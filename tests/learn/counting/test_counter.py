@@ -12,7 +12,8 @@ from tests.learn.samples import category, dataset_of, number
 def assert_counts_right(data, weights, columns):
     expected = np.zeros((len(data.styles), data.samples.sizes.max() + 1, data.class_count))
     tables, counter = np.zeros_like(expected), Counter(data, np.ones(len(expected), bool), data.row_count)
-    for _, nodes, histograms in counter.count(NodeBatch.at_root(weights), columns):
+    root = NodeBatch.at_root(data.samples, weights, np.empty(data.class_count))
+    for _, nodes, histograms in counter.count(root, columns):
         for column in range(histograms.first_column, histograms.end_column):
             cells = histograms.cells[slice(*histograms.extents[0, column])]
             assert (cells["rank"][1:] >= cells["rank"][:-1]).all()

@@ -89,7 +89,7 @@ class TreeLearner:
         if settings.options.pruning != "pessimistic":
             return self._apply_costs(self._grower.tree.compacted())
         pessimism = Pessimism.of(
-            settings.confidence,
+            settings.options.pruning_confidence,
             settings.min_cases,
             self.criteria.min_leaf,
             settings.multipliers,
