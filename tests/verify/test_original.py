@@ -118,6 +118,13 @@ def test_other_faults_in_an_imported_sum(right, wrong, tmp_path):
     assert c50compile.loads(edited).verify(against=file).results[0].difference
 
 
+def test_damage_among_lightgbms_parameters_does_no_harm(tmp_path):
+    file = saved_by("lightgbm", tmp_path / "m.txt")
+    text, changes = re.subn(r"\[learning_rate: .*", "[learn", file.read_text())
+    file.write_text(text)
+    assert changes and c50compile.from_lightgbm(file).verify(against=file)
+
+
 def test_without_the_library_a_file_is_imported_but_never_said_to_agree(tmp_path, monkeypatch):
     file, model = saved_by("lightgbm", tmp_path / "m.txt"), tmp_path / "m.c50"
     monkeypatch.setitem(sys.modules, "lightgbm", None)

@@ -177,7 +177,7 @@ def _with_labels(
     result: Monitoring, model: Definition, groups: Groups, usual_rate: float | None, rows_before: float
 ) -> Monitoring:
     labels, rows, event = model.schema.target.classes, round(groups.weights.sum()), model.event_class
-    expected = (groups.weights @ groups.probabilities).tolist()
+    expected = np.einsum("g,gc->c", groups.weights, groups.probabilities).tolist()
     actual = map(round, np.bincount(groups.truths, groups.weights, len(labels)).tolist())
     result = replace(result, labelled_rows=rows, classes=tuple(map(ClassCount, labels, expected, actual)))
     if event is None:

@@ -56,7 +56,7 @@ class ScoreCounts:
     @cached_property
     def auc(self) -> float:
         """The chance that an event scores above another row. A tie counts as half."""
-        return min(1.0, float(self._shares[1] @ (self._up_to[0] - self._shares[0] / 2)))
+        return min(1.0, _dot(self._shares[1], self._up_to[0] - self._shares[0] / 2))
 
     @property
     def auc_interval(self) -> Interval | None:
@@ -68,7 +68,7 @@ class ScoreCounts:
             rows = effective_rows(total, squares.sum())
             if rows < 1.5:
                 return None
-            variance += squares @ (placements - self.auc) ** 2 / total / total * rows / (rows - 1)
+            variance += _dot(squares, (placements - self.auc) ** 2) / total / total * rows / (rows - 1)
         half = Z * float(variance) ** 0.5
         return max(0.0, self.auc - half), min(1.0, self.auc + half)
 
@@ -81,4 +81,11 @@ class ScoreCounts:
     def brier(self) -> float:
         """The mean squared difference between the probability and what happened."""
         others, events = self.weights
-        return float((others @ self.scores**2 + events @ (1 - self.scores) ** 2) / self.weights.sum())
+        return (_dot(others, self.scores**2) + _dot(events, (1 - self.scores) ** 2)) / float(
+            self.weights.sum()
+        )
+
+
+def _dot(one: Floats, other: Floats) -> float:
+    """`@` would wake BLAS's threads, which takes far longer than the sum."""
+    return float((one * other).sum())

@@ -12,6 +12,11 @@ from c50compile.verify.original.boosters import CatBoostOriginal, LightGbmOrigin
 from c50compile.verify.original.estimators import EstimatorOriginal
 
 _PACKAGES = {FileKind.LIGHTGBM: "lightgbm", FileKind.XGBOOST: "xgboost", FileKind.CATBOOST: "catboost"}
+# It needs neither to predict, and a fault in either kills the process. Given the trees' sizes, it reads the
+# trees in threads, where even a line ending is such a fault.
+_UNSAFE_IN_LIGHTGBM = re.compile(
+    r"^tree_sizes=[^\n]*\n|^parameters:\n.*?(?=^pandas_categorical:|\Z)", re.MULTILINE | re.DOTALL
+)
 _ORIGINALS: dict[str, type[Original]] = {
     "lightgbm": LightGbmOriginal,
     "xgboost": XGBoostOriginal,
@@ -45,8 +50,7 @@ def _loaded(path: Path) -> Any:
             return library.CatBoost().load_model(str(path), "json" if is_json else "cbm")
         if kind is FileKind.XGBOOST:  # Given bytes, it goes by the content and not by the name.
             return library.Booster(model_file=bytearray(path.read_bytes()))
-        # Given the sizes it reads in threads, where any fault, even a line ending, aborts the process.
-        return library.Booster(model_str=re.sub("(?m)^tree_sizes=.*\n", "", path.read_text("utf-8-sig")))
+        return library.Booster(model_str=_UNSAFE_IN_LIGHTGBM.sub("", path.read_text("utf-8-sig")))
     except Exception as error:  # Each library has errors of its own.
         raise Unavailable(
             f"{library.__name__} cannot load {path}: {str(error).strip().splitlines()[0]}"
