@@ -143,7 +143,7 @@ def at_fault(
         changes.sort(key=lambda trial: likelihood(at, trial[0]), reverse=True)
         for part, to in changes[:_MOST_TRIALS]:
             if explains(at, part, to):
-                suspect = suspects.setdefault(id(part), _Suspect(part, _given_inputs(model, part)))
+                suspect = suspects.setdefault(id(part), _Suspect(part, _inputs_behind(model, part)))
                 suspect.misses.add(at)
                 suspect.mistakes[suspect.values(rows[at])] = to
 
@@ -206,7 +206,7 @@ def _tested(part: _Part) -> list[str]:
     return [part.name if isinstance(part, Input) else part.input]
 
 
-def _given_inputs(model: Definition, part: _Part) -> list[int]:
+def _inputs_behind(model: Definition, part: _Part) -> list[int]:
     """Those that it depends on. A score depends on them all."""
     schema, names = model.schema, _tested(part)
     if not schema.positions.keys() >= {*names}:

@@ -28,7 +28,7 @@ _PLURALS = {"decision": "decisions", "class": "classes", "number": "numbers", "p
 _MOST_MOVES = 20
 
 
-def answer_text(answer: Answer) -> str:
+def _said(answer: Answer) -> str:
     return plain(answer) if isinstance(answer, str) else f"{answer:.12g}"
 
 
@@ -74,7 +74,7 @@ class Region:
         old_reason, new_reason = plain(self.old_reason), plain(self.new_reason)
         if self.change != "probability":
             lead = "decision " if self.change == "decision" else ""
-            return f"{lead}{answer_text(self.old)} ({old_reason}) -> {answer_text(self.new)} ({new_reason})"
+            return f"{lead}{_said(self.old)} ({old_reason}) -> {_said(self.new)} ({new_reason})"
         reasons = old_reason if old_reason == new_reason else f"{old_reason} -> {new_reason}"
         rise = self.new_probabilities[self._label] - self.old_probabilities[self._label]
         if self.event is None or abs(rise) <= LEAST_CHANGE:

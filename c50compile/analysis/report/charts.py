@@ -99,7 +99,7 @@ def gains_chart(counts: ScoreCounts, gains: Sequence[GainsBand], event: str) -> 
 def calibration_chart(bands: Sequence[CalibrationBand], event: str) -> Chart:
     ticks = _ticks(0, max(max(band.predicted, band.interval[1]) for band in bands))
     style = ".0%" if ticks[1] >= 0.01 else f".{-math.floor(math.log10(ticks[1])) - 2}%"
-    outside = sum(not band.interval[0] <= band.predicted <= band.interval[1] for band in bands)
+    outside = sum(bool(band.verdict) for band in bands)
     return Chart(
         "calibration",
         "Calibration",

@@ -60,9 +60,9 @@ def _of_numbers(input: Input, type: ColumnType) -> StoredAs:
         case ColumnType.INTEGER:
             return StoredAs("whole", lambda value: own(_whole(value)), int)
         case ColumnType.FLOAT if own is float:
-            return StoredAs("single", lambda value: float(np.float32(_within(FLOAT32_MAX, value))))
+            return StoredAs("single", lambda value: float(np.float32(_clipped(FLOAT32_MAX, value))))
         case ColumnType.FLOAT:
-            return StoredAs("single", lambda value: own(_within(_MOST_EXACT_IN_FLOAT32, value)), float)
+            return StoredAs("single", lambda value: own(_clipped(_MOST_EXACT_IN_FLOAT32, value)), float)
         case ColumnType.DOUBLE if own is float:
             return StoredAs("double")
     return StoredAs("double", _finite if own is float else None, float)
@@ -107,17 +107,17 @@ def _of_times(input: Input, type: ColumnType) -> StoredAs:
     return StoredAs("date", lambda value: datetime.combine(value.date(), time()), datetime.date)
 
 
-def _within(largest: float, value: float) -> float:
+def _clipped(largest: float, value: float) -> float:
     return min(max(value, -largest), largest)
 
 
 def _finite(value: float) -> Any:
-    return _within(sys.float_info.max, value)
+    return _clipped(sys.float_info.max, value)
 
 
 def _whole(value: float) -> int:
     """Upward, so that the probe just above a cut stays above it."""
-    return math.ceil(_within(MAX_INTEGER, value))
+    return math.ceil(_clipped(MAX_INTEGER, value))
 
 
 def _unpadded(text: Any) -> Any:
