@@ -50,8 +50,8 @@ def check(text: str, file: str = "<text>") -> Findings:
         directions, used = MonotoneChecker(whole, rules.example), set(used_inputs(whole))
         unused = [input for at, input in enumerate(whole.schema.inputs) if at not in used]
         warnings += [*_unused_formulas(unused), *directions.findings()]
-        notes += _unneeded_inputs(unused)
         notes += [f"Proved monotone: {', '.join(directions.proved)}."] if directions.proved else []
+        notes += _unneeded_inputs(unused)
     else:
         notes.append("Unused inputs and rules without effect are looked for once there are no errors.")
     if unsettled := sorted({line for checker in checkers for line in checker.unsettled}):
