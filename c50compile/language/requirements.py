@@ -7,7 +7,7 @@ The requirements of a tree's splits are in `splits`.
 import math
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from c50compile.ir.conditions import Between, Compare, Condition
 from c50compile.ir.formulas import Formula, infix, operands
@@ -20,6 +20,7 @@ from c50compile.support.phrasing import shown
 
 _AUTOMATIC = re.compile(rf"(?:leaf|split|rule)_[0-9]+|{DEFAULT_REASON}|{COMMITTEE_REASON}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_GREATEST_TERM = 1e304  # Times the most trees that a sum can have, it is still finite.
 _ROUNDED_SHARES = 0.01  # How far from 1 the total of probabilities may be.
 
 
@@ -242,6 +243,9 @@ def of_sum(model: Definition, body: Sum, reasons: Collection[str | None]) -> str
         return "rules cannot stand in front of a scorecard; move them into `decide`"
     if body.points is not None and model.event is None:
         return "points count against an event; name that class on a line such as `event bad`"
+    leaves = (node.answer for tree in body.members for node in tree.nodes if isinstance(node, Leaf))
+    if max(map(abs, chain(body.start, leaves)), default=0) > _GREATEST_TERM:
+        return f"the numbers of a sum are at most {_GREATEST_TERM:g}, or their total could overflow"
     if codes := [tree.reason_code.code for tree in body.members if tree.reason_code]:
         if model.stages or not (body.points or body.link == "none"):
             return "only `sum points` and a plain `sum`, with no rules in front, have codes; remove them"

@@ -69,3 +69,9 @@ def test_a_line_in_the_usual_layout_reads_as_any_other(test):
             return str(error)
 
     assert outcome(test) == outcome(re.sub(r'("[^"]*")| ', lambda found: found[1] or "\t", test))
+
+
+@pytest.mark.parametrize(("number", "loads"), [("1e304", True), ("1e308", False), ("-1e308", False)])
+def test_a_sum_cannot_overflow(number, loads):
+    trees = f"tree {{ always -> {number} }}\n" * 2
+    assert loads_soundly(f"c50 2\ntarget y: number\ninput x: number\nsum {{\n{trees}}}") == loads

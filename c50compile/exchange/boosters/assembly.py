@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from c50compile.data.spelling import plain_labels
+from c50compile.data.spelling import Unreadable, plain_labels
 from c50compile.exchange.boosters.features import Feature, Test
 from c50compile.exchange.naming import with_target_named
 from c50compile.ir.floats import rounded, significant
 from c50compile.ir.model import Definition, Threshold
-from c50compile.ir.schema import Level, Schema, Target
+from c50compile.ir.schema import Schema, Target
 from c50compile.ir.sums import Sum
 from c50compile.ir.trees import Branch, Leaf, Node, Split, Tree
 from c50compile.ir.untested import without_untested_levels
@@ -114,7 +114,6 @@ def model_of(
     threshold: Threshold | None = None,
 ) -> Definition:
     """`classes` are the library's own, and empty for regression."""
-    labels: tuple[Level, ...] = ()
     if hints.classes is not None and len(hints.classes) != len(classes):
         advice = (
             f"has {len(classes)} classes; give as many, in its order"
@@ -122,10 +121,13 @@ def model_of(
             else "gives a number; omit it"
         )
         raise C50Error(f"{option('classes')} names {len(hints.classes)}, but {what} {advice}")
-    if classes:
-        labels = plain_labels(
-            np.array(list(classes if hints.classes is None else hints.classes), dtype=object)
-        )
+    try:
+        given = list(classes if hints.classes is None else hints.classes)
+        labels = plain_labels(np.fromiter(given, object))
+    except Unreadable as kind:
+        raise C50Error(
+            f"the classes of {what} cannot be {kind}; name them with {option('classes')}"
+        ) from None
     schema = Schema(Target("", labels), tuple(feature.input for feature in features))
     return finished(Definition(schema, body, "heaviest", threshold=threshold), hints.target or "target", what)
 

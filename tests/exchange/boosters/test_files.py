@@ -105,6 +105,11 @@ def test_lists_that_do_not_fit_each_other(saved, name, pattern, other, tmp_path)
         read_foreign(path)
 
 
+def test_classes_that_are_no_labels(saved):
+    with pytest.raises(C50Error, match="cannot be values of type list"):
+        c50compile.from_lightgbm(saved["lightgbm.txt"][0], classes=[[0], [1]])
+
+
 def test_a_file_or_an_option_that_does_not_fit(saved, tmp_path):
     path = saved["lightgbm.txt"][0]
     with pytest.raises(C50Error, match="this is a LightGBM model, not an XGBoost model"):
