@@ -101,7 +101,8 @@ class Sampler:
         if self.options.regression or distinct > _MOST_DISTINCT * _PILOT_ROWS:
             return {}
         columns = f"{label} AS c50_label, COUNT(*) AS c50_rows"
-        found = table.fetch(table.first_rows(limits.MAX_CLASSES + 2, columns, f"GROUP BY {label}"))
+        grouping = f"GROUP BY t.{table.quoted(self._target)}"
+        found = table.fetch(table.first_rows(limits.MAX_CLASSES + 2, columns, grouping))
         sizes = {
             text: int(rows)
             for text, rows in zip(*(c.to_pylist() for c in found.columns), strict=True)

@@ -67,7 +67,9 @@ class Passes:
         self._options, own = options, for_sample(options, sample.row_count / sampler.row_count)
         if self._in_parts:
             self._least_share = least_share(sample, options, self._limit)
-            own = replace(stopped(own, self._least_share * sample.row_count), max_leaves=_SPARE * self._limit)
+            own = stopped(own, self._least_share * sample.row_count)
+        if schedule.samples:  # Otherwise this sample is large enough to choose the leaves too.
+            own = replace(own, max_leaves=_SPARE * self._limit)
         self._first, self._shares = learn(sample, own), {}
         if schedule.samples and len(tree_of(self._first).nodes) > 1:
             self._top = replace(_top(self._first, schedule.samples), schema=sample.schema)
@@ -77,14 +79,11 @@ class Passes:
         """The model, and the number of rows that it counts."""
         candidates, options = [self._first, *([self._regrown()] if self._shares else [])], self._options
         progress.log.info("last pass: counting every row" + ", for both trees" * (len(candidates) - 1))
-        models, (tally, *_) = zip(
-            *(counted_exactly(own, self._sampler.table, self._sampler.options) for own in candidates),
-            strict=True,
-        )
-        model = models[0]
+        recounts = [counted_exactly(own, self._sampler.table, self._sampler.options) for own in candidates]
+        model, tally = recounts[0]
         if self._in_parts:
             # More rows seldom make a tree worse, but a greedy learner's luck can.
-            model = min((pruned(own, options) for own in models), key=lambda own: loss(own, options))
+            model = min((pruned(own, options) for own, _ in recounts), key=lambda own: loss(own, options))
             if not self._is_limited and leaf_count(tree_of(model)) >= MOST_LEAVES - 1:
                 progress.log.info(
                     f"kept the best {MOST_LEAVES:,} leaves; {option('max_leaves')} sets that limit"
@@ -107,15 +106,10 @@ class Passes:
             leaves, weights = _routed(top, sample), row_weights(sample)
             for leaf in bundle:
                 rows = np.flatnonzero(leaves == leaf)
-                if (
-                    len(rows)
-                    and np.ptp(sample.answers[rows])
-                    and _depth(tree, leaf) != self._options.max_depth
-                ):
-                    graft(
-                        self._subtree(leaf, learnable_part(sample, rows, weights[rows]), chance), leaf, nodes
-                    )
-            del sample
+                part = learnable_part(sample, rows, weights[rows]) if len(rows) else None
+                if part and np.ptp(part.answers) and _depth(tree, leaf) != self._options.max_depth:
+                    graft(self._subtree(leaf, part, chance), leaf, nodes)
+            del sample, part  # The next sample needs the room.
         progress.report("sampling under the leaves", 1)
         return replace(top, body=replace(tree, nodes=in_reading_order(nodes)))
 

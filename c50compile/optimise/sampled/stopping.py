@@ -39,8 +39,9 @@ def least_share(sample: Dataset, options: LearnOptions, leaves: int) -> float:
     """
     if options.pruning != "pessimistic" or options.costs is not None or options.min_split is not None:
         return 0.0
+    plain = LearnOptions(options.algorithm, class_weights=options.class_weights, prune="pessimistic")
     with progress.hushed():
-        tree = tree_of(learn(thinned(sample), LearnOptions(class_weights=options.class_weights, threads=1)))
+        tree = tree_of(learn(thinned(sample), plain))
     counts = np.array([node.counts for node in tree.nodes if isinstance(node, Leaf)])
     return float(_WORTH_A_SPLIT * leaf_losses(counts, None).sum() / counts.sum() / leaves)
 
