@@ -252,5 +252,5 @@ def test_true_among_numbers_is_refused_in_a_list_of_any_length(copies):
         "tree {\n x <= 0.5 -> a (a 2)\n x > 0.5 -> b (b 1)\n}\n"
     )
     assert list(model.predict([{"x": True}] * copies)) == ["b"] * copies
-    with pytest.raises(c50compile.C50Error, match="not a number"):
+    with pytest.raises(c50compile.C50Error, match="should hold numbers"):
         model.predict([{"x": True}, {"x": 0.25}] * copies)
