@@ -209,7 +209,7 @@ class Plan:
             return tuple(factor.text for factor in self.last.factors if factor.text)
         rules = (rule for stage in self.stages if isinstance(stage, FirstMatch) for rule in stage.rules)
         ends = [*(rule.outcome for rule in rules), *(leaf for t in self.trees for leaf in t.route.leaves)]
-        lists = (end.factors for end in ends if isinstance(end, Outcome | Blend))
+        lists = (end.factors for end in (*ends, self.last) if isinstance(end, Outcome | Blend))
         return tuple(dict.fromkeys(factor for factors in lists for factor in factors))
 
     @property

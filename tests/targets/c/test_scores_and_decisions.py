@@ -8,6 +8,7 @@ import pytest
 
 from c50compile.language.parser import parse
 from c50compile.plan.lower import available_outputs, lower
+from c50compile.plan.plan import Outputs
 from c50compile.support.errors import C50Error
 from c50compile.targets.c.backend import CBackend
 from c50compile.verify.run import verify
@@ -150,6 +151,14 @@ def test_derived_inputs_refuse_to_compile_under_fast_math(options, tmp_path):
 def test_what_would_change_a_derived_input_is_refused(options, message, tmp_path):
     with pytest.raises(C50Error, match=message):
         emit(parse(FUSED), tmp_path / "model.c", **options)
+
+
+@pytest.mark.parametrize("optimize", [None, "size"])
+def test_a_tree_with_one_reachable_answer_keeps_its_factor(optimize):
+    text = "c50 2\ntarget y: a, b, c\ninput x: number\nmissing heaviest\ntree {\n"
+    text += "x <= 1 -> a (a 9)\nx > 1 {\nx <= 0 -> b (b 1)\nx > 0 -> a (a 5)\n}\n}"
+    plan = lower(parse(text), Outputs(factors=1))
+    assert "MODEL_FACTOR_X" in CBackend(optimize).emit(plan, "model.c")["model.h"]
 
 
 def test_a_scorecard_decides_on_avr(tmp_path):
