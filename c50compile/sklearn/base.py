@@ -116,15 +116,13 @@ class Classifier(ClassifierMixin, Learner):  # type: ignore[misc]
             raise C50Error("y has only one class among the rows that count; it needs two or more")
         if len(classes) > 2 and not self.__sklearn_tags__().classifier_tags.multi_class:
             raise C50Error(f"Only binary classification is supported. There are {len(classes)} classes in y.")
-        balancing: Any = (
-            "balanced" if isinstance(self.class_weight, str) and self.class_weight == "balanced" else None
-        )
-        if not balancing and self.class_weight is not None:
-            factors = compute_class_weight(self.class_weight, classes=classes, y=classes)
+        class_weights = self.class_weight
+        if class_weights is not None and not (isinstance(class_weights, str) and class_weights == "balanced"):
+            factors = compute_class_weight(class_weights, classes=classes, y=classes)
             weighted = checked_weights(factors[answers] * (1.0 if weights is None else weights), len(answers))
             # The model records its class weights, unless one is 0 and so leaves rows out.
-            balancing, weights = (factors.tolist(), weights) if factors.all() else (None, weighted)
-        self._learn(frame, y, classes, answers.astype(np.float64), weights, class_weights=balancing)
+            class_weights, weights = (factors.tolist(), weights) if factors.all() else (None, weighted)
+        self._learn(frame, y, classes, answers.astype(np.float64), weights, class_weights=class_weights)
         self.classes_ = classes
         return self
 

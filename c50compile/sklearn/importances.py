@@ -11,18 +11,15 @@ from c50compile.ir.trees import Leaf, Split, Tree
 
 
 def importances(model: Definition) -> dict[str, float]:
-    """Shares that sum to 1, in which every member of a committee counts alike."""
+    """Shares that sum to 1. A committee's members count alike, and a scorecard's as their points vary."""
     shares: dict[str, float] = defaultdict(float)
+    has_numbers = model.is_scorecard or model.schema.target.is_regression
     for part in model.parts():
-        if model.is_scorecard and isinstance(part, Tree):  # By how much its points vary.
-            for name, credit in _gains(part, _squares(part)):
-                shares[name] += credit
-            continue
         if isinstance(part, Ruleset):
             credits = list(_covers(part))
         else:
-            credits = list(_gains(part, _squares(part) if model.schema.target.is_regression else _bits(part)))
-        total = sum(credit for _, credit in credits)
+            credits = list(_gains(part, _squares(part) if has_numbers else _bits(part)))
+        total = 1.0 if model.is_scorecard else sum(credit for _, credit in credits)
         for name, credit in credits if total else ():
             shares[name] += credit / total
     total = sum(shares.values())

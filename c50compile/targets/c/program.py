@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from c50compile.ir.model import FULL_VOTE, Costs
-from c50compile.plan.plan import CommitteePlan, Plan, SumPlan
+from c50compile.plan.plan import CommitteePlan, Plan, SumPlan, TreePlan
 from c50compile.plan.routes import Outcome, Route, RouteLeaf, Term
 from c50compile.plan.rules import FirstMatch, RulesMember, Vote, VotingRule
 from c50compile.targets.c.branches import BranchPrinter, in_parts
@@ -24,6 +24,15 @@ def has_details(plan: Plan) -> bool:
     """Whether anything is handed back beside the prediction, in a struct of details."""
     outputs = plan.outputs
     return bool(outputs.probabilities or outputs.reason or outputs.points or outputs.factors or plan.bands)
+
+
+def ends_of(plan: Plan) -> list[RouteLeaf]:
+    """Where a row can end without a vote or a sum: first-match rules, a lone tree's leaves, a default."""
+    stages = (stage for stage in plan.stages if isinstance(stage, FirstMatch))
+    ends: list[RouteLeaf] = [rule.outcome for stage in stages for rule in stage.rules]
+    if isinstance(plan.last, TreePlan):
+        return [*ends, *plan.last.route.leaves]
+    return [*ends, plan.last] if isinstance(plan.last, Outcome) else ends
 
 
 class Program(ABC):

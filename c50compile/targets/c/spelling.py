@@ -133,6 +133,10 @@ def double_literal(number: float) -> str:
     return f"{number:#.20g}" if is_marginal else text
 
 
+def real_literal(number: float, c_type: str) -> str:
+    return float_literal(to_float32(number)) if c_type == "float" else double_literal(number)
+
+
 def probability_literal(share: float) -> str:
     return f"{float(f'{share:.7g}')!r}f" if share > _NEGLIGIBLE_PROBABILITY else "0"
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,12 @@ _LEAST_ROWS = 10
 _ENOUGH_ROWS = 1000  # A bin of so many is reliable, however small a share it is.
 
 
+class _Member(NamedTuple):
+    variance: float  # Of its points.
+    classing: Classing
+    tree: Tree
+
+
 def learn_scorecard(dataset: Dataset, options: LearnOptions) -> Definition:
     """`options.event` is stated."""
     assert options.event is not None
@@ -46,17 +53,16 @@ def learn_scorecard(dataset: Dataset, options: LearnOptions) -> Definition:
 
     per_log_odds = -scale.to_double / math.log(2)
     start = scale.base + per_log_odds * (coefficients[0] + math.log(scale.odds))
-    members = []
+    members: list[_Member] = []
     for own, coefficient in zip(kept, coefficients[1:], strict=True):
         exact = per_log_odds * coefficient * own.evidence
         points = np.rint(exact - exact.min())
         start += float(np.average(exact - points, weights=own.weights))  # Rounding moves no mean.
         if points.any():
-            members.append(
-                (float(np.sqrt(np.cov(points, aweights=own.weights, ddof=0))), own, _tree(own, points))
-            )
-    members.sort(key=lambda member: -member[0])
-    trees = tuple(tree for *_, tree in members) or (Tree((Leaf(0.0, (rounded(weights.sum()),)),)),)
+            variance = float(np.cov(points, aweights=own.weights, ddof=0))
+            members.append(_Member(variance, own, _tree(own, points)))
+    members.sort(key=lambda member: -member.variance)
+    trees = tuple(member.tree for member in members) or (Tree((Leaf(0.0, (rounded(weights.sum()),)),)),)
     card = Sum(trees, (0,) * len(trees), (float(round(start)),), "logistic", scale)
     directions = {
         own.input.name: own.direction for _, own, _ in members if own.direction and len(own.values) > 1

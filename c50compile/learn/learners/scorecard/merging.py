@@ -42,9 +42,8 @@ def merged(fine: Sequence[Run], least: float, most: int) -> list[Run]:
     """Pairs with a run lighter than `least` go first, and then the pairs that differ least."""
 
     def priority(left: Run, right: Run) -> tuple[bool, float]:
-        return min(left.weight, right.weight) >= least, deviance([left.joined(right)]) - deviance(
-            [left, right]
-        )
+        difference = deviance([left.joined(right)]) - deviance([left, right])
+        return min(left.weight, right.weight) >= least, difference
 
     runs = list(fine)
     pairs = [priority(*pair) for pair in pairwise(runs)]

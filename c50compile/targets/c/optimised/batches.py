@@ -14,7 +14,7 @@ from c50compile.plan.plan import CommitteePlan, Plan, SumPlan, TreePlan
 from c50compile.plan.routes import RouteLeaf, Step, Votes
 from c50compile.targets.c.interface import Interface
 from c50compile.targets.c.optimised.tables import Array, whole_array
-from c50compile.targets.c.spelling import float_literal
+from c50compile.targets.c.spelling import real_literal
 from c50compile.targets.c.storage import Storage
 
 _MOST_ROWS = 256
@@ -112,4 +112,4 @@ def _comparison(cut: Cut, storage: Storage) -> tuple[int, float]:
 def _literal(number: float, storage: Storage, upper: str) -> str:
     if math.isinf(number):
         return f"{'-' * (number < 0)}{upper}_INFINITY"
-    return float_literal(number) if storage is Storage.FLOAT else repr(number)
+    return real_literal(number, storage)

@@ -5,15 +5,13 @@ import struct
 from collections.abc import Sequence
 from itertools import accumulate
 
-from c50compile.ir.floats import to_float32
-from c50compile.plan.plan import Plan, TreePlan
+from c50compile.plan.plan import Plan
 from c50compile.plan.routes import Blend, Outcome, RouteLeaf
-from c50compile.plan.rules import FirstMatch
 from c50compile.targets.c.code import Action
 from c50compile.targets.c.interface import Interface
 from c50compile.targets.c.optimised.tables import Array, LookupFunction, Tables
-from c50compile.targets.c.program import has_details
-from c50compile.targets.c.spelling import comment, float_literal, probability_literal
+from c50compile.targets.c.program import ends_of, has_details
+from c50compile.targets.c.spelling import comment, probability_literal, real_literal
 from c50compile.targets.probabilities import MOST_LISTED_CLASSES, SparseRow, prior_of, sparse_row
 
 _POINT = 31  # Bits after the point, in the prior and its scale. Their product has 62.
@@ -25,12 +23,7 @@ class Outcomes:
 
     def __init__(self, plan: Plan, interface: Interface) -> None:
         self._plan, self._interface = plan, interface
-        stages = (stage for stage in plan.stages if isinstance(stage, FirstMatch))
-        ends: list[RouteLeaf] = [rule.outcome for stage in stages for rule in stage.rules]
-        if isinstance(plan.last, TreePlan):
-            ends += plan.last.route.leaves
-        elif isinstance(plan.last, Outcome):
-            ends.append(plan.last)
+        ends = ends_of(plan)
         self.are_classes = bool(interface.classes) and not has_details(plan)
         if self.are_classes:
             ends[:0] = map(Outcome, range(len(interface.classes)))
@@ -100,7 +93,7 @@ def returning(number: int, meaning: str) -> Action:
 
 
 def add_reals(tables: Tables, name: str, values: Sequence[float], c_type: str) -> None:
-    items = [float_literal(to_float32(value)) if c_type == "float" else repr(value) for value in values]
+    items = [real_literal(value, c_type) for value in values]
     tables.array("The numbers that the model gives.", Array(name, c_type, items))
 
 

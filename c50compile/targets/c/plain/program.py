@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, assert_never
 
-from c50compile.ir.floats import to_float32
 from c50compile.ir.model import Costs
 from c50compile.plan.plan import Combine, CommitteePlan, Plan, SumPlan, TreePlan
 from c50compile.plan.routes import Blend, Outcome, RouteLeaf, Votes
@@ -16,14 +15,14 @@ from c50compile.targets.c.code import Action, Code
 from c50compile.targets.c.conditions import CConditions, Compared
 from c50compile.targets.c.interface import Interface
 from c50compile.targets.c.plain.blending import steps_of
-from c50compile.targets.c.program import Program
+from c50compile.targets.c.program import Program, ends_of
 from c50compile.targets.c.restriction import is_scored_by_row
 from c50compile.targets.c.spelling import (
     Names,
     comment,
     double_literal,
-    float_literal,
     probability_literal,
+    real_literal,
     word,
 )
 from c50compile.targets.c.storage import Storage
@@ -81,15 +80,11 @@ class PlainProgram(Program):
     def _add_outcomes(self) -> dict[Outcome, str]:
         """The table of outcomes, in which each has a name and a line."""
         plan, rows = self.plan, Counter[RouteLeaf]()
-        stages = (stage for stage in plan.stages if isinstance(stage, FirstMatch))
-        ends: list[RouteLeaf] = [rule.outcome for stage in stages for rule in stage.rules]
-        if isinstance(plan.last, Outcome):
-            ends.append(plan.last)
-        elif isinstance(plan.last, TreePlan):
-            ends += (route := plan.last.route).leaves
+        if isinstance(plan.last, TreePlan):
+            route = plan.last.route
             for branch in (branch for node in route.nodes for branch in node.branches if branch.child < 0):
                 rows[route.leaves[~branch.child]] += round(sum(branch.counts or ()))
-        outcomes = [end for end in dict.fromkeys(ends) if isinstance(end, Outcome)]
+        outcomes = [end for end in dict.fromkeys(ends_of(plan)) if isinstance(end, Outcome)]
         if not outcomes:
             return {}
         lookups = (
@@ -123,8 +118,7 @@ class PlainProgram(Program):
     def _answer(self, answer: float) -> str:
         if self.interface.classes:
             return self.interface.classes[int(answer)]
-        is_single = self.interface.result_type == "float"
-        return float_literal(to_float32(answer)) if is_single else double_literal(answer)
+        return real_literal(answer, self.interface.result_type)
 
     def _returning(self, end: RouteLeaf) -> Action:
         if isinstance(end, Blend):
