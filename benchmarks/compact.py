@@ -33,7 +33,7 @@ from c50compile.ir.size import size_of
 from c50compile.learn.options import LearnOptions
 from c50compile.optimise.train import learn
 
-SMALLER = 1  # The dial, turned.
+SMALLER = 1.15  # The dial, turned.
 SECONDS_ALLOWED = 1
 ROWS_FOR_OPTIMAL = 30_000
 LARGE_ROWS = 3_000_000

@@ -27,7 +27,7 @@ ALGORITHMS: tuple[Algorithm, ...] = get_args(Algorithm)
 REGRESSORS: tuple[Algorithm, ...] = ("cart", "chaid", "compact")
 DEFAULT_CONFIDENCE = 0.25
 DEFAULT_SIGNIFICANCE = 0.05
-DEFAULT_PARSIMONY = 0.5
+DEFAULT_PARSIMONY = 0.6
 SCORECARD_BINS = 8
 
 _DEFAULT_PRUNING: dict[Algorithm, Pruning] = {

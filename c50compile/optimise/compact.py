@@ -24,7 +24,8 @@ from c50compile.optimise.search.schedule import Search, room_for
 from c50compile.optimise.search.sizing import cross_validated_size
 from c50compile.support import progress
 
-_MIN_LEAF = 2
+_MIN_LEAF, _MIN_REGRESSION_LEAF = 1, 4  # A row far from the rest can tell a class, but not a mean.
+_MARGIN_REWARD = 0.7
 _BALANCE = 0.7
 _LEVEL_PENALTY = 0.6  # More than chance gains, since the search tries a category again and again.
 _MOST_LEAVES = 3000  # Unless more are asked for.
@@ -45,6 +46,9 @@ def learn_compact(dataset: Dataset, options: LearnOptions) -> Definition:
     if leaves is None:
         parsimony = DEFAULT_PARSIMONY if options.parsimony is None else options.parsimony
         most = cross_validated_size(dataset, search, most, parsimony)
+    else:
+        search.grow(3 * most)
+    search.favour_proven_columns()
     for share in search.improve(most):
         progress.report("searching", share)
 
@@ -62,7 +66,8 @@ def search_problem(
     data: Ranked, bins: QuantileBins, weights: Floats, options: LearnOptions
 ) -> tuple[Problem, Floats]:
     """With the weights to search by. Costs go into those as far as they can, so that growth sees them."""
-    problem, searched = problem_of(data, bins, weights, options, min_leaf=_MIN_LEAF), weights
+    least = _MIN_LEAF if data.class_count else _MIN_REGRESSION_LEAF
+    problem, searched = problem_of(data, bins, weights, options, min_leaf=least), weights
     if options.costs is not None:
         costs, totals = np.array(options.costs), np.bincount(data.samples.labels, weights, data.class_count)
         missed = costs.sum(axis=0) / (data.class_count - 1)
@@ -71,9 +76,8 @@ def search_problem(
             missed[:] = missed @ totals / totals.sum()
         searched = weights * (missed * totals.sum() / (missed @ totals))[data.samples.labels]
         problem = problem._replace(costs=costs / missed, has_whole_weights=False)
-    return problem._replace(
-        balance=_BALANCE if data.class_count else 0.0, level_penalty=_LEVEL_PENALTY
-    ), searched
+    problem = problem._replace(level_penalty=_LEVEL_PENALTY, margin_reward=_MARGIN_REWARD)
+    return problem._replace(balance=_BALANCE if data.class_count else 0.0), searched
 
 
 def _without_idle_tests(tree: ArrayTree, costs: Costs | None) -> ArrayTree:

@@ -15,7 +15,7 @@ from c50compile.language.printer import fingerprint, to_text
 from c50compile.optimise.sizes import models_by_size
 from c50compile.optimise.train import options_for
 from c50compile.support.errors import C50Error
-from tests.learn.samples import dataset_of, every_kind, fit, from_counts, number
+from tests.learn.samples import columns_tested, dataset_of, every_kind, fit, from_counts, number
 
 WAYS = {"number": "up", "whole": "down", "grade": "up", "flag": "down"}
 
@@ -54,9 +54,18 @@ def test_the_model_obeys_and_check_proves_it(algorithm, classes, choices):
     assert wrong_ways(free, dataset) and not wrong_ways(model, dataset)
     assert parse(to_text(model)) == model and dict(model.monotone).items() >= WAYS.items()
     assert not {each.kind for each in check(to_text(model)).findings} - {"unused"}
-    assert 'Proved monotone: "number" up, ' in check(to_text(model)).notes[0]
+    assert 'Proved monotone: "number" up, ' in "\n".join(check(to_text(model)).notes)
     broken = check(to_text(replace(free, monotone=model.monotone))).errors
     assert {name for name in WAYS for error in broken if name in error.message} >= wrong_ways(free, dataset)
+
+
+@pytest.mark.parametrize("algorithm", ["cart", "compact", "segments"])
+@pytest.mark.parametrize("event", ["a", "b"])
+def test_no_test_is_spent_on_the_wrong_way(algorithm, event):
+    x, weak = np.random.default_rng(0).random((2, 1000))
+    dataset = dataset_of({number("x"): x, number("weak"): weak}, 3 * x + weak < 2)
+    monotone = {"x": "up" if event == "b" else "down"}
+    assert columns_tested(fit(dataset, algorithm, max_leaves=2, event=event, monotone=monotone)) == ["weak"]
 
 
 def test_leaves_in_the_wrong_order_share_their_mean_and_keep_their_counts():

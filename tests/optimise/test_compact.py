@@ -44,6 +44,14 @@ def test_the_search_finds_the_tree_that_greedy_growth_misses():
     assert evaluate(fit(dataset, "compact", max_leaves=4), dataset).error == 0
 
 
+def test_of_two_tests_that_part_the_rows_alike_the_wider_margin_wins():
+    """Both columns part the first two classes, and in `wide` the third class lies between them."""
+    wide = np.r_[np.arange(20), np.arange(80, 100), np.arange(20, 80)]
+    labels = np.r_[[0] * 20, [1] * 20, [2] * 60]
+    dataset = dataset_of({number("narrow"): np.arange(100), number("wide"): wide}, labels, "abc")
+    assert columns_tested(fit(dataset, "compact")) == ["narrow", "wide"]
+
+
 def test_steps_in_a_number_are_found_exactly_however_large_its_mean():
     x = np.arange(100.0).repeat(3)
     steps = 1e9 + np.select([x < 20, x < 70], [0, 0.5], 4)

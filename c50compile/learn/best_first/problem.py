@@ -19,6 +19,7 @@ COLUMN = np.dtype(
     [
         ("first", np.uint32),  # Where its bins start among those of all columns.
         ("size", np.int32),  # Its bins, without that of missing values.
+        ("penalty", np.float32),  # In nats: what a test on it must gain beyond one on a usual column.
         ("direction", np.int8),  # 1 if a node's value may only rise with it, -1 if only fall, or else 0.
         ("is_nominal", np.bool_),
         ("is_barred", np.bool_),  # Set for a moment, to find the best test on another column.
@@ -48,6 +49,7 @@ class Problem(NamedTuple):
     min_score: float  # In nats: what a test must gain, after its penalty.
     balance: float  # A gain is divided by the split's own entropy to this power. 1 is the gain ratio.
     level_penalty: float  # In nats, for each level of a category. A level of one row pays twice.
+    margin_reward: float  # In nats, times the logarithm of how many bins apart a cut's two sides are.
     has_whole_weights: bool
 
 
@@ -70,6 +72,7 @@ def problem_of(
         min_score=1.0,
         balance=0.0,
         level_penalty=_CHANCE_GAIN,
+        margin_reward=0.0,
         has_whole_weights=bool((weights == np.rint(weights)).all()),
     )
 

@@ -22,10 +22,14 @@ ENTROPY, SQUARES, ROUTING = range(3)
 
 # What ROUTING must save to move to another column; more for each level; and more for a level of one row.
 _COLUMN_CHANGE, _LEVEL_CHANGE, _THIN_CHANGE = 0.5, 0.35, 0.8
+_LEAST_CHANGE = 0.05
+# ROUTING counts errors, which come dearer than nats. So it heeds only part of a column's penalty or a reward.
+_PENALTY_SHARE, _REWARD_SHARE = 0.5, 0.3
 _PRIOR_ROWS = 2.0  # They pull a rare level to the middle of the order.
 _MOST_ORDERS = 8
 _ROWS_AHEAD = 8
 _WHOLE = np.arange(4096.0)
+_WHOLE_LN = np.log(np.maximum(_WHOLE, 1))
 _WHOLE_X_LG_X = _WHOLE * np.log2(np.maximum(_WHOLE, 1))
 
 
@@ -63,6 +67,7 @@ def choose_test(
     node, order, totals = tree.nodes[index], histogram.order, histogram.sums[0]
     slots = _fill(problem, tree, histogram, index, criterion)
     held, is_mirrored = node.column, False
+    rise = tree.nodes[node.right].value - tree.nodes[node.left].value if criterion == ROUTING else 0.0
     for position in range(len(problem.columns)):
         column, used = problem.columns[position], 0
         is_used, cells = histogram.is_used[column.first :], histogram.cells[column.first * slots :]
@@ -87,21 +92,22 @@ def choose_test(
                 order[0] = column.size
             # Missing values alone are parted from the rest once, with them on the right.
             first = 0 if column.is_nominal else attempt
-            gain, last, left, cuts, mirrors = _best_cut(
-                problem, histogram, cells, node.weight, first, used, slots, column.direction, criterion
+            gain, reward, last, left, cuts, mirrors = _best_cut(
+                problem, histogram, cells, node, column, first, used, slots, criterion, rise
             )
             if not cuts:
                 continue
             if criterion == ROUTING:
                 change = _COLUMN_CHANGE + _LEVEL_CHANGE * used * column.is_nominal + _THIN_CHANGE * thin
-                score = gain - (position != held) * change * node.unit
+                change += _PENALTY_SHARE * (column.penalty - problem.columns[held].penalty) - reward
+                score = gain - (position != held) * max(change, _LEAST_CHANGE) * node.unit
             else:
                 penalty = (
                     problem.level_penalty * (used - 2 + thin)
                     if column.is_nominal
                     else LN_2 / 2 * lg(float(cuts))
                 )
-                score = gain / node.unit - penalty
+                score = gain / node.unit + reward - penalty - column.penalty
                 if score > 0 and problem.balance:
                     share = left / node.weight
                     score /= max(-x_lg_x(share) - x_lg_x(1 - share), 1e-9) ** problem.balance
@@ -184,26 +190,33 @@ def _x_lg_x(x: float, is_small_and_whole: bool) -> float:
 
 @subkernel
 def _best_cut(
-    problem: Problem, histogram: Histogram, cells: Floats, weight: float, first: int, used: int, slots: int,
-    direction: int, criterion: int,
-) -> tuple[float, int, float, int, bool]:  # fmt: skip
-    """The gain, the last place on the left and the weight there; how many cuts were allowed; and whether
-    ROUTING would have the two subtrees change places."""
-    totals, below = histogram.sums[0], histogram.sums[1]
+    problem: Problem, histogram: Histogram, cells: Floats, node: Any, column: Any, first: int, used: int,
+    slots: int, criterion: int, rise: float,
+) -> tuple[float, float, int, float, int, bool]:  # fmt: skip
+    """The gain and the reward for its margin; the last place on the left and the weight there; how many cuts
+    were allowed; and whether ROUTING would have the two subtrees change places. `rise` is from the value of
+    the left one to that of the right."""
+    totals, below, order, weight = histogram.sums[0], histogram.sums[1], histogram.order, node.weight
+    nat = 1 / LN_2 if criterion == ENTROPY else node.unit
+    rate = 0.0 if column.is_nominal else problem.margin_reward
+    rate, best_reward = rate * (_REWARD_SHARE if criterion == ROUTING else 1.0), 0.0
     is_whole = problem.has_whole_weights and weight < len(_WHOLE_X_LG_X)
     best, best_at, best_left, cuts, mirrors, left = -np.inf, NONE, 0.0, 0, False, 0.0
     for slot in range(slots):
         below[slot] = 0.0
     for at in range(used - 1):
-        start = histogram.order[at] * slots
+        start = order[at] * slots
         for slot in range(slots):
             below[slot] += cells[np.uint64(start + slot)]
             left += cells[np.uint64(start + slot)] if criterion == ENTROPY or slot == 0 else 0.0
         right, low, high = weight - left, below[1], totals[1] - below[1]
         if at < first or min(left, right) < problem.min_leaf:
             continue
+        # Missing values have no place in a monotone column's order.
+        direction, swaps = column.direction * (order[at + 1] < column.size), False
         if criterion == ROUTING:
-            gain = -min(low, high)
+            swaps = direction * rise < 0 if direction * rise else high < low
+            gain = -high if swaps else -low
         elif direction * (high * left - low * right) < 0:
             continue
         elif criterion == SQUARES:
@@ -213,8 +226,10 @@ def _best_cut(
             for slot in range(slots):
                 gain += _x_lg_x(below[slot], is_whole) + _x_lg_x(totals[slot] - below[slot], is_whole)
         cuts += 1
-        if gain > best:
-            best, best_at, best_left, mirrors = gain, at, left, criterion == ROUTING and high < low
+        is_between_values = order[at] < order[at + 1] < column.size
+        reward = rate * _WHOLE_LN[np.uint64(order[at + 1] - order[at] if is_between_values else 1)]
+        if gain + reward * nat > best + best_reward * nat:
+            best, best_reward, best_at, best_left, mirrors = gain, reward, at, left, swaps
     if criterion == SQUARES:
         best -= totals[1] * totals[1] / weight
     elif criterion == ENTROPY:
@@ -222,7 +237,7 @@ def _best_cut(
         for slot in range(slots):
             best -= _x_lg_x(totals[slot], is_whole)
         best *= LN_2
-    return best, best_at, best_left, cuts, mirrors
+    return best, best_reward, best_at, best_left, cuts, mirrors
 
 
 @subkernel

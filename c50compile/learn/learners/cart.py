@@ -12,6 +12,7 @@ from c50compile.learn.counting.ranking import Ranked, Samples, rank
 from c50compile.learn.folds import stratified_folds
 from c50compile.learn.growth.grower import Grower
 from c50compile.learn.learners.finishing import finished, pruned, stopping_for
+from c50compile.learn.monotone import signs_by_column
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.pruning.cutting_back import cut_off
 from c50compile.learn.pruning.methods import cheapest_classes, collapse_prices, leaf_losses, regression_losses
@@ -54,9 +55,9 @@ def learn_cart(dataset: Dataset, options: LearnOptions) -> Definition:
         )
     with Workers(options.threads) as workers:
         data = rank(dataset, workers)
-        grower = Grower(
-            data, CartSplitter.of(data, options.costs, min_leaf, options.min_gain or 0), stopping, workers
-        )
+        directions = signs_by_column(data.schema, options)
+        splitter = CartSplitter.of(data, options.costs, min_leaf, options.min_gain or 0, directions)
+        grower = Grower(data, splitter, stopping, workers)
         grower.grow(weights)
         tree = pruned(grower, weights, options)
         if options.pruning == "cost-complexity" and len(tree.nodes) > 1:

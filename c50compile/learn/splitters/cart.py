@@ -54,17 +54,22 @@ class CartSplitter:
     scales: Floats  # [_TERM, _MASS or _WEIGHT, class]
     min_leaf: float
     min_gain: float
+    directions: Ints  # By column: 1 if the second class or the number may only rise with it, -1 if only fall.
 
     @classmethod
-    def of(cls, data: Ranked, costs: Costs | None, min_leaf: float, min_gain: float) -> "CartSplitter":
+    def of(
+        cls, data: Ranked, costs: Costs | None, min_leaf: float, min_gain: float, directions: Ints
+    ) -> "CartSplitter":
         if not data.class_count:
             noise = float(1e-13 * np.abs(data.samples.numbers).max()) ** 2
-            return cls(data, np.array([[0.0, 1], [1, 0], [1, 0]]), min_leaf, max(min_gain, noise, 1e-300))
+            return cls(
+                data, np.array([[0.0, 1], [1, 0], [1, 0]]), min_leaf, max(min_gain, noise, 1e-300), directions
+            )
         # Altered priors (Breiman et al., 1984, 4.4.3): a class weighs as much as it costs to miss.
         ones = np.ones(data.class_count)
         missing = ones if costs is None else np.sum(costs, axis=0)
         priors = np.maximum(missing / missing.max(), 1e-6)
-        return cls(data, np.array([priors, priors, ones]), min_leaf, max(min_gain, 1e-12))
+        return cls(data, np.array([priors, priors, ones]), min_leaf, max(min_gain, 1e-12), directions)
 
     def propose(self, nodes: NodeClasses, histograms: Histograms, candidates: CandidateSplits) -> None:
         # A lighter side's score would be mostly rounding, as its sums are the node's less the other side's.
@@ -74,7 +79,7 @@ class CartSplitter:
         bars = np.zeros(len(nodes.counts))
         shared = nodes, histograms, data.styles, self.scales, scales, least, bars, candidates, sums
         if (data.styles != NOMINAL).any():
-            _propose_cuts(*shared, data.samples.sizes, data.values, data.value_starts)
+            _propose_cuts(*shared, data.samples.sizes, data.values, data.value_starts, self.directions)
         if (data.styles == NOMINAL).any():
             table, subsets = LevelTable.sized(data), np.empty((5, 2 ** (_EXHAUSTIVE_LEVELS - 1)))
             rows = len(table.levels)
@@ -101,7 +106,7 @@ def _node_at(nodes: NodeClasses, slot: int, class_scales: Floats, scales: Floats
 def _propose_cuts(
     nodes: NodeClasses, histograms: Histograms, styles: Ints, class_scales: Floats, scales: Floats,
     min_leaf: float, bars: Floats, candidates: CandidateSplits, sums: Floats, sizes: Ints, values: Floats,
-    value_starts: Ints,
+    value_starts: Ints, directions: Ints,
 ) -> None:  # fmt: skip
     for slot in range(len(bars)):
         node = _node_at(nodes, slot, class_scales, scales, min_leaf)
@@ -109,7 +114,7 @@ def _propose_cuts(
             histogram, size = histograms.cells[extent_of(histograms, slot, column)], sizes[column]
             if styles[column] == NOMINAL or histogram[0].rank == histogram[-1].rank:
                 continue
-            score, cell, missing = _best_cut(histogram, size, node, bars[slot], sums)
+            score, cell, missing = _best_cut(histogram, size, node, bars[slot], sums, directions[column])
             if score > bars[slot]:
                 split, low, high = candidates.splits[slot, column], histogram[cell], histogram[cell + 1]
                 first, last = signed(low.rank), signed(high.rank)
@@ -154,7 +159,9 @@ def _propose_subsets(
 
 
 @subkernel
-def _best_cut(histogram: Records, size: int, node: _Node, bar: float, sums: Floats) -> tuple[float, int, int]:
+def _best_cut(
+    histogram: Records, size: int, node: _Node, bar: float, sums: Floats, direction: int
+) -> tuple[float, int, int]:
     """The best score, or else `bar`; the last cell below that cut; and the branch of the missing values.
 
     Those are tried above every cut, alone, and below every cut.
@@ -185,6 +192,8 @@ def _best_cut(histogram: Records, size: int, node: _Node, bar: float, sums: Floa
             # The score is tested first, and without dividing: it seldom passes, which processors foresee.
             rest = node.mass - mass
             if low_squares * rest + high_squares * mass <= best * _BETTER * mass * rest:
+                continue
+            if direction and cell < known - 1 and direction * (totals[1] * mass - below[1] * node.mass) < 0:
                 continue
             is_between_values = histogram[cell].rank != histogram[cell + 1].rank
             if is_between_values and min(weight, node.weight - weight) >= node.min_leaf:

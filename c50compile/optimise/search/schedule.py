@@ -19,6 +19,9 @@ _RIVALS = 3
 _LARGEST_REGROWN = 24  # In leaves. A larger subtree has been refined too well for a fresh one to beat it.
 _MANY_ROWS = 50_000
 _TOO_MANY_CELLS = 10**7  # Rows times columns, from which only the cheapest moves are made.
+_CHANCE_SAVING = 1.0  # In nats. A test that saves no more is no credit to its column.
+_LEAST_CREDIT = 0.1  # Of the mean.
+_PRIOR_WEIGHT = 0.9
 _FREE = 1e-9  # The lowest price, at which only leaves that save nothing go.
 
 
@@ -52,6 +55,23 @@ class Search:
         self.grow(multiples[0] * leaves)
         for multiple in multiples[1:]:
             self.refine(self.cut_to(multiple * leaves))
+
+    def favour_proven_columns(self) -> None:
+        """Start again, with a penalty on the columns that did little for the tree as it is.
+
+        Low in a tree, few rows choose among many columns. The whole tree says better which of them matter.
+        """
+        every, columns = self.tree.nodes, self.problem.columns
+        nodes = every[self.tree.listed()]
+        tests = nodes[nodes["left"] != NONE]
+        savings = tests["cost"] - every["cost"][tests["left"]] - every["cost"][tests["right"]]
+        excess = np.maximum(savings / tests["unit"] - _CHANCE_SAVING, 0)
+        credits = np.bincount(tests["column"], np.sqrt(excess), len(columns))
+        if credits.any():
+            credits += _LEAST_CREDIT * credits.mean()
+            surprises = -np.log(credits)
+            columns["penalty"] = _PRIOR_WEIGHT * (surprises - np.average(surprises, weights=credits))
+        self.tree.reset(self.problem, len(self.tree.rows))
 
     def cost(self) -> float:
         nodes = self.tree.nodes[self.tree.listed()]

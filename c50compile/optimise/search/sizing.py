@@ -15,6 +15,8 @@ _FOLDS = 5
 _FEW_ROWS = 2000  # So few are dealt into folds twice.
 _ENOUGH_HELD_OUT = 20_000
 _LOWEST_PRICE = 0.7  # In errors.
+# On a large table a standard error is small, and giving it up would leave many leaves that hold one row.
+_HIGH_PARSIMONY, _ITS_LOWEST_PRICE = 1, 2.0
 _FINER_STEPS = 32  # A target's squared error can be a tiny share of its variance.
 
 
@@ -47,6 +49,8 @@ def cross_validated_size(dataset: Dataset, search: Search, most: int, parsimony:
     # The standard error is that of one run of each fold, however many there were.
     variance = max(0, squares[best] - losses[best] ** 2 / max(held_out, 1e-30)) * held_out / weight
     price = prices[np.flatnonzero(losses <= losses[best] + parsimony * np.sqrt(max(0, variance)))[-1]]
+    if len(problem.costs) and parsimony >= _HIGH_PARSIMONY:
+        price = max(price, _ITS_LOWEST_PRICE)
     tree.rows[:] = rows
     tree.reset(problem, len(rows))
     search.grow(most)
