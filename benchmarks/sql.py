@@ -230,7 +230,7 @@ def booster(folder: Path, dialects: tuple[str, ...], rows: int, orbital_python: 
         # orbital's takes a quarter of a millisecond a row in PostgreSQL.
         count = rows // 5 if dialect == "duckdb" else min(rows // 5, 20_000)
         with holding(dialect, adult, count) as engine:
-            if dialect == "postgres":  # As our header advises. With the JIT on, the pair takes minutes.
+            if dialect == "postgres":  # As our header advises, and for both.
                 engine.query("SET jit = off")
             shares = [f"p_{label}" for label in pairing.model.classes]
             ours = (pairing.model.to_sql(dialect=dialect, proba=True), "prediction", shares)

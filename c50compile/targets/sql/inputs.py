@@ -1,5 +1,6 @@
 """The first step: each column that the model tests, converted to what the model takes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
@@ -20,6 +21,7 @@ INPUT_TOPICS = (_NUMBERS, _INPUTS)
 
 WORDS_MARK = "\ud804"  # Stands for the list of the words that mean a missing value.
 
+_NUMERAL = re.compile(r"\s*[-+]?[0-9.]+([eE][-+]?[0-9]+)?\s*")
 _HOLD_NUMBERS = (ColumnType.DOUBLE, ColumnType.FLOAT, ColumnType.INTEGER, ColumnType.DECIMAL)
 _HOLDS = {Kind.BOOLEAN: Holds.BOOLEAN, Kind.DATE: Holds.DATE, Kind.TIMESTAMP: Holds.TIMESTAMP}
 _WANTED = {Kind.BOOLEAN: "a boolean", Kind.DATE: "an ISO date", Kind.TIMESTAMP: "an ISO timestamp"}
@@ -131,9 +133,7 @@ class _Conversion:
         """A level such as 007 or yes may have been loaded as a number or a boolean."""
         reading, type, column = self._reading, self._type, self._column
         text, is_known = column if type is ColumnType.TEXT else self._text, type is not None
-        if not reading.keeps_types and not any(
-            c.isdigit() for level in self._input.levels for c in str(level)
-        ):
+        if not reading.keeps_types and not any(_NUMERAL.fullmatch(str(x)) for x in self._input.levels):
             text = column  # Whatever else it holds is no level, with or without a cast.
         whens = []
         if (type is ColumnType.BOOLEAN or not is_known) and (levels := self._of_booleans()):
