@@ -29,6 +29,8 @@ class Adding:
     ) -> None:
         self._plan, self._context = plan, context
         self._steps, self._spelling = context.steps, context.spelling
+        # A softmax takes one total from another.
+        is_wide = plan.greatest_total * (2 if plan.link == "softmax" else 1) > INT32_MAX
         cases, names = [], []
         for number, tree in enumerate(plan.members, 1):
             route = in_bins(tree.route, inputs) if is_scorecard else tree.route
@@ -37,7 +39,7 @@ class Adding:
             )
             input = only_input(route, inputs) if is_scorecard else None
             names.append(f"points_{input.name}" if input else f"tree_{number}")
-            cases.append(self._spelling.wide(text) if plan.greatest_total > INT32_MAX else text)
+            cases.append(self._spelling.wide(text) if is_wide else text)
         comment = "The points for each input" if is_scorecard else "What each tree adds"
         comment += (
             f", in units of 1e{-plan.places}: whole numbers add up exactly in any order."

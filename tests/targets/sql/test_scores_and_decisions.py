@@ -1,9 +1,15 @@
 """Derived inputs, decisions, factors and sums of trees, run in every engine."""
 
+from dataclasses import replace
+
 import pytest
 
 from c50compile.engines.registry import RUNNABLE
+from c50compile.ir.trees import Leaf, Tree
+from c50compile.plan.lower import lower
+from c50compile.plan.plan import Outputs
 from c50compile.targets.sql import fences
+from tests.helpers import large_models
 from tests.helpers.engines import only
 from tests.helpers.scored_models import SCORED_KINDS, scored_model
 from tests.targets.sql import models
@@ -46,6 +52,18 @@ def test_random_models_in_the_other_engines(dialect, kind):
 def test_with_every_step_fenced(dialect, kind, monkeypatch):
     monkeypatch.setattr(fences, "WORTH_A_FENCE", 0)
     (model,) = scored_models(kind, 1)
+    assert_passes(model, backend_for(model, dialect))
+
+
+@only("duckdb", "postgres")
+def test_totals_that_fit_32_bits_and_whose_difference_does_not(dialect):
+    model = large_models.bushy_sum(3, 2)
+    trees = tuple(
+        Tree(tuple(Leaf(number) if isinstance(node, Leaf) else node for node in tree.nodes))
+        for tree, number in zip(model.body.members, (0.987654321, -0.987654321, 0.1), strict=True)
+    )
+    model = replace(model, body=replace(model.body, members=trees, start=(0.9, -0.9, 0.0)))
+    assert 2**30 < lower(model, Outputs()).last.greatest_total < 2**31
     assert_passes(model, backend_for(model, dialect))
 
 
