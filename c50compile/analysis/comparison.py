@@ -2,9 +2,10 @@
 
 import statistics
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,7 @@ _FIGURES = {"error": "error", "cost": "mean_cost", "auc": "auc", "log-loss": "lo
 _RARE = 0.2  # With fewer rows than this outside the commonest class, the error says little.
 _SAMPLE_CELLS, _LEAST_SAMPLE, _GREATEST_SAMPLE = 2_000_000, 20_000, 100_000
 _FEW_IN_SAMPLE = 100
+_TASK = "comparing the learners"
 
 
 @dataclass(frozen=True)
@@ -116,8 +118,8 @@ def sampled(dataset: Dataset, size: int | None, seed: int) -> Dataset:
         f"{option('sample', dataset.row_count)} takes them all, and longer"
     )
     for label, level in enumerate(dataset.target.classes if len(dataset.target.classes) == 2 else ()):
-        if (count := np.count_nonzero(sample.answers == label)) < _FEW_IN_SAMPLE:
-            has = f"{counted(int(count), 'row')} of {shown(level_text(level))}"
+        if (rows := np.count_nonzero(sample.answers == label)) < _FEW_IN_SAMPLE:
+            has = f"{counted(int(rows), 'row')} of {shown(level_text(level))}"
             progress.log.warning(f"the sample has only {has}, so its figures are rough")
     return sample
 
@@ -135,7 +137,13 @@ def compare(
         raise C50Error(f"{option('by', by)} needs {option('costs')} for every learner")
     if figure in ("auc", "log_loss") and dataset.target.is_regression:
         raise C50Error(f"{option('by', by)} needs classes, and the target is read as numbers; leave it out")
-    standings = [_standing(name, dataset, options, folds) for name, options in named.items()]
+    fits, total = count(), len(named) * (int(folds.max()) + 1)
+    with progress.only(_TASK):
+        standings = [
+            _standing(name, dataset, options, folds, lambda: progress.report(_TASK, next(fits) / total))
+            for name, options in named.items()
+        ]
+    progress.report(_TASK, 1)
     figure = figure or ("mean_cost" if has_costs else _telling_figure(dataset, standings))
     sign = -1 if figure == "auc" else 1
     standings.sort(key=lambda s: (sign * (getattr(s, figure) or 0), s.leaves + s.rules))
@@ -171,11 +179,14 @@ def _line_up(target: Target, shared: Choices) -> dict[str, LearnOptions]:
     return options
 
 
-def _standing(name: str, dataset: Dataset, options: LearnOptions, folds: Folds) -> Standing:
+def _standing(
+    name: str, dataset: Dataset, options: LearnOptions, folds: Folds, on_fit: Callable[[], None]
+) -> Standing:
     sizes: list[Size] = []
     seconds: list[float] = []
 
     def timed(rows: Dataset) -> Definition:
+        on_fit()
         start = time.perf_counter()
         model = learn(rows, options)
         seconds.append(time.perf_counter() - start)
