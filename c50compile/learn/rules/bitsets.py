@@ -33,20 +33,23 @@ def _popcount(context: Any, word: Any) -> Any:
     return numba.int64(numba.int64), generate
 
 
-def _outside(context: Any, ranks: Any, start: Any, low: Any, high: Any) -> Any:
+def _outside(context: Any, numbers: Any, start: Any, low: Any, high: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes = ir.VectorType(ir.IntType(32), 64)
-        address = builder.gep(context.make_array(ranks)(context, builder, arguments[0]).data, [arguments[1]])
-        block = builder.load(builder.bitcast(address, lanes.as_pointer()), align=4)
+        lanes = ir.VectorType(context.get_value_type(numbers.dtype), 64)
+        address = builder.gep(
+            context.make_array(numbers)(context, builder, arguments[0]).data, [arguments[1]]
+        )
+        block = builder.load(builder.bitcast(address, lanes.as_pointer()), align=1)
         first = (builder.insert_element(lanes(None), bound, lanes.element(0)) for bound in arguments[2:])
-        lows, highs = (builder.shuffle_vector(vector, vector, lanes(None)) for vector in first)
+        zeros = ir.VectorType(ir.IntType(32), 64)(None)
+        lows, highs = (builder.shuffle_vector(vector, vector, zeros) for vector in first)
         flags = builder.icmp_unsigned(">", builder.sub(block, lows), builder.sub(highs, lows))
         return builder.bitcast(flags, ir.IntType(64))
 
-    return numba.int64(ranks, numba.int64, numba.uint32, numba.uint32), generate
+    return numba.int64(numbers, numba.int64, numbers.dtype, numbers.dtype), generate
 
 
-# The word of those among 64 adjacent uint32s that are below `low` or above `high`, for use inside kernels.
-outside: Callable[[NDArray[np.uint32], int, np.uint32, np.uint32], int] = intrinsic(_outside)
+# The word of those among 64 adjacent integers that are below `low` or above `high`, for use inside kernels.
+outside: Callable[[NDArray[Any], int, Any, Any], int] = intrinsic(_outside)
 # How many rows a word holds: one instruction, for use inside kernels.
 popcount: Callable[[int], int] = intrinsic(_popcount)

@@ -1,4 +1,4 @@
-"""A tree's branches as conditions on ranks, each with its cost in bits."""
+"""A tree's branches as conditions on the codes of a `Layout`, each with its cost in bits."""
 
 import math
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ import numpy as np
 
 from c50compile.learn.arrays import NONE, Ints, Records
 from c50compile.learn.counting.ranking import NUMERIC, ORDERED, Ranked
+from c50compile.learn.rules.layout import Codebook
 from c50compile.learn.trees.nodes import ArrayTree
 
 _LEAST_NODE_WEIGHT = 1  # A lighter node gives no rule.
@@ -21,10 +22,11 @@ BRANCH = np.dtype(
         ("label", np.int64),  # The class of the node that it leads to.
         ("column", np.int64),
         ("cut", np.int64),  # Of its test, or 0 if that is no cut.
-        ("low", np.int64),  # It holds for the ranks from `low` to `high`,
+        ("low", np.int64),  # It holds for the codes from `low` to `high`,
         ("high", np.int64),
         ("first_level", np.int64),  # but if this stretch of `levels` is not empty, only for those.
         ("end_level", np.int64),
+        ("residues", np.int64),  # A bit for each level in that stretch, modulo 64.
         ("key", np.int64),  # A hash, the same for branches with the same condition.
         ("bits", np.float64),
     ]
@@ -44,7 +46,7 @@ class Branches:
     finished: Ints  # By branch: its place when every branch is listed after those below it.
 
 
-class Coding:
+class BitCosts:
     """The bits that it takes to state a condition (Quinlan 1995, "MDL and categorical theories")."""
 
     def __init__(self, data: Ranked, usable_columns: int, first_tree: ArrayTree) -> None:
@@ -90,20 +92,20 @@ def mixed(numbers: Ints) -> Ints:
     return state.view(np.int64)
 
 
-def branches_of(tree: ArrayTree, data: Ranked, coding: Coding) -> Branches:
+def branches_of(tree: ArrayTree, data: Ranked, bit_costs: BitCosts, codebook: Codebook) -> Branches:
     """The branches that lead to nodes heavy enough to give a rule."""
     nodes, parents, depths = _heavy_nodes(tree)
     above = tree.parents()[nodes]
     tests = tree.nodes[above]
-    columns, ways = tests["column"], nodes - tests["child"]
+    columns, cuts, ways = tests["column"].astype(np.int64), tests["cut"], nodes - tests["child"]
 
     records = np.zeros(len(nodes), BRANCH)
     records["parent"], records["depth"], records["column"] = parents, depths, columns
     records["label"] = tree.nodes["label"][nodes]
-    records["cut"] = np.where(tests["route"] == NONE, tests["cut"], 0)
-    records["low"] = np.where(ways == 0, 0, tests["cut"] + 1)
-    records["high"] = np.where(ways == 0, tests["cut"], data.samples.sizes[columns] - 1)
-    records["bits"] = coding.of_cuts[columns]
+    records["cut"] = np.where(tests["route"] == NONE, cuts, 0)
+    records["low"] = codebook.codes(columns, np.where(ways == 0, 0, cuts + 1))
+    records["high"] = codebook.codes(columns, np.where(ways == 0, cuts, data.samples.sizes[columns] - 1))
+    records["bits"] = bit_costs.of_cuts[columns]
 
     discrete = np.flatnonzero(data.styles[columns] != NUMERIC)
     sets = _level_sets(
@@ -114,7 +116,10 @@ def branches_of(tree: ArrayTree, data: Ranked, coding: Coding) -> Branches:
     records["first_level"][discrete], records["end_level"][discrete] = ends[:-1], ends[1:]
     records["low"][discrete] = [levels[0] for levels in sets.values()]
     records["high"][discrete] = [levels[-1] for levels in sets.values()]
-    records["bits"][discrete] = [coding.of_set(int(columns[at]), len(levels)) for at, levels in sets.items()]
+    records["bits"][discrete] = [
+        bit_costs.of_set(int(columns[at]), len(levels)) for at, levels in sets.items()
+    ]
+    records["residues"].view(np.uint64)[discrete] = [sum({1 << (at & 63) for at in own}) for own in listed]
     records["key"][discrete] = [hash(levels) for levels in listed]
     for field in ("column", "low", "high"):
         records["key"] = mixed(records["key"] ^ records[field])

@@ -4,13 +4,15 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.ir.model import FULL_VOTE
-from c50compile.learn.arrays import NONE, Codes, Ints, Mask, Records, joined
-from c50compile.learn.rules.branches import Branches, Coding, Levels, mixed
+from c50compile.learn.arrays import NONE, Ints, Mask, Records, joined
+from c50compile.learn.rules.branches import BitCosts, Branches, Levels, mixed
 from c50compile.learn.rules.covers import ENTRY, Covers
 from c50compile.learn.rules.dropping import CANDIDATE, TrialRows, Work, generalise
 from c50compile.learn.workers import Workers
@@ -42,7 +44,7 @@ class CandidateRules:
 
 
 def find_candidates(
-    trial: TrialRows, branches: Branches, coding: Coding, workers: Workers, report: Report, *, trim: bool
+    trial: TrialRows, branches: Branches, bit_costs: BitCosts, workers: Workers, report: Report, *, trim: bool
 ) -> CandidateRules:
     records = branches.records
     found, conditions, entries = _generalised(trial, branches, workers, report)
@@ -62,7 +64,7 @@ def find_candidates(
     bits = [sum([branch_bits[at] for at in own]) - math.lgamma(len(own)) / math.log(2) for own in kept]
     trimmed = _trimmed(trial, branches, kept, covers) if trim else {}
     for (rule, at), levels in trimmed.items():
-        bits[rule] += coding.of_set(columns[at], len(levels)) - branch_bits[at]
+        bits[rule] += bit_costs.of_set(columns[at], len(levels)) - branch_bits[at]
 
     cover, correct = (statistics[field].astype(np.float64) for field in ("cover", "correct"))
     votes = np.maximum(1, np.floor(FULL_VOTE * ((correct + 1) / (cover + 2)) + 0.5)).astype(np.int64)
@@ -115,19 +117,19 @@ def _trimmed(
     for rule, conditions in enumerate(rules):
         for at in sets.intersection(conditions):
             levels, entries = branches.sets[at], covers.entries[covers.starts[rule] : covers.ends[rule]]
-            count = _list_levels(trial.layout.ranks[lines[at]], entries, len(levels), is_met, met)
+            count = _list_levels(trial.layout.codes[lines[at]], entries, len(levels), is_met, met)
             trimmed[rule, at] = levels if count == len(levels) else tuple(sorted(met[:count].tolist()))
     return trimmed
 
 
 @lean_kernel
-def _list_levels(ranks: Codes, entries: Records, most: int, is_met: Mask, met: Ints) -> int:
+def _list_levels(codes: NDArray[Any], entries: Records, most: int, is_met: Mask, met: Ints) -> int:
     """List the levels that these rows have, and say how many. There can be no more than `most`."""
     count = 0
     for entry in entries:
         rows = entry.rows
         while rows:
-            level = met[count] = ranks[64 * entry.at + trailing_zeros(rows)]
+            level = met[count] = codes[64 * entry.at + trailing_zeros(rows)]
             rows &= rows - 1
             count += not is_met[level]
             is_met[level] = True

@@ -4,6 +4,8 @@ Dropping a condition adds just the rows that fail it and no other. Those lie in 
 wholly outside, by at most one condition. So the number of conditions that bar each word is kept as a binary
 counter, one bitset of words per digit. A drop subtracts a bitset from the counter, and only the rows that
 have just come within one condition of the rule need to be weighed.
+
+A word is *cleared* by a condition that all its rows meet. A *group* is 64 words, with a bit for each.
 """
 
 import math
@@ -14,11 +16,11 @@ from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
 from c50compile.learn.arrays import Codes, Ints, Records, Weights
-from c50compile.learn.rules.bitsets import Words, popcount
+from c50compile.learn.rules.bitsets import Words, outside, popcount
 from c50compile.learn.rules.branches import BRANCH
 from c50compile.learn.rules.covers import ENTRY
 from c50compile.learn.rules.layout import Layout, failures, find_settled
-from c50compile.support.kernels import kernel, signed, subkernel, trailing_zeros
+from c50compile.support.kernels import kernel, large_subkernel, signed, subkernel, trailing_zeros
 
 THEORY_DISCOUNT = 0.23  # Rules overlap, so C5.0 charges only this share of their bits.
 _LEAST_COVER = 0.99
@@ -57,16 +59,17 @@ class Work(NamedTuple):
     path: Records  # By depth, from 1: the branch,
     path_numbers: Ints  # its number,
     members: NDArray[np.uint8]  # a mark for each of its levels,
-    barred: Words  # the words in which every row fails it,
+    barred: Words  # the words in which every row fails it (at depth 0, all),
     cleared: Words  # and those in which none does.
-    fails: Words  # [depth, word]: the rows that fail the path's condition there. At 0, all rows.
+    fails: Words  # [depth, word]: the rows that fail the path's condition there.
     filled: Words  # By depth: the words for which `fails` has been filled in.
     path_counter: Words  # [digit, word of words]
     counter: Words
     carry: Words
     opened: Records  # Of ENTRY, in which `rows` is a set of words.
     listed: Records  # Of ENTRY.
-    missed: Words  # By listed word: the rows that may fail no further condition.
+    sifted: Words  # For a group of 64 words: the rows that `_sift` has kept so far,
+    missed: Words  # and those that may fail no further condition.
     kept: Codes  # The depths of the conditions that are left.
     totals: Floats  # By depth: the weight covered without that condition. At 0, with them all.
     errors: Floats
@@ -88,12 +91,13 @@ class Work(NamedTuple):
             carry=np.empty(words_of_words, np.int64),
             opened=np.empty(words_of_words + 1, ENTRY),
             listed=np.empty(words + 1, ENTRY),
-            missed=np.empty(words, np.int64),
+            sifted=np.empty(64, np.int64),
+            missed=np.empty(64, np.int64),
             kept=np.empty(depth, np.uint32),
             totals=np.empty(depth + 1),
             errors=np.empty(depth + 1),
         )
-        work.fails[0] = work.filled[0] = -1
+        work.barred[0] = -1
         return work
 
 
@@ -125,11 +129,10 @@ def generalise(
             _mark_levels(work, depth, levels, signed(0))
             depth -= 1
         depth += 1
+        _reuse_fails(trial.layout, work, depth, branch)
         work.path[depth], work.path_numbers[depth] = branch, at
         _mark_levels(work, depth, levels, signed(1))
-        find_settled(trial.layout, branch, levels, work.barred[depth], work.cleared[depth])
-        for place in range(len(work.carry)):
-            work.filled[depth, place] = 0
+        find_settled(trial.layout, branch, work.barred[depth], work.cleared[depth])
         _add(work.path_counter, work.barred[depth], signed(1), work.carry)
         if visit < first:
             continue
@@ -145,7 +148,7 @@ def generalise(
         while seen[slot] != key and seen[slot] != 0:
             slot = (slot + 1) % len(seen)
         if seen[slot] != key:
-            cover = work.listed[: _list_rows(trial, work, size, signed(0), signed(0))]
+            cover = work.listed[: _list_cover(trial.layout, work, size)]
             if not _measure(trial, work, cover, branch.label, found[at]):
                 continue
             if entry_count + len(cover) > len(entries):
@@ -186,40 +189,86 @@ def _add(counter: Words, ones: Words, sign: int, carry: Words) -> None:
 
 
 @subkernel
-def _list_rows(trial: TrialRows, work: Work, size: int, among: int, misses: int) -> int:
-    """Of the rows that fail the condition at depth `among`, list those that fail no kept one, or exactly one.
+def _reuse_fails(layout: Layout, work: Work, depth: int, branch: Any) -> None:
+    """Before a branch takes the last one's place. On the other side of its cut, just the other rows fail."""
+    last, fails, filled = work.path[depth], work.fails[depth], work.filled[depth]
+    is_opposite = last.column == branch.column and last.low == 0 and last.high + 1 == branch.low
+    for group in range(len(filled)):
+        if not is_opposite or last.residues or branch.residues:
+            filled[group] = 0
+        elif filled[group]:  # A missing value fails both.
+            filled[group] &= ~outside(layout.tops[layout.lines[branch.column]], 64 * group, 0, branch.high)
+            own = fails[64 * group :]
+            for word in range(64):
+                own[word] = ~own[word]
 
-    Gives the number of entries.
-    """
-    opened = work.opened[: _open_words(work, among, misses)]
-    listed, missed, count = work.listed, work.missed, np.uint64(0)
-    _fill_fails(trial.layout, work, among, opened)
-    for entry in opened:
-        words = entry.rows
+
+@large_subkernel
+def _list_cover(layout: Layout, work: Work, size: int) -> int:
+    """List the rows that fail no kept condition. Gives the number of entries."""
+    count = zero = signed(0)
+    for entry in work.opened[: _open_words(work, zero, zero)]:
+        words = _sift(layout, work, size, zero, zero, signed(entry.at), entry.rows)
         while words:
-            word = np.uint64(64 * entry.at + trailing_zeros(words))
+            word = trailing_zeros(words)
             words &= words - 1
-            rows = work.fails[among, word]
-            listed[count].at, listed[count].rows, missed[count] = word, rows, misses - 1
-            count += np.uint64(rows != 0)
-    for depth in work.kept[: size if count else 0]:
-        _fill_fails(trial.layout, work, signed(depth), opened)
-        fails = work.fails[depth]
-        for place in range(count):
-            failed = fails[listed[place].at]
-            listed[place].rows &= ~(missed[place] & failed)
-            missed[place] |= failed
-    left = np.uint64(0)
-    for place in range(count):
-        rows = listed[place].rows & missed[place]
-        listed[left].at, listed[left].rows = listed[place].at, rows
-        left += np.uint64(rows != 0)
-    return signed(left)
+            work.listed[count].at, work.listed[count].rows = 64 * entry.at + word, work.sifted[word]
+            count += 1
+    return count
+
+
+@subkernel
+def _weigh_near_rows(trial: TrialRows, work: Work, size: int, dropped: int, label: int) -> None:
+    """Of the rows that fail the condition just dropped, weigh those that fail just one that is kept."""
+    one = signed(1)
+    for entry in work.opened[: _open_words(work, dropped, one)]:
+        group = signed(entry.at)
+        near = _sift(trial.layout, work, size, dropped, one, group, entry.rows)
+        for depth in work.kept[: size if near else 0]:
+            # The rows of a word that one condition bars can be failing no other.
+            barred, total, errors = work.barred[depth, group], 0.0, 0.0
+            words = near & (barred | ~(work.cleared[depth, group] | work.counter[0, group]))
+            while words:
+                word = np.uint64(trailing_zeros(words))
+                words &= words - 1
+                at = np.uint64(64 * group) + word
+                failing = -1 if barred >> signed(word) & 1 else work.fails[depth, at]
+                more, more_errors = _weigh(trial, at, work.sifted[word] & failing, label)
+                total, errors = total + more, errors + more_errors
+            work.totals[depth] += total
+            work.errors[depth] += errors
+
+
+@subkernel
+def _sift(layout: Layout, work: Work, size: int, among: int, misses: int, group: int, words: int) -> int:
+    """Of some words' rows that fail the condition at depth `among`, find those that fail no kept one, or
+    exactly one. Leaves them in `work.sifted`, and gives the words that have any."""
+    sifted, missed = work.sifted, work.missed
+    full = work.counter[0, group] if misses else -1  # The words whose rows may fail no further condition.
+    for at in range(64):
+        sifted[at], missed[at] = -(words >> at & 1), -(full >> at & 1)
+    left = _fill_fails(layout, work, among, group, words)
+    while left:
+        word = np.uint64(trailing_zeros(left))
+        left &= left - 1
+        sifted[word] = work.fails[among, np.uint64(64 * group) + word]
+        words ^= signed(sifted[word] == 0) << signed(word)
+    for depth in work.kept[:size]:
+        left, emptied = _fill_fails(layout, work, signed(depth), group, words), 0
+        while left:
+            word, bit = np.uint64(trailing_zeros(left)), left & -left
+            left ^= bit
+            failing = work.fails[depth, np.uint64(64 * group) + word]
+            rows = sifted[word] = sifted[word] & ~(missed[word] & failing)
+            missed[word] |= failing
+            emptied |= bit * (rows == 0)
+        words ^= emptied
+    return words
 
 
 @subkernel
 def _open_words(work: Work, among: int, misses: int) -> int:
-    """List the words that may hold rows for `_list_rows`. Gives the number of entries."""
+    """List the words that may hold rows for `_sift`. Gives the number of entries."""
     is_open, count = work.carry, np.uint64(0)
     for at in range(len(is_open)):
         is_open[at] = ~work.cleared[among, at]
@@ -233,50 +282,30 @@ def _open_words(work: Work, among: int, misses: int) -> int:
 
 
 @subkernel
-def _fill_fails(layout: Layout, work: Work, depth: int, opened: Records) -> None:
-    fails, filled, branch = work.fails[depth], work.filled[depth], work.path[depth]
-    for entry in opened:
-        words = entry.rows & ~filled[entry.at]
-        if not words:
-            continue
-        barred, start = work.barred[depth, entry.at], 64 * entry.at
-        known = barred | work.cleared[depth, entry.at]
-        if not filled[entry.at]:
-            for bit in range(64):
-                fails[np.uint64(start + bit)] = -(barred >> bit & 1)
-        filled[entry.at] |= words | known
-        words &= ~known
-        while words:
-            word = start + trailing_zeros(words)
-            words &= words - 1
-            fails[np.uint64(word)] = failures(layout, branch, work.members[depth], word)
+def _fill_fails(layout: Layout, work: Work, depth: int, group: int, words: int) -> int:
+    """Gives those of some words that a condition neither bars nor clears, and sees that `fails` has them."""
+    unsettled = words & ~(work.barred[depth, group] | work.cleared[depth, group])
+    left = unsettled & ~work.filled[depth, group]
+    work.filled[depth, group] |= left
+    while left:
+        word = 64 * group + trailing_zeros(left)
+        left &= left - 1
+        work.fails[depth, np.uint64(word)] = failures(layout, work.path[depth], work.members[depth], word)
+    return int(unsettled)
 
 
 @subkernel
-def _weigh(trial: TrialRows, work: Work, entries: int, size: int, label: int) -> None:
-    """Add each listed row to the figures of the kept condition that it fails."""
-    losses, right, listed = trial.losses[label], trial.class_rows[label], work.listed[:entries]
-    for depth in work.kept[: size if entries else 0]:
-        fails, total, errors = work.fails[depth], 0.0, 0.0
-        if trial.is_plain:
-            count = wrong = 0
-            for place in range(len(listed)):
-                word = listed[place].at
-                rows = listed[place].rows & fails[word]
-                count += popcount(rows)
-                wrong += popcount(rows & ~right[word])
-            total, errors = float(count), float(wrong)
-        else:
-            for place in range(len(listed)):
-                word = listed[place].at
-                rows = listed[place].rows & fails[word]
-                while rows:
-                    row = np.uint64(64 * word + trailing_zeros(rows))
-                    total += trial.weights[row]
-                    errors += trial.weights[row] * losses[trial.labels[row]]
-                    rows &= rows - 1
-        work.totals[depth] += total
-        work.errors[depth] += errors
+def _weigh(trial: TrialRows, word: np.uint64, rows: int, label: int) -> tuple[float, float]:
+    """The weight of some rows of a word, and what is lost by giving them this class."""
+    if trial.is_plain:
+        return float(popcount(rows)), float(popcount(rows & ~trial.class_rows[label, word]))
+    total = errors = 0.0
+    while rows:
+        row = np.uint64(64 * signed(word) + trailing_zeros(rows))
+        rows &= rows - 1
+        total += trial.weights[row]
+        errors += trial.weights[row] * trial.losses[label, trial.labels[row]]
+    return total, errors
 
 
 @subkernel
@@ -288,13 +317,13 @@ def _drop_conditions(trial: TrialRows, work: Work, depth: int, label: int) -> in
             work.counter[digit, at] = work.path_counter[digit, at]
     for place in range(depth):
         kept[place] = place + 1
-    # Not literals, for each of which a subkernel would be compiled again.
-    dropped, one = signed(0), signed(1)
-    covered = _list_rows(trial, work, depth, dropped, one - 1)
-    kept[0], totals[0], errors[0] = 0, 0.0, 0.0
-    _weigh(trial, work, covered, one, label)
-    for place in range(depth):
-        kept[place], totals[place + 1], errors[place + 1] = place + 1, totals[0], errors[0]
+    dropped, totals[0], errors[0] = signed(0), 0.0, 0.0
+    for entry in work.listed[: _list_cover(trial.layout, work, depth)]:
+        more, more_errors = _weigh(trial, np.uint64(entry.at), entry.rows, label)
+        totals[0] += more
+        errors[0] += more_errors
+    for place in range(1, depth + 1):
+        totals[place], errors[place] = totals[0], errors[0]
 
     size, own = depth, trial.class_weights[label]
     others = len(trial.labels) - own
@@ -308,7 +337,7 @@ def _drop_conditions(trial: TrialRows, work: Work, depth: int, label: int) -> in
         if size == 1:
             break
 
-        _weigh(trial, work, _list_rows(trial, work, size, dropped, one), size, label)
+        _weigh_near_rows(trial, work, size, dropped, label)
         errors[0] = min(errors[0], totals[0])  # Costs can make errors outweigh the rows.
         weakest, least = 0, np.float32(np.inf)
         for place in range(size):
@@ -330,7 +359,7 @@ def _drop_conditions(trial: TrialRows, work: Work, depth: int, label: int) -> in
         for place in range(size):
             totals[kept[place]] += more
             errors[kept[place]] += more_errors
-        _add(work.counter, work.barred[dropped], -one, work.carry)
+        _add(work.counter, work.barred[dropped], signed(-1), work.carry)
     return size if pays and totals[0] > _LEAST_COVER else 0
 
 

@@ -2,6 +2,9 @@
 
 The 64 rows of a word are then alike, and most words lie wholly inside or outside most conditions. A summary
 of each word shows that without a look at its rows, so a rule costs time only for the rows in and around it.
+
+Rules test a number only at the tree's cuts. So its *code* here is how many of those lie below it, which
+mostly fits in two bytes. A level's code is its rank. A missing value has the code after all others.
 """
 
 from typing import Any, NamedTuple
@@ -9,27 +12,39 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from c50compile.learn.arrays import NONE, Codes, Ints
-from c50compile.learn.counting.ranking import Ranked, Samples, rank_in_row
+from c50compile.learn.arrays import NONE, Ints
+from c50compile.learn.counting.ranking import NUMERIC, Ranked, Samples, rank_in_row
 from c50compile.learn.rules.bitsets import Words, outside
 from c50compile.learn.trees.nodes import ArrayTree, branch_of
 from c50compile.support.kernels import lean_kernel, signed, subkernel
 
-_NO_RANK = np.uint32(2**32 - 1)  # Fills the last word, and fails every condition.
+_NO_CODE = -1  # All ones. It fills the last word, and fails every condition.
+_SHORT_CODES = 2**16 - 1
 _ROWS_PER_CALL = 2**17
 _CURVE_COLUMNS, _CURVE_BITS = 5, 3
 
 
 class Layout(NamedTuple):
     lines: Ints  # By column that the tree tests: its line in the arrays below.
-    ranks: Codes  # [line, row]
-    lows: Codes  # [line, word]: the least rank,
-    highs: Codes  # the greatest of a value that is not missing,
-    tops: Codes  # the greatest of all,
-    residues: Words  # and a bit for each rank, modulo 64.
+    codes: NDArray[Any]  # [line, row]
+    lows: NDArray[Any]  # [line, word]: the least code,
+    highs: NDArray[Any]  # the greatest of a value that is not missing,
+    tops: NDArray[Any]  # the greatest of all,
+    residues: Words  # and a bit for each code, modulo 64.
 
 
-def laid_out(data: Ranked, tree: ArrayTree) -> tuple[Ints, Layout]:
+class Codebook:
+    def __init__(self, data: Ranked, tree: ArrayTree) -> None:
+        self._is_numeric, tests = data.styles == NUMERIC, tree.nodes[tree.nodes["branches"] > 0]
+        self._cuts = np.unique((tests["column"].astype(np.int64) << 32) + np.maximum(tests["cut"], 0))
+
+    def codes(self, columns: Ints, ranks: Ints) -> Ints:
+        """Of values that are not missing."""
+        below = self._cuts.searchsorted((columns << 32) + ranks) - self._cuts.searchsorted(columns << 32)
+        return np.where(self._is_numeric[columns], below, ranks)
+
+
+def laid_out(data: Ranked, tree: ArrayTree, codebook: Codebook) -> tuple[Ints, Layout]:
     """The rows by leaf and then along a curve, and the tested columns in that order."""
     nodes, leaves = tree.reading_order(), np.empty(data.row_count, np.int64)
     for start in range(0, data.row_count, _ROWS_PER_CALL):
@@ -40,18 +55,22 @@ def laid_out(data: Ranked, tree: ArrayTree) -> tuple[Ints, Layout]:
     order = np.empty_like(leaves)
     _deal(along_curve(data.samples, tested), leaves, starts, order)
 
-    columns, words = np.unique(tested), (data.row_count + 63) // 64
-    summaries = len(columns), (words + 63) // 64 * 64
+    columns, words = np.unique(tested).astype(np.int64), (data.row_count + 63) // 64
+    sizes = data.samples.sizes[columns]
+    missing = codebook.codes(columns, sizes - 1) + 1
+    dtype = np.uint16 if missing.max(initial=0) < _SHORT_CODES else np.uint32
+    summaries, no_code = (len(columns), (words + 63) // 64 * 64), np.iinfo(dtype).max
     layout = Layout(
         columns.searchsorted(np.arange(len(data.styles))).astype(np.int64),
-        np.full((len(columns), 64 * words), _NO_RANK),
-        np.full(summaries, _NO_RANK),
-        np.zeros(summaries, np.uint32),
-        np.zeros(summaries, np.uint32),
+        np.full((len(columns), 64 * words), no_code, dtype),
+        np.full(summaries, no_code, dtype),
+        np.zeros(summaries, dtype),
+        np.zeros(summaries, dtype),
         np.zeros(summaries, np.int64),
     )
-    for column in columns.tolist():
-        _lay_out(data.samples, column, order, layout)
+    for line, column in enumerate(columns):
+        by_rank = np.append(codebook.codes(column, np.arange(sizes[line])), missing[line]).astype(dtype)
+        _lay_out(by_rank.take(data.samples.ranks[column]), missing[line], order, line, layout)
     return order, layout
 
 
@@ -94,28 +113,24 @@ def _deal(rows: Ints, leaves: Ints, cursors: Ints, order: Ints) -> None:
 
 
 @lean_kernel
-def _lay_out(samples: Samples, column: int, order: Ints, layout: Layout) -> None:
-    line, missing = layout.lines[column], samples.sizes[column]
+def _lay_out(codes: NDArray[Any], missing: int, order: Ints, line: int, layout: Layout) -> None:
     for word in range((len(order) + 63) // 64):
-        low, high, top, residues = signed(_NO_RANK), 0, 0, 0
+        low, high, top, residues = missing, 0, 0, 0
         for row in range(np.uint64(64 * word), np.uint64(min(64 * word + 64, len(order)))):
-            rank = layout.ranks[line, row] = signed(samples.ranks[column, np.uint64(order[row])])
-            low, high, top = min(low, rank), max(high, rank * (rank != missing)), max(top, rank)
-            residues |= 1 << (rank & 63)
+            code = layout.codes[line, row] = signed(codes[np.uint64(order[row])])
+            low, high, top = min(low, code), max(high, code * (code != missing)), max(top, code)
+            residues |= 1 << (code & 63)
         layout.lows[line, word], layout.highs[line, word], layout.residues[line, word] = low, high, residues
-        layout.tops[line, word] = top if 64 * word + 64 <= len(order) else _NO_RANK
+        layout.tops[line, word] = top if 64 * word + 64 <= len(order) else _NO_CODE
 
 
 @subkernel
-def find_settled(layout: Layout, branch: Any, levels: Ints, barred: Words, cleared: Words) -> None:
+def find_settled(layout: Layout, branch: Any, barred: Words, cleared: Words) -> None:
     """Fill in the sets of the words whose summaries show that all their rows fail a condition, or meet it."""
-    line, residues = layout.lines[branch.column], 0
-    low, high, zero = np.uint32(branch.low), np.uint32(branch.high), np.uint32(0)
-    for level in levels[branch.first_level : branch.end_level]:
-        residues |= 1 << (level & 63)
+    line, low, high, residues = layout.lines[branch.column], branch.low, branch.high, branch.residues
     for at in range(len(barred)):
         lows, start = layout.lows[line], 64 * at
-        fail = outside(lows, start, zero, high) | outside(layout.highs[line], start, low, _NO_RANK)
+        fail = outside(lows, start, 0, high) | outside(layout.highs[line], start, low, _NO_CODE)
         may_fail = outside(lows, start, low, high) | outside(layout.tops[line], start, low, high)
         if residues:
             for bit in range(64):
@@ -128,10 +143,12 @@ def find_settled(layout: Layout, branch: Any, levels: Ints, barred: Words, clear
 @subkernel
 def failures(layout: Layout, branch: Any, members: NDArray[np.uint8], word: int) -> int:
     """The rows of a word that fail a branch's condition. `members` marks its levels, and ends with a 0."""
-    ranks = layout.ranks[layout.lines[branch.column]]
-    if branch.first_level == branch.end_level:
-        return outside(ranks, 64 * word, np.uint32(branch.low), np.uint32(branch.high))
-    bits, last = 0, np.uint32(len(members) - 1)
-    for bit in range(64):
-        bits |= signed(members[min(ranks[np.uint64(64 * word + bit)], last)] == 0) << bit
+    own = layout.codes[layout.lines[branch.column], 64 * word :]
+    bits = outside(own, 0, branch.low, branch.high)
+    if branch.residues and branch.high - branch.low < 64:
+        for bit in range(64):
+            bits |= (~branch.residues >> (own[bit] & 63) & 1) << bit
+    elif branch.residues:
+        for bit in range(64):
+            bits |= signed(members[min(own[bit], np.uint32(len(members) - 1))] == 0) << bit
     return bits

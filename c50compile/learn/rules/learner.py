@@ -14,10 +14,10 @@ from c50compile.learn.arrays import Codes, Ints, Weights
 from c50compile.learn.counting.ranking import Ranked
 from c50compile.learn.learners.settings import Settings
 from c50compile.learn.rules.bitsets import packed
-from c50compile.learn.rules.branches import Branches, Coding, Levels, branches_of, is_ordered
+from c50compile.learn.rules.branches import BitCosts, Branches, Levels, branches_of, is_ordered
 from c50compile.learn.rules.candidates import CandidateRules, find_candidates, unreported
 from c50compile.learn.rules.dropping import TrialRows
-from c50compile.learn.rules.layout import Layout, laid_out
+from c50compile.learn.rules.layout import Codebook, Layout, laid_out
 from c50compile.learn.rules.selection import Pool, Selection
 from c50compile.learn.rules.voting import VoteCount, decisions
 from c50compile.learn.trees.classifying import Predictions
@@ -57,20 +57,24 @@ class RuleLearner:
         self._costs = settings.costs if (settings.multipliers == 1).all() else None
         if data.class_count == 2 and self._costs is not None and self._costs[0, 1] == self._costs[1, 0]:
             self._costs = None
-        self._coding: Coding | None = None
+        self._bit_costs: BitCosts | None = None
         self._cut, self._set = cache(self._cut_condition), cache(self._set_condition)
 
     def learn(self, tree: ArrayTree, weights: Weights) -> Learned:
         """`tree` must be compacted."""
         settings, options = self._settings, self._settings.options
-        rows, layout = laid_out(self._data, tree)
+        rows, layout = laid_out(self._data, tree, codebook := Codebook(self._data, tree))
         trial = self._trial(layout, self._data.samples.labels[rows], weights[rows])
         # After the first trial, it is boosting that reports progress.
-        making, choosing = (unreported if self._coding else partial(progress.report, task) for task in _TASKS)
-        self._coding = self._coding or Coding(self._data, int(np.count_nonzero(settings.usable)), tree)
-        branches = branches_of(tree, self._data, self._coding)
+        making, choosing = (
+            unreported if self._bit_costs else partial(progress.report, task) for task in _TASKS
+        )
+        self._bit_costs = self._bit_costs or BitCosts(
+            self._data, int(np.count_nonzero(settings.usable)), tree
+        )
+        branches = branches_of(tree, self._data, self._bit_costs, codebook)
         candidates = find_candidates(
-            trial, branches, self._coding, self._workers, making, trim=settings.grouping
+            trial, branches, self._bit_costs, self._workers, making, trim=settings.grouping
         )
         making(1)
 

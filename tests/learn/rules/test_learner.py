@@ -19,7 +19,7 @@ from c50compile.learn.counting.ranking import rank
 from c50compile.learn.learners.c50.trees import TreeLearner
 from c50compile.learn.learners.settings import Settings
 from c50compile.learn.options import LearnOptions
-from c50compile.learn.rules import candidates, covers, selection, voting
+from c50compile.learn.rules import candidates, covers, layout, selection, voting
 from c50compile.learn.rules.learner import RuleLearner
 from c50compile.learn.workers import Workers
 from c50compile.optimise.train import learn
@@ -199,6 +199,12 @@ def test_threads_and_the_size_of_tasks_change_nothing(noisy, monkeypatch):
     whole = rules_of(noisy, threads=1)
     monkeypatch.setattr(candidates, "_GREATEST_TASK", 10_000)
     assert rules_of(noisy, threads=1) == rules_of(noisy, threads=3) == whole
+
+
+def test_codes_of_four_bytes_give_the_same_rules(noisy, monkeypatch):
+    short = rules_of(noisy)
+    monkeypatch.setattr(layout, "_SHORT_CODES", 0)
+    assert rules_of(noisy) == short
 
 
 @pytest.mark.parametrize("limit", [1, 2, 6])
