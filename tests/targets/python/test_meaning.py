@@ -4,6 +4,7 @@ import importlib.util
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -101,6 +102,12 @@ def test_one_start_scores_batch_after_batch_whatever_the_module_prints(tmp_path)
     with PythonBackend().started(tmp_path / "m.py", definition.schema) as score:
         batches = [score(batch).predictions for batch in (rows[:25], [], rows[25:], rows)]
     assert batches[0] + batches[1] + batches[2] == batches[3] and len(set(batches[3])) > 1
+
+
+@pytest.mark.parametrize("optimize", ["speed", "size"])
+def test_the_optimised_shapes_in_the_oldest_python(optimize, oldest_python, tmp_path):
+    backend = replace(oldest_python, optimize=optimize)
+    large_models.assert_agrees_on_random_rows(large_models.bushy_sum(120, 33), backend, 8, tmp_path)
 
 
 def test_a_deep_tree_in_the_oldest_python(oldest_python, tmp_path):

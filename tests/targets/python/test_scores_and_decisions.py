@@ -7,11 +7,13 @@ from dataclasses import replace
 import pytest
 
 from c50compile.ir.factors import has_factors
+from c50compile.language.parser import parse
 from c50compile.plan.lower import available_outputs, lower
 from c50compile.plan.plan import Outputs
 from c50compile.targets.python.backend import PythonBackend
 from c50compile.targets.python.module import module_source
 from tests.helpers.agreement import assert_agrees
+from tests.helpers.cli import ROOT
 from tests.helpers.scored_models import SCORED_KINDS, random_rows, scored_model
 
 
@@ -20,6 +22,13 @@ def test_every_output_agrees(kind):
     for seed in range(4):
         model = scored_model(seed, kind)
         assert_agrees(model, PythonBackend(), random_rows(model, 100))
+
+
+def test_a_scorecard_lists_every_bin_under_the_name_of_its_input():
+    model = parse((ROOT / "tests/targets/sql/expected/scorecard.c50").read_text(encoding="utf-8"))
+    source = module_source(lower(model, Outputs()))
+    assert '# The points for "seniority"' in source
+    assert "elif 2.0 < seniority <= 5.0:\n        total += 23.0" in source
 
 
 # Leaves that happen to add the same amount stay apart, as they are in the model.
