@@ -19,7 +19,7 @@ from c50compile.ir.schema import Level
 from c50compile.ir.size import headline, tests_by_input
 from c50compile.language.printer import fingerprint, to_text
 from c50compile.plan.lower import lower
-from c50compile.plan.plan import Outputs
+from c50compile.plan.plan import Outputs, Plan
 from c50compile.support.errors import C50Error
 from c50compile.support.files import one_command, write_files
 from c50compile.support.options import options_of, taken_from
@@ -303,7 +303,7 @@ class Model:
 
         model = self.definition
         event = class_position(model.schema.target, "event", options.get("event"))
-        return evaluate(model, labelled(model, data, options, "evaluate"), event)
+        return evaluate(model, labelled(model, data, options, "evaluate"), event, self._plan_to_measure)
 
     @takes_options
     def monitor(
@@ -321,7 +321,14 @@ class Model:
             earlier = monitored(model, data, {**options, "table": baseline})
         elif baseline is not None:
             earlier = monitored(model, baseline, without_table(options))
-        return monitor(model, rows, earlier, max_psi)
+        return monitor(model, rows, earlier, max_psi, self._plan_to_measure)
+
+    @cached_property
+    def _plan_to_measure(self) -> Plan:
+        """It is kept, as lowering a large model takes longer than measuring it on a million rows."""
+        from c50compile.analysis.scores.groups import plan_to_measure
+
+        return plan_to_measure(self.definition)
 
     def _labelled(self, data: Data, options: Mapping[str, Any], command: str) -> Dataset | None:
         if has_table(data, options):

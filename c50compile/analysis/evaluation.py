@@ -23,8 +23,7 @@ from c50compile.data.table import Dataset, Floats
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Level, level_text
 from c50compile.learn.folds import Folds, train_and_test
-from c50compile.plan.lower import lower
-from c50compile.plan.plan import Outputs
+from c50compile.plan.plan import Plan
 from c50compile.scoring.scorer import Scorer
 from c50compile.support import progress
 from c50compile.support.bulk import in_bulk
@@ -157,16 +156,20 @@ def _count(weight: float) -> str:
 
 
 @in_bulk()
-def evaluate(model: Definition, dataset: Dataset, event: int | None = None) -> Evaluation:
+def evaluate(
+    model: Definition, dataset: Dataset, event: int | None = None, plan: Plan | None = None
+) -> Evaluation:
     """The dataset's classes are the model's, followed by any that the model never saw.
-    `event` is a class's position, to stand in place of the model's own event."""
+    `event` is a class's position, to stand in place of the model's own event.
+    `plan` is the model's `plan_to_measure`, if the caller has it."""
+    plan = plan or plan_to_measure(model)
     if not dataset.target.is_regression:
-        groups = scored_groups(plan_to_measure(model), dataset)
+        groups = scored_groups(plan, dataset)
         return from_groups(model, groups, dataset.target.classes, dataset.row_count, event)
-    evaluation = _of_numbers(dataset, _numbers(model, dataset))
+    evaluation = _of_numbers(dataset, Scorer(plan).score(dataset.table).answers)
     if model.decide is None:
         return evaluation
-    groups = scored_groups(plan_to_measure(model), replace(dataset, answers=np.zeros_like(dataset.answers)))
+    groups = scored_groups(plan, replace(dataset, answers=np.zeros_like(dataset.answers)))
     return replace(evaluation, decisions=tables.decision_table(model.decide.outcomes, groups, None))
 
 
@@ -177,11 +180,12 @@ def cross_validate(dataset: Dataset, learn: Callable[[Dataset], Definition], fol
         progress.report("cross-validating", fold / (folds.max() + 1))
         with progress.hushed():
             model = learn(train)
+        plan = plan_to_measure(model)
         if dataset.target.is_regression:
-            answers[folds == fold] = numbers = _numbers(model, test)
+            answers[folds == fold] = numbers = Scorer(plan).score(test.table).answers
             errors.append(_of_numbers(test, numbers).error)
         else:
-            groups.append(scored_groups(plan_to_measure(model), test))
+            groups.append(scored_groups(plan, test))
             errors.append(_error(groups[-1]))
     progress.report("cross-validating", 1)
     if dataset.target.is_regression:
@@ -189,10 +193,6 @@ def cross_validate(dataset: Dataset, learn: Callable[[Dataset], Definition], fol
     else:
         whole = from_groups(model, merged(groups), dataset.target.classes, dataset.table.row_count)
     return replace(whole, fold_errors=tuple(errors))
-
-
-def _numbers(model: Definition, dataset: Dataset) -> Floats:
-    return Scorer(lower(model, Outputs(decision=False))).score(dataset.table).answers
 
 
 def _of_numbers(dataset: Dataset, answers: Floats) -> Evaluation:

@@ -9,6 +9,7 @@ from pytest import approx
 
 import c50compile
 from c50compile.analysis.monitor.run import monitor
+from c50compile.analysis.scores.groups import plan_to_measure
 from c50compile.data.table import Dataset, Table
 from tests.helpers.cli import PENGUINS, run
 from tests.helpers.loans import POLICY, loans
@@ -185,6 +186,6 @@ def test_no_kind_of_model_drifts_from_the_same_rows(kind, seed):
     table = Table.from_rows(model.schema.inputs, random_rows(model, 100))
     labels = np.arange(100.0) % 3 - 1 if model.schema.target.classes else np.full(100, -1.0)
     dataset = Dataset(table, model.schema.target, labels)
-    found = monitor(model, dataset, dataset, 0.1)
+    found = monitor(model, dataset, dataset, 0.1, plan_to_measure(model))
     assert (found.psi, found.leaf_psi) == (0, 0) and str(found).endswith("No drift.")
     json.dumps(found.as_dict(), allow_nan=False)

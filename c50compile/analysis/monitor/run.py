@@ -18,6 +18,7 @@ from c50compile.analysis.scores.tallying import tallied
 from c50compile.data.table import Dataset, Floats
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import Level, level_text
+from c50compile.plan.plan import Plan
 from c50compile.support.bulk import in_bulk
 from c50compile.support.errors import C50Error
 from c50compile.support.phrasing import option
@@ -29,9 +30,11 @@ Sample = tuple[Floats, Floats]  # Scores, and the rows at each.
 
 
 @in_bulk()
-def monitor(model: Definition, dataset: Dataset, baseline: Dataset | None, max_psi: float) -> Monitoring:
-    """In the datasets, a class of -1 is one that is not known."""
-    watched, plan = leaves.watched_parts(model, only_counted=baseline is None), plan_to_measure(model)
+def monitor(
+    model: Definition, dataset: Dataset, baseline: Dataset | None, max_psi: float, plan: Plan
+) -> Monitoring:
+    """In the datasets, a class of -1 is one that is not known. `plan` is the model's `plan_to_measure`."""
+    watched = leaves.watched_parts(model, only_counted=baseline is None)
     if baseline is None:
         before = [each.trained_counts for each in watched]
         if all(counts.sum() < _FEWEST_ROWS for counts in before):

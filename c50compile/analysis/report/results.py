@@ -17,8 +17,6 @@ from c50compile.data.table import Dataset
 from c50compile.ir.model import Definition
 from c50compile.ir.schema import level_text
 from c50compile.language.spelling import value_text
-from c50compile.plan.lower import lower
-from c50compile.plan.plan import Outputs
 from c50compile.scoring.scorer import Scorer
 from c50compile.support.phrasing import weight_text
 
@@ -59,12 +57,13 @@ class Results:
 
 
 def results(model: Definition, dataset: Dataset) -> Results:
+    plan = plan_to_measure(model)
     if dataset.target.is_regression:
-        evaluation = evaluate(model, dataset)
-        answers = Scorer(lower(model, Outputs(decision=False))).score(dataset.table).answers
+        evaluation = evaluate(model, dataset, plan=plan)
+        answers = Scorer(plan).score(dataset.table).answers
         fit = charts.fit_chart(dataset, answers)
         return Results(evaluation, _tiles(evaluation), [fit] if fit else [], _outcomes(evaluation))
-    groups = scored_groups(plan_to_measure(model), dataset)
+    groups = scored_groups(plan, dataset)
     evaluation = from_groups(model, groups, dataset.target.classes, dataset.row_count)
     labels = [plain(level_text(figures.label)) for figures in evaluation.classes]
     drawn, slider = [], {}

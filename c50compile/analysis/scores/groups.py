@@ -58,8 +58,9 @@ class Groups(NamedTuple):
 
 
 def plan_to_measure(model: Definition) -> Plan:
-    is_tree = isinstance(model.body, Tree)
-    return lower(model, Outputs(not model.schema.target.is_regression, reason=is_tree, points=False))
+    """A tree of classes keeps its reasons, so that a table can be `tallied` by them."""
+    has_classes = not model.schema.target.is_regression
+    return lower(model, Outputs(has_classes, has_classes and isinstance(model.body, Tree), points=False))
 
 
 def scored_groups(plan: Plan, dataset: Dataset) -> Groups:
