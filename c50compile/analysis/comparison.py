@@ -36,7 +36,7 @@ _HEADINGS = {"mean_cost": "mean cost", "auc": "AUC", "log_loss": "log loss"}
 _FIGURES = {"error": "error", "cost": "mean_cost", "auc": "auc", "log-loss": "log_loss"}
 _RARE = 0.2  # With fewer rows than this outside the commonest class, the error says little.
 _SAMPLE_CELLS, _LEAST_SAMPLE, _GREATEST_SAMPLE = 2_000_000, 20_000, 100_000
-_FEW_IN_SAMPLE = 100
+_TOO_FEW_IN_SAMPLE, _FEW_IN_SAMPLE = 5, 100  # Rows of the rarer of two classes.
 _TASK = "comparing the learners"
 
 
@@ -113,14 +113,15 @@ def sampled(dataset: Dataset, size: int | None, seed: int) -> Dataset:
     sample = stratified_sample(dataset, size, seed)
     if sample is dataset:
         return dataset
-    progress.log.info(
-        f"comparing on a stratified sample of {size:,} rows; "
-        f"{option('sample', dataset.row_count)} takes them all, and longer"
-    )
-    for label, level in enumerate(dataset.target.classes if len(dataset.target.classes) == 2 else ()):
-        if (rows := np.count_nonzero(sample.answers == label)) < _FEW_IN_SAMPLE:
-            has = f"{counted(int(rows), 'row')} of {shown(level_text(level))}"
-            progress.log.warning(f"the sample has only {has}, so its figures are rough")
+    for_all = f"{option('sample', dataset.row_count)} takes them all"
+    progress.log.info(f"comparing on a stratified sample of {size:,} rows; {for_all}, and longer")
+    if len(classes := dataset.target.classes) == 2:
+        counts = np.bincount(sample.answers.astype(np.intp), minlength=2)
+        rows, level = counted(int(counts.min()), "row"), shown(level_text(classes[counts.argmin()]))
+        if counts.min() < _TOO_FEW_IN_SAMPLE:
+            raise C50Error(f"the sample has {rows} of {level}, too few to compare learners by; {for_all}")
+        if counts.min() < _FEW_IN_SAMPLE:
+            progress.log.warning(f"the sample has only {rows} of {level}, so its figures are rough")
     return sample
 
 

@@ -43,6 +43,12 @@ def test_a_large_table_is_sampled_and_the_result_says_so(monkeypatch, caplog):
     assert found.standings[1].error == pytest.approx(whole.standings[1].error, abs=1 / 500)
 
 
+def test_a_sample_that_loses_the_rare_event_is_refused():
+    rows = {"x": [row % 7 for row in range(1000)], "y": ["bad"] * 4 + ["good"] * 996}
+    with pytest.raises(c50compile.C50Error, match=r'0 rows of "bad", too few .* sample=1000 takes them all'):
+        c50compile.compare(rows, "y", "c50", sample=100)
+
+
 def test_a_figure_that_there_is_not_is_refused():
     with pytest.raises(c50compile.C50Error, match="needs costs for every learner"):
         c50compile.compare(PENGUINS, "species", by="cost")
