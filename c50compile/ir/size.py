@@ -10,7 +10,7 @@ from c50compile.ir.trees import Leaf, Node, Split, Tree
 from c50compile.support.phrasing import counted
 
 # As in C5.0's reports, a leaf with less than this share of a row is not counted.
-_NEXT_TO_EMPTY = 0.05
+NEXT_TO_EMPTY = 0.05
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Size:
 
 
 def is_counted_leaf(node: Node) -> bool:
-    return isinstance(node, Leaf) and (node.counts is None or sum(node.counts) >= _NEXT_TO_EMPTY)
+    return isinstance(node, Leaf) and (node.counts is None or sum(node.counts) >= NEXT_TO_EMPTY)
 
 
 def leaf_count(tree: Tree) -> int:

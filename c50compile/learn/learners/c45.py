@@ -12,13 +12,13 @@ from c50compile.ir.model import Definition
 from c50compile.learn.counting.ranking import rank
 from c50compile.learn.growth.grower import Grower
 from c50compile.learn.learners.finishing import finished, pruned, stopping_for
-from c50compile.learn.learners.settings import Settings
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.pruning.cutting_back import cut_back
 from c50compile.learn.pruning.methods import cheapest_classes
 from c50compile.learn.pruning.pessimistic import collapse
 from c50compile.learn.pruning.tidying import tidied
 from c50compile.learn.rules.learner import RuleLearner
+from c50compile.learn.settings import Settings
 from c50compile.learn.splitters.c45 import C45Splitter
 from c50compile.learn.splitters.c50 import Criteria, kinds_of_test
 from c50compile.learn.trees.nodes import EMPTY_BELOW

@@ -29,8 +29,7 @@ class Pessimism(NamedTuple):
         cls, confidence: float, min_cases: float, min_leaf: float, multipliers: Floats, *, regrow: bool
     ) -> "Pessimism":
         deviate = float(np.interp(confidence, _CONFIDENCES, _DEVIATES))
-        logarithm = math.log(confidence)
-        return cls(logarithm, deviate, float(min_cases), float(min_leaf), 0.1, 0.95 * regrow, multipliers)
+        return cls(math.log(confidence), deviate, min_cases, min_leaf, 0.1, 0.95 * regrow, multipliers)
 
 
 @subkernel

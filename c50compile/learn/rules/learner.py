@@ -12,7 +12,6 @@ from c50compile.ir.model import FULL_VOTE, Rule, Ruleset
 from c50compile.ir.trees import Leaf
 from c50compile.learn.arrays import Codes, Ints, Weights
 from c50compile.learn.counting.ranking import Ranked
-from c50compile.learn.learners.settings import Settings
 from c50compile.learn.rules.bitsets import packed
 from c50compile.learn.rules.branches import BitCosts, Branches, Levels, branches_of, is_ordered
 from c50compile.learn.rules.candidates import CandidateRules, find_candidates, unreported
@@ -20,6 +19,7 @@ from c50compile.learn.rules.dropping import TrialRows
 from c50compile.learn.rules.layout import Codebook, Layout, laid_out
 from c50compile.learn.rules.selection import Pool, Selection
 from c50compile.learn.rules.voting import VoteCount, decisions
+from c50compile.learn.settings import Settings
 from c50compile.learn.trees.classifying import Predictions
 from c50compile.learn.trees.cuts import cut_value, level_values
 from c50compile.learn.trees.nodes import ArrayTree

@@ -24,7 +24,7 @@ from c50compile.learn.counting.histograms import (
 from c50compile.learn.counting.ranking import NOMINAL, NUMERIC, Ranked
 from c50compile.learn.splitters.candidates import CandidateSplits, propose_route
 from c50compile.learn.splitters.levels import place_on_main_axis, sort_rows
-from c50compile.learn.splitters.tie_breaking import TIE, most_gain
+from c50compile.learn.splitters.tie_breaking import TIE, least_variance, most_gain
 from c50compile.learn.trees.cuts import middle_rank
 from c50compile.support.kernels import lean_kernel, signed, subkernel
 
@@ -61,7 +61,7 @@ class CartSplitter:
         cls, data: Ranked, costs: Costs | None, min_leaf: float, min_gain: float, directions: Ints
     ) -> "CartSplitter":
         if not data.class_count:
-            noise = float(1e-13 * np.abs(data.samples.numbers).max()) ** 2
+            noise = least_variance(data.samples.numbers)
             return cls(
                 data, np.array([[0.0, 1], [1, 0], [1, 0]]), min_leaf, max(min_gain, noise, 1e-300), directions
             )

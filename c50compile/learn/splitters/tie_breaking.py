@@ -10,6 +10,11 @@ TIE = 1e-9  # Merits that differ by a smaller share differ only by rounding.
 NEARLY = 0.999  # C5.0 counts gain ratios this close as equal.
 
 
+def least_variance(numbers: Floats) -> float:
+    """Of a numeric target: any less is rounding."""
+    return float(1e-13 * np.abs(numbers).max()) ** 2
+
+
 def best_columns(merits: Floats, allowed: Mask) -> Ints:
     """By node: the first of the allowed columns with the greatest merit, or NONE."""
     best = np.where(allowed, merits, -np.inf).max(axis=1, keepdims=True)

@@ -15,9 +15,8 @@ from c50compile.support.kernels import lean_kernel
 
 _LEAST_SHARE = 0.01  # A smaller part of a row goes no further than a threshold.
 _ROWS_PER_TASK = 2**15
-_SHARES_PER_CALL = (
-    2**25
-)  # A row with missing values may reach most of the leaves, so calls are not measured in rows.
+# A row with missing values may reach most of the leaves, so calls are not measured in rows.
+_SHARES_PER_CALL = 2**25
 
 
 class Predictions(NamedTuple):

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from c50compile.data.table import Floats
+from c50compile.ir.size import NEXT_TO_EMPTY
 from c50compile.learn.arrays import NONE, Ints, Records
 from c50compile.support.kernels import lean_kernel, signed, subkernel
 
-EMPTY_BELOW = 0.05  # A branch with less weight is not entered, and is an empty leaf.
+EMPTY_BELOW = NEXT_TO_EMPTY  # A branch with less weight is not entered, and is an empty leaf.
 
 # A test's *route* holds the branch of every level. A *short* one, for a node that lacks most of many
 # levels, holds only some levels (rising), then their branches, and then the branch of all the others.

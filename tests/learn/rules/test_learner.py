@@ -17,10 +17,10 @@ from c50compile.language.parser import parse
 from c50compile.language.printer import to_text
 from c50compile.learn.counting.ranking import rank
 from c50compile.learn.learners.c50.trees import TreeLearner
-from c50compile.learn.learners.settings import Settings
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.rules import candidates, covers, layout, selection, voting
 from c50compile.learn.rules.learner import RuleLearner
+from c50compile.learn.settings import Settings
 from c50compile.learn.workers import Workers
 from c50compile.optimise.train import learn
 from tests.helpers.cli import PENGUINS, ROOT, run

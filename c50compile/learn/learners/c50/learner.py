@@ -16,9 +16,9 @@ from c50compile.learn.learners.c50.probabilities import VoteTotals
 from c50compile.learn.learners.c50.softening import soft_bounds
 from c50compile.learn.learners.c50.trees import TreeLearner
 from c50compile.learn.learners.c50.winnowing import winnow
-from c50compile.learn.learners.settings import Settings
 from c50compile.learn.options import LearnOptions
 from c50compile.learn.rules.learner import RuleLearner
+from c50compile.learn.settings import Settings
 from c50compile.learn.trees.classifying import Classifier, Predictions
 from c50compile.learn.trees.conversion import Wording, to_tree
 from c50compile.learn.trees.nodes import ArrayTree

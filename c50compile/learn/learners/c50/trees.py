@@ -6,11 +6,11 @@ from c50compile.learn.arrays import Weights
 from c50compile.learn.counting.ranking import NUMERIC, Ranked
 from c50compile.learn.growth.grower import Grower, Stopping
 from c50compile.learn.learners.c50.global_pruning import leaf_errors, prune_globally
-from c50compile.learn.learners.settings import Settings
 from c50compile.learn.pruning.cutting_back import cut_back
 from c50compile.learn.pruning.estimates import Pessimism
 from c50compile.learn.pruning.pessimistic import collapse, prune
 from c50compile.learn.pruning.tidying import tidied
+from c50compile.learn.settings import Settings
 from c50compile.learn.splitters.c50 import UNUSED, C50Splitter, Criteria, kinds_of_test
 from c50compile.learn.trees.classifying import Classifier
 from c50compile.learn.trees.nodes import EMPTY_BELOW, ArrayTree

@@ -7,7 +7,7 @@ import numpy as np
 from c50compile.learn.arrays import NONE, Codes, Mask, Weights
 from c50compile.learn.counting.ranking import Ranked
 from c50compile.learn.learners.c50.trees import TreeLearner
-from c50compile.learn.learners.settings import Settings
+from c50compile.learn.settings import Settings
 from c50compile.learn.trees.classifying import Classifier
 from c50compile.learn.trees.nodes import ArrayTree
 from c50compile.learn.workers import Workers
