@@ -40,7 +40,8 @@ class Emitter:
         return lower(model, self._outputs, fingerprint)
 
     def files(self, model: Definition, fingerprint: str, file_name: str | None = None) -> Files:
-        return self._emit(model, self.plan(model, fingerprint), file_name or f"model{self.suffix}")
+        name = f"model{self.suffix}" if file_name is None else file_name
+        return self._emit(model, self.plan(model, fingerprint), name)
 
     def _emit(self, model: Definition, plan: Plan, name: str) -> Files:
         return self.backend.emit(plan, name)

@@ -28,6 +28,11 @@ TEXTS = {
     "objective=binary sigmoid:1\nfeature_names=x\nfeature_infos=[0:1]\n\nTree=0\nnum_leaves=1\nnum_cat=0\n"
     "leaf_value=0.5\n\nend of trees\n\nparameters:\n\nend of parameters\n",
     "whole.c50": "c50 1\ntarget y: a, b\ninput n: integer\nrules first {\nn > 5 -> a\notherwise b\n}\n",
+    "partial.pmml": '<PMML version="4.4"><DataDictionary><DataField name="x" optype="continuous" '
+    'dataType="double"/><DataField name="y" optype="categorical" dataType="string"/></DataDictionary>'
+    '<TreeModel functionName="classification"><MiningSchema><MiningField name="x"/><MiningField name="y" '
+    'usageType="target"/></MiningSchema><Node score="a"><True/><Node score="b"><SimplePredicate field="x" '
+    'operator="lessThan" value="1"/></Node></Node></TreeModel></PMML>',
     "c5.names": "yes, no.\nsize: continuous.\n",
     "c5.tree": 'id="See5/C5.0 2.07"\nentries="1"\ntype="0" class="yes" freq="3,1"\n',
 }

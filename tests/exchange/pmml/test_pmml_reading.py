@@ -194,7 +194,7 @@ def test_an_output_that_is_left_out_is_named(file_of, caplog):
     doubled = '<Apply function="*"><FieldRef field="p1"/><Constant>2</Constant></Apply>'
     output = f'<OutputField name="risk" feature="transformedValue">{doubled}</OutputField></Output>'
     c50compile.from_pmml(file_of(tree().replace("</Output>", output)))
-    assert 'the output "risk" is left out' in caplog.text
+    assert 'the output "risk" is left out' in caplog.messages[0]
 
 
 def card(*characteristics, more=""):
