@@ -6,6 +6,7 @@ Every load is in a new process. The models are written in format 1, so that rele
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -45,7 +46,7 @@ def model_texts(data: str) -> dict[str, str]:
         "penguins": str(learned("penguins")),
         "letter": with_leaves(letter, 9_000),
         "letter, large": with_leaves(letter, 114_000),
-        "letter, boosted": str(learned("letter", trials=10)),
+        "letter, boosted": re.sub(r" *prior \(.*\n", "", str(learned("letter", trials=10))),
         "adult, with sets of levels": with_leaves(learned("adult"), 9_000),
         "forest, whose tests seldom repeat": str(c50compile.from_sklearn(forest)),
         "written rules": written_rules(3000),

@@ -6,6 +6,7 @@ python -m benchmarks.serving DATA_FOLDER [onnx] [columns] [rules] [python] [tree
 import sys
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -152,7 +153,7 @@ def tree_per_rule(definition: Definition, like: bytes) -> bytes:
     model, classes = onnx.load_model_from_string(like), definition.schema.target.classes
     graph = Graph(definition.schema.positions)
     signature = Signature.from_metadata({entry.key: entry.value for entry in model.metadata_props})
-    columns = InputTensors(graph, signature)
+    columns = InputTensors(graph, replace(signature, schema=definition.schema))
     weights = [[(), ((rule.label, rule.vote),)] for rule in vote.rules]
     totals = leaf_sums(columns, [rule_as_tree(rule) for rule in vote.rules], weights, len(classes))
     chosen = winners(graph, graph.transpose(totals), vote.tie_class, len(classes))
