@@ -18,7 +18,7 @@ from c50compile.language.derivations import as_factor, read_derived
 from c50compile.language.mistakes import Mistake, Mistakes, refuse
 from c50compile.language.overrides import leaves_against_costs, relabelled
 from c50compile.language.parts import PartReader
-from c50compile.language.places import Word
+from c50compile.language.places import Places, Word
 from c50compile.language.printer import cost_key, factor_key, monotone_key
 from c50compile.language.shapes import Section, Statement
 from c50compile.language.syntax import statements_in
@@ -69,10 +69,13 @@ def parse(text: str, file: str = "<text>", *, relabel: bool = False) -> Definiti
 
 
 def read_draft(text: str, most_mistakes: int, *, relabel: bool = False) -> Draft:
-    comments = Comments(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    plain = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    comments = Comments(plain)
     mistakes, model = Mistakes(most_mistakes, comments.places), None
     try:
         version = versions.version_of(comments.code, text)
+        if (offset := requirements.first_surrogate(plain)) is not None:
+            refuse(Places(plain).of(offset), requirements.of_text(plain))
         mistakes.is_strict = versions.is_strict(version)
         reader = _FileReader(comments, mistakes, versions.rules_must_say_costs_met(version))
         with in_bulk():

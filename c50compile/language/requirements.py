@@ -29,8 +29,14 @@ def most_nodes(class_count: int) -> int:
     return min(MAX_NODES, MAX_COUNTS // max(1, class_count))
 
 
+def first_surrogate(text: str) -> int | None:
+    """A Python string can hold one, though no file can."""
+    found = None if text.isascii() else _SURROGATE.search(text)
+    return None if found is None else found.start()
+
+
 def of_text(text: str) -> str | None:
-    if _SURROGATE.search(text):
+    if first_surrogate(text) is not None:
         return r"this text holds half of a \u pair, which is no character; remove it"
     return None
 

@@ -143,6 +143,8 @@ def test_trees(lines, words):
         ('‸id="See5/C5.0 2.07"', "c50compile import"),
         ("# note\nc50 ‸3\nany @ thing", "upgrade"),
         (f"‸c50 1\n{LEAF}", "no target"),
+        (f"{HEADER}# one\n# two ‸\ud800\n{LEAF}", "no character"),
+        (f"c50 2\ntarget y: no, yes\ninput n: number\nfactor n (code ‸\ud800R1)\n{LEAF}", "no character"),
         ("c50 1\n‸target y: no, yes", "holds no model"),
         (f"c50 1\ntarget y: ‸boolean\n{LEAF}", "list its classes"),
         (f"c50 1\ntarget y: no, ‸no\n{LEAF}", "twice"),
