@@ -181,6 +181,8 @@ class _Judge:
                 yield f"in {shown(name)}, {fault}"
             if unwritable := requirements.of_text(" ".join([name, *texts])):
                 yield f"in {shown(name)}, {unwritable}"
+            if not any(all(isinstance(level, kind) for level in levels) for kind in (str, int)):
+                yield f"every {what} of {shown(name)} must be text, or every one an integer"
             if any(not isinstance(level, str) and abs(level) > limits.MAX_INTEGER for level in levels):
                 yield f"a {what} of {shown(name)} is too large for an integer"
         if model.event is not None:

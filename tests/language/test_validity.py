@@ -74,3 +74,9 @@ def test_what_the_parser_takes_is_valid(kind):
         *(random_model(n, kind) for n in range(10)),
     ):
         assert validated(sound) == parse(to_text(sound))
+
+
+@pytest.mark.parametrize("levels", [(0, 0.5), (0, "a")], ids=str)
+def test_levels_that_would_read_back_as_text_are_not_valid(levels):
+    with pytest.raises(C50Error, match='every level of "c" must be text, or every one an integer'):
+        validated(model(inputs=(X, replace(C, levels=levels))))
