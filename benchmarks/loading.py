@@ -46,11 +46,15 @@ def model_texts(data: str) -> dict[str, str]:
         "penguins": str(learned("penguins")),
         "letter": with_leaves(letter, 9_000),
         "letter, large": with_leaves(letter, 114_000),
-        "letter, boosted": re.sub(r" *prior \(.*\n", "", str(learned("letter", trials=10))),
+        "letter, boosted": str(learned("letter", trials=10)),
         "adult, with sets of levels": with_leaves(learned("adult"), 9_000),
         "forest, whose tests seldom repeat": str(c50compile.from_sklearn(forest)),
         "written rules": written_rules(3000),
     }
+
+
+def in_format_1(text: str) -> str:
+    return re.sub(r"(?m)^ *(prior \(|event ).*\n", "", text).replace("c50 2", "c50 1", 1)
 
 
 def seconds(python: str, path: Path) -> list[float]:
@@ -82,5 +86,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         files = {Path(scratch, f"{name}.c50"): text for name, text in model_texts(sys.argv[1]).items()}
         for file, text in files.items():
-            file.write_text(text.replace("c50 2", "c50 1", 1), encoding="utf-8")
+            file.write_text(in_format_1(text), encoding="utf-8")
         measure(list(files), sys.argv[2])
