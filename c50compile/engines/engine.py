@@ -1,6 +1,7 @@
 """What every engine offers."""
 
 import importlib
+import signal
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -80,6 +81,9 @@ class Engine(ABC):
 @contextmanager
 def explaining(product: str, *errors: type[Exception]) -> Iterator[None]:
     """A driver's errors become ours, but for those that only say that Ctrl-C stopped the query."""
+    # Importing Polars makes a wait resume after Ctrl-C, so that no query could be cancelled.
+    if hasattr(signal, "siginterrupt"):
+        signal.siginterrupt(signal.SIGINT, True)
     try:
         yield
     except errors as error:

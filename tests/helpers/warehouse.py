@@ -49,12 +49,28 @@ def values_of(frame):
 
 @contextmanager
 def ctrl_c_after(seconds):
-    timer = threading.Timer(seconds, os.kill, (os.getpid(), signal.SIGINT))
-    timer.start()
+    """With waits set to resume after the signal, as importing Polars leaves them."""
+    unheard = threading.Event()
+
+    def insist():
+        unheard.set()
+        signal.siginterrupt(signal.SIGINT, True)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    signal.siginterrupt(signal.SIGINT, False)
+    timers = [
+        threading.Timer(seconds, os.kill, (os.getpid(), signal.SIGINT)),
+        threading.Timer(seconds + 20, insist),
+    ]
+    for timer in timers:
+        timer.start()
     try:
         yield
     finally:
-        timer.cancel()
+        for timer in timers:
+            timer.cancel()
+        signal.siginterrupt(signal.SIGINT, True)
+        assert not unheard.is_set(), "the first Ctrl-C did not stop the query"
 
 
 def assert_close(found, expected, where="the result"):
