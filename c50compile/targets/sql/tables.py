@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from c50compile.targets.sql.dialect import TableSyntax
 from c50compile.targets.sql.layout import filled, listed
 from c50compile.targets.sql.spelling import Constant, Spelling
 from c50compile.targets.sql.steps import Lookup
@@ -24,11 +25,6 @@ def table_of(lookup: Lookup, name: str, names: Sequence[str], spelling: Spelling
         for at, column in zip([None, *positions], columns, strict=True)
     ]
     rows = [tables.row.format(x="".join(row)) for row in zip(*cells, strict=True)]
-    size = tables.most_rows or len(rows)
-    parts = [
-        listed(rows[at : at + size], choice.remarks[at : at + size], tables.between)
-        for at in range(0, len(rows), size)
-    ]
     kinds = (next((type(x) for x in column if x is not None), str) for column in columns)
     fields = (
         tables.field.format(name=own, type=tables.types[_KINDS.index(kind)], number=number)
@@ -39,8 +35,21 @@ def table_of(lookup: Lookup, name: str, names: Sequence[str], spelling: Spelling
         name=name,
         names=", ".join(names),
         fields=", ".join(fields),
-        rows=parts[0] + "".join(f"\nUNION ALL SELECT * FROM (VALUES\n{part}\n)" for part in parts[1:]),
+        rows=_in_parts(rows, choice.remarks, tables),
     )
+
+
+def _in_parts(rows: Sequence[str], remarks: Sequence[str], tables: TableSyntax) -> str:
+    size = tables.most_rows
+    if size is None or len(rows) <= size:
+        return listed(rows, remarks, tables.between)
+    # SQLite counts each row of the VALUES that opens a union against its limit of 500 terms.
+    parts = (
+        listed(rows[at : at + size], remarks[at : at + size], tables.between)
+        for at in range(1, len(rows), size)
+    )
+    first = listed(rows[:1], remarks[:1], tables.between)
+    return first + "".join(f"\nUNION ALL SELECT * FROM (VALUES\n{part}\n)" for part in parts)
 
 
 def _spelled(column: Sequence[Constant | None], spelling: Spelling, *, is_rounded: bool) -> list[str]:

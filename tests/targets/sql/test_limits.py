@@ -1,7 +1,6 @@
 """Large and deep models, in engines with their default settings."""
 
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 import sqlglot
@@ -15,7 +14,6 @@ from c50compile.ir.trees import Branch, Leaf, Split, Tree
 from c50compile.language.parser import parse
 from c50compile.support.errors import C50Error
 from c50compile.targets.sql.backend import SqlBackend
-from c50compile.targets.sql.dialects import DIALECTS
 from c50compile.verify.sql.scoring import input_columns
 from tests.targets.sql import models
 from tests.targets.sql.helpers import assert_passes, engine, label, sql
@@ -95,10 +93,8 @@ def test_an_old_sqlite_has_room_to_nest_the_query_in_another(make, proba):
         assert database.query(query).rows == [(3,)]
 
 
-@pytest.mark.parametrize("leaves", [2, 15, 100, 256])
-def test_sqlite_indexes_a_table_of_leaves_that_is_short_or_comes_in_parts(leaves, monkeypatch):
-    sqlite = DIALECTS["sqlite"]
-    monkeypatch.setitem(DIALECTS, "sqlite", replace(sqlite, tables=replace(sqlite.tables, most_rows=100)))
+@pytest.mark.parametrize("leaves", [2, 15, 100, 256, 2**15])
+def test_sqlite_indexes_a_table_of_leaves_that_is_short_or_comes_in_parts(leaves):
     model = models.balanced(leaves)
     check(model, "sqlite")
     with engine("sqlite") as database:
