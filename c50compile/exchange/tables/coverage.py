@@ -8,6 +8,7 @@ from c50compile.ir.values import ANYTHING, KNOWN
 from c50compile.language.spelling import name_text, value_text
 from c50compile.regions.boxes import Box, TooCostly, example_row, overlap
 from c50compile.regions.solver import Budget, Solver, bits
+from c50compile.support.phrasing import shortened
 
 _MOST_STEPS = 1_000_000
 
@@ -58,10 +59,11 @@ class Coverage:
         row, pairs = example_row(box, self._inputs, KNOWN), []
         for at in sorted(box):
             input, value = self._inputs[at], row[at]
-            if input.kind.has_levels and value is not None and value not in input.positions:
-                pairs.append(f"{name_text(input.name)} is a value not listed")
+            name = shortened(name_text(input.name))
+            if value is None:
+                pairs.append(f"{name} is missing")
+            elif input.kind.has_levels and value not in input.positions:
+                pairs.append(f"{name} is a value not listed")
             else:
-                pairs.append(
-                    f"{name_text(input.name)} {'is missing' if value is None else '= ' + value_text(value)}"
-                )
+                pairs.append(f"{name} = {shortened(value_text(value))}")
         return ", ".join(pairs) or "any row"

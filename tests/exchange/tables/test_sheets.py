@@ -158,6 +158,12 @@ def test_hit_policies(imported, caplog):
     assert "both match x = 18. They have the same outcome" in "\n".join(caplog.messages)
 
 
+def test_an_example_row_shortens_long_names_and_values(imported):
+    level = f'"{"v" * 500}"'
+    with pytest.raises(C50Error, match=r'both match n{60}\.\.\. = "?v{59,60}\.\.\., and their'):
+        imported(["U", "n" * 500, "y"], [1, level, "a"], [2, level, "b"])
+
+
 def test_a_unique_table_is_a_tree_only_if_it_holds_one(imported):
     assert isinstance(imported(["U", "x", "y"], [1, "< 1", "a"], [2, ">= 1, null", "b"]).body, Tree)
     yes, no = "true", "false, null"
