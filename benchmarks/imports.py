@@ -35,9 +35,10 @@ from c50compile.targets.c.backend import CBackend
 from c50compile.targets.onnx.backend import OnnxBackend
 from c50compile.targets.python.backend import PythonBackend
 from c50compile.targets.sql.backend import SqlBackend
+from c50compile.verify.sql.runner import runnable
 
 TOLERANCE = 1e-6
-BACKENDS = {"Python": PythonBackend(), "SQL": SqlBackend(), "C": CBackend(), "ONNX": OnnxBackend()}
+BACKENDS = {"Python": PythonBackend(), "SQL": runnable(SqlBackend()), "C": CBackend(), "ONNX": OnnxBackend()}
 
 
 def compiled_answers(model: Definition, backend: Backend, rows: list[Row]) -> Answers:
